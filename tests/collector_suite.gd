@@ -21,3 +21,24 @@ func player(x, z):
 
 func is_chasing(collector):
 	return collector.state == DebtCollectorAI.STATE_CHASE
+
+
+func tree_text(root):
+	var keys = '"count": Int, "spot": Vector, "word": Text, "friend": Object'
+	return "(version: 1, blackboard: {%s}, root: (%s))" % [keys, root]
+
+
+func tree_of(root):
+	var tree = KarstBehaviorTree.new()
+	check_equal(tree.parse(tree_text(root)), OK, tree.get_last_error())
+	return tree
+
+
+func attach(parent, node, properties = {}):
+	parent.add_child(with(node, properties))
+	return node
+
+
+func check_catches(collector, time):
+	var heard = record(collector, ["target_caught"])
+	await eventually(func(): return not heard.is_empty(), time, collector.position)

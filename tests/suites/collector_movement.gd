@@ -1,11 +1,6 @@
 extends "res://collector_suite.gd"
 
 
-func check_catches(collector, time):
-	var heard = record(collector, ["target_caught"])
-	await eventually(func(): return not heard.is_empty(), time, collector.position)
-
-
 func test_it_falls_to_the_floor_and_a_guard_does_not_turn():
 	for mode in [DebtCollectorAI.MOVEMENT_PHYSICS, DebtCollectorAI.MOVEMENT_SNAP]:
 		var collector = guard(

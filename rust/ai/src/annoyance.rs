@@ -29,6 +29,10 @@ impl Annoyance {
         Self::ALL[debts.iter().rposition(|&least| debt >= least).map_or(0, |index| index + 1)]
     }
 
+    pub fn raised(self, levels: u32) -> Self {
+        Self::ALL[(self as usize + levels.min(3) as usize).min(3)]
+    }
+
     pub fn name(self) -> &'static str {
         ["normal", "annoyed", "angry", "infuriated"][self as usize]
     }

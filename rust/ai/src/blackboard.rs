@@ -54,32 +54,42 @@ impl Value {
             _ => None,
         }
     }
+
+    /// Numbers are equal whatever their type.
+    pub(crate) fn equals(&self, other: &Self) -> bool {
+        self == other
+            || self.kind() != other.kind() && self.number().is_some_and(|n| Some(n) == other.number())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key(usize);
 
-/// The keys that the character itself keeps up to date, in the order of the constants of [`Key`].
-const BUILT_IN: [(&str, Kind); 8] = [
-    ("has_line_of_sight", Kind::Bool),
-    ("target_visible", Kind::Bool),
-    ("target", Kind::Object),
-    ("last_known_position", Kind::Vector),
-    ("home_position", Kind::Vector),
-    ("catch_ready", Kind::Bool),
-    ("player_debt", Kind::Int),
-    ("annoyance_level", Kind::Int),
-];
+/// The keys that the character itself keeps up to date.
+macro_rules! built_in_keys {
+    ($($index:literal $constant:ident $name:literal $kind:ident,)*) => {
+        const BUILT_IN: &[(&str, Kind)] = &[$(($name, Kind::$kind)),*];
 
-impl Key {
-    pub(crate) const HAS_LINE_OF_SIGHT: Self = Self(0);
-    pub(crate) const TARGET_VISIBLE: Self = Self(1);
-    pub(crate) const TARGET: Self = Self(2);
-    pub(crate) const LAST_KNOWN_POSITION: Self = Self(3);
-    pub(crate) const HOME_POSITION: Self = Self(4);
-    pub(crate) const CATCH_READY: Self = Self(5);
-    pub(crate) const PLAYER_DEBT: Self = Self(6);
-    pub(crate) const ANNOYANCE_LEVEL: Self = Self(7);
+        impl Key {
+            $(pub(crate) const $constant: Self = Self($index);)*
+        }
+    };
+}
+
+built_in_keys! {
+    0 HAS_LINE_OF_SIGHT "has_line_of_sight" Bool,
+    1 TARGET_VISIBLE "target_visible" Bool,
+    2 TARGET "target" Object,
+    3 LAST_KNOWN_POSITION "last_known_position" Vector,
+    4 PREDICTED_POSITION "predicted_position" Vector,
+    5 SEARCHING "searching" Bool,
+    6 CLUE_POSITION "clue_position" Vector,
+    7 SUSPICION "suspicion" Float,
+    8 HOME_POSITION "home_position" Vector,
+    9 POST_CHANGED "post_changed" Bool,
+    10 CATCH_READY "catch_ready" Bool,
+    11 PLAYER_DEBT "player_debt" Int,
+    12 ANNOYANCE_LEVEL "annoyance_level" Int,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -100,7 +110,7 @@ pub(crate) struct Schema(Vec<(String, Kind)>);
 
 impl Default for Schema {
     fn default() -> Self {
-        Self(BUILT_IN.map(|(name, kind)| (name.to_owned(), kind)).into())
+        Self(BUILT_IN.iter().map(|&(name, kind)| (name.to_owned(), kind)).collect())
     }
 }
 
@@ -111,6 +121,10 @@ impl Schema {
             self.0.push((name.to_owned(), kind));
         }
         self.find_of_kind(name, kind).map(drop)
+    }
+
+    pub fn key_count(&self) -> usize {
+        self.0.len() - BUILT_IN.len()
     }
 
     pub fn kind(&self, key: Key) -> Kind {
@@ -145,6 +159,9 @@ impl Schema {
             Value::Vector(vector) if !vector.is_finite() => {
                 return Err(BlackboardError::NotFinite(name.to_owned()));
             }
+            Value::Float(number) if number.is_nan() => {
+                return Err(BlackboardError::NotFinite(name.to_owned()));
+            }
             other => other,
         };
         value.kind().map_or(Ok(key), |kind| self.find_of_kind(name, kind)).map(|key| (key, value))
@@ -154,11 +171,42 @@ impl Schema {
 pub struct Blackboard {
     schema: Arc<Schema>,
     values: Vec<Value>,
+    /// The keys with a new value since they were last taken. Kept only once someone listens.
+    changes: Option<Vec<Key>>,
 }
 
 impl Blackboard {
     pub(crate) fn new(schema: &Arc<Schema>) -> Self {
-        Self { schema: Arc::clone(schema), values: vec![Value::Unset; schema.0.len()] }
+        Self { schema: Arc::clone(schema), values: vec![Value::Unset; schema.0.len()], changes: None }
+    }
+
+    /// Keys of the same name and type keep their values.
+    pub(crate) fn adopt(&mut self, schema: &Arc<Schema>) {
+        let before = std::mem::replace(self, Self::new(schema));
+        self.changes = before.changes.map(|_| Vec::new());
+        for ((name, kind), value) in before.schema.0.iter().zip(before.values) {
+            if let Ok(key) = schema.find_of_kind(name, *kind) {
+                self.values[key.0] = value;
+            }
+        }
+    }
+
+    /// Becomes `other`, but keeps its listeners.
+    pub(crate) fn take_values(&mut self, other: Self) {
+        self.adopt(&other.schema);
+        (0..).zip(other.values).for_each(|(index, value)| self.set(Key(index), value));
+    }
+
+    pub(crate) fn clear(&mut self) {
+        (0..self.values.len()).for_each(|index| self.set(Key(index), Value::Unset));
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.schema.0.iter().map(|(name, _)| name.as_str()).zip(&self.values)
+    }
+
+    pub(crate) fn declared_entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.entries().skip(BUILT_IN.len())
     }
 
     pub fn get_named(&self, name: &str) -> Result<&Value, BlackboardError> {
@@ -171,7 +219,28 @@ impl Blackboard {
         Ok(())
     }
 
-    pub(crate) fn get(&self, key: Key) -> &Value {
+    /// As `set_named`, for a key that the tree's reader has found.
+    pub fn store(&mut self, key: Key, value: Value) -> Result<(), BlackboardError> {
+        let (key, value) = self.schema.fit(&self.schema.0[key.0].0, value)?;
+        self.set(key, value);
+        Ok(())
+    }
+
+    pub fn listen(&mut self) {
+        self.changes.get_or_insert_default();
+    }
+
+    pub fn change_count(&self) -> usize {
+        self.changes.as_ref().map_or(0, Vec::len)
+    }
+
+    /// The key that changed longest ago and has not been taken yet.
+    pub fn take_change(&mut self) -> Option<(&str, &Value)> {
+        let key = self.changes.as_mut().filter(|changes| !changes.is_empty())?.remove(0);
+        Some((&self.schema.0[key.0].0, &self.values[key.0]))
+    }
+
+    pub fn get(&self, key: Key) -> &Value {
         &self.values[key.0]
     }
 
@@ -179,7 +248,14 @@ impl Blackboard {
         if let Value::Vector(vector) = *self.get(key) { Some(vector) } else { None }
     }
 
+    #[inline]
     pub(crate) fn set(&mut self, key: Key, value: Value) {
+        if let Some(changes) = &mut self.changes
+            && self.values[key.0] != value
+            && !changes.contains(&key)
+        {
+            changes.push(key);
+        }
         self.values[key.0] = value;
     }
 }

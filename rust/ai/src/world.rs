@@ -2,11 +2,13 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use crate::{Action, Hook, Outcome, Presence, Stop};
+
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub struct ObjectId(pub i64);
 
 /// Someone's outline, as an upright capsule.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Figure {
     pub feet: Vec3,
     pub height: f32,
@@ -39,16 +41,19 @@ impl Figure {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Target {
-    pub id: ObjectId,
-    pub figure: Figure,
-}
+/// One `World3D`. Nothing is sensed across two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Space(pub i64);
 
 /// The character itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Body {
+    pub id: ObjectId,
+    pub space: Space,
     pub figure: Figure,
+    pub eye: Vec3,
+    /// Of length one, and not level if the eyes are tilted.
+    pub gaze: Vec3,
     /// Level, and of length one.
     pub forward: Vec3,
     pub flies: bool,
@@ -59,6 +64,26 @@ pub struct Body {
 }
 
 impl Body {
+    /// A walker who looks straight ahead from its head.
+    pub fn new(id: ObjectId, figure: Figure, forward: Vec3) -> Self {
+        Self {
+            id,
+            space: Space::default(),
+            figure,
+            eye: figure.head(),
+            gaze: forward,
+            forward,
+            flies: false,
+            least_floor_normal: 0.7,
+            bump: None,
+        }
+    }
+
+    /// Where to go to reach someone.
+    pub(crate) fn goal_at(&self, other: &Figure) -> Vec3 {
+        if self.flies { other.head() } else { other.feet }
+    }
+
     /// The point that follows paths.
     pub fn position(&self) -> Vec3 {
         if self.flies { self.figure.middle() } else { self.figure.feet }
@@ -91,9 +116,15 @@ pub enum Plan {
     Path(Vec<Vec3>),
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Occluder {
+    pub id: ObjectId,
+    pub position: Vec3,
+}
+
 pub trait World {
-    /// Whether nothing but the target itself hides `point`, which is on it.
-    fn is_in_view(&mut self, eye: Vec3, point: Vec3, target: ObjectId) -> bool;
+    /// The first thing that blocks sight and muffles sound. Characters and `target` itself do not.
+    fn occluder(&mut self, eye: Vec3, point: Vec3, target: Option<ObjectId>) -> Option<Occluder>;
 
     /// The first thing in the way that the character would bump into. Other characters do not count.
     fn ray(&mut self, from: Vec3, to: Vec3) -> Option<Hit>;
@@ -101,5 +132,17 @@ pub trait World {
     fn plan(&mut self, from: Vec3, to: Vec3) -> Plan;
 
     /// Changes whenever the map does.
-    fn map_revision(&self) -> u64;
+    fn map_revision(&mut self) -> u64;
+
+    /// Any object in the scene, whether or not the roster has it.
+    fn locate(&mut self, id: ObjectId) -> Option<Presence>;
+
+    /// Adds the stops of an entry of the schedule, or with `None` those of the patrol route.
+    fn read_post(&mut self, entry: Option<usize>, stops: &mut Vec<Stop>);
+
+    /// Runs a hook of an action. Nothing of the character but its runner is borrowed meanwhile.
+    fn act(&mut self, action: &Action, hook: Hook) -> Outcome;
+
+    /// Whether an action has freed or reset the character, or given it another tree.
+    fn is_interrupted(&self) -> bool;
 }

@@ -11,7 +11,7 @@ pub use job::{Cancelled, Job, JobPanicked, Progress};
 pub use limits::{SettingError, check_above_zero, check_range};
 pub use parallel::{for_each_parallel, in_pool, limit_pool};
 pub use random::{Stream, derive_seed, mix};
-pub use ron_text::{RonText, Unparsed};
+pub use ron_text::{RonText, Unparsed, write_ron};
 pub use text::{TextError, decode_text};
 
 /// Cancels all background work and waits for every thread. Call it before the library unloads.

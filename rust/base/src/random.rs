@@ -29,6 +29,15 @@ impl Stream {
         Self(generator)
     }
 
+    /// How much has been drawn. With the seed and the purpose, that is all of its state.
+    pub fn position(&self) -> u64 {
+        self.0.get_word_pos() as u64
+    }
+
+    pub fn seek(&mut self, position: u64) {
+        self.0.set_word_pos(position.into());
+    }
+
     pub fn bits(&mut self) -> u64 {
         self.0.next_u64()
     }

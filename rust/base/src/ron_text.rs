@@ -2,7 +2,7 @@
 
 use ron::extensions::Extensions;
 use ron::value::RawValue;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::TextError;
 
@@ -71,6 +71,12 @@ impl<'a> RonText<'a> {
             error
         })
     }
+}
+
+/// Text that [`RonText`] reads back, with a line for each value down to `depth`.
+pub fn write_ron(value: &impl Serialize, depth: usize) -> Result<String, impl std::error::Error> {
+    let layout = ron::ser::PrettyConfig::new().depth_limit(depth).new_line("\n");
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).to_string_pretty(value, layout)
 }
 
 #[cfg(test)]

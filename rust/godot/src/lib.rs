@@ -24,6 +24,7 @@ unsafe impl ExtensionLibrary for Karst {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
             ai::register_tree_loader();
+            ai::register_settings();
         }
     }
 

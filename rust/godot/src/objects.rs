@@ -63,12 +63,15 @@ pub fn set_ticking<T: Inherits<Object>>(owner: &Gd<T>, signal: &str, method: &st
 
 /// The members of a group that are of one class.
 pub fn members<T: Inherits<Node>>(group: &str) -> Vec<Gd<T>> {
+    let mut found = Vec::new();
+    for_each_member(group, |member| found.push(member));
+    found
+}
+
+pub fn for_each_member<T: Inherits<Node>>(group: &str, visit: impl FnMut(Gd<T>)) {
     let nodes = scene_tree().map(|tree| tree.get_nodes_in_group(group)).unwrap_or_default();
-    nodes
-        .iter_shared()
-        .filter(|node| !node.is_queued_for_deletion())
-        .filter_map(|node| node.try_cast().ok())
-        .collect()
+    let staying = nodes.iter_shared().filter(|node| !node.is_queued_for_deletion());
+    staying.filter_map(|node| node.try_cast().ok()).for_each(visit);
 }
 
 /// A child that Karst made. Found by its mark, so it survives a reload of the library.

@@ -1,156 +1,115 @@
-//! Getting somewhere: along a planned path where there is a map, and by feel where there is none.
+//! Steering behaviours, and blending them into one velocity under limits.
 
-mod follower;
-mod footing;
-mod patrol;
+mod cover;
+mod flock;
+mod pursuit;
+mod steerer;
+pub mod tiles;
 
-pub use follower::PathFollower;
-pub use footing::STEP_HEIGHT;
 use glam::Vec3;
-pub use patrol::find_patrol_point;
+use karst_base::{SettingError, check_range};
+pub use pursuit::intercept_time;
+use serde::Deserialize;
+pub use steerer::{Limits, Steerer, Surroundings, Urge};
 
-use crate::{Body, Plan, World};
+use crate::MAX_DISTANCE;
 
-/// Nearer than this, in metres, is there.
-pub const ARRIVAL: f32 = 0.25;
-/// A path is planned again when its goal has moved this far, but no more often than the interval.
-const REPLAN_DISTANCE: f32 = 0.5;
-const REPLAN_INTERVAL: f32 = 0.3;
-/// How far beyond the end of its path a character goes. Maps keep clear of walls; targets do not.
-const OFF_MAP_REACH: f32 = 1.5;
-/// The time over which a lack of progress counts as being stuck.
-const PATIENCE: f32 = 1.0;
-/// How far it goes aside, in metres, after walking into something that its map does not know.
-const SIDESTEP: f32 = 0.5;
+/// In one blend.
+pub const MAX_BEHAVIORS: usize = 32;
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename = "behavior")]
+pub enum BehaviorKind {
+    Idle,
+    Wander,
+    Seek,
+    Flee,
+    Arrive,
+    Depart,
+    Pursuit,
+    Evasion,
+    Interpose,
+    Hide,
+    Separation,
+    Alignment,
+    Cohesion,
+    AvoidObstacles,
+    Attraction,
+    Repulsion,
+}
+
+impl BehaviorKind {
+    pub const ALL: [Self; 16] = {
+        use BehaviorKind::*;
+        [
+            Idle,
+            Wander,
+            Seek,
+            Flee,
+            Arrive,
+            Depart,
+            Pursuit,
+            Evasion,
+            Interpose,
+            Hide,
+            Separation,
+            Alignment,
+            Cohesion,
+            AvoidObstacles,
+            Attraction,
+            Repulsion,
+        ]
+    };
+
+    pub fn has_target(self) -> bool {
+        use BehaviorKind::*;
+        !matches!(self, Idle | Wander | Separation | Alignment | Cohesion | AvoidObstacles)
+    }
+
+    pub fn default_distance(self) -> f32 {
+        use BehaviorKind::*;
+        match self {
+            Idle | Seek | Pursuit => 0.5,
+            Separation => 1.5,
+            Arrive | Interpose | AvoidObstacles => 2.5,
+            Alignment | Cohesion | Repulsion => 4.0,
+            Wander | Flee | Depart | Evasion => 10.0,
+            Hide | Attraction => 20.0,
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Travel {
-    /// With this velocity.
-    Going(Vec3),
-    Arrived,
-    Blocked,
+pub struct Behavior {
+    pub kind: BehaviorKind,
+    pub weight: f32,
+    /// A higher one gets the force that it asks for first.
+    pub priority: i32,
+    /// In metres. What it measures depends on the kind.
+    pub distance: f32,
 }
 
-struct Course {
-    /// `None` without a map, and empty without a way.
-    path: Option<PathFollower>,
-    goal: Vec3,
-    map_revision: u64,
-    age: f32,
-}
-
-impl Course {
-    fn plan(world: &mut impl World, body: &Body, goal: Vec3) -> Self {
-        let path = match world.plan(body.position(), goal) {
-            Plan::NoMap => None,
-            Plan::NoWay => Some(PathFollower::default()),
-            Plan::Path(points) => Some(PathFollower::new(points, !body.flies)),
-        };
-        Self { path, goal, map_revision: world.map_revision(), age: 0.0 }
+impl Behavior {
+    pub fn new(kind: BehaviorKind) -> Self {
+        Self { kind, weight: 1.0, priority: 0, distance: kind.default_distance() }
     }
 
-    fn is_good(&self, goal: Vec3, map_revision: u64) -> bool {
-        let leads_on = self.path.as_ref().is_some_and(|path| !path.remaining().is_empty());
-        self.age < REPLAN_INTERVAL
-            || leads_on && self.goal.distance(goal) < REPLAN_DISTANCE && self.map_revision == map_revision
+    pub fn checked(self) -> Result<Self, SettingError> {
+        check_range("weight", self.weight, 0.0..=1000.0)?;
+        check_range("distance", self.distance, 0.01..=MAX_DISTANCE)?;
+        Ok(self)
     }
 }
 
-/// Compares the way made with the way meant.
-struct Log {
-    from: Vec3,
-    time: f32,
-    meant: f32,
+/// Something that a behaviour is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Mover {
+    pub position: Vec3,
+    pub velocity: Vec3,
 }
 
-#[derive(Default)]
-pub struct Traveller {
-    course: Option<Course>,
-    log: Option<Log>,
-    /// A direction, and the metres still to go in it.
-    sidestep: Option<(Vec3, f32)>,
-    /// Keeping to one side of an obstacle avoids dithering in front of it.
-    prefers_right: bool,
-}
-
-impl Traveller {
-    pub fn remaining_path(&self) -> &[Vec3] {
-        self.course.as_ref().and_then(|course| course.path.as_ref()).map_or(&[], PathFollower::remaining)
-    }
-
-    /// `step` is the time for which the velocity will hold.
-    pub fn go(&mut self, world: &mut impl World, body: &Body, goal: Vec3, speed: f32, step: f32) -> Travel {
-        let is_level = (goal.y - body.position().y).abs() < body.figure.height.max(1.0);
-        // A goal high above is reached from below, unless the map knows a way up.
-        let is_as_near_as_can_be = self.course.is_some() && self.remaining_path().is_empty();
-        if body.way_to(goal).length() <= ARRIVAL && (is_level || is_as_near_as_can_be) {
-            self.log = None;
-            return Travel::Arrived;
-        }
-        if self.is_stuck(body, speed, step) {
-            *self = Self { prefers_right: !self.prefers_right, ..Self::default() };
-            return Travel::Blocked;
-        }
-        match self.keep_course(world, body, goal, speed, step) {
-            Travel::Going(velocity) => Travel::Going(self.dodge(world, body, velocity, step)),
-            stopped => stopped,
-        }
-    }
-
-    fn keep_course(
-        &mut self,
-        world: &mut impl World,
-        body: &Body,
-        goal: Vec3,
-        speed: f32,
-        step: f32,
-    ) -> Travel {
-        let course = self.course.take().filter(|course| course.is_good(goal, world.map_revision()));
-        let course = self.course.insert(course.unwrap_or_else(|| Course::plan(world, body, goal)));
-        course.age += step;
-        let way = body.way_to(goal);
-        if let Some(path) = &mut course.path {
-            path.advance(body.position(), 0.05);
-            if let Some(velocity) = path.velocity(body.position(), speed, step) {
-                return Travel::Going(velocity);
-            }
-            if path.points().last().is_none_or(|&end| path.way(end, goal).length() > OFF_MAP_REACH) {
-                return Travel::Blocked;
-            }
-        }
-        if way.length() <= ARRIVAL {
-            return Travel::Arrived;
-        }
-        let direction = footing::open_direction(world, body, way, &mut self.prefers_right);
-        direction
-            .map_or(Travel::Blocked, |direction| Travel::Going(direction * speed.min(way.length() / step)))
-    }
-
-    /// Sliding gets a body past what it meets at an angle, but not past what it meets head-on.
-    fn dodge(&mut self, world: &mut impl World, body: &Body, velocity: Vec3, step: f32) -> Vec3 {
-        let level = |vector: Vec3| vector.with_y(0.0).normalize_or_zero();
-        if let Some(normal) = body
-            .bump
-            .map(level)
-            .filter(|normal| self.sidestep.is_none() && normal.dot(level(velocity)) < -0.8)
-        {
-            let aside = Vec3::Y.cross(normal) * if self.prefers_right { 1.0 } else { -1.0 };
-            if footing::is_open(world, body, aside * SIDESTEP) {
-                self.sidestep = Some((aside, SIDESTEP));
-            } else {
-                self.prefers_right ^= true;
-            }
-        }
-        let Some((aside, left)) = self.sidestep else { return velocity };
-        self.sidestep = Some((aside, left - velocity.length() * step)).filter(|(_, left)| *left > 0.0);
-        aside * velocity.length()
-    }
-
-    fn is_stuck(&mut self, body: &Body, speed: f32, step: f32) -> bool {
-        let log = self.log.get_or_insert(Log { from: body.position(), time: 0.0, meant: 0.0 });
-        log.time += step;
-        log.meant += speed * step;
-        let ended = self.log.take_if(|log| log.time >= PATIENCE);
-        ended.is_some_and(|log| body.way_to(log.from).length() <= (0.1 * log.meant).min(0.3))
+impl Mover {
+    pub fn at(position: Vec3) -> Self {
+        Self { position, velocity: Vec3::ZERO }
     }
 }

@@ -19,11 +19,10 @@ pub fn local_bounds(node: &Gd<Node3D>) -> Aabb {
 
 /// `None` if the transform is not finite.
 pub fn figure(bounds: Aabb, transform: Transform3D) -> Option<Figure> {
-    let placed = transform * bounds;
-    let feet = placed.center().glam().with_y(placed.position.y);
+    let height = transform.basis.rows[1].abs().dot(bounds.size);
+    let feet = (transform * bounds.center()).glam() - glam::Vec3::Y * height / 2.0;
     // From the unturned box, or a capsule would widen as it turns.
-    let size =
-        bounds.size.glam() * transform.basis.to_cols().map(Vector3::length).into_iter().fold(0.0, f32::max);
-    let figure = Figure { feet, height: placed.size.y, radius: size.x.min(size.z) / 2.0 };
+    let scale = transform.basis.to_cols().map(Vector3::length_squared).into_iter().fold(0.0, f32::max).sqrt();
+    let figure = Figure { feet, height, radius: bounds.size.x.min(bounds.size.z) * scale / 2.0 };
     (feet.is_finite() && (figure.height + figure.radius).is_finite()).then_some(figure)
 }

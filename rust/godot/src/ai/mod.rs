@@ -1,12 +1,28 @@
+#[macro_use]
+mod shared;
+
+mod actions;
+mod behavior_player;
+mod blackboard;
 mod collector;
+mod crowd;
 mod figure;
+mod frame;
+mod member;
 mod motion;
+mod perception;
 mod placeholder;
 mod placing;
-mod ticker;
+mod route;
+mod schedule;
+mod steering;
+mod stimulus;
 mod tree;
 mod values;
+mod watched;
 mod world;
+mod zone;
 
+pub use crowd::register_settings;
 pub use motion::{Gait, drive};
 pub use tree::{register_tree_loader, unregister_tree_loader};

@@ -1,60 +1,87 @@
 //! Putting a character right that is under the ground, or inside another.
 
-use glam::Vec3;
+use glam::{IVec2, Vec3, Vec3Swizzles};
 use godot::classes::physics_server_3d::BodyMode;
 use godot::classes::{CharacterBody3D, PhysicsBody3D, PhysicsServer3D};
 use godot::prelude::*;
-use karst_ai::{Body, Figure, World};
+use karst_ai::{Body, Figure, Space};
+use rustc_hash::FxHashMap;
 
-use super::motion::shift;
-use super::world::EngineWorld;
+use super::frame::{Frame, space_of};
 use crate::convert::ToEngine;
 use crate::objects::members;
 use crate::terrain::{ProceduralTerrain, TERRAIN_GROUP};
 
 /// A flyer that is lifted out of a terrain ends this high above it.
 const HOVER_HEIGHT: f32 = 2.5;
+/// In metres. Bodies wider than this may be left overlapping at their rims.
+const CELL: f32 = 2.0;
+/// How many places around a taken spot are tried.
+const SPIRAL: u16 = 4096;
 
 /// Puts a character that is beneath a terrain, with no floor under it, on top. Hills are not there
 /// yet when a designer places things, or change with the next seed.
-pub fn lift_out_of_terrain(world: &mut EngineWorld, body: &Body) {
+pub fn lift_out_of_terrain(frame: &Frame, body: &Body) {
     let feet = body.figure.feet;
     let surface = (members::<ProceduralTerrain>(TERRAIN_GROUP).into_iter())
-        .filter(|terrain| terrain.get_world_3d() == world.character.get_world_3d())
+        .filter(|terrain| space_of(terrain) == frame.space)
         .map(|terrain| ProceduralTerrain::get_height_at(terrain, feet.engine()) as f32)
         .fold(feet.y, f32::max);
     let probe = feet + Vec3::Y * (surface - feet.y).min(0.2) / 2.0;
-    if surface > feet.y + 0.01 && world.ray(probe, feet - Vec3::Y * 100.0).is_none() {
+    if surface > feet.y + 0.01 && frame.ray(probe, feet - Vec3::Y * 100.0, &mut 0).is_none() {
         let above = if body.flies { HOVER_HEIGHT } else { body.figure.radius / 2.0 };
-        teleport(&mut world.character, Vec3::Y * (surface + above - feet.y));
-        world.character.set_velocity(Vector3::ZERO);
+        shift(frame, Vec3::Y * (surface + above - feet.y));
+        frame.character.clone().inspect(|character| character.clone().set_velocity(Vector3::ZERO));
     }
 }
 
-/// Whether two stand on the same spot, whatever their heights above a ground that they will fall to.
-pub fn share_a_spot(a: &Figure, b: &Figure) -> bool {
-    (a.feet - b.feet).with_y(0.0).length() < 0.5 * (a.radius + b.radius) && a.gap(b) < 0.0
-}
+/// Where characters stand, for those who are new to find room.
+#[derive(Default)]
+pub struct Floor(FxHashMap<(i64, IVec2), Vec<Figure>>);
 
-/// Steps away from anyone on the same spot, as new nodes all are. Physics would push the two apart
-/// upward, each over the other in turn, without end.
-pub fn step_clear(world: &mut EngineWorld, body: &Body, others: &[Figure]) {
-    let spacing = 2.0 * body.figure.radius + 0.3;
-    // A spiral that starts straight behind it.
-    let offset = |index: u16| {
-        let turn = glam::Quat::from_rotation_y(f32::from(index.saturating_sub(1)) * 2.4);
-        turn * -body.forward * spacing * f32::from(index).sqrt()
-    };
-    let mut is_free = |&by: &Vec3| {
-        let (figure, head) = (Figure { feet: body.figure.feet + by, ..body.figure }, body.figure.head());
-        let is_taken = |other: &Figure| {
-            if by == Vec3::ZERO { share_a_spot(&figure, other) } else { figure.gap(other) < 0.0 }
+impl Floor {
+    fn cell_of(figure: &Figure) -> IVec2 {
+        (figure.feet.xz() / CELL).floor().as_ivec2()
+    }
+
+    pub fn add(&mut self, space: Space, figure: Figure) {
+        self.0.entry((space.0, Self::cell_of(&figure))).or_default().push(figure);
+    }
+
+    fn around(&self, space: Space, figure: &Figure) -> impl Iterator<Item = &Figure> {
+        let centre = Self::cell_of(figure);
+        let cells = [4, 0, 1, 2, 3, 5, 6, 7, 8]
+            .into_iter()
+            .map(move |index| centre.saturating_add(IVec2::new(index % 3, index / 3) - 1));
+        cells.filter_map(move |cell| self.0.get(&(space.0, cell))).flatten()
+    }
+
+    /// Steps away from anyone on the same spot, as new nodes all are. Physics would push the two apart
+    /// upward, each over the other in turn, without end. `targets` are there besides the characters.
+    pub fn step_clear(&mut self, frame: &Frame, body: &Body, targets: &[Figure]) {
+        let spacing = 2.0 * body.figure.radius + 0.3;
+        // A spiral that starts straight behind it.
+        let offset = |index: u16| {
+            let turn = glam::Quat::from_rotation_y(f32::from(index.saturating_sub(1)) * 2.4);
+            turn * -body.forward * spacing * f32::from(index).sqrt()
         };
-        !others.iter().any(is_taken)
-            && world.ray(head, head + by + by.normalize_or_zero() * figure.radius).is_none()
-    };
-    if let Some(by) = (0..256).map(offset).find(&mut is_free).filter(|&by| by != Vec3::ZERO) {
-        teleport(&mut world.character, by);
+        let shifted = |by: Vec3| Figure { feet: body.figure.feet + by, ..body.figure };
+        let is_free = |&by: &Vec3| {
+            let (figure, head) = (shifted(by), body.figure.head());
+            let is_taken = |other: &Figure| {
+                let is_on_its_spot =
+                    (figure.feet - other.feet).xz().length() < 0.5 * (figure.radius + other.radius);
+                (by != Vec3::ZERO || is_on_its_spot) && figure.gap(other) < 0.0
+            };
+            !self.around(body.space, &figure).chain(targets).any(is_taken)
+                && (by == Vec3::ZERO
+                    || frame.ray(head, head + by + by.normalize() * figure.radius, &mut 0).is_none())
+        };
+        let by = (0..SPIRAL).map(offset).find(is_free).unwrap_or_default();
+        if by != Vec3::ZERO {
+            shift(frame, by);
+        }
+        self.add(body.space, shifted(by));
     }
 }
 
@@ -69,12 +96,17 @@ pub fn set_passing(character: &mut Gd<CharacterBody3D>, other: &mut Gd<PhysicsBo
     }
 }
 
+fn shift(frame: &Frame, by: Vec3) {
+    teleport(frame.node.clone(), frame.node.get_global_transform().translated(by.engine()));
+}
+
 /// A kinematic body would get there only in the next step, carrying along whoever stands on it.
-fn teleport(character: &mut Gd<CharacterBody3D>, by: Vec3) {
-    let (mut server, body) = (PhysicsServer3D::singleton(), character.get_rid());
-    server.body_set_mode(body, BodyMode::STATIC);
-    shift(character, by);
-    character.force_update_transform();
-    server.body_set_mode(body, BodyMode::KINEMATIC);
-    character.reset_physics_interpolation();
+pub fn teleport(mut node: Gd<Node3D>, to: Transform3D) {
+    let body = node.clone().try_cast::<CharacterBody3D>().ok().map(|character| character.get_rid());
+    let set_mode = |mode| body.inspect(|&body| PhysicsServer3D::singleton().body_set_mode(body, mode));
+    set_mode(BodyMode::STATIC);
+    node.set_global_transform(to);
+    node.force_update_transform();
+    set_mode(BodyMode::KINEMATIC);
+    node.reset_physics_interpolation();
 }

@@ -7,8 +7,9 @@ use godot::classes::{IResourceFormatLoader, ResourceFormatLoader, ResourceLoader
 use godot::global::Error;
 use godot::prelude::*;
 use karst_ai::Tree;
-use karst_base::decode_text;
+use karst_base::{SettingError, TextError, decode_text};
 
+use super::watched::note_change;
 use crate::last_error::{Failure, LastError, read_file};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -38,8 +39,8 @@ impl KarstBehaviorTree {
     /// Reads a tree from a file. On an error, the tree from before stays in use.
     #[func]
     fn load_file(&mut self, path: GString) -> Error {
-        match read_file(&path, MAX_FILE_BYTES) {
-            Ok(bytes) => self.read(GString::from(&*decode_text(bytes.as_slice())), &path),
+        match read_text(&path) {
+            Ok(text) => self.read(GString::from(&text), &path),
             Err(failure) => self.last_error.report("KarstBehaviorTree", failure),
         }
     }
@@ -67,8 +68,18 @@ impl KarstBehaviorTree {
         self.tree.clone()
     }
 
+    pub fn check(&self) -> Result<(), SettingError> {
+        match (self.last_error.get(), &self.tree) {
+            (mistake, _) if !mistake.is_empty() => {
+                Err(SettingError(format!("its behavior tree has a mistake: {mistake}")))
+            }
+            (_, None) => Err(SettingError("its behavior tree is empty; load a .ron file instead".into())),
+            _ => Ok(()),
+        }
+    }
+
     fn read(&mut self, text: GString, origin: &GString) -> Error {
-        let parsed = Tree::parse(&text.to_string());
+        let parsed = parse(&text.to_string(), origin);
         // Kept even when broken, so that saving the resource loses nothing that was typed.
         self.source = text;
         let code = match parsed {
@@ -79,9 +90,31 @@ impl KarstBehaviorTree {
             }
             Err(cause) => self.last_error.report("KarstBehaviorTree", Failure::in_file(origin, cause)),
         };
+        note_change();
         self.base_mut().emit_changed();
         code
     }
+
+    /// The tree in a file, which must have no mistake.
+    pub fn load_checked(path: &str) -> Result<Gd<Self>, String> {
+        let mut loader = ResourceLoader::singleton();
+        let is_tree = ["ron", "tres", "res"].iter().any(|end| path.to_lowercase().ends_with(end))
+            && loader.exists(path);
+        let resource = is_tree.then(|| loader.load(path)?.try_cast::<Self>().ok()).flatten();
+        let resource = resource.ok_or_else(|| format!("there is no behaviour tree at {path}"))?;
+        let mistake = resource.bind().tree.is_none().then(|| resource.bind().get_last_error().to_string());
+        mistake.map_or(Ok(resource), Err)
+    }
+}
+
+fn read_text(path: &GString) -> Result<String, Failure> {
+    Ok(decode_text(read_file(path, MAX_FILE_BYTES)?.as_slice()).into_owned())
+}
+
+/// Text that is in no file names other files from the project's folder.
+fn parse(text: &str, origin: &GString) -> Result<Tree, TextError> {
+    let origin = if origin.contains("/") { origin.to_string() } else { "res://".into() };
+    Tree::parse_file(text, &origin, &mut |path| read_text(&path.into()).map_err(|failure| failure.message))
 }
 
 #[derive(GodotClass)]
@@ -100,6 +133,12 @@ impl IResourceFormatLoader for KarstBehaviorTreeLoader {
 
     fn get_resource_type(&self, path: GString) -> GString {
         if path.get_extension().to_lower() == "ron" { "KarstBehaviorTree".into() } else { GString::new() }
+    }
+
+    /// So that an export of chosen scenes takes a tree's subtrees and scripts along.
+    fn get_dependencies(&self, path: GString, _add_types: bool) -> PackedStringArray {
+        let tree = read_text(&path).ok().and_then(|text| parse(&text, &path).ok());
+        tree.iter().flat_map(Tree::files).map(GString::from).collect()
     }
 
     /// A file with a mistake still loads, holding its error. Otherwise no scene that uses it would open.

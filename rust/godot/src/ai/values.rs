@@ -1,7 +1,7 @@
-//! Blackboard values and events, as scripts see them.
+//! Blackboard values, as scripts see them.
 
 use godot::prelude::*;
-use karst_ai::{Event, ObjectId, Value};
+use karst_ai::{ObjectId, Value};
 
 use crate::convert::{ToEngine, ToGlam};
 
@@ -46,15 +46,6 @@ pub fn from_variant(variant: &Variant) -> Result<Value, String> {
     })
 }
 
-/// The signal for an event, and its arguments.
-pub fn signal_of(event: Event, debt: i64) -> (&'static str, Vec<Variant>) {
-    let node = |id: Option<ObjectId>| id.and_then(object_of::<Node3D>).to_variant();
-    match event {
-        Event::TargetSpotted(id) => ("target_spotted", vec![node(Some(id))]),
-        Event::TargetLost(id) => ("target_lost", vec![node(Some(id))]),
-        Event::ChaseStarted(id) => ("chase_started", vec![node(id)]),
-        Event::ChaseAbandoned => ("chase_abandoned", Vec::new()),
-        Event::TargetCaught(id) => ("target_caught", vec![node(Some(id)), debt.to_variant()]),
-        Event::StateChanged(state) => ("state_changed", vec![(state as i64).to_variant()]),
-    }
+pub fn node_variant(id: Option<ObjectId>) -> Variant {
+    id.and_then(object_of::<Object>).to_variant()
 }

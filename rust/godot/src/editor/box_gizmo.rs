@@ -1,12 +1,15 @@
-//! The box of a `NavGrid3D` or a `KarstCostVolume`, with a handle on each side.
+//! The box of a `NavGrid3D`, a `KarstCostVolume` or a `KarstZone`, with a handle on each side.
 
 use godot::classes::{
     Camera3D, EditorInterface, EditorNode3DGizmo, EditorNode3DGizmoPlugin, IEditorNode3DGizmoPlugin,
 };
 use godot::prelude::*;
 
-const KINDS: [(&str, Color); 2] =
-    [("NavGrid3D", Color::from_rgb(0.4, 0.8, 1.0)), ("KarstCostVolume", Color::from_rgb(1.0, 0.65, 0.25))];
+const KINDS: [(&str, Color); 3] = [
+    ("NavGrid3D", Color::from_rgb(0.4, 0.8, 1.0)),
+    ("KarstCostVolume", Color::from_rgb(1.0, 0.65, 0.25)),
+    ("KarstZone", Color::from_rgb(1.0, 0.4, 0.5)),
+];
 const AXES: [Vector3; 3] = [Vector3::RIGHT, Vector3::UP, Vector3::BACK];
 /// Dragged sizes are multiples of this, in metres.
 const SIZE_STEP: f32 = 0.25;

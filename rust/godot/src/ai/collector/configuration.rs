@@ -1,132 +1,125 @@
-//! Between a collector's properties and its engine-free mind.
+//! What only a collector has: annoyance, and a look of its own.
 
-use godot::global::Error;
 use godot::prelude::*;
-use karst_ai::{Annoyance, CollectorSettings, DEFAULT_TREE, Temper};
-use karst_base::SettingError;
+use karst_ai::{Annoyance, State};
+use karst_base::check_range;
 
 use super::DebtCollectorAI;
 use crate::ai::figure::local_bounds;
-use crate::ai::motion::Movement;
-use crate::ai::values::{from_variant, to_variant};
-use crate::convert::choose;
-use crate::last_error::Failure;
+use crate::ai::member::Reading;
+use crate::ai::placeholder;
+use crate::ai::watched::{DISTANCES, SPEEDS};
+use crate::objects::emit;
+
+macro_rules! named {
+    ($node:ident: $($property:ident),*) => {
+        [$((stringify!($property), *$node.$property)),*]
+    };
+}
 
 impl DebtCollectorAI {
-    /// With the last good value in place of each bad one, and the first mistake.
-    pub(super) fn settings(
-        &self,
-        annoyance: Annoyance,
-    ) -> ((CollectorSettings, Movement), Option<SettingError>) {
-        let [patrol_speed, chase_speed, sight_radius, lose_sight_radius] = match annoyance {
-            Annoyance::Normal => [
-                self.normal_patrol_speed,
-                self.normal_chase_speed,
-                self.normal_sight_radius,
-                self.normal_lose_sight_radius,
-            ],
-            Annoyance::Annoyed => [
-                self.annoyed_patrol_speed,
-                self.annoyed_chase_speed,
-                self.annoyed_sight_radius,
-                self.annoyed_lose_sight_radius,
-            ],
-            Annoyance::Angry => [
-                self.angry_patrol_speed,
-                self.angry_chase_speed,
-                self.angry_sight_radius,
-                self.angry_lose_sight_radius,
-            ],
-            Annoyance::Infuriated => [
-                self.infuriated_patrol_speed,
-                self.infuriated_chase_speed,
-                self.infuriated_sight_radius,
-                self.infuriated_lose_sight_radius,
-            ],
-        }
-        .map(|value| value as f32);
-        let settings = CollectorSettings {
-            debt: self.player_debt,
-            annoyance,
-            temper: Temper { patrol_speed, chase_speed, sight_radius, lose_sight_radius },
-            patrol_radius: self.patrol_radius as f32,
-            give_up_time: self.give_up_time as f32,
-            field_of_view: self.field_of_view as f32,
-            catch_distance: self.catch_distance as f32,
-            catch_cooldown: self.catch_cooldown as f32,
-            turn_speed: self.turn_speed as f32,
-        };
-        let modes = [Movement::Physics, Movement::Snap, Movement::Manual];
-        let (movement, (settings, mistake)) =
-            (choose("movement_mode", self.movement_mode, &modes), settings.checked(&self.life.settings.0));
-        ((settings, movement.clone().unwrap_or(self.life.settings.1)), mistake.or(movement.err()))
+    fn debts(&self) -> [i64; 3] {
+        [self.annoyed_debt, self.angry_debt, self.infuriated_debt]
     }
 
-    pub(super) fn follow_debt(this: Gd<Self>) {
-        let node = this.bind();
-        let debts = [node.annoyed_debt, node.angry_debt, node.infuriated_debt];
-        let level = node.annoyance_from_debt.then(|| Annoyance::from_debt(node.player_debt, debts));
+    pub(super) fn read(&self, reading: &mut Reading) {
+        self.read_acting(reading);
+        self.read_senses(reading);
+        let Reading { config, senses, checks, .. } = reading;
+        let (settings, current) = (&mut config.settings, Annoyance::ALL[self.annoyance_level as usize]);
+        let tempers = [
+            named!(self: normal_patrol_speed, normal_chase_speed, normal_sight_radius, normal_lose_sight_radius),
+            named!(self: annoyed_patrol_speed, annoyed_chase_speed, annoyed_sight_radius, annoyed_lose_sight_radius),
+            named!(self: angry_patrol_speed, angry_chase_speed, angry_sight_radius, angry_lose_sight_radius),
+            named!(self: infuriated_patrol_speed, infuriated_chase_speed, infuriated_sight_radius, infuriated_lose_sight_radius),
+        ];
+        for (temper, [patrol, chase, sight, lose]) in config.tempers.0.iter_mut().zip(tempers) {
+            checks.number(&mut temper.patrol_speed, patrol.0, patrol.1, SPEEDS);
+            checks.number(&mut temper.chase_speed, chase.0, chase.1, SPEEDS);
+            checks.number(&mut temper.sight_radius, sight.0, sight.1, DISTANCES);
+            checks.number(&mut temper.lose_sight_radius, lose.0, lose.1, DISTANCES);
+        }
+        let radii = config.tempers.0.map(|temper| (temper.sight_radius, temper.lose_sight_radius));
+        let (temper, grudge) = (config.tempers.0[current as usize], self.member.character.mood().grudge);
+        let raised = Annoyance::ALL.map(|level| radii[level.raised(grudge) as usize]);
+        senses.sight = radii[current as usize];
+        senses.sight_by_debt = self.annoyance_from_debt.then_some((self.debts(), raised));
+        (settings.patrol_speed, settings.chase_speed) = (temper.patrol_speed, temper.chase_speed);
+        (settings.debt, settings.annoyance, config.is_enabled) = (self.player_debt, current, *self.enabled);
+        let escapes = check_range("escapes_per_level", *self.escapes_per_level, 0..=1000);
+        checks.keep(&mut settings.escapes_per_level, escapes.map(|count| count as u32));
+        checks.number(
+            &mut settings.escape_memory_time,
+            "escape_memory_time",
+            *self.escape_memory_time,
+            0.001..=f32::INFINITY,
+        );
+    }
+
+    pub(super) fn follow_debt(mut this: Gd<Self>) {
+        let mut node = this.bind_mut();
+        if node.annoyance_from_debt {
+            node.base_level = Annoyance::from_debt(node.player_debt, node.debts());
+        }
         drop(node);
-        if let Some(level) = level {
-            Self::set_annoyance_level(this, level as i64);
+        Self::refresh_annoyance(this);
+    }
+
+    pub(in crate::ai) fn refresh_annoyance(this: Gd<Self>) {
+        let node = this.bind();
+        let mood = node.member.character.mood();
+        let own_debt = mood.target_debt.filter(|_| node.annoyance_from_debt);
+        let level = own_debt.map_or(node.base_level, |debt| Annoyance::from_debt(debt, node.debts()));
+        node.member.reread();
+        drop(node);
+        Self::show_annoyance(this, level.raised(mood.grudge));
+    }
+
+    pub(super) fn show_annoyance(mut this: Gd<Self>, level: Annoyance) {
+        if std::mem::replace(&mut this.bind_mut().annoyance_level, level as i64) != level as i64 {
+            emit(&this, "annoyance_changed", vslice![level as i64]);
         }
     }
 
-    /// A resource that has never held a good tree leaves the current one running.
-    pub(super) fn adopt_tree(&mut self) {
-        let Some(resource) = self.behavior_tree.as_ref().map(|resource| resource.bind()) else {
-            return self.life.mind.use_tree(&DEFAULT_TREE);
-        };
-        match resource.tree() {
-            Some(tree) => self.life.mind.use_tree(&tree),
-            None => self.last_error.note(&resource.get_last_error().to_string()),
-        }
-    }
-
-    pub(super) fn flies(&self) -> bool {
+    fn flies(&self) -> bool {
         self.grid.is_some() && !self.get_nav_grid().is_some_and(|grid| grid.bind().is_for_walking())
     }
 
-    pub(super) fn read_key(&mut self, key: &str) -> Variant {
-        self.adopt_tree();
-        self.life.mind.blackboard().get_named(key).map(to_variant).unwrap_or_else(|cause| {
-            self.last_error.report("DebtCollectorAI", Failure::new(Error::ERR_DOES_NOT_EXIST, cause));
-            Variant::nil()
-        })
-    }
-
-    pub(super) fn write_key(&mut self, key: &str, value: &Variant) -> Error {
-        self.adopt_tree();
-        let board = self.life.mind.blackboard();
-        match from_variant(value)
-            .and_then(|value| board.set_named(key, value).map_err(|cause| cause.to_string()))
-        {
-            Ok(()) => Error::OK,
-            Err(cause) => {
-                self.last_error.report("DebtCollectorAI", Failure::new(Error::ERR_INVALID_PARAMETER, cause))
-            }
-        }
-    }
-
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let mistake = Annoyance::ALL.into_iter().find_map(|level| self.settings(level).1);
-        let mut warnings: Vec<String> = mistake.map(|cause| format!("{cause}.")).into_iter().collect();
-        if let Some(tree) = self.behavior_tree.as_ref().map(|tree| tree.bind()) {
-            if !tree.get_last_error().is_empty() {
-                warnings.push(format!("The behavior tree has a mistake: {}.", tree.get_last_error()));
-            } else if tree.tree().is_none() {
-                warnings.push(
-                    "The behavior tree is empty, so the built-in one runs. Load a .ron file instead.".into(),
-                );
-            }
-        }
+    pub(super) fn warnings(&self) -> PackedStringArray {
+        let mut warnings = Reading::trial(|reading| self.read(reading)).warnings();
         let size = local_bounds(&self.to_gd().upcast()).size;
         let radius = size.x.max(size.z).max(if self.flies() { size.y } else { 0.0 }) / 2.0;
         if self.get_nav_grid().is_some_and(|grid| grid.bind().clearance() < radius) {
-            warnings.push(format!(
+            warnings.push(&format!(
                 "It is too big for its grid's paths. Raise the grid's agent_radius to {radius:.2}."
             ));
         }
         warnings
+    }
+
+    pub(super) fn grid_changed(&mut self) {
+        self.queue_placeholders();
+    }
+
+    pub(super) fn queue_placeholders(&mut self) {
+        if self.base().is_node_ready() && !std::mem::replace(&mut self.are_placeholders_due, true) {
+            self.base_mut().call_deferred("_refresh_placeholders", &[]);
+        }
+    }
+
+    pub(super) fn refresh_placeholders(mut this: Gd<Self>) {
+        // Set while the stand-ins come and go, so that they do not ask for another round.
+        this.bind_mut().are_placeholders_due = true;
+        let flies = this.bind().flies();
+        placeholder::refresh(&mut this.clone().upcast(), flies);
+        Self::show_mood(&this);
+        this.bind_mut().are_placeholders_due = false;
+        this.bind().member.invalidate();
+        this.update_configuration_warnings();
+    }
+
+    pub(in crate::ai) fn show_mood(this: &Gd<Self>) {
+        let (flies, state) = (this.bind().flies(), this.bind().member.readout().state);
+        placeholder::show_mood(this, flies, state == State::Chase);
     }
 }

@@ -4,6 +4,8 @@
 //! during one. They look the setter's Godot name up in a constant, though. So each property names a
 //! stand-in that satisfies their type check, whose constant leads to the real `gd_self` method.
 
+use godot::builtin::VarArray;
+
 use super::{__godot_DebtCollectorAI_Funcs, DebtCollectorAI};
 
 macro_rules! route_setters {
@@ -14,12 +16,13 @@ macro_rules! route_setters {
 
         #[allow(non_upper_case_globals)]
         impl __godot_DebtCollectorAI_Funcs {
-            $(pub const $stand_in: &str = Self::$method;)*
+            $(pub const $stand_in: &str = stringify!($method);)*
         }
     };
 }
 
 route_setters! {
+    sync_state_setter(VarArray) => set_sync_state,
     player_debt_setter(i64) => set_player_debt,
     annoyance_from_debt_setter(bool) => set_annoyance_from_debt,
     annoyance_level_setter(i64) => set_annoyance_level,

@@ -1,0 +1,82 @@
+//! Making way for other characters.
+
+use std::ops::ControlFlow;
+
+use glam::{Quat, Vec3};
+
+use super::footing;
+use crate::{Body, ObjectId, Roster, World};
+
+/// The gap, in metres, within which someone ahead makes it swerve, and that at which it stops closing in.
+const NOTICE_GAP: f32 = 1.5;
+const TOUCH_GAP: f32 = 0.15;
+/// In radians.
+const WIDEST_SWERVE: f32 = 1.0;
+const MAX_NEIGHBOURS: usize = 12;
+
+/// What the neighbours call for. It is worked out in a turn, and holds until the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Avoidance {
+    /// Radians about +Y.
+    swerve: f32,
+    /// Toward the two that it presses on hardest.
+    blocked: [Vec3; 2],
+}
+
+impl Avoidance {
+    /// `time` is how long it will have to hold. `quarry` is not made way for.
+    pub fn plan(
+        world: &mut impl World,
+        roster: &Roster,
+        body: &Body,
+        velocity: Vec3,
+        time: f32,
+        quarry: Option<ObjectId>,
+    ) -> Self {
+        let Some(heading) = velocity.with_y(0.0).try_normalize() else { return Self::default() };
+        let (right, own) = (heading.cross(Vec3::Y), body.figure.radius);
+        let (mut plan, mut pressure, mut count) = (Self::default(), [0.0; 2], 0);
+        roster.fellows_near(body.space, body.position(), 2.0 * own + NOTICE_GAP, |_, other| {
+            let way = body.way_to(other.position);
+            let (ahead, aside, room) = (way.dot(heading), way.dot(right), own + other.radius);
+            if other.id == body.id || Some(other.id) == quarry || other.radius == 0.0 || ahead <= 0.0 {
+                return ControlFlow::Continue(());
+            }
+            let (toward, gap) = (way.normalize_or_zero(), way.length() - room);
+            let closing = (velocity - other.velocity).dot(toward);
+            if aside.abs() < room + TOUCH_GAP && closing > 0.0 {
+                // Two who meet exactly head-on both go to their right.
+                let side = if aside > 0.05 { 1.0 } else { -1.0 };
+                plan.swerve += side * (1.0 - gap / NOTICE_GAP).clamp(0.0, 1.0);
+            }
+            let weakest = usize::from(pressure[1] < pressure[0]);
+            if gap < TOUCH_GAP + closing.max(0.0) * time && toward.dot(heading) > pressure[weakest] {
+                (pressure[weakest], plan.blocked[weakest]) = (toward.dot(heading), toward);
+            }
+            count += 1;
+            if count == MAX_NEIGHBOURS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        plan.swerve = plan.swerve.clamp(-WIDEST_SWERVE, WIDEST_SWERVE);
+        let changed = plan.apply(velocity);
+        let way = changed.normalize_or_zero() * (own + 0.2) + changed * time;
+        if changed != velocity
+            && changed != Vec3::ZERO
+            && footing::obstacle(world, body, way, false).is_some()
+        {
+            // With a wall or an edge on that side, it waits behind whoever it touches.
+            let is_touching = pressure[0] > 0.0;
+            return Self { swerve: 0.0, blocked: [if is_touching { heading } else { Vec3::ZERO }; 2] };
+        }
+        plan
+    }
+
+    pub fn apply(&self, velocity: Vec3) -> Vec3 {
+        let swerved =
+            if self.swerve == 0.0 { velocity } else { Quat::from_rotation_y(self.swerve) * velocity };
+        let slid = self
+            .blocked
+            .iter()
+            .fold(swerved, |velocity, &toward| velocity - toward * toward.dot(velocity).max(0.0));
+        if slid.dot(self.blocked[0]) > 1e-3 || slid.dot(velocity) < 0.0 { Vec3::ZERO } else { slid }
+    }
+}

@@ -1,0 +1,314 @@
+//! Reading a tree from RON: its shape, and the subtrees that it takes in.
+
+mod leaves;
+mod syntax;
+
+use std::error::Error;
+use std::sync::Arc;
+
+use karst_base::{RonText, TextError, Unparsed, check_range};
+
+use self::syntax::{Header, KindText, NodeText, TreeText};
+use super::{Aborts, Decorator, Node, Role, Rule, Tree};
+use crate::blackboard::Schema;
+
+const NEWEST_VERSION: u32 = 1;
+const MAX_DEPTH: usize = 24;
+const MAX_NODES: usize = 10_000;
+const MAX_KEYS: usize = 1000;
+/// On one node, and likewise for services.
+const MAX_DECORATORS: usize = 64;
+/// Counting a subtree each time that it is used.
+const MAX_TEXT_BYTES: usize = 16 << 20;
+
+/// A mistake that does not know its place yet.
+type Checked<T> = Result<T, Box<dyn Error>>;
+/// Gives the text of a file, or why it cannot.
+type ReadFile<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
+
+impl Tree {
+    /// For a tree without subtrees.
+    pub fn parse(text: &str) -> Result<Self, TextError> {
+        Self::parse_file(text, "", &mut |path| Err(format!("cannot open {path}")))
+    }
+
+    /// Relative paths in `text` start from the folder of `path`.
+    pub fn parse_file(text: &str, path: &str, read: &mut ReadFile) -> Result<Self, TextError> {
+        let mut reader = Reader {
+            tree: Self::default(),
+            schema: Schema::default(),
+            open_files: vec![path.to_owned()],
+            bytes: 0,
+            read,
+        };
+        reader.add_file(text, None, 1)?;
+        Ok(Self { schema: Arc::new(reader.schema), ..reader.tree })
+    }
+}
+
+struct Reader<'r> {
+    tree: Tree,
+    schema: Schema,
+    /// From the tree's own file to the subtree that is being read.
+    open_files: Vec<String>,
+    bytes: usize,
+    read: &'r mut ReadFile<'r>,
+}
+
+fn place<'a, T>(file: RonText<'a>, part: Unparsed<'a>, checked: Checked<T>) -> Result<T, TextError> {
+    checked.map_err(|cause| file.error_at(part, cause.to_string()))
+}
+
+impl Reader<'_> {
+    fn add_file(&mut self, text: &str, parent: Option<usize>, depth: usize) -> Result<(), TextError> {
+        let file = RonText::new(text);
+        file.check_version(file.parse::<Header>()?.version, NEWEST_VERSION)?;
+        let TreeText { blackboard, root, .. } = file.parse()?;
+        for (name, part) in blackboard {
+            place(file, part, self.schema.declare(&name, file.parse_part(part)?).map_err(Into::into))?;
+            let count = check_range("the number of keys", self.schema.key_count(), 0..=MAX_KEYS);
+            place(file, part, count.map_err(Into::into))?;
+        }
+        self.add_node(file, root, parent, depth)
+    }
+
+    fn add_node<'a>(
+        &mut self,
+        file: RonText<'a>,
+        part: Unparsed<'a>,
+        parent: Option<usize>,
+        depth: usize,
+    ) -> Result<(), TextError> {
+        let text: NodeText = file.parse_part(part)?;
+        place(file, part, self.check_shape(&text, parent, depth))?;
+        let (index, kind_name, mut subtree) = (self.tree.nodes.len(), text.kind.name(), None);
+        let role = match text.kind {
+            KindText::Selector => Role::Selector,
+            KindText::Sequence => Role::Sequence,
+            KindText::RandomSelector => Role::RandomSelector,
+            KindText::SimpleParallel { finish } => Role::SimpleParallel(finish),
+            // With one child, a selector passes on its result and nothing else.
+            KindText::Subtree { path } => {
+                subtree = Some(path);
+                Role::Selector
+            }
+            task => Role::Task(place(file, part, self.task(task))?),
+        };
+        let Tree { decorators, services, observers, .. } = &self.tree;
+        self.tree.nodes.push(Node {
+            name: text.name.unwrap_or_else(|| kind_name.to_owned()),
+            kind_name,
+            role,
+            parent,
+            end: 0,
+            state: text.state,
+            weight: text.weight.unwrap_or(1.0),
+            decorators: decorators.len()..decorators.len() + text.decorators.len(),
+            services: services.len()..services.len() + text.services.len(),
+            observers: observers.len()..0,
+        });
+        for part in text.decorators {
+            let rule = self.rule(file.parse_part(part)?);
+            place(file, part, rule.and_then(|(rule, aborts)| self.add_decorator(index, rule, aborts)))?;
+        }
+        for part in text.services {
+            let service = place(file, part, self.service(file.parse_part(part)?))?;
+            self.tree.services.push(service);
+        }
+        if let Some(path) = subtree {
+            place(file, part, self.add_subtree(&path, index, depth + 1))?;
+        }
+        for child in text.children {
+            self.add_node(file, child, Some(index), depth + 1)?;
+        }
+        self.tree.nodes[index].end = self.tree.nodes.len();
+        self.tree.nodes[index].observers.end = self.tree.observers.len();
+        Ok(())
+    }
+
+    fn check_shape(&self, text: &NodeText, parent: Option<usize>, depth: usize) -> Checked<()> {
+        check_range("the depth of the tree", depth, 1..=MAX_DEPTH)?;
+        check_range("the number of nodes", self.tree.nodes.len() + 1, 1..=MAX_NODES)?;
+        check_range("the number of decorators on a node", text.decorators.len(), 0..=MAX_DECORATORS)?;
+        check_range("the number of services on a node", text.services.len(), 0..=MAX_DECORATORS)?;
+        if let Some(weight) = text.weight {
+            check_range("weight", weight, 0.0..=1e9)?;
+            if !matches!(parent.map(|parent| &self.tree.nodes[parent].role), Some(Role::RandomSelector)) {
+                return Err("only the children of a RandomSelector have a weight".into());
+            }
+        }
+        match (&text.kind, text.children.len()) {
+            (KindText::Selector | KindText::Sequence | KindText::RandomSelector, 0) => {
+                Err(format!("a {} needs at least one child", text.kind.name()).into())
+            }
+            (KindText::Selector | KindText::Sequence | KindText::RandomSelector, _)
+            | (KindText::SimpleParallel { .. }, 2) => Ok(()),
+            (KindText::SimpleParallel { .. }, _) => {
+                Err("a SimpleParallel needs two children: the main one, then the background".into())
+            }
+            (_, 0) => Ok(()),
+            _ => Err("only a Selector, Sequence, RandomSelector or SimpleParallel can have children".into()),
+        }
+    }
+
+    fn add_decorator(&mut self, node: usize, rule: Rule, aborts: Aborts) -> Checked<()> {
+        let Tree { nodes, decorators, observers, .. } = &mut self.tree;
+        let is_loop = |rule: &Rule| matches!(rule, Rule::Loop(_));
+        if is_loop(&rule)
+            && decorators[nodes[node].decorators.start..].iter().any(|other| is_loop(&other.rule))
+        {
+            return Err("a node can have only one loop".into());
+        }
+        if aborts.lower_priority() {
+            let parent = nodes[node].parent.map(|parent| &nodes[parent]);
+            if let Some(Node { kind_name, .. }) =
+                parent.filter(|parent| !matches!(parent.role, Role::Selector))
+            {
+                let advice = "use `aborts: Self`, or a Selector";
+                return Err(format!("the children of a {kind_name} have no priorities; {advice}").into());
+            }
+            observers.push(decorators.len());
+        }
+        decorators.push(Decorator { node, rule, aborts });
+        Ok(())
+    }
+
+    fn add_subtree(&mut self, path: &str, parent: usize, depth: usize) -> Checked<()> {
+        let path = self.note_file(path);
+        if self.open_files.contains(&path) {
+            return Err(format!("{path} includes itself").into());
+        }
+        let text = (self.read)(&path)?;
+        self.bytes = check_range("the size of all subtrees", self.bytes + text.len(), 0..=MAX_TEXT_BYTES)?;
+        self.open_files.push(path.clone());
+        self.add_file(&text, Some(parent), depth).map_err(|cause| format!("in {path}, {cause}"))?;
+        self.open_files.pop();
+        Ok(())
+    }
+
+    /// The whole path of a file that the text names.
+    fn note_file(&mut self, path: &str) -> String {
+        let path = resolve(self.open_files.last().map_or("", String::as_str), &path.replace('\\', "/"));
+        if !self.tree.files.contains(&path) {
+            self.tree.files.push(path.clone());
+        }
+        path
+    }
+}
+
+fn resolve(from_file: &str, path: &str) -> String {
+    if path.contains(":/") || path.starts_with('/') {
+        return path.to_owned();
+    }
+    let mut parts: Vec<&str> = from_file.split('/').collect();
+    parts.pop();
+    for part in path.split('/').filter(|&part| part != ".") {
+        if part == ".." && parts.last().is_some_and(|last| !["", ".."].contains(last)) {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    parts.join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mistakes_name_their_line_and_cause() {
+        let wait = "kind: Wait(seconds: 1)";
+        for (node, cause) in [
+            ("kind: Dance".to_owned(), "Selector"),
+            (format!("{wait}, colour: 1"), "decorators"),
+            ("kind: Wait(secs: 1)".into(), "seconds"),
+            ("kind: Wait(seconds: NaN)".into(), "seconds is NaN"),
+            ("kind: Wait(seconds: 1, deviation: 2)".into(), "deviation"),
+            ("kind: Wait(10.0)".into(), "`name: value`"),
+            ("kind: Selector".into(), "at least one child"),
+            (format!("{wait}, children: [({wait})]"), "can have children"),
+            ("kind: MoveTo(key: \"hom\")".into(), "`home_position`"),
+            ("kind: MoveTo(key: \"searching\")".into(), "of type Bool, not Vector or Object"),
+            ("kind: Steer(behavior: Flee)".into(), "Flee needs a `key`"),
+            ("kind: Steer(behavior: Wander, distance: -1)".into(), "distance"),
+            ("kind: Subtree(path: \"a.ron\")".into(), "a.ron"),
+            (format!("kind: SimpleParallel(), children: [({wait})]"), "two children"),
+            (format!("{wait}, weight: 2"), "RandomSelector"),
+            (format!("{wait}, decorators: [LoopForever, Loop(times: 2)]"), "one loop"),
+            (format!("{wait}, decorators: [Chance(probability: 2)]"), "probability"),
+            (
+                format!("{wait}, decorators: [Compare(key: \"target\", test: Equals, other: \"suspicion\")]"),
+                "Float",
+            ),
+            (format!("{wait}, services: [({wait}, interval: 1)]"), "cannot be a service"),
+            ("kind: FindPatrolPoint(key: \"home_position\")".into(), "built in"),
+            (format!("{wait}, decorators: [Blackboard(key: \"target\", aborts: Both)]"), "no priorities"),
+            (format!("{wait}, decorators: [Blackboard(key: \"target\", test: Below(1))]"), "not a number"),
+            (format!("{wait}, services: [(kind: CatchTarget, interval: -1)]"), "interval"),
+        ] {
+            let text = format!("(version: 1,\nroot: (kind: Sequence, children: [\n({node})]))");
+            let error = Tree::parse(&text).unwrap_err();
+            assert!(error.line == 3 && error.message.contains(cause), "{node}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_newer_file_is_reported_as_newer() {
+        assert!(Tree::parse("(novelty: [1], version: 2)").unwrap_err().message.contains("format version 2"));
+    }
+
+    #[test]
+    fn depth_is_allowed_up_to_its_limit() {
+        let nested = |depth: usize| {
+            let (open, close) = ("(kind: Selector, children: [".repeat(depth - 1), "])".repeat(depth - 1));
+            Tree::parse(&format!("(version: 1, root: {open}(kind: Wait(seconds: 1)){close})"))
+        };
+        nested(MAX_DEPTH).unwrap();
+        assert!(nested(MAX_DEPTH + 1).unwrap_err().message.contains("depth"));
+        assert!(nested(100_000).unwrap_err().message.contains("too deeply"));
+    }
+
+    #[test]
+    fn every_truncation_of_the_default_tree_is_an_error() {
+        let text = include_str!("../../../../../addons/karst/trees/debt_collector.ron").trim_end();
+        assert!((0..text.len()).all(|length| Tree::parse(&text[..length]).is_err()));
+        Tree::parse(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+    }
+
+    fn parse_among(files: &[(&str, &str)]) -> Result<Tree, TextError> {
+        let text = |root: &str| format!("(version: 1, blackboard: {{\"a\": Int}},\nroot: ({root}))");
+        let mut read = |path: &str| {
+            files.iter().find(|file| file.0 == path).map(|file| text(file.1)).ok_or("no such file".to_owned())
+        };
+        Tree::parse_file(&text(files[0].1), files[0].0, &mut read)
+    }
+
+    #[test]
+    fn a_subtree_is_found_from_the_file_that_names_it() {
+        let tree = parse_among(&[
+            ("res://ai/main.ron", r#"kind: Subtree(path: "../parts/./a.ron")"#),
+            ("res://parts/a.ron", r#"kind: Subtree(path: "b.ron")"#),
+            ("res://parts/b.ron", r#"kind: Script(path: "res://c.gd")"#),
+        ]);
+        assert_eq!(tree.unwrap().files(), ["res://parts/a.ron", "res://parts/b.ron", "res://c.gd"]);
+    }
+
+    #[test]
+    fn a_mistake_in_a_subtree_names_both_places() {
+        for (inner, cause) in
+            [("kind: Dance", "Dance"), (r#"kind: Subtree(path: "a.ron")"#, "includes itself")]
+        {
+            let error =
+                parse_among(&[("res://a.ron", r#"kind: Subtree(path: "b.ron")"#), ("res://b.ron", inner)]);
+            let error = error.unwrap_err();
+            assert!(error.line == 2 && error.message.starts_with("in res://b.ron, line 2"), "{error}");
+            assert!(error.message.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn the_idle_tree_is_one_task() {
+        assert_eq!(Tree::idle().nodes.len(), 1);
+    }
+}

@@ -1,0 +1,7 @@
+mod allocation;
+mod collector;
+mod saving;
+mod senses;
+mod stage;
+mod stealth;
+mod steering;

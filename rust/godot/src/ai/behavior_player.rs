@@ -1,0 +1,123 @@
+//! The `KarstBehaviorPlayer` node.
+
+use godot::classes::notify::NodeNotification;
+use godot::global::Error;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use karst_ai::SavedState;
+
+use super::member::{Membership, Reading, Role};
+use super::motion::Movement;
+use super::perception::KarstPerception;
+use super::watched::{SPEEDS, Watched, WatchedArray};
+use crate::objects::unborrowed;
+
+class_with! {
+    [acting]
+    /// Runs a behaviour tree for its parent, which can be any node.
+    ///
+    /// Tasks that move need a `Node3D` as the parent. The keys about a target need a `KarstPerception`
+    /// beside this node.
+    #[derive(GodotClass)]
+    #[class(init, tool, base = Node)]
+    pub struct KarstBehaviorPlayer {
+        /// While off, its tree and its timers stand still.
+        #[export]
+        #[init(val = Watched(true))]
+        enabled: Watched<bool>,
+        /// Its speed at the pace `Patrol`.
+        #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
+        #[init(val = Watched(1.2))]
+        patrol_speed: Watched<f64>,
+        /// Its speed at the pace `Chase`.
+        #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
+        #[init(val = Watched(3.3))]
+        chase_speed: Watched<f64>,
+    } {
+        /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.
+        #[var(get, set, usage_flags = [NONE])]
+        sync_state: PhantomVar<VarArray>,
+        #[init(val = Membership::new(Role::BehaviorPlayer, base.to_init_gd().instance_id(), |node, reading| {
+            node.clone().cast::<KarstBehaviorPlayer>().bind().read(reading)
+        }))]
+        member: Membership,
+        base: Base<Node>,
+    }
+
+    impl {
+        #[func]
+        fn get_sync_state(&self) -> VarArray {
+            self.member.sync_state()
+        }
+
+        #[func]
+        fn set_sync_state(&mut self, values: VarArray) {
+            let member = self.member.clone();
+            unborrowed(self, |_| member.follow_remote(&values));
+        }
+    }
+}
+
+#[godot_api]
+impl INode for KarstBehaviorPlayer {
+    fn on_notification(&mut self, what: NodeNotification) {
+        if let Some(member) = self.member.notice(what.into()) {
+            unborrowed(self, |_| member.retire());
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.hide_unused_acting(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        let mut warnings = Reading::trial(|reading| self.read(reading)).warnings();
+        if self.behavior_tree.is_none() {
+            warnings.push("It has nothing to run. Drop a .ron file on behavior_tree, such as addons/karst/trees/debt_collector.ron.");
+        }
+        warnings
+    }
+}
+
+#[godot_api(secondary)]
+impl KarstBehaviorPlayer {
+    /// Starts its tree again with an empty blackboard, and makes the place where it stands its home.
+    #[func(gd_self)]
+    fn reset(this: Gd<Self>) {
+        let member = this.bind().member.clone();
+        member.reset();
+    }
+
+    /// Its running tree, timers, blackboard, random state and its parent's place, as RON text. Empty on an error.
+    #[func(gd_self)]
+    fn save_state(this: Gd<Self>) -> GString {
+        let member = this.bind().member.clone();
+        member.save(SavedState::default())
+    }
+
+    /// Takes up what `save_state()` gave. On an error, nothing changes.
+    #[func(gd_self)]
+    fn load_state(this: Gd<Self>, text: GString) -> Error {
+        let member = this.bind().member.clone();
+        member.load(&text, |_| {})
+    }
+}
+
+impl KarstBehaviorPlayer {
+    fn read(&self, reading: &mut Reading) {
+        self.read_acting(reading);
+        let Reading { config, checks, tree, .. } = reading;
+        config.is_enabled = *self.enabled;
+        checks.number(&mut config.settings.patrol_speed, "patrol_speed", *self.patrol_speed, SPEEDS);
+        checks.number(&mut config.settings.chase_speed, "chase_speed", *self.chase_speed, SPEEDS);
+        let siblings = self.base().get_parent().map(|parent| parent.get_children()).unwrap_or_default();
+        let senses = siblings.iter_shared().find_map(|sibling| sibling.try_cast::<KarstPerception>().ok());
+        config.borrowed_senses = senses.map(|senses| senses.bind().member.senses());
+        // A door or a lift with a tree that never walks must not be put on the ground.
+        if !tree.clone().unwrap_or_else(|| self.member.character.tree()).has_moving_tasks() {
+            config.movement = Movement::Manual;
+        }
+    }
+
+    fn grid_changed(&mut self) {}
+}

@@ -1,0 +1,344 @@
+//! A character as the crowd holds it: plain data, shared with the node that scripts see.
+//!
+//! Everything is in cells, and is borrowed only briefly or only for reading. So a script that runs in
+//! the middle of a turn can use the node as at any other time.
+
+mod config;
+mod orders;
+mod reports;
+mod saving;
+mod signals;
+mod turn;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+pub use config::{Config, Reading};
+use glam::Vec3;
+use godot::classes::notify::NodeNotification;
+use godot::global::Error;
+use godot::prelude::*;
+use karst_ai::steering::Steerer;
+use karst_ai::{
+    Character, DEFAULT_TREE, Event, Fellow, Figure, Noise, ObjectId, Perception, Presence, Sighting, Tag,
+    Tree, Zone,
+};
+pub use reports::Readout;
+use rustc_hash::FxHashMap;
+
+use self::orders::Orders;
+use super::blackboard::KarstBlackboard;
+use super::crowd::{Crowd, KarstTicker};
+use super::frame::Frame;
+use super::motion::Gait;
+use super::values::id_of;
+use crate::convert::{ToEngine, ToGlam};
+use crate::last_error::{Failure, LastError};
+use crate::objects::{global_transform, in_editor};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Collector,
+    BehaviorPlayer,
+    Perception,
+    Steering,
+}
+
+impl Role {
+    pub fn class(self) -> &'static str {
+        ["DebtCollectorAI", "KarstBehaviorPlayer", "KarstPerception", "KarstSteering"][self as usize]
+    }
+
+    pub fn looks(self) -> bool {
+        matches!(self, Self::Collector | Self::Perception)
+    }
+
+    pub fn thinks(self) -> bool {
+        matches!(self, Self::Collector | Self::BehaviorPlayer)
+    }
+
+    fn default_tree(self) -> std::sync::Arc<Tree> {
+        if self == Self::Collector { DEFAULT_TREE.clone() } else { Tree::idle() }
+    }
+}
+
+/// What the census needs of a member.
+#[derive(Clone, Copy, Default)]
+pub struct Outline {
+    pub fellow: Fellow,
+    pub figure: Figure,
+    pub team: Tag,
+    pub target_group: Tag,
+    pub hearing_range: f32,
+    pub looks_for_teams: bool,
+    pub looks_for_all: bool,
+    pub sighting: Option<Sighting>,
+}
+
+impl Outline {
+    pub fn presence(&self) -> Presence {
+        let Fellow { id, space, velocity, .. } = self.fellow;
+        Presence { id, space, figure: self.figure, velocity, team: self.team, ..Presence::default() }
+    }
+}
+
+/// What every tick reads of every member. It comes first, to share a cache line.
+#[derive(Default)]
+#[repr(C)]
+struct Pulse {
+    /// The seconds after its last turn at which a timer wants the next.
+    wake_in: Cell<f64>,
+    /// The seconds since its last turn.
+    unthought: Cell<f32>,
+    /// In the tree and not paused.
+    is_awake: Cell<bool>,
+    /// Between turns it neither moves nor turns.
+    is_at_rest: Cell<bool>,
+    /// It has had its first turn since it entered the tree or was reset.
+    has_begun: Cell<bool>,
+    /// It is about to begin, in this tick.
+    is_prepared: Cell<bool>,
+    is_gone: Cell<bool>,
+    outline: Cell<Option<Outline>>,
+}
+
+#[repr(C)]
+pub struct Member {
+    pulse: Pulse,
+    pub role: Role,
+    flies: Cell<bool>,
+    /// Its tree is running, so it cannot be stopped or replaced.
+    is_busy: Cell<bool>,
+    orders: Cell<Orders>,
+    desired_velocity: Cell<Vec3>,
+    gait: Cell<Gait>,
+    frame: RefCell<Option<Frame>>,
+    pub config: RefCell<Config>,
+    pub character: Character,
+    events: RefCell<Vec<Event>>,
+    senses: Rc<RefCell<Perception>>,
+    /// The revision of the properties when they were last read. Zero asks for another reading.
+    revision: Cell<u64>,
+    /// Turns since it entered the tree.
+    turns: Cell<u32>,
+    is_frame_stale: Cell<bool>,
+    is_seeded: Cell<bool>,
+    /// That of the terrains when it was last lifted out of them.
+    generation: Cell<Option<u64>>,
+    owner: InstanceId,
+    /// Has the node read its properties into `Reading`.
+    read: fn(&Gd<Node>, &mut Reading),
+    next_tree: RefCell<Option<std::sync::Arc<Tree>>>,
+    /// By the index of their action. A script that cannot be used is tried only once.
+    pub scripts: RefCell<FxHashMap<usize, Result<Gd<RefCounted>, String>>>,
+    blackboard: OnceCell<Gd<KarstBlackboard>>,
+    emissions: RefCell<VecDeque<[Variant; 2]>>,
+    /// Targets that it does not collide with until it has stepped clear of them.
+    passing: RefCell<Vec<ObjectId>>,
+    /// What its multiplayer authority last said.
+    remote: Cell<Option<Readout>>,
+    pub steerer: RefCell<Steerer>,
+    last_error: RefCell<LastError>,
+    has_bad_setting: Cell<bool>,
+}
+
+/// A node's hold on its member and on the ticker.
+pub struct Membership {
+    member: Rc<Member>,
+    ticker: Option<Gd<KarstTicker>>,
+}
+
+impl std::ops::Deref for Membership {
+    type Target = Rc<Member>;
+
+    fn deref(&self) -> &Rc<Member> {
+        &self.member
+    }
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        self.member.pulse.is_gone.set(true);
+        self.member.fall_asleep();
+    }
+}
+
+impl Membership {
+    pub fn new(role: Role, owner: InstanceId, read: fn(&Gd<Node>, &mut Reading)) -> Self {
+        let member = Member {
+            pulse: Pulse::default(),
+            role,
+            flies: Cell::default(),
+            is_busy: Cell::default(),
+            orders: Cell::default(),
+            desired_velocity: Cell::default(),
+            gait: Cell::default(),
+            frame: RefCell::default(),
+            config: RefCell::default(),
+            character: Character::new(role.default_tree(), 0),
+            events: RefCell::default(),
+            senses: Rc::default(),
+            revision: Cell::default(),
+            turns: Cell::default(),
+            is_frame_stale: Cell::default(),
+            is_seeded: Cell::default(),
+            generation: Cell::default(),
+            owner,
+            read,
+            next_tree: RefCell::default(),
+            scripts: RefCell::default(),
+            blackboard: OnceCell::new(),
+            emissions: RefCell::default(),
+            passing: RefCell::default(),
+            remote: Cell::default(),
+            steerer: RefCell::default(),
+            last_error: RefCell::default(),
+            has_bad_setting: Cell::default(),
+        };
+        Self { member: Rc::new(member), ticker: None }
+    }
+
+    /// Follows the node in and out of the tree and of pauses. Returns the member if the node is about to
+    /// be freed, for `retire` to be called without a borrow.
+    pub fn notice(&mut self, what: i32) -> Option<Rc<Member>> {
+        use NodeNotification as N;
+        match N::from(what) {
+            N::ENTER_TREE | N::PAUSED | N::UNPAUSED | N::DISABLED | N::ENABLED if !in_editor() => {
+                self.ticker.get_or_insert_with(|| Crowd::join(&self.member));
+                let is_awake = self.owner().is_some_and(|node| node.is_inside_tree() && node.can_process());
+                self.pulse.is_awake.set(is_awake);
+            }
+            N::EXIT_TREE => self.fall_asleep(),
+            N::PREDELETE => return Some(Rc::clone(&self.member)),
+            _ => {}
+        }
+        None
+    }
+}
+
+impl Member {
+    fn fall_asleep(&self) {
+        self.pulse.is_awake.set(false);
+        self.pulse.has_begun.set(false);
+        self.pulse.outline.set(None);
+        self.is_frame_stale.set(true);
+        self.revision.set(0);
+    }
+
+    pub fn owner(&self) -> Option<Gd<Node>> {
+        Gd::try_from_instance_id(self.owner).ok()
+    }
+
+    /// The node that it acts for.
+    pub fn agent(&self) -> Option<Gd<Node>> {
+        let owner = self.owner()?;
+        if self.role == Role::Collector { Some(owner) } else { owner.get_parent() }
+    }
+
+    pub fn acts_for(&self, node: &Gd<Node>) -> bool {
+        match self.outline() {
+            Some(outline) => outline.fellow.id == id_of(node),
+            None => self.agent().as_ref() == Some(node),
+        }
+    }
+
+    pub fn desired_velocity(&self) -> Vec3 {
+        self.remote.get().map_or(self.desired_velocity.get(), |remote| remote.desired_velocity)
+    }
+
+    /// Before its first turn, that is where it stands.
+    pub fn home(&self) -> Vector3 {
+        let here = || {
+            Some(global_transform(&self.agent()?.try_cast::<Node3D>().ok()?.clone()).translation.as_vec3())
+        };
+        self.character.home().or_else(here).unwrap_or_default().engine()
+    }
+
+    pub fn set_home(&self, position: Vector3) {
+        if position.is_finite() {
+            self.character.set_home(position.glam());
+        } else {
+            self.complain(format!("home_position is {position}, but must be finite"));
+        }
+    }
+
+    pub fn set_key(&self, key: &StringName, value: &Variant) -> Error {
+        if let Err(failure) = super::blackboard::write(self.character.blackboard(), key, value) {
+            return self.report(failure);
+        }
+        self.blackboard.get().inspect(|board| KarstBlackboard::announce(board));
+        Error::OK
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.pulse.is_awake.get() && !self.pulse.has_begun.get()
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.pulse.is_gone.get()
+    }
+
+    pub fn outline(&self) -> Option<Outline> {
+        self.pulse.outline.get()
+    }
+
+    /// Its own, or for a behaviour player those of its sibling.
+    pub fn senses(&self) -> Rc<RefCell<Perception>> {
+        Rc::clone(self.config.borrow().borrowed_senses.as_ref().unwrap_or(&self.senses))
+    }
+
+    pub fn blackboard(&self) -> Gd<KarstBlackboard> {
+        self.blackboard.get_or_init(|| KarstBlackboard::of(self.character.blackboard())).clone()
+    }
+
+    /// Has its properties read again before its next turn.
+    pub fn reread(&self) {
+        self.revision.set(0);
+    }
+
+    /// Has its shape measured again as well.
+    pub fn invalidate(&self) {
+        self.reread();
+        self.is_frame_stale.set(true);
+    }
+
+    pub fn last_error(&self) -> GString {
+        self.last_error.borrow().get()
+    }
+
+    pub fn report(&self, failure: Failure) -> Error {
+        self.last_error.borrow_mut().report(self.role.class(), failure)
+    }
+
+    pub fn complain(&self, cause: String) {
+        self.report(Failure::new(Error::FAILED, cause));
+    }
+
+    fn listening(&self) -> Option<Outline> {
+        self.outline().filter(|_| self.role.looks() && self.pulse.is_awake.get())
+    }
+
+    pub fn hear(&self, noise: Noise) {
+        if let Some(outline) = self.listening() {
+            self.senses.borrow_mut().hear(noise, outline.figure.head());
+        }
+    }
+
+    pub fn hear_alarm(&self, zone: &Zone, sighting: Sighting) {
+        if self
+            .listening()
+            .is_some_and(|outline| zone.contains(outline.fellow.space, outline.figure.middle()))
+        {
+            self.senses.borrow_mut().hear_alarm(sighting);
+        }
+    }
+
+    /// It does not wait for its turn.
+    pub fn suffer(&self, source: Option<ObjectId>) {
+        if self.role.looks() {
+            self.senses.borrow_mut().suffer(source);
+        }
+        self.pulse.wake_in.set(0.0);
+    }
+}

@@ -1,0 +1,286 @@
+//! A member's physics tick: sense and think if it is its turn, move, and only then tell scripts.
+
+use godot::classes::multiplayer_peer::ConnectionStatus;
+use godot::classes::{CharacterBody3D, PhysicsBody3D};
+use godot::prelude::*;
+use karst_ai::{Band, Body, Fellow, Figure, Intent, Situation, Tag};
+use karst_base::derive_seed;
+
+use super::{Config, Member, Outline, Role};
+use crate::ai::crowd::Crowd;
+use crate::ai::frame::Frame;
+use crate::ai::motion::{Move, Movement};
+use crate::ai::placing::{self, Floor};
+use crate::ai::schedule::hour;
+use crate::ai::values::{id_of, object_of};
+use crate::ai::world::EngineWorld;
+use crate::ai::{perception, steering};
+use crate::convert::ToGlam;
+use crate::objects::members;
+use crate::terrain::generation_count;
+
+/// Shapes rarely change, so a body is measured only once in this many turns.
+const MEASURE_EVERY: u32 = 32;
+/// Falling faster than this, in metres a second, it may have been buried by new land.
+const PLUNGE: f32 = -8.0;
+
+/// Without a connection, everyone is their own authority.
+pub fn is_authority(node: &Node) -> bool {
+    let peer = node.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer());
+    let peer = peer.filter(|peer| peer.get_connection_status() != ConnectionStatus::DISCONNECTED);
+    peer.is_none_or(|peer| peer.get_unique_id() == node.get_multiplayer_authority())
+}
+
+impl Member {
+    /// Gets ready for a turn. Returns whether it is to have one.
+    pub fn prepare(&self, crowd: &Crowd) -> bool {
+        self.configure(&crowd.names);
+        let owner = self.owner().filter(|owner| self.pulse.is_awake.get() && !owner.is_queued_for_deletion());
+        let is_enabled = self.config.borrow().is_enabled;
+        let Some(owner) = owner.filter(|owner| is_enabled && is_authority(owner)) else {
+            self.halt();
+            self.pulse.outline.set(None);
+            self.pulse.wake_in.set(f64::INFINITY);
+            self.pulse.unthought.set(0.0);
+            return false;
+        };
+        self.remote.set(None);
+        if !self.is_seeded.replace(true) {
+            self.seed(&owner);
+        }
+        let mut frame = self.frame.borrow_mut();
+        let is_due = self.turns.get().wrapping_add(self.owner.to_i64() as u32) % MEASURE_EVERY == 0;
+        if self.is_frame_stale.take() || frame.is_none() || is_due {
+            let agent = self.agent().and_then(|agent| agent.try_cast::<Node3D>().ok());
+            *frame = agent.or_else(|| owner.clone().try_cast().ok()).map(Frame::of);
+        } else {
+            frame.as_mut().map(Frame::refresh);
+        }
+        drop(frame);
+        let flies = self.config.borrow().flies();
+        if self.flies.replace(flies) != flies && self.role == Role::Collector {
+            owner.clone().call_deferred("_refresh_placeholders", &[]);
+        }
+        if !self.pulse.has_begun.get() {
+            self.with_body(|_, body| self.publish(body, None));
+            self.pulse.is_prepared.set(true);
+        }
+        true
+    }
+
+    pub(super) fn seed(&self, owner: &Node) {
+        self.character.reseed(derive_seed(self.config.borrow().seed as u64, &owner.get_path().to_string()));
+    }
+
+    pub(super) fn body(&self, frame: &Frame) -> Option<(Body, Transform3D)> {
+        let transform = frame.node.get_global_transform();
+        let mut body = frame.body(transform, self.flies.get())?;
+        body.bump = self.gait.get().bump;
+        if self.role == Role::Perception {
+            perception::place_eyes(&self.owner()?, frame, &mut body);
+        }
+        Some((body, transform))
+    }
+
+    pub(super) fn with_body<T>(&self, work: impl FnOnce(&Frame, &Body) -> T) -> Option<T> {
+        let frame = self.frame.borrow();
+        let frame =
+            frame.as_ref().filter(|frame| frame.node.is_instance_valid() && frame.node.is_inside_tree())?;
+        Some(work(frame, &self.body(frame)?.0))
+    }
+
+    /// Tells the census where it is and what it looks for.
+    fn publish(&self, body: &Body, crowd: Option<&Crowd>) {
+        let (senses, radius) =
+            (self.senses.borrow(), if self.role == Role::Perception { 0.0 } else { body.figure.radius });
+        let (settings, flock) = (&senses.settings, self.config.borrow().flock);
+        let velocity = self.desired_velocity.get();
+        self.pulse.outline.set(Some(Outline {
+            fellow: Fellow {
+                id: body.id,
+                space: body.space,
+                position: body.position(),
+                velocity,
+                radius,
+                flock,
+            },
+            figure: body.figure,
+            team: settings.team,
+            target_group: settings.target_group,
+            hearing_range: settings.hearing_range,
+            looks_for_teams: !settings.hostile_teams.is_empty(),
+            looks_for_all: settings.notices_friends || settings.notices_neutrals,
+            sighting: crowd
+                .filter(|_| settings.team != Tag::NONE)
+                .and_then(|crowd| senses.sighting(body, &crowd.roster())),
+        }));
+    }
+
+    /// A target may move before this character's first tick, and must not find it in the way.
+    pub fn let_targets_through(&self, mut character: Gd<CharacterBody3D>, group: &StringName) {
+        for mut target in members::<PhysicsBody3D>(&group.to_string()) {
+            let apart =
+                (target.get_global_position() - character.get_global_position()).glam().with_y(0.0).length();
+            if apart < 0.5
+                && id_of(&target) != id_of(&character)
+                && !character.get_collision_exceptions().contains(&target)
+            {
+                placing::set_passing(&mut character, &mut target, true);
+                self.passing.borrow_mut().push(id_of(&target));
+            }
+        }
+    }
+
+    pub fn stand_on(&self, floor: &mut Floor) {
+        if let Some(outline) = self.outline().filter(|outline| outline.fellow.radius > 0.0) {
+            floor.add(outline.fellow.space, outline.figure);
+        }
+    }
+
+    /// Before any character moves.
+    pub fn take_its_place(&self, crowd: &Crowd, floor: &mut Floor) {
+        if !self.pulse.is_prepared.take() {
+            return;
+        }
+        self.pulse.has_begun.set(true);
+        self.pulse.is_at_rest.set(true);
+        self.pulse.wake_in.set(f64::INFINITY);
+        self.turns.set(0);
+        let moves = self.role == Role::Collector && self.config.borrow().movement != Movement::Manual;
+        let Some(outline) = self.outline().filter(|_| moves) else { return };
+        self.with_body(|frame, body| {
+            let (roster, passing) = (crowd.roster(), self.passing.borrow());
+            let targets = roster
+                .members(Band::Group(outline.target_group))
+                .filter(|target| target.id != body.id && target.space == body.space);
+            // A target that was lifted onto a terrain is where this one will be lifted to.
+            let level = |figure: Figure| Figure { feet: figure.feet.with_y(body.figure.feet.y), ..figure };
+            let targets =
+                targets.map(
+                    |target| if passing.contains(&target.id) { level(target.figure) } else { target.figure },
+                );
+            floor.step_clear(frame, body, &targets.collect::<Vec<_>>());
+        });
+    }
+
+    /// Returns the rays that it cast.
+    #[inline]
+    pub fn tick(&self, crowd: &Crowd, step: f32, has_turn: bool) -> u32 {
+        let pulse = &self.pulse;
+        if !pulse.is_awake.get() || !pulse.has_begun.get() {
+            return 0;
+        }
+        pulse.unthought.set(pulse.unthought.get() + step);
+        let is_due = f64::from(pulse.unthought.get()) >= pulse.wake_in.get()
+            || has_turn && self.wants_turn(step)
+            || self.role == Role::Steering;
+        if !is_due && (pulse.is_at_rest.get() || self.carry_on(crowd, step)) {
+            return 0;
+        }
+        let rays = if self.prepare(crowd) { self.take_turn(crowd, step) } else { 0 };
+        self.obey();
+        self.announce();
+        rays
+    }
+
+    fn wants_turn(&self, step: f32) -> bool {
+        self.turns.get() == 0
+            || self.pulse.unthought.get() + step / 2.0 >= self.config.borrow().think_interval
+            || self.revision.get() != crate::ai::watched::revision()
+    }
+
+    /// Returns false if it has to think after all.
+    fn carry_on(&self, crowd: &Crowd, step: f32) -> bool {
+        let (frame, config) = (self.frame.borrow(), self.config.borrow());
+        let Some(frame) = frame.as_ref() else { return true };
+        let Some((body, transform)) = self.body(frame) else { return true };
+        let mut world =
+            EngineWorld { member: self, config: &config, frame: Some(frame), crowd: Some(crowd), rays: 0 };
+        let Some(intent) = self.character.carry_on(&config.settings, &body, &mut world, step) else {
+            return false;
+        };
+        self.carry_out(&config, Move { frame, body: &body, transform, intent, step, is_thorough: false });
+        if let Some(mut outline) = self.outline() {
+            (outline.figure, outline.fellow.position, outline.fellow.velocity) =
+                (body.figure, body.position(), intent.velocity);
+            self.pulse.outline.set(Some(outline));
+        }
+        true
+    }
+
+    fn carry_out(&self, config: &Config, motion: Move) {
+        self.desired_velocity.set(motion.intent.velocity);
+        let gait = motion.apply(config.movement, self.gait.get());
+        self.gait.set(gait);
+        self.pulse.is_at_rest.set(gait.is_settled && self.character.is_at_rest(motion.intent));
+    }
+
+    fn take_turn(&self, crowd: &Crowd, step: f32) -> u32 {
+        let (frame, config, senses) = (self.frame.borrow(), self.config.borrow(), self.senses());
+        let (frame, roster, elapsed) = (frame.as_ref(), crowd.roster(), self.pulse.unthought.take());
+        let moves = self.role != Role::Perception && config.movement != Movement::Manual;
+        frame.filter(|_| moves).inspect(|frame| self.get_clear(frame));
+        self.turns.set(self.turns.get().wrapping_add(1).max(1));
+        let placed = frame.and_then(|frame| self.body(frame));
+        let body = placed.as_ref().map(|(body, _)| body);
+        if frame.is_some() && body.is_none() {
+            return 0;
+        }
+        if frame.is_none()
+            && self.role.thinks()
+            && self.turns.get() == 1
+            && self.character.tree().has_moving_tasks()
+        {
+            self.complain("its tree has tasks that move, but its parent is no Node3D".into());
+        }
+        let mut world = EngineWorld { member: self, config: &config, frame, crowd: Some(crowd), rays: 0 };
+        let (mut intent, mut wake_in) = (Intent::default(), f64::INFINITY);
+        if let Some(body) = body.filter(|_| self.role.looks()) {
+            senses.borrow_mut().look(body, &roster, &mut world, elapsed, &mut self.events.borrow_mut());
+        }
+        if self.role.thinks() {
+            let (settings, events) = (&config.settings, &self.events);
+            let situation =
+                Situation { settings, body, senses: &senses, roster: &roster, events, hour: hour(), step };
+            self.is_busy.set(true);
+            (intent, wake_in) = self.character.think(situation, &mut world, elapsed);
+            self.is_busy.set(false);
+        } else if let Some(body) = body.filter(|_| self.role == Role::Steering) {
+            intent = steering::steer(self, body, &mut world, step);
+        }
+        let deadline =
+            if self.role.looks() { senses.borrow().time_to_next_deadline() } else { f64::INFINITY };
+        self.pulse.wake_in.set(wake_in.min(deadline));
+
+        // A script may have moved or freed it meanwhile.
+        let has_scripts = self.role.thinks() && !self.character.tree_is_native();
+        let frame = frame.filter(|frame| {
+            self.pulse.is_awake.get() && self.pulse.has_begun.get() && frame.node.is_instance_valid()
+        });
+        let placed = if has_scripts { frame.and_then(|frame| self.body(frame)) } else { placed };
+        if let Some((frame, (body, transform))) = frame.zip(placed) {
+            if self.role != Role::Perception {
+                self.carry_out(
+                    &config,
+                    Move { frame, body: &body, transform, intent, step, is_thorough: true },
+                );
+            }
+            self.publish(&body, Some(crowd));
+        }
+        world.rays
+    }
+
+    /// Out of the ground, and colliding again with targets that it has stepped clear of.
+    fn get_clear(&self, frame: &Frame) {
+        let Some(character) = &frame.character else { return };
+        let is_new_land = self.generation.replace(Some(generation_count())) != Some(generation_count());
+        if is_new_land || !self.gait.get().is_settled && character.get_velocity().y < PLUNGE {
+            self.body(frame).inspect(|(body, _)| placing::lift_out_of_terrain(frame, body));
+        }
+        if self.turns.get() > 1 {
+            for mut other in self.passing.borrow_mut().drain(..).filter_map(object_of) {
+                placing::set_passing(&mut character.clone(), &mut other, false);
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The `KarstPerception` node.
+
+use glam::Vec3;
+use godot::classes::notify::Node3DNotification;
+use godot::global::Error;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use karst_ai::{Body, Figure, Noise, SavedState, Space};
+use karst_base::check_range;
+
+use super::crowd::Crowd;
+use super::frame::{Frame, space_of};
+use super::member::{Membership, Reading, Role};
+use super::values::id_of;
+use super::watched::{DISTANCES, Watched, WatchedArray};
+use crate::convert::ToGlam;
+
+class_with! {
+    [sensing]
+    /// Gives its parent the senses of a collector: sight, hearing, touch, damage, team and prediction.
+    ///
+    /// It looks from where it is, along its own -Z. Left at the origin of a parent that has a collision
+    /// shape, it looks from the parent's head. A `KarstBehaviorPlayer` beside it acts on what it senses.
+    #[derive(GodotClass)]
+    #[class(init, tool, base = Node3D)]
+    pub struct KarstPerception {
+        /// While off, it senses nothing new and forgets nothing.
+        #[export]
+        #[init(val = Watched(true))]
+        enabled: Watched<bool>,
+        /// Any `Node3D` in this group is a target.
+        #[export]
+        #[init(val = Watched("player".into()))]
+        target_group: Watched<StringName>,
+        /// How far away it spots a target.
+        #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
+        #[init(val = Watched(12.0))]
+        sight_radius: Watched<f64>,
+        /// How far away it loses a target that it sees.
+        #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
+        #[init(val = Watched(15.0))]
+        lose_sight_radius: Watched<f64>,
+        /// The least time from one look to the next.
+        #[export(range = (0.0, 2.0, 0.01, or_greater, suffix = "s"))]
+        think_interval: Watched<f64>,
+    } {
+        /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.
+        #[var(get, set, usage_flags = [NONE])]
+        sync_state: PhantomVar<VarArray>,
+        #[init(val = Membership::new(Role::Perception, base.to_init_gd().instance_id(), |node, reading| {
+            node.clone().cast::<KarstPerception>().bind().read(reading)
+        }))]
+        pub(super) member: Membership,
+        base: Base<Node3D>,
+    }
+
+    impl {
+        #[func]
+        fn get_sync_state(&self) -> VarArray {
+            self.member.sync_state()
+        }
+
+        #[func]
+        fn set_sync_state(&mut self, values: VarArray) {
+            let member = self.member.clone();
+            crate::objects::unborrowed(self, |_| member.follow_remote(&values));
+        }
+    }
+}
+
+#[godot_api]
+impl INode3D for KarstPerception {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        self.member.notice(what.into());
+        if matches!(what, Node3DNotification::PARENTED | Node3DNotification::UNPARENTED) {
+            // A behaviour player beside it must look for its senses again.
+            super::watched::note_change();
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.hide_unused_senses(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        Reading::trial(|reading| self.read(reading)).warnings()
+    }
+}
+
+#[godot_api(secondary)]
+impl KarstPerception {
+    /// Lets every character hear a noise at a global position, up to `loudness` times its `hearing_range` away.
+    #[func]
+    fn report_noise(position: Vector3, #[opt(default = 1.0)] loudness: f32) -> Error {
+        spread(Noise {
+            space: Space::default(),
+            position: position.glam(),
+            loudness,
+            source: None,
+            is_footstep: false,
+        })
+    }
+
+    /// The same for a noise that someone makes. Those to whom they are hostile learn where they are.
+    #[func]
+    fn report_noise_from(source: Option<Gd<Node3D>>, #[opt(default = 1.0)] loudness: f32) -> Error {
+        let Some(source) = source.filter(|source| source.is_inside_tree()) else {
+            return refuse_noise("its source is not in the scene tree");
+        };
+        let (space, position) = (space_of(&source), source.get_global_position().glam());
+        spread(Noise { space, position, loudness, source: Some(id_of(&source)), is_footstep: false })
+    }
+
+    /// Tells a character that it was hurt, and by whom, which may be null. `victim` may also be a node
+    /// below it, such as a hit box. Returns `ERR_DOES_NOT_EXIST` if it has no senses.
+    #[func]
+    fn report_damage(victim: Option<Gd<Node>>, source: Option<Gd<Node3D>>) -> Error {
+        let Some(crowd) = Crowd::current() else { return Error::ERR_DOES_NOT_EXIST };
+        let source = source.as_ref().map(id_of);
+        for node in std::iter::successors(victim, |node| node.get_parent()) {
+            let mut has_senses = false;
+            crowd.for_each(|member| {
+                if member.acts_for(&node) {
+                    member.suffer(source);
+                    has_senses |= member.role.looks();
+                }
+            });
+            if has_senses {
+                return Error::OK;
+            }
+        }
+        Error::ERR_DOES_NOT_EXIST
+    }
+
+    /// Forgets everyone.
+    #[func(gd_self)]
+    fn reset(this: Gd<Self>) {
+        let member = this.bind().member.clone();
+        member.reset();
+    }
+
+    /// All that it knows, as RON text. Empty on an error.
+    #[func(gd_self)]
+    fn save_state(this: Gd<Self>) -> GString {
+        let member = this.bind().member.clone();
+        member.save(SavedState::default())
+    }
+
+    /// Takes up what `save_state()` gave. On an error, nothing changes.
+    #[func(gd_self)]
+    fn load_state(this: Gd<Self>, text: GString) -> Error {
+        let member = this.bind().member.clone();
+        member.load(&text, |_| {})
+    }
+}
+
+impl KarstPerception {
+    fn read(&self, reading: &mut Reading) {
+        self.read_senses(reading);
+        let Reading { config, senses, checks, .. } = reading;
+        config.is_enabled = *self.enabled;
+        checks.number(&mut config.think_interval, "think_interval", *self.think_interval, 0.0..=3600.0);
+        checks.number(&mut senses.sight.0, "sight_radius", *self.sight_radius, DISTANCES);
+        checks.number(&mut senses.sight.1, "lose_sight_radius", *self.lose_sight_radius, DISTANCES);
+    }
+}
+
+fn spread(noise: Noise) -> Error {
+    if let Err(cause) = check_range("loudness", noise.loudness, 0.0..=1000.0) {
+        return refuse_noise(&cause.0);
+    }
+    if !noise.position.is_finite() {
+        return refuse_noise("its position is not finite");
+    }
+    Crowd::current().inspect(|crowd| crowd.add_noise(noise));
+    Error::OK
+}
+
+fn refuse_noise(cause: &str) -> Error {
+    godot::global::push_warning(vslice![format!("KarstPerception: cannot report the noise: {cause}")]);
+    Error::ERR_INVALID_PARAMETER
+}
+
+/// Moves a body's eyes to its perception node.
+pub fn place_eyes(node: &Gd<Node>, frame: &Frame, body: &mut Body) {
+    let Ok(eyes) = node.clone().try_cast::<Node3D>() else { return };
+    let Transform3D { basis, origin } = eyes.get_global_transform();
+    body.gaze = (-basis.col_c().glam()).normalize_or(body.forward);
+    body.forward = body.gaze.with_y(0.0).normalize_or(body.forward);
+    if !origin.is_finite() {
+        return;
+    }
+    if !frame.node.is_class("CollisionObject3D") {
+        // A camera or a turret: no more than its eyes.
+        body.figure = Figure { feet: origin.glam() - Vec3::Y * 0.09, height: 0.1, radius: 0.05 };
+        body.eye = origin.glam();
+    } else if eyes.get_position() != Vector3::ZERO {
+        body.eye = origin.glam();
+    }
+}

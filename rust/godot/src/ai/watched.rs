@@ -1,0 +1,102 @@
+//! Properties that characters read again only after one has been set.
+
+use std::ops::{Deref, RangeInclusive};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use godot::meta::shape::GodotShape;
+use godot::prelude::*;
+use karst_base::{SettingError, check_range};
+
+use crate::convert::choose;
+
+static REVISION: AtomicU64 = AtomicU64::new(1);
+
+/// Changes whenever any watched property may have. Never zero.
+pub fn revision() -> u64 {
+    REVISION.load(Relaxed)
+}
+
+pub fn note_change() {
+    REVISION.fetch_add(1, Relaxed);
+}
+
+/// `SHARED` is for arrays, which a script can change after only reading the property.
+#[derive(Default)]
+pub struct Watched<T, const SHARED: bool = false>(pub T);
+
+pub type WatchedArray<T> = Watched<Array<T>, true>;
+
+impl<T, const SHARED: bool> Deref for Watched<T, SHARED> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: GodotConvert, const SHARED: bool> GodotConvert for Watched<T, SHARED> {
+    type Via = T::Via;
+
+    fn godot_shape() -> GodotShape {
+        T::godot_shape()
+    }
+}
+
+impl<T: Var, const SHARED: bool> Var for Watched<T, SHARED> {
+    type PubType = T::PubType;
+
+    fn var_get(field: &Self) -> Self::Via {
+        if SHARED {
+            note_change();
+        }
+        T::var_get(&field.0)
+    }
+
+    fn var_set(field: &mut Self, value: Self::Via) {
+        note_change();
+        T::var_set(&mut field.0, value);
+    }
+
+    fn var_pub_get(field: &Self) -> Self::PubType {
+        T::var_pub_get(&field.0)
+    }
+
+    fn var_pub_set(field: &mut Self, value: Self::PubType) {
+        note_change();
+        T::var_pub_set(&mut field.0, value);
+    }
+}
+
+impl<T: Export, const SHARED: bool> Export for Watched<T, SHARED> {}
+
+pub const SPEEDS: RangeInclusive<f32> = 0.0..=karst_ai::MAX_SPEED;
+pub const DISTANCES: RangeInclusive<f32> = 0.0..=karst_ai::MAX_DISTANCE;
+pub const TIMES: RangeInclusive<f32> = 0.0..=f32::INFINITY;
+pub const SHARES: RangeInclusive<f32> = 0.0..=1.0;
+
+/// Takes properties into settings. A bad value leaves the last good one, and the first is remembered.
+#[derive(Default)]
+pub struct Checks {
+    pub mistake: Option<SettingError>,
+}
+
+impl Checks {
+    pub fn keep<T>(&mut self, setting: &mut T, checked: Result<T, SettingError>) {
+        match checked {
+            Ok(value) => *setting = value,
+            Err(cause) => drop(self.mistake.get_or_insert(cause)),
+        }
+    }
+
+    pub fn number(&mut self, setting: &mut f32, name: &str, value: f64, range: RangeInclusive<f32>) {
+        self.keep(setting, check_range(name, value as f32, range));
+    }
+
+    pub fn choice<T: Copy>(&mut self, setting: &mut T, name: &str, value: i64, options: &[T]) {
+        self.keep(setting, choose(name, value, options));
+    }
+
+    pub fn warnings(self) -> PackedStringArray {
+        self.mistake.map(|cause| GString::from(&format!("{cause}."))).into_iter().collect()
+    }
+}

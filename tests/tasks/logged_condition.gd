@@ -1,0 +1,13 @@
+extends KarstCondition
+
+
+func _enter():
+	agent.get_meta("log").append("+condition")
+
+
+func _check():
+	return blackboard.count == 1
+
+
+func _exit():
+	agent.get_meta("log").append("-condition")
