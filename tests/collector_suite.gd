@@ -41,4 +41,4 @@ func attach(parent, node, properties = {}):
 
 func check_catches(collector, time):
 	var heard = record(collector, ["target_caught"])
-	await eventually(func(): return not heard.is_empty(), time, collector.position)
+	await eventually(func(): return not heard.is_empty(), time, collector.get("position"))

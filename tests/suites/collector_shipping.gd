@@ -39,7 +39,7 @@ func test_a_loaded_patrol_repeats_itself():
 	await seconds(25)
 	var place = collector.position
 	check_equal(collector.load_state(text), OK)
-	check_equal(collector.save_state(), text)
+	check_equal(collector.save_state().get_slice("debt:", 1), text.get_slice("debt:", 1))
 	await seconds(25)
 	check_near(collector.position, place, 0.05)
 

@@ -80,6 +80,11 @@ impl Legs {
         true
     }
 
+    /// Whether a task wants to go somewhere, even if it cannot.
+    pub fn is_claimed(&self) -> bool {
+        self.owner.is_some_and(|(_, has_asked)| has_asked)
+    }
+
     pub fn release(&mut self, node: usize) {
         if self.owner.take_if(|(owner, _)| *owner == node).is_some() {
             (self.order, self.velocity) = (Order::Stand, Vec3::ZERO);

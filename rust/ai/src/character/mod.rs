@@ -223,11 +223,12 @@ impl Character {
         mind.announce_state(runner.state(), target, &mut situation.events.borrow_mut(), sensed);
         let Some(body) = situation.body else { return (Intent::default(), wake_at - mind.clock) };
         mind.legs.facing = mind.keep_post(situation.settings, body);
-        mind.legs.avoidance = if situation.settings.avoids_others && !world.is_interrupted() {
-            Avoidance::plan(world, situation.roster, body, mind.legs.velocity, elapsed.min(0.3), target)
-        } else {
-            Avoidance::default()
-        };
+        mind.legs.avoidance =
+            if situation.settings.avoids_others && mind.legs.is_claimed() && !world.is_interrupted() {
+                Avoidance::plan(world, situation.roster, body, mind.legs.velocity, elapsed.min(0.3), target)
+            } else {
+                Avoidance::default()
+            };
         (mind.intent(situation.settings, body, situation.step), wake_at - mind.clock)
     }
 

@@ -6,7 +6,7 @@ use karst_base::Stream;
 use super::pursuit::lead;
 use super::{Behavior, BehaviorKind, Mover};
 use crate::travel::{ARRIVAL, Feeler};
-use crate::{Body, Roster, Tag, World};
+use crate::{Body, Figure, Roster, Tag, World};
 
 /// A behaviour of weight 1 asks for the force that would reach its velocity in this many seconds.
 const RESPONSE: f32 = 0.2;
@@ -154,9 +154,13 @@ impl Steerer {
             BehaviorKind::Hide => match self.cover(moment, urge.target.position, reach) {
                 Some(spot) => {
                     let to_spot = body.way_to(spot);
+                    // It cannot turn at once, so it gives obstacles a wider berth and slows for them.
+                    let wide =
+                        Body { figure: Figure { radius: body.figure.radius + 0.3, ..body.figure }, ..*body };
                     let round =
-                        self.feeler.direction(moment.around.world, body, to_spot, speed * moment.step);
-                    arrive(round.map_or(to_spot, |round| round * to_spot.length()), 1.5)
+                        self.feeler.direction(moment.around.world, &wide, to_spot, speed * moment.step);
+                    let round = round.filter(|round| round.dot(to_spot) < 0.99 * to_spot.length());
+                    arrive(round.map_or(to_spot, |round| round * to_spot.length().min(0.9)), 1.5)
                 }
                 None => (run(-way).filter(|_| distance < reach), false),
             },

@@ -10,9 +10,12 @@ use crate::{Body, ObjectId, Roster, World};
 /// The gap, in metres, within which someone ahead makes it swerve, and that at which it stops closing in.
 const NOTICE_GAP: f32 = 1.5;
 const TOUCH_GAP: f32 = 0.15;
+/// Deeper than this in another, in metres, it backs out by this share of the depth in a second.
+const OVERLAP: f32 = 0.05;
+const PUSH_RATE: f32 = 5.0;
 /// In radians.
 const WIDEST_SWERVE: f32 = 1.0;
-const MAX_NEIGHBOURS: usize = 12;
+const MAX_NEIGHBOURS: usize = 32;
 
 /// What the neighbours call for. It is worked out in a turn, and holds until the next.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,6 +24,8 @@ pub struct Avoidance {
     swerve: f32,
     /// Toward the two that it presses on hardest.
     blocked: [Vec3; 2],
+    /// A velocity out of those whom it overlaps.
+    push: Vec3,
 }
 
 impl Avoidance {
@@ -33,16 +38,20 @@ impl Avoidance {
         time: f32,
         quarry: Option<ObjectId>,
     ) -> Self {
-        let Some(heading) = velocity.with_y(0.0).try_normalize() else { return Self::default() };
+        let heading = velocity.with_y(0.0).normalize_or(body.forward);
         let (right, own) = (heading.cross(Vec3::Y), body.figure.radius);
         let (mut plan, mut pressure, mut count) = (Self::default(), [0.0; 2], 0);
         roster.fellows_near(body.space, body.position(), 2.0 * own + NOTICE_GAP, |_, other| {
             let way = body.way_to(other.position);
             let (ahead, aside, room) = (way.dot(heading), way.dot(right), own + other.radius);
-            if other.id == body.id || Some(other.id) == quarry || other.radius == 0.0 || ahead <= 0.0 {
+            if other.id == body.id || Some(other.id) == quarry || other.radius == 0.0 {
                 return ControlFlow::Continue(());
             }
             let (toward, gap) = (way.normalize_or_zero(), way.length() - room);
+            plan.push += toward * (gap + OVERLAP).min(0.0) * PUSH_RATE;
+            if ahead <= 0.0 {
+                return ControlFlow::Continue(());
+            }
             let closing = (velocity - other.velocity).dot(toward);
             if aside.abs() < room + TOUCH_GAP && closing > 0.0 {
                 // Two who meet exactly head-on both go to their right.
@@ -56,6 +65,7 @@ impl Avoidance {
             count += 1;
             if count == MAX_NEIGHBOURS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
+        plan.push = plan.push.clamp_length_max(2.0);
         plan.swerve = plan.swerve.clamp(-WIDEST_SWERVE, WIDEST_SWERVE);
         let changed = plan.apply(velocity);
         let way = changed.normalize_or_zero() * (own + 0.2) + changed * time;
@@ -65,7 +75,7 @@ impl Avoidance {
         {
             // With a wall or an edge on that side, it waits behind whoever it touches.
             let is_touching = pressure[0] > 0.0;
-            return Self { swerve: 0.0, blocked: [if is_touching { heading } else { Vec3::ZERO }; 2] };
+            return Self { blocked: [if is_touching { heading } else { Vec3::ZERO }; 2], ..Self::default() };
         }
         plan
     }
@@ -77,6 +87,7 @@ impl Avoidance {
             .blocked
             .iter()
             .fold(swerved, |velocity, &toward| velocity - toward * toward.dot(velocity).max(0.0));
-        if slid.dot(self.blocked[0]) > 1e-3 || slid.dot(velocity) < 0.0 { Vec3::ZERO } else { slid }
+        self.push
+            + if slid.dot(self.blocked[0]) > 1e-3 || slid.dot(velocity) < 0.0 { Vec3::ZERO } else { slid }
     }
 }

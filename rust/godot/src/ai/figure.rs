@@ -7,13 +7,17 @@ use karst_ai::Figure;
 use crate::convert::ToGlam;
 use crate::nav::shape_bounds;
 
+/// For a node without shapes: on the ground, and in flight.
+pub const PERSON: Aabb = Aabb::new(Vector3::new(-0.3, 0.0, -0.3), Vector3::new(0.6, 1.8, 0.6));
+pub const BIRD: Aabb = Aabb::new(Vector3::splat(-0.3), Vector3::splat(0.6));
+
 /// In its own space. A node without shapes is taken for a person standing at its origin, and a
 /// camera for a head.
 pub fn local_bounds(node: &Gd<Node3D>) -> Aabb {
     let measured = node.clone().try_cast::<CollisionObject3D>().ok().and_then(shape_bounds);
     measured.unwrap_or_else(|| match node.clone().try_cast::<Camera3D>() {
         Ok(_) => Aabb::new(Vector3::splat(-0.15), Vector3::splat(0.3)),
-        Err(_) => Aabb::new(Vector3::new(-0.3, 0.0, -0.3), Vector3::new(0.6, 1.8, 0.6)),
+        Err(_) => PERSON,
     })
 }
 

@@ -6,7 +6,7 @@ use godot::classes::{CharacterBody3D, CollisionObject3D, Engine, RayCast3D, Stat
 use godot::prelude::*;
 use karst_ai::{Body, Hit, ObjectId, Occluder, Space};
 
-use super::figure::{figure, local_bounds};
+use super::figure::{BIRD, PERSON, figure, local_bounds};
 use super::values::{id_of, object_of};
 use crate::convert::{ToEngine, ToGlam};
 use crate::objects::{add_generated_child, generated_child};
@@ -71,7 +71,8 @@ impl Frame {
     /// `None` if the transform is not finite.
     pub fn body(&self, transform: Transform3D, flies: bool) -> Option<Body> {
         let forward = (-transform.basis.col_c().glam()).with_y(0.0).normalize_or(Vec3::NEG_Z);
-        let body = Body::new(self.id(), figure(self.bounds, transform)?, forward);
+        let bounds = if flies && self.bounds == PERSON { BIRD } else { self.bounds };
+        let body = Body::new(self.id(), figure(bounds, transform)?, forward);
         Some(Body { space: self.space, flies, least_floor_normal: self.least_floor_normal, ..body })
     }
 

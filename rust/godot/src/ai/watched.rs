@@ -3,6 +3,8 @@
 use std::ops::{Deref, RangeInclusive};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use godot::builtin::AnyArray;
+use godot::meta::Element;
 use godot::meta::shape::GodotShape;
 use godot::prelude::*;
 use karst_base::{SettingError, check_range};
@@ -20,13 +22,10 @@ pub fn note_change() {
     REVISION.fetch_add(1, Relaxed);
 }
 
-/// `SHARED` is for arrays, which a script can change after only reading the property.
 #[derive(Default)]
-pub struct Watched<T, const SHARED: bool = false>(pub T);
+pub struct Watched<T>(pub T);
 
-pub type WatchedArray<T> = Watched<Array<T>, true>;
-
-impl<T, const SHARED: bool> Deref for Watched<T, SHARED> {
+impl<T> Deref for Watched<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -34,7 +33,7 @@ impl<T, const SHARED: bool> Deref for Watched<T, SHARED> {
     }
 }
 
-impl<T: GodotConvert, const SHARED: bool> GodotConvert for Watched<T, SHARED> {
+impl<T: GodotConvert> GodotConvert for Watched<T> {
     type Via = T::Via;
 
     fn godot_shape() -> GodotShape {
@@ -42,13 +41,10 @@ impl<T: GodotConvert, const SHARED: bool> GodotConvert for Watched<T, SHARED> {
     }
 }
 
-impl<T: Var, const SHARED: bool> Var for Watched<T, SHARED> {
+impl<T: Var> Var for Watched<T> {
     type PubType = T::PubType;
 
     fn var_get(field: &Self) -> Self::Via {
-        if SHARED {
-            note_change();
-        }
         T::var_get(&field.0)
     }
 
@@ -67,7 +63,63 @@ impl<T: Var, const SHARED: bool> Var for Watched<T, SHARED> {
     }
 }
 
-impl<T: Export, const SHARED: bool> Export for Watched<T, SHARED> {}
+impl<T: Export> Export for Watched<T> {}
+
+/// A typed array that a script can also set from a plain one, as it can those of the engine's classes.
+pub struct WatchedArray<T: Element>(pub Array<T>);
+
+impl<T: Element> Default for WatchedArray<T> {
+    fn default() -> Self {
+        Self(Array::new())
+    }
+}
+
+impl<T: Element> Deref for WatchedArray<T> {
+    type Target = Array<T>;
+
+    fn deref(&self) -> &Array<T> {
+        &self.0
+    }
+}
+
+impl<T: Element> GodotConvert for WatchedArray<T> {
+    type Via = AnyArray;
+
+    fn godot_shape() -> GodotShape {
+        Array::<T>::godot_shape()
+    }
+}
+
+impl<T: Element> Var for WatchedArray<T> {
+    type PubType = AnyArray;
+
+    /// Whoever reads it may go on to change it.
+    fn var_get(field: &Self) -> AnyArray {
+        note_change();
+        field.0.clone().upcast_any_array()
+    }
+
+    fn var_set(field: &mut Self, value: AnyArray) {
+        note_change();
+        let convert = |item: Variant| item.try_to_relaxed::<T>().map_err(|_| item);
+        match value.iter_shared().map(convert).collect() {
+            Ok(items) => field.0 = items,
+            Err(item) => godot::global::push_warning(vslice![format!(
+                "Karst: this array cannot hold {item:?}, so it stays as it was"
+            )]),
+        }
+    }
+
+    fn var_pub_get(field: &Self) -> AnyArray {
+        Self::var_get(field)
+    }
+
+    fn var_pub_set(field: &mut Self, value: AnyArray) {
+        Self::var_set(field, value);
+    }
+}
+
+impl<T: Element> Export for WatchedArray<T> {}
 
 pub const SPEEDS: RangeInclusive<f32> = 0.0..=karst_ai::MAX_SPEED;
 pub const DISTANCES: RangeInclusive<f32> = 0.0..=karst_ai::MAX_DISTANCE;

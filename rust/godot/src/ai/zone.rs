@@ -8,6 +8,7 @@ use karst_base::{SettingError, check_above_zero};
 use super::crowd::Names;
 use super::frame::space_of;
 use super::values::id_of;
+use super::watched::WatchedArray;
 use crate::convert::{choose, precise};
 use crate::objects::global_transform;
 
@@ -34,7 +35,7 @@ pub struct KarstZone {
     trespass: bool,
     /// The only disguises that work here. With none listed, all do, unless it is `trespass`.
     #[export]
-    allowed_disguises: Array<StringName>,
+    allowed_disguises: WatchedArray<StringName>,
     /// What a character does that sees a target while standing here.
     #[export(enum = (Allies, Raise, Silent))]
     alarm: i64,

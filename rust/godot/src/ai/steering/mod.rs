@@ -13,7 +13,7 @@ pub use urges::steer;
 use self::behavior::KarstSteeringBehavior;
 use super::member::{Membership, Reading, Role};
 use super::motion::Movement;
-use super::watched::{Checks, SPEEDS, Watched};
+use super::watched::{Checks, SPEEDS, Watched, WatchedArray};
 use crate::convert::{ToEngine, ToGlam};
 
 /// A longer line of tiles is cut off here.
@@ -31,7 +31,7 @@ pub struct KarstSteering {
     enabled: Watched<bool>,
     /// What it wants, all at once.
     #[export]
-    behaviors: Array<Option<Gd<KarstSteeringBehavior>>>,
+    behaviors: WatchedArray<Option<Gd<KarstSteeringBehavior>>>,
     /// What it seeks, flees or hides from.
     #[export]
     #[var(get, set)]
@@ -138,8 +138,7 @@ impl KarstSteering {
         let mut fields = behavior.bind_mut();
         (fields.kind, fields.weight, fields.priority) = (kind, weight, priority);
         drop(fields);
-        // A new array, since copies of a node share theirs.
-        self.behaviors = self.behaviors.iter_shared().chain([Some(behavior.clone())]).collect();
+        self.behaviors.0.push(&behavior);
         behavior
     }
 

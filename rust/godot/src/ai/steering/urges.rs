@@ -35,7 +35,12 @@ pub fn steer(member: &Member, body: &Body, world: &mut EngineWorld, step: f32) -
             step,
         )
     });
-    let most = if node.faces_forward { limits.turn_speed.to_radians() * step } else { 0.0 };
+    // The last creep to a stop says nothing of where it is going.
+    let most = if node.faces_forward && steerer.velocity.length() > 0.04 * limits.speed {
+        limits.turn_speed.to_radians() * step
+    } else {
+        0.0
+    };
     Intent::new(steerer.velocity, None, body.forward, most)
 }
 
