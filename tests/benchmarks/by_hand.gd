@@ -1,15 +1,17 @@
 extends CharacterBody3D
 ## The least that a designer would write for patrol and chase, with a cone and a ray. Like a
-## collector in manual mode, it works out a velocity and leaves moving to others.
+## collector in manual mode, it turns and works out a velocity, but leaves moving to others.
 
 const SIGHT_SQUARED: float = 12.0 * 12.0
 const LEAST_COSINE: float = 0.5
+const TURN_SPEED: float = 3.0 * PI
 const EYE: Vector3 = Vector3(0.0, 1.6, 0.0)
 
 var target: Node3D
 var desired_velocity: Vector3
 
 var _query := PhysicsRayQueryParameters3D.create(Vector3.ZERO, Vector3.ZERO, 1)
+var _heading: float = 0.0
 var _chase_left: float = 0.0
 var _wait_left: float = 0.0
 
@@ -41,3 +43,8 @@ func _physics_process(delta: float) -> void:
 		if _wait_left <= 0.0:
 			_wait_left = randf_range(3.0, 5.0)
 			_goal = _home + Vector3(randf_range(-7.0, 7.0), 0.0, randf_range(-7.0, 7.0))
+	if desired_velocity != Vector3.ZERO:
+		var heading := atan2(-desired_velocity.x, -desired_velocity.z)
+		if absf(angle_difference(_heading, heading)) > 0.001:
+			_heading = rotate_toward(_heading, heading, TURN_SPEED * delta)
+			rotation.y = _heading

@@ -30,6 +30,8 @@ use crate::{Body, Event, Perception, Roster, World};
 
 /// Further than this many metres from where its last move should have taken it, it was put there.
 const TELEPORT: f32 = 2.0;
+/// In seconds. Whoever moves the body may stray, so its velocity is worked out at least this often.
+const LONGEST_SKIP: f32 = 0.2;
 
 /// What moves annoyance away from the level that `player_debt` sets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -245,9 +247,26 @@ impl Character {
         mind.legs.carry_on(world, body, step).then(|| mind.intent(settings, body, step))
     }
 
-    /// Whether `carry_on` has nothing to do.
-    pub fn is_at_rest(&self, intent: Intent) -> bool {
-        intent == Intent::default() && self.mind.borrow().legs.order == Order::Stand
+    /// The seconds for which `carry_on` would only repeat this intent, so that it may be left out.
+    pub fn steady_time(&self, body: &Body, intent: Intent) -> f32 {
+        let legs = &self.mind.borrow().legs;
+        match legs.order {
+            _ if intent.turn != 0.0 => 0.0,
+            Order::Stand if intent.velocity == Vec3::ZERO => f32::INFINITY,
+            Order::Go { goal, speed } => {
+                (legs.traveller.straight_ahead(body, goal) / speed).clamp(0.0, LONGEST_SKIP)
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// Accounts for the seconds in which `carry_on` was left out.
+    pub fn skip(&self, seconds: f32) {
+        let mind = &mut *self.mind.borrow_mut();
+        if let Order::Go { speed, .. } = mind.legs.order {
+            mind.legs.traveller.skip(seconds, speed);
+            mind.last_move = mind.last_move.map(|(from, velocity)| (from + velocity * seconds, velocity));
+        }
     }
 
     fn begin_turn(&self, situation: Situation, elapsed: f32) {

@@ -102,13 +102,23 @@ impl Feeler {
         *self = Self { prefers_right: self.prefers_right, ..Self::default() };
     }
 
+    /// The metres that it can go without feeling again.
+    pub fn free_ahead(&self) -> f32 {
+        self.opening.map_or(f32::INFINITY, |opening| opening.left)
+    }
+
+    pub fn advance(&mut self, travel: f32) {
+        self.opening = self.opening.map(|opening| Opening { left: opening.left - travel, ..opening });
+        self.detour = self.detour.map(|gone| gone + travel);
+    }
+
     /// The open direction nearest to `way`, in which it will now go `travel` metres.
     pub fn direction(&mut self, world: &mut impl World, body: &Body, way: Vec3, travel: f32) -> Option<Vec3> {
         let ahead = way.try_normalize()?;
         let known = self.opening.filter(|opening| opening.left >= travel && opening.wished.dot(ahead) > 0.97);
         let opening = known.or_else(|| self.feel(world, body, ahead, way.length(), travel));
-        self.opening = opening.map(|opening| Opening { left: opening.left - travel, ..opening });
-        self.detour = self.detour.map(|gone| gone + travel);
+        self.opening = opening;
+        self.advance(travel);
         if self.detour.is_some_and(|gone| gone > MAX_DETOUR) {
             *self = Self { prefers_right: !self.prefers_right, ..Self::default() };
         }

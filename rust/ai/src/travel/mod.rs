@@ -83,6 +83,23 @@ impl Traveller {
         *self = Self { feeler: self.feeler, ..Self::default() };
     }
 
+    /// The metres for which its last velocity stays right.
+    pub fn straight_ahead(&self, body: &Body, goal: Vec3) -> f32 {
+        let free = self.sidestep.map_or(self.feeler.free_ahead(), |(_, left)| left);
+        free.min(body.way_to(*self.remaining_path().first().unwrap_or(&goal)).length() - ARRIVAL)
+    }
+
+    /// Accounts for seconds in which it kept its velocity without `go`.
+    pub fn skip(&mut self, seconds: f32, speed: f32) {
+        self.feeler.advance(seconds * speed);
+        if let Some(course) = &mut self.course {
+            course.age += seconds;
+        }
+        if let Some(log) = &mut self.log {
+            (log.time, log.meant) = (log.time + seconds, log.meant + seconds * speed);
+        }
+    }
+
     /// `velocity`, turned so as to meet neither wall nor edge.
     pub fn feel_ahead(&mut self, world: &mut impl World, body: &Body, velocity: Vec3, step: f32) -> Vec3 {
         let (speed, far) = (velocity.length(), velocity.normalize_or_zero() * 100.0);

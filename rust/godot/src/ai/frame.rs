@@ -1,8 +1,11 @@
 //! The node that a character has for a body, and casting rays around it.
 
+use std::cell::{Cell, RefCell};
+
 use glam::Vec3;
 use godot::classes::node::PhysicsInterpolationMode;
-use godot::classes::{CharacterBody3D, CollisionObject3D, Engine, RayCast3D, StaticBody3D};
+use godot::classes::physics_server_3d::BodyState;
+use godot::classes::{CharacterBody3D, CollisionObject3D, Engine, PhysicsServer3D, RayCast3D, StaticBody3D};
 use godot::prelude::*;
 use karst_ai::{Body, Hit, ObjectId, Occluder, Space};
 
@@ -29,7 +32,11 @@ pub struct Frame {
     collision_mask: u32,
     least_floor_normal: f32,
     /// One for each viewport. Unlike a direct query, it builds no dictionary for its result.
-    probe: Option<Gd<RayCast3D>>,
+    probe: RefCell<Option<Gd<RayCast3D>>>,
+    /// The last collider that stopped a ray. Most rays end on the same ground.
+    known_solid: Cell<Option<Rid>>,
+    /// That of a character, whose transform it sends to the physics server itself.
+    rid: Option<Rid>,
 }
 
 fn probe_for(node: &Node3D) -> Option<Gd<RayCast3D>> {
@@ -47,15 +54,28 @@ fn probe_for(node: &Node3D) -> Option<Gd<RayCast3D>> {
 impl Frame {
     pub fn of(node: Gd<Node3D>) -> Self {
         let character = node.clone().try_cast::<CharacterBody3D>().ok();
-        let (space, bounds, probe) = (space_of(&node), local_bounds(&node), probe_for(&node));
-        let mut frame =
-            Self { node, character, space, bounds, collision_mask: 1, least_floor_normal: 0.7, probe };
-        frame.refresh();
+        let mut frame = Self {
+            space: space_of(&node),
+            bounds: PERSON,
+            collision_mask: 1,
+            least_floor_normal: 0.7,
+            probe: RefCell::new(probe_for(&node)),
+            known_solid: Cell::new(None),
+            rid: character
+                .as_ref()
+                .filter(|character| character.is_class("DebtCollectorAI"))
+                .map(|character| character.get_rid()),
+            character,
+            node,
+        };
+        frame.measure();
         frame
     }
 
     /// Reads what a script can change without notice.
-    pub fn refresh(&mut self) {
+    pub fn measure(&mut self) {
+        self.bounds = local_bounds(&self.node);
+        self.known_solid.set(None);
         if let Some(character) = &self.character {
             self.collision_mask = character.get_collision_mask();
             self.least_floor_normal = character.get_floor_max_angle().cos();
@@ -76,52 +96,67 @@ impl Frame {
         Some(Body { space: self.space, flies, least_floor_normal: self.least_floor_normal, ..body })
     }
 
-    /// The first hit that is not a character or a part of this one. Adds the rays cast to `count`.
-    fn cast(
+    /// A notification to a Rust class costs more than the move, so a collector is spared its own.
+    pub fn set_transform(&self, transform: Transform3D) {
+        let mut node = self.node.clone();
+        let node = &mut *node;
+        let Some(rid) = self.rid else { return node.set_global_transform(transform) };
+        node.set_ignore_transform_notification(true);
+        node.set_global_transform(transform);
+        node.set_ignore_transform_notification(false);
+        PhysicsServer3D::singleton().body_set_state(rid, BodyState::TRANSFORM, &transform.to_variant());
+    }
+
+    /// Reads the first hit that is not a character or a part of this one. Adds the rays cast to `count`.
+    fn cast<T>(
         &self,
-        from: Vec3,
-        to: Vec3,
+        [from, to]: [Vec3; 2],
         mask: u32,
         count: &mut u32,
-    ) -> Option<(Gd<RayCast3D>, Option<Gd<Node>>)> {
-        let is_sound = from != to && (to - from).is_finite() && self.node.is_instance_valid();
-        let mut probe = self.probe.as_ref().filter(|probe| is_sound && probe.is_instance_valid())?.clone();
+        read: impl FnOnce(&RayCast3D) -> Option<T>,
+    ) -> Option<T> {
+        let mut probe = self.probe.borrow_mut();
+        let probe = &mut **probe
+            .as_mut()
+            .filter(|probe| from != to && (to - from).is_finite() && probe.is_instance_valid())?;
         probe.set_position(from.engine());
         probe.set_target_position((to - from).engine());
         probe.set_collision_mask(mask);
-        let (mut found, mut passes) = (None, 0);
+        let (mut is_stopped, mut passes) = (false, 0);
         while passes < MAX_PASSES {
             *count += 1;
             probe.force_raycast_update();
             if !probe.is_colliding() {
                 break;
             }
-            let collider = probe.get_collider().and_then(|collider| collider.try_cast::<Node>().ok());
-            if !collider.as_ref().is_some_and(|node| self.lets_through(node)) {
-                found = Some(collider);
+            let rid = probe.get_collider_rid();
+            is_stopped = self.known_solid.get() == Some(rid)
+                || !collider_of(probe).is_some_and(|node| self.lets_through(&node));
+            if is_stopped {
+                self.known_solid.set(Some(rid));
                 break;
             }
-            let passed = probe.get_collider_rid();
-            probe.add_exception_rid(passed);
+            probe.add_exception_rid(rid);
             passes += 1;
         }
         if passes > 0 {
             probe.clear_exceptions();
         }
-        found.map(|collider| (probe, collider))
+        is_stopped.then(|| read(probe))?
     }
 
     fn lets_through(&self, node: &Gd<Node>) -> bool {
         node.clone().try_cast::<CharacterBody3D>().is_ok()
             || id_of(node) == self.id()
-            || self.node.is_ancestor_of(node)
+            || self.node.is_instance_valid() && self.node.is_ancestor_of(node)
     }
 
     pub fn ray(&self, from: Vec3, to: Vec3, count: &mut u32) -> Option<Hit> {
-        let (probe, _) = self.cast(from, to, self.collision_mask, count)?;
-        Some(Hit {
-            position: probe.get_collision_point().glam(),
-            normal: probe.get_collision_normal().glam(),
+        self.cast([from, to], self.collision_mask, count, |probe| {
+            Some(Hit {
+                position: probe.get_collision_point().glam(),
+                normal: probe.get_collision_normal().glam(),
+            })
         })
     }
 
@@ -132,17 +167,25 @@ impl Frame {
         target: Option<ObjectId>,
         count: &mut u32,
     ) -> Option<Occluder> {
-        let (probe, collider) = self.cast(line[0], line[1], mask, count)?;
-        let is_the_target =
-            collider.as_ref().zip(target.and_then(object_of::<Node>)).is_some_and(|(collider, target)| {
-                let carries_it = || {
-                    collider.is_class("PhysicsBody3D") && collider.clone().try_cast::<StaticBody3D>().is_err()
-                };
-                *collider == target
-                    || target.is_ancestor_of(collider)
-                    || collider.is_ancestor_of(&target) && carries_it()
-            });
-        let id = collider.as_ref().map(id_of).unwrap_or_default();
-        (!is_the_target).then(|| Occluder { id, position: probe.get_collision_point().glam() })
+        self.cast(line, mask, count, |probe| {
+            let collider = collider_of(probe);
+            let is_the_target = collider.as_ref().zip(target.and_then(object_of::<Node>)).is_some_and(
+                |(collider, target)| {
+                    let carries_it = || {
+                        collider.is_class("PhysicsBody3D")
+                            && collider.clone().try_cast::<StaticBody3D>().is_err()
+                    };
+                    *collider == target
+                        || target.is_ancestor_of(collider)
+                        || collider.is_ancestor_of(&target) && carries_it()
+                },
+            );
+            let id = collider.as_ref().map(id_of).unwrap_or_default();
+            (!is_the_target).then(|| Occluder { id, position: probe.get_collision_point().glam() })
+        })
     }
+}
+
+fn collider_of(probe: &RayCast3D) -> Option<Gd<Node>> {
+    probe.get_collider()?.try_cast().ok()
 }

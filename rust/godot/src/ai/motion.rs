@@ -86,12 +86,9 @@ impl Move<'_> {
     fn place(&self, shift: Vec3) {
         if self.intent.turn != 0.0 {
             let basis = Basis::from_axis_angle(Vector3::UP, self.intent.turn) * self.transform.basis;
-            self.frame
-                .node
-                .clone()
-                .set_global_transform(Transform3D::new(basis, self.transform.origin + shift.engine()));
+            self.frame.set_transform(Transform3D::new(basis, self.transform.origin + shift.engine()));
         } else if shift.length_squared() > 1e-10 {
-            self.frame.node.clone().set_global_transform(self.transform.translated(shift.engine()));
+            self.frame.set_transform(self.transform.translated(shift.engine()));
         }
     }
 
@@ -127,7 +124,7 @@ impl Move<'_> {
             .frame
             .character
             .as_ref()
-            .filter(|_| self.is_thorough || next.speed != gait.speed || !next.is_settled)
+            .filter(|_| self.is_thorough || (next.speed - gait.speed).abs() > 0.01 || !next.is_settled)
         {
             character.clone().set_velocity((velocity + Vec3::Y * next.falling).engine());
         }

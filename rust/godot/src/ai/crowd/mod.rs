@@ -10,7 +10,8 @@ use std::cell::{Cell, Ref, RefCell};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use godot::classes::{NavigationServer3D, ProjectSettings};
+use godot::classes::multiplayer_peer::ConnectionStatus;
+use godot::classes::{MultiplayerApi, NavigationServer3D, ProjectSettings};
 use godot::prelude::*;
 use godot::register::info::PropertyHint;
 use karst_ai::{Band, Noise, ObjectId, Presence, Roster, Sighting, Space, Tag, Turns};
@@ -44,6 +45,13 @@ pub fn register_settings() {
     settings.add_property_info(&info);
 }
 
+/// `None` without a connection. Then everyone is their own authority.
+pub fn peer_id(multiplayer: &MultiplayerApi) -> Option<i32> {
+    let peer = multiplayer.get_multiplayer_peer();
+    peer.filter(|peer| peer.get_connection_status() != ConnectionStatus::DISCONNECTED)
+        .map(|peer| peer.get_unique_id())
+}
+
 /// Lives as long as a character holds it.
 #[derive(GodotClass)]
 #[class(init, tool, internal)]
@@ -65,6 +73,26 @@ impl KarstTicker {
     }
 }
 
+/// Answers of the engine that hold for a tick.
+struct Lookups<K, V>(RefCell<Vec<(K, V)>>);
+
+impl<K, V> Default for Lookups<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: PartialEq, V: Copy> Lookups<K, V> {
+    fn get(&self, key: K, ask: impl FnOnce() -> V) -> V {
+        let known = self.0.borrow().iter().find(|(known, _)| *known == key).map(|(_, value)| *value);
+        known.unwrap_or_else(|| {
+            let value = ask();
+            self.0.borrow_mut().push((key, value));
+            value
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Crowd {
     members: RefCell<Vec<Rc<Member>>>,
@@ -74,8 +102,8 @@ pub struct Crowd {
     census: RefCell<Census>,
     turns: RefCell<Turns>,
     noises: RefCell<Vec<Noise>>,
-    /// As looked up in this tick.
-    navmeshes: RefCell<Vec<(Space, Option<(Rid, u32)>)>>,
+    navmeshes: Lookups<Space, Option<(Rid, u32)>>,
+    peer_ids: Lookups<InstanceId, Option<i32>>,
     /// The groups that steering asked for in this tick, which the next census lists.
     watched_groups: RefCell<Vec<Tag>>,
     pub names: Names,
@@ -103,7 +131,8 @@ impl Crowd {
     }
 
     fn tick(&self, step: f32) {
-        self.navmeshes.borrow_mut().clear();
+        self.navmeshes.0.borrow_mut().clear();
+        self.peer_ids.0.borrow_mut().clear();
         self.update_members();
         let members = self.members.borrow();
         let mut has_newcomers = false;
@@ -188,18 +217,19 @@ impl Crowd {
         census::measure(self, node)
     }
 
+    pub fn peer_id(&self, multiplayer: InstanceId) -> Option<i32> {
+        self.peer_ids
+            .get(multiplayer, || peer_id(&*Gd::<MultiplayerApi>::try_from_instance_id(multiplayer).ok()?))
+    }
+
     pub fn navmesh(&self, frame: &Frame) -> Option<(Rid, u32)> {
-        let known =
-            self.navmeshes.borrow().iter().find(|(space, _)| *space == frame.space).map(|(_, map)| *map);
-        known.unwrap_or_else(|| {
+        self.navmeshes.get(frame.space, || {
             let (server, node) = (NavigationServer3D::singleton(), &frame.node);
             let map = (node.is_instance_valid() && node.is_inside_tree())
                 .then(|| node.get_world_3d())??
                 .get_navigation_map();
             let revision = server.map_get_iteration_id(map);
-            let found = (revision != 0 && !server.map_get_regions(map).is_empty()).then_some((map, revision));
-            self.navmeshes.borrow_mut().push((frame.space, found));
-            found
+            (revision != 0 && !server.map_get_regions(map).is_empty()).then_some((map, revision))
         })
     }
 }

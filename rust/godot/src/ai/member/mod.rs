@@ -93,8 +93,9 @@ struct Pulse {
     unthought: Cell<f32>,
     /// In the tree and not paused.
     is_awake: Cell<bool>,
-    /// Between turns it neither moves nor turns.
-    is_at_rest: Cell<bool>,
+    /// The seconds for which it needs no attention between turns, and those for which it has had none.
+    steady_for: Cell<f32>,
+    skipped: Cell<f32>,
     /// It has had its first turn since it entered the tree or was reset.
     has_begun: Cell<bool>,
     /// It is about to begin, in this tick.
@@ -123,6 +124,8 @@ pub struct Member {
     /// Turns since it entered the tree.
     turns: Cell<u32>,
     is_frame_stale: Cell<bool>,
+    /// Its `MultiplayerAPI`, as of entering the tree.
+    multiplayer: Cell<Option<InstanceId>>,
     is_seeded: Cell<bool>,
     /// That of the terrains when it was last lifted out of them.
     generation: Cell<Option<u64>>,
@@ -181,7 +184,8 @@ impl Membership {
             senses: Rc::default(),
             revision: Cell::default(),
             turns: Cell::default(),
-            is_frame_stale: Cell::default(),
+            is_frame_stale: Cell::new(true),
+            multiplayer: Cell::default(),
             is_seeded: Cell::default(),
             generation: Cell::default(),
             owner,

@@ -125,7 +125,7 @@ impl Member {
 
     /// Leaves its body standing.
     pub(super) fn halt(&self) {
-        self.pulse.is_at_rest.set(true);
+        self.pulse.steady_for.set(f32::INFINITY);
         self.gait.take();
         let character =
             self.agent().and_then(|agent| agent.try_cast::<godot::classes::CharacterBody3D>().ok());

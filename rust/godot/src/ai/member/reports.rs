@@ -5,8 +5,7 @@ use godot::prelude::*;
 use karst_ai::{Band, Contact, Event, ObjectId, Presence, Stage, State, Verdict};
 
 use super::Member;
-use super::turn::is_authority;
-use crate::ai::crowd::Crowd;
+use crate::ai::crowd::{Crowd, peer_id};
 use crate::ai::values::{id_of, node_variant, object_of};
 use crate::ai::world::EngineWorld;
 use crate::convert::{ToEngine, ToGlam};
@@ -60,7 +59,11 @@ impl Member {
 
     /// Returns whether it was taken: the authority takes none, and nobody a malformed one.
     pub fn follow_remote(&self, values: &VarArray) -> bool {
-        let Some(owner) = self.owner().filter(|owner| !owner.is_inside_tree() || !is_authority(owner)) else {
+        let is_puppet = |owner: &Gd<Node>| {
+            let own_id = owner.get_multiplayer().and_then(|multiplayer| peer_id(&multiplayer));
+            !owner.is_inside_tree() || own_id.is_some_and(|id| id != owner.get_multiplayer_authority())
+        };
+        let Some(owner) = self.owner().filter(is_puppet) else {
             return false;
         };
         let index = |at: usize| usize::try_from(values.get(at)?.try_to::<i64>().ok()?).ok();

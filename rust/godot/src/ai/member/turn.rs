@@ -1,6 +1,6 @@
 //! A member's physics tick: sense and think if it is its turn, move, and only then tell scripts.
 
-use godot::classes::multiplayer_peer::ConnectionStatus;
+use glam::Vec3;
 use godot::classes::{CharacterBody3D, PhysicsBody3D};
 use godot::prelude::*;
 use karst_ai::{Band, Body, Fellow, Figure, Intent, Situation, Tag};
@@ -20,43 +20,38 @@ use crate::objects::members;
 use crate::terrain::generation_count;
 
 /// Shapes rarely change, so a body is measured only once in this many turns.
-const MEASURE_EVERY: u32 = 32;
+const MEASURE_EVERY: u32 = 48;
 /// Falling faster than this, in metres a second, it may have been buried by new land.
 const PLUNGE: f32 = -8.0;
-
-/// Without a connection, everyone is their own authority.
-pub fn is_authority(node: &Node) -> bool {
-    let peer = node.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer());
-    let peer = peer.filter(|peer| peer.get_connection_status() != ConnectionStatus::DISCONNECTED);
-    peer.is_none_or(|peer| peer.get_unique_id() == node.get_multiplayer_authority())
-}
 
 impl Member {
     /// Gets ready for a turn. Returns whether it is to have one.
     pub fn prepare(&self, crowd: &Crowd) -> bool {
         self.configure(&crowd.names);
-        let owner = self.owner().filter(|owner| self.pulse.is_awake.get() && !owner.is_queued_for_deletion());
-        let is_enabled = self.config.borrow().is_enabled;
-        let Some(owner) = owner.filter(|owner| is_enabled && is_authority(owner)) else {
+        let Some(owner) = self.owner().filter(|_| self.pulse.is_awake.get()) else { return false };
+        let is_stale = self.is_frame_stale.take();
+        if is_stale {
+            self.multiplayer.set(owner.get_multiplayer().map(|multiplayer| multiplayer.instance_id()));
+            let agent = self.agent().and_then(|agent| agent.try_cast::<Node3D>().ok());
+            self.frame.replace(agent.or_else(|| owner.clone().try_cast().ok()).map(Frame::of));
+        }
+        let own_id = self.multiplayer.get().and_then(|multiplayer| crowd.peer_id(multiplayer));
+        if !self.config.borrow().is_enabled
+            || own_id.is_some_and(|id| id != owner.get_multiplayer_authority())
+        {
             self.halt();
             self.pulse.outline.set(None);
             self.pulse.wake_in.set(f64::INFINITY);
             self.pulse.unthought.set(0.0);
             return false;
-        };
+        }
         self.remote.set(None);
         if !self.is_seeded.replace(true) {
             self.seed(&owner);
         }
-        let mut frame = self.frame.borrow_mut();
-        let is_due = self.turns.get().wrapping_add(self.owner.to_i64() as u32) % MEASURE_EVERY == 0;
-        if self.is_frame_stale.take() || frame.is_none() || is_due {
-            let agent = self.agent().and_then(|agent| agent.try_cast::<Node3D>().ok());
-            *frame = agent.or_else(|| owner.clone().try_cast().ok()).map(Frame::of);
-        } else {
-            frame.as_mut().map(Frame::refresh);
+        if self.turns.get().wrapping_add(self.owner.to_i64() as u32).is_multiple_of(MEASURE_EVERY) {
+            self.frame.borrow_mut().iter_mut().for_each(Frame::measure);
         }
-        drop(frame);
         let flies = self.config.borrow().flies();
         if self.flies.replace(flies) != flies && self.role == Role::Collector {
             owner.clone().call_deferred("_refresh_placeholders", &[]);
@@ -143,7 +138,7 @@ impl Member {
             return;
         }
         self.pulse.has_begun.set(true);
-        self.pulse.is_at_rest.set(true);
+        self.pulse.steady_for.set(f32::INFINITY);
         self.pulse.wake_in.set(f64::INFINITY);
         self.turns.set(0);
         let moves = self.role == Role::Collector && self.config.borrow().movement != Movement::Manual;
@@ -174,7 +169,18 @@ impl Member {
         let is_due = f64::from(pulse.unthought.get()) >= pulse.wake_in.get()
             || has_turn && self.wants_turn(step)
             || self.role == Role::Steering;
-        if !is_due && (pulse.is_at_rest.get() || self.carry_on(crowd, step)) {
+        if !is_due && pulse.skipped.get() + 2.0 * step < pulse.steady_for.get() {
+            pulse.skipped.set(pulse.skipped.get() + step);
+            return 0;
+        }
+        self.attend(crowd, step, is_due)
+    }
+
+    fn attend(&self, crowd: &Crowd, step: f32, is_due: bool) -> u32 {
+        if self.pulse.skipped.get() > 0.0 {
+            self.character.skip(self.pulse.skipped.take());
+        }
+        if !is_due && self.carry_on(crowd, step) {
             return 0;
         }
         let rays = if self.prepare(crowd) { self.take_turn(crowd, step) } else { 0 };
@@ -212,7 +218,11 @@ impl Member {
         self.desired_velocity.set(motion.intent.velocity);
         let gait = motion.apply(config.movement, self.gait.get());
         self.gait.set(gait);
-        self.pulse.is_at_rest.set(gait.is_settled && self.character.is_at_rest(motion.intent));
+        let needs_no_moving =
+            config.movement == Movement::Manual || gait.is_settled && motion.intent.velocity == Vec3::ZERO;
+        let steady_for =
+            if needs_no_moving { self.character.steady_time(motion.body, motion.intent) } else { 0.0 };
+        self.pulse.steady_for.set(steady_for);
     }
 
     fn take_turn(&self, crowd: &Crowd, step: f32) -> u32 {
@@ -254,9 +264,7 @@ impl Member {
 
         // A script may have moved or freed it meanwhile.
         let has_scripts = self.role.thinks() && !self.character.tree_is_native();
-        let frame = frame.filter(|frame| {
-            self.pulse.is_awake.get() && self.pulse.has_begun.get() && frame.node.is_instance_valid()
-        });
+        let frame = frame.filter(|_| self.pulse.is_awake.get() && self.pulse.has_begun.get());
         let placed = if has_scripts { frame.and_then(|frame| self.body(frame)) } else { placed };
         if let Some((frame, (body, transform))) = frame.zip(placed) {
             if self.role != Role::Perception {
