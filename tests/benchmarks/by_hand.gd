@@ -8,6 +8,7 @@ const TURN_SPEED: float = 3.0 * PI
 const EYE: Vector3 = Vector3(0.0, 1.6, 0.0)
 
 var target: Node3D
+var wait: float = 0.0
 var desired_velocity: Vector3
 
 var _query := PhysicsRayQueryParameters3D.create(Vector3.ZERO, Vector3.ZERO, 1)
@@ -41,7 +42,7 @@ func _physics_process(delta: float) -> void:
 		desired_velocity = Vector3.ZERO
 		_wait_left -= delta
 		if _wait_left <= 0.0:
-			_wait_left = randf_range(3.0, 5.0)
+			_wait_left = wait
 			_goal = _home + Vector3(randf_range(-7.0, 7.0), 0.0, randf_range(-7.0, 7.0))
 	if desired_velocity != Vector3.ZERO:
 		var heading := atan2(-desired_velocity.x, -desired_velocity.z)

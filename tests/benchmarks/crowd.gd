@@ -1,7 +1,7 @@
 extends SceneTree
 ## Prints what a crowd costs in a whole physics frame, against scripts in the same scene.
 ##
-## Nobody waits at a stop, so every character is on the move. The target runs through them.
+## Nobody waits at a stop, so all want to move. The target runs through the crowd.
 
 const ByHand := preload("by_hand.gd")
 const BareSlider := preload("bare_slider.gd")
@@ -12,6 +12,7 @@ const ROUNDS := 3
 
 var _level: Node3D
 var _target: Node3D
+var _moved_ones = []
 
 
 func _initialize():
@@ -29,6 +30,13 @@ func _initialize():
 	var only = "".join(OS.get_cmdline_user_args())
 	for row in [
 		["Tree and senses, vs GDScript by hand", [manual, 1000], [_by_hand, 1000], false, 1.0],
+		[
+			"The same, both moved by a script",
+			[_moved.bind(manual), 1000],
+			[_moved.bind(_by_hand), 1000],
+			false,
+			1.0
+		],
 		["With physics, vs bare move_and_slide", [physics, 1000], [_slider, 1000], false, 1.25],
 		["Snap on terrain, vs bare move_and_slide", [snap, 1000], [_slider, 1000], true, 0.2],
 		["Manual: 10,000 vs 1,000", [manual, 10000], [manual, 1000], false, 12.0],
@@ -77,9 +85,12 @@ func _frame_time(make, count, hilly):
 		start = Time.get_ticks_usec() if frame == WARM_FRAMES else start
 		_target.position = Vector3(frame / 15.0, 0, 2.5)
 		_target.position.y = height_at.call(_target.position)
+		for character in _moved_ones:
+			character.position += character.desired_velocity / 60.0
 		await physics_frame
 	var time = (Time.get_ticks_usec() - start) / 1000.0 / FRAMES
 	_level.free()
+	_moved_ones.clear()
 	return time
 
 
@@ -128,3 +139,8 @@ func _by_hand():
 
 func _slider():
 	return _dressed(BareSlider.new())
+
+
+func _moved(make):
+	_moved_ones.append(make.call())
+	return _moved_ones[-1]

@@ -14,12 +14,12 @@ func test_it_falls_to_the_floor_and_a_guard_does_not_turn():
 
 func test_placeholders_give_way_to_the_designers_own():
 	var collector = guard()
-	check_equal([collector.get_child_count(), collector.get_child_count(true)], [0, 2])
-	check_equal(add(collector.duplicate(), {position = Vector3.RIGHT * 9}).get_child_count(true), 2)
+	check_equal([collector.get_child_count(), collector.get_child_count(true)], [0, 3])
+	check_equal(add(collector.duplicate(), {position = Vector3.RIGHT * 9}).get_child_count(true), 3)
 	collector.add_child(with(CollisionShape3D.new(), {shape = CapsuleShape3D.new()}))
 	collector.add_child(MeshInstance3D.new())
 	await frames(2)
-	check_equal([collector.get_child_count(), collector.get_child_count(true)], [2, 2])
+	check_equal([collector.get_child_count(), collector.get_child_count(true)], [2, 3])
 
 
 func test_it_patrols_generated_hills_within_its_radius():

@@ -4,8 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use glam::Vec3;
 use godot::classes::node::PhysicsInterpolationMode;
-use godot::classes::physics_server_3d::BodyState;
-use godot::classes::{CharacterBody3D, CollisionObject3D, Engine, PhysicsServer3D, RayCast3D, StaticBody3D};
+use godot::classes::{CharacterBody3D, CollisionObject3D, Engine, RayCast3D, StaticBody3D};
 use godot::prelude::*;
 use karst_ai::{Body, Hit, ObjectId, Occluder, Space};
 
@@ -35,8 +34,6 @@ pub struct Frame {
     probe: RefCell<Option<Gd<RayCast3D>>>,
     /// The last collider that stopped a ray. Most rays end on the same ground.
     known_solid: Cell<Option<Rid>>,
-    /// That of a character, whose transform it sends to the physics server itself.
-    rid: Option<Rid>,
 }
 
 fn probe_for(node: &Node3D) -> Option<Gd<RayCast3D>> {
@@ -61,10 +58,6 @@ impl Frame {
             least_floor_normal: 0.7,
             probe: RefCell::new(probe_for(&node)),
             known_solid: Cell::new(None),
-            rid: character
-                .as_ref()
-                .filter(|character| character.is_class("DebtCollectorAI"))
-                .map(|character| character.get_rid()),
             character,
             node,
         };
@@ -94,17 +87,6 @@ impl Frame {
         let bounds = if flies && self.bounds == PERSON { BIRD } else { self.bounds };
         let body = Body::new(self.id(), figure(bounds, transform)?, forward);
         Some(Body { space: self.space, flies, least_floor_normal: self.least_floor_normal, ..body })
-    }
-
-    /// A notification to a Rust class costs more than the move, so a collector is spared its own.
-    pub fn set_transform(&self, transform: Transform3D) {
-        let mut node = self.node.clone();
-        let node = &mut *node;
-        let Some(rid) = self.rid else { return node.set_global_transform(transform) };
-        node.set_ignore_transform_notification(true);
-        node.set_global_transform(transform);
-        node.set_ignore_transform_notification(false);
-        PhysicsServer3D::singleton().body_set_state(rid, BodyState::TRANSFORM, &transform.to_variant());
     }
 
     /// Reads the first hit that is not a character or a part of this one. Adds the rays cast to `count`.

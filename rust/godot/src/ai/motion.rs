@@ -86,9 +86,12 @@ impl Move<'_> {
     fn place(&self, shift: Vec3) {
         if self.intent.turn != 0.0 {
             let basis = Basis::from_axis_angle(Vector3::UP, self.intent.turn) * self.transform.basis;
-            self.frame.set_transform(Transform3D::new(basis, self.transform.origin + shift.engine()));
+            self.frame
+                .node
+                .clone()
+                .set_global_transform(Transform3D::new(basis, self.transform.origin + shift.engine()));
         } else if shift.length_squared() > 1e-10 {
-            self.frame.set_transform(self.transform.translated(shift.engine()));
+            self.frame.node.clone().set_global_transform(self.transform.translated(shift.engine()));
         }
     }
 

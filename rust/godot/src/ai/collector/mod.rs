@@ -2,8 +2,8 @@
 
 mod configuration;
 mod setters;
+mod watcher;
 
-use godot::classes::notify::Node3DNotification;
 use godot::classes::{CharacterBody3D, ICharacterBody3D};
 use godot::global::Error;
 use godot::prelude::*;
@@ -13,7 +13,7 @@ use karst_ai::{Annoyance, SavedState};
 use super::member::{Membership, Reading, Role};
 use super::watched::{Watched, WatchedArray};
 use crate::convert::choose;
-use crate::objects::{in_editor, unborrowed};
+use crate::objects::in_editor;
 
 class_with! {
     [acting, sensing]
@@ -150,7 +150,7 @@ class_with! {
         /// `annoyance_level` without a target's own debt and without a grudge.
         base_level: Annoyance,
         are_placeholders_due: bool,
-        #[init(val = Membership::new(Role::Collector, base.to_init_gd().instance_id(), |node, reading| {
+        #[init(val = Membership::new(Role::Collector, watcher::watch(base.to_init_gd().upcast()), |node, reading| {
             node.clone().cast::<DebtCollectorAI>().bind().read(reading)
         }))]
         member: Membership,
@@ -186,24 +186,6 @@ class_with! {
 
 #[godot_api]
 impl ICharacterBody3D for DebtCollectorAI {
-    fn on_notification(&mut self, what: Node3DNotification) {
-        match what {
-            Node3DNotification::TRANSFORM_CHANGED => {}
-            Node3DNotification::READY => {
-                unborrowed(self, Self::_refresh_placeholders);
-                if !in_editor() {
-                    self.member.let_targets_through(self.base().clone(), &self.target_group);
-                }
-            }
-            Node3DNotification::CHILD_ORDER_CHANGED => self.queue_placeholders(),
-            _ => {
-                if let Some(member) = self.member.notice(what.into()) {
-                    unborrowed(self, |_| member.retire());
-                }
-            }
-        }
-    }
-
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         self.hide_unused_senses(property);
         self.hide_unused_acting(property);
@@ -299,6 +281,20 @@ impl DebtCollectorAI {
             }
             Err(cause) => _ = this.bind().member.report(cause.into()),
         }
+    }
+
+    #[func(gd_self)]
+    fn _get_ready(this: Gd<Self>) {
+        Self::refresh_placeholders(this.clone());
+        if !in_editor() {
+            let node = this.bind();
+            node.member.let_targets_through(this.clone().upcast(), &node.target_group);
+        }
+    }
+
+    #[func]
+    fn _queue_placeholders(&mut self) {
+        self.queue_placeholders();
     }
 
     #[func(gd_self)]

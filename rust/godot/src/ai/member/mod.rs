@@ -149,7 +149,7 @@ pub struct Member {
 /// A node's hold on its member and on the ticker.
 pub struct Membership {
     member: Rc<Member>,
-    ticker: Option<Gd<KarstTicker>>,
+    ticker: OnceCell<Gd<KarstTicker>>,
 }
 
 impl std::ops::Deref for Membership {
@@ -200,16 +200,16 @@ impl Membership {
             last_error: RefCell::default(),
             has_bad_setting: Cell::default(),
         };
-        Self { member: Rc::new(member), ticker: None }
+        Self { member: Rc::new(member), ticker: OnceCell::new() }
     }
 
     /// Follows the node in and out of the tree and of pauses. Returns the member if the node is about to
     /// be freed, for `retire` to be called without a borrow.
-    pub fn notice(&mut self, what: i32) -> Option<Rc<Member>> {
+    pub fn notice(&self, what: i32) -> Option<Rc<Member>> {
         use NodeNotification as N;
         match N::from(what) {
             N::ENTER_TREE | N::PAUSED | N::UNPAUSED | N::DISABLED | N::ENABLED if !in_editor() => {
-                self.ticker.get_or_insert_with(|| Crowd::join(&self.member));
+                self.ticker.get_or_init(|| Crowd::join(&self.member));
                 let is_awake = self.owner().is_some_and(|node| node.is_inside_tree() && node.can_process());
                 self.pulse.is_awake.set(is_awake);
             }
