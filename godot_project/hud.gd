@@ -1,27 +1,27 @@
 extends CanvasLayer
-## The debt, the latest news and the keys.
+## A headline, the latest news and the keys.
 
 signal news_added(text: String)
 
-const MOODS: Array[String] = ["calm", "annoyed", "angry", "infuriated"]
-const MOOD_COLORS: Array[Color] = [Color.WHITE, Color.KHAKI, Color.ORANGE, Color.TOMATO]
-const KEYS: String = "WASD walk   Shift run   Space jump   Click look   E borrow   Q repay   N next"
 const NEWS_LINES: int = 4
+
+@export var keys: String = ""
 
 var _news: PackedStringArray = []
 
-@onready var _debt_label: Label = _add_label(Control.PRESET_TOP_LEFT, 24)
+@onready var _headline: Label = _add_label(Control.PRESET_TOP_LEFT, 24)
 @onready var _news_label: Label = _add_label(Control.PRESET_TOP_RIGHT, 17)
 
 
 func _ready() -> void:
-	_add_label(Control.PRESET_BOTTOM_LEFT, 15).text = KEYS
+	_add_label(Control.PRESET_BOTTOM_LEFT, 15).text = keys
 	_news_label.hide()
 
 
-func show_debt(debt: int, annoyance: int) -> void:
-	_debt_label.text = "You owe $%d. The collectors are %s." % [debt, MOODS[annoyance]]
-	_debt_label.add_theme_color_override(&"font_color", MOOD_COLORS[annoyance])
+func show_headline(text: String, color: Color = Color.WHITE) -> void:
+	_headline.text = text
+	_headline.add_theme_color_override(&"font_color", color)
+	_headline.reset_size()
 
 
 func add_news(text: String) -> void:

@@ -4,13 +4,18 @@ extends Node3D
 const Hud := preload("hud.gd")
 const Tour := preload("tour.gd")
 const LOAN: int = 250
+const MOODS: Array[String] = ["calm", "annoyed", "angry", "infuriated"]
+const MOOD_COLORS: Array[Color] = [Color.WHITE, Color.KHAKI, Color.ORANGE, Color.TOMATO]
 
 var debt: int = 0:
 	set(value):
 		debt = maxi(value, 0)
 		for collector: DebtCollectorAI in collectors:
 			collector.player_debt = debt
-		hud.show_debt(debt, collectors[0].annoyance_level)
+		var mood: int = collectors[0].annoyance_level
+		hud.show_headline(
+			"You owe $%d. The collectors are %s." % [debt, MOODS[mood]], MOOD_COLORS[mood]
+		)
 var collectors: Array[DebtCollectorAI] = []
 
 @onready var hud: Hud = $Hud
@@ -37,9 +42,6 @@ func _unhandled_key_input(event: InputEvent) -> void:
 				debt += LOAN
 			KEY_Q:
 				debt -= LOAN
-			KEY_N:
-				Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
-				get_tree().change_scene_to_file("res://navigation/navigation.tscn")
 
 
 func _on_caught(_target: Node3D, owed: int, collector: DebtCollectorAI) -> void:

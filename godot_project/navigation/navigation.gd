@@ -41,8 +41,6 @@ func _process(delta: float) -> void:
 
 
 func _unhandled_input(event: InputEvent) -> void:
-	if event is InputEventKey and event.is_pressed() and event.physical_keycode == KEY_N:
-		get_tree().change_scene_to_file("res://main.tscn")
 	if event is not InputEventMouseButton or not event.is_pressed():
 		return
 	var hit: Dictionary = _pick(event.position)

@@ -7,8 +7,8 @@ const ByHand := preload("by_hand.gd")
 const BareSlider := preload("bare_slider.gd")
 const SPACING := 5.0
 const WARM_FRAMES := 120
-const FRAMES := 120
-const ROUNDS := 3
+const FRAMES := 300
+const ROUNDS := 5
 
 var _level: Node3D
 var _target: Node3D

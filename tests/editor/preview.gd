@@ -16,8 +16,8 @@ func test_a_terrain_follows_its_settings_and_keeps_its_land_through_bad_ones():
 func test_characters_show_but_stay_still_and_a_grid_does_not_bake():
 	var nodes = [add(DebtCollectorAI.new()), add(KarstPlayer.new()), add(NavGrid3D.new())]
 	await frames(20)
-	for character in nodes.slice(0, 2):
-		check_equal([character.transform, character.get_child_count(true)], [Transform3D(), 2])
+	for row in [[nodes[0], 3], [nodes[1], 2]]:
+		check_equal([row[0].transform, row[0].get_child_count(true)], [Transform3D(), row[1]])
 	check(not nodes[2].is_baked())
 
 
@@ -40,4 +40,4 @@ func test_reloading_the_library_keeps_settings_and_doubles_nothing():
 	check_equal(status, GDExtensionManager.LOAD_STATUS_OK)
 	await worker_done(func(): return terrain.get_mesh() != null)
 	check_equal([terrain.seed, grid.cell_size, collector.annoyance_level], [9, 2.0, 2])
-	check_equal([terrain.get_child_count(true), collector.get_child_count(true)], [2, 2])
+	check_equal([terrain.get_child_count(true), collector.get_child_count(true)], [2, 3])

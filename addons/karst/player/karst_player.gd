@@ -23,6 +23,8 @@ const FALL_LIMIT: float = 200.0
 @export_range(0.0, 20.0, 0.1, "or_greater", "suffix:m/s") var jump_speed: float = 5.0
 ## How far behind it the camera follows.
 @export_range(0.0, 30.0, 0.1, "or_greater", "suffix:m") var camera_distance: float = 6.0
+## How far the camera looks down at the start, in degrees.
+@export_range(-30.0, 75.0, 0.1, "degrees") var camera_pitch: float = 17.0
 ## Whether it adds a sun and a sky to a scene that has neither a light nor an environment.
 @export var add_daylight: bool = true
 
@@ -128,7 +130,7 @@ func _has_floor(place: Vector3) -> bool:
 func _add_camera() -> void:
 	_boom = SpringArm3D.new()
 	_boom.position.y = 1.7
-	_boom.rotation.x = -0.3
+	_boom.rotation_degrees.x = -camera_pitch
 	_boom.margin = 0.3
 	_boom.add_excluded_object(get_rid())
 	_boom.add_child(Camera3D.new())

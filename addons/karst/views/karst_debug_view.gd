@@ -24,6 +24,8 @@ const LINE_WIDTH: float = 0.07
 @export var show_sight_lines: bool = true
 ## Whether it writes the state, the active branch, the timers and the reasons.
 @export var show_text: bool = true
+## Further than this from the camera it writes nothing, so that a crowd stays readable.
+@export_range(1.0, 200.0, 0.1, "or_greater", "suffix:m") var text_range: float = 30.0
 
 var _mesh: ImmediateMesh = ImmediateMesh.new()
 var _label: Label3D = null
@@ -49,7 +51,7 @@ func _ready() -> void:
 	_label.billboard = BaseMaterial3D.BILLBOARD_ENABLED
 	_label.no_depth_test = true
 	_label.fixed_size = true
-	_label.pixel_size = 0.00075
+	_label.pixel_size = 0.0009
 	_label.outline_size = 10
 	_label.vertical_alignment = VERTICAL_ALIGNMENT_BOTTOM
 	for part: Node3D in [lines, _label]:
@@ -77,6 +79,7 @@ func _process(_delta: float) -> void:
 				_add_line(info["eye"], verdict["point"], color)
 	_commit()
 	_label.text = get_text() if show_text else ""
+	_label.visibility_range_end = text_range
 	_label.global_position = feet + Vector3.UP * 3.0
 
 

@@ -37,6 +37,7 @@ impl Grid {
 
     /// Indices must rise from call to call.
     pub fn add(&mut self, index: usize, position: Vec3) {
+        self.starts.clear();
         self.added.push(Entry { position, cell: self.cell_of(position), index: index as u32 });
     }
 
@@ -50,8 +51,7 @@ impl Grid {
 
     /// Call it after the last `add`. Without it, searches are right but slow.
     pub fn sort(&mut self) {
-        self.starts.clear();
-        if self.added.len() <= FEW {
+        if self.added.len() <= FEW || !self.starts.is_empty() {
             return;
         }
         let buckets = self.added.len().next_power_of_two();

@@ -1,7 +1,7 @@
 //! Who looks and thinks in a tick, when a crowd is too big for all to.
 
 /// No character waits longer than this for its turn, in seconds, whatever the budget.
-const LONGEST_WAIT: f32 = 0.16;
+const LONGEST_WAIT: f32 = 0.201;
 
 /// Goes round the crowd, each tick from where the last one stopped.
 #[derive(Debug, Default)]
@@ -70,7 +70,7 @@ mod tests {
 
     #[test]
     fn nobody_in_a_crowd_waits_long_however_many_rays_the_others_cast() {
-        assert_eq!(run(1000, 1.0 / 60.0, |member| if member < 10 { 500 } else { 0 }), (9, 112));
-        assert_eq!(run(1000, 0.2, |_| 9), (1, 1000));
+        assert_eq!(run(1000, 1.0 / 60.0, |member| if member < 10 { 500 } else { 0 }), (12, 84));
+        assert_eq!(run(1000, 0.3, |_| 9), (1, 1000));
     }
 }

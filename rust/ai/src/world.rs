@@ -57,6 +57,8 @@ pub struct Body {
     /// Level, and of length one.
     pub forward: Vec3,
     pub flies: bool,
+    /// A script moves it, and may hold it still for reasons of its own.
+    pub is_scripted: bool,
     /// The upward part of the normal of the steepest ground that it can walk on.
     pub least_floor_normal: f32,
     /// The normal of the wall or character that it last ran into, if it still touches that.
@@ -74,6 +76,7 @@ impl Body {
             gaze: forward,
             forward,
             flies: false,
+            is_scripted: false,
             least_floor_normal: 0.7,
             bump: None,
         }

@@ -20,7 +20,7 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run the demo `main` or `navigation`; with no display, a scripted run
+  demo [NAME]     build and run a demo: main, navigation, stealth, steering or crowd; with no display, by script
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   bench           measure the speed ratios
@@ -75,6 +75,10 @@ fn bench() -> Result<()> {
         Echo::Everything,
     )?
     .check()?;
+    suites::on_each_physics_engine(&project, |_| {
+        let mut crowds = godot.headless(&project);
+        process::watch(crowds.args(["--script", "benchmarks/crowd.gd"]), 1800, Echo::Everything)?.check()
+    })?;
     println!();
     process::run(process::cargo().args([
         "bench",

@@ -10,8 +10,13 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process};
 
-const DEMOS: [(&str, &str); 2] =
-    [("main", "res://main.tscn"), ("navigation", "res://navigation/navigation.tscn")];
+const DEMOS: [(&str, &str); 5] = [
+    ("main", "res://main.tscn"),
+    ("navigation", "res://navigation/navigation.tscn"),
+    ("stealth", "res://stealth/stealth.tscn"),
+    ("steering", "res://steering/steering.tscn"),
+    ("crowd", "res://crowd/crowd.tscn"),
+];
 const SUITE_SECONDS: u64 = 600;
 
 #[derive(Default)]
@@ -96,16 +101,24 @@ pub fn everything() -> Result<()> {
     tally.finish()
 }
 
-fn engine_suites(tally: &mut Tally, godot: &Godot, project: &Path, filter: &str) -> Result<()> {
+pub fn on_each_physics_engine(project: &Path, mut work: impl FnMut(&str) -> Result<()>) -> Result<()> {
     let settings = project.join("override.cfg");
     for physics in ["GodotPhysics3D", "Jolt Physics"] {
         fs::write(&settings, format!("[physics]\n3d/physics_engine=\"{physics}\"\n"))?;
+        let outcome = work(physics);
+        fs::remove_file(&settings)?;
+        outcome?;
+    }
+    Ok(())
+}
+
+fn engine_suites(tally: &mut Tally, godot: &Godot, project: &Path, filter: &str) -> Result<()> {
+    on_each_physics_engine(project, |physics| {
         tally.count_suites(
             &format!("GDScript suites on {physics}"),
             &mut runner(godot, project, &[], "suites", filter),
-        )?;
-    }
-    fs::remove_file(settings)?;
+        )
+    })?;
     tally.count_suites(
         "GDScript suites in the editor",
         &mut runner(godot, project, &["--editor"], "editor", filter),

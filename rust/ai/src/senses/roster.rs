@@ -120,12 +120,15 @@ impl Default for Roster {
 }
 
 impl Roster {
-    /// Keeps the zones, and all memory.
+    /// Keeps the zones and the fellows, and all memory.
     pub fn clear(&mut self) {
         self.presences.clear();
         self.by_id.clear();
         self.bands.values_mut().for_each(Grid::clear);
         self.most_visibility = 1.0;
+    }
+
+    pub fn clear_fellows(&mut self) {
         self.fellows.clear();
         self.fellow_grid.clear();
         self.witnesses.clear();

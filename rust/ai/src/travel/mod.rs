@@ -22,6 +22,7 @@ const REPLAN_INTERVAL: f32 = 0.3;
 pub const OFF_MAP_REACH: f32 = 1.5;
 /// The time over which a lack of progress counts as being stuck.
 const PATIENCE: f32 = 1.0;
+const SCRIPTED_PATIENCE: f32 = 4.0;
 /// How far it goes aside, in metres, after walking into something that its map does not know.
 const SIDESTEP: f32 = 0.5;
 
@@ -183,7 +184,8 @@ impl Traveller {
         let log = self.log.get_or_insert(Log { from: body.position(), time: 0.0, meant: 0.0 });
         log.time += step;
         log.meant += speed * step;
-        let ended = self.log.take_if(|log| log.time >= PATIENCE);
+        let ended =
+            self.log.take_if(|log| log.time >= if body.is_scripted { SCRIPTED_PATIENCE } else { PATIENCE });
         ended.is_some_and(|log| body.way_to(log.from).length() <= (0.1 * log.meant).min(0.3))
     }
 }

@@ -168,6 +168,7 @@ impl Stage {
     /// `extra` may add to the roster.
     pub fn tick(&mut self, extra: impl FnOnce(&mut Roster)) {
         self.roster.clear();
+        self.roster.clear_fellows();
         self.targets.iter().for_each(|&target| self.roster.add(target, [PLAYERS]));
         extra(&mut self.roster);
         self.roster.index();

@@ -58,6 +58,12 @@ class_with! {
     }
 }
 
+route_accessors! {
+    KarstBehaviorPlayer, __godot_KarstBehaviorPlayer_Funcs,
+    get { desired_velocity_getter -> Vector3 => get_desired_velocity, }
+    set {}
+}
+
 #[godot_api]
 impl INode for KarstBehaviorPlayer {
     fn on_notification(&mut self, what: NodeNotification) {

@@ -17,6 +17,11 @@ use crate::objects::{add_generated_child, generated_child};
 const MAX_PASSES: u32 = 32;
 const PROBE: &str = "KarstProbe";
 
+thread_local! {
+    /// Spares most rays a call.
+    static LAST_MASK: Cell<Option<(InstanceId, u32)>> = const { Cell::new(None) };
+}
+
 pub fn space_of(node: &Node3D) -> Space {
     let world = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
     world.map_or(Space::default(), |world| Space(world.instance_id().to_i64()))
@@ -98,20 +103,23 @@ impl Frame {
         read: impl FnOnce(&RayCast3D) -> Option<T>,
     ) -> Option<T> {
         let mut probe = self.probe.borrow_mut();
-        let probe = &mut **probe
+        let probe = probe
             .as_mut()
             .filter(|probe| from != to && (to - from).is_finite() && probe.is_instance_valid())?;
+        let (probe_id, probe) = (probe.instance_id_unchecked(), &mut **probe);
         probe.set_position(from.engine());
         probe.set_target_position((to - from).engine());
-        probe.set_collision_mask(mask);
+        if LAST_MASK.replace(Some((probe_id, mask))) != Some((probe_id, mask)) {
+            probe.set_collision_mask(mask);
+        }
         let (mut is_stopped, mut passes) = (false, 0);
         while passes < MAX_PASSES {
             *count += 1;
             probe.force_raycast_update();
-            if !probe.is_colliding() {
+            let rid = probe.get_collider_rid();
+            if rid.is_invalid() {
                 break;
             }
-            let rid = probe.get_collider_rid();
             is_stopped = self.known_solid.get() == Some(rid)
                 || !collider_of(probe).is_some_and(|node| self.lets_through(&node));
             if is_stopped {

@@ -1,7 +1,6 @@
 //! The `DebtCollectorAI` node: its properties and what scripts can call.
 
 mod configuration;
-mod setters;
 mod watcher;
 
 use godot::classes::{CharacterBody3D, ICharacterBody3D};
@@ -181,6 +180,20 @@ class_with! {
             values.push(self.annoyance_level);
             values
         }
+    }
+}
+
+route_accessors! {
+    DebtCollectorAI, __godot_DebtCollectorAI_Funcs,
+    get { desired_velocity_getter -> Vector3 => get_desired_velocity, }
+    set {
+        sync_state_setter(VarArray) => set_sync_state,
+        player_debt_setter(i64) => set_player_debt,
+        annoyance_from_debt_setter(bool) => set_annoyance_from_debt,
+        annoyance_level_setter(i64) => set_annoyance_level,
+        annoyed_debt_setter(i64) => set_annoyed_debt,
+        angry_debt_setter(i64) => set_angry_debt,
+        infuriated_debt_setter(i64) => set_infuriated_debt,
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use godot::classes::{CharacterBody3D, RigidBody3D};
 use godot::prelude::*;
-use karst_ai::{Noise, ObjectId, Presence, Tag};
+use karst_ai::{Noise, ObjectId, Presence, Roster, Tag};
 use rustc_hash::FxHashMap;
 
 use super::Crowd;
@@ -20,6 +20,9 @@ use crate::objects::{for_each_member, scene_tree};
 
 /// A crouch shows within this many ticks.
 const MEASURE_EVERY: u64 = 6;
+/// Above this many members, where each stands is indexed only once in so many ticks.
+const SMALL_CROWD: usize = 400;
+const LARGE_CROWD_EVERY: u64 = 3;
 /// Faster than this, in metres a second, it was put there and did not run.
 const TELEPORT_SPEED: f32 = 50.0;
 /// The seconds over which a velocity is averaged, since a node may move in some ticks and not in others.
@@ -45,33 +48,21 @@ pub struct Census {
     /// Those of this tick, in a steady order.
     listed: Vec<ObjectId>,
     groups: Vec<Tag>,
+    wants_teams: bool,
+    wants_all: bool,
     /// For each fellow of the roster, its place among the members.
     pub fellow_members: Vec<usize>,
     pub longest_hearing: f32,
 }
 
 impl Census {
-    pub fn take(&mut self, crowd: &Crowd, members: &[Rc<Member>], step: f32) {
+    /// `has_changed` says whether the list of members has.
+    pub fn take(&mut self, crowd: &Crowd, members: &[Rc<Member>], has_changed: bool, step: f32) {
         let roster = &mut *crowd.roster.borrow_mut();
         roster.clear();
         self.tick += 1;
-        self.groups.clear();
-        self.groups.append(&mut crowd.watched_groups.borrow_mut());
-        self.fellow_members.clear();
-        self.longest_hearing = 0.0;
-        let (mut wants_teams, mut wants_all) = (false, false);
-        for (index, outline) in
-            members.iter().enumerate().filter_map(|(index, member)| Some((index, member.outline()?)))
-        {
-            roster.add_fellow(outline.fellow);
-            self.fellow_members.push(index);
-            outline.sighting.inspect(|&sighting| roster.add_witness(&outline.fellow, outline.team, sighting));
-            if outline.target_group != Tag::NONE && !self.groups.contains(&outline.target_group) {
-                self.groups.push(outline.target_group);
-            }
-            self.longest_hearing = self.longest_hearing.max(outline.hearing_range);
-            (wants_teams, wants_all) =
-                (wants_teams | outline.looks_for_teams, wants_all | outline.looks_for_all);
+        if has_changed || members.len() <= SMALL_CROWD || self.tick.is_multiple_of(LARGE_CROWD_EVERY) {
+            self.list_fellows(crowd, members, roster);
         }
 
         let mut zones = 0;
@@ -81,7 +72,8 @@ impl Census {
         });
         roster.zones.truncate(zones);
 
-        if wants_teams || wants_all {
+        let wants_all = self.wants_all;
+        if self.wants_teams || wants_all {
             for outline in members
                 .iter()
                 .filter_map(|member| member.outline())
@@ -102,6 +94,26 @@ impl Census {
         }
         self.subjects.retain(|_, subject| subject.tick == self.tick);
         roster.index();
+    }
+
+    fn list_fellows(&mut self, crowd: &Crowd, members: &[Rc<Member>], roster: &mut Roster) {
+        roster.clear_fellows();
+        self.groups.clear();
+        self.groups.append(&mut crowd.watched_groups.borrow_mut());
+        self.fellow_members.clear();
+        (self.longest_hearing, self.wants_teams, self.wants_all) = (0.0, false, false);
+        for (index, member) in members.iter().enumerate() {
+            let Some(outline) = member.outline() else { continue };
+            roster.add_fellow(outline.fellow);
+            self.fellow_members.push(index);
+            outline.sighting.inspect(|&sighting| roster.add_witness(&outline.fellow, outline.team, sighting));
+            if outline.target_group != Tag::NONE && !self.groups.contains(&outline.target_group) {
+                self.groups.push(outline.target_group);
+            }
+            self.longest_hearing = self.longest_hearing.max(outline.hearing_range);
+            self.wants_teams |= outline.looks_for_teams;
+            self.wants_all |= outline.looks_for_all;
+        }
     }
 
     fn list(&mut self, id: ObjectId) -> &mut Subject {

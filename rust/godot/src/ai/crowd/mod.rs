@@ -98,6 +98,8 @@ pub struct Crowd {
     members: RefCell<Vec<Rc<Member>>>,
     /// Apart from the members, since a script may add one in the middle of a tick.
     newcomers: RefCell<Vec<Rc<Member>>>,
+    /// A member is gone, or is waiting to begin.
+    needs_review: Cell<bool>,
     roster: RefCell<Roster>,
     census: RefCell<Census>,
     turns: RefCell<Turns>,
@@ -126,6 +128,10 @@ impl Crowd {
         Some(Rc::clone(&ticker.bind().crowd))
     }
 
+    pub fn ask_for_review(&self) {
+        self.needs_review.set(true);
+    }
+
     pub fn roster(&self) -> Ref<'_, Roster> {
         self.roster.borrow()
     }
@@ -133,13 +139,16 @@ impl Crowd {
     fn tick(&self, step: f32) {
         self.navmeshes.0.borrow_mut().clear();
         self.peer_ids.0.borrow_mut().clear();
-        self.update_members();
+        let has_changed = self.needs_review.take() || !self.newcomers.borrow().is_empty();
+        if has_changed {
+            self.update_members();
+        }
         let members = self.members.borrow();
         let mut has_newcomers = false;
-        for member in members.iter().filter(|member| member.is_new()) {
+        for member in members.iter().filter(|member| has_changed && member.is_new()) {
             has_newcomers |= member.prepare(self);
         }
-        self.census.borrow_mut().take(self, &members, step);
+        self.census.borrow_mut().take(self, &members, has_changed, step);
         if has_newcomers {
             let mut floor = Floor::default();
             members.iter().filter(|member| !member.is_new()).for_each(|member| member.stand_on(&mut floor));

@@ -12,7 +12,7 @@ mod turn;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 pub use config::{Config, Reading};
 use glam::Vec3;
@@ -160,8 +160,16 @@ impl std::ops::Deref for Membership {
     }
 }
 
+thread_local! {
+    /// Those that have been in the tree, by their nodes.
+    static JOINED: RefCell<FxHashMap<InstanceId, Weak<Member>>> = RefCell::default();
+}
+
 impl Drop for Membership {
     fn drop(&mut self) {
+        if self.ticker.get().is_some() {
+            JOINED.with_borrow_mut(|joined| joined.remove(&self.member.owner));
+        }
         self.member.pulse.is_gone.set(true);
         self.member.fall_asleep();
     }
@@ -209,9 +217,13 @@ impl Membership {
         use NodeNotification as N;
         match N::from(what) {
             N::ENTER_TREE | N::PAUSED | N::UNPAUSED | N::DISABLED | N::ENABLED if !in_editor() => {
-                self.ticker.get_or_init(|| Crowd::join(&self.member));
+                self.ticker.get_or_init(|| {
+                    JOINED.with_borrow_mut(|joined| joined.insert(self.owner, Rc::downgrade(&self.member)));
+                    Crowd::join(&self.member)
+                });
                 let is_awake = self.owner().is_some_and(|node| node.is_inside_tree() && node.can_process());
                 self.pulse.is_awake.set(is_awake);
+                Crowd::current().inspect(|crowd| crowd.ask_for_review());
             }
             N::EXIT_TREE => self.fall_asleep(),
             N::PREDELETE => return Some(Rc::clone(&self.member)),
@@ -222,6 +234,11 @@ impl Membership {
 }
 
 impl Member {
+    /// `None` if the node has never been in the tree.
+    pub fn of(node: InstanceId) -> Option<Rc<Self>> {
+        JOINED.with_borrow(|joined| joined.get(&node)?.upgrade())
+    }
+
     fn fall_asleep(&self) {
         self.pulse.is_awake.set(false);
         self.pulse.has_begun.set(false);

@@ -115,6 +115,7 @@ impl Member {
         self.senses.borrow_mut().forget(&mut events);
         self.steerer.take();
         self.pulse.has_begun.set(false);
+        Crowd::current().inspect(|crowd| crowd.ask_for_review());
         self.pulse.unthought.set(0.0);
         self.is_seeded.set(false);
         self.generation.set(None);

@@ -70,7 +70,8 @@ impl Member {
     pub(super) fn body(&self, frame: &Frame) -> Option<(Body, Transform3D)> {
         let transform = frame.node.get_global_transform();
         let mut body = frame.body(transform, self.flies.get())?;
-        body.bump = self.gait.get().bump;
+        (body.bump, body.is_scripted) =
+            (self.gait.get().bump, self.config.borrow().movement == Movement::Manual);
         if self.role == Role::Perception {
             perception::place_eyes(&self.owner()?, frame, &mut body);
         }
@@ -163,6 +164,10 @@ impl Member {
     pub fn tick(&self, crowd: &Crowd, step: f32, has_turn: bool) -> u32 {
         let pulse = &self.pulse;
         if !pulse.is_awake.get() || !pulse.has_begun.get() {
+            // One that is off, or not its own authority, is asked again in each of its turns.
+            if pulse.is_gone.get() || has_turn && pulse.is_awake.get() {
+                crowd.ask_for_review();
+            }
             return 0;
         }
         pulse.unthought.set(pulse.unthought.get() + step);

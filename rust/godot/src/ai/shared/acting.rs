@@ -94,7 +94,7 @@ macro_rules! acting {
                 #[var(get, no_set)]
                 speed: PhantomVar<f64>,
                 /// How it wants to move, without gravity. Read-only.
-                #[var(get, no_set)]
+                #[var(get = desired_velocity_getter, no_set)]
                 desired_velocity: PhantomVar<Vector3>,
                 /// The global point that it strolls around and returns to.
                 #[var(get, set, usage_flags = [NONE])]
@@ -213,9 +213,12 @@ macro_rules! acting {
                     self.member.readout().speed.into()
                 }
 
-                #[func]
-                fn get_desired_velocity(&self) -> Vector3 {
-                    $crate::convert::ToEngine::engine(self.member.desired_velocity())
+                #[func(gd_self)]
+                fn get_desired_velocity(this: Gd<Self>) -> Vector3 {
+                    // Scripts read this of a whole crowd in every frame, and a borrow of the node takes a lock.
+                    let member = $crate::ai::member::Member::of(this.instance_id_unchecked());
+                    let member = member.unwrap_or_else(|| this.bind().member.clone());
+                    $crate::convert::ToEngine::engine(member.desired_velocity())
                 }
 
                 #[func]

@@ -2,6 +2,8 @@
 //! `KarstBehaviorPlayer`. Godot's classes cannot inherit from ours, so macros write them into each.
 
 #[macro_use]
+mod accessors;
+#[macro_use]
 mod acting;
 #[macro_use]
 mod sensing;
