@@ -199,3 +199,28 @@ func test_the_debug_view_says_why_a_target_is_not_seen():
 		await frames(2)
 		check_contains(view.get_text(), row[1])
 	check_equal(view.get_child(0, true).mesh.get_surface_count(), 1)
+
+
+func test_a_thing_does_not_muffle_its_own_noise():
+	var heard = record(guard({wall_muffling = 1.0}), ["noise_heard"])
+	var bell = add_box(Vector3(2, 3, 2), Vector3(0, 1.5, 6))
+	await frames(3)
+	KarstPerception.report_noise(bell.position)
+	await frames(10)
+	check_equal(heard.size(), 1)
+
+
+func test_eyes_on_the_floor_or_in_a_head_serve_a_tree_but_catch_nobody_from_afar():
+	guard({target_group = "nobody", position = Vector3(50, 0, 0)})
+	var dog = add(Node3D.new())
+	var eyes = attach(attach(dog, Node3D.new()), KarstPerception.new())
+	var tree = load("res://addons/karst/trees/debt_collector.ron")
+	var runner = attach(dog, KarstBehaviorPlayer.new(), {behavior_tree = tree, patrol_radius = 0.0})
+	var target = player(0, -5)
+	var heard = record(runner, ["target_caught"])
+	await eventually(func(): return runner.state == DebtCollectorAI.STATE_CHASE, 1)
+	eyes.enabled = false
+	target.position.x = 30
+	await seconds(4)
+	check_near(runner.get_debug_info().feet, Vector3(0, 0, -5), 1.5)
+	check_equal(heard, [])

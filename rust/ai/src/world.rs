@@ -140,6 +140,9 @@ pub trait World {
     /// Any object in the scene, whether or not the roster has it.
     fn locate(&mut self, id: ObjectId) -> Option<Presence>;
 
+    /// Whether an object is a body, which cannot be walked into.
+    fn is_solid(&mut self, id: ObjectId) -> bool;
+
     /// Adds the stops of an entry of the schedule, or with `None` those of the patrol route.
     fn read_post(&mut self, entry: Option<usize>, stops: &mut Vec<Stop>);
 

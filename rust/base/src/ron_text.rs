@@ -22,11 +22,27 @@ impl<'a> Unparsed<'a> {
 
 /// A RON file's text.
 #[derive(Clone, Copy)]
-pub struct RonText<'a>(&'a str);
+pub struct RonText<'a>(&'a str, Extensions);
 
 impl<'a> RonText<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self(text.trim_start_matches('\u{feff}'))
+        Self(text.trim_start_matches('\u{feff}'), Extensions::IMPLICIT_SOME)
+    }
+
+    /// Reads a variant that holds a struct with one pair of brackets, not two.
+    pub fn with_flat_variants(self) -> Self {
+        Self(self.0, self.1 | Extensions::UNWRAP_VARIANT_NEWTYPES)
+    }
+
+    /// The name before its first bracket, which says what kind of file it is.
+    pub fn title(self) -> &'a str {
+        let mut rest = self.0.trim_start();
+        while let Some(end) =
+            [("//", "\n"), ("/*", "*/"), ("#!", "]")].iter().find(|(start, _)| rest.starts_with(start))
+        {
+            rest = rest.split_once(end.1).map_or("", |(_, after)| after).trim_start();
+        }
+        rest.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or_default()
     }
 
     pub fn parse<T: Deserialize<'a>>(self) -> Result<T, TextError> {
@@ -53,9 +69,8 @@ impl<'a> RonText<'a> {
     }
 
     fn parse_slice<T: Deserialize<'a>>(self, slice: &'a str) -> Result<T, TextError> {
-        let options = ron::Options::default()
-            .with_default_extension(Extensions::IMPLICIT_SOME)
-            .with_recursion_limit(RECURSION_LIMIT);
+        let options =
+            ron::Options::default().with_default_extension(self.1).with_recursion_limit(RECURSION_LIMIT);
         options.from_str(slice).map_err(|cause| {
             let mut error = TextError::at(self.0, slice, cause.code.to_string());
             let place = cause.span.start;
@@ -74,9 +89,14 @@ impl<'a> RonText<'a> {
 }
 
 /// Text that [`RonText`] reads back, with a line for each value down to `depth`.
-pub fn write_ron(value: &impl Serialize, depth: usize) -> Result<String, impl std::error::Error> {
+pub fn write_ron(value: &impl Serialize, depth: usize, flat_variants: bool) -> Result<String, String> {
+    let plain = RonText::new("");
+    let RonText(_, extensions) = if flat_variants { plain.with_flat_variants() } else { plain };
     let layout = ron::ser::PrettyConfig::new().depth_limit(depth).new_line("\n");
-    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME).to_string_pretty(value, layout)
+    ron::Options::default()
+        .with_default_extension(extensions)
+        .to_string_pretty(value, layout)
+        .map_err(|cause| cause.to_string())
 }
 
 #[cfg(test)]

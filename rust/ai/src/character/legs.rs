@@ -4,7 +4,7 @@ use glam::{Quat, Vec3, Vec3Swizzles};
 
 use crate::steering::Steerer;
 use crate::travel::{Avoidance, Travel, Traveller};
-use crate::{Body, World};
+use crate::{Body, ObjectId, World};
 
 /// A turn of less than this many radians is not made, so that a body at rest is left alone.
 const LEAST_TURN: f32 = 1e-3;
@@ -51,6 +51,8 @@ pub(super) struct Legs {
     /// For this tick, before making way for others.
     pub velocity: Vec3,
     pub avoidance: Avoidance,
+    /// The body that it is going to, and so does not make way for.
+    pub companion: Option<ObjectId>,
     /// The node whose way the traveller knows, and whether it has asked for it in this turn.
     owner: Option<(usize, bool)>,
     /// How a trip ended between two turns, for its task to find.
@@ -62,7 +64,7 @@ pub(super) struct Legs {
 impl Legs {
     /// Tasks that go on give their orders again.
     pub fn begin_turn(&mut self) {
-        (self.order, self.facing, self.velocity) = (Order::Stand, None, Vec3::ZERO);
+        (self.order, self.facing, self.velocity, self.companion) = (Order::Stand, None, Vec3::ZERO, None);
         self.owner = self.owner.map(|(node, _)| (node, false));
     }
 

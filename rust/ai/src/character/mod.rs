@@ -227,7 +227,15 @@ impl Character {
         mind.legs.facing = mind.keep_post(situation.settings, body);
         mind.legs.avoidance =
             if situation.settings.avoids_others && mind.legs.is_claimed() && !world.is_interrupted() {
-                Avoidance::plan(world, situation.roster, body, mind.legs.velocity, elapsed.min(0.3), target)
+                let quarry = mind.legs.companion.or(target);
+                mind.legs.avoidance.plan(
+                    world,
+                    situation.roster,
+                    body,
+                    mind.legs.velocity,
+                    elapsed.min(0.3),
+                    quarry,
+                )
             } else {
                 Avoidance::default()
             };
@@ -312,7 +320,8 @@ impl Mind {
         let velocity = self.legs.avoidance.apply(self.legs.velocity);
         self.last_move = Some((body.position(), velocity));
         // Wedged in a crowd, it keeps facing its goal.
-        let is_held_up = velocity.length_squared() < 0.25 * self.legs.velocity.length_squared();
+        let is_held_up = self.legs.avoidance.is_squeezed()
+            || velocity.length_squared() < 0.25 * self.legs.velocity.length_squared();
         let facing = self.legs.facing.or(is_held_up.then_some(self.legs.velocity));
         Intent::new(velocity, facing, body.forward, settings.turn_speed.to_radians() * step)
     }

@@ -6,9 +6,9 @@ use super::Mind;
 use super::actor::Actor;
 use crate::blackboard::{Key, Value};
 use crate::steering::{Limits, Surroundings, Urge, tiles};
-use crate::travel::{Travel, find_point};
+use crate::travel::{ARRIVAL, Travel, find_point};
 use crate::tree::{Host, Memory, Pace, Steer, Task, TileWay};
-use crate::{Body, Event, Hook, Outcome, Tag, World};
+use crate::{Body, Event, Hook, ObjectId, Outcome, Tag, World};
 
 /// Within this angle, in radians, it faces a point well enough to set off.
 const FACING: f32 = 0.35;
@@ -18,6 +18,8 @@ const CONTACT: f32 = 0.1;
 const CLUE_REACH: f32 = 1.0;
 /// How fast it turns while it looks around, in radians a second.
 const LOOK_SPEED: f32 = 2.2;
+/// A follower who has caught up lets the other gain this many metres, or it would stop and start in every turn.
+const FOLLOW_SLACK: f32 = 0.5;
 /// A steering task reaches its speed in this many seconds.
 const RUN_UP: f32 = 0.25;
 
@@ -69,13 +71,16 @@ impl<W: World> Actor<'_, W> {
                 self.wait(memory)
             }
             Task::LookAround { .. } => self.look_around(body, memory, elapsed),
-            Task::MoveTo { key, pace } => match self.travel(node, body, key, pace) {
+            Task::MoveTo { key, pace, distance } => match self.travel(node, body, key, pace, distance) {
                 Some(Travel::Going(_)) => Outcome::Running,
                 Some(Travel::Arrived) => Outcome::Succeeded,
                 Some(Travel::Blocked) | None => Outcome::Failed,
             },
-            Task::Follow { key, pace } => {
-                self.travel(node, body, key, pace).map_or(Outcome::Failed, |_| Outcome::Running)
+            Task::Follow { key, pace, distance } => {
+                let slack = if memory.count == 1 && distance > 0.0 { FOLLOW_SLACK } else { 0.0 };
+                let travel = self.travel(node, body, key, pace, distance + slack);
+                memory.count = u32::from(travel == Some(Travel::Arrived));
+                travel.map_or(Outcome::Failed, |_| Outcome::Running)
             }
             Task::RotateToFace { key } => self.rotate_to_face(body, key),
             Task::Investigate { seconds, pace } => {
@@ -132,7 +137,19 @@ impl<W: World> Actor<'_, W> {
     fn is_within(&self, body: &Body, share: f32) -> bool {
         let reach = (self.situation.settings.catch_distance * share).max(CONTACT);
         let senses = self.situation.senses.borrow();
-        senses.target().is_some_and(|target| target.is_visible && body.figure.gap(&target.figure) <= reach)
+        senses.target().is_some_and(|target| {
+            // Senses that are slow or off still have it where it was.
+            let now = self.situation.roster.get(target.id);
+            target.is_visible && now.is_some_and(|now| body.figure.gap(&now.figure) <= reach)
+        })
+    }
+
+    /// The body in a key other than the target's, and the gap to it.
+    fn gap_to_body(&mut self, body: &Body, key: Key) -> Option<(ObjectId, f32)> {
+        let Value::Object(id) = *self.board().borrow().get(key) else { return None };
+        let listed = self.situation.roster.get(id).copied();
+        let other = self.world.is_solid(id).then(|| listed.or_else(|| self.world.locate(id)))??;
+        Some((id, body.figure.gap(&other.figure)))
     }
 
     /// While another task has the legs, it counts as still going.
@@ -144,10 +161,16 @@ impl<W: World> Actor<'_, W> {
         legs.go(self.world, body, goal, self.speed(pace), self.situation.step)
     }
 
-    fn travel(&mut self, node: usize, body: &Body, key: Key, pace: Pace) -> Option<Travel> {
+    fn travel(&mut self, node: usize, body: &Body, key: Key, pace: Pace, distance: f32) -> Option<Travel> {
         let goal = self.locate(key)?.position;
         let is_after_target = key == Key::LAST_KNOWN_POSITION || key == Key::TARGET;
-        let travel = if is_after_target && self.is_within(body, 0.6) {
+        let other = (!is_after_target).then(|| self.gap_to_body(body, key)).flatten();
+        let is_there = match other {
+            Some((_, gap)) => gap <= distance.max(ARRIVAL),
+            None => distance > 0.0 && body.way_to(goal).length() <= distance,
+        };
+        self.mind().legs.companion = other.map(|(id, _)| id);
+        let travel = if is_there || is_after_target && self.is_within(body, 0.6) {
             Travel::Arrived
         } else {
             self.go_by_bends(node, body, goal, pace)

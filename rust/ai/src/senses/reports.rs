@@ -118,13 +118,17 @@ impl<W: World> Look<'_, W> {
     }
 
     fn carries(&mut self, noise: Noise, mut faintness: f32) -> bool {
-        let (muffling, to) = (self.senses.settings.wall_muffling, noise.position + Vec3::Y * NOISE_LIFT);
-        let (mut from, onward) = (self.body.eye, (to - self.body.eye).normalize_or_zero());
+        let (muffling, origin) = (self.senses.settings.wall_muffling, noise.position + Vec3::Y * NOISE_LIFT);
+        let (mut from, onward) = (self.body.eye, (origin - self.body.eye).normalize_or_zero());
         // Stopping short leaves out the wall or the bell that the noise is on.
-        let to = to - onward * NOISE_LIFT;
+        let to = origin - onward * NOISE_LIFT;
         for _ in 0..if muffling > 0.0 { MAX_WALLS } else { 0 } {
             let wall = ((to - from).dot(onward) > 0.0).then(|| self.world.occluder(from, to, noise.source));
             let Some(wall) = wall.flatten() else { break };
+            // Seen from inside, a solid is not there: this is the thing that made the noise.
+            if self.world.occluder(origin, wall.position - onward * 0.05, noise.source).is_none() {
+                break;
+            }
             faintness /= 1.0 - muffling;
             if faintness > 1.0 {
                 return false;

@@ -12,7 +12,7 @@ pub const STEP_HEIGHT: f32 = 0.3;
 const SHIN: f32 = STEP_HEIGHT + 0.01;
 /// A chaser jumps down this far, but no further.
 pub const MAX_DROP: f32 = 3.0;
-/// After this many metres along a wall, it tries the other way round.
+/// After this many metres along a wall it gives up, and next time tries the other way round.
 const MAX_DETOUR: f32 = 60.0;
 
 fn ground_under(world: &mut impl World, point: Vec3, depth: f32) -> Option<crate::Hit> {
@@ -77,6 +77,12 @@ pub fn obstacle(world: &mut impl World, body: &Body, way: Vec3, wide: bool) -> O
     }
 }
 
+/// Whether the far end of `way` is inside what it first meets. A ray from inside a solid meets nothing.
+pub fn ends_in_a_solid(world: &mut impl World, body: &Body, way: Vec3) -> bool {
+    let from = body.position() + if body.flies { Vec3::ZERO } else { Vec3::Y * SHIN };
+    world.ray(from, from + way).is_some() && world.ray(from + way, from).is_none()
+}
+
 /// A direction that was felt to be open.
 #[derive(Clone, Copy, Debug)]
 struct Opening {
@@ -94,6 +100,8 @@ pub struct Feeler {
     opening: Option<Opening>,
     /// The metres that it has gone along a wall.
     detour: Option<f32>,
+    /// The radians by which it has gone round its goal meanwhile.
+    winding: f32,
 }
 
 impl Feeler {
@@ -107,6 +115,10 @@ impl Feeler {
         self.opening.map_or(f32::INFINITY, |opening| opening.left)
     }
 
+    pub fn is_on_a_detour(&self) -> bool {
+        self.detour.is_some()
+    }
+
     pub fn advance(&mut self, travel: f32) {
         self.opening = self.opening.map(|opening| Opening { left: opening.left - travel, ..opening });
         self.detour = self.detour.map(|gone| gone + travel);
@@ -117,10 +129,15 @@ impl Feeler {
         let ahead = way.try_normalize()?;
         let known = self.opening.filter(|opening| opening.left >= travel && opening.wished.dot(ahead) > 0.97);
         let opening = known.or_else(|| self.feel(world, body, ahead, way.length(), travel));
+        self.winding = match (self.detour, self.opening, opening) {
+            (Some(_), Some(before), Some(now)) => self.winding + before.wished.cross(now.wished).y,
+            _ => 0.0,
+        };
         self.opening = opening;
         self.advance(travel);
-        if self.detour.is_some_and(|gone| gone > MAX_DETOUR) {
+        if self.detour.is_some_and(|gone| gone > MAX_DETOUR) || self.winding.abs() > std::f32::consts::TAU {
             *self = Self { prefers_right: !self.prefers_right, ..Self::default() };
+            return None;
         }
         opening.map(|opening| if opening.direction == opening.wished { ahead } else { opening.direction })
     }

@@ -157,6 +157,11 @@ impl Traveller {
         }
         let speed = speed.min(way.length() / step);
         let direction = self.feeler.direction(world, body, way, speed * step);
+        let is_near = way.length() <= OFF_MAP_REACH + body.figure.radius;
+        if is_near && self.feeler.is_on_a_detour() && footing::ends_in_a_solid(world, body, way) {
+            self.feeler.reset();
+            return Travel::Arrived;
+        }
         direction.map_or(Travel::Blocked, |direction| Travel::Going(direction * speed))
     }
 

@@ -73,10 +73,12 @@ pub enum Task {
     MoveTo {
         key: Key,
         pace: Pace,
+        distance: f32,
     },
     Follow {
         key: Key,
         pace: Pace,
+        distance: f32,
     },
     RotateToFace {
         key: Key,

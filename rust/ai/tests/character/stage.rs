@@ -49,6 +49,10 @@ impl World for Boxes {
         None
     }
 
+    fn is_solid(&mut self, _: ObjectId) -> bool {
+        true
+    }
+
     /// The entries of a schedule are 5 m apart along X.
     fn read_post(&mut self, entry: Option<usize>, stops: &mut Vec<Stop>) {
         stops.extend(

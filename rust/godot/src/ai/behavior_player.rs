@@ -17,7 +17,7 @@ class_with! {
     /// Runs a behaviour tree for its parent, which can be any node.
     ///
     /// Tasks that move need a `Node3D` as the parent. The keys about a target need a `KarstPerception`
-    /// beside this node.
+    /// beside this node, or further below the parent.
     #[derive(GodotClass)]
     #[class(init, tool, base = Node)]
     pub struct KarstBehaviorPlayer {
@@ -81,6 +81,10 @@ impl INode for KarstBehaviorPlayer {
         if self.behavior_tree.is_none() {
             warnings.push("It has nothing to run. Drop a .ron file on behavior_tree, such as addons/karst/trees/debt_collector.ron.");
         }
+        let moves = *self.movement_mode != Movement::Manual as i64;
+        if moves && self.base().get_parent().is_some_and(|parent| super::motion::is_loose(&parent)) {
+            warnings.push(super::motion::LOOSE_BODY);
+        }
         warnings
     }
 }
@@ -116,8 +120,7 @@ impl KarstBehaviorPlayer {
         config.is_enabled = *self.enabled;
         checks.number(&mut config.settings.patrol_speed, "patrol_speed", *self.patrol_speed, SPEEDS);
         checks.number(&mut config.settings.chase_speed, "chase_speed", *self.chase_speed, SPEEDS);
-        let siblings = self.base().get_parent().map(|parent| parent.get_children()).unwrap_or_default();
-        let senses = siblings.iter_shared().find_map(|sibling| sibling.try_cast::<KarstPerception>().ok());
+        let senses = self.base().get_parent().and_then(|agent| senses_of(&agent));
         config.borrowed_senses = senses.map(|senses| senses.bind().member.senses());
         // A door or a lift with a tree that never walks must not be put on the ground.
         if !tree.clone().unwrap_or_else(|| self.member.character.tree()).has_moving_tasks() {
@@ -126,4 +129,17 @@ impl KarstBehaviorPlayer {
     }
 
     fn grid_changed(&mut self) {}
+}
+
+/// The nearest below `agent`, leaving out whatever runs a tree of its own.
+fn senses_of(agent: &Gd<Node>) -> Option<Gd<KarstPerception>> {
+    let is_a_character = |node: &Gd<Node>| {
+        node.is_class("DebtCollectorAI")
+            || node.get_children().iter_shared().any(|child| child.is_class("KarstBehaviorPlayer"))
+    };
+    let children = agent.get_children();
+    let own = children.iter_shared().find_map(|child| child.try_cast().ok());
+    own.or_else(|| {
+        children.iter_shared().filter(|child| !is_a_character(child)).find_map(|child| senses_of(&child))
+    })
 }

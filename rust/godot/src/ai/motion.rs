@@ -17,6 +17,12 @@ const SNAP_STRIDE: f32 = 0.12;
 const CLIMB_SPEED: f32 = 4.0;
 const SLIDE_OFF_SPEED: f32 = 2.0;
 
+pub const LOOSE_BODY: &str = "Its parent is a RigidBody3D, which would tumble. Freeze it, or set movement_mode to Manual and apply desired_velocity yourself.";
+
+pub fn is_loose(node: &Gd<Node>) -> bool {
+    node.clone().try_cast::<godot::classes::RigidBody3D>().is_ok_and(|body| !body.is_freeze_enabled())
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Movement {
     #[default]

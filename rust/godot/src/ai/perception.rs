@@ -193,7 +193,8 @@ pub fn place_eyes(node: &Gd<Node>, frame: &Frame, body: &mut Body) {
     if !frame.node.is_class("CollisionObject3D") {
         // A camera or a turret: no more than its eyes.
         body.figure = Figure { feet: origin.glam() - Vec3::Y * 0.09, height: 0.1, radius: 0.05 };
-        body.eye = origin.glam();
+        // Eyes that lie in the floor's own plane would be hidden by it.
+        body.eye = origin.glam() + Vec3::Y * 0.01;
     } else if eyes.get_position() != Vector3::ZERO {
         body.eye = origin.glam();
     }

@@ -74,6 +74,10 @@ impl World for EngineWorld<'_> {
         self.crowd?.measure(&object_of::<Node3D>(id)?)
     }
 
+    fn is_solid(&mut self, id: ObjectId) -> bool {
+        object_of::<godot::classes::PhysicsBody3D>(id).is_some()
+    }
+
     fn read_post(&mut self, entry: Option<usize>, stops: &mut Vec<Stop>) {
         let place = match entry.and_then(|entry| self.config.places.get(entry)) {
             Some(path) if path.is_empty() => None,

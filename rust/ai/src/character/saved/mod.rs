@@ -75,7 +75,7 @@ impl SavedState {
     }
 
     pub fn text(&self) -> Result<String, String> {
-        write_ron(&self.0, 3).map_err(|cause| cause.to_string())
+        write_ron(&self.0, 3, false)
     }
 
     pub fn placement(&self) -> Option<Placement> {

@@ -61,8 +61,12 @@ impl Reader<'_> {
             KindText::LookAround { seconds } => {
                 Task::LookAround { seconds: check_time("seconds", seconds, 0.0)? }
             }
-            KindText::MoveTo { key, pace } => Task::MoveTo { key: self.place_key(&key)?, pace },
-            KindText::Follow { key, pace } => Task::Follow { key: self.place_key(&key)?, pace },
+            KindText::MoveTo { key, pace, distance } => {
+                Task::MoveTo { key: self.place_key(&key)?, pace, distance: check_distance(distance)? }
+            }
+            KindText::Follow { key, pace, distance } => {
+                Task::Follow { key: self.place_key(&key)?, pace, distance: check_distance(distance)? }
+            }
             KindText::RotateToFace { key } => Task::RotateToFace { key: self.place_key(&key)? },
             KindText::Investigate { seconds, pace } => {
                 Task::Investigate { seconds: check_time("seconds", seconds, 0.0)?, pace }
@@ -260,4 +264,8 @@ fn check_time(name: &str, seconds: f32, deviation: f32) -> Checked<f32> {
     check_range(name, seconds, 0.0..=MAX_SECONDS)?;
     check_range("deviation", deviation, 0.0..=seconds)?;
     Ok(seconds)
+}
+
+fn check_distance(distance: f32) -> Result<f32, karst_base::SettingError> {
+    karst_base::check_range("distance", distance, 0.0..=crate::MAX_DISTANCE)
 }

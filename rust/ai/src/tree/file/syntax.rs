@@ -80,8 +80,8 @@ kinds! {
     Wait { seconds: f32, #[serde(default)] deviation: f32 },
     WaitAtStop,
     LookAround { seconds: f32 },
-    MoveTo { key: String, #[serde(default)] pace: Pace },
-    Follow { key: String, #[serde(default)] pace: Pace },
+    MoveTo { key: String, #[serde(default)] pace: Pace, #[serde(default)] distance: f32 },
+    Follow { key: String, #[serde(default)] pace: Pace, #[serde(default)] distance: f32 },
     RotateToFace { key: String },
     Investigate { seconds: f32, #[serde(default)] pace: Pace },
     Steer {

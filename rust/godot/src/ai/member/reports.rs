@@ -185,6 +185,7 @@ impl Member {
 
     pub fn debug_info(&self) -> VarDictionary {
         let (mut info, mut timers) = (VarDictionary::new(), Vec::new());
+        self.with_body(|_, body| info.set("feet", body.figure.feet.engine()));
         if self.role.thinks() {
             timers = self.character.timers();
             info.set("state", self.readout().state.name());
@@ -214,7 +215,6 @@ impl Member {
         let is_tracking = senses.target().is_some_and(|target| target.is_visible);
         let (spot, lose) = senses.settings.sight;
         info.set("eye", body.eye.engine());
-        info.set("feet", body.figure.feet.engine());
         info.set("gaze", body.gaze.engine());
         info.set("field_of_view", senses.settings.field_of_view);
         info.set("sight_radius", if is_tracking { lose.max(spot) } else { spot });
