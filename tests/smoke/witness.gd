@@ -12,9 +12,23 @@ func _ready():
 	var tree = scene.get_node("Flyer").behavior_tree
 	var has_tree = tree.source.contains("Selector") and tree.get_last_error().is_empty()
 	var was_freed = await _frees_in_handlers(scene)
-	if catchers.size() == 2 and has_tree and was_freed and scene.get_node("NavGrid3D").is_baked():
+	var is_baked = scene.get_node("NavGrid3D").is_baked()
+	if catchers.size() == 2 and has_tree and was_freed and is_baked and _has_its_maps():
 		print("smoke test passed: a walker and a flyer caught the player")
 	get_tree().quit()
+
+
+func _has_its_maps():
+	var terrain = ProceduralTerrain.new()
+	terrain.apply_preset(load("res://real.ron"))
+	var heights = terrain.generate_heightmap()
+	terrain.free()
+	var map = KarstElevationMap.new()
+	map.load_file("res://GRID.ASC")
+	var is_texture = load("res://mask.png") is Texture2D
+	var is_map = load("res://heights.png").get_size() == Vector2i(2, 2)
+	var has_grid = map.get_image().get_pixel(1, 1).r == 4.0
+	return absf(heights.get_pixel(9, 9).r - 1035.0) < 0.01 and is_texture and is_map and has_grid
 
 
 ## A release engine lets a handler free() the object that is emitting, and only complains.

@@ -1,4 +1,4 @@
-//! A node's one background job, polled once a frame.
+//! An object's one background job, polled once a frame.
 
 use godot::global::Error;
 use godot::obj::WithBaseField;
@@ -32,7 +32,7 @@ impl<T> Default for Background<T> {
 impl<T: Send + 'static> Background<T> {
     pub fn start(
         &mut self,
-        owner: &Gd<Node>,
+        owner: &Gd<Object>,
         work: impl FnOnce(&Progress) -> Result<T, Failure> + Send + 'static,
     ) {
         *self = Self { job: Some(Job::start(work)), reported: 0.0 };
@@ -47,7 +47,11 @@ impl<T: Send + 'static> Background<T> {
         self.job.is_some()
     }
 
-    fn news(&mut self, owner: &Gd<Node>) -> News<T> {
+    pub fn ratio(&self) -> f64 {
+        self.job.as_ref().map_or(0.0, Job::ratio)
+    }
+
+    fn news(&mut self, owner: &Gd<Object>) -> News<T> {
         let Some(job) = &self.job else {
             set_polling(owner, false);
             return News::Nothing;
@@ -72,7 +76,7 @@ pub fn poll<O, T>(
     job: fn(&mut O) -> &mut Background<T>,
 ) -> Option<Result<T, Failure>>
 where
-    O: Inherits<Node> + Inherits<Object> + WithBaseField,
+    O: Inherits<Object> + WithBaseField,
     T: Send + 'static,
 {
     let node = owner.clone().upcast();
@@ -88,6 +92,6 @@ where
 }
 
 /// Through the tree's signal, which also comes while the node is paused or outside the tree.
-fn set_polling(owner: &Gd<Node>, wanted: bool) {
+fn set_polling(owner: &Gd<Object>, wanted: bool) {
     set_ticking(owner, "process_frame", POLL_METHOD, wanted);
 }

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use godot::classes::FileAccess;
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -63,19 +62,5 @@ impl LastError {
         }
         self.0 = failure.message;
         failure.code
-    }
-}
-
-/// Through Godot, so that it also reads from an exported game's pack.
-pub fn read_file(path: &GString, max_bytes: u64) -> Result<PackedByteArray, Failure> {
-    let Some(mut file) = FileAccess::open(path, godot::classes::file_access::ModeFlags::READ) else {
-        return Err(Failure::cannot("open", path, FileAccess::get_open_error()));
-    };
-    match file.get_length() {
-        length if length <= max_bytes => Ok(file.get_buffer(length as i64)),
-        length => Err(Failure::new(
-            Error::ERR_OUT_OF_MEMORY,
-            format!("{path} has {length} bytes; the limit is {max_bytes}"),
-        )),
     }
 }

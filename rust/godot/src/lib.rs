@@ -8,10 +8,13 @@ mod ai;
 mod background;
 mod convert;
 mod editor;
+mod files;
 mod last_error;
 mod nav;
 mod objects;
+mod ron_loader;
 mod terrain;
+mod watched;
 
 use godot::init::InitStage;
 use godot::prelude::*;
@@ -23,14 +26,14 @@ struct Karst;
 unsafe impl ExtensionLibrary for Karst {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
-            ai::register_tree_loader();
+            ron_loader::register();
             ai::register_settings();
         }
     }
 
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
-            ai::unregister_tree_loader();
+            ron_loader::unregister();
             karst_base::shut_down();
         }
     }

@@ -4,6 +4,8 @@
 
 use glam::{DVec2, DVec3, USizeVec2, Vec3, Vec3Swizzles};
 
+use crate::Raster;
+
 /// How far past the rim, in cells, still counts as on it. Transforms round a little.
 const RIM_TOLERANCE: f64 = 1e-3;
 
@@ -57,6 +59,16 @@ impl Heightfield {
     pub fn bounds(&self) -> (Vec3, Vec3) {
         let half = self.half_cells().as_vec2() * self.cell_size;
         (Vec3::new(-half.x, self.range.0, -half.y), Vec3::new(half.x, self.range.1, half.y))
+    }
+
+    /// In degrees, at each vertex.
+    pub fn slopes(&self) -> Raster {
+        let padded = Raster::new(self.size + 2, self.padded.clone());
+        padded.slopes(self.cell_size).without_rim()
+    }
+
+    pub fn heights(&self) -> Raster {
+        Raster::new(self.size, self.rows().flatten().copied().collect())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &[f32]> {

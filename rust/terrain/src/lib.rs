@@ -1,11 +1,23 @@
-//! Terrain without an engine: noise, height fields and the mesh data made from them.
+//! Terrain without an engine: noise, layers, elevation files, erosion, and the mesh data made from them.
 
+pub mod elevation;
+mod erosion;
+pub mod fields;
 mod heightfield;
+pub mod layers;
+mod math;
 mod noise;
+mod preset;
+mod raster;
 mod settings;
 mod surface;
+mod terrain;
 
+pub use erosion::ErosionMaps;
 pub use heightfield::{CollisionTile, Heightfield, SurfacePoint};
 pub use noise::{Fractal, NoiseKind};
-pub use settings::{Terrain, TerrainSettings};
+pub use preset::{Palette, Preset, PresetTerrain};
+pub use raster::Raster;
+pub use settings::TerrainSettings;
 pub use surface::{ByteBuffer, Surface};
+pub use terrain::{Generated, Terrain};

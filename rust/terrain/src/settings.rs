@@ -1,10 +1,11 @@
-//! What a designer sets, and the checked form of it that generates terrain.
+//! What a designer sets on a terrain, and its checks.
 
-use glam::{I64Vec2, IVec2, USizeVec2};
-use karst_base::{Cancelled, Progress, SettingError, check_above_zero, check_range};
+use glam::IVec2;
+use karst_base::{SettingError, check_above_zero, check_range};
 
-use crate::noise::{Fractal, FractalNoise, NoiseKind, Window};
-use crate::{ByteBuffer, Heightfield, Surface};
+use crate::Terrain;
+use crate::layers::{Base, Layer, MAX_LAYERS};
+use crate::noise::{Fractal, NoiseKind, Recipe, Window};
 
 const MAX_SIDE: i32 = 16_385;
 /// The mesh of this many vertices takes 870 MB.
@@ -31,6 +32,8 @@ pub struct TerrainSettings {
     pub lacunarity: f32,
     /// Each octave's strength over that of the one before: 0 to 4.
     pub persistence: f32,
+    /// Applied in order on top of the noise.
+    pub layers: Vec<Layer>,
     /// 0 for all cores. The result does not depend on it.
     pub threads: i64,
 }
@@ -49,6 +52,7 @@ impl Default for TerrainSettings {
             octaves: 5,
             lacunarity: 2.0,
             persistence: 0.45,
+            layers: Vec::new(),
             threads: 0,
         }
     }
@@ -69,46 +73,23 @@ impl TerrainSettings {
         let threads = check_range("max_threads", self.threads, 0..=1024)? as usize;
         // Centred, so that a change of resolution adds or removes land around what is there.
         let first = self.offset.as_i64vec2() - (self.resolution.as_i64vec2() - 1) / 2;
-        Ok(Terrain {
-            noise: FractalNoise::new(self),
+        check_range("the number of layers", self.layers.len(), 0..=MAX_LAYERS)?;
+        for (index, layer) in self.layers.iter().enumerate() {
+            layer
+                .check(self.cell_size)
+                .map_err(|cause| SettingError(format!("in layer {index}, {cause}")))?;
+        }
+        let Self { noise: kind, fractal, amplitude, frequency, octaves, lacunarity, persistence, .. } = *self;
+        let base = Base {
+            seed: self.seed as u64,
+            noise: Recipe { kind, fractal, amplitude, frequency, octaves, lacunarity, persistence },
             window: Window { first, size: self.resolution.as_usizevec2() },
             cell_size: self.cell_size,
+        };
+        Ok(Terrain {
+            base,
+            layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().collect(),
             threads,
         })
-    }
-}
-
-/// Settings that passed their checks.
-pub struct Terrain {
-    noise: FractalNoise,
-    window: Window,
-    cell_size: f32,
-    threads: usize,
-}
-
-impl Terrain {
-    pub fn resolution(&self) -> USizeVec2 {
-        self.window.size
-    }
-
-    /// The heights alone, as rows of 32-bit floats.
-    pub fn heightmap<B: ByteBuffer>(&self, progress: &Progress) -> Result<B, Cancelled> {
-        progress.expect(self.window.size.y as u64);
-        let mut bytes = B::with_len(self.window.size.element_product() * size_of::<f32>());
-        self.noise.fill(self.window, bytemuck::cast_slice_mut(bytes.bytes_mut()), self.threads, progress)?;
-        Ok(bytes)
-    }
-
-    pub fn generate<B: ByteBuffer>(
-        &self,
-        progress: &Progress,
-    ) -> Result<(Heightfield, Surface<B>), Cancelled> {
-        let padded = Window { first: self.window.first - I64Vec2::ONE, size: self.window.size + 2 };
-        progress.expect((padded.size.y + self.window.size.y) as u64);
-        let mut heights = vec![0.0; padded.size.element_product()];
-        self.noise.fill(padded, &mut heights, self.threads, progress)?;
-        let field = Heightfield::from_padded(self.window.size, self.cell_size, heights);
-        let surface = Surface::build(&field, self.threads, progress)?;
-        Ok((field, surface))
     }
 }

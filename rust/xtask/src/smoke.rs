@@ -1,6 +1,7 @@
 //! Trying the zip as a designer would: in an empty project, and then in an exported game.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -12,11 +13,21 @@ use crate::{addon, process, root};
 
 const CLOSING: &str = "smoke test passed";
 
+/// A zipped SRTM tile that is 1,028 m high.
+fn write_elevation_files(project: &Path) -> Result<()> {
+    let mut zip = zip::ZipWriter::new(fs::File::create(project.join("N10E020.hgt.zip"))?);
+    zip.start_file("N10E020.hgt", zip::write::SimpleFileOptions::default())?;
+    zip.write_all(&vec![4; 2 * 1201 * 1201])?;
+    zip.finish()?;
+    Ok(())
+}
+
 pub fn check(zip: &Path) -> Result<()> {
     let (godot, scratch) = (Godot::find()?, tempfile::tempdir()?);
     let project = scratch.path().join("a new project");
     addon::copy_folder(&root().join("tests/smoke"), &project)?;
     zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
+    write_elevation_files(&project)?;
     let notices = fs::read_to_string(project.join("addons/karst/THIRD_PARTY_NOTICES.txt"))?;
     ensure!(
         notices.contains("godot-core") && notices.contains("Permission is hereby granted"),

@@ -10,8 +10,9 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process};
 
-const DEMOS: [(&str, &str); 5] = [
+const DEMOS: [(&str, &str); 6] = [
     ("main", "res://main.tscn"),
+    ("terrain", "res://terrain/terrain.tscn"),
     ("navigation", "res://navigation/navigation.tscn"),
     ("stealth", "res://stealth/stealth.tscn"),
     ("steering", "res://steering/steering.tscn"),

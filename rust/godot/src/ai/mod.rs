@@ -19,10 +19,11 @@ mod steering;
 mod stimulus;
 mod tree;
 mod values;
-mod watched;
 mod world;
 mod zone;
 
 pub use crowd::register_settings;
 pub use motion::{Gait, drive};
-pub use tree::{register_tree_loader, unregister_tree_loader};
+pub use tree::KarstBehaviorTree;
+
+use crate::watched;

@@ -1,18 +1,16 @@
-//! The `KarstBehaviorTree` resource, and its loader for `.ron` files.
+//! The `KarstBehaviorTree` resource.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
-use godot::classes::{IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
+use godot::classes::ResourceLoader;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_ai::Tree;
-use karst_base::{SettingError, TextError, decode_text};
+use karst_base::{SettingError, TextError};
 
 use super::watched::note_change;
-use crate::last_error::{Failure, LastError, read_file};
-
-const MAX_FILE_BYTES: u64 = 4 << 20;
+use crate::files::read_text;
+use crate::last_error::{Failure, LastError};
 
 /// A behaviour tree, as loaded from a `.ron` file. Any number of characters can share one.
 #[derive(GodotClass)]
@@ -38,7 +36,7 @@ impl KarstBehaviorTree {
 
     /// Reads a tree from a file. On an error, the tree from before stays in use.
     #[func]
-    fn load_file(&mut self, path: GString) -> Error {
+    pub fn load_file(&mut self, path: GString) -> Error {
         match read_text(&path) {
             Ok(text) => self.read(GString::from(&text), &path),
             Err(failure) => self.last_error.report("KarstBehaviorTree", failure),
@@ -95,6 +93,11 @@ impl KarstBehaviorTree {
         code
     }
 
+    /// The subtrees and scripts that a tree's text names.
+    pub fn files_in(text: &str, path: &GString) -> Vec<GString> {
+        parse(text, path).iter().flat_map(Tree::files).map(GString::from).collect()
+    }
+
     /// The tree in a file, which must have no mistake.
     pub fn load_checked(path: &str) -> Result<Gd<Self>, String> {
         let mut loader = ResourceLoader::singleton();
@@ -107,71 +110,8 @@ impl KarstBehaviorTree {
     }
 }
 
-fn read_text(path: &GString) -> Result<String, Failure> {
-    Ok(decode_text(read_file(path, MAX_FILE_BYTES)?.as_slice()).into_owned())
-}
-
 /// Text that is in no file names other files from the project's folder.
 fn parse(text: &str, origin: &GString) -> Result<Tree, TextError> {
     let origin = if origin.contains("/") { origin.to_string() } else { "res://".into() };
     Tree::parse_file(text, &origin, &mut |path| read_text(&path.into()).map_err(|failure| failure.message))
-}
-
-#[derive(GodotClass)]
-#[class(init, tool, internal, base = ResourceFormatLoader)]
-struct KarstBehaviorTreeLoader;
-
-#[godot_api]
-impl IResourceFormatLoader for KarstBehaviorTreeLoader {
-    fn get_recognized_extensions(&self) -> PackedStringArray {
-        [GString::from("ron")].into()
-    }
-
-    fn handles_type(&self, name: StringName) -> bool {
-        name == "KarstBehaviorTree" || name == "Resource"
-    }
-
-    fn get_resource_type(&self, path: GString) -> GString {
-        if path.get_extension().to_lower() == "ron" { "KarstBehaviorTree".into() } else { GString::new() }
-    }
-
-    /// So that an export of chosen scenes takes a tree's subtrees and scripts along.
-    fn get_dependencies(&self, path: GString, _add_types: bool) -> PackedStringArray {
-        let tree = read_text(&path).ok().and_then(|text| parse(&text, &path).ok());
-        tree.iter().flat_map(Tree::files).map(GString::from).collect()
-    }
-
-    /// A file with a mistake still loads, holding its error. Otherwise no scene that uses it would open.
-    fn load(
-        &self,
-        path: GString,
-        _original_path: GString,
-        _use_sub_threads: bool,
-        _cache_mode: i32,
-    ) -> Variant {
-        let mut tree = KarstBehaviorTree::new_gd();
-        let code = tree.bind_mut().load_file(path);
-        if code == Error::OK || code == Error::ERR_PARSE_ERROR {
-            tree.to_variant()
-        } else {
-            code.to_variant()
-        }
-    }
-}
-
-thread_local!(static LOADER: Cell<Option<InstanceId>> = const { Cell::new(None) });
-
-pub fn register_tree_loader() {
-    let loader = KarstBehaviorTreeLoader::new_gd();
-    ResourceLoader::singleton().add_resource_format_loader(&loader);
-    LOADER.set(Some(loader.instance_id()));
-}
-
-pub fn unregister_tree_loader() {
-    // At exit the engine has let go of it already.
-    if let Some(loader) =
-        LOADER.take().and_then(|id| Gd::<ResourceFormatLoader>::try_from_instance_id(id).ok())
-    {
-        ResourceLoader::singleton().remove_resource_format_loader(&loader);
-    }
 }

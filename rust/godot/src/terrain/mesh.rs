@@ -1,17 +1,14 @@
 //! Generated buffers as an `ArrayMesh` and an `Image`.
 
-use std::cell::Cell;
-
 use glam::USizeVec2;
 use godot::classes::image::Format;
 use godot::classes::mesh::{ArrayFormat, PrimitiveType};
-use godot::classes::{ArrayMesh, Image, Material, Shader, ShaderMaterial};
+use godot::classes::{ArrayMesh, Image};
 use godot::obj::EngineBitfield;
 use godot::prelude::*;
-use karst_terrain::{ByteBuffer, Heightfield, Surface};
+use karst_terrain::{ByteBuffer, Heightfield, Raster, Surface};
 
 use crate::convert::ToEngine;
-use crate::objects::shared;
 
 /// Says that the buffers have the layout of Godot 4.2 and later, which later engines convert.
 const FORMAT_VERSION_2: u64 = 1 << 35;
@@ -69,15 +66,6 @@ pub fn heightmap(field: &Heightfield) -> Option<Gd<Image>> {
     image(field.size(), &bytes.0)
 }
 
-pub fn default_material(amplitude: f32) -> Gd<Material> {
-    thread_local!(static SHADER: Cell<Option<InstanceId>> = const { Cell::new(None) });
-    let shader = shared(&SHADER, || {
-        let mut shader = Shader::new_gd();
-        shader.set_code(include_str!("../../../../addons/karst/shaders/terrain.gdshader"));
-        shader
-    });
-    let mut material = ShaderMaterial::new_gd();
-    material.set_shader(&shader);
-    material.set_shader_parameter("amplitude", &amplitude.to_variant());
-    material.upcast()
+pub fn raster_image(raster: &Raster) -> Option<Gd<Image>> {
+    image(raster.size(), &PackedByteArray::from(bytemuck::cast_slice(&raster.values)))
 }

@@ -7,32 +7,41 @@ mod lattice;
 mod library;
 mod perlin;
 mod simplex;
+mod white;
 
 use glam::{I64Vec2, USizeVec2};
 use karst_base::{Cancelled, Progress, Stream, for_each_parallel};
 use multiversion::multiversion;
 
-use crate::TerrainSettings;
+use crate::fields::choices;
 use lattice::Octave;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NoiseKind {
-    Perlin,
-    Simplex,
-    OpenSimplex,
-    SuperSimplex,
-    Value,
+choices!(NoiseKind: Perlin, Simplex, OpenSimplex, SuperSimplex, Value, White);
+choices!(Fractal: Fbm, Ridged, Billow);
+
+/// All that shapes a noise but its seed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Recipe {
+    pub kind: NoiseKind,
+    pub fractal: Fractal,
+    pub amplitude: f32,
+    /// Per metre.
+    pub frequency: f32,
+    pub octaves: i64,
+    pub lacunarity: f32,
+    pub persistence: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fractal {
-    Fbm,
-    Ridged,
-    Billow,
+impl Recipe {
+    /// Perlin noise within ±1.
+    pub fn plain(frequency: f32, octaves: i64) -> Self {
+        let (kind, fractal) = (NoiseKind::Perlin, Fractal::Fbm);
+        Self { kind, fractal, amplitude: 1.0, frequency, octaves, lacunarity: 2.0, persistence: 0.5 }
+    }
 }
 
 /// A rectangle of world cells.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Window {
     pub first: I64Vec2,
     pub size: USizeVec2,
@@ -63,19 +72,17 @@ pub(crate) struct FractalNoise {
 }
 
 impl FractalNoise {
-    pub fn new(settings: &TerrainSettings) -> Self {
+    pub fn new(settings: &Recipe, cell_size: f32, mut stream: Stream) -> Self {
         let powers = |first: f64, ratio: f32| {
             std::iter::successors(Some(first), move |value| Some(value * f64::from(ratio)))
                 .take(settings.octaves as usize)
         };
         let total: f64 = powers(1.0, settings.persistence).sum();
         let weights = powers(f64::from(settings.amplitude) / total, settings.persistence);
-        let steps =
-            powers(f64::from(settings.frequency) * f64::from(settings.cell_size), settings.lacunarity);
-        let mut stream = Stream::new(settings.seed as u64, "terrain noise");
+        let steps = powers(f64::from(settings.frequency) * f64::from(cell_size), settings.lacunarity);
         let octaves = steps.zip(weights).map(|(step, weight)| Octave::new(step, weight as f32, &mut stream));
         Self {
-            kind: settings.noise,
+            kind: settings.kind,
             fractal: settings.fractal,
             amplitude: settings.amplitude,
             octaves: octaves.collect(),
@@ -109,6 +116,7 @@ impl FractalNoise {
                 self.sum_octaves::<library::Guarded<noise::SuperSimplex>>(first, width, band)
             }
             NoiseKind::Value => self.sum_octaves::<library::Guarded<noise::Value>>(first, width, band),
+            NoiseKind::White => self.sum_octaves::<white::White>(first, width, band),
         }
     }
 
@@ -154,7 +162,8 @@ mod tests {
     #[test]
     fn the_widest_vectors_give_the_bits_of_the_baseline_instruction_set() {
         for noise in [NoiseKind::Perlin, NoiseKind::Simplex, NoiseKind::Value] {
-            let noise = FractalNoise::new(&TerrainSettings { noise, ..TerrainSettings::default() });
+            let noise =
+                FractalNoise::new(&Recipe { kind: noise, ..Recipe::plain(0.01, 5) }, 1.0, Stream::new(0, ""));
             let (mut wide, mut narrow) = (vec![0.0; 300 * 40], vec![0.0; 300 * 40]);
             fill_band_vectorised(&noise, I64Vec2::new(-150, 9), 300, &mut wide);
             noise.fill_band(I64Vec2::new(-150, 9), 300, &mut narrow);

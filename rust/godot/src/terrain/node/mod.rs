@@ -1,6 +1,9 @@
 //! The `ProceduralTerrain` node: its properties and what scripts can call.
 
 mod land;
+mod settings;
+
+use std::time::Instant;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{ArrayMesh, Image, Material, StaticBody3D};
@@ -8,20 +11,26 @@ use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::{Progress, SettingError};
-use karst_terrain::{Heightfield, Surface, TerrainSettings};
+use karst_terrain::TerrainSettings;
+use karst_terrain::layers::Stages;
 pub use land::generation_count;
 
-use self::land::Land;
-use super::mesh::EngineBytes;
+use self::land::{Land, Made};
+use self::settings::{BUILT_IN_PRESETS, Described};
+use super::KarstTerrainPreset;
+use super::layer::KarstLayer;
+use super::mesh::{EngineBytes, raster_image};
+use super::pictures::Pictures;
 use crate::background::{self, Background};
 use crate::convert::ToEngine;
 use crate::last_error::{Failure, LastError};
 use crate::objects::{generated_child, in_editor, unborrowed};
+use crate::watched::WatchedArray;
 
 /// Every terrain in the tree is in this group, so that characters can find the ground.
 pub const TERRAIN_GROUP: &str = "karst_terrains";
 
-/// Hills made from noise, with a mesh, a heightmap and a collider.
+/// Land from noise, real elevation and erosion, with a mesh, a heightmap and a collider.
 ///
 /// It previews live in the editor, and in a game it generates before the first physics frame. After
 /// changing a property from a script, call `generate()`. A scene saves only the settings.
@@ -42,14 +51,13 @@ pub struct ProceduralTerrain {
     /// Shifts the sampled world, in cells. Offsets that differ by `resolution - 1` share an edge.
     #[export]
     offset: Vector2i,
-    /// Replaces the built-in look, which shades by slope and height.
+    /// Applied in order on top of the noise. Editing one recomputes from that layer on.
     #[export]
-    #[var(set)]
-    material: Option<Gd<Material>>,
+    layers: WatchedArray<Option<Gd<KarstLayer>>>,
 
     /// The kind of noise. Perlin and simplex are much the fastest.
     #[export_group(name = "Noise")]
-    #[export(enum = (Perlin, Simplex, OpenSimplex, SuperSimplex, Value))]
+    #[export(enum = (Perlin, Simplex, OpenSimplex, SuperSimplex, Value, White))]
     noise_type: i64,
     /// How the octaves are shaped.
     #[export(enum = (FBM, Ridged, Billow))]
@@ -75,6 +83,26 @@ pub struct ProceduralTerrain {
     #[init(val = 0.45)]
     persistence: f64,
 
+    /// Replaces the built-in look, which shades by slope, height and erosion.
+    #[export_group(name = "Look")]
+    #[export]
+    #[var(set)]
+    material: Option<Gd<Material>>,
+    /// The built-in look's colours.
+    #[export(enum = (Temperate, Arid))]
+    #[var(set)]
+    palette: i64,
+    /// Sand lies below this share of the way from the lowest possible height to the highest.
+    #[export(range = (-0.2, 1.2, 0.001))]
+    #[var(set)]
+    #[init(val = 0.29)]
+    shore_line: f64,
+    /// Snow lies above this share.
+    #[export(range = (-0.2, 1.2, 0.001))]
+    #[var(set)]
+    #[init(val = 0.75)]
+    snow_line: f64,
+
     /// Whether bodies and rays collide with the terrain, and a `NavGrid3D` bakes it.
     #[export_group(name = "Collision", prefix = "collision_")]
     #[export]
@@ -97,9 +125,12 @@ pub struct ProceduralTerrain {
     max_threads: i64,
 
     land: Option<Land>,
-    job: Background<(TerrainSettings, Heightfield, Surface<Vec<u8>>)>,
-    /// What the editor last tried to show.
-    previewed: Option<Result<TerrainSettings, SettingError>>,
+    stages: Stages,
+    pictures: Pictures,
+    job: Background<Made<Vec<u8>>>,
+    /// What the editor last tried to show, and since when.
+    previewed: Option<(Result<Described, SettingError>, Instant)>,
+    is_collider_stale: bool,
     last_error: LastError,
     base: Base<Node3D>,
 }
@@ -119,13 +150,17 @@ impl INode3D for ProceduralTerrain {
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        if property.property_name == "collision_layer" && !self.collision_enabled {
+        let name = property.property_name.to_string();
+        let is_of_look = ["palette", "shore_line", "snow_line"].contains(&&*name);
+        if name == "collision_layer" && !self.collision_enabled || is_of_look && self.material.is_some() {
             property.usage = PropertyUsageFlags::NO_EDITOR;
         }
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        self.settings().err().map(|cause| GString::from(&format!("{cause}."))).into_iter().collect()
+        let warnings =
+            Self::describe(&self.to_gd()).map_or_else(|cause| vec![format!("{cause}.")], |now| now.lacks);
+        warnings.iter().map(GString::from).collect()
     }
 }
 
@@ -146,6 +181,9 @@ impl ProceduralTerrain {
     /// Blocky plateaus.
     #[constant]
     const NOISE_VALUE: i64 = 4;
+    /// A random height at each vertex.
+    #[constant]
+    const NOISE_WHITE: i64 = 5;
     /// Rolling land.
     #[constant]
     const FRACTAL_FBM: i64 = 0;
@@ -155,6 +193,13 @@ impl ProceduralTerrain {
     /// Round mounds with creases between them.
     #[constant]
     const FRACTAL_BILLOW: i64 = 2;
+
+    /// Grass, grey rock and snow.
+    #[constant]
+    const PALETTE_TEMPERATE: i64 = 0;
+    /// Sand, scrub and banded red rock.
+    #[constant]
+    const PALETTE_ARID: i64 = 1;
 
     /// New land is in place, with its collider.
     #[signal]
@@ -172,24 +217,18 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn generate(mut this: Gd<Self>) -> Error {
         this.bind_mut().job.cancel();
-        let settings = this.bind().settings();
-        let result = settings.map_err(Failure::from).and_then(|settings| {
-            let (field, surface) = settings.check()?.generate::<EngineBytes>(&Progress::default())?;
-            Ok((settings, field, surface.map(|bytes| bytes.0)))
-        });
-        Self::finish(this, result)
+        let (described, stages) = (Self::describe_afresh(&this), this.bind().stages.clone());
+        let result = described
+            .map_err(Failure::from)
+            .and_then(|described| Made::of(described, &stages, &Progress::default()));
+        Self::finish(this, result.map(|made| made.map(|bytes: EngineBytes| bytes.0)), false)
     }
 
     /// Generates on a worker thread, and then emits `generated` or `generation_failed`. A newer
     /// request replaces this one.
     #[func(gd_self)]
-    fn generate_async(mut this: Gd<Self>) {
-        let (owner, settings) = (this.clone().upcast(), this.bind().settings());
-        this.bind_mut().job.start(&owner, move |progress| {
-            let settings = settings?;
-            let (field, surface) = settings.check()?.generate(progress)?;
-            Ok((settings, field, surface))
-        });
+    fn generate_async(this: Gd<Self>) {
+        Self::start(this.clone(), Self::describe_afresh(&this));
     }
 
     /// Stops `generate_async()`, which then emits nothing.
@@ -205,12 +244,82 @@ impl ProceduralTerrain {
     }
 
     /// The heights for the current settings, without touching the scene. Null on an error.
+    #[func(gd_self)]
+    fn generate_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
+        let mut image = None;
+        Self::note(this.clone(), Self::try_heightmap(&this).map(|made| image = made));
+        image
+    }
+
+    /// Takes all settings and layers from a `.ron` file, or from a built-in preset by its name, such as
+    /// `"alpine"`. On an error, nothing changes. In a game, call `generate()` afterwards.
+    #[func(gd_self)]
+    fn load_preset(mut this: Gd<Self>, path: GString) -> Error {
+        let outcome = Self::preset_text(&path).and_then(|text| Self::take_preset(&mut this, &text, &path));
+        Self::note(this, outcome)
+    }
+
+    /// The same as `load_preset()`, for a `.ron` file that was loaded as a resource.
+    #[func(gd_self)]
+    fn apply_preset(mut this: Gd<Self>, preset: Option<Gd<KarstTerrainPreset>>) -> Error {
+        let outcome = match preset {
+            Some(preset) => {
+                Self::take_preset(&mut this, &preset.bind().source.to_string(), &preset.get_path())
+            }
+            None => Err(Failure::new(Error::ERR_INVALID_PARAMETER, "the preset is null")),
+        };
+        Self::note(this, outcome)
+    }
+
+    /// Writes the settings and layers as a `.ron` file. Maps and pictures are named by their paths.
+    #[func(gd_self)]
+    fn save_preset(this: Gd<Self>, path: GString) -> Error {
+        Self::note(this.clone(), Self::write_preset(&this, &path))
+    }
+
+    /// The names of the built-in presets.
     #[func]
-    fn generate_heightmap(&mut self) -> Option<Gd<Image>> {
-        self.try_heightmap().inspect(|_| self.last_error.clear()).unwrap_or_else(|failure| {
-            self.last_error.report("ProceduralTerrain", failure);
-            None
-        })
+    fn get_preset_names() -> PackedStringArray {
+        BUILT_IN_PRESETS.iter().map(|(name, _)| GString::from(*name)).collect()
+    }
+
+    /// Writes the generated heights. An `.exr` holds metres. A `.png`, `.r16` or `.raw` holds 16-bit
+    /// levels that span `get_height_range()`.
+    #[func(gd_self)]
+    fn export_heightmap(this: Gd<Self>, path: GString) -> Error {
+        let outcome = Self::write_heightmap(this.clone(), &path);
+        if this.is_instance_valid() { Self::note(this, outcome) } else { Error::FAILED }
+    }
+
+    /// The lowest and the highest generated height, in metres above the node.
+    #[func(gd_self)]
+    fn get_height_range(this: Gd<Self>) -> Vector2 {
+        Self::with_land(this, |land| Some(Vector2::new(land.field.bounds().0.y, land.field.bounds().1.y)))
+            .unwrap_or_default()
+    }
+
+    /// `FORMAT_RF`: the square metres that drain through each vertex. Null without an erosion layer.
+    #[func(gd_self)]
+    fn get_flow_map(this: Gd<Self>) -> Option<Gd<Image>> {
+        Self::with_land(this, |land| raster_image(&land.maps.as_ref()?.flow))
+    }
+
+    /// `FORMAT_RF`: the metres of scree and silt on each vertex. Null without an erosion layer.
+    #[func(gd_self)]
+    fn get_sediment_map(this: Gd<Self>) -> Option<Gd<Image>> {
+        Self::with_land(this, |land| raster_image(&land.maps.as_ref()?.sediment))
+    }
+
+    /// `FORMAT_RF`: the slope at each vertex, in degrees. Null before the first generation.
+    #[func(gd_self)]
+    fn get_slope_map(this: Gd<Self>) -> Option<Gd<Image>> {
+        Self::with_land(this, |land| raster_image(&land.field.slopes()))
+    }
+
+    /// How many layers it has computed in all. An edit adds those from the edited one on.
+    #[func]
+    fn get_computed_layer_count(&self) -> i64 {
+        self.stages.layers_run() as i64
     }
 
     /// The mesh, with normals, tangents and UVs. Null before the first generation.
@@ -237,7 +346,7 @@ impl ProceduralTerrain {
         Self::surface_at(this, position).map_or(Vector3::UP, |(_, normal)| normal.engine())
     }
 
-    /// Why the last generation failed, or nothing if it worked.
+    /// Why the last generation, preset or export failed, or nothing if it worked.
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
@@ -247,6 +356,7 @@ impl ProceduralTerrain {
     fn set_material(&mut self, material: Option<Gd<Material>>) {
         self.material = material;
         self.apply_material();
+        self.base_mut().notify_property_list_changed();
     }
 
     #[func]
@@ -265,15 +375,44 @@ impl ProceduralTerrain {
         }
     }
 
+    #[func]
+    fn set_palette(&mut self, palette: i64) {
+        self.palette = palette;
+        self.apply_material();
+    }
+
+    #[func]
+    fn set_shore_line(&mut self, share: f64) {
+        self.shore_line = share;
+        self.apply_material();
+    }
+
+    #[func]
+    fn set_snow_line(&mut self, share: f64) {
+        self.snow_line = share;
+        self.apply_material();
+    }
+
+    #[func]
+    fn _doubt_pictures(&self) {
+        self.pictures.doubt();
+    }
+
     #[func(gd_self)]
     fn _poll_job(this: Gd<Self>) {
         if let Some(result) = background::poll(&this, "generation_progressed", |node| &mut node.job) {
-            let to_engine =
-                |surface: Surface<Vec<u8>>| surface.map(|bytes| PackedByteArray::from(bytes.as_slice()));
-            Self::finish(
-                this,
-                result.map(|(settings, field, surface)| (settings, field, to_engine(surface))),
-            );
+            let result = result.map(|made| made.map(|bytes| PackedByteArray::from(bytes.as_slice())));
+            let is_preview = in_editor() && this.is_inside_tree();
+            Self::finish(this, result, is_preview);
         }
+    }
+}
+
+impl ProceduralTerrain {
+    fn note(mut this: Gd<Self>, outcome: Result<(), Failure>) -> Error {
+        let last_error = &mut this.bind_mut().last_error;
+        outcome
+            .inspect(|()| last_error.clear())
+            .map_or_else(|failure| last_error.report("ProceduralTerrain", failure), |()| Error::OK)
     }
 }

@@ -1,6 +1,7 @@
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use karst_base::{Cancelled, Progress, mix};
-use karst_terrain::{Fractal, Heightfield, NoiseKind, TerrainSettings};
+use karst_terrain::layers::Stages;
+use karst_terrain::{Fractal, Generated, Heightfield, NoiseKind, TerrainSettings};
 
 const KINDS: [NoiseKind; 5] = [
     NoiseKind::Perlin,
@@ -16,12 +17,13 @@ fn settings(noise: NoiseKind, width: i32, depth: i32) -> TerrainSettings {
 }
 
 fn heights(settings: &TerrainSettings) -> Vec<f32> {
-    let bytes: Vec<u8> = settings.check().unwrap().heightmap(&Progress::default()).unwrap();
+    let bytes: Vec<u8> =
+        settings.check().unwrap().heightmap(&Stages::default(), &Progress::default()).unwrap();
     bytemuck::cast_slice(&bytes).to_vec()
 }
 
 fn field(settings: &TerrainSettings) -> Heightfield {
-    settings.check().unwrap().generate::<Vec<u8>>(&Progress::default()).unwrap().0
+    settings.check().unwrap().generate::<Vec<u8>>(&Stages::default(), &Progress::default()).unwrap().field
 }
 
 fn correlation(a: &[f32], b: &[f32]) -> f32 {
@@ -196,7 +198,7 @@ fn cancelled_work_stops() {
     let progress = Progress::default();
     progress.cancel();
     assert_eq!(
-        TerrainSettings::default().check().unwrap().generate::<Vec<u8>>(&progress).err(),
+        TerrainSettings::default().check().unwrap().generate::<Vec<u8>>(&Stages::default(), &progress).err(),
         Some(Cancelled)
     );
 }
@@ -204,7 +206,8 @@ fn cancelled_work_stops() {
 #[test]
 fn queries_lie_on_the_triangles_of_the_mesh() {
     let settings = TerrainSettings { cell_size: 2.5, frequency: 0.1, ..settings(NoiseKind::Simplex, 7, 4) };
-    let (field, surface) = settings.check().unwrap().generate::<Vec<u8>>(&Progress::default()).unwrap();
+    let Generated { field, surface, .. } =
+        settings.check().unwrap().generate::<Vec<u8>>(&Stages::default(), &Progress::default()).unwrap();
     assert_eq!(field.rows().flatten().copied().collect::<Vec<_>>(), heights(&settings));
     let positions: &[[f32; 3]] = bytemuck::cast_slice(&surface.vertices[..surface.vertex_count * 12]);
     for triangle in bytemuck::cast_slice::<u8, [u16; 3]>(&surface.indices) {

@@ -1,0 +1,15 @@
+@tool
+@icon("../icons/layer.svg")
+class_name KarstCurveLayer
+extends KarstLayer
+## Reshapes the heights by a curve.
+
+## From the old height, left to right, to the new, where 0 is the bottom and 1 the top. Without one,
+## valleys widen and tops steepen.
+@export var curve: Curve = null
+## The bottom and the top. While both are the same, those of the land are used.
+@export_custom(PROPERTY_HINT_NONE, "suffix:m") var height_range: Vector2 = Vector2.ZERO
+
+
+func _get_kind() -> String:
+	return "Curve"

@@ -1,0 +1,33 @@
+@tool
+@icon("../icons/layer.svg")
+class_name KarstNoiseLayer
+extends KarstLayer
+## Adds noise of any kind, which can be warped.
+
+## The kind of noise, as in [member ProceduralTerrain.noise_type].
+@export_enum("Perlin", "Simplex", "Open Simplex", "Super Simplex", "Value", "White")
+var noise_type: int = 1
+## How the octaves are shaped.
+@export_enum("FBM", "Ridged", "Billow") var fractal_type: int = 0
+## The noise stays within this much of [member bias].
+@export_range(0.0, 200.0, 0.01, "or_greater", "suffix:m") var amplitude: float = 6.0
+## The middle of the noise. To multiply by it, set this to 1 and [member amplitude] below 1.
+@export_range(-100.0, 100.0, 0.01, "or_less", "or_greater", "suffix:m") var bias: float = 0.0
+## Of the first octave: 0.02 makes its hills about 50 m apart.
+@export_range(0.0001, 1.0, 0.0001, "exp", "or_less", "or_greater", "suffix:/m")
+var frequency: float = 0.02
+## How many ever finer noises are added up.
+@export_range(1, 16, 1) var octaves: int = 4
+## How many times finer each octave is than the one before.
+@export_range(1.0, 4.0, 0.01, "or_less", "or_greater") var lacunarity: float = 2.0
+## How strong each octave is, relative to the one before.
+@export_range(0.0, 1.0, 0.01, "or_greater") var persistence: float = 0.45
+## How far the noise is pushed about, into swirls and folds. At most 1,024 cells.
+@export_range(0.0, 200.0, 0.01, "or_greater", "suffix:m") var warp: float = 0.0
+## Of the swirls.
+@export_range(0.0001, 1.0, 0.0001, "exp", "or_less", "or_greater", "suffix:/m")
+var warp_frequency: float = 0.01
+
+
+func _get_kind() -> String:
+	return "Noise"

@@ -1,0 +1,24 @@
+@tool
+@icon("../icons/layer.svg")
+class_name KarstPeaksLayer
+extends KarstLayer
+## Divides the land into cells, and raises some into single mountains or sinks them into canyons.
+
+## From one cell to the next.
+@export_range(1.0, 1000.0, 0.01, "exp", "or_greater", "suffix:m") var spacing: float = 90.0
+## The share of the cells that are mountains.
+@export_range(0.0, 1.0, 0.01) var peak_share: float = 0.5
+## The share of the cells that are canyons. The rest are plains.
+@export_range(0.0, 1.0, 0.01) var canyon_share: float = 0.0
+## Of the highest summit.
+@export_range(0.0, 500.0, 0.01, "or_greater", "suffix:m") var height: float = 40.0
+## Of the deepest canyon.
+@export_range(0.0, 200.0, 0.01, "or_greater", "suffix:m") var depth: float = 15.0
+## Higher gives more pointed summits and steeper canyon walls.
+@export_range(0.0, 1.0, 0.01) var sharpness: float = 0.5
+## How much the outlines wander.
+@export_range(0.0, 1.0, 0.01) var irregularity: float = 0.5
+
+
+func _get_kind() -> String:
+	return "Peaks"

@@ -1,0 +1,14 @@
+@tool
+@icon("../icons/layer.svg")
+class_name KarstTerraceLayer
+extends KarstLayer
+## Cuts the slopes into steps.
+
+## From one step to the next.
+@export_range(0.01, 100.0, 0.01, "or_greater", "suffix:m") var step_height: float = 5.0
+## 0 gives soft waves, and 1 level treads between sheer walls.
+@export_range(0.0, 1.0, 0.01) var flatness: float = 0.6
+
+
+func _get_kind() -> String:
+	return "Terrace"

@@ -1,0 +1,105 @@
+//! Imports elevation files as `KarstElevationMap`.
+
+use godot::builtin::AnyDictionary;
+use godot::classes::resource_saver::SaverFlags;
+use godot::classes::{IEditorImportPlugin, ResourceSaver};
+use godot::global::Error;
+use godot::prelude::*;
+
+use crate::terrain::KarstElevationMap;
+
+const EXTENSIONS: [&str; 10] = ["hgt", "hgt.zip", "tif", "tiff", "asc", "raw", "r16", "r32", "png", "exr"];
+/// The map's properties that the Import dock sets.
+const OPTIONS: [&str; 3] = ["raw_width", "raw_byte_order", "latitude"];
+
+#[derive(GodotClass)]
+#[class(init, tool, internal, base = EditorImportPlugin)]
+pub struct KarstElevationImporter;
+
+#[godot_api]
+impl IEditorImportPlugin for KarstElevationImporter {
+    fn get_importer_name(&self) -> GString {
+        "karst.elevation_map".into()
+    }
+
+    fn get_visible_name(&self) -> GString {
+        "KarstElevationMap".into()
+    }
+
+    fn get_recognized_extensions(&self) -> PackedStringArray {
+        EXTENSIONS.map(GString::from).into()
+    }
+
+    fn get_save_extension(&self) -> GString {
+        "res".into()
+    }
+
+    fn get_resource_type(&self) -> GString {
+        "KarstElevationMap".into()
+    }
+
+    /// Below that of textures, so that a PNG or EXR is a map only if the Import dock is told so.
+    fn get_priority(&self) -> f32 {
+        0.5
+    }
+
+    fn get_import_order(&self) -> i32 {
+        0
+    }
+
+    fn get_format_version(&self) -> i32 {
+        1
+    }
+
+    fn can_import_threaded(&self) -> bool {
+        false
+    }
+
+    fn get_preset_count(&self) -> i32 {
+        1
+    }
+
+    fn get_preset_name(&self, _preset: i32) -> GString {
+        "Default".into()
+    }
+
+    fn get_import_options(&self, _path: GString, _preset: i32) -> Array<AnyDictionary> {
+        let map = KarstElevationMap::new_gd();
+        let option = |property: VarDictionary| {
+            let name = property.get("name")?.to_string();
+            let mut option = OPTIONS.contains(&&*name).then(|| property.duplicate_shallow())?;
+            option.set("default_value", &map.get(&name));
+            option.set("property_hint", &property.get("hint")?);
+            Some(option.upcast_any_dictionary())
+        };
+        map.get_property_list().iter_shared().filter_map(option).collect()
+    }
+
+    fn get_option_visibility(&self, path: GString, option: StringName, _options: VarDictionary) -> bool {
+        let kinds: &[&str] =
+            if option == "latitude" { &["hgt", "zip", ""] } else { &["raw", "r16", "r32", ""] };
+        kinds.contains(&&*path.get_extension().to_lower().to_string())
+    }
+
+    fn import(
+        &mut self,
+        source: GString,
+        save_path: GString,
+        options: VarDictionary,
+        _variants: Array<GString>,
+        _more_files: Array<GString>,
+    ) -> Error {
+        let mut map = KarstElevationMap::new_gd();
+        for (name, value) in OPTIONS.into_iter().filter_map(|name| Some((name, options.get(name)?))) {
+            map.set(name, &value);
+        }
+        match KarstElevationMap::load_file(map.clone(), source) {
+            Error::OK => ResourceSaver::singleton()
+                .save_ex(&map)
+                .path(&format!("{save_path}.res"))
+                .flags(SaverFlags::COMPRESS)
+                .done(),
+            code => code,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Reading and writing files.
+
+use godot::classes::file_access::ModeFlags;
+use godot::classes::{DirAccess, FileAccess, GDExtensionManager};
+use godot::global::Error;
+use godot::prelude::*;
+use karst_base::decode_text;
+
+use crate::last_error::Failure;
+
+const MAX_TEXT_BYTES: u64 = 4 << 20;
+
+/// Through Godot, so that it also reads from an exported game's pack.
+pub fn read_file(path: &GString, max_bytes: u64) -> Result<PackedByteArray, Failure> {
+    let Some(mut file) = FileAccess::open(path, ModeFlags::READ) else {
+        return Err(Failure::cannot("open", path, FileAccess::get_open_error()));
+    };
+    match file.get_length() {
+        length if length <= max_bytes => Ok(file.get_buffer(length as i64)),
+        length => Err(Failure::new(
+            Error::ERR_OUT_OF_MEMORY,
+            format!("{path} has {length} bytes; the limit is {max_bytes}"),
+        )),
+    }
+}
+
+pub fn read_text(path: &GString) -> Result<String, Failure> {
+    Ok(decode_text(read_file(path, MAX_TEXT_BYTES)?.as_slice()).into_owned())
+}
+
+/// Written beside the file and renamed, so that a failure leaves the old one whole.
+pub fn write_file(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
+    let fresh = GString::from(&format!("{path}.{}.tmp", std::process::id()));
+    let Some(mut file) = FileAccess::open(&fresh, ModeFlags::WRITE) else {
+        return Err(Failure::cannot("write", path, FileAccess::get_open_error()));
+    };
+    file.store_buffer(&PackedByteArray::from(bytes));
+    file.close();
+    // A full disk may show only when the last bytes are flushed.
+    let is_whole =
+        FileAccess::open(&fresh, ModeFlags::READ).is_some_and(|file| file.get_length() == bytes.len() as u64);
+    match if is_whole { DirAccess::rename_absolute(&fresh, path) } else { Error::ERR_FILE_CANT_WRITE } {
+        Error::OK => Ok(()),
+        code => {
+            DirAccess::remove_absolute(&fresh);
+            Err(Failure::cannot("write", path, code))
+        }
+    }
+}
+
+/// A file of the addon, wherever in the project that has been put.
+pub fn addon_path(file: &str) -> GString {
+    let loaded = GDExtensionManager::singleton().get_loaded_extensions();
+    let own = loaded.as_slice().iter().find(|path| path.get_file() == "karst.gdextension");
+    own.map_or("res://addons/karst".into(), GString::get_base_dir).path_join(file)
+}

@@ -1,0 +1,76 @@
+//! The built-in material.
+
+use std::cell::Cell;
+
+use glam::USizeVec2;
+use godot::classes::image::Format;
+use godot::classes::{Image, ImageTexture, Material, Shader, ShaderMaterial, Texture2D};
+use godot::prelude::*;
+use karst_terrain::layers::LayerKind;
+use karst_terrain::{Heightfield, TerrainSettings};
+
+use crate::objects::shared;
+
+/// Low hills get neither beaches nor snow.
+const LEAST_AMPLITUDE: f32 = 20.0;
+
+/// What the material needs to know of some land.
+pub struct Look {
+    height_range: Vector2,
+    cell_size: f32,
+    erosion: Option<Gd<Texture2D>>,
+}
+
+impl Look {
+    pub fn new(settings: &TerrainSettings, field: &Heightfield, shading: Option<Vec<u8>>) -> Self {
+        let (low, high) = (field.bounds().0.y, field.bounds().1.y);
+        let is_real = settings.layers.iter().any(|layer| {
+            layer.mixing.enabled
+                && matches!(&layer.kind, LayerKind::Elevation(real) if real.map.data.is_some())
+        });
+        // Noise has the same range on every terrain of a patchwork. Real land begins at the default shore line.
+        let reach = settings.amplitude.max(LEAST_AMPLITUDE);
+        let height_range = if is_real {
+            Vector2::new(low - 0.42 * (high - low), high)
+        } else {
+            Vector2::new(low.min(-reach), high.max(reach))
+        };
+        Self {
+            height_range,
+            cell_size: settings.cell_size,
+            erosion: shading.and_then(|bytes| texture(field.size(), bytes)),
+        }
+    }
+
+    pub fn material(&self, is_arid: bool, shore_line: f64, snow_line: f64) -> Gd<Material> {
+        thread_local!(static SHADER: Cell<Option<InstanceId>> = const { Cell::new(None) });
+        let shader = shared(&SHADER, || {
+            let mut shader = Shader::new_gd();
+            shader.set_code(include_str!("../../../../addons/karst/shaders/terrain.gdshader"));
+            shader
+        });
+        let mut material = ShaderMaterial::new_gd();
+        material.set_shader(&shader);
+        for (name, value) in [
+            ("height_range", self.height_range.to_variant()),
+            ("cell_size", self.cell_size.to_variant()),
+            ("erosion_map", self.erosion.to_variant()),
+            ("is_arid", is_arid.to_variant()),
+            ("shore_line", shore_line.to_variant()),
+            ("snow_line", snow_line.to_variant()),
+        ] {
+            material.set_shader_parameter(name, &value);
+        }
+        material.upcast()
+    }
+}
+
+fn texture(size: USizeVec2, bytes: Vec<u8>) -> Option<Gd<Texture2D>> {
+    // Graphics cards take no wider texture.
+    let fits = size.max_element() <= 16_384;
+    let mut image = fits.then(|| {
+        Image::create_from_data(size.x as i32, size.y as i32, false, Format::RG8, &bytes.into())
+    })??;
+    image.generate_mipmaps();
+    ImageTexture::create_from_image(&image).map(Gd::upcast)
+}

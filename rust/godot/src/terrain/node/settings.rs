@@ -1,0 +1,106 @@
+//! A terrain's properties as settings, and as presets.
+
+use godot::global::Error;
+use godot::prelude::*;
+use karst_base::SettingError;
+use karst_terrain::fields::Fields;
+use karst_terrain::{Preset, TerrainSettings};
+
+use super::ProceduralTerrain;
+use crate::files::{read_text, write_file};
+use crate::last_error::Failure;
+use crate::terrain::fields::Reader;
+use crate::terrain::layer;
+use crate::terrain::preset::terrain_properties;
+
+macro_rules! built_in {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../../../../addons/karst/presets/", $name, ".ron")))),*]
+    };
+}
+
+pub const BUILT_IN_PRESETS: [(&str, &str); 5] = built_in!("plains", "hills", "alpine", "canyon", "island");
+
+/// What the properties say, once they have passed their checks.
+#[derive(Clone, PartialEq)]
+pub struct Described {
+    pub settings: TerrainSettings,
+    /// What a designer has still to fill in.
+    pub lacks: Vec<String>,
+}
+
+impl ProceduralTerrain {
+    fn as_preset(this: &Gd<Self>) -> Result<(Preset, Vec<String>), SettingError> {
+        let node = this.bind();
+        let (reader, mut preset, mut lacks) = (
+            Reader { pictures: &node.pictures, terrain: this.clone().upcast() },
+            Preset::default(),
+            Vec::new(),
+        );
+        reader.read(&this.clone().upcast::<Object>(), &mut preset.terrain)?;
+        preset.terrain.check_ranges()?;
+        // The inspector adds an empty slot before a layer is chosen.
+        for (index, resource) in
+            node.layers.iter_shared().enumerate().filter_map(|(index, slot)| Some((index, slot?)))
+        {
+            let in_layer = |cause| SettingError(format!("in layer {index}, {cause}"));
+            let (layer, lack) = layer::read(&resource, &reader).map_err(in_layer)?;
+            layer.iter().try_for_each(|layer| layer.check(preset.terrain.cell_size)).map_err(in_layer)?;
+            preset.layers.extend(layer);
+            lacks.extend(lack.map(|lack| format!("Layer {index} needs {lack}.")));
+        }
+        Ok((preset, lacks))
+    }
+
+    pub(super) fn describe(this: &Gd<Self>) -> Result<Described, SettingError> {
+        let (preset, lacks) = Self::as_preset(this)?;
+        let settings = TerrainSettings { threads: this.bind().max_threads, ..preset.settings() };
+        settings.check().map(|_| Described { settings, lacks })
+    }
+
+    /// An `Image` does not say when it changes, so a script's request reads every picture again.
+    pub(super) fn describe_afresh(this: &Gd<Self>) -> Result<Described, SettingError> {
+        this.bind().pictures.doubt();
+        Self::describe(this)
+    }
+
+    pub(super) fn preset_text(path: &GString) -> Result<String, Failure> {
+        match BUILT_IN_PRESETS.iter().find(|(name, _)| path.to_lower() == *name) {
+            Some((_, text)) => Ok((*text).into()),
+            None if path.get_extension().is_empty() => {
+                let names = BUILT_IN_PRESETS.map(|(name, _)| name).join(", ");
+                Err(Failure::new(
+                    Error::ERR_FILE_NOT_FOUND,
+                    format!("`{path}` is neither a .ron file nor one of {names}"),
+                ))
+            }
+            None => read_text(path),
+        }
+    }
+
+    pub(super) fn take_preset(this: &mut Gd<Self>, text: &str, origin: &GString) -> Result<(), Failure> {
+        terrain_properties(text, origin)?.iter().for_each(|(name, value)| this.set(*name, value));
+        this.notify_property_list_changed();
+        Ok(())
+    }
+
+    pub(super) fn write_preset(this: &Gd<Self>, path: &GString) -> Result<(), Failure> {
+        let refuse = |cause: String| {
+            Failure::new(Error::ERR_INVALID_PARAMETER, format!("cannot save {path}: {cause}"))
+        };
+        let (mut preset, _) = Self::as_preset(this)?;
+        preset.settings().check()?;
+        if path.get_extension().to_lower() != "ron" {
+            return Err(refuse("a preset's name ends in .ron".into()));
+        }
+        for layer in &mut preset.layers {
+            if let Some((name, _)) = layer.sources().into_iter().find(|(_, path)| path.is_none()) {
+                let kind = layer.kind.name();
+                return Err(refuse(format!(
+                    "the {name} of a Karst{kind}Layer is in no file of its own; save that first"
+                )));
+            }
+        }
+        write_file(path, preset.text().map_err(refuse)?.as_bytes())
+    }
+}

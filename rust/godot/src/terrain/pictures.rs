@@ -1,0 +1,85 @@
+//! Textures and images as rasters.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use glam::USizeVec2;
+use godot::classes::image::Format;
+use godot::classes::{Image, Texture2D};
+use godot::prelude::*;
+use karst_base::SettingError;
+use karst_terrain::Raster;
+use rustc_hash::FxHashMap;
+
+/// A terrain's method that calls [`Pictures::doubt`].
+const CHANGED_METHOD: &str = "_doubt_pictures";
+
+struct Known {
+    raster: Arc<Raster>,
+    is_current: bool,
+}
+
+/// An unchanged picture stays the same raster, so that the layers that use it are not computed again.
+#[derive(Default)]
+pub struct Pictures(RefCell<FxHashMap<InstanceId, Known>>);
+
+impl Pictures {
+    /// Has each picture read again when it is next needed.
+    pub fn doubt(&self) {
+        let mut known = self.0.borrow_mut();
+        known.retain(|id, _| id.lookup_validity());
+        known.values_mut().for_each(|known| known.is_current = false);
+    }
+
+    pub fn raster(
+        &self,
+        name: &str,
+        picture: &Gd<Resource>,
+        terrain: &Gd<Node3D>,
+    ) -> Result<Arc<Raster>, SettingError> {
+        let id = picture.instance_id();
+        if let Some(known) = self.0.borrow().get(&id).filter(|known| known.is_current) {
+            return Ok(Arc::clone(&known.raster));
+        }
+        let on_change = Callable::from_object_method(terrain, CHANGED_METHOD);
+        if !picture.is_connected("changed", &on_change) {
+            picture.clone().connect("changed", &on_change);
+        }
+        let fresh = red_channel(picture).ok_or_else(|| {
+            SettingError(format!(
+                "{name} has no pixels; it must be an Image, or a Texture2D that has finished generating"
+            ))
+        })?;
+        let same = self.0.borrow_mut().remove(&id).map(|known| known.raster).filter(|known| **known == fresh);
+        let raster = same.unwrap_or_else(|| Arc::new(fresh));
+        self.0.borrow_mut().insert(id, Known { raster: Arc::clone(&raster), is_current: true });
+        Ok(raster)
+    }
+}
+
+fn red_channel(picture: &Gd<Resource>) -> Option<Raster> {
+    let source = match picture.clone().try_cast::<Texture2D>() {
+        Ok(texture) => texture.get_image()?,
+        Err(other) => other.try_cast::<Image>().ok()?,
+    };
+    let mut image = Image::new_gd();
+    image.copy_from(Some(&source).filter(|source| !source.is_empty())?);
+    if image.is_compressed() && image.decompress() != godot::global::Error::OK {
+        return None;
+    }
+    image.clear_mipmaps();
+    image.convert(Format::RF);
+    let samples = image.get_data();
+    // `max` also turns NaN into zero.
+    let values = samples
+        .as_slice()
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| f32::from_ne_bytes(bytes).max(0.0))
+        .map(|value| value.min(1.0));
+    Some(Raster::new(
+        USizeVec2::new(image.get_width() as usize, image.get_height() as usize),
+        values.collect(),
+    ))
+}

@@ -1,0 +1,107 @@
+//! ESRI's ASCII grid: keywords with their numbers, and then the samples, with line breaks anywhere.
+
+use std::collections::BTreeMap;
+
+use glam::DVec2;
+use karst_base::{TextError, decode_text};
+
+use super::{Elevation, ElevationError, check_size, ground, refuse};
+
+const KEYWORDS: [&str; 10] = [
+    "ncols",
+    "nrows",
+    "xllcorner",
+    "yllcorner",
+    "xllcenter",
+    "yllcenter",
+    "cellsize",
+    "dx",
+    "dy",
+    "nodata_value",
+];
+
+pub fn is_grid(bytes: &[u8]) -> bool {
+    let start = decode_text(&bytes[..bytes.len().min(256)]).to_lowercase();
+    start.contains("ncols") && start.contains("nrows")
+}
+
+fn number(word: &str) -> Option<f64> {
+    word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
+}
+
+pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
+    let text = decode_text(bytes);
+    let mistake =
+        |word: &str, message: String| ElevationError(TextError::at(&text, word, message).to_string());
+    let shown = |word: &str| word.chars().take(24).collect::<String>();
+    // Old editors end a file with Ctrl-Z.
+    let mut words = text
+        .split(|letter: char| letter.is_whitespace() || letter == '\u{1a}')
+        .filter(|word| !word.is_empty())
+        .peekable();
+    let mut header = BTreeMap::new();
+    while let Some(word) =
+        words.next_if(|word| word.starts_with(char::is_alphabetic) && number(word).is_none())
+    {
+        let keyword = word.to_lowercase().replace("centre", "center");
+        let keyword = KEYWORDS
+            .iter()
+            .find(|known| **known == keyword || keyword == "nodata" && known.starts_with("nodata"));
+        let keyword = keyword
+            .ok_or_else(|| mistake(word, format!("`{}` is none of {}", shown(word), KEYWORDS.join(", "))))?;
+        header.insert(
+            *keyword,
+            words
+                .next()
+                .and_then(number)
+                .ok_or_else(|| mistake(word, format!("{keyword} needs a number")))?,
+        );
+    }
+    let side = |keyword: &str| match header.get(keyword) {
+        Some(&side) if side >= 0.0 && side.fract() == 0.0 => Ok(side as u64),
+        _ => refuse(format!("its header needs {keyword}, as a whole number")),
+    };
+    let size = check_size(side("ncols")?, side("nrows")?)?;
+    let (wanted, mut values) = (size.element_product(), Vec::new());
+    if wanted > text.len().div_ceil(2) {
+        return refuse(format!("its header promises {wanted} samples, but the file is too short for them"));
+    }
+    for word in words {
+        if values.len() == wanted {
+            return Err(mistake(
+                word,
+                format!("there are more than the {wanted} samples that the header promises"),
+            ));
+        }
+        values
+            .push(number(word).ok_or_else(|| mistake(word, format!("`{}` is not a number", shown(word))))?
+                as f32);
+    }
+    if values.len() < wanted {
+        return refuse(format!(
+            "it has {} of the {wanted} samples that its header promises; it may be cut short",
+            values.len()
+        ));
+    }
+    let either = |first: &str, second: &str| header.get(first).or(header.get(second)).copied();
+    let step = either("dx", "cellsize").zip(either("dy", "cellsize")).map(DVec2::from);
+    let corner = DVec2::new(
+        either("xllcorner", "xllcenter").unwrap_or(0.0),
+        either("yllcorner", "yllcenter").unwrap_or(0.0),
+    );
+    // Without the keyword, the format's own marker holds.
+    let nodata = header.get("nodata_value").map_or(-9999.0, |&nodata| nodata as f32);
+    Elevation::of_metres(size, values, Some(nodata), step.map(|step| spacing(corner, step, size.as_dvec2())))
+}
+
+/// The format does not name its unit. It is degrees if the grid then fits on the globe, and is not simply a
+/// small one in metres at the origin.
+fn spacing(corner: DVec2, step: DVec2, size: DVec2) -> DVec2 {
+    let far = corner + step * size;
+    let fits = corner.abs().max(far.abs()).cmple(DVec2::new(361.0, 91.0)).all();
+    if fits && (step.y < 0.02 || corner != DVec2::ZERO) {
+        ground::of_degrees(step, (corner.y + far.y) / 2.0)
+    } else {
+        step
+    }
+}

@@ -1,0 +1,179 @@
+//! The work at one scale. Its amounts are in the land's own typical drop, so a molehill and a mountain erode alike.
+
+use karst_base::{Cancelled, mix};
+
+use super::breach::Basins;
+use super::flow::Flow;
+use super::processes::{Cutting, cut, deposit, slump, soften, typical_drop};
+use super::{ErosionLayer, SILTING};
+use crate::Raster;
+use crate::math::tan_degrees;
+use crate::raster::Workers;
+
+/// Steps of cutting at the coarsest scale, which lays out the valleys, and at each later one.
+const FIRST_CUTS: u64 = 16;
+const LATER_CUTS: u64 = 5;
+const CUT_RATE: f32 = 0.024;
+const CUT_LIMIT: f32 = 2.0;
+const SLUMPS: usize = 6;
+/// Less than this many cells drain through a ridge.
+const RIDGE_DRAINAGE: f32 = 2.0;
+/// At least this share of the land drains through a river.
+const RIVER_DRAINAGE: f32 = 0.001;
+
+pub struct Land {
+    pub heights: Raster,
+    pub sediment: Raster,
+    /// The heights before erosion.
+    plain: Raster,
+}
+
+pub struct Scale<'a> {
+    pub layer: &'a ErosionLayer,
+    pub effect: f32,
+    pub cell_size: f32,
+    pub softness: Raster,
+    pub seed: u64,
+    /// Of progress.
+    pub units: u64,
+    pub workers: Workers<'a>,
+}
+
+impl Scale<'_> {
+    pub fn erode(&self, coarser: Option<Land>, plain: Raster, flow: &mut Flow) -> Result<Land, Cancelled> {
+        let (workers, cuts) = (self.workers, if coarser.is_none() { FIRST_CUTS } else { LATER_CUTS });
+        let (mut heights, sediment) = match &coarser {
+            Some(coarser) => {
+                (self.refined(coarser, &plain)?, coarser.sediment.resized(plain.size(), workers)?)
+            }
+            None => (plain.clone(), Raster::filled(plain.size(), 0.0)),
+        };
+        let drop = typical_drop(&heights);
+        if drop < 1e-6 * self.cell_size {
+            return workers.progress.advance(self.units).map(|()| Land { heights, sediment, plain });
+        }
+        heights = self.roughened(heights, drop)?;
+        let cutting =
+            Cutting { typical_drop: drop, rate: CUT_RATE * self.effect, limit: CUT_LIMIT * self.effect };
+        let lowest = plain.range().0;
+        for round in 0..cuts {
+            if self.layer.drains_hollows && (round == 0 || coarser.is_none()) {
+                let basins = Basins::of(&heights, workers)?;
+                basins.fill(&mut heights, if round == 0 { SILTING } else { 0.0 });
+                basins.carve(&mut heights, drop * 0.01);
+            }
+            flow.route(&heights, workers)?;
+            with_rim(&mut heights, lowest, |heights| cut(heights, flow, &self.softness, cutting, workers))?;
+            workers.progress.advance(self.units / (cuts + 4))?;
+        }
+
+        let bare = heights.clone();
+        heights = self.settled(heights, drop, flow)?;
+        let sediment = bare
+            .zip(&heights, |before, after| (after - before).max(0.0))
+            .zip(&sediment, |new, old| new + 0.3 * old);
+        if self.layer.keeps_peaks {
+            heights = retarget(heights, &plain, flow, 0.7 * drop * self.effect.max(1.0), workers)?;
+        }
+        if self.layer.deposition > 0.0 {
+            heights = soften(heights, 0.2 - 1.55 * self.layer.deposition, workers)?;
+        }
+        workers.progress.advance(4 * self.units / (cuts + 4))?;
+        Ok(Land { heights, sediment, plain })
+    }
+
+    /// The coarser land with this scale's own detail, as far as that has not been buried or worn away.
+    fn refined(&self, coarser: &Land, plain: &Raster) -> Result<Raster, Cancelled> {
+        let eroded = coarser.heights.resized(plain.size(), self.workers)?;
+        let smooth = coarser.plain.resized(plain.size(), self.workers)?;
+        let drop = typical_drop(plain).max(f32::MIN_POSITIVE);
+        self.workers.cells(plain.size(), |x, z| {
+            let change = eroded.at(x, z) - smooth.at(x, z);
+            eroded.at(x, z) + (plain.at(x, z) - smooth.at(x, z)) * drop / (drop + change.max(-0.15 * change))
+        })
+    }
+
+    /// On a smooth slope, water would run along the grid in straight lines. Plains stay smooth.
+    fn roughened(&self, heights: Raster, drop: f32) -> Result<Raster, Cancelled> {
+        let (size, amount) = (heights.size(), self.effect.min(1.0));
+        let random = |x: usize, z: usize| {
+            (mix(self.seed ^ (z * size.x + x) as u64) >> 40) as f32 / (1 << 23) as f32 - 1.0
+        };
+        let grain = self.workers.cells(size, random)?.blurred(1.0, self.workers)?;
+        self.workers.cells(size, |x, z| {
+            let steepness = heights.gradient(x, z, 1.0).clamp(0.05 * drop, drop);
+            heights.at(x, z) + grain.at(x, z) * self.softness.at(x, z) * steepness * amount
+        })
+    }
+
+    /// After slumping and deposition. It leaves `flow` routed for about that land.
+    fn settled(&self, mut heights: Raster, drop: f32, flow: &mut Flow) -> Result<Raster, Cancelled> {
+        // Hard rock stands steeper.
+        let talus = tan_degrees(self.layer.talus_angle) * self.cell_size;
+        let talus = self.softness.clone().map(|soft| talus * (1.7 - soft));
+        for _ in 0..SLUMPS {
+            heights = slump(&heights, &talus, self.workers)?;
+        }
+        flow.route(&heights, self.workers)?;
+        deposit(&mut heights, flow, drop, 1.5 * self.layer.deposition);
+        Ok(heights)
+    }
+}
+
+/// Pins the height lost at ridges, spreads it smoothly between them, and gives it back. Rivers get none,
+/// or they would be dammed. What is given rises by at most `steepest` a cell, or a lone pin would make a spike.
+fn retarget(
+    heights: Raster,
+    original: &Raster,
+    flow: &Flow,
+    steepest: f32,
+    workers: Workers,
+) -> Result<Raster, Cancelled> {
+    let (around, size) = (heights.blurred(4.0, workers)?, heights.size());
+    let river = (RIVER_DRAINAGE * heights.values.len() as f32).max(4.0 * RIDGE_DRAINAGE);
+    let mut lost = workers.cells(size, |x, z| match flow.drainage[z * size.x + x] {
+        drainage if drainage >= river => 0.0,
+        ..RIDGE_DRAINAGE if heights.at(x, z) >= around.at(x, z) => {
+            (original.at(x, z) - heights.at(x, z)).max(0.0)
+        }
+        _ => f32::NAN,
+    })?;
+    lost.fill_gaps();
+    limit_slope(&mut lost, steepest);
+    Ok(heights.zip(&lost.blurred(1.0, workers)?, |height, lost| height + lost))
+}
+
+/// Lowers whatever stands more than `steepest` a cell above anything else, in a sweep each way.
+fn limit_slope(raster: &mut Raster, steepest: f32) {
+    let (width, diagonal) = (raster.size().x, steepest * std::f32::consts::SQRT_2);
+    for _ in 0..2 {
+        for start in (width..raster.values.len()).step_by(width) {
+            let (above, row) = raster.values[start - width..start + width].split_at_mut(width);
+            for (cell, above) in row[1..].iter_mut().zip(above.windows(3)) {
+                *cell = cell.min(above[1] + steepest).min(above[0].min(above[2]) + diagonal);
+            }
+            (1..width).for_each(|x| row[x] = row[x].min(row[x - 1] + steepest));
+        }
+        raster.values.reverse();
+    }
+}
+
+/// Water leaves at the rim, so nothing works on that. It sinks as the cell inside it does, down to
+/// `lowest`, or it would be left as a wall.
+fn with_rim(
+    heights: &mut Raster,
+    lowest: f32,
+    work: impl FnOnce(&mut Raster) -> Result<(), Cancelled>,
+) -> Result<(), Cancelled> {
+    let size = heights.size();
+    let across = (0..size.x).flat_map(|x| [(x, 0), (x, size.y - 1)]);
+    let rim = across.chain((1..size.y - 1).flat_map(|z| [(0, z), (size.x - 1, z)]));
+    let inside = |(x, z): (usize, usize)| z.clamp(1, size.y - 2) * size.x + x.clamp(1, size.x - 2);
+    let before: Vec<f32> = rim.clone().map(|cell| heights.values[inside(cell)]).collect();
+    work(heights)?;
+    for ((x, z), before) in rim.zip(before) {
+        let (height, change) = (heights.at(x, z), heights.values[inside((x, z))] - before);
+        heights.values[z * size.x + x] = (height + change).max(lowest.min(height));
+    }
+    Ok(())
+}

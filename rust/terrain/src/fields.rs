@@ -1,0 +1,163 @@
+//! Settings that can be walked by name, so that the engine can read and write them as properties.
+
+use std::sync::Arc;
+
+use karst_base::SettingError;
+use serde::{Deserialize, Serialize};
+
+use crate::Raster;
+use crate::elevation::Elevation;
+
+/// One of a list of options, which the engine knows by its place.
+pub trait Choice {
+    fn index(&self) -> i64;
+    fn choose(&mut self, name: &str, index: i64) -> Result<(), SettingError>;
+}
+
+/// Data from a file or a resource. A preset holds only the path.
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(transparent, bound = "")]
+pub struct Source<T> {
+    pub path: Option<String>,
+    #[serde(skip)]
+    pub data: Option<Arc<T>>,
+}
+
+impl<T> Source<T> {
+    pub fn is_set(&self) -> bool {
+        self.path.is_some() || self.data.is_some()
+    }
+}
+
+impl<T> Default for Source<T> {
+    fn default() -> Self {
+        Self { path: None, data: None }
+    }
+}
+
+impl<T> Clone for Source<T> {
+    fn clone(&self) -> Self {
+        Self { path: self.path.clone(), data: self.data.clone() }
+    }
+}
+
+/// By identity, since comparing samples in every frame of the editor would be too slow.
+impl<T> PartialEq for Source<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path && self.data.as_ref().map(Arc::as_ptr) == other.data.as_ref().map(Arc::as_ptr)
+    }
+}
+
+pub enum Field<'a> {
+    Bool(&'a mut bool),
+    Int(&'a mut i64),
+    Float(&'a mut f32),
+    Choice(&'a mut dyn Choice),
+    Pair(&'a mut [f32; 2]),
+    IntPair(&'a mut [i32; 2]),
+    /// A corner and a size.
+    Rect(&'a mut [f32; 4]),
+    NodePath(&'a mut String),
+    /// For each point: x, y, and the tangents to its left and right.
+    Curve(&'a mut Vec<[f32; 4]>),
+    /// From 0 to 1.
+    Picture(&'a mut Source<Raster>),
+    Elevation(&'a mut Source<Elevation>),
+}
+
+pub trait Fields {
+    fn fields(&mut self) -> Vec<(&'static str, Field<'_>)>;
+    fn check_ranges(&self) -> Result<(), SettingError>;
+}
+
+pub(crate) trait AsField {
+    fn as_field(&mut self) -> Field<'_>;
+}
+
+macro_rules! as_field {
+    ($($type:ty => $variant:ident),*) => {
+        $(impl AsField for $type {
+            fn as_field(&mut self) -> Field<'_> {
+                Field::$variant(self)
+            }
+        })*
+    };
+}
+
+as_field!(bool => Bool, i64 => Int, f32 => Float, [f32; 2] => Pair, [i32; 2] => IntPair, [f32; 4] => Rect);
+as_field!(String => NodePath, Vec<[f32; 4]> => Curve, Source<Raster> => Picture, Source<Elevation> => Elevation);
+
+/// Declares an enum that is a [`Choice`]. The order is that of the engine's constants.
+macro_rules! choices {
+    ($name:ident: $($option:ident),*) => {
+        #[derive(Clone, Copy, Debug, serde::Deserialize, serde::Serialize, PartialEq, Eq)]
+        pub enum $name {
+            $($option),*
+        }
+
+        impl $crate::fields::Choice for $name {
+            fn index(&self) -> i64 {
+                *self as i64
+            }
+
+            fn choose(&mut self, name: &str, index: i64) -> Result<(), karst_base::SettingError> {
+                let options = [$(Self::$option),*];
+                *self = options[karst_base::check_range(name, index, 0..=options.len() as i64 - 1)? as usize];
+                Ok(())
+            }
+        }
+
+        impl $crate::fields::AsField for $name {
+            fn as_field(&mut self) -> $crate::fields::Field<'_> {
+                $crate::fields::Field::Choice(self)
+            }
+        }
+    };
+}
+
+/// Declares a struct that has [`Fields`], each with its default and perhaps its range.
+macro_rules! settings {
+    ($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty = $default:expr $(, $range:expr)?;)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, serde::Deserialize, serde::Serialize, PartialEq)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $(pub $field: $type,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl $crate::fields::Fields for $name {
+            fn fields(&mut self) -> Vec<(&'static str, $crate::fields::Field<'_>)> {
+                vec![$((stringify!($field), $crate::fields::AsField::as_field(&mut self.$field))),*]
+            }
+
+            fn check_ranges(&self) -> Result<(), karst_base::SettingError> {
+                $($($crate::fields::Ranged::check(&self.$field, stringify!($field), $range)?;)?)*
+                Ok(())
+            }
+        }
+    };
+}
+
+pub(crate) use {choices, settings};
+
+pub(crate) trait Ranged<T> {
+    fn check(&self, name: &str, range: std::ops::RangeInclusive<T>) -> Result<(), SettingError>;
+}
+
+impl<T: Copy + PartialOrd + std::fmt::Debug> Ranged<T> for T {
+    fn check(&self, name: &str, range: std::ops::RangeInclusive<T>) -> Result<(), SettingError> {
+        karst_base::check_range(name, *self, range).map(drop)
+    }
+}
+
+impl<const N: usize> Ranged<f32> for [f32; N] {
+    fn check(&self, name: &str, range: std::ops::RangeInclusive<f32>) -> Result<(), SettingError> {
+        self.iter().try_for_each(|part| part.check(name, range.clone()))
+    }
+}

@@ -1,0 +1,84 @@
+//! The piece of the world that layers work on.
+
+use glam::{DVec2, I64Vec2, USizeVec2, Vec2};
+use karst_base::{Cancelled, Progress, Stream, derive_seed};
+
+use crate::Raster;
+use crate::noise::{FractalNoise, Recipe, Window};
+use crate::raster::Workers;
+
+/// What comes before the first layer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Base {
+    pub seed: u64,
+    pub noise: Recipe,
+    pub window: Window,
+    pub cell_size: f32,
+}
+
+impl Base {
+    pub fn noise(&self) -> FractalNoise {
+        FractalNoise::new(&self.noise, self.cell_size, Stream::new(self.seed, "terrain noise"))
+    }
+}
+
+/// The terrain's vertices and one more on every side, so that rim normals match the next terrain's.
+#[derive(Clone, Copy)]
+pub struct Canvas<'a> {
+    pub window: Window,
+    pub cell_size: f32,
+    /// That of the terrain and the layer together.
+    pub seed: u64,
+    pub workers: Workers<'a>,
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(base: &Base, workers: Workers<'a>) -> Self {
+        let window = Window { first: base.window.first - I64Vec2::ONE, size: base.window.size + 2 };
+        Self { window, cell_size: base.cell_size, seed: base.seed, workers }
+    }
+
+    pub fn for_layer(self, seed: i64) -> Self {
+        Self { seed: derive_seed(self.seed, "layer") ^ karst_base::mix(seed as u64), ..self }
+    }
+
+    pub fn size(&self) -> USizeVec2 {
+        self.window.size
+    }
+
+    /// Half of the terrain's width and depth, in metres.
+    pub fn half_extent(&self) -> Vec2 {
+        (self.size() - 3).as_vec2() * self.cell_size / 2.0
+    }
+
+    /// In metres from the terrain's centre.
+    #[inline(always)]
+    pub fn place(&self, x: usize, z: usize) -> Vec2 {
+        (Vec2::new(x as f32, z as f32) - (self.size() - 1).as_vec2() / 2.0) * self.cell_size
+    }
+
+    /// With `margin` more cells on every side.
+    pub fn noise(&self, recipe: &Recipe, purpose: &str, margin: usize) -> Result<Raster, Cancelled> {
+        let window = Window { first: self.window.first - margin as i64, size: self.size() + 2 * margin };
+        let (mut raster, noise) = (
+            Raster::filled(window.size, 0.0),
+            FractalNoise::new(recipe, self.cell_size, Stream::new(self.seed, purpose)),
+        );
+        noise.fill(window, &mut raster.values, self.workers.threads, &Progress::default())?;
+        self.workers.progress.check().map(|()| raster)
+    }
+
+    /// Two noises within ±1, to shift places by.
+    pub fn drift(&self, frequency: f32, octaves: i64) -> Result<[Raster; 2], Cancelled> {
+        let recipe = Recipe::plain(frequency, octaves);
+        Ok([self.noise(&recipe, "drift along x", 0)?, self.noise(&recipe, "drift along z", 0)?])
+    }
+
+    /// Stretched over the terrain, corner on corner, and kept from 0 to 1.
+    pub fn picture(&self, picture: &Raster) -> Result<Raster, Cancelled> {
+        let step = (picture.size() - 1).as_dvec2() / (self.size() - 3).as_dvec2();
+        Ok(picture
+            .resampled(self.size(), DVec2::ZERO - step, step, self.workers)?
+            .map(|value| value.clamp(0.0, 1.0)))
+    }
+}

@@ -1,0 +1,76 @@
+//! What every layer has: how it is blended in, how strongly, and where.
+
+use karst_base::Cancelled;
+
+use super::{Canvas, MAX_HEIGHT};
+use crate::Raster;
+use crate::fields::{Source, choices, settings};
+use crate::math::smoothstep;
+use crate::noise::Recipe;
+
+choices!(Blend: Auto, Add, Multiply, Min, Max, Replace);
+choices!(MaskKind: None, Height, Slope, Noise, Image);
+
+settings! {
+    Mixing {
+        enabled: bool = true;
+        blend_mode: Blend = Blend::Auto;
+        strength: f32 = 1.0, -100.0..=100.0;
+        seed: i64 = 0;
+        mask: MaskKind = MaskKind::None;
+        mask_heights: [f32; 2] = [0.0, 10_000.0], -MAX_HEIGHT..=MAX_HEIGHT;
+        mask_slopes: [f32; 2] = [20.0, 90.0], 0.0..=90.0;
+        mask_falloff: f32 = 5.0, 0.0..=MAX_HEIGHT;
+        mask_frequency: f32 = 0.005, 0.0..=1000.0;
+        mask_coverage: f32 = 0.5, 0.0..=1.0;
+        mask_image: Source<Raster> = Source::default();
+        mask_invert: bool = false;
+    }
+}
+
+impl Blend {
+    /// `adds` is what `Auto` stands for: adding, or else replacing.
+    #[inline(always)]
+    pub(super) fn combine(self, height: f32, made: f32, adds: bool) -> f32 {
+        match self {
+            Self::Add => height + made,
+            Self::Auto if adds => height + made,
+            Self::Multiply => height * made,
+            Self::Min => height.min(made),
+            Self::Max => height.max(made),
+            Self::Auto | Self::Replace => made,
+        }
+    }
+}
+
+impl Mixing {
+    pub(super) fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// From 0 to 1, or `None` for 1 everywhere.
+    pub(super) fn mask(&self, canvas: &Canvas, heights: &Raster) -> Result<Option<Raster>, Cancelled> {
+        let falloff = self.mask_falloff;
+        let within = |[a, b]: [f32; 2]| {
+            let (low, high) = (a.min(b), a.max(b));
+            move |value: f32| {
+                smoothstep(low - falloff, low, value) * smoothstep(-high - falloff, -high, -value)
+            }
+        };
+        let mask = match (self.mask, &self.mask_image.data) {
+            (MaskKind::None, _) | (MaskKind::Image, None) => return Ok(None),
+            (MaskKind::Height, _) => heights.clone().map(within(self.mask_heights)),
+            (MaskKind::Slope, _) => heights.slopes(canvas.cell_size).map(within(self.mask_slopes)),
+            (MaskKind::Image, Some(picture)) => canvas.picture(picture)?,
+            (MaskKind::Noise, _) => {
+                // The noise is mostly near zero, and only its rare extremes lie toward ±1.
+                let off_middle = 1.0 - 2.0 * self.mask_coverage;
+                let level = 0.2 * off_middle
+                    + 0.9 * off_middle.abs() * off_middle * (off_middle * off_middle * off_middle).abs();
+                let noise = canvas.noise(&Recipe::plain(self.mask_frequency, 3), "mask", 0)?;
+                noise.map(|value| smoothstep(level - 0.1, level + 0.1, value))
+            }
+        };
+        Ok(Some(if self.mask_invert { mask.map(|share| 1.0 - share) } else { mask }))
+    }
+}

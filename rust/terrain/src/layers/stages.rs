@@ -1,0 +1,90 @@
+//! The heights after each layer, kept so that an edit recomputes only from its layer on.
+
+use std::sync::{Arc, Mutex};
+
+use karst_base::{Cancelled, lock};
+
+use super::{Base, Canvas, Layer};
+use crate::raster::Workers;
+use crate::{ErosionMaps, Raster};
+
+/// Past this many kept heights, the earliest stages are let go.
+const MAX_KEPT_CELLS: usize = 64 << 20;
+
+#[derive(Clone)]
+pub struct Stage {
+    pub heights: Raster,
+    pub maps: Option<Arc<ErosionMaps>>,
+}
+
+#[derive(Default)]
+struct Kept {
+    base: Option<Base>,
+    layers: Vec<Layer>,
+    /// Before the first layer, and then after each.
+    stages: Vec<Option<Arc<Stage>>>,
+    layers_run: usize,
+}
+
+/// Clones share their memory, so work that is cancelled still leaves what it finished.
+#[derive(Clone, Default)]
+pub struct Stages(Arc<Mutex<Kept>>);
+
+impl Stages {
+    /// How many layers have been computed in all.
+    pub fn layers_run(&self) -> usize {
+        lock(&self.0).layers_run
+    }
+
+    /// The stages that still hold, up to the last that is kept.
+    fn reusable(&self, base: &Base, layers: &[Layer]) -> Vec<Option<Arc<Stage>>> {
+        let kept = lock(&self.0);
+        let same = kept.layers.iter().zip(layers).take_while(|(kept, layer)| kept == layer).count();
+        let valid = &kept.stages[..if kept.base.as_ref() == Some(base) { same + 1 } else { 0 }];
+        valid[..valid.iter().rposition(Option::is_some).map_or(0, |last| last + 1)].to_vec()
+    }
+
+    pub(crate) fn run(
+        &self,
+        base: &Base,
+        layers: &[Layer],
+        workers: Workers,
+        later_work: u64,
+    ) -> Result<Arc<Stage>, Cancelled> {
+        let (canvas, mut stages) = (Canvas::new(base, workers), self.reusable(base, layers));
+        let (rows, done) = (canvas.size().y as u64, stages.len().saturating_sub(1));
+        let effort = layers[done..].iter().map(Layer::effort).sum::<u64>() + u64::from(stages.is_empty());
+        workers.progress.expect(effort * rows + later_work);
+        let mut stage = match stages.last().cloned().flatten() {
+            Some(stage) => stage,
+            None => {
+                let mut heights = Raster::filled(canvas.size(), 0.0);
+                base.noise().fill(canvas.window, &mut heights.values, workers.threads, workers.progress)?;
+                let stage = Arc::new(Stage { heights, maps: None });
+                stages.extend((!layers.is_empty()).then(|| Some(Arc::clone(&stage))));
+                stage
+            }
+        };
+        if layers.is_empty() {
+            let layers_run = self.layers_run();
+            *lock(&self.0) = Kept { layers_run, ..Kept::default() };
+        }
+        for (index, layer) in layers.iter().enumerate().skip(done) {
+            stage = Arc::new(layer.apply(&canvas.for_layer(layer.mixing.seed), &stage)?);
+            stages.push(Some(Arc::clone(&stage)));
+            let room = (MAX_KEPT_CELLS / stage.heights.values.len()).max(2);
+            stages.iter_mut().rev().skip(room).for_each(|early| *early = None);
+            let mut kept = lock(&self.0);
+            (kept.base, kept.layers, kept.stages) = (Some(*base), layers[..=index].to_vec(), stages.clone());
+            kept.layers_run += 1;
+            drop(kept);
+            // Erosion counts its own progress.
+            workers.progress.advance(if layer.effort() == crate::erosion::EFFORT {
+                0
+            } else {
+                layer.effort() * rows
+            })?;
+        }
+        Ok(stage)
+    }
+}

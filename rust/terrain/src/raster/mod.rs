@@ -1,0 +1,124 @@
+//! A grid of numbers, row by row, and the filters that layers and erosion share.
+
+mod diffuse;
+mod resample;
+
+use glam::USizeVec2;
+use karst_base::{Cancelled, Progress, for_each_parallel};
+
+use crate::math::atan_degrees;
+
+/// Rows that one thread takes at a time.
+const BAND: usize = 32;
+
+/// The threads to work on, and whom to ask whether to go on.
+#[derive(Clone, Copy)]
+pub(crate) struct Workers<'a> {
+    pub threads: usize,
+    pub progress: &'a Progress,
+}
+
+impl Workers<'_> {
+    /// Calls `work` with the number and the values of each row.
+    pub fn rows<T: Send>(
+        &self,
+        values: &mut [T],
+        width: usize,
+        work: impl Fn(usize, &mut [T]) + Sync,
+    ) -> Result<(), Cancelled> {
+        // Waking a thread costs more than a small grid does.
+        let threads = if values.len() < 1 << 14 { 1 } else { self.threads };
+        for_each_parallel(threads, values.chunks_mut(width * BAND).enumerate(), |(band, rows)| {
+            (band * BAND..).zip(rows.chunks_exact_mut(width)).for_each(|(z, row)| work(z, row));
+            self.progress.check()
+        })
+    }
+
+    pub fn raster(
+        &self,
+        size: USizeVec2,
+        fill: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Result<Raster, Cancelled> {
+        let mut raster = Raster::filled(size, 0.0);
+        self.rows(&mut raster.values, size.x, fill).map(|()| raster)
+    }
+
+    /// A raster with `value(x, z)` in each cell.
+    pub fn cells(
+        &self,
+        size: USizeVec2,
+        value: impl Fn(usize, usize) -> f32 + Sync,
+    ) -> Result<Raster, Cancelled> {
+        self.raster(size, |z, row| row.iter_mut().enumerate().for_each(|(x, cell)| *cell = value(x, z)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Raster {
+    size: USizeVec2,
+    pub values: Vec<f32>,
+}
+
+impl Raster {
+    /// Neither side may be zero.
+    pub fn new(size: USizeVec2, values: Vec<f32>) -> Self {
+        assert!(size.min_element() > 0 && size.element_product() == values.len());
+        Self { size, values }
+    }
+
+    pub fn filled(size: USizeVec2, value: f32) -> Self {
+        Self::new(size, vec![value; size.element_product()])
+    }
+
+    pub fn size(&self) -> USizeVec2 {
+        self.size
+    }
+
+    #[inline(always)]
+    pub fn at(&self, x: usize, z: usize) -> f32 {
+        self.values[z * self.size.x + x]
+    }
+
+    #[inline(always)]
+    pub fn row(&self, z: usize) -> &[f32] {
+        &self.values[z * self.size.x..][..self.size.x]
+    }
+
+    /// The lowest and the highest value.
+    pub fn range(&self) -> (f32, f32) {
+        self.values.iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)))
+    }
+
+    pub fn map(mut self, change: impl Fn(f32) -> f32) -> Self {
+        self.values.iter_mut().for_each(|value| *value = change(*value));
+        self
+    }
+
+    /// `other` has the same size.
+    pub(crate) fn zip(mut self, other: &Self, combine: impl Fn(f32, f32) -> f32) -> Self {
+        self.values.iter_mut().zip(&other.values).for_each(|(value, &other)| *value = combine(*value, other));
+        self
+    }
+
+    pub(crate) fn without_rim(&self) -> Self {
+        let mut values = Vec::with_capacity((self.size - 2).element_product());
+        (1..self.size.y - 1).for_each(|z| values.extend_from_slice(&self.row(z)[1..self.size.x - 1]));
+        Self::new(self.size - 2, values)
+    }
+
+    /// Rise over run at a cell, from its neighbours on both sides where it has them.
+    #[inline(always)]
+    pub(crate) fn gradient(&self, x: usize, z: usize, cell_size: f32) -> f32 {
+        let (west, east) = (x.saturating_sub(1), (x + 1).min(self.size.x - 1));
+        let (north, south) = (z.saturating_sub(1), (z + 1).min(self.size.y - 1));
+        let along_x = (self.at(east, z) - self.at(west, z)) / (east - west).max(1) as f32;
+        let along_z = (self.at(x, south) - self.at(x, north)) / (south - north).max(1) as f32;
+        (along_x * along_x + along_z * along_z).sqrt() / cell_size
+    }
+
+    /// In degrees.
+    pub(crate) fn slopes(&self, cell_size: f32) -> Self {
+        let cells = (0..self.size.y).flat_map(|z| (0..self.size.x).map(move |x| (x, z)));
+        Self::new(self.size, cells.map(|(x, z)| atan_degrees(self.gradient(x, z, cell_size))).collect())
+    }
+}

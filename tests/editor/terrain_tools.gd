@@ -1,0 +1,35 @@
+@tool
+extends "res://suite.gd"
+
+
+func test_a_drag_on_an_eroded_terrain_ends_on_its_last_value():
+	var erosion = KarstErosionLayer.new()
+	var terrain = add(
+		ProceduralTerrain.new(), {layers = [erosion], resolution = Vector2i(400, 400)}
+	)
+	var heard = record(terrain, ["generation_progressed"])
+	for step in 30:
+		erosion.depth = step / 20.0
+		OS.delay_msec(10)
+		await frames(1)
+	var fresh = terrain.duplicate()
+	var wanted = fresh.generate_heightmap().get_data()
+	fresh.free()
+	await worker_done(
+		func(): return terrain.get_mesh() and terrain.get_heightmap().get_data() == wanted
+	)
+	await worker_done(func(): return terrain.get_child_count(true) == 2)
+	check(heard.size() > 3 and not terrain.is_generating())
+
+
+func test_a_preset_from_the_menu_can_be_undone():
+	var peaks = KarstPeaksLayer.new()
+	var terrain = add(ProceduralTerrain.new(), {layers = [peaks], seed = 77})
+	var bars = EditorInterface.get_base_control().find_children("", "HBoxContainer", true, false)
+	var bar = bars.filter(func(each): return each.has_method("load_preset"))[0]
+	bar.load_preset(terrain, "canyon")
+	check_equal(terrain.palette, ProceduralTerrain.PALETTE_ARID)
+	var histories = EditorInterface.get_editor_undo_redo()
+	histories.get_history_undo_redo(histories.get_object_history_id(terrain)).undo()
+	check_equal([terrain.seed, terrain.palette, terrain.layers], [77, 0, [peaks]])
+	histories.clear_history()

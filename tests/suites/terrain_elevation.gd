@@ -1,0 +1,82 @@
+extends "res://suite.gd"
+
+const GRID = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 30\n1 -9999 3\n4 5 6\n"
+
+
+func terrain_of(map, properties = {}):
+	var layer = with(with(KarstElevationLayer.new(), {map = map}), properties)
+	return add(ProceduralTerrain.new(), {layers = [layer], resolution = Vector2i(65, 33)})
+
+
+func loaded(path, properties = {}):
+	var map = with(KarstElevationMap.new(), properties)
+	check_equal(map.load_file(path), OK, map.get_last_error())
+	return map
+
+
+func test_every_public_file_matches_its_published_figures():
+	var table = public_file("elevation/expected.tsv")
+	if table.is_empty():
+		return
+	for line in FileAccess.get_file_as_string(table).strip_edges().split("\n").slice(1):
+		var row = line.split("\t")
+		var map = loaded(table.get_base_dir().path_join(row[0]))
+		var image = map.get_image()
+		check_equal(image.get_size(), Vector2i(int(row[1]), int(row[2])))
+		check_equal(map.get_void_count(), int(row[5]))
+		check(row[6] == "void" or image.get_pixel(10, 20).r == float(row[6]), row[0])
+
+
+func test_a_bad_file_is_named_and_the_samples_stay():
+	var map = loaded(write_file("good.asc", GRID))
+	for row in [
+		[write_file("short.asc", GRID.trim_suffix("6\n")), "5 of the 6"],
+		[write_file("oblong.raw", "123456789012"), "raw_width"],
+		["user://nowhere.hgt", "not found"],
+	]:
+		check(map.load_file(row[0]) != OK)
+		check_contains(map.get_last_error(), row[0])
+		check_contains(map.get_last_error(), row[1])
+		check_equal([map.get_size(), map.get_void_count()], [Vector2i(3, 2), 1])
+	check_equal(map.get_ground_size(), Vector2(60, 30))
+
+
+func test_a_map_loads_on_a_worker_and_survives_saving_and_a_preset():
+	var map = KarstElevationMap.new()
+	var heard = []
+	map.load_finished.connect(func(code): heard.append(code))
+	map.load_file_async("user://nowhere.hgt")
+	map.load_file_async(write_file("good.asc", GRID))
+	await worker_done(func(): return not heard.is_empty())
+	check_equal(heard, [OK])
+	var terrain = terrain_of(map)
+	check_equal(terrain.save_preset("user://real.ron"), OK)
+	var copy = add(ProceduralTerrain.new())
+	check_equal(copy.load_preset("user://real.ron"), OK)
+	check(copy.generate_heightmap().get_data() == terrain.get_heightmap().get_data())
+	ResourceSaver.save(map, "user://map.tres")
+	DirAccess.remove_absolute("user://good.asc")
+	check(load("user://map.tres").get_image().get_data() == map.get_image().get_data())
+
+
+func test_an_export_comes_back_with_the_same_heights():
+	var terrain = add(ProceduralTerrain.new(), {resolution = Vector2i(65, 33)})
+	var span = terrain.get_height_range()
+	for row in [["exr", {}], ["PNG", {}], ["r16", {height_range = span}]]:
+		var path = "user://heights." + row[0]
+		check_equal(terrain.export_heightmap(path), OK)
+		var copy = terrain_of(loaded(path, {raw_width = 65}), row[1])
+		for place in [Vector3(-32, 0, -16), Vector3(7, 0, 3), Vector3(32, 0, 9)]:
+			check_near(copy.get_height_at(place), terrain.get_height_at(place), 0.001)
+	# Other terrain addons read an EXR through the engine.
+	var image = Image.load_from_file("user://heights.exr")
+	check_equal(image.get_pixel(5, 9).r, terrain.get_heightmap().get_pixel(5, 9).r)
+
+
+func test_a_failed_export_leaves_nothing_behind():
+	var terrain = add(ProceduralTerrain.new())
+	DirAccess.make_dir_recursive_absolute("user://exports/taken.png/inner")
+	for row in [["a.jpg", ".exr"], ["no/a.png", "cannot write"], ["taken.png", "cannot write"]]:
+		check(terrain.export_heightmap("user://exports/" + row[0]) != OK)
+		check_contains(terrain.get_last_error(), row[1])
+	check_equal(DirAccess.get_files_at("user://exports").size(), 0)
