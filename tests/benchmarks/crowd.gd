@@ -42,7 +42,8 @@ func _initialize():
 		["Manual: 10,000 vs 1,000", [manual, 10000], [manual, 1000], false, 12.0],
 		["Snap on terrain: 10,000 vs 1,000", [snap, 10000], [snap, 1000], true, 12.0],
 	]:
-		if only.is_empty() or row[0].begins_with(only):
+		# On hills, Godot Physics takes minutes to slide a thousand bodies.
+		if row[0].begins_with(only) and (engine.begins_with("Jolt") or not row[3]):
 			await _compare(row[0], [row[1], row[2]], row[3], row[4])
 	quit()
 

@@ -11,6 +11,7 @@ func _initialize():
 	await process_frame
 	var version = Engine.get_version_info().string
 	print("%s, %d cores, Godot %s\n" % [OS.get_processor_name(), OS.get_processor_count(), version])
+	_growth()
 	print("%-52s %10s %10s %7s %7s" % ["", "Karst ms", "other ms", "ratio", "target"])
 	_terrain()
 	_search()
@@ -38,7 +39,7 @@ func _medians(works):
 func _row(title, times, target):
 	var ratio = times[1] / times[0]
 	var verdict = "" if ratio >= target else "  missed"
-	print("%-52s %10.3f %10.2f %6.1fx %6dx%s" % [title, times[0], times[1], ratio, target, verdict])
+	print("%-52s %10.3f %10.2f %6.1fx %6.2fx%s" % [title, times[0], times[1], ratio, target, verdict])
 
 
 func _terrain():
@@ -48,8 +49,8 @@ func _terrain():
 	terrain.collision_enabled = false
 	terrain.max_threads = 1
 	for kind in [
-		["simplex", ProceduralTerrain.NOISE_SIMPLEX, FastNoiseLite.TYPE_SIMPLEX, 6],
-		["Perlin", ProceduralTerrain.NOISE_PERLIN, FastNoiseLite.TYPE_PERLIN, 15],
+		["simplex", ProceduralTerrain.NOISE_SIMPLEX, FastNoiseLite.TYPE_SIMPLEX, 8],
+		["Perlin", ProceduralTerrain.NOISE_PERLIN, FastNoiseLite.TYPE_PERLIN, 30],
 	]:
 		terrain.noise_type = kind[1]
 		var noise = Baselines.noise_like(terrain, kind[2])
@@ -58,9 +59,38 @@ func _terrain():
 		_row(title, _medians([terrain.generate_heightmap, image]), kind[3])
 	var scripted = func(): Baselines.mesh_like(terrain)
 	_row("generate(), 1 thread, vs GDScript", _medians([terrain.generate, scripted]), 10)
-	terrain.max_threads = 0
-	_row("generate(), all cores, vs GDScript", _medians([terrain.generate, scripted]), 10)
+	var arrays = terrain.get_mesh().surface_get_arrays(0)
+	var bare = func(): ArrayMesh.new().add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
+	for threads in [1, 0]:
+		terrain.max_threads = threads
+		var title = "generate(), %s, vs bare surface" % ("1 thread" if threads else "all cores")
+		_row(title, _medians([terrain.generate, bare]), 1 / 1.3)
 	terrain.free()
+
+
+## The memory is the growth of the process's peak, so this runs first, and small before large.
+func _growth():
+	var before = _peak_megabytes()
+	for row in [[1024, false], [1024, true], [4096, false], [4096, true]]:
+		var terrain = ProceduralTerrain.new()
+		terrain.resolution = Vector2i.ONE * row[0]
+		terrain.cell_size = 1024.0 / row[0]
+		terrain.collision_enabled = false
+		terrain.layers = [KarstErosionLayer.new()] if row[1] else []
+		var time = _milliseconds(terrain.generate)
+		var figures = [row[0], "eroded" if row[1] else "noise", time, _peak_megabytes() - before]
+		print("%d², %s: %d ms, %d MB at the peak" % figures)
+		terrain.free()
+
+
+## Only Linux tells.
+func _peak_megabytes():
+	var status = FileAccess.open("/proc/self/status", FileAccess.READ)
+	while status and not status.eof_reached():
+		var line = status.get_line()
+		if line.begins_with("VmHWM"):
+			return line.to_int() / 1000
+	return 0
 
 
 func _search():

@@ -80,15 +80,9 @@ fn bench() -> Result<()> {
         process::watch(crowds.args(["--script", "benchmarks/crowd.gd"]), 1800, Echo::Everything)?.check()
     })?;
     println!();
-    process::run(process::cargo().args([
-        "bench",
-        "--locked",
-        "--quiet",
-        "-p",
-        "karst-nav",
-        "--bench",
-        "maps",
-    ]))
+    [["karst-terrain", "erosion"], ["karst-nav", "maps"]].into_iter().try_for_each(|[package, bench]| {
+        process::run(process::cargo().args(["bench", "--locked", "--quiet", "-p", package, "--bench", bench]))
+    })
 }
 
 fn main() -> ExitCode {

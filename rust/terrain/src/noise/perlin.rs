@@ -34,7 +34,8 @@ impl Perlin {
             return;
         }
         let z_hash = line.wrapping_mul(Z_PRIME);
-        let Line { value, slope } = &mut self.lines[slot];
+        // Written in place, the compiler cannot tell the tables apart, and does not vectorise.
+        let (mut value, mut slope) = (Lanes([0.0; STRIP]), Lanes([0.0; STRIP]));
         for lane in 0..STRIP {
             let (x_hash, x) = (self.x_hash.0[lane], self.x_fraction.0[lane]);
             let left = gradient(self.key, x_hash, z_hash);
@@ -43,6 +44,7 @@ impl Perlin {
             value.0[lane] = from + (to - from) * blend;
             slope.0[lane] = left.1 + (right.1 - left.1) * blend;
         }
+        self.lines[slot] = Line { value, slope };
     }
 }
 
