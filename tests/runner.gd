@@ -26,6 +26,10 @@ func _ready():
 	var arguments := OS.get_cmdline_user_args()
 	if arguments.is_empty():
 		return
+	if get_parent() != get_tree().root:
+		# An edited scene leaves the tree when a test opens another.
+		get_tree().root.add_child.call_deferred(get_script().new())
+		return
 	OS.add_logger(_log)
 	var filter := arguments[1].trim_prefix("--only=") if arguments.size() > 1 else ""
 	await get_tree().process_frame

@@ -39,7 +39,9 @@ func _medians(works):
 func _row(title, times, target):
 	var ratio = times[1] / times[0]
 	var verdict = "" if ratio >= target else "  missed"
-	print("%-52s %10.3f %10.2f %6.1fx %6.2fx%s" % [title, times[0], times[1], ratio, target, verdict])
+	print(
+		"%-52s %10.3f %10.2f %6.1fx %6.2fx%s" % [title, times[0], times[1], ratio, target, verdict]
+	)
 
 
 func _terrain():

@@ -1,5 +1,5 @@
 @tool
-extends "res://suite.gd"
+extends "res://editor_suite.gd"
 
 
 func test_a_drag_on_an_eroded_terrain_ends_on_its_last_value():
@@ -22,14 +22,14 @@ func test_a_drag_on_an_eroded_terrain_ends_on_its_last_value():
 	check(heard.size() > 3 and not terrain.is_generating())
 
 
-func test_a_preset_from_the_menu_can_be_undone():
+func test_a_preset_and_a_new_seed_from_the_inspector_can_be_undone():
 	var peaks = KarstPeaksLayer.new()
-	var terrain = add(ProceduralTerrain.new(), {layers = [peaks], seed = 77})
-	var bars = EditorInterface.get_base_control().find_children("", "HBoxContainer", true, false)
-	var bar = bars.filter(func(each): return each.has_method("load_preset"))[0]
-	bar.load_preset(terrain, "canyon")
-	check_equal(terrain.palette, ProceduralTerrain.PALETTE_ARID)
-	var histories = EditorInterface.get_editor_undo_redo()
-	histories.get_history_undo_redo(histories.get_object_history_id(terrain)).undo()
-	check_equal([terrain.seed, terrain.palette, terrain.layers], [77, 0, [peaks]])
-	histories.clear_history()
+	var terrain = add(ProceduralTerrain.new(), {layers = [peaks], seed = -77})
+	var panel = add(load("res://addons/karst/editor/terrain/panel.gd").new(terrain))
+	await worker_done(func(): return panel.get_child(0).texture != null)
+	panel.load_preset("canyon", terrain)
+	button(panel, "New Seed").pressed.emit()
+	check(terrain.palette == ProceduralTerrain.PALETTE_ARID and not terrain.seed in [6, -77])
+	history(terrain).undo()
+	history(terrain).undo()
+	check_equal([terrain.seed, terrain.palette, terrain.layers], [-77, 0, [peaks]])

@@ -28,6 +28,11 @@ func _has_its_maps():
 	var is_texture = load("res://mask.png") is Texture2D
 	var is_map = load("res://heights.png").get_size() == Vector2i(2, 2)
 	var has_grid = map.get_image().get_pixel(1, 1).r == 4.0
+	for file in ["res://backup.zip", "res://addons/karst/editor/tools.gdc"]:
+		if OS.has_feature("template") and FileAccess.file_exists(file):
+			push_error(file + " was exported")
+	if ClassDB.class_exists("KarstProbe") == OS.has_feature("template"):
+		push_error("the probe belongs in the editor's library alone")
 	return absf(heights.get_pixel(9, 9).r - 1035.0) < 0.01 and is_texture and is_map and has_grid
 
 

@@ -1,5 +1,7 @@
 extends KarstCondition
 
+var label: String = ""
+
 
 func _enter():
 	agent.get_meta("log").append("+condition")

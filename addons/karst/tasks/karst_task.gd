@@ -3,6 +3,7 @@ class_name KarstTask
 extends KarstTreeScript
 ## A task of a behaviour tree, written in GDScript: [code]kind: Script(path: "my_task.gd")[/code].
 
+## What [method _tick] returns.
 enum Status {
 	RUNNING,  ## It wants another tick.
 	SUCCESS,  ## It is done.

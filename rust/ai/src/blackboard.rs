@@ -68,7 +68,7 @@ pub struct Key(usize);
 /// The keys that the character itself keeps up to date.
 macro_rules! built_in_keys {
     ($($index:literal $constant:ident $name:literal $kind:ident,)*) => {
-        const BUILT_IN: &[(&str, Kind)] = &[$(($name, Kind::$kind)),*];
+        pub(crate) const BUILT_IN: &[(&str, Kind)] = &[$(($name, Kind::$kind)),*];
 
         impl Key {
             $(pub(crate) const $constant: Self = Self($index);)*

@@ -23,7 +23,9 @@ pub use senses::{
     Sighting, Stage, Tag, Traits, Verdict, Zone,
 };
 pub use travel::{MAX_DROP, PathFollower, PatrolOrder, STEP_HEIGHT, Stop};
-pub use tree::{Action, ActionKind, Argument, DEFAULT_TREE, Hook, Outcome, State, Tree};
+pub use tree::{
+    Action, ActionKind, Argument, DEFAULT_TREE, Ending, Hook, Outcome, State, Trace, Tree, draft,
+};
 pub use turns::Turns;
 pub use world::{Body, Figure, Hit, ObjectId, Occluder, Plan, Space, World};
 

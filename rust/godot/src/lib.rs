@@ -7,6 +7,7 @@
 mod ai;
 mod background;
 mod convert;
+#[cfg(feature = "editor")]
 mod editor;
 mod files;
 mod last_error;
@@ -28,12 +29,16 @@ unsafe impl ExtensionLibrary for Karst {
         if stage == InitStage::Scene {
             ron_loader::register();
             ai::register_settings();
+            #[cfg(feature = "editor")]
+            ai::register_probe();
         }
     }
 
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
             ron_loader::unregister();
+            #[cfg(feature = "editor")]
+            ai::unregister_probe();
             karst_base::shut_down();
         }
     }

@@ -71,6 +71,25 @@ impl Heightfield {
         Raster::new(self.size, self.rows().flatten().copied().collect())
     }
 
+    /// The corners of its clockwise triangles, leaving out rows and columns to have at most `side` of each.
+    pub fn triangles(&self, side: usize) -> impl Iterator<Item = Vec3> {
+        let (last, half) = (self.size - 1, self.half_cells().as_vec2());
+        let step = last.max_element().div_ceil(side - 1);
+        let quads =
+            (0..last.y).step_by(step).flat_map(move |z| (0..last.x).step_by(step).map(move |x| (x, z)));
+        let corners = quads.flat_map(move |(x, z)| {
+            [(0, 0), (1, 0), (0, 1), (1, 0), (1, 1), (0, 1)]
+                .map(|(right, down)| ((x + right * step).min(last.x), (z + down * step).min(last.y)))
+        });
+        corners.map(move |(x, z)| {
+            Vec3::new(
+                (x as f32 - half.x) * self.cell_size,
+                self.row(z)[x],
+                (z as f32 - half.y) * self.cell_size,
+            )
+        })
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &[f32]> {
         (0..self.size.y).map(|z| self.row(z))
     }

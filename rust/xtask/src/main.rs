@@ -25,6 +25,9 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   bench           measure the speed ratios
   package         write target/dist/karst-<version>.zip
+  install PATH    build, and put the addon into the Godot project at PATH
+  libraries       build this platform's libraries for a release
+  join            write the zip from the libraries of all platforms
   smoke           package, then try the zip in an empty project and in an exported game";
 
 fn root() -> &'static Path {
@@ -95,6 +98,9 @@ fn main() -> ExitCode {
         ["test", filter] => suites::only(filter),
         ["bench"] => bench(),
         ["package"] => package::write().map(drop),
+        ["install", project] => package::install(Path::new(project)),
+        ["libraries"] => addon::FLAVOURS.into_iter().try_for_each(addon::build_for_release),
+        ["join"] => package::join().map(drop),
         ["smoke"] => package::write().and_then(|zip| smoke::check(&zip)),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");

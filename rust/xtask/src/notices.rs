@@ -16,10 +16,21 @@ https://mozilla.org/MPL/2.0/.
 ";
 
 pub fn third_party() -> Result<String> {
-    let tree = ["tree", "--locked", "-p", "karst", "--edges", "normal,no-proc-macro", "--prefix", "none"];
+    let tree = [
+        "tree",
+        "--locked",
+        "-p",
+        "karst",
+        "--edges",
+        "normal,no-proc-macro",
+        "--prefix",
+        "none",
+        "--target",
+        "all",
+    ];
     let tree = process::read(process::cargo().args(tree))?;
     let linked: BTreeSet<Vec<&str>> = tree.lines().map(|line| line.split(' ').take(2).collect()).collect();
-    let metadata = ["metadata", "--locked", "--format-version", "1", "--filter-platform", "host-tuple"];
+    let metadata = ["metadata", "--locked", "--format-version", "1"];
     let metadata: Value = serde_json::from_str(&process::read(process::cargo().args(metadata))?)?;
 
     let mut notices = format!("{HEAD}\n");

@@ -13,12 +13,13 @@ use crate::{addon, process, root};
 
 const CLOSING: &str = "smoke test passed";
 
-/// A zipped SRTM tile that is 1,028 m high.
+/// A zipped SRTM tile that is 1,028 m high, and a zip that is none of Karst's business.
 fn write_elevation_files(project: &Path) -> Result<()> {
     let mut zip = zip::ZipWriter::new(fs::File::create(project.join("N10E020.hgt.zip"))?);
     zip.start_file("N10E020.hgt", zip::write::SimpleFileOptions::default())?;
     zip.write_all(&vec![4; 2 * 1201 * 1201])?;
     zip.finish()?;
+    fs::copy(project.join("N10E020.hgt.zip"), project.join("backup.zip"))?;
     Ok(())
 }
 

@@ -169,6 +169,15 @@ impl Character {
         self.runner.borrow().branch_names().map(str::to_owned).collect()
     }
 
+    /// The first call starts the recording.
+    pub fn trace(&self) -> crate::Trace {
+        self.runner.borrow().trace(self.mind.borrow().clock)
+    }
+
+    pub fn stop_tracing(&self) {
+        self.runner.borrow().stop_tracing();
+    }
+
     pub fn remaining_path(&self) -> Vec<Vec3> {
         self.mind.borrow().legs.traveller.remaining_path().to_vec()
     }

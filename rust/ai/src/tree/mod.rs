@@ -1,5 +1,6 @@
 //! Behaviour trees: shared definitions, read from RON, and a runner for each character.
 
+pub mod draft;
 mod file;
 mod parts;
 mod runner;
@@ -9,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use parts::{Action, ActionKind, Argument, Hook, Outcome, State};
 pub(crate) use parts::{Condition, Pace, Steer, Task, TileWay};
+pub use runner::{Ending, Trace};
 pub(crate) use runner::{Host, Memory, Runner, SavedRun};
 use serde::Deserialize;
 

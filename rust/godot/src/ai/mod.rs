@@ -13,17 +13,21 @@ mod motion;
 mod perception;
 mod placeholder;
 mod placing;
+#[cfg(feature = "editor")]
+mod probe;
 mod route;
 mod schedule;
 mod steering;
 mod stimulus;
 mod tree;
-mod values;
+pub mod values;
 mod world;
 mod zone;
 
 pub use crowd::register_settings;
 pub use motion::{Gait, drive};
+#[cfg(feature = "editor")]
+pub use probe::{register_probe, unregister_probe};
 pub use tree::KarstBehaviorTree;
 
 use crate::watched;

@@ -2,7 +2,7 @@
 
 use godot::builtin::AnyDictionary;
 use godot::classes::resource_saver::SaverFlags;
-use godot::classes::{IEditorImportPlugin, ResourceSaver};
+use godot::classes::{IEditorImportPlugin, IResourceFormatLoader, ResourceSaver};
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -101,5 +101,36 @@ impl IEditorImportPlugin for KarstElevationImporter {
                 .done(),
             code => code,
         }
+    }
+}
+
+/// The editor looks only at files whose last extension some loader knows, and would miss a `.hgt.zip`.
+#[derive(GodotClass)]
+#[class(init, tool, internal, base = ResourceFormatLoader)]
+pub struct KarstZipFinder;
+
+#[godot_api]
+impl IResourceFormatLoader for KarstZipFinder {
+    fn get_recognized_extensions(&self) -> PackedStringArray {
+        [GString::from("zip")].into()
+    }
+
+    fn recognize_path(&self, _path: GString, _type: StringName) -> bool {
+        false
+    }
+
+    /// Other zips are no resources, and so are not exported.
+    fn get_resource_type(&self, path: GString) -> GString {
+        if path.get_extension().to_lower() == "zip" { "OtherFile".into() } else { GString::new() }
+    }
+
+    fn load(
+        &self,
+        _path: GString,
+        _original_path: GString,
+        _use_sub_threads: bool,
+        _cache_mode: i32,
+    ) -> Variant {
+        Error::ERR_FILE_UNRECOGNIZED.to_variant()
     }
 }

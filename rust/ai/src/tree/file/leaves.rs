@@ -48,7 +48,7 @@ impl Reader<'_> {
             Err(_) => Err(format!("the property `{name}` needs a value; give a key's name as Text(\"…\")")),
         };
         let properties = properties.into_iter().map(literal).collect::<Result<_, _>>()?;
-        let path = self.note_file(path);
+        let path = self.note_file(path)?;
         Ok(self.add_action(ActionKind::Script { path, properties }))
     }
 
@@ -114,7 +114,7 @@ impl Reader<'_> {
             KindText::EmitEvent { name, value } => {
                 ActionKind::EmitEvent { name, value: self.argument(value)? }
             }
-            KindText::SetTree { path } => ActionKind::SetTree { path: self.note_file(&path) },
+            KindText::SetTree { path } => ActionKind::SetTree { path: self.note_file(&path)? },
             other => return Err(format!("a {} is not a task", other.name()).into()),
         })
     }

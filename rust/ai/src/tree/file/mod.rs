@@ -1,7 +1,7 @@
 //! Reading a tree from RON: its shape, and the subtrees that it takes in.
 
 mod leaves;
-mod syntax;
+pub(super) mod syntax;
 
 use std::error::Error;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use crate::blackboard::Schema;
 const NEWEST_VERSION: u32 = 1;
 const MAX_DEPTH: usize = 24;
 const MAX_NODES: usize = 10_000;
+const MAX_MISTAKES: usize = 200;
 const MAX_KEYS: usize = 1000;
 /// On one node, and likewise for services.
 const MAX_DECORATORS: usize = 64;
@@ -24,7 +25,7 @@ const MAX_TEXT_BYTES: usize = 16 << 20;
 /// A mistake that does not know its place yet.
 type Checked<T> = Result<T, Box<dyn Error>>;
 /// Gives the text of a file, or why it cannot.
-type ReadFile<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
+pub(super) type ReadFile<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
 
 impl Tree {
     /// For a tree without subtrees.
@@ -34,16 +35,21 @@ impl Tree {
 
     /// Relative paths in `text` start from the folder of `path`.
     pub fn parse_file(text: &str, path: &str, read: &mut ReadFile) -> Result<Self, TextError> {
-        let mut reader = Reader {
-            tree: Self::default(),
-            schema: Schema::default(),
-            open_files: vec![path.to_owned()],
-            bytes: 0,
-            read,
-        };
+        let mut reader = Reader::new(path, read);
         reader.add_file(text, None, 1)?;
         Ok(Self { schema: Arc::new(reader.schema), ..reader.tree })
     }
+
+    /// All of them, where `parse_file` stops at the first.
+    pub(super) fn mistakes(text: &str, path: &str, read: &mut ReadFile) -> Vec<TextError> {
+        let mut reader = Reader { mistakes: Some(Vec::new()), ..Reader::new(path, read) };
+        let last = reader.add_file(text, None, 1).err();
+        reader.mistakes.into_iter().flatten().chain(last).collect()
+    }
+}
+
+pub(super) fn check_header(file: RonText) -> Result<(), TextError> {
+    file.check_version(file.parse::<Header>()?.version, NEWEST_VERSION).map(drop)
 }
 
 struct Reader<'r> {
@@ -53,19 +59,50 @@ struct Reader<'r> {
     open_files: Vec<String>,
     bytes: usize,
     read: &'r mut ReadFile<'r>,
+    /// With a list, it goes on after a mistake, and the tree is of no use.
+    mistakes: Option<Vec<TextError>>,
 }
 
 fn place<'a, T>(file: RonText<'a>, part: Unparsed<'a>, checked: Checked<T>) -> Result<T, TextError> {
     checked.map_err(|cause| file.error_at(part, cause.to_string()))
 }
 
-impl Reader<'_> {
+impl<'r> Reader<'r> {
+    fn new(path: &str, read: &'r mut ReadFile<'r>) -> Self {
+        Self {
+            tree: Tree::default(),
+            schema: Schema::default(),
+            open_files: vec![path.to_owned()],
+            bytes: 0,
+            read,
+            mistakes: None,
+        }
+    }
+
+    /// A subtree's first mistake is passed up to the node that names it.
+    fn attempt<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, TextError>,
+    ) -> Result<Option<T>, TextError> {
+        let (open, outcome) = (self.open_files.len(), work(self));
+        self.open_files.truncate(open);
+        match (outcome, &mut self.mistakes) {
+            (Err(mistake), Some(mistakes)) if open == 1 && mistakes.len() < MAX_MISTAKES => {
+                mistakes.push(mistake);
+                Ok(None)
+            }
+            (outcome, _) => outcome.map(Some),
+        }
+    }
+
     fn add_file(&mut self, text: &str, parent: Option<usize>, depth: usize) -> Result<(), TextError> {
         let file = RonText::new(text);
-        file.check_version(file.parse::<Header>()?.version, NEWEST_VERSION)?;
+        check_header(file)?;
         let TreeText { blackboard, root, .. } = file.parse()?;
         for (name, part) in blackboard {
-            place(file, part, self.schema.declare(&name, file.parse_part(part)?).map_err(Into::into))?;
+            self.attempt(|reader| {
+                place(file, part, reader.schema.declare(&name, file.parse_part(part)?).map_err(Into::into))
+            })?;
             let count = check_range("the number of keys", self.schema.key_count(), 0..=MAX_KEYS);
             place(file, part, count.map_err(Into::into))?;
         }
@@ -80,7 +117,8 @@ impl Reader<'_> {
         depth: usize,
     ) -> Result<(), TextError> {
         let text: NodeText = file.parse_part(part)?;
-        place(file, part, self.check_shape(&text, parent, depth))?;
+        place(file, part, check_range("the depth of the tree", depth, 1..=MAX_DEPTH).map_err(Into::into))?;
+        self.attempt(|reader| place(file, part, reader.check_shape(&text, parent)))?;
         let (index, kind_name, mut subtree) = (self.tree.nodes.len(), text.kind.name(), None);
         let role = match text.kind {
             KindText::Selector => Role::Selector,
@@ -92,7 +130,9 @@ impl Reader<'_> {
                 subtree = Some(path);
                 Role::Selector
             }
-            task => Role::Task(place(file, part, self.task(task))?),
+            task => self
+                .attempt(|reader| place(file, part, reader.task(task)))?
+                .map_or(Role::Selector, Role::Task),
         };
         let Tree { decorators, services, observers, .. } = &self.tree;
         self.tree.nodes.push(Node {
@@ -108,26 +148,27 @@ impl Reader<'_> {
             observers: observers.len()..0,
         });
         for part in text.decorators {
-            let rule = self.rule(file.parse_part(part)?);
-            place(file, part, rule.and_then(|(rule, aborts)| self.add_decorator(index, rule, aborts)))?;
+            self.attempt(|reader| {
+                let rule = reader.rule(file.parse_part(part)?);
+                place(file, part, rule.and_then(|(rule, aborts)| reader.add_decorator(index, rule, aborts)))
+            })?;
         }
         for part in text.services {
-            let service = place(file, part, self.service(file.parse_part(part)?))?;
-            self.tree.services.push(service);
+            let service = self.attempt(|reader| place(file, part, reader.service(file.parse_part(part)?)))?;
+            self.tree.services.extend(service);
         }
         if let Some(path) = subtree {
-            place(file, part, self.add_subtree(&path, index, depth + 1))?;
+            self.attempt(|reader| place(file, part, reader.add_subtree(&path, index, depth + 1)))?;
         }
         for child in text.children {
-            self.add_node(file, child, Some(index), depth + 1)?;
+            self.attempt(|reader| reader.add_node(file, child, Some(index), depth + 1))?;
         }
         self.tree.nodes[index].end = self.tree.nodes.len();
         self.tree.nodes[index].observers.end = self.tree.observers.len();
         Ok(())
     }
 
-    fn check_shape(&self, text: &NodeText, parent: Option<usize>, depth: usize) -> Checked<()> {
-        check_range("the depth of the tree", depth, 1..=MAX_DEPTH)?;
+    fn check_shape(&self, text: &NodeText, parent: Option<usize>) -> Checked<()> {
         check_range("the number of nodes", self.tree.nodes.len() + 1, 1..=MAX_NODES)?;
         check_range("the number of decorators on a node", text.decorators.len(), 0..=MAX_DECORATORS)?;
         check_range("the number of services on a node", text.services.len(), 0..=MAX_DECORATORS)?;
@@ -174,7 +215,7 @@ impl Reader<'_> {
     }
 
     fn add_subtree(&mut self, path: &str, parent: usize, depth: usize) -> Checked<()> {
-        let path = self.note_file(path);
+        let path = self.note_file(path)?;
         if self.open_files.contains(&path) {
             return Err(format!("{path} includes itself").into());
         }
@@ -187,12 +228,15 @@ impl Reader<'_> {
     }
 
     /// The whole path of a file that the text names.
-    fn note_file(&mut self, path: &str) -> String {
+    fn note_file(&mut self, path: &str) -> Checked<String> {
+        if path.is_empty() {
+            return Err("it needs a file as its `path`".into());
+        }
         let path = resolve(self.open_files.last().map_or("", String::as_str), &path.replace('\\', "/"));
         if !self.tree.files.contains(&path) {
             self.tree.files.push(path.clone());
         }
-        path
+        Ok(path)
     }
 }
 

@@ -7,11 +7,13 @@ mod decorators;
 mod saved;
 #[cfg(test)]
 mod tests;
+mod trace;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 pub use saved::SavedRun;
+pub use trace::{Ending, Trace};
 
 use super::{Condition, Hook, Outcome, Role, Rule, State, Task, Tree};
 
@@ -97,6 +99,7 @@ pub struct Runner {
     guards: Box<[Guard]>,
     timers: Box<[Cell<Timer>]>,
     wake_at: Cell<f64>,
+    recording: RefCell<Option<Box<trace::Recording>>>,
 }
 
 impl Runner {
@@ -106,6 +109,7 @@ impl Runner {
             guards: tree.decorators.iter().map(|_| Guard::default()).collect(),
             timers: tree.services.iter().map(|_| Cell::default()).collect(),
             wake_at: Cell::new(f64::INFINITY),
+            recording: RefCell::default(),
             tree,
         }
     }
@@ -177,6 +181,7 @@ impl Runner {
         }
         let outcome = if !self.slots[index].is_active.get() {
             if !self.admits(host, index) {
+                self.record(host.now(), index, Ending::Blocked);
                 return self.amend(index, Outcome::Failed);
             }
             self.activate(host, index);
@@ -185,12 +190,13 @@ impl Runner {
             self.run_services(host, index);
             self.run_rounds(host, index, pass)
         } else {
-            Outcome::Failed
+            self.leave(host, index);
+            return self.amend(index, Outcome::Failed);
         };
         if outcome == Outcome::Running {
             return outcome;
         }
-        self.leave(host, index);
+        self.end(host, index, outcome.into());
         self.amend(index, outcome)
     }
 
@@ -289,13 +295,18 @@ impl Runner {
         }
     }
 
-    /// Takes a node off the branch, with all that is below it.
     fn leave(&self, host: &mut impl Host, index: usize) {
+        self.end(host, index, Ending::Aborted);
+    }
+
+    /// Takes a node off the branch, with all that is below it.
+    fn end(&self, host: &mut impl Host, index: usize, ending: Ending) {
         if self.slots[index].is_active.get() {
             self.end_body(host, index);
             self.scripts_around(index).rev().for_each(|action| host.hook(action, Hook::Exit));
             self.slots[index].is_active.set(false);
             self.end_decorators(host, index);
+            self.record(host.now(), index, ending);
         }
     }
 }

@@ -173,7 +173,8 @@ impl ProceduralTerrain {
         let (arguments, look) =
             ([mesh.to_variant(), heightmap.to_variant()], Look::new(&settings, &field, shading));
         let mut node = this.bind_mut();
-        node.land = Some(Land { settings, field, maps, look, mesh: mesh.clone(), heightmap });
+        let is_first =
+            node.land.replace(Land { settings, field, maps, look, mesh: mesh.clone(), heightmap }).is_none();
         node.last_error.clear();
         node.apply_material();
         node.is_collider_stale = true;
@@ -184,6 +185,7 @@ impl ProceduralTerrain {
             Self::rebuild_collider(this.clone());
         }
         GENERATIONS.fetch_add(1, Relaxed);
+        Self::refresh_navmesh(&this, is_first);
         emit(&this, "generated", &arguments);
         Error::OK
     }

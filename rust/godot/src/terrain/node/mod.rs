@@ -1,12 +1,16 @@
 //! The `ProceduralTerrain` node: its properties and what scripts can call.
 
+mod baking;
 mod land;
 mod settings;
 
 use std::time::Instant;
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{ArrayMesh, Image, Material, StaticBody3D};
+use godot::classes::{
+    ArrayMesh, Image, Material, NavigationMesh, NavigationMeshSourceGeometryData3D, NavigationRegion3D,
+    StaticBody3D,
+};
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
@@ -115,6 +119,12 @@ pub struct ProceduralTerrain {
     #[init(val = 1)]
     collision_layer: i64,
 
+    /// This region's bakes take the terrain in, wherever in the scene it is. In a game, new land has it baked again.
+    #[export_group(name = "Navigation")]
+    #[export]
+    #[var(set)]
+    navigation_region: Option<Gd<NavigationRegion3D>>,
+
     /// Turn this off to call `generate()` or `generate_async()` yourself.
     #[export_group(name = "Generation")]
     #[export]
@@ -131,6 +141,8 @@ pub struct ProceduralTerrain {
     /// What the editor last tried to show, and since when.
     previewed: Option<(Result<Described, SettingError>, Instant)>,
     is_collider_stale: bool,
+    navmesh_parser: Option<baking::NavmeshParser>,
+    is_navmesh_stale: bool,
     last_error: LastError,
     base: Base<Node3D>,
 }
@@ -142,7 +154,10 @@ impl INode3D for ProceduralTerrain {
             Node3DNotification::ENTER_TREE | Node3DNotification::EXTENSION_RELOADED => {
                 self.base_mut().add_to_group(TERRAIN_GROUP);
                 self.base_mut().set_process_internal(in_editor());
+                let is_in_tree = self.base().is_inside_tree();
+                self.update_parser(is_in_tree);
             }
+            Node3DNotification::EXIT_TREE => self.update_parser(false),
             Node3DNotification::READY => unborrowed(self, Self::generate_if_due),
             Node3DNotification::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::preview),
             _ => {}
@@ -291,6 +306,13 @@ impl ProceduralTerrain {
         if this.is_instance_valid() { Self::note(this, outcome) } else { Error::FAILED }
     }
 
+    /// Writes the land as a scene that needs no Karst, with its mesh and collision shape in `.res` files beside it.
+    #[func(gd_self)]
+    fn bake_scene(this: Gd<Self>, path: GString) -> Error {
+        let outcome = Self::write_scene(this.clone(), &path);
+        if this.is_instance_valid() { Self::note(this, outcome) } else { Error::FAILED }
+    }
+
     /// The lowest and the highest generated height, in metres above the node.
     #[func(gd_self)]
     fn get_height_range(this: Gd<Self>) -> Vector2 {
@@ -373,6 +395,31 @@ impl ProceduralTerrain {
         if let Some(mut body) = generated_child::<StaticBody3D>(&self.base(), "Collider") {
             body.set_collision_layer(layer as u32);
         }
+    }
+
+    #[func]
+    fn set_navigation_region(&mut self, region: Option<Gd<NavigationRegion3D>>) {
+        self.navigation_region = region;
+        let is_in_tree = self.base().is_inside_tree();
+        self.update_parser(is_in_tree);
+        if self.land.is_some() {
+            unborrowed(self, |this| Self::refresh_navmesh(&this, true));
+        }
+    }
+
+    #[func(gd_self)]
+    fn _feed_navmesh(
+        this: Gd<Self>,
+        navmesh: Gd<NavigationMesh>,
+        source: Gd<NavigationMeshSourceGeometryData3D>,
+        node: Gd<Node>,
+    ) {
+        Self::feed_navmesh(this, &navmesh, source, &node);
+    }
+
+    #[func(gd_self)]
+    fn _bake_navmesh(this: Gd<Self>) {
+        Self::bake_navmesh(this);
     }
 
     #[func]

@@ -1,0 +1,118 @@
+@tool
+extends HSplitContainer
+## The characters of the running game, and what the chosen one does, knows and senses.
+
+const Widgets: GDScript = preload("../widgets.gd")
+## What the game is told in place of a character's id.
+const CLOSED: int = -1
+const ANYONE: int = 0
+## Each part of a report, and the title of its table.
+const TITLES: Dictionary[String, String] = {
+	"characters": "Character",
+	"tree": "Tree",
+	"events": "Results and Aborts",
+	"blackboard": "Blackboard",
+	"senses": "Senses and Timers",
+}
+const COLORS: Dictionary[String, StringName] = {
+	"running": &"accent_color",
+	"succeeded": &"success_color",
+	"failed": &"error_color",
+	"aborted": &"warning_color",
+}
+
+var tables: Dictionary[String, Tree] = {}
+var _session: WeakRef
+var _chosen: int = ANYONE
+var _filter: LineEdit = LineEdit.new()
+
+
+func _init(session: EditorDebuggerSession) -> void:
+	name = "Karst"
+	_session = weakref(session)
+	session.started.connect(_on_started)
+	visibility_changed.connect(_tell_game)
+	for key: String in TITLES:
+		tables[key] = _make_table(TITLES[key])
+	_filter.placeholder_text = "Filter Characters"
+	_filter.text_changed.connect(_tell_game.unbind(1))
+	tables.characters.item_selected.connect(_on_character_selected)
+	var details: HSplitContainer = HSplitContainer.new()
+	var knowledge: HSplitContainer = HSplitContainer.new()
+	_group(
+		knowledge,
+		[_group(VSplitContainer.new(), [tables.senses, tables.events]), tables.blackboard]
+	)
+	_group(details, [tables.tree, knowledge]).size_flags_stretch_ratio = 4.0
+	knowledge.size_flags_stretch_ratio = 2.2
+	_group(self, [_group(VBoxContainer.new(), [_filter, tables.characters]), details])
+
+
+## Each part is rows of a name, a value, a depth and an id.
+func show_report(report: Dictionary) -> void:
+	for key: String in TITLES:
+		_fill(tables[key], report.get(key, []))
+	for item: TreeItem in tables.characters.get_root().get_children():
+		if _chosen == ANYONE and item.get_metadata(0) == report.get("chosen"):
+			item.select(0)
+		elif item.get_metadata(0) == _chosen and not item.is_selected(0):
+			item.select(0)
+
+
+func _make_table(title: String) -> Tree:
+	var table: Tree = Tree.new()
+	Widgets.set_up_table(table, 2, 150)
+	table.size_flags_horizontal = Control.SIZE_EXPAND_FILL
+	table.select_mode = Tree.SELECT_ROW
+	table.hide_folding = true
+	table.column_titles_visible = true
+	table.set_column_title(0, title)
+	table.set_column_title_alignment(0, HORIZONTAL_ALIGNMENT_LEFT)
+	table.set_column_expand_ratio(0, 3)
+	table.set_column_expand_ratio(1, 2)
+	table.create_item()
+	return table
+
+
+func _group(holder: Container, parts: Array[Control]) -> Container:
+	holder.size_flags_horizontal = Control.SIZE_EXPAND_FILL
+	for part: Control in parts:
+		holder.add_child(part)
+	return holder
+
+
+## Rows are reused, so that scrolling and clicking are not disturbed.
+func _fill(table: Tree, rows: Array) -> void:
+	var items: Array[TreeItem] = table.get_root().get_children()
+	for spare: TreeItem in items.slice(rows.size()):
+		spare.free()
+	for index: int in rows.size():
+		var item: TreeItem = items[index] if index < items.size() else table.create_item()
+		var row: Array = rows[index]
+		var is_running: bool = row[1] == "running"
+		item.set_text(0, "    ".repeat(row[2]) + row[0])
+		item.set_text(1, row[1])
+		item.set_metadata(0, row[3])
+		item.set_custom_color(1, Widgets.color(COLORS.get(row[1], &"font_color")))
+		for column: int in 2:
+			item.set_custom_bg_color(
+				column, Color(Widgets.color(&"accent_color"), 0.2 * int(is_running))
+			)
+
+
+func _on_started() -> void:
+	_chosen = ANYONE
+	_tell_game()
+
+
+func _on_character_selected() -> void:
+	_chosen = tables.characters.get_selected().get_metadata(0)
+	_tell_game()
+
+
+func _tell_game() -> void:
+	var session: EditorDebuggerSession = _session.get_ref()
+	if session != null and session.is_active():
+		session.send_message(
+			"karst:watch", [_chosen if is_visible_in_tree() else CLOSED, _filter.text]
+		)

@@ -1,0 +1,72 @@
+@tool
+extends EditorInspectorPlugin
+## The buttons at the top of the inspector for Karst's nodes.
+
+signal tree_requested(tree: KarstBehaviorTree)
+
+const Widgets: GDScript = preload("widgets.gd")
+const TerrainPanel: GDScript = preload("terrain/panel.gd")
+const TreeDocument: GDScript = preload("trees/document.gd")
+
+
+func _can_handle(object: Object) -> bool:
+	return object is ProceduralTerrain or object is NavGrid3D or _has_tree(object)
+
+
+func _parse_begin(object: Object) -> void:
+	var row: VBoxContainer = VBoxContainer.new()
+	add_custom_control(row)
+	if object is ProceduralTerrain:
+		row.add_child(TerrainPanel.new(object))
+	elif object is NavGrid3D:
+		Widgets.add_button(row, "Preview a Path", &"Path3D", add_path_preview.bind(object))
+	else:
+		Widgets.add_button(row, "Customise Behaviour", &"Edit", _on_customise_pressed.bind(object))
+
+
+## Gives a character its own copy of the default tree, at `path`, and opens that.
+func customise(path: String, character: Node) -> void:
+	var default_text: String = FileAccess.get_file_as_string(_in_addon("trees/debt_collector.ron"))
+	# Its first line is a comment about being the default.
+	var tree: KarstBehaviorTree = TreeDocument.create(path, default_text.split("\n", true, 1)[1])
+	if tree != null:
+		Widgets.set_undoably("Customise Behaviour", character, &"behavior_tree", tree)
+		tree_requested.emit(tree)
+
+
+func add_path_preview(grid: NavGrid3D) -> void:
+	var preview: Node3D = (load(_in_addon("views/karst_path_preview.gd")) as GDScript).new()
+	preview.name = "PathPreview"
+	var history: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
+	history.create_action("Add Path Preview", UndoRedo.MERGE_DISABLE, grid)
+	history.add_do_method(grid, &"add_child", preview, true)
+	history.add_do_property(preview, &"owner", EditorInterface.get_edited_scene_root())
+	for side: int in [-1, 1]:
+		var marker: Marker3D = Marker3D.new()
+		marker.name = "Start" if side < 0 else "Goal"
+		marker.position = grid.size * Vector3(0.2 * side, 0.2, 0.0)
+		marker.gizmo_extents = grid.cell_size * 2.0
+		preview.add_child(marker)
+		history.add_do_property(marker, &"owner", EditorInterface.get_edited_scene_root())
+	history.add_do_reference(preview)
+	history.add_undo_method(grid, &"remove_child", preview)
+	history.commit_action()
+	EditorInterface.get_selection().clear()
+	EditorInterface.get_selection().add_node(preview.get_child(1))
+
+
+func _has_tree(object: Object) -> bool:
+	return object is DebtCollectorAI or object is KarstBehaviorPlayer
+
+
+func _in_addon(file: String) -> String:
+	return (get_script() as Script).resource_path.get_base_dir().get_base_dir().path_join(file)
+
+
+func _on_customise_pressed(character: Node) -> void:
+	var tree: KarstBehaviorTree = character.get(&"behavior_tree")
+	if tree != null and not tree.resource_path.begins_with(_in_addon("trees/")):
+		tree_requested.emit(tree)
+		return
+	var file: String = character.name.to_snake_case() + ".ron"
+	Widgets.ask_for_file("Copy the Default Tree", ["*.ron"], file, customise.bind(character))

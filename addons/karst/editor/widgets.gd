@@ -1,0 +1,67 @@
+@tool
+extends RefCounted
+## Small things that all of Karst's panels need.
+
+
+static func icon(icon_name: StringName) -> Texture2D:
+	return EditorInterface.get_editor_theme().get_icon(icon_name, &"EditorIcons")
+
+
+static func color(color_name: StringName) -> Color:
+	return EditorInterface.get_editor_theme().get_color(color_name, &"Editor")
+
+
+static func scaled(pixels: float) -> int:
+	return roundi(pixels * EditorInterface.get_editor_scale())
+
+
+static func add_button(parent: Node, text: String, icon_name: StringName, act: Callable) -> Button:
+	var button: Button = Button.new()
+	button.text = text
+	button.icon = icon(icon_name) if icon_name else null
+	button.pressed.connect(act)
+	parent.add_child(button)
+	return button
+
+
+## A table that shows names as they are, and does not translate them.
+static func set_up_table(table: Tree, columns: int, width: float) -> void:
+	table.columns = columns
+	table.hide_root = true
+	table.auto_translate_mode = Node.AUTO_TRANSLATE_MODE_DISABLED
+	table.custom_minimum_size.x = scaled(width)
+	table.size_flags_vertical = Control.SIZE_EXPAND_FILL
+	for column: int in columns:
+		table.set_column_clip_content(column, true)
+
+
+## Calls `on_chosen` with the path. With a `suggestion` it asks for a file to write.
+static func ask_for_file(
+	title: String, filters: PackedStringArray, suggestion: String, on_chosen: Callable
+) -> EditorFileDialog:
+	var dialog: EditorFileDialog = EditorFileDialog.new()
+	dialog.file_mode = (
+		EditorFileDialog.FILE_MODE_SAVE_FILE if suggestion else EditorFileDialog.FILE_MODE_OPEN_FILE
+	)
+	dialog.title = title
+	dialog.filters = filters
+	dialog.current_file = suggestion
+	dialog.file_selected.connect(on_chosen, CONNECT_DEFERRED)
+	dialog.file_selected.connect(dialog.queue_free.unbind(1), CONNECT_DEFERRED)
+	dialog.canceled.connect(dialog.queue_free)
+	EditorInterface.get_base_control().add_child(dialog)
+	dialog.popup_file_dialog.call_deferred()
+	return dialog
+
+
+static func complain(message: String) -> void:
+	EditorInterface.get_editor_toaster().push_toast(message, EditorToaster.SEVERITY_ERROR)
+
+
+## Sets a property as one step of the undo history.
+static func set_undoably(title: String, object: Object, key: StringName, value: Variant) -> void:
+	var history: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
+	history.create_action(title, UndoRedo.MERGE_DISABLE, object)
+	history.add_do_property(object, key, value)
+	history.add_undo_property(object, key, object.get(key))
+	history.commit_action()
