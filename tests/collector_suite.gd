@@ -42,3 +42,16 @@ func attach(parent, node, properties = {}):
 func check_catches(collector, time):
 	var heard = record(collector, ["target_caught"])
 	await eventually(func(): return not heard.is_empty(), time, collector.get("position"))
+
+
+func bake_navmesh():
+	await frames(1)
+	var mesh = with(
+		NavigationMesh.new(), {filter_baking_aabb = AABB(Vector3(-15, -2, -15), Vector3(30, 6, 30))}
+	)
+	mesh.geometry_parsed_geometry_type = NavigationMesh.PARSED_GEOMETRY_STATIC_COLLIDERS
+	var source = NavigationMeshSourceGeometryData3D.new()
+	NavigationServer3D.parse_source_geometry_data(mesh, source, self)
+	NavigationServer3D.bake_from_source_geometry_data(mesh, source)
+	add(NavigationRegion3D.new(), {navigation_mesh = mesh})
+	await frames(5)

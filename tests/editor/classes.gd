@@ -140,12 +140,8 @@ func own_properties(object):
 func another(property, value, root):
 	var kind = property.hint_string.get_slice(",", 0)
 	match property.type:
-		TYPE_BOOL:
-			return not value
 		TYPE_INT:
 			return 1 - mini(value, 1) if property.hint == PROPERTY_HINT_ENUM else value + 1
-		TYPE_FLOAT:
-			return 0.375 if value != 0.375 else 0.5
 		TYPE_OBJECT when property.hint == PROPERTY_HINT_NODE_TYPE:
 			return root.get_child(1 if kind == "NavigationRegion3D" else 0)
 		TYPE_OBJECT:
@@ -156,7 +152,15 @@ func another(property, value, root):
 			var element = kind.get_slice(":", 1)
 			return [ClassDB.instantiate(element) if ClassDB.class_exists(element) else &"other"]
 	var others = [
-		"other", &"other", ^"other", Vector2(3, 4), Vector2i(5, 6), Vector3(7, 8, 9), Color.RED
+		not value,
+		0.375,
+		"other",
+		&"other",
+		^"other",
+		Vector2(3, 4),
+		Vector2i(5, 6),
+		Vector3(7, 8, 9),
+		Color.RED
 	]
 	others += [
 		Rect2(0, 0, 0.5, 0.5),

@@ -95,16 +95,25 @@ func test_handles_set_ranges_and_move_stops_and_can_be_undone():
 	camera.look_at_from_position(Vector3(0, 30, 5), Vector3.ZERO)
 	var handles = tools().get("_gizmo")
 	var gizmo = collector.get_gizmos().filter(func(it): return it.get_plugin() == handles)[0]
-	for row in [[collector, "angry_sight_radius", 5.0], [collector, "field_of_view", 74.0], [collector, "hearing_range", 5.0], [collector, "patrol_radius", 5.0], [collector.patrol_route, "position", Vector3(3, 0, -4)],].map(
-		func(row): return row + [row[0].get(row[1])]
-	):
-		var id = (
-			["angry_sight_radius", "field_of_view", "hearing_range", "patrol_radius", "position"]
-			. find(row[1])
-		)
+	var rows = [
+		[collector, "angry_sight_radius", 5.0],
+		[collector, "field_of_view", 74.0],
+		[collector, "hearing_range", 5.0],
+		[collector, "patrol_radius", 5.0],
+		[collector.patrol_route, "position", Vector3(3, 0, -4)],
+	]
+	for id in rows.size():
+		var row = rows[id]
+		var before = row[0].get(row[1])
 		handles._set_handle(gizmo, id, false, camera, camera.unproject_position(Vector3(3, 0, -4)))
-		handles._commit_handle(gizmo, id, false, row[3], false)
+		handles._commit_handle(gizmo, id, false, before, false)
 		check_near(row[0].get(row[1]), row[2], 0.01)
 		history(level).undo()
-		check_equal(row[0].get(row[1]), row[3])
+		check_equal(row[0].get(row[1]), before)
+	await settle(level)
+	collector.position = Vector3(4, -50, 9)
+	tools().get("_inspector").put_on_terrain(collector)
+	check_near(
+		collector.position.y, level.get_node("Terrain").get_height_at(collector.position), 0.001
+	)
 	await close()

@@ -10,7 +10,7 @@ const TreeDocument: GDScript = preload("trees/document.gd")
 
 
 func _can_handle(object: Object) -> bool:
-	return object is ProceduralTerrain or object is NavGrid3D or _has_tree(object)
+	return object is ProceduralTerrain or object is NavGrid3D or _is_character(object)
 
 
 func _parse_begin(object: Object) -> void:
@@ -20,7 +20,9 @@ func _parse_begin(object: Object) -> void:
 		row.add_child(TerrainPanel.new(object))
 	elif object is NavGrid3D:
 		Widgets.add_button(row, "Preview a Path", &"Path3D", add_path_preview.bind(object))
-	else:
+	elif object is CharacterBody3D:
+		Widgets.add_button(row, "Put on the Terrain", &"MoveDown", put_on_terrain.bind(object))
+	if object is DebtCollectorAI or object is KarstBehaviorPlayer:
 		Widgets.add_button(row, "Customise Behaviour", &"Edit", _on_customise_pressed.bind(object))
 
 
@@ -44,7 +46,9 @@ func add_path_preview(grid: NavGrid3D) -> void:
 	for side: int in [-1, 1]:
 		var marker: Marker3D = Marker3D.new()
 		marker.name = "Start" if side < 0 else "Goal"
-		marker.position = grid.size * Vector3(0.2 * side, 0.2, 0.0)
+		var place: Vector3 = grid.size * Vector3(0.2 * side, 0.0, 0.0)
+		var ground: Vector3 = _ground_at(grid.to_global(place), grid) + Vector3.UP * 2.0
+		marker.position = grid.to_local(ground) if ground.is_finite() else place
 		marker.gizmo_extents = grid.cell_size * 2.0
 		preview.add_child(marker)
 		history.add_do_property(marker, &"owner", EditorInterface.get_edited_scene_root())
@@ -55,8 +59,27 @@ func add_path_preview(grid: NavGrid3D) -> void:
 	EditorInterface.get_selection().add_node(preview.get_child(1))
 
 
-func _has_tree(object: Object) -> bool:
-	return object is DebtCollectorAI or object is KarstBehaviorPlayer
+## From above or below. The editor's own snapping only looks down.
+func put_on_terrain(body: Node3D) -> void:
+	var place: Vector3 = _ground_at(body.global_position, body)
+	if place.is_finite():
+		Widgets.set_undoably("Put on the Terrain", body, &"global_position", place)
+	else:
+		Widgets.complain("There is no terrain above or below %s." % body.name)
+
+
+## Not finite if there is no terrain there.
+func _ground_at(place: Vector3, near: Node) -> Vector3:
+	for terrain: ProceduralTerrain in near.get_tree().get_nodes_in_group(&"karst_terrains"):
+		if is_finite(terrain.get_height_at(place)):
+			return Vector3(place.x, terrain.get_height_at(place), place.z)
+	return Vector3.INF
+
+
+func _is_character(object: Object) -> bool:
+	var script: Script = object.get_script()
+	var is_player: bool = script != null and script.get_global_name() == &"KarstPlayer"
+	return is_player or object is DebtCollectorAI or object is KarstBehaviorPlayer
 
 
 func _in_addon(file: String) -> String:

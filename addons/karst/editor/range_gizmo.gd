@@ -12,7 +12,8 @@ const COLORS: Dictionary[String, Color] = {
 	"hearing": Color(0.45, 0.75, 1.0),
 	"patrol": Color(0.5, 1.0, 0.55),
 }
-const STEP: float = 0.1
+## In a metre.
+const STEPS: float = 10.0
 
 ## What was last drawn for each selected character.
 var _drawn: Dictionary[int, Array] = {}
@@ -95,14 +96,14 @@ func _set_handle(
 	if hit == null:
 		return
 	var point: Vector3 = frame.affine_inverse() * (hit as Vector3)
-	var value: Variant = snappedf(point.length(), STEP)
+	var value: Variant = roundf(point.length() * STEPS) / STEPS
 	if id == Handle.FIELD:
 		value = roundf(2.0 * rad_to_deg(Vector3.FORWARD.angle_to(point)))
 	elif is_stop:
 		var route: Node3D = node.get(&"patrol_route")
 		var target_node: Object = _target(id, node)[0]
 		var space: Node3D = route.get_parent_node_3d() if target_node == route else route
-		value = (space.to_local(hit) if space else hit as Vector3).snappedf(STEP)
+		value = (space.to_local(hit) if space else hit as Vector3).snappedf(1.0 / STEPS)
 	var target: Array = _target(id, node)
 	target[0].set(target[1], value)
 

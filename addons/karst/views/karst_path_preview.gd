@@ -85,13 +85,22 @@ func _show(goal: Vector3, grid: NavGrid3D) -> void:
 		_lines.multimesh.set_instance_transform(index, place)
 		length += size.y
 	(_lines.material_override as StandardMaterial3D).albedo_color = FOUND if is_found else PARTIAL
-	_label.text = "%.1f m" % length if is_found else grid.get_last_error()
+	_label.text = "%.1f m" % length if is_found else _status_name()
 	_label.position = goal + Vector3.UP * grid.cell_size * 2.0
+
+
+func _status_name() -> String:
+	for constant: String in ClassDB.class_get_integer_constant_list(&"KarstPath", true):
+		if ClassDB.class_get_integer_constant(&"KarstPath", constant) == _path.status:
+			return constant.trim_prefix("STATUS_").capitalize()
+	return ""
 
 
 func _add_parts() -> void:
 	var paint: StandardMaterial3D = StandardMaterial3D.new()
 	paint.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+	paint.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+	paint.render_priority = 1
 	_lines = MultiMeshInstance3D.new()
 	_lines.multimesh = MultiMesh.new()
 	_lines.multimesh.transform_format = MultiMesh.TRANSFORM_3D
@@ -101,6 +110,8 @@ func _add_parts() -> void:
 	_label.billboard = BaseMaterial3D.BILLBOARD_ENABLED
 	_label.fixed_size = true
 	_label.no_depth_test = true
+	_label.render_priority = 3
+	_label.outline_render_priority = 2
 	_label.pixel_size = 0.0012
 	for part: Node3D in [_lines, _label]:
 		part.top_level = true

@@ -8,7 +8,7 @@ const CLOSED: int = -1
 const ANYONE: int = 0
 ## Each part of a report, and the title of its table.
 const TITLES: Dictionary[String, String] = {
-	"characters": "Character",
+	"characters": "Characters",
 	"tree": "Tree",
 	"events": "Results and Aborts",
 	"blackboard": "Blackboard",
@@ -33,19 +33,19 @@ func _init(session: EditorDebuggerSession) -> void:
 	session.started.connect(_on_started)
 	visibility_changed.connect(_tell_game)
 	for key: String in TITLES:
-		tables[key] = _make_table(TITLES[key])
+		tables[key] = _make_table(1 if key in ["senses", "blackboard"] else 2)
 	_filter.placeholder_text = "Filter Characters"
 	_filter.text_changed.connect(_tell_game.unbind(1))
 	tables.characters.item_selected.connect(_on_character_selected)
-	var details: HSplitContainer = HSplitContainer.new()
-	var knowledge: HSplitContainer = HSplitContainer.new()
-	_group(
-		knowledge,
-		[_group(VSplitContainer.new(), [tables.senses, tables.events]), tables.blackboard]
-	)
-	_group(details, [tables.tree, knowledge]).size_flags_stretch_ratio = 4.0
-	knowledge.size_flags_stretch_ratio = 2.2
-	_group(self, [_group(VBoxContainer.new(), [_filter, tables.characters]), details])
+	var listing: Container = _group(VBoxContainer.new(), [_filter, tables.characters])
+	listing.size_flags_vertical = Control.SIZE_EXPAND_FILL
+	var left: Container = _group(VSplitContainer.new(), [listing, _titled("events")])
+	var right: Container = _group(VSplitContainer.new(), [_titled("senses"), _titled("blackboard")])
+	right.size_flags_stretch_ratio = 1.5
+	right.get_child(1).size_flags_stretch_ratio = 1.8
+	var details: Container = _group(HSplitContainer.new(), [_titled("tree"), right])
+	details.size_flags_stretch_ratio = 2.3
+	_group(self, [left, details])
 
 
 ## Each part is rows of a name, a value, a depth and an id.
@@ -59,19 +59,24 @@ func show_report(report: Dictionary) -> void:
 			item.select(0)
 
 
-func _make_table(title: String) -> Tree:
+func _make_table(name_share: int) -> Tree:
 	var table: Tree = Tree.new()
 	Widgets.set_up_table(table, 2, 150)
 	table.size_flags_horizontal = Control.SIZE_EXPAND_FILL
 	table.select_mode = Tree.SELECT_ROW
 	table.hide_folding = true
-	table.column_titles_visible = true
-	table.set_column_title(0, title)
-	table.set_column_title_alignment(0, HORIZONTAL_ALIGNMENT_LEFT)
-	table.set_column_expand_ratio(0, 3)
-	table.set_column_expand_ratio(1, 2)
+	table.set_column_expand_ratio(0, name_share)
 	table.create_item()
 	return table
+
+
+func _titled(key: String) -> Container:
+	var title: Label = Label.new()
+	title.text = TITLES[key]
+	title.theme_type_variation = &"HeaderSmall"
+	var box: Container = _group(VBoxContainer.new(), [title, tables[key]])
+	box.size_flags_vertical = Control.SIZE_EXPAND_FILL
+	return box
 
 
 func _group(holder: Container, parts: Array[Control]) -> Container:

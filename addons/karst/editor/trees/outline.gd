@@ -8,7 +8,7 @@ enum Command { CUT, COPY, PASTE, DUPLICATE, UP, DOWN, DELETE }
 
 const Widgets: GDScript = preload("../widgets.gd")
 const Document: GDScript = preload("document.gd")
-const PartProxy: GDScript = preload("part_proxy.gd")
+const TreePart: GDScript = preload("tree_part.gd")
 const Palette: GDScript = preload("palette.gd")
 const COMMANDS: Dictionary[String, int] = {
 	"Cut": KEY_MASK_CMD_OR_CTRL | KEY_X,
@@ -20,7 +20,7 @@ const COMMANDS: Dictionary[String, int] = {
 	"Delete": KEY_DELETE,
 }
 
-var proxy: PartProxy = null
+var proxy: TreePart = null
 var items: Dictionary[String, TreeItem] = {}
 var _document: Document = null
 var _menu: PopupMenu = PopupMenu.new()
@@ -75,6 +75,7 @@ func _drop_data(at: Vector2, data: Variant) -> void:
 	if side > 0 and not item.collapsed and items.has(anchor + "/children/0"):
 		anchor += "/children/0"
 		side = -1
+	grab_focus()
 	var draft: KarstTreeDraft = _document.draft
 	if data.has("karst_text"):
 		_document.apply("Add to Tree", draft.insert.bind(data.karst_text, anchor, side))
@@ -180,8 +181,8 @@ func _on_clicked(at: Vector2, button: int) -> void:
 
 func _inspect() -> void:
 	if proxy == null:
-		proxy = PartProxy.new()
-	proxy.show_part(_document)
+		proxy = TreePart.new()
+	proxy.show_part(_document, _row(get_selected()).kind if get_selected() else "")
 	if EditorInterface.get_inspector().get_edited_object() != proxy:
 		EditorInterface.inspect_object(proxy, "", true)
 

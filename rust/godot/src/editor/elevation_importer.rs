@@ -119,9 +119,9 @@ impl IResourceFormatLoader for KarstZipFinder {
         false
     }
 
-    /// Other zips are no resources, and so are not exported.
+    /// This is the one type that an export of all resources leaves out, as it should other zips.
     fn get_resource_type(&self, path: GString) -> GString {
-        if path.get_extension().to_lower() == "zip" { "OtherFile".into() } else { GString::new() }
+        if path.get_extension().to_lower() == "zip" { "TextFile".into() } else { GString::new() }
     }
 
     fn load(

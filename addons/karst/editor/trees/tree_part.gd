@@ -7,13 +7,15 @@ const VALUE_TYPES: Array[int] = [TYPE_BOOL, TYPE_INT, TYPE_FLOAT, TYPE_STRING, T
 
 var _document: Document = null
 var _address: String = ""
+var _kind: String = ""
 var _fields: Dictionary[String, Dictionary] = {}
 
 
-func show_part(document: Document) -> void:
+func show_part(document: Document, kind: String) -> void:
 	var before: Array = _shape()
 	_document = document
 	_address = document.selected
+	_kind = kind
 	_fields.clear()
 	for field: Dictionary in document.draft.get_form(_address):
 		_fields[field.name] = field
@@ -32,7 +34,7 @@ func get_file() -> String:
 
 func _shape() -> Array:
 	var layout: Callable = func(it: Dictionary) -> Array: return [it.name, it.type, it.hint_string]
-	return [_document, _address, _fields.values().map(layout)]
+	return [_document, _address, _kind, _fields.values().map(layout)]
 
 
 ## A script's typed variables, whether the tree sets them or not.
@@ -57,8 +59,8 @@ func _add_script_fields() -> void:
 
 
 func _get_property_list() -> Array[Dictionary]:
-	var list: Array[Dictionary] = []
-	list.assign(_fields.values())
+	var list: Array[Dictionary] = [{name = _kind, type = TYPE_NIL, usage = PROPERTY_USAGE_CATEGORY}]
+	list.append_array(_fields.values())
 	return list
 
 
@@ -87,7 +89,11 @@ func _property_get_revert(property: StringName) -> Variant:
 	return _fields[property].get("default") if _fields.has(property) else null
 
 
-## The inspector asks for these three.
+## The inspector asks for these four.
+func _get_editor_name() -> String:
+	return "Part of a Behavior Tree"
+
+
 func _dont_undo_redo() -> bool:
 	return true
 
