@@ -3,6 +3,9 @@
 use super::{Band, Presence, Roster, Tag};
 use crate::Annoyance;
 
+/// That at which a target is spotted, and that at which it is lost.
+type SightRadii = (f32, f32);
+
 /// The suspicion meter's rates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Meter {
@@ -28,7 +31,7 @@ pub struct SenseSettings {
     /// The radius within which it spots, and that beyond which it loses.
     pub sight: (f32, f32),
     /// For targets with a debt of their own: the debts at which levels begin, and the radii of each level.
-    pub sight_by_debt: Option<([i64; 3], [(f32, f32); 4])>,
+    pub sight_by_debt: Option<([i64; 3], [SightRadii; 4])>,
     /// The whole angle, in degrees.
     pub field_of_view: f32,
     /// For a noise of loudness 1.

@@ -6,7 +6,7 @@ use glam::USizeVec2;
 use godot::classes::image::Format;
 use godot::classes::{Image, ImageTexture, Material, Shader, ShaderMaterial, Texture2D};
 use godot::prelude::*;
-use karst_terrain::layers::LayerKind;
+use karst_terrain::layers::{Layer, LayerKind};
 use karst_terrain::{Heightfield, TerrainSettings};
 
 use crate::objects::shared;
@@ -30,10 +30,14 @@ impl Look {
         });
         // Noise has the same range on every terrain of a patchwork. Real land begins at the default shore line.
         let reach = settings.amplitude.max(LEAST_AMPLITUDE);
+        let rise = |layer: &Layer| {
+            if let LayerKind::Island(island) = &layer.kind { island.rise.max(0.0) } else { 0.0 }
+        };
+        let top = reach + settings.layers.iter().filter(|layer| layer.mixing.enabled).map(rise).sum::<f32>();
         let height_range = if is_real {
             Vector2::new(low - 0.42 * (high - low), high)
         } else {
-            Vector2::new(low.min(-reach), high.max(reach))
+            Vector2::new(low.min(-reach), high.max(top))
         };
         Self {
             height_range,

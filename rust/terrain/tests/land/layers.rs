@@ -30,7 +30,8 @@ fn each_kind_changes_the_land_by_its_defaults_and_a_seed_keeps_the_result() {
 #[test]
 fn blend_modes_and_strength_do_their_sums() {
     let base = land("", "");
-    let modes: [(&str, fn(f32) -> f32); 6] = [
+    type Sum = fn(f32) -> f32;
+    let modes: [(&str, Sum); 6] = [
         ("Auto", |height| height + 3.0),
         ("Add", |height| height + 3.0),
         ("Multiply", |height| height * 3.0),
