@@ -40,3 +40,11 @@ func test_a_region_anywhere_in_the_scene_gets_the_land_and_follows_it():
 		terrain.layers = [with(KarstNoiseLayer.new(), {amplitude = 0.0, bias = 10.0})]
 		if lift == 0.0:
 			terrain.generate()
+
+
+func test_a_terrain_outlives_its_region():
+	var region = add(NavigationRegion3D.new())
+	var terrain = add(ProceduralTerrain.new(), {navigation_region = region})
+	region.free()
+	await frames(2)
+	check_equal([terrain.generate(), terrain.navigation_region], [OK, null])

@@ -49,7 +49,7 @@ func test_a_map_loads_on_a_worker_and_survives_saving_and_a_preset():
 	map.load_file_async(write_file("good.asc", GRID))
 	await worker_done(func(): return not heard.is_empty())
 	check_equal(heard, [OK])
-	var terrain = terrain_of(map)
+	var terrain = terrain_of(map, {scale_mode = KarstElevationLayer.SCALE_TRUE_SIZE})
 	check_equal(terrain.save_preset("user://real.ron"), OK)
 	var copy = add(ProceduralTerrain.new())
 	check_equal(copy.load_preset("user://real.ron"), OK)

@@ -101,6 +101,21 @@ func test_a_texture_masks_with_its_top_row_to_the_north():
 	check_contains(terrain.get_last_error(), "mask_image")
 
 
+func test_a_noise_texture_masks_at_once_as_its_later_pixels_would():
+	var texture = with(NoiseTexture2D.new(), {noise = FastNoiseLite.new(), invert = true})
+	var terrain = terrain_with([lift({mask = KarstLayer.MASK_IMAGE, mask_image = texture})])
+	var early = terrain.get_heightmap().get_data()
+	await worker_done(texture.get_image)
+	terrain.layers[0].mask_image = texture.get_image()
+	check(heights(terrain) == early)
+
+
+func test_a_preset_overwrites_no_other_kind_of_file():
+	var path = write_file("tree.ron", "BehaviorTree(version: 1, root: (kind: WaitAtStop))")
+	check(terrain_with([]).save_preset(path) != OK)
+	check_contains(FileAccess.get_file_as_string(path), "WaitAtStop")
+
+
 func test_ground_is_levelled_under_a_path_and_a_box_wherever_the_terrain_stands():
 	var road = add(
 		Path3D.new(), {name = "Road", curve = Curve3D.new(), position = Vector3(99, 9, 0)}

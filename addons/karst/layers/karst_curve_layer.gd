@@ -11,5 +11,10 @@ extends KarstLayer
 @export_custom(PROPERTY_HINT_NONE, "suffix:m") var height_range: Vector2 = Vector2.ZERO
 
 
+func _init() -> void:
+	# The inspector's list shows this, where the class's name would be cut off.
+	resource_name = _get_kind()
+
+
 func _get_kind() -> String:
 	return "Curve"

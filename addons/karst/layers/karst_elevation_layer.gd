@@ -5,7 +5,7 @@ extends KarstLayer
 ## Takes the heights from a map of a real place, or from a heightmap.
 
 ## How a map's size on the ground becomes the terrain's.
-enum ScaleMode {
+enum {
 	SCALE_FIT,  ## The region is scaled to cover the terrain, and its heights alike.
 	SCALE_TRUE_SIZE,  ## A metre is a metre, around the middle of the region.
 }
@@ -15,13 +15,18 @@ enum ScaleMode {
 ## The part of the map to use, in shares of its width and height from the north-west corner.
 @export_custom(PROPERTY_HINT_RANGE, "0,1,0.001") var region: Rect2 = Rect2(0.0, 0.0, 1.0, 1.0)
 ## Whether the region is fitted to the terrain.
-@export var scale_mode: ScaleMode = ScaleMode.SCALE_FIT
+@export_enum("Fit", "True Size") var scale_mode: int = SCALE_FIT
 ## Multiplies the heights. At 1, slopes are as steep as they really are.
 @export_range(0.0, 10.0, 0.01, "or_less", "or_greater") var exaggeration: float = 1.0
 ## Sea level is at the node's height. Otherwise the lowest ground of a real place is.
 @export var keeps_altitude: bool = false
 ## The heights of black and white in a PNG or RAW file. While both are the same, Karst chooses.
 @export_custom(PROPERTY_HINT_NONE, "suffix:m") var height_range: Vector2 = Vector2.ZERO
+
+
+func _init() -> void:
+	# The inspector's list shows this, where the class's name would be cut off.
+	resource_name = _get_kind()
 
 
 func _get_kind() -> String:

@@ -33,5 +33,10 @@ var hardness_frequency: float = 0.01
 @export_custom(PROPERTY_HINT_RESOURCE_TYPE, "Texture2D,Image") var hardness_image: Resource = null
 
 
+func _init() -> void:
+	# The inspector's list shows this, where the class's name would be cut off.
+	resource_name = _get_kind()
+
+
 func _get_kind() -> String:
 	return "Erosion"

@@ -22,5 +22,10 @@ extends KarstLayer
 @export_range(-20.0, 20.0, 0.01, "or_less", "or_greater", "suffix:m") var lift: float = 0.0
 
 
+func _init() -> void:
+	# The inspector's list shows this, where the class's name would be cut off.
+	resource_name = _get_kind()
+
+
 func _get_kind() -> String:
 	return "Flatten"

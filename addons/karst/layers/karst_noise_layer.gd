@@ -29,5 +29,10 @@ var frequency: float = 0.02
 var warp_frequency: float = 0.01
 
 
+func _init() -> void:
+	# The inspector's list shows this, where the class's name would be cut off.
+	resource_name = _get_kind()
+
+
 func _get_kind() -> String:
 	return "Noise"

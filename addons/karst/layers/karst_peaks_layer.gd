@@ -20,5 +20,10 @@ extends KarstLayer
 @export_range(0.0, 1.0, 0.01) var irregularity: float = 0.5
 
 
+func _init() -> void:
+	# The inspector's list shows this, where the class's name would be cut off.
+	resource_name = _get_kind()
+
+
 func _get_kind() -> String:
 	return "Peaks"

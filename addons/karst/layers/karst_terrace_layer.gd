@@ -10,5 +10,10 @@ extends KarstLayer
 @export_range(0.0, 1.0, 0.01) var flatness: float = 0.6
 
 
+func _init() -> void:
+	# The inspector's list shows this, where the class's name would be cut off.
+	resource_name = _get_kind()
+
+
 func _get_kind() -> String:
 	return "Terrace"

@@ -96,6 +96,8 @@ built_in_keys! {
 pub enum BlackboardError {
     #[error("the blackboard has no key `{name}`; its keys are {known}")]
     Unknown { name: String, known: String },
+    #[error("it needs a key; add one to the blackboard if none fits")]
+    Unnamed,
     #[error("the key `{name}` is of type {is:?}, not {wanted:?}")]
     WrongKind { name: String, is: Kind, wanted: Kind },
     #[error("the key `{0}` is built in, and only the character itself can set it")]
@@ -132,6 +134,9 @@ impl Schema {
     }
 
     pub fn find(&self, name: &str) -> Result<Key, BlackboardError> {
+        if name.is_empty() {
+            return Err(BlackboardError::Unnamed);
+        }
         self.0.iter().position(|(known, _)| known == name).map(Key).ok_or_else(|| {
             let known: Vec<String> = self.0.iter().map(|(name, _)| format!("`{name}`")).collect();
             BlackboardError::Unknown { name: name.to_owned(), known: known.join(", ") }

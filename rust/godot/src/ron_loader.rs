@@ -5,16 +5,11 @@ use std::cell::Cell;
 use godot::classes::{IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
-use karst_base::RonText;
 use karst_terrain::Preset;
 
 use crate::ai::KarstBehaviorTree;
 use crate::files::read_text;
 use crate::terrain::KarstTerrainPreset;
-
-fn is_preset(text: &str) -> bool {
-    RonText::new(text).title() == Preset::TITLE
-}
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = ResourceFormatLoader)]
@@ -34,7 +29,7 @@ impl IResourceFormatLoader for KarstRonLoader {
         if path.get_extension().to_lower() != "ron" {
             return GString::new();
         }
-        if read_text(&path).is_ok_and(|text| is_preset(&text)) {
+        if read_text(&path).is_ok_and(|text| Preset::is_meant_by(&text)) {
             "KarstTerrainPreset"
         } else {
             "KarstBehaviorTree"
@@ -45,7 +40,7 @@ impl IResourceFormatLoader for KarstRonLoader {
     /// So that an export of chosen scenes takes along what a file names.
     fn get_dependencies(&self, path: GString, _add_types: bool) -> PackedStringArray {
         let text = read_text(&path).unwrap_or_default();
-        if is_preset(&text) {
+        if Preset::is_meant_by(&text) {
             KarstTerrainPreset::files_in(&text)
         } else {
             KarstBehaviorTree::files_in(&text, &path)
@@ -61,7 +56,7 @@ impl IResourceFormatLoader for KarstRonLoader {
         _use_sub_threads: bool,
         _cache_mode: i32,
     ) -> Variant {
-        if let Some(text) = read_text(&path).ok().filter(|text| is_preset(text)) {
+        if let Some(text) = read_text(&path).ok().filter(|text| Preset::is_meant_by(text)) {
             return KarstTerrainPreset::of_text(&text).to_variant();
         }
         let mut tree = KarstBehaviorTree::new_gd();

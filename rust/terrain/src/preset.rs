@@ -55,7 +55,7 @@ struct PresetText<T, L> {
 
 impl Preset {
     /// The name that a preset's text begins with.
-    pub const TITLE: &str = "TerrainPreset";
+    const TITLE: &str = "TerrainPreset";
 
     pub fn parse(text: &str) -> Result<Self, TextError> {
         let file = RonText::new(text).with_flat_variants();
@@ -73,6 +73,11 @@ impl Preset {
             preset.settings().check().map_err(|cause| file.error_at(part, cause.0))?;
         }
         Ok(preset)
+    }
+
+    /// Whether a file's text is meant as a preset, with mistakes or without.
+    pub fn is_meant_by(text: &str) -> bool {
+        RonText::new(text).title() == Self::TITLE || Self::parse(text).is_ok()
     }
 
     pub fn text(&self) -> Result<String, String> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::USizeVec2;
 use godot::classes::image::Format;
-use godot::classes::{Image, Texture2D};
+use godot::classes::{Image, NoiseTexture2D, Texture2D};
 use godot::prelude::*;
 use karst_base::SettingError;
 use karst_terrain::Raster;
@@ -46,9 +46,7 @@ impl Pictures {
             picture.clone().connect("changed", &on_change);
         }
         let fresh = red_channel(picture).ok_or_else(|| {
-            SettingError(format!(
-                "{name} has no pixels; it must be an Image, or a Texture2D that has finished generating"
-            ))
+            SettingError(format!("{name} has no pixels; it must be an Image, or a Texture2D that has some"))
         })?;
         let same = self.0.borrow_mut().remove(&id).map(|known| known.raster).filter(|known| **known == fresh);
         let raster = same.unwrap_or_else(|| Arc::new(fresh));
@@ -57,7 +55,34 @@ impl Pictures {
     }
 }
 
+/// The texture itself gets its pixels only in a later frame, which is too late for a terrain that is getting ready.
+fn noise_pixels(texture: &Gd<NoiseTexture2D>) -> Option<Raster> {
+    let (noise, width, height) = (texture.get_noise()?, texture.get_width(), texture.get_height());
+    let (invert, in_3d, normalize) =
+        (texture.get_invert(), texture.is_in_3d_space(), texture.is_normalized());
+    let image = if texture.clone().get_seamless() {
+        let skirt = texture.clone().get_seamless_blend_skirt();
+        noise
+            .get_seamless_image_ex(width, height)
+            .invert(invert)
+            .in_3d_space(in_3d)
+            .normalize(normalize)
+            .skirt(skirt)
+            .done()
+    } else {
+        noise.get_image_ex(width, height).invert(invert).in_3d_space(in_3d).normalize(normalize).done()
+    };
+    let mut grey = red_channel(&image?.upcast())?;
+    if let Some(mut ramp) = texture.get_color_ramp() {
+        grey.values.iter_mut().for_each(|value| *value = ramp.sample(*value).r.clamp(0.0, 1.0));
+    }
+    Some(grey)
+}
+
 fn red_channel(picture: &Gd<Resource>) -> Option<Raster> {
+    if let Ok(texture) = picture.clone().try_cast::<NoiseTexture2D>() {
+        return noise_pixels(&texture);
+    }
     let source = match picture.clone().try_cast::<Texture2D>() {
         Ok(texture) => texture.get_image()?,
         Err(other) => other.try_cast::<Image>().ok()?,

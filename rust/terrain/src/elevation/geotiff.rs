@@ -1,21 +1,26 @@
 //! TIFF, with the GeoTIFF tags that give its scale and its voids.
 
 use std::io::Cursor;
+use std::ops::RangeInclusive;
 
 use glam::DVec2;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
-use super::{Elevation, ElevationError, MAX_SAMPLES, check_size, damaged, ground, refuse};
+use super::{Elevation, ElevationError, FOOT, MAX_SAMPLES, Unit, check_size, damaged, ground, refuse};
 
 const MODEL_TYPE_KEY: u16 = 1024;
 const GEOGRAPHIC: u16 = 2;
 const PROJECTION_KEY: u16 = 3072;
 const WEB_MERCATOR: u16 = 3857;
 const LINEAR_UNIT_KEY: u16 = 3076;
+const VERTICAL_SYSTEM_KEY: u16 = 4096;
 const VERTICAL_UNIT_KEY: u16 = 4099;
 /// The foot and the US survey foot.
 const FEET: [u16; 2] = [9002, 9003];
+/// For files that name only their EPSG codes: the state planes of the United States, and their height systems.
+const PROJECTIONS_IN_FEET: [RangeInclusive<u16>; 2] = [2222..=2289, 2867..=2930];
+const HEIGHTS_IN_FEET: [RangeInclusive<u16>; 3] = [5702..=5702, 6360..=6360, 8228..=8228];
 
 type File<'a> = Decoder<Cursor<&'a [u8]>>;
 
@@ -31,16 +36,24 @@ pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
     let key = |id: u16| {
         keys.chunks_exact(4).skip(1).find(|entry| entry[0] == id && entry[1] == 0).map(|entry| entry[3])
     };
-    let unit = |id: u16| if key(id).is_some_and(|unit| FEET.contains(&unit)) { 0.3048 } else { 1.0 };
-    let spacing = placement(&mut file).map(|(step, top)| match top - step.y * f64::from(height) / 2.0 {
-        middle
-            if key(MODEL_TYPE_KEY) == Some(GEOGRAPHIC)
-                || keys.is_empty() && step.y < 0.02 && middle.abs() <= 90.0 =>
+    let in_feet = |unit_key: u16, system_key: u16, systems: &[RangeInclusive<u16>]| {
+        let by_system = key(system_key).map(|system| systems.iter().any(|codes| codes.contains(&system)));
+        key(unit_key).map(|unit| FEET.contains(&unit)).or(by_system)
+    };
+    let ground_in_feet = in_feet(LINEAR_UNIT_KEY, PROJECTION_KEY, &PROJECTIONS_IN_FEET).unwrap_or(false);
+    let heights_in_feet =
+        in_feet(VERTICAL_UNIT_KEY, VERTICAL_SYSTEM_KEY, &HEIGHTS_IN_FEET).unwrap_or(ground_in_feet);
+    let placement = placement(&mut file);
+    let spacing = placement.map(|(step, first)| {
+        let (middle, step) = (first - step.y * f64::from(height) / 2.0, step.abs());
+        if key(MODEL_TYPE_KEY) == Some(GEOGRAPHIC) || keys.is_empty() && step.y < 0.02 && middle.abs() <= 90.0
         {
             ground::of_degrees(step, middle)
+        } else if key(PROJECTION_KEY) == Some(WEB_MERCATOR) {
+            ground::of_web_mercator(step, middle)
+        } else {
+            step * if ground_in_feet { FOOT.into() } else { 1.0 }
         }
-        middle if key(PROJECTION_KEY) == Some(WEB_MERCATOR) => ground::of_web_mercator(step, middle),
-        _ => step * unit(LINEAR_UNIT_KEY),
     });
     let nodata = file.get_tag_ascii_string(Tag::GdalNodata).ok();
     let nodata = nodata
@@ -80,13 +93,11 @@ pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
     // Unsigned samples without a place on Earth are a picture of heights.
     match levels.filter(|_| spacing.is_none() && nodata.is_none()) {
         Some(most) => Ok(Elevation::of_levels(size, values, most)),
-        // Heights in feet keep their numbers, and their proportions by a spacing in feet.
-        None => Elevation::of_metres(
-            size,
-            values,
-            nodata,
-            spacing.map(|spacing| spacing / unit(VERTICAL_UNIT_KEY)),
-        ),
+        None => Ok(Elevation {
+            unit: if heights_in_feet { Unit::Feet } else { Unit::Metres },
+            is_south_first: placement.is_some_and(|(step, _)| step.y < 0.0),
+            ..Elevation::of_metres(size, values, nodata, spacing)?
+        }),
     }
 }
 
@@ -107,7 +118,7 @@ fn check_whole(file: &mut File, length: u64) -> Result<(), ElevationError> {
     Ok(())
 }
 
-/// The step between samples and the north edge, in the map's units.
+/// The step between samples to the east and south, and the northing of the first row, in the map's units.
 fn placement(file: &mut File) -> Option<(DVec2, f64)> {
     let mut numbers = |tag| file.get_tag_f64_vec(tag).unwrap_or_default();
     match (
@@ -115,10 +126,10 @@ fn placement(file: &mut File) -> Option<(DVec2, f64)> {
         &numbers(Tag::ModelTiepointTag)[..],
         &numbers(Tag::ModelTransformationTag)[..],
     ) {
-        (&[x, y, ..], &[_, row, _, _, north, ..], _) => Some((DVec2::new(x, y).abs(), north + row * y)),
-        (&[x, y, ..], _, _) => Some((DVec2::new(x, y).abs(), 0.0)),
+        (&[x, y, ..], &[_, row, _, _, north, ..], _) => Some((DVec2::new(x, y), north + row * y)),
+        (&[x, y, ..], _, _) => Some((DVec2::new(x, y), 0.0)),
         (_, _, &[xx, xy, _, _, yx, yy, _, north, ..]) => {
-            Some((DVec2::new(DVec2::new(xx, yx).length(), DVec2::new(xy, yy).length()), north))
+            Some((DVec2::new(DVec2::new(xx, yx).length(), DVec2::new(xy, yy).length().copysign(-yy)), north))
         }
         _ => None,
     }

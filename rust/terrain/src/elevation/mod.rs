@@ -17,6 +17,8 @@ use crate::fields::choices;
 /// In one file.
 pub const MAX_SAMPLES: u64 = 8193 * 8193;
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
+/// In metres.
+pub(crate) const FOOT: f32 = 0.3048;
 /// No land lies beyond this many metres, so such a sample marks a void.
 const BEYOND_BELIEF: f32 = 1e6;
 
@@ -41,14 +43,16 @@ impl Default for Hints {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Metres,
+    Feet,
     /// From zero up to this.
     Levels(u16),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Elevation {
-    /// The first row is the northmost. Voids are filled.
+    /// As the file has them, with voids filled.
     pub samples: Raster,
+    pub is_south_first: bool,
     pub voids: usize,
     pub unit: Unit,
     /// Whether the file held whole numbers only.
@@ -70,7 +74,9 @@ fn refuse<T>(cause: impl Into<String>) -> Result<T, ElevationError> {
 /// For the errors of the container crates.
 fn damaged<E: std::fmt::Display>(format: &'static str) -> impl Fn(E) -> ElevationError {
     move |cause| {
-        ElevationError(format!("the {format} file is damaged, cut short or of an unknown kind: {cause}"))
+        ElevationError(format!(
+            "the {format} file is damaged, cut short, or of a kind that Karst does not read: {cause}"
+        ))
     }
 }
 
@@ -126,6 +132,9 @@ impl Elevation {
         nodata: Option<f32>,
         spacing: Option<DVec2>,
     ) -> Result<Self, ElevationError> {
+        // Many files use this marker without saying so. It is a depth only among other such depths.
+        let nodata =
+            nodata.or((!values.iter().any(|value| (-9998.0..-5000.0).contains(value))).then_some(-9999.0));
         let is_void = |value: f32| {
             value.is_nan()
                 || value.abs() > BEYOND_BELIEF
@@ -142,13 +151,22 @@ impl Elevation {
         let spacing = spacing.filter(|spacing| {
             spacing.is_finite() && spacing.min_element() > 1e-6 && spacing.max_element() < 1e8
         });
-        Ok(Self { samples, voids, unit: Unit::Metres, is_whole, spacing, height_range: None })
+        Ok(Self {
+            samples,
+            is_south_first: false,
+            voids,
+            unit: Unit::Metres,
+            is_whole,
+            spacing,
+            height_range: None,
+        })
     }
 
     fn of_levels(size: USizeVec2, values: Vec<f32>, most: u16) -> Self {
         let samples = Raster::new(size, values);
         Self {
             samples,
+            is_south_first: false,
             voids: 0,
             unit: Unit::Levels(most),
             is_whole: true,

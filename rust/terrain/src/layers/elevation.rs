@@ -5,7 +5,7 @@ use karst_base::{Cancelled, SettingError, check_range};
 
 use super::{Canvas, MAX_HEIGHT};
 use crate::Raster;
-use crate::elevation::{Elevation, Unit};
+use crate::elevation::{Elevation, FOOT, Unit};
 use crate::fields::{Source, choices, settings};
 
 choices!(ElevationScale: Fit, TrueSize);
@@ -26,15 +26,16 @@ impl ElevationLayer {
     const DEFAULT_RELIEF: f32 = 0.15;
 
     pub(super) fn check_region(&self) -> Result<(), SettingError> {
-        let [x, y, width, height] = self.region;
-        check_range("the size of region", width.min(height), 1e-5..=1.0)?;
-        check_range("the far end of region", (x + width).max(y + height), 0.0..=1.0001).map(drop)
+        check_range("the size of region", self.region[2].min(self.region[3]), 1e-5..=1.0).map(drop)
     }
 
     /// `None` without a map.
     pub(super) fn make(&self, canvas: &Canvas) -> Result<Option<Raster>, Cancelled> {
         let Some(map) = &self.map.data else { return Ok(None) };
         let [x, y, width, height] = self.region.map(f64::from);
+        // What hangs over the edge is cut off.
+        let (x, y) = (x.min(0.999), y.min(0.999));
+        let (width, height) = (width.min(1.0 - x), height.min(1.0 - y));
         let (last, cells) = ((map.samples.size() - 1).as_dvec2(), (canvas.size() - 3).as_dvec2());
         let (middle, span) =
             (DVec2::new(x + width / 2.0, y + height / 2.0) * last, DVec2::new(width, height) * last);
@@ -50,9 +51,12 @@ impl ElevationLayer {
         let smoothed =
             (map.is_whole && is_coarse).then(|| without_steps(&map.samples, canvas)).transpose()?;
         let samples = smoothed.as_ref().unwrap_or(&map.samples);
+        let south = DVec2::new(1.0, if map.is_south_first { -1.0 } else { 1.0 });
+        let (middle, step) = (last / 2.0 + (middle - last / 2.0) * south, step * south);
         let heights =
             samples.resampled(canvas.size(), middle - step * (cells / 2.0 + 1.0), step, canvas.workers)?;
 
+        let metres = if map.unit == Unit::Feet { FOOT } else { 1.0 };
         let (zero, scale) = match (map.unit, map.spacing) {
             (Unit::Levels(most), _) => {
                 let relief = [0.0, 2.0 * canvas.half_extent().max_element() * Self::DEFAULT_RELIEF];
@@ -60,9 +64,9 @@ impl ElevationLayer {
                 let [low, high] = own.or(map.height_range).unwrap_or(relief);
                 (low, (high - low) / f32::from(most))
             }
-            (Unit::Metres, None) => (0.0, 1.0),
-            (Unit::Metres, Some(_)) => {
-                let scale = (f64::from(canvas.cell_size) / ground_per_cell.max(1e-6)) as f32;
+            (_, None) => (0.0, metres),
+            (_, Some(_)) => {
+                let scale = (f64::from(canvas.cell_size) / ground_per_cell.max(1e-6)) as f32 * metres;
                 (if self.keeps_altitude { 0.0 } else { -heights.without_rim().range().0 * scale }, scale)
             }
         };

@@ -20,7 +20,7 @@ settings! {
         octaves: i64 = 4, 1..=16;
         lacunarity: f32 = 2.0, 0.01..=16.0;
         persistence: f32 = 0.45, 0.0..=4.0;
-        warp: f32 = 0.0, 0.0..=f32::MAX;
+        warp: f32 = 0.0, 0.0..=MAX_HEIGHT;
         warp_frequency: f32 = 0.01, 0.0..=1000.0;
     }
 }

@@ -66,7 +66,7 @@ impl Raster {
         workers: Workers,
     ) -> Result<Self, Cancelled> {
         let along = |axis: usize| {
-            let width = step[axis].clamp(1.0, self.size[axis] as f64);
+            let width = step[axis].abs().clamp(1.0, self.size[axis] as f64);
             let centres = (0..size[axis]).map(|index| first[axis] + index as f64 * step[axis]);
             taps(self.size[axis], centres, 2.0 * width, |distance| cubic(distance / width as f32))
         };

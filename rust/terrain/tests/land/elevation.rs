@@ -6,6 +6,7 @@ use karst_terrain::Raster;
 use karst_terrain::elevation::{ByteOrder, Elevation, ExportFormat, Hints, write};
 use karst_terrain::layers::LayerKind;
 use proptest::prelude::*;
+use tiff::tags::Tag;
 
 use crate::{described, fingerprint, generated, land, largest_gap, largest_step};
 
@@ -116,7 +117,7 @@ fn a_tile_loads_renamed_or_zipped_and_a_degree_of_longitude_shrinks() {
 fn voids_of_any_marker_are_filled_smoothly() {
     let slope = |cell: usize| (cell % 60) as f32 + 0.5 * (cell / 60) as f32;
     let whole = Raster::new(USizeVec2::splat(60), (0..3600).map(slope).collect());
-    for marker in [-32768.0, f32::NAN, -3.4e38, f32::INFINITY] {
+    for marker in [-32768.0, -9999.0, f32::NAN, -3.4e38, f32::INFINITY] {
         let is_void = |cell: usize| (15..40).contains(&(cell % 60)) && (20..45).contains(&(cell / 60));
         let values: Vec<f32> =
             (0..3600).map(|cell| if is_void(cell) { marker } else { slope(cell) }).collect();
@@ -127,6 +128,46 @@ fn voids_of_any_marker_are_filled_smoothly() {
         assert_eq!(fingerprint(&map.samples.values), 10688101869114457068);
     }
     assert!(refusal(float_tiff(2, &[f32::NAN; 4]), "a.tif").contains("voids"));
+}
+
+#[test]
+fn feet_and_rows_from_the_south_give_the_land_that_metres_from_the_north_do() {
+    let land = |keys: &[u16], step: [f64; 2], height: fn(f32, f32) -> f32| {
+        let mut bytes = Cursor::new(Vec::new());
+        let mut encoder = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
+        let mut image = encoder.new_image::<tiff::encoder::colortype::Gray32Float>(30, 20).unwrap();
+        let directory = [[1, 1, 0, keys.len() as u16 / 2]]
+            .into_iter()
+            .chain(keys.chunks(2).map(|key| [key[0], 0, 1, key[1]]));
+        image
+            .encoder()
+            .write_tag(Tag::GeoKeyDirectoryTag, &directory.flatten().collect::<Vec<_>>()[..])
+            .unwrap();
+        image.encoder().write_tag(Tag::ModelPixelScaleTag, &[step[0], step[1], 0.0][..]).unwrap();
+        image
+            .write_data(
+                &(0..600)
+                    .map(|cell| height((cell % 30) as f32, (cell / 30) as f32) + 0.5)
+                    .collect::<Vec<_>>(),
+            )
+            .unwrap();
+        terrain_of(
+            read(bytes.into_inner(), "a.tif"),
+            "resolution: (21, 21)",
+            "scale_mode: TrueSize, region: (0.2, 0.2, 1, 0.5)",
+        )
+    };
+    let (metres, feet) = (|x, z| x + z * z, |x, z| (x + z * z) / 0.3048);
+    let wanted = land(&[1024, 1], [3.048; 2], metres);
+    for found in [
+        land(&[3076, 9003, 4099, 9003], [10.0; 2], feet),
+        land(&[3076, 9002, 4096, 6360], [10.0; 2], feet),
+        land(&[3072, 2227], [10.0; 2], feet),
+        land(&[3076, 9003, 4096, 5703], [10.0; 2], metres),
+        land(&[1024, 1], [3.048, -3.048], |x, z| x + (19.0 - z) * (19.0 - z)),
+    ] {
+        assert!(largest_gap(&found, &wanted) < 0.001 && wanted.range().1 > 50.0);
+    }
 }
 
 #[test]

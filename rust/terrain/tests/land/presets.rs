@@ -32,7 +32,7 @@ fn a_mistake_has_its_line_and_its_cause() {
         ("1, layers: [(kind: Erode())]", "Erosion"),
         ("1, layers: [(kind: Noise()), (kind: Terrace(flatness: NaN))]", "in layer 1, flatness"),
         ("1, layers: [(kind: Noise(warp: 1e9))]", "warp"),
-        ("1, layers: [(kind: Elevation(region: (0.5, 0, 1, 1)))]", "region"),
+        ("1, layers: [(kind: Elevation(region: (0.5, 0, 0, 1)))]", "region"),
     ] {
         let error = Preset::parse(&format!("TerrainPreset(\nversion: {rest}\n)")).unwrap_err();
         assert!(error.line == 2 && error.message.contains(cause), "{error}");

@@ -105,6 +105,9 @@ impl Reader<'_> {
             KindText::PlayAnimation { name, player, wait } => {
                 ActionKind::PlayAnimation { name, player, wait }
             }
+            KindText::CallMethod { method, .. } if method.is_empty() => {
+                return Err("it needs a `method`".into());
+            }
             KindText::CallMethod { method, node, arguments, result } => ActionKind::CallMethod {
                 method,
                 node,

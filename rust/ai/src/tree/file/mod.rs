@@ -270,6 +270,8 @@ mod tests {
             ("kind: Wait(seconds: NaN)".into(), "seconds is NaN"),
             ("kind: Wait(seconds: 1, deviation: 2)".into(), "deviation"),
             ("kind: Wait(10.0)".into(), "`name: value`"),
+            ("kind: CallMethod(method: \"\")".into(), "needs a `method`"),
+            ("kind: SetKey(key: \"\", value: Unset)".into(), "needs a key"),
             ("kind: Selector".into(), "at least one child"),
             (format!("{wait}, children: [({wait})]"), "can have children"),
             ("kind: MoveTo(key: \"hom\")".into(), "`home_position`"),

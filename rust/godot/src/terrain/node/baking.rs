@@ -93,7 +93,7 @@ impl ProceduralTerrain {
     /// The engine asks it for geometry while it is in the tree and has a region.
     pub(super) fn update_parser(&mut self, is_in_tree: bool) {
         let callback = Callable::from_object_method(&self.to_gd(), "_feed_navmesh");
-        self.navmesh_parser = (is_in_tree && self.navigation_region.is_some()).then(|| {
+        self.navmesh_parser = (is_in_tree && self.region.is_some()).then(|| {
             let parser = NavigationServer3D::singleton().source_geometry_parser_create();
             NavigationServer3D::singleton().source_geometry_parser_set_callback(parser, &callback);
             NavmeshParser(parser)
@@ -101,7 +101,7 @@ impl ProceduralTerrain {
     }
 
     fn region(&self) -> Option<Gd<NavigationRegion3D>> {
-        self.navigation_region.clone().filter(|region| region.is_instance_valid() && region.is_inside_tree())
+        self.get_navigation_region().filter(|region| region.is_inside_tree())
     }
 
     /// The engine calls it for each node that a bake looks at.

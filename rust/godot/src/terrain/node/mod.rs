@@ -122,8 +122,8 @@ pub struct ProceduralTerrain {
     /// This region's bakes take the terrain in, wherever in the scene it is. In a game, new land has it baked again.
     #[export_group(name = "Navigation")]
     #[export]
-    #[var(set)]
-    navigation_region: Option<Gd<NavigationRegion3D>>,
+    #[var(get, set)]
+    navigation_region: PhantomVar<Option<Gd<NavigationRegion3D>>>,
 
     /// Turn this off to call `generate()` or `generate_async()` yourself.
     #[export_group(name = "Generation")]
@@ -142,6 +142,8 @@ pub struct ProceduralTerrain {
     previewed: Option<(Result<Described, SettingError>, Instant)>,
     is_collider_stale: bool,
     navmesh_parser: Option<baking::NavmeshParser>,
+    /// By its id, since it may be freed.
+    region: Option<InstanceId>,
     is_navmesh_stale: bool,
     last_error: LastError,
     base: Base<Node3D>,
@@ -398,8 +400,13 @@ impl ProceduralTerrain {
     }
 
     #[func]
+    fn get_navigation_region(&self) -> Option<Gd<NavigationRegion3D>> {
+        Gd::try_from_instance_id(self.region?).ok()
+    }
+
+    #[func]
     fn set_navigation_region(&mut self, region: Option<Gd<NavigationRegion3D>>) {
-        self.navigation_region = region;
+        self.region = region.map(|region| region.instance_id());
         let is_in_tree = self.base().is_inside_tree();
         self.update_parser(is_in_tree);
         if self.land.is_some() {

@@ -93,6 +93,9 @@ impl ProceduralTerrain {
         if path.get_extension().to_lower() != "ron" {
             return Err(refuse("a preset's name ends in .ron".into()));
         }
+        if read_text(path).is_ok_and(|text| !text.trim().is_empty() && !Preset::is_meant_by(&text)) {
+            return Err(refuse("that file is no terrain preset, so it is not overwritten".into()));
+        }
         for layer in &mut preset.layers {
             if let Some((name, _)) = layer.sources().into_iter().find(|(_, path)| path.is_none()) {
                 let kind = layer.kind.name();
