@@ -27,9 +27,22 @@ func test_a_preset_and_a_new_seed_from_the_inspector_can_be_undone():
 	var terrain = add(ProceduralTerrain.new(), {layers = [peaks], seed = -77})
 	var panel = add(load("res://addons/karst/editor/terrain/panel.gd").new(terrain))
 	await worker_done(func(): return panel.get_child(0).texture != null)
-	panel.load_preset("canyon", terrain)
+	button(panel, "Preset").get_popup().id_pressed.emit(3)
+	await frames(1)
 	button(panel, "New Seed").pressed.emit()
 	check(terrain.palette == ProceduralTerrain.PALETTE_ARID and not terrain.seed in [6, -77])
 	history(terrain).undo()
 	history(terrain).undo()
 	check_equal([terrain.seed, terrain.palette, terrain.layers], [-77, 0, [peaks]])
+
+
+func test_a_plant_follows_its_settings_and_its_preset_can_be_undone():
+	var plant = add(KarstLSystem.new())
+	var heard = record(plant, ["generated"])
+	await worker_done(func(): return heard.size() == 1)
+	load("res://addons/karst/editor/presets.gd").load_undoably("koch", plant)
+	await worker_done(func(): return plant.get_mesh().get_surface_count() == 1)
+	history(plant).undo()
+	await worker_done(func(): return plant.get_mesh().get_surface_count() == 2)
+	await frames(5)
+	check_equal([heard.size(), plant.get_child_count(true)], [3, 1])

@@ -5,12 +5,14 @@ extends EditorInspectorPlugin
 signal tree_requested(tree: KarstBehaviorTree)
 
 const Widgets: GDScript = preload("widgets.gd")
+const Presets: GDScript = preload("presets.gd")
 const TerrainPanel: GDScript = preload("terrain/panel.gd")
 const TreeDocument: GDScript = preload("trees/document.gd")
 
 
 func _can_handle(object: Object) -> bool:
-	return object is ProceduralTerrain or object is NavGrid3D or _is_character(object)
+	var generates: bool = object is ProceduralTerrain or object is KarstLSystem
+	return generates or object is NavGrid3D or _is_character(object)
 
 
 func _parse_begin(object: Object) -> void:
@@ -18,6 +20,8 @@ func _parse_begin(object: Object) -> void:
 	add_custom_control(row)
 	if object is ProceduralTerrain:
 		row.add_child(TerrainPanel.new(object))
+	elif object is KarstLSystem:
+		Presets.add_buttons(row, object)
 	elif object is NavGrid3D:
 		Widgets.add_button(row, "Preview a Path", &"Path3D", add_path_preview.bind(object))
 	elif object is CharacterBody3D:

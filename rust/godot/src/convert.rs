@@ -58,3 +58,8 @@ pub fn precise(vector: Vector3) -> DVec3 {
 pub fn choose<T: Copy>(name: &str, number: i64, options: &[T]) -> Result<T, SettingError> {
     check_range(name, number, 0..=options.len() as i64 - 1).map(|index| options[index as usize])
 }
+
+/// By its shortest digits, so that 0.45 does not turn into 0.44999999.
+pub fn shortest(number: f32) -> f64 {
+    number.to_string().parse().unwrap_or(number.into())
+}

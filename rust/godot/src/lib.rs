@@ -13,6 +13,7 @@ mod files;
 mod last_error;
 mod nav;
 mod objects;
+mod plants;
 mod ron_loader;
 mod terrain;
 mod watched;

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::thread::LocalKey;
 
-use godot::classes::Engine;
 use godot::classes::node::InternalMode;
+use godot::classes::{Engine, Shader, ShaderMaterial};
 use godot::obj::{NewAlloc, WithBaseField};
 use godot::prelude::*;
 
@@ -118,4 +118,15 @@ pub fn shared<T: GodotClass>(slot: &'static SharedSlot, make: impl FnOnce() -> G
         slot.set(Some(made.instance_id()));
         made
     })
+}
+
+/// A new material. All that are made with one slot share their shader.
+pub fn shader_material(slot: &'static SharedSlot, code: &str) -> Gd<ShaderMaterial> {
+    let mut material = ShaderMaterial::new_gd();
+    material.set_shader(&shared(slot, || {
+        let mut shader = Shader::new_gd();
+        shader.set_code(code);
+        shader
+    }));
+    material
 }

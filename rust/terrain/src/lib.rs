@@ -7,6 +7,7 @@ mod heightfield;
 pub mod layers;
 mod math;
 mod noise;
+pub mod plants;
 mod preset;
 mod raster;
 mod settings;

@@ -5,6 +5,7 @@ extends HBoxContainer
 enum Item { LOAD = 100, SAVE }
 
 const Widgets: GDScript = preload("../widgets.gd")
+const Presets: GDScript = preload("../presets.gd")
 const THUMBNAIL_SIDE: int = 128
 
 var _terrain: ProceduralTerrain
@@ -20,29 +21,15 @@ func _init(terrain: ProceduralTerrain) -> void:
 	var buttons: VBoxContainer = VBoxContainer.new()
 	buttons.size_flags_horizontal = Control.SIZE_EXPAND_FILL
 	add_child(buttons)
-	buttons.add_child(_preset_menu())
-	Widgets.add_button(buttons, "New Seed", &"RandomNumberGenerator", _draw_seed)
+	var presets: PopupMenu = Presets.add_buttons(buttons, terrain)
+	presets.add_separator()
+	presets.add_item("Load...", Item.LOAD)
+	presets.add_item("Save...", Item.SAVE)
+	presets.id_pressed.connect(_on_preset_chosen)
 	Widgets.add_button(buttons, "Export...", &"Image", _ask_to_export)
 	Widgets.add_button(buttons, "Bake...", &"Bake", _ask_to_bake)
 	terrain.generated.connect(_show_thumbnail.unbind(2))
 	_show_thumbnail()
-
-
-## Loads a preset as one step of the undo history.
-static func load_preset(path: String, terrain: ProceduralTerrain) -> void:
-	var before: Dictionary[StringName, Variant] = {}
-	for property: Dictionary in ClassDB.class_get_property_list(&"ProceduralTerrain", true):
-		if property.usage & PROPERTY_USAGE_STORAGE:
-			before[property.name] = terrain.get(property.name)
-	if terrain.load_preset(path) != OK:
-		Widgets.complain(terrain.get_last_error())
-		return
-	var history: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
-	history.create_action("Load Terrain Preset", UndoRedo.MERGE_DISABLE, terrain)
-	for key: StringName in before:
-		history.add_do_property(terrain, key, terrain.get(key))
-		history.add_undo_property(terrain, key, before[key])
-	history.commit_action(false)
 
 
 ## `method` writes a file. This is static, since the inspector may be rebuilt behind a dialog.
@@ -57,34 +44,11 @@ static func write(path: String, terrain: ProceduralTerrain, method: StringName) 
 		print("Exported %s heights, from %s m to %s m." % [size_text, heights.x, heights.y])
 
 
-func _preset_menu() -> MenuButton:
-	var menu: MenuButton = MenuButton.new()
-	menu.text = "Preset"
-	menu.flat = false
-	menu.theme_type_variation = &"Button"
-	menu.icon = Widgets.icon(&"GuiOptionArrow")
-	for preset: String in ProceduralTerrain.get_preset_names():
-		menu.get_popup().add_item(preset.capitalize())
-	menu.get_popup().add_separator()
-	menu.get_popup().add_item("Load...", Item.LOAD)
-	menu.get_popup().add_item("Save...", Item.SAVE)
-	menu.get_popup().id_pressed.connect(_on_preset_chosen, CONNECT_DEFERRED)
-	return menu
-
-
 func _on_preset_chosen(id: int) -> void:
 	if id == Item.LOAD:
-		Widgets.ask_for_file(
-			"Load a Preset", ["*.ron"], "", _unbound(&"load_preset").bind(_terrain)
-		)
+		Widgets.ask_for_file("Load a Preset", ["*.ron"], "", Presets.load_undoably.bind(_terrain))
 	elif id == Item.SAVE:
 		_ask_to_write("Save the Preset", ["*.ron"], &"save_preset")
-	else:
-		load_preset(ProceduralTerrain.get_preset_names()[id], _terrain)
-
-
-func _draw_seed() -> void:
-	Widgets.set_undoably("New Terrain Seed", _terrain, &"seed", randi() % 1_000_000)
 
 
 func _ask_to_export() -> void:
@@ -101,11 +65,9 @@ func _ask_to_bake() -> void:
 
 func _ask_to_write(title: String, filters: PackedStringArray, method: StringName) -> Node:
 	var file: String = _terrain.name.to_snake_case() + filters[0].get_slice(";", 0).substr(1)
-	return Widgets.ask_for_file(title, filters, file, _unbound(&"write").bind(_terrain, method))
-
-
-func _unbound(static_method: StringName) -> Callable:
-	return Callable(get_script(), static_method)
+	return Widgets.ask_for_file(
+		title, filters, file, Callable(get_script(), &"write").bind(_terrain, method)
+	)
 
 
 ## Grey by height, lit from the north-west.

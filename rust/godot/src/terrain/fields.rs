@@ -8,6 +8,7 @@ use karst_terrain::fields::{Field, Fields, Source};
 
 use super::KarstElevationMap;
 use super::pictures::Pictures;
+use crate::convert::shortest;
 use crate::last_error::Failure;
 
 pub struct Reader<'a> {
@@ -96,8 +97,8 @@ pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Varian
         Ok(match field {
             Field::Bool(value) => value.to_variant(),
             Field::Int(value) => value.to_variant(),
-            // By its shortest digits, so that 0.45 does not turn into 0.44999999.
-            Field::Float(value) => value.to_string().parse().unwrap_or(f64::from(*value)).to_variant(),
+
+            Field::Float(value) => shortest(*value).to_variant(),
             Field::Choice(value) => value.index().to_variant(),
             Field::Pair(value) => Vector2::from_array(*value).to_variant(),
             Field::IntPair(value) => Vector2i::from_array(*value).to_variant(),

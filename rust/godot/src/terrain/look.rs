@@ -4,12 +4,12 @@ use std::cell::Cell;
 
 use glam::USizeVec2;
 use godot::classes::image::Format;
-use godot::classes::{Image, ImageTexture, Material, Shader, ShaderMaterial, Texture2D};
+use godot::classes::{Image, ImageTexture, Material, Texture2D};
 use godot::prelude::*;
 use karst_terrain::layers::{Layer, LayerKind};
 use karst_terrain::{Heightfield, TerrainSettings};
 
-use crate::objects::shared;
+use crate::objects::shader_material;
 
 /// Low hills get neither beaches nor snow.
 const LEAST_AMPLITUDE: f32 = 20.0;
@@ -48,13 +48,8 @@ impl Look {
 
     pub fn material(&self, is_arid: bool, shore_line: f64, snow_line: f64) -> Gd<Material> {
         thread_local!(static SHADER: Cell<Option<InstanceId>> = const { Cell::new(None) });
-        let shader = shared(&SHADER, || {
-            let mut shader = Shader::new_gd();
-            shader.set_code(include_str!("../../../../addons/karst/shaders/terrain.gdshader"));
-            shader
-        });
-        let mut material = ShaderMaterial::new_gd();
-        material.set_shader(&shader);
+        let mut material =
+            shader_material(&SHADER, include_str!("../../../../addons/karst/shaders/terrain.gdshader"));
         for (name, value) in [
             ("height_range", self.height_range.to_variant()),
             ("cell_size", self.cell_size.to_variant()),

@@ -2,6 +2,7 @@ mod elevation;
 mod erosion;
 mod layers;
 mod noise;
+mod plants;
 mod presets;
 mod statistics;
 

@@ -1,0 +1,2 @@
+mod l_system;
+mod mesh;

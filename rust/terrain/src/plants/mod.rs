@@ -1,0 +1,116 @@
+//! Plants and fractals from L-systems, in the notation of Prusinkiewicz and Lindenmayer, 1990.
+
+mod formula;
+mod grammar;
+mod presets;
+mod shapes;
+mod turtle;
+
+use karst_base::{Cancelled, Progress, SettingError, Stream, TextError, check_range};
+
+use self::grammar::{Grammar, Symbol};
+pub use self::presets::PRESETS;
+pub use self::shapes::Shape;
+pub use self::turtle::{Segment, Skeleton};
+
+const MAX_SYMBOLS: i64 = 4_000_000;
+const MAX_VERTICES: usize = 4_000_000;
+const MAX_TEXT_BYTES: usize = 1 << 16;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PlantError {
+    #[error("in the {0}, {1}")]
+    Text(&'static str, TextError),
+    #[error(
+        "iteration {iteration} would give {length} symbols, but max_symbols is {limit}; lower iterations"
+    )]
+    TooLong { iteration: usize, length: usize, limit: usize },
+    #[error("the mesh could have {0} vertices, but the limit is {MAX_VERTICES}; lower iterations or sides")]
+    TooLarge(usize),
+    #[error("{0} gives {1}, but numbers must be finite and within a billion")]
+    Number(String, String),
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+/// Lengths are in metres, and angles in degrees.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlantSettings {
+    pub seed: i64,
+    pub axiom: String,
+    /// One to a line.
+    pub rules: String,
+    pub iterations: i64,
+    pub max_symbols: i64,
+    /// Of a turn that has no parameter.
+    pub angle: f32,
+    /// Of a move that has none.
+    pub step: f32,
+    /// The share by which each move, turn and leaf differs at random.
+    pub variation: f32,
+    /// By which a level branch bends down after each move.
+    pub droop: f32,
+    /// Of the trunk.
+    pub radius: f32,
+    pub sides: i64,
+    pub leaf_length: f32,
+    /// As a share of the length.
+    pub leaf_width: f32,
+}
+
+pub struct Plant {
+    word: Vec<Symbol>,
+    pub skeleton: Skeleton,
+    pub wood: Shape,
+    pub leaves: Shape,
+}
+
+impl Plant {
+    pub fn word(&self) -> String {
+        self.word.iter().map(Symbol::to_string).collect()
+    }
+}
+
+impl PlantSettings {
+    pub const LEAF_COLOR: [f32; 3] = [0.32, 0.5, 0.16];
+
+    pub fn grow(&self, progress: &Progress) -> Result<Plant, PlantError> {
+        check_range(
+            "the length of the axiom and rules",
+            self.axiom.len() + self.rules.len(),
+            0..=MAX_TEXT_BYTES,
+        )?;
+        let iterations = check_range("iterations", self.iterations, 0..=64)? as usize;
+        let limit = check_range("max_symbols", self.max_symbols, 1..=MAX_SYMBOLS)? as usize;
+        let sides = check_range("sides", self.sides, 3..=32)? as usize;
+        for (name, value, range) in [
+            ("angle", self.angle, -360.0..=360.0),
+            ("step", self.step, 0.0..=1e4),
+            ("variation", self.variation, 0.0..=1.0),
+            ("droop", self.droop, -90.0..=90.0),
+            ("radius", self.radius, 0.0..=1e4),
+            ("leaf_length", self.leaf_length, 0.0..=1e4),
+            ("leaf_width", self.leaf_width, 0.0..=10.0),
+        ] {
+            check_range(name, value, range)?;
+        }
+        let (grammar, random) =
+            (Grammar::parse(&self.axiom, &self.rules)?, |purpose| Stream::new(self.seed as u64, purpose));
+        progress.expect(iterations as u64 + 2);
+        let word = grammar.expand(iterations, limit, &mut random("plant rules"), progress)?;
+        let skeleton = Skeleton::trace(&word, self, &mut random("plant turtle"));
+        let tips = skeleton.segments.iter().filter(|segment| segment.heir.is_none()).count();
+        let vertices = (skeleton.segments.len() + tips) * (sides + 1) + 4 * skeleton.leaves.len();
+        if vertices > MAX_VERTICES {
+            return Err(PlantError::TooLarge(vertices));
+        }
+        let (wood, leaves) = (
+            Shape::of_wood(&skeleton, sides as u32),
+            Shape::of_leaves(&skeleton, self.leaf_width, &mut random("plant leaves")),
+        );
+        progress.advance(1)?;
+        Ok(Plant { word, skeleton, wood, leaves })
+    }
+}
