@@ -39,5 +39,6 @@ func test_reloading_the_library_keeps_settings_and_doubles_nothing():
 	var status = GDExtensionManager.reload_extension("res://addons/karst/karst.gdextension")
 	check_equal(status, GDExtensionManager.LOAD_STATUS_OK)
 	await worker_done(func(): return terrain.get_mesh() != null)
+	await worker_done(func(): return terrain.get_child_count(true) >= 2)
 	check_equal([terrain.seed, grid.cell_size, collector.annoyance_level], [9, 2.0, 2])
 	check_equal([terrain.get_child_count(true), collector.get_child_count(true)], [2, 3])

@@ -59,11 +59,9 @@ func test_generated_children_are_never_doubled_saved_or_leaked_and_change_no_sce
 		EditorInterface.get_base_control().find_children("", "EditorSceneTabs", true, false)[0]
 	)
 	var bar = tabs.find_children("", "TabBar", true, false)[0]
-	for tab in bar.tab_count:
-		check(
-			not bar.get_tab_title(tab).contains("*") or bar.get_tab_title(tab).contains("["),
-			bar.get_tab_title(tab)
-		)
+	var titles = range(bar.tab_count).map(bar.get_tab_title)
+	# A changed scene has a star after its name.
+	check("level" in titles and "outer" in titles, titles)
 	var scene = PackedScene.new()
 	scene.pack(level)
 	check_equal(scene.get_state().get_node_count(), 4)

@@ -117,6 +117,15 @@ func test_customising_gives_a_collector_its_own_copy_of_the_default_tree():
 	check_equal(collector.behavior_tree, null)
 
 
+func test_unsaved_edits_outlive_a_reload_of_the_library():
+	var path = await open("kept.ron", UNTIDY)
+	await add_part("invert")
+	GDExtensionManager.reload_extension("res://addons/karst/karst.gdextension")
+	await frames(5)
+	tools().save()
+	check_contains(FileAccess.get_file_as_string(path), "Invert")
+
+
 func test_a_tree_inside_a_scene_is_edited_in_place():
 	var tree = KarstBehaviorTree.new()
 	tools().edit(tree)

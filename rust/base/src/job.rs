@@ -18,7 +18,7 @@ pub struct JobPanicked;
 /// Shared between a piece of work and whoever waits for it.
 #[derive(Debug, Default)]
 pub struct Progress {
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     done: AtomicU64,
     total: AtomicU64,
 }
@@ -38,6 +38,11 @@ impl Progress {
     #[inline]
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// For a part of the work that is cancelled with it, but whose units do not count.
+    pub fn silenced(&self) -> Self {
+        Self { cancelled: Arc::clone(&self.cancelled), ..Self::default() }
     }
 
     pub fn cancel(&self) {

@@ -13,6 +13,7 @@ mod raster;
 mod settings;
 mod surface;
 mod terrain;
+mod world;
 
 pub use erosion::ErosionMaps;
 pub use heightfield::{CollisionTile, Heightfield, SurfacePoint};
@@ -22,3 +23,4 @@ pub use raster::Raster;
 pub use settings::TerrainSettings;
 pub use surface::{ByteBuffer, Surface};
 pub use terrain::{Generated, Terrain};
+pub use world::{Patch, World};

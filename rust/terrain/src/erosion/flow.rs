@@ -36,6 +36,8 @@ pub struct Flow {
     /// For each cell, the neighbours that feed it and have not been visited.
     waiting: Vec<u8>,
     offsets: [isize; 8],
+    /// Cells at which more than their own rain comes in.
+    pub springs: Vec<(usize, f32)>,
     /// From the ridges down.
     pub order: Vec<u32>,
     /// The cells' worth of land that drains through each.
@@ -62,10 +64,11 @@ impl Flow {
 
     /// Goes through the rows, and at once follows the water into any earlier cell that it completes.
     fn accumulate(&mut self) {
-        let Self { shares, waiting, offsets, order, drainage } = self;
+        let Self { shares, waiting, offsets, springs, order, drainage } = self;
         order.clear();
         drainage.clear();
         drainage.resize(shares.len(), 1.0);
+        springs.iter().for_each(|&(cell, water)| drainage[cell] += water);
         let mut ready = Vec::new();
         for scanned in 0..shares.len() {
             ready.extend((waiting[scanned] == 0).then_some(scanned));

@@ -10,18 +10,21 @@ mod scale;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use glam::USizeVec2;
 use karst_base::{Cancelled, mix};
 
 use self::breach::{Basins, breach};
 use self::flow::Flow;
 use self::processes::typical_drop;
-use self::scale::{Land, Scale};
+use self::scale::{Drainage, Land, Scale};
 use crate::Raster;
 use crate::fields::{Source, settings};
-use crate::layers::Canvas;
+use crate::layers::{Canvas, Stage};
 use crate::math::log2;
 use crate::noise::Recipe;
+use crate::raster::Workers;
 
 /// In the time that a row of noise takes, for each row.
 pub const EFFORT: u64 = 400;
@@ -31,6 +34,9 @@ const COARSEST_SIDE: usize = 48;
 const BREACH_BLURS: [f32; 2] = [4.0, 1.5];
 /// The share of a hollow's depth that silts up before the rest is breached.
 const SILTING: f32 = 0.7;
+const WHOLE_TERRAIN: Drainage = Drainage { silting: SILTING, fall: 0.01, lowers_rim: true };
+/// Far from any rim, silt would bury half of the land. Steeper rivers still run after finer tiles have been blended.
+const COARSEST_TILE: Drainage = Drainage { silting: 0.5, fall: 0.02, lowers_rim: true };
 
 settings! {
     ErosionLayer {
@@ -49,6 +55,7 @@ settings! {
 }
 
 /// What erosion leaves behind, at each vertex.
+#[derive(Clone)]
 pub struct ErosionMaps {
     /// The square metres that drain through it.
     pub flow: Raster,
@@ -57,16 +64,17 @@ pub struct ErosionMaps {
 }
 
 impl ErosionMaps {
-    /// Without the rim of the canvas, and as far as the layer counts.
+    pub(crate) fn without_rim(self) -> Self {
+        Self { flow: self.flow.without_rim(), sediment: self.sediment.without_rim() }
+    }
+
+    /// As far as the layer counts.
     pub(crate) fn masked(self, mask: Option<&Raster>, strength: f32) -> Self {
         let apply = |map: Raster, strength: f32| match mask {
             Some(mask) => map.zip(mask, |value, share| value * share * strength),
             None => map.map(|value| value * strength),
         };
-        Self {
-            flow: apply(self.flow, 1.0).without_rim(),
-            sediment: apply(self.sediment, strength.abs()).without_rim(),
-        }
+        Self { flow: apply(self.flow, 1.0), sediment: apply(self.sediment, strength.abs()) }
     }
 
     /// Two bytes for each vertex, for a material: how much of a river it is, and how deep in sediment.
@@ -119,22 +127,92 @@ impl ErosionLayer {
                 cell_size: canvas.cell_size * (original.size().x - 1) as f32 / (size.x - 1) as f32,
                 softness: softness.resized(size, workers)?.map(|soft| soft.clamp(0.0, 1.0)),
                 seed: mix(canvas.seed ^ size.x as u64),
+                drainage: WHOLE_TERRAIN,
+                numbering: [0, size.x as u64],
                 units: units * 4 / 5 * size.element_product() as u64 / all_cells as u64,
                 workers,
             };
             land = Some(scale.erode(land, original.resized(size, workers)?, &mut flow)?);
             effect *= self.fine_effect;
         }
-        let Land { mut heights, sediment, .. } = land.expect("there is always a finest scale");
-        let fall = typical_drop(&heights) * 1e-3;
-        if self.drains_hollows && fall > 0.0 {
-            Basins::of(&heights, workers)?.fill(&mut heights, SILTING);
-            heights = breach(heights, &BREACH_BLURS, fall, workers)?;
+        let land = land.expect("there is always a finest scale");
+        let made = self.finished(canvas, land, flow, SILTING)?;
+        workers.progress.advance(units / 5).map(|()| made)
+    }
+
+    /// One scale of a tile of an endless world, `scale` steps below the coarsest. `coarser` is the same square
+    /// at the scale above, after erosion and before.
+    pub(crate) fn make_tile(
+        &self,
+        canvas: &Canvas,
+        scale: u32,
+        coarser: Option<(Stage, Raster)>,
+        plain: Raster,
+    ) -> Result<Stage, Cancelled> {
+        /// Odd, and so large that no two cells near each other get one number.
+        const ROW: u64 = 0x9E37_79B9_7F4A_7C15;
+        let (first, mut flow) = (canvas.window.first.as_u64vec2(), Flow::default());
+        let work = Scale {
+            layer: self,
+            effect: (0..scale).fold(self.depth, |effect, _| effect * self.fine_effect),
+            cell_size: canvas.cell_size,
+            softness: self.softness(canvas)?,
+            seed: mix(canvas.seed ^ u64::from(scale)),
+            numbering: [first.y.wrapping_mul(ROW).wrapping_add(first.x), ROW],
+            units: 0,
+            drainage: if scale == 0 {
+                COARSEST_TILE
+            } else {
+                Drainage { lowers_rim: false, ..WHOLE_TERRAIN }
+            },
+            workers: canvas.workers,
+        };
+        let coarser = coarser
+            .and_then(|(Stage { heights, maps }, plain)| Some((heights, Arc::unwrap_or_clone(maps?), plain)));
+        let springs = coarser.as_ref().map(|(_, maps, _)| inflow(&maps.flow, canvas)).unwrap_or_default();
+        let land = work.erode(
+            coarser.map(|(heights, maps, plain)| Land { heights, sediment: maps.sediment, plain }),
+            plain,
+            &mut flow,
+        )?;
+        flow.springs = springs;
+        let (heights, maps) = self.finished(canvas, land, flow, if scale == 0 { 0.0 } else { SILTING })?;
+        Ok(Stage { heights, maps: Some(Arc::new(maps)) })
+    }
+
+    fn finished(
+        &self,
+        canvas: &Canvas,
+        Land { mut heights, sediment, .. }: Land,
+        mut flow: Flow,
+        silting: f32,
+    ) -> Result<(Raster, ErosionMaps), Cancelled> {
+        let workers = canvas.workers;
+        if self.drains_hollows {
+            heights = drain(heights, silting, workers)?;
         }
         flow.route(&heights, workers)?;
-        workers.progress.advance(units / 5)?;
-        let flow = Raster::new(original.size(), flow.drainage)
+        let flow = Raster::new(heights.size(), flow.drainage)
             .map(|cells| cells * canvas.cell_size * canvas.cell_size);
         Ok((heights, ErosionMaps { flow, sediment: sediment.map(|depth| depth.max(0.0)) }))
     }
+}
+
+/// The rivers that come into a tile, as the coarser scale knows them: cells on a ring inside its rim, each with the
+/// cells' worth of land that drains to it. Water that is on its way out leaves again at once.
+fn inflow(coarser: &Raster, canvas: &Canvas) -> Vec<(usize, f32)> {
+    const INSET: usize = 3;
+    let (last, area) = (coarser.size().x - 1 - INSET, canvas.cell_size * canvas.cell_size);
+    let ring = (INSET..last).flat_map(|at| [(at, INSET), (at, last), (INSET, at), (last, at)]);
+    ring.map(|(x, z)| (2 * z * canvas.size().x + 2 * x, coarser.at(x, z) / area)).collect()
+}
+
+/// Hollows silt up by the share `silting` of their depth, and the rest is breached.
+fn drain(mut heights: Raster, silting: f32, workers: Workers) -> Result<Raster, Cancelled> {
+    let fall = typical_drop(&heights) * 1e-3;
+    if fall == 0.0 {
+        return Ok(heights);
+    }
+    Basins::of(&heights, workers)?.fill(&mut heights, silting);
+    breach(heights, &BREACH_BLURS, fall, workers)
 }

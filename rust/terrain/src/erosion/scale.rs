@@ -2,10 +2,10 @@
 
 use karst_base::{Cancelled, mix};
 
+use super::ErosionLayer;
 use super::breach::Basins;
 use super::flow::Flow;
 use super::processes::{Cutting, cut, deposit, slump, soften, typical_drop};
-use super::{ErosionLayer, SILTING};
 use crate::Raster;
 use crate::math::tan_degrees;
 use crate::raster::Workers;
@@ -21,11 +21,21 @@ const RIDGE_DRAINAGE: f32 = 2.0;
 /// At least this share of the land drains through a river.
 const RIVER_DRAINAGE: f32 = 0.001;
 
+/// How hollows get their way out.
+#[derive(Clone, Copy)]
+pub struct Drainage {
+    /// The share of a hollow's depth that silts up first.
+    pub silting: f32,
+    /// Of a channel, in typical drops for each cell.
+    pub fall: f32,
+    pub lowers_rim: bool,
+}
+
 pub struct Land {
     pub heights: Raster,
     pub sediment: Raster,
     /// The heights before erosion.
-    plain: Raster,
+    pub plain: Raster,
 }
 
 pub struct Scale<'a> {
@@ -33,7 +43,10 @@ pub struct Scale<'a> {
     pub effect: f32,
     pub cell_size: f32,
     pub softness: Raster,
+    pub drainage: Drainage,
     pub seed: u64,
+    /// The number of the first cell, and the step from row to row. Tiles that overlap agree on these.
+    pub numbering: [u64; 2],
     /// Of progress.
     pub units: u64,
     pub workers: Workers<'a>,
@@ -55,12 +68,12 @@ impl Scale<'_> {
         heights = self.roughened(heights, drop)?;
         let cutting =
             Cutting { typical_drop: drop, rate: CUT_RATE * self.effect, limit: CUT_LIMIT * self.effect };
-        let lowest = plain.range().0;
+        let lowest = if self.drainage.lowers_rim { plain.range().0 } else { f32::MAX };
         for round in 0..cuts {
             if self.layer.drains_hollows && (round == 0 || coarser.is_none()) {
                 let basins = Basins::of(&heights, workers)?;
-                basins.fill(&mut heights, if round == 0 { SILTING } else { 0.0 });
-                basins.carve(&mut heights, drop * 0.01);
+                basins.fill(&mut heights, if round == 0 { self.drainage.silting } else { 0.0 });
+                basins.carve(&mut heights, drop * self.drainage.fall);
             }
             flow.route(&heights, workers)?;
             with_rim(&mut heights, lowest, |heights| cut(heights, flow, &self.softness, cutting, workers))?;
@@ -96,9 +109,11 @@ impl Scale<'_> {
     /// On a smooth slope, water would run along the grid in straight lines. Plains stay smooth.
     fn roughened(&self, heights: Raster, drop: f32) -> Result<Raster, Cancelled> {
         let (size, amount) = (heights.size(), self.effect.min(1.0));
-        let random = |x: usize, z: usize| {
-            (mix(self.seed ^ (z * size.x + x) as u64) >> 40) as f32 / (1 << 23) as f32 - 1.0
+        let number = |x: usize, z: usize| {
+            (z as u64).wrapping_mul(self.numbering[1]).wrapping_add(self.numbering[0]).wrapping_add(x as u64)
         };
+        let random =
+            |x: usize, z: usize| (mix(self.seed ^ number(x, z)) >> 40) as f32 / (1 << 23) as f32 - 1.0;
         let grain = self.workers.cells(size, random)?.blurred(1.0, self.workers)?;
         self.workers.cells(size, |x, z| {
             let steepness = heights.gradient(x, z, 1.0).clamp(0.05 * drop, drop);

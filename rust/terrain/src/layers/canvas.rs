@@ -23,19 +23,26 @@ impl Base {
 }
 
 /// The terrain's vertices and one more on every side, so that rim normals match the next terrain's.
+/// In an endless world, it is a tile.
 #[derive(Clone, Copy)]
 pub struct Canvas<'a> {
     pub window: Window,
     pub cell_size: f32,
     /// That of the terrain and the layer together.
     pub seed: u64,
+    /// Where the middle of the terrain is, in cells from the window's first, and how many cells the terrain spans.
+    pub centre: DVec2,
+    pub home_cells: DVec2,
+    /// How many of the terrain's cells one of these is.
+    pub stride: f64,
     pub workers: Workers<'a>,
 }
 
 impl<'a> Canvas<'a> {
     pub fn new(base: &Base, workers: Workers<'a>) -> Self {
         let window = Window { first: base.window.first - I64Vec2::ONE, size: base.window.size + 2 };
-        Self { window, cell_size: base.cell_size, seed: base.seed, workers }
+        let (centre, home_cells) = ((window.size - 1).as_dvec2() / 2.0, (base.window.size - 1).as_dvec2());
+        Self { window, cell_size: base.cell_size, seed: base.seed, centre, home_cells, stride: 1.0, workers }
     }
 
     pub fn for_layer(self, seed: i64) -> Self {
@@ -48,13 +55,13 @@ impl<'a> Canvas<'a> {
 
     /// Half of the terrain's width and depth, in metres.
     pub fn half_extent(&self) -> Vec2 {
-        (self.size() - 3).as_vec2() * self.cell_size / 2.0
+        self.home_cells.as_vec2() * self.cell_size / 2.0
     }
 
     /// In metres from the terrain's centre.
     #[inline(always)]
     pub fn place(&self, x: usize, z: usize) -> Vec2 {
-        (Vec2::new(x as f32, z as f32) - (self.size() - 1).as_vec2() / 2.0) * self.cell_size
+        (Vec2::new(x as f32, z as f32) - self.centre.as_vec2()) * self.cell_size
     }
 
     /// With `margin` more cells on every side.
@@ -76,9 +83,9 @@ impl<'a> Canvas<'a> {
 
     /// Stretched over the terrain, corner on corner, and kept from 0 to 1.
     pub fn picture(&self, picture: &Raster) -> Result<Raster, Cancelled> {
-        let step = (picture.size() - 1).as_dvec2() / (self.size() - 3).as_dvec2();
+        let step = (picture.size() - 1).as_dvec2() / self.home_cells;
         Ok(picture
-            .resampled(self.size(), DVec2::ZERO - step, step, self.workers)?
+            .resampled(self.size(), (self.home_cells / 2.0 - self.centre) * step, step, self.workers)?
             .map(|value| value.clamp(0.0, 1.0)))
     }
 }

@@ -1,5 +1,7 @@
 //! Heights from an elevation file, in their true proportions.
 
+use std::sync::Arc;
+
 use glam::DVec2;
 use karst_base::{Cancelled, SettingError, check_range};
 
@@ -21,6 +23,13 @@ settings! {
     }
 }
 
+/// What is found from the whole terrain, and must be the same for each tile of a world.
+#[derive(Debug, PartialEq)]
+pub struct Survey {
+    smoothed: Option<Raster>,
+    lowest: f32,
+}
+
 impl ElevationLayer {
     /// The relief of a picture that says nothing of its heights, as a share of the terrain's width.
     const DEFAULT_RELIEF: f32 = 0.15;
@@ -29,14 +38,22 @@ impl ElevationLayer {
         check_range("the size of region", self.region[2].min(self.region[3]), 1e-5..=1.0).map(drop)
     }
 
+    pub(crate) fn survey(&self, canvas: &Canvas) -> Result<Option<Arc<Survey>>, Cancelled> {
+        Ok(self.make(canvas, None)?.map(|(_, survey)| survey))
+    }
+
     /// `None` without a map.
-    pub(super) fn make(&self, canvas: &Canvas) -> Result<Option<Raster>, Cancelled> {
+    pub(super) fn make(
+        &self,
+        canvas: &Canvas,
+        known: Option<&Arc<Survey>>,
+    ) -> Result<Option<(Raster, Arc<Survey>)>, Cancelled> {
         let Some(map) = &self.map.data else { return Ok(None) };
         let [x, y, width, height] = self.region.map(f64::from);
         // What hangs over the edge is cut off.
         let (x, y) = (x.min(0.999), y.min(0.999));
         let (width, height) = (width.min(1.0 - x), height.min(1.0 - y));
-        let (last, cells) = ((map.samples.size() - 1).as_dvec2(), (canvas.size() - 3).as_dvec2());
+        let (last, cells) = ((map.samples.size() - 1).as_dvec2(), canvas.home_cells);
         let (middle, span) =
             (DVec2::new(x + width / 2.0, y + height / 2.0) * last, DVec2::new(width, height) * last);
         let spacing = map.spacing.unwrap_or(DVec2::ONE);
@@ -44,18 +61,22 @@ impl ElevationLayer {
         let ground_per_cell = match (self.scale_mode, map.spacing) {
             (ElevationScale::Fit, _) => (span * spacing / cells).min_element(),
             (ElevationScale::TrueSize, Some(_)) => canvas.cell_size.into(),
-            (ElevationScale::TrueSize, None) => 1.0,
+            (ElevationScale::TrueSize, None) => canvas.stride,
         };
         let step = ground_per_cell / spacing;
         let is_coarse = map.unit == Unit::Levels(255) || step.max_element() < 0.67;
-        let smoothed =
-            (map.is_whole && is_coarse).then(|| without_steps(&map.samples, canvas)).transpose()?;
-        let samples = smoothed.as_ref().unwrap_or(&map.samples);
+        let smoothed = (known.is_none() && map.is_whole && is_coarse)
+            .then(|| without_steps(&map.samples, canvas))
+            .transpose()?;
+        let samples = known.map_or(&smoothed, |known| &known.smoothed).as_ref().unwrap_or(&map.samples);
         let south = DVec2::new(1.0, if map.is_south_first { -1.0 } else { 1.0 });
         let (middle, step) = (last / 2.0 + (middle - last / 2.0) * south, step * south);
         let heights =
-            samples.resampled(canvas.size(), middle - step * (cells / 2.0 + 1.0), step, canvas.workers)?;
+            samples.resampled(canvas.size(), middle - step * canvas.centre, step, canvas.workers)?;
 
+        let survey = known
+            .cloned()
+            .unwrap_or_else(|| Arc::new(Survey { smoothed, lowest: heights.without_rim().range().0 }));
         let metres = if map.unit == Unit::Feet { FOOT } else { 1.0 };
         let (zero, scale) = match (map.unit, map.spacing) {
             (Unit::Levels(most), _) => {
@@ -67,13 +88,14 @@ impl ElevationLayer {
             (_, None) => (0.0, metres),
             (_, Some(_)) => {
                 let scale = (f64::from(canvas.cell_size) / ground_per_cell.max(1e-6)) as f32 * metres;
-                (if self.keeps_altitude { 0.0 } else { -heights.without_rim().range().0 * scale }, scale)
+                (if self.keeps_altitude { 0.0 } else { -survey.lowest * scale }, scale)
             }
         };
-        Ok(Some(
+        Ok(Some((
             heights
                 .map(|sample| ((zero + sample * scale) * self.exaggeration).clamp(-MAX_HEIGHT, MAX_HEIGHT)),
-        ))
+            survey,
+        )))
     }
 }
 

@@ -26,6 +26,14 @@ impl Default for Footprint {
 }
 
 impl Footprint {
+    pub(crate) fn shifted(&self, by: Vec2) -> Self {
+        let by = Vec3::new(by.x, 0.0, by.y);
+        match *self {
+            Self::Area { middle, along, size } => Self::Area { middle: middle + by, along, size },
+            Self::Road(ref points) => Self::Road(points.iter().map(|point| point + by).collect()),
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), SettingError> {
         let points = match self {
             Self::Area { middle, .. } => std::slice::from_ref(middle),
@@ -64,6 +72,23 @@ impl FlattenLayer {
         }
     }
 
+    /// At the heights that it gets from the ground, if it follows that.
+    pub(crate) fn settled(&self, footprint: Footprint, ground: impl Fn(Vec2) -> f32) -> Footprint {
+        match footprint {
+            Footprint::Road(points) if self.follows_ground => Footprint::Road(self.draped(&points, ground)),
+            Footprint::Area { middle, along, size } if self.follows_ground => {
+                let spot = |index: i32| {
+                    (Vec2::new((index % 5) as f32, (index / 5) as f32) - 2.0) / 5.0
+                        * size.unwrap_or(self.size.into())
+                };
+                let level =
+                    (0..25).map(|index| ground(middle.xz() + along.rotate(spot(index)))).sum::<f32>() / 25.0;
+                Footprint::Area { middle: middle.with_y(level), along, size }
+            }
+            footprint => footprint,
+        }
+    }
+
     /// `outside` is the distance from the level part.
     fn eased(&self, ground: f32, level: f32, outside: f32) -> f32 {
         if outside <= 0.0 {
@@ -98,7 +123,11 @@ impl FlattenLayer {
     }
 
     fn lay_road(&self, canvas: &Canvas, heights: &Raster, points: &[Vec3]) -> Result<Raster, Cancelled> {
-        let points = if self.follows_ground { self.draped(canvas, heights, points) } else { points.to_vec() };
+        let points = if self.follows_ground {
+            self.draped(points, |place| ground_at(canvas, heights, place))
+        } else {
+            points.to_vec()
+        };
         let (reach, origin) = (self.width / 2.0 + self.falloff, canvas.place(0, 0));
         canvas.workers.raster(canvas.size(), |z, row| {
             // For each cell, the distance to the road and the road's height there.
@@ -131,11 +160,10 @@ impl FlattenLayer {
     }
 
     /// The points at the height of the ground, averaged along the road.
-    fn draped(&self, canvas: &Canvas, heights: &Raster, points: &[Vec3]) -> Vec<Vec3> {
+    fn draped(&self, points: &[Vec3], ground: impl Fn(Vec2) -> f32) -> Vec<Vec3> {
         let length: f32 = points.windows(2).map(|leg| leg[0].xz().distance(leg[1].xz())).sum();
         let reach = (self.smoothing / 4.0 / length.max(1e-6) * points.len() as f32) as usize;
-        let mut levels: Vec<f32> =
-            points.iter().map(|point| ground_at(canvas, heights, point.xz())).collect();
+        let mut levels: Vec<f32> = points.iter().map(|point| ground(point.xz())).collect();
         for _ in 0..2 {
             let mut sums = vec![0.0];
             levels.iter().for_each(|&level| sums.push(sums[sums.len() - 1] + f64::from(level)));

@@ -23,6 +23,7 @@ pub use shaping::{CurveLayer, IslandLayer, TerraceLayer};
 pub(crate) use stages::Stage;
 pub use stages::Stages;
 
+use crate::Raster;
 pub use crate::erosion::ErosionLayer;
 use crate::fields::{Field, Fields};
 use crate::math::lerp;
@@ -86,11 +87,13 @@ pub struct Layer {
     /// Where a flattening layer's node is. The engine fills it in.
     #[serde(skip)]
     pub footprint: Footprint,
+    #[serde(skip)]
+    pub(crate) survey: Option<Arc<elevation::Survey>>,
 }
 
 impl From<LayerKind> for Layer {
     fn from(kind: LayerKind) -> Self {
-        Self { kind, mixing: Mixing::default(), footprint: Footprint::default() }
+        Self { kind, mixing: Mixing::default(), footprint: Footprint::default(), survey: None }
     }
 }
 
@@ -142,17 +145,17 @@ impl Layer {
         if matches!(self.kind, LayerKind::Erosion(_)) { crate::erosion::EFFORT } else { 4 }
     }
 
-    fn apply(&self, canvas: &Canvas, before: &Stage) -> Result<Stage, Cancelled> {
+    pub(crate) fn apply(&self, canvas: &Canvas, before: &Stage) -> Result<Stage, Cancelled> {
         let (heights, mut maps) = (&before.heights, None);
-        let mut made = match &self.kind {
+        let made = match &self.kind {
             LayerKind::Noise(layer) => layer.make(canvas)?,
             LayerKind::Peaks(layer) => layer.make(canvas)?,
             LayerKind::Curve(layer) => layer.make(canvas, heights)?,
             LayerKind::Terrace(layer) => layer.make(canvas, heights)?,
             LayerKind::Island(layer) => layer.make(canvas, heights)?,
             LayerKind::Flatten(layer) => layer.make(canvas, heights, &self.footprint)?,
-            LayerKind::Elevation(layer) => match layer.make(canvas)? {
-                Some(made) => made,
+            LayerKind::Elevation(layer) => match layer.make(canvas, self.survey.as_ref())? {
+                Some((made, _)) => made,
                 None => return Ok(before.clone()),
             },
             LayerKind::Erosion(layer) => {
@@ -161,6 +164,18 @@ impl Layer {
                 eroded
             }
         };
+        let (made, mask) = self.mixed(canvas, heights, made)?;
+        let maps = maps.map(|maps| Arc::new(maps.masked(mask.as_ref(), self.mixing.strength).without_rim()));
+        Ok(Stage { heights: made, maps: maps.or_else(|| before.maps.clone()) })
+    }
+
+    /// What it has made, blended into the heights, and its mask.
+    pub(crate) fn mixed(
+        &self,
+        canvas: &Canvas,
+        heights: &Raster,
+        mut made: Raster,
+    ) -> Result<(Raster, Option<Raster>), Cancelled> {
         let (mask, strength) = (self.mixing.mask(canvas, heights)?, self.mixing.strength);
         let adds = matches!(self.kind, LayerKind::Noise(_) | LayerKind::Peaks(_));
         canvas.workers.rows(&mut made.values, heights.size().x, |z, row| {
@@ -171,7 +186,6 @@ impl Layer {
                     .clamp(-MAX_HEIGHT, MAX_HEIGHT);
             }
         })?;
-        let maps = maps.map(|maps| Arc::new(maps.masked(mask.as_ref(), strength)));
-        Ok(Stage { heights: made, maps: maps.or_else(|| before.maps.clone()) })
+        Ok((made, mask))
     }
 }

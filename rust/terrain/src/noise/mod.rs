@@ -47,6 +47,12 @@ pub(crate) struct Window {
     pub size: USizeVec2,
 }
 
+impl Window {
+    pub fn last(self) -> I64Vec2 {
+        self.first + self.size.as_i64vec2() - 1
+    }
+}
+
 /// Columns that are worked together: few enough that six octaves' tables stay in the L1 cache.
 const STRIP: usize = 128;
 /// Rows that one thread takes at a time.

@@ -5,6 +5,7 @@ mod noise;
 mod plants;
 mod presets;
 mod statistics;
+mod world;
 
 use karst_base::{Progress, mix};
 use karst_terrain::layers::Stages;

@@ -112,7 +112,10 @@ fn wood_tapers_and_faces_outward_and_a_seed_keeps_its_plant() {
             &wood.positions.iter().chain(&leaves.positions).flat_map(Vec3::to_array).collect::<Vec<_>>(),
         )
     });
-    assert_eq!(hashes, [16175613303357846120, 10131155670878439552, 4673228125238688734, 3173176620224394789]);
+    assert_eq!(
+        hashes,
+        [16175613303357846120, 10131155670878439552, 4673228125238688734, 3173176620224394789]
+    );
 }
 
 #[test]

@@ -110,6 +110,30 @@ fn guarded(node: String, key: &str, aborts: &str) -> String {
 }
 
 #[test]
+fn a_trace_tells_results_from_aborts_and_records_only_while_it_is_wanted() {
+    let mut rig = Rig::new(&composite("Selector", &[guarded(task(10), "a", "Both"), task(20), task(1)]));
+    rig.step("");
+    assert_eq!(rig.0.trace(0.25).events, []);
+    rig.step("a");
+    let endings = [(0.0, 0, Ending::Succeeded), (0.0, 1, Ending::Succeeded), (0.0, 3, Ending::Aborted)];
+    assert_eq!(rig.0.trace(0.5).events, endings);
+    rig.step("");
+    let nodes: Vec<_> =
+        rig.0.trace(0.75).nodes.into_iter().map(|(_, depth, runs, last)| (depth, runs, last)).collect();
+    assert_eq!(
+        nodes[1..],
+        [
+            (1, false, Some(Ending::Blocked)),
+            (1, false, Some(Ending::Failed)),
+            (1, true, Some(Ending::Aborted))
+        ]
+    );
+    rig.0.stop_tracing();
+    rig.step("a");
+    assert_eq!(rig.0.trace(1.0).events, []);
+}
+
+#[test]
 fn a_sequence_stops_at_a_failure_and_a_selector_at_a_success() {
     let children = [task(10), task(20), task(11)];
     assert_eq!(Rig::new(&composite("Sequence", &children)).tick(""), "+10 -10 +20 -20");
