@@ -34,7 +34,7 @@ func close():
 	await frames(3)
 
 
-func test_generated_children_are_never_doubled_saved_or_leaked_and_change_no_scene():
+func test_generated_children_are_never_doubled_saved_or_orphaned_and_change_no_scene():
 	var path = project_file("level.tscn", LEVEL)
 	var level = await open(path)
 	await settle(level)
