@@ -23,4 +23,4 @@ pub use raster::Raster;
 pub use settings::TerrainSettings;
 pub use surface::{ByteBuffer, Surface};
 pub use terrain::{Generated, Terrain};
-pub use world::{Patch, World};
+pub use world::World;

@@ -5,13 +5,13 @@ use std::cell::Cell;
 use glam::IVec3;
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::classes::mesh::{ArrayType, PrimitiveType};
-use godot::classes::{ArrayMesh, MeshInstance3D, Shader, ShaderMaterial};
+use godot::classes::{ArrayMesh, MeshInstance3D, ShaderMaterial};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 use karst_nav::{Face, Volume, surface_faces};
 
 use crate::convert::ToEngine;
-use crate::objects::{child_or_new, remove_generated_child, shared};
+use crate::objects::{child_or_new, remove_generated_child, shader_material, shared};
 
 const MAX_FACES: usize = 400_000;
 const ROLE: &str = "Cells";
@@ -55,10 +55,8 @@ pub fn show(grid: &mut Node, mesh: Option<Gd<ArrayMesh>>, cell_size: f32) {
 
 fn material() -> Gd<ShaderMaterial> {
     thread_local!(static MATERIAL: Cell<Option<InstanceId>> = const { Cell::new(None) });
+    thread_local!(static SHADER: Cell<Option<InstanceId>> = const { Cell::new(None) });
     shared(&MATERIAL, || {
-        let (mut shader, mut material) = (Shader::new_gd(), ShaderMaterial::new_gd());
-        shader.set_code(include_str!("../../../../addons/karst/shaders/cells.gdshader"));
-        material.set_shader(&shader);
-        material
+        shader_material(&SHADER, include_str!("../../../../addons/karst/shaders/cells.gdshader"))
     })
 }

@@ -20,8 +20,7 @@ pub use noise::NoiseLayer;
 pub use peaks::PeaksLayer;
 use serde::{Deserialize, Serialize};
 pub use shaping::{CurveLayer, IslandLayer, TerraceLayer};
-pub(crate) use stages::Stage;
-pub use stages::Stages;
+pub use stages::{Stage, Stages};
 
 use crate::Raster;
 pub use crate::erosion::ErosionLayer;

@@ -14,6 +14,7 @@ const MAX_KEPT_CELLS: usize = 64 << 20;
 #[derive(Clone)]
 pub struct Stage {
     pub heights: Raster,
+    /// Those of the last erosion layer.
     pub maps: Option<Arc<ErosionMaps>>,
 }
 

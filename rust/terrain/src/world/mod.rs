@@ -32,13 +32,6 @@ pub struct World {
     cache: Cache,
 }
 
-/// Some of a world, row by row.
-pub struct Patch {
-    pub heights: Raster,
-    /// Those of the last erosion layer.
-    pub maps: Option<Arc<ErosionMaps>>,
-}
-
 impl World {
     /// An island, a map and a picture lie in the home square: as large as the terrain, around cell (0, 0).
     pub fn new(terrain: &Terrain, progress: &Progress) -> Result<Self, Cancelled> {
@@ -63,7 +56,7 @@ impl World {
         size: USizeVec2,
         threads: usize,
         progress: &Progress,
-    ) -> Result<Patch, Cancelled> {
+    ) -> Result<Stage, Cancelled> {
         let (window, depth) = (Window { first, size }, self.layers.len());
         // Tiles wait for each other, so each is worked out on one thread.
         let workers = Workers { threads: 1, progress: &progress.silenced() };
@@ -85,7 +78,7 @@ impl World {
         };
         let maps = joined(|part| Some(&part.maps.as_ref()?.flow))
             .zip(joined(|part| Some(&part.maps.as_ref()?.sediment)));
-        Ok(Patch {
+        Ok(Stage {
             heights: joined(|part| Some(&part.heights)).expect("every part has heights"),
             maps: maps.map(|(flow, sediment)| Arc::new(ErosionMaps { flow, sediment })),
         })

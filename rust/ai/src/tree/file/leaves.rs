@@ -269,6 +269,6 @@ fn check_time(name: &str, seconds: f32, deviation: f32) -> Checked<f32> {
     Ok(seconds)
 }
 
-fn check_distance(distance: f32) -> Result<f32, karst_base::SettingError> {
-    karst_base::check_range("distance", distance, 0.0..=crate::MAX_DISTANCE)
+fn check_distance(distance: f32) -> Checked<f32> {
+    Ok(check_range("distance", distance, 0.0..=MAX_DISTANCE)?)
 }

@@ -62,15 +62,7 @@ impl ProceduralTerrain {
             view.set_name("Mesh");
             view.set_mesh(&mesh);
             body.add_child(&view);
-            body.set_name(
-                &this
-                    .get_name()
-                    .to_string()
-                    .replace('@', "")
-                    .chars()
-                    .chain("Baked".chars())
-                    .collect::<String>(),
-            );
+            body.set_name(&format!("{}Baked", this.get_name()).replace('@', ""));
             body.set_collision_layer(this.bind().collision_layer as u32);
             save(&mesh, &beside("mesh"))?;
             for (index, mut child) in body.get_children().iter_shared().enumerate() {
