@@ -4,6 +4,7 @@ extends Node
 const SCENES: Array[String] = [
 	"res://main.tscn",
 	"res://terrain/terrain.tscn",
+	"res://endless/endless.tscn",
 	"res://navigation/navigation.tscn",
 	"res://stealth/stealth.tscn",
 	"res://steering/steering.tscn",

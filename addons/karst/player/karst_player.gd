@@ -12,7 +12,7 @@ const Daylight := preload("daylight.gd")
 const StandIn := preload("stand_in.gd")
 ## Radians for each pixel that the mouse moves.
 const LOOK_SPEED: float = 0.003
-## After falling this many metres below its start, it starts again.
+## After falling off the land, to this many metres below its start, it starts again.
 const FALL_LIMIT: float = 200.0
 
 ## Its speed without Shift.
@@ -87,7 +87,7 @@ func _physics_process(delta: float) -> void:
 
 ## The land may have been generated anew above it, or it may have walked off the edge.
 func _recover_from_fall() -> void:
-	var has_left: bool = global_position.y < _start.y - FALL_LIMIT
+	var has_left: bool = global_position.y < _start.y - FALL_LIMIT and not _is_over_terrain()
 	var place: Vector3 = _above_terrain(_start if has_left else global_position)
 	if place != global_position:
 		global_position = place
@@ -110,21 +110,38 @@ func _held(letter: Key, arrow: Key) -> float:
 	return float(Input.is_physical_key_pressed(letter) or Input.is_physical_key_pressed(arrow))
 
 
-## A place with a floor under it stays, since it may be in a cellar.
+## A terrain calls it when it has moved everything.
+func _shift_origin(by: Vector3) -> void:
+	_start += by
+
+
+func _is_over_terrain() -> bool:
+	for terrain: ProceduralTerrain in get_tree().get_nodes_in_group(&"karst_terrains"):
+		if terrain.collision_enabled and not is_nan(terrain.get_height_at(global_position)):
+			return true
+	return false
+
+
+## A place with a floor under it stays, since it may be in a cellar or a cave.
 func _above_terrain(place: Vector3) -> Vector3:
 	for terrain: ProceduralTerrain in get_tree().get_nodes_in_group(&"karst_terrains"):
 		var depth: float = terrain.get_height_at(place) - place.y
-		if depth > 0.0 and not _has_floor(place + Vector3.UP * minf(depth, 0.2) / 2.0):
+		if depth > 0.0 and not _has_floor(place + Vector3.UP * minf(depth, 0.2) / 2.0, terrain):
 			place.y += depth + 0.2
 	return place
 
 
-func _has_floor(place: Vector3) -> bool:
+func _has_floor(place: Vector3, terrain: ProceduralTerrain) -> bool:
+	if terrain.is_in_cave(place + Vector3.UP):
+		return true
 	var ray: PhysicsRayQueryParameters3D = PhysicsRayQueryParameters3D.create(
 		place, place + Vector3.DOWN * 100.0, collision_mask, [get_rid()]
 	)
 	var hit: Dictionary = get_world_3d().direct_space_state.intersect_ray(ray)
-	return not hit.is_empty() and hit["collider"] is not CharacterBody3D
+	if hit.is_empty() or hit["collider"] is CharacterBody3D:
+		return false
+	var ground: Vector3 = hit["position"]
+	return place.y - ground.y < 2.0 or not terrain.is_ancestor_of(hit["collider"])
 
 
 func _add_camera() -> void:

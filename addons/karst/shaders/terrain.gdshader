@@ -2,11 +2,15 @@
 // and scree where erosion left them. The terrain sets the uniforms down to `snow_line`.
 shader_type spatial;
 
+#include "chunks.gdshaderinc"
+
 /** The lowest and the highest possible height. The two lines are shares of the way between them. */
 uniform vec2 height_range = vec2(-24.0, 24.0);
 uniform float cell_size = 1.0;
 /** Red is the logarithm of the drainage, and green the depth of sediment. */
 uniform sampler2D erosion_map : hint_default_black, filter_linear_mipmap_anisotropic, repeat_disable;
+/** Endless land has it in CUSTOM1. */
+uniform bool has_vertex_erosion = false;
 uniform bool is_arid = false;
 uniform float shore_line = 0.29;
 uniform float snow_line = 0.75;
@@ -25,6 +29,9 @@ uniform vec3 arid_rock_color : source_color = vec3(0.60, 0.34, 0.21);
 varying vec3 place;
 varying vec3 upward;
 varying float height;
+varying vec2 vertex_erosion;
+/** Metres below the ground. */
+varying float depth;
 
 float corner_value(vec2 corner) {
 	uvec2 bits = uvec2(ivec2(corner) + 65536);
@@ -43,9 +50,13 @@ float mottle(vec2 at) {
 }
 
 void vertex() {
-	place = (MODEL_MATRIX * vec4(VERTEX, 1.0)).xyz;
-	upward = NORMAL;
 	height = VERTEX.y;
+	float slid = karst_slide(VERTEX, NORMAL, CUSTOM0, MODEL_MATRIX);
+	height += CUSTOM0.x * slid;
+	place = (MODEL_MATRIX * vec4(VERTEX, 1.0)).xyz + vec3(karst_origin.x, 0.0, karst_origin.y);
+	upward = NORMAL;
+	vertex_erosion = mix(CUSTOM1.rg, CUSTOM1.ba, slid);
+	depth = max(-CUSTOM0.w, 0.0) * (1.0 - slid);
 }
 
 void fragment() {
@@ -60,9 +71,9 @@ void fragment() {
 	float bands = mottle(vec2(height * 0.3 / wide + broad * 0.3, 0.0));
 
 	vec2 texels = vec2(textureSize(erosion_map, 0));
-	vec2 erosion = texture(erosion_map, (UV * (texels - 1.0) + 0.5) / texels).rg;
+	vec2 erosion = has_vertex_erosion ? vertex_erosion : texture(erosion_map, (UV * (texels - 1.0) + 0.5) / texels).rg;
 	// The default texture is tiny.
-	float is_eroded = step(8.0, texels.x);
+	float is_eroded = has_vertex_erosion ? 1.0 : step(8.0, texels.x);
 	float gully = smoothstep(0.16, 0.42, erosion.r);
 	float level = (height - height_range.x) / max(height_range.y - height_range.x, 0.001) + broad * 0.025 + medium * 0.01;
 	float steepness = degrees(acos(clamp(normalize(upward).y, 0.0, 1.0)));
@@ -93,10 +104,18 @@ void fragment() {
 	float snow = (1.0 - smoothstep(-0.015, 0.01, below_snow - gully * 0.06)) * (1.0 - smoothstep(40.0, 52.0, slope - gully * 12.0));
 
 	ALBEDO = mix(color, snow_color, snow);
+	float inside = smoothstep(0.05, 0.9, depth + medium * 0.3 * min(depth, 1.0));
+	// Seen along two level axes, since walls are upright.
+	float cracks = mottle(vec2(turned.x, place.y * 2.5) * 1.3) * 0.5 + mottle(vec2(turned.y, place.y * 2.0) * 3.7) * 0.5;
+	float floor_share = smoothstep(0.75, 0.95, normalize(upward).y + medium * 0.1);
+	vec3 wall = stone * (0.85 + strata * 0.2 + bands * 0.15 + cracks * 0.22);
+	ALBEDO = mix(ALBEDO, mix(wall, sand * (0.6 + medium * 0.1 + fine * 0.1), floor_share), inside);
+	// The sky does not shine into a cave. Lamps do.
+	AO = 0.06 + 0.94 * exp(-0.4 * depth);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	// This renderer adds sunlight in sRGB, which would make the same colours garish.
 	ALBEDO = mix(ALBEDO, vec3(dot(ALBEDO, vec3(0.333))), 0.12) * 0.84;
 #endif
-	ROUGHNESS = mix(0.95, 0.6, max(snow, water));
+	ROUGHNESS = mix(0.95, 0.6, max(snow, water) * (1.0 - inside));
 	SPECULAR = 0.15;
 }

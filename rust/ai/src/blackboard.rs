@@ -206,6 +206,12 @@ impl Blackboard {
         (0..self.values.len()).for_each(|index| self.set(Key(index), Value::Unset));
     }
 
+    pub(crate) fn shift(&mut self, by: Vec3) {
+        for key in (0..self.values.len()).map(Key) {
+            self.vector(key).inspect(|position| self.set(key, Value::Vector(*position + by)));
+        }
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.schema.0.iter().map(|(name, _)| name.as_str()).zip(&self.values)
     }

@@ -1,6 +1,7 @@
 //! What every area of Karst shares: seeds, text and RON reading, limits and background work.
 
 mod job;
+mod lane;
 mod limits;
 mod parallel;
 mod random;
@@ -8,6 +9,7 @@ mod ron_text;
 mod text;
 
 pub use job::{Cancelled, Job, JobPanicked, Progress};
+pub use lane::Lane;
 pub use limits::{SettingError, check_above_zero, check_range};
 pub use parallel::{for_each_parallel, in_pool, limit_pool};
 pub use random::{Stream, derive_seed, mix};

@@ -18,6 +18,8 @@ struct Pool {
 static POOL: Mutex<Option<Pool>> = Mutex::new(None);
 /// For small jobs in the background. A pool of its own, so that nobody waits behind them.
 static QUEUE: Mutex<Option<Pool>> = Mutex::new(None);
+/// For lanes, whose items can be long.
+static STREAM: Mutex<Option<Pool>> = Mutex::new(None);
 /// 0 for as many as there are cores.
 static POOL_THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -45,16 +47,24 @@ fn pool() -> Option<Arc<ThreadPool>> {
     started(&POOL, || POOL_THREADS.load(Relaxed))
 }
 
-/// Leaves a core to the game. If the system refuses threads, the work is dropped.
+/// Leaves a core to the game.
+pub(crate) fn spare_cores() -> usize {
+    static COUNT: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *COUNT
+        .get_or_init(|| std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, 4)))
+}
+
+/// If the system refuses threads, the work is dropped.
 pub(crate) fn enqueue(work: impl FnOnce() + Send + 'static) {
-    let count = || std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, 4));
-    if let Some(queue) = started(&QUEUE, count) {
-        queue.spawn_fifo(work);
-    }
+    started(&QUEUE, spare_cores).inspect(|queue| queue.spawn_fifo(work));
+}
+
+pub(crate) fn stream(work: impl FnOnce() + Send + 'static) {
+    started(&STREAM, spare_cores).inspect(|pool| pool.spawn_fifo(work));
 }
 
 pub(crate) fn join_pool() {
-    for slot in [&QUEUE, &POOL] {
+    for slot in [&STREAM, &QUEUE, &POOL] {
         let Some(Pool { workers, threads }) = lock(slot).take() else { continue };
         drop(workers);
         for thread in threads {

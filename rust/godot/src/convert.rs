@@ -50,6 +50,18 @@ impl ToGlam for Transform3D {
     }
 }
 
+impl ToEngine for DAffine3 {
+    type Engine = Transform3D;
+    fn engine(self) -> Transform3D {
+        Transform3D::from_cols(
+            self.x_axis.engine(),
+            self.y_axis.engine(),
+            self.z_axis.engine(),
+            self.translation.engine(),
+        )
+    }
+}
+
 pub fn precise(vector: Vector3) -> DVec3 {
     vector.glam().as_dvec3()
 }

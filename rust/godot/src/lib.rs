@@ -15,6 +15,7 @@ mod nav;
 mod objects;
 mod plants;
 mod ron_loader;
+mod streaming;
 mod terrain;
 mod watched;
 

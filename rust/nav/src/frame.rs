@@ -33,6 +33,31 @@ impl Frame {
         Ok(Self { to_world, from_world: to_world.inverse(), cell: scale * cell_size, size })
     }
 
+    pub(crate) fn scrolled(&self, cells: DVec3) -> Self {
+        let to_world = self.to_world * DAffine3::from_translation(cells * self.cell);
+        Self { to_world, from_world: to_world.inverse(), ..*self }
+    }
+
+    /// The blocks of 8 cells by which the box must move to have a position at its middle, on each axis on which
+    /// that is more than a sixth of the box away. And how far that is in the world.
+    pub fn blocks_toward(&self, position: DVec3) -> (IVec3, DVec3) {
+        let away = self.in_cells(position) - self.size.as_dvec3() / 2.0;
+        let is_far = away.abs().cmpgt((self.size.as_dvec3() / 6.0).max(DVec3::splat(5.0)));
+        let blocks = DVec3::select(
+            is_far,
+            (away / 8.0).round().clamp(DVec3::splat(-1e8), DVec3::splat(1e8)),
+            DVec3::ZERO,
+        );
+        (blocks.as_ivec3(), self.to_world.transform_vector3(blocks * 8.0 * self.cell))
+    }
+
+    /// The corners of a box in the world that holds this one.
+    pub fn world_bounds(&self) -> [DVec3; 2] {
+        let own = crate::geometry::Bounds { low: DVec3::ZERO, high: self.size.as_dvec3() * self.cell };
+        let world = own.transformed(&self.to_world);
+        [world.low, world.high]
+    }
+
     pub fn size(&self) -> IVec3 {
         self.size
     }

@@ -18,9 +18,18 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(tree: Octree) -> Self {
-        let grid = Self { tree, components: OnceLock::new(), clusters: Clusters::default() };
-        grid.components();
+        let grid = Self::unlabelled(tree);
+        grid.label();
         grid
+    }
+
+    pub(crate) fn unlabelled(tree: Octree) -> Self {
+        Self { tree, components: OnceLock::new(), clusters: Clusters::default() }
+    }
+
+    /// Finds which cells are joined now, and not in the next search.
+    pub(crate) fn label(&self) {
+        self.components();
     }
 
     pub fn cells(&self) -> &Octree {

@@ -121,6 +121,19 @@ impl Weights {
         self.patches.sort_by_key(|patch| std::cmp::Reverse(patch.weight));
     }
 
+    /// Without its volumes, and with each painted block where `moved` puts it, if anywhere.
+    pub(crate) fn scrolled(&self, moved: impl Fn(&IVec3) -> Option<IVec3>) -> Self {
+        let painted =
+            self.painted.iter().filter_map(|(block, weights)| Some((moved(block)?, weights.clone())));
+        let mut scrolled = Self { painted: painted.collect(), ..Self::default() };
+        for &weight in
+            scrolled.painted.values().flat_map(|weights| weights.iter()).filter(|&&weight| weight != 0)
+        {
+            *scrolled.counts.entry(weight).or_default() += 1;
+        }
+        scrolled
+    }
+
     pub fn paint(&mut self, cell: IVec3, weight: f64) -> Result<(), SettingError> {
         let weight = to_weight(weight)?;
         let block = self.painted.entry(cell >> 3).or_insert_with(|| Box::new([0; 512]));

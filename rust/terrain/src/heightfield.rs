@@ -2,18 +2,46 @@
 //!
 //! Each quad is split along (x+1, z)–(x, z+1), as both of Godot's physics engines split theirs.
 
-use glam::{DVec2, DVec3, USizeVec2, Vec3, Vec3Swizzles};
+use std::borrow::Cow;
+
+use glam::{DVec2, DVec3, IVec2, USizeVec2, Vec3, Vec3Swizzles};
 
 use crate::Raster;
+use rustc_hash::FxHashSet;
 
 /// How far past the rim, in cells, still counts as on it. Transforms round a little.
 const RIM_TOLERANCE: f64 = 1e-3;
+const TRIANGLES: [(usize, usize); 6] = [(0, 0), (1, 0), (0, 1), (1, 0), (1, 1), (0, 1)];
 
 /// A point on the drawn surface, in the terrain's own space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SurfacePoint {
     pub position: DVec3,
     pub normal: Vec3,
+}
+
+impl SurfacePoint {
+    /// `corners` are the quad's heights row by row, and `within` the shares of the way across it.
+    pub(crate) fn on_quad(corners: [f32; 4], within: DVec2, position: DVec2, cell_size: f32) -> Self {
+        let [first, right, below, last] = corners.map(f64::from);
+        let (height, rise) = if within.element_sum() <= 1.0 {
+            let rise = DVec2::new(right, below) - first;
+            (first + rise.dot(within), rise)
+        } else {
+            let rise = last - DVec2::new(below, right);
+            (last + rise.dot(within - 1.0), rise)
+        };
+        let normal = DVec3::new(-rise.x, f64::from(cell_size), -rise.y).normalize().as_vec3();
+        Self { position: DVec3::new(position.x, height, position.y), normal }
+    }
+}
+
+/// The outermost vertices of a grid, clockwise from above.
+pub(crate) fn rim(size: USizeVec2) -> impl Iterator<Item = USizeVec2> {
+    let USizeVec2 { x: right, y: bottom } = size - 1;
+    let there = (0..right).map(|x| (x, 0)).chain((0..bottom).map(move |z| (right, z)));
+    let back = (1..=right).rev().map(move |x| (x, bottom)).chain((1..=bottom).rev().map(|z| (0, z)));
+    there.chain(back).map(USizeVec2::from)
 }
 
 /// A rectangle of vertices for one physics shape, whose samples are one unit apart.
@@ -25,6 +53,7 @@ pub struct CollisionTile {
     pub heights: Vec<f32>,
 }
 
+#[derive(Clone)]
 pub struct Heightfield {
     size: USizeVec2,
     cell_size: f32,
@@ -73,20 +102,13 @@ impl Heightfield {
 
     /// The corners of its clockwise triangles, leaving out rows and columns to have at most `side` of each.
     pub fn triangles(&self, side: usize) -> impl Iterator<Item = Vec3> {
-        let (last, half) = (self.size - 1, self.half_cells().as_vec2());
+        let last = self.size - 1;
         let step = last.max_element().div_ceil(side - 1);
         let quads =
             (0..last.y).step_by(step).flat_map(move |z| (0..last.x).step_by(step).map(move |x| (x, z)));
-        let corners = quads.flat_map(move |(x, z)| {
-            [(0, 0), (1, 0), (0, 1), (1, 0), (1, 1), (0, 1)]
-                .map(|(right, down)| ((x + right * step).min(last.x), (z + down * step).min(last.y)))
-        });
-        corners.map(move |(x, z)| {
-            Vec3::new(
-                (x as f32 - half.x) * self.cell_size,
-                self.row(z)[x],
-                (z as f32 - half.y) * self.cell_size,
-            )
+        quads.flat_map(move |quad| {
+            TRIANGLES
+                .map(|corner| self.vertex((USizeVec2::from(quad) + USizeVec2::from(corner) * step).min(last)))
         })
     }
 
@@ -117,18 +139,63 @@ impl Heightfield {
         if !position.is_finite() || !cells.abs_diff_eq(inside, RIM_TOLERANCE) {
             return None;
         }
-        let quad = inside.as_usizevec2().min(self.size - 2);
-        let within = inside - quad.as_dvec2();
-        let corner = |x: usize, z: usize| f64::from(self.row(quad.y + z)[quad.x + x]);
-        let (height, rise) = if within.element_sum() <= 1.0 {
-            let rise = DVec2::new(corner(1, 0), corner(0, 1)) - corner(0, 0);
-            (corner(0, 0) + rise.dot(within), rise)
-        } else {
-            let rise = corner(1, 1) - DVec2::new(corner(0, 1), corner(1, 0));
-            (corner(1, 1) + rise.dot(within - 1.0), rise)
-        };
-        let normal = DVec3::new(-rise.x, f64::from(self.cell_size), -rise.y).normalize().as_vec3();
-        Some(SurfacePoint { position: DVec3::new(position.x, height, position.y), normal })
+        let point = self.on_quad(inside);
+        Some(SurfacePoint { position: DVec3::new(position.x, point.position.y, position.y), ..point })
+    }
+
+    /// For a place on it, in cells from its first vertex. Only the height of the position is set.
+    pub(crate) fn on_quad(&self, cells: DVec2) -> SurfacePoint {
+        let quad = cells.as_usizevec2().min(self.size - 2);
+        SurfacePoint::on_quad(
+            self.padded_quad(quad + 1),
+            cells - quad.as_dvec2(),
+            DVec2::ZERO,
+            self.cell_size,
+        )
+    }
+
+    fn padded_quad(&self, padded: USizeVec2) -> [f32; 4] {
+        [0, 1, 2, 3].map(|corner| self.padded_row(padded.y + corner / 2)[padded.x + corner % 2])
+    }
+
+    /// On a grid that has `steps` to a cell, up to a cell beyond the rim. Neighbours get the same bits.
+    pub(crate) fn height_between(&self, step: IVec2, steps: i32) -> f32 {
+        let (padded, within) = (((step + steps) / steps).as_usizevec2(), (step + steps) % steps);
+        if within == IVec2::ZERO {
+            return self.padded_row(padded.y)[padded.x];
+        }
+        let corners = self.padded_quad(padded.min(self.size));
+        let within = (within.as_dvec2() / f64::from(steps)) + (padded - padded.min(self.size)).as_dvec2();
+        SurfacePoint::on_quad(corners, within, DVec2::ZERO, self.cell_size).position.y as f32
+    }
+
+    pub(crate) fn vertex(&self, at: USizeVec2) -> Vec3 {
+        let level = (at.as_vec2() - self.half_cells().as_vec2()) * self.cell_size;
+        Vec3::new(level.x, self.row(at.y)[at.x], level.y)
+    }
+
+    /// Two clockwise triangles.
+    pub(crate) fn quad_corners(&self, quad: USizeVec2) -> [Vec3; 6] {
+        TRIANGLES.map(|corner| self.vertex(quad + USizeVec2::from(corner)))
+    }
+
+    /// A copy that physics sees without these quads. A NaN takes all triangles around its vertex, so it also
+    /// returns the corners of those that were meant to stay.
+    pub(crate) fn with_holes(&self, open: &[USizeVec2]) -> (Cow<'_, Self>, Vec<Vec3>) {
+        let (mut holed, mut corners) = (Cow::Borrowed(self), Vec::new());
+        let mut settled: FxHashSet<USizeVec2> = open.iter().copied().collect();
+        for vertex in open.iter().map(|quad| quad + USizeVec2::X) {
+            holed.to_mut().padded[(vertex.y + 1) * (self.size.x + 2) + vertex.x + 1] = f32::NAN;
+            let around = [(0, 0), (1, 0), (0, 1), (1, 1)]
+                .map(|back| vertex.saturating_sub(back.into()).min(self.size - 2));
+            corners.extend(
+                around
+                    .into_iter()
+                    .filter(|quad| settled.insert(*quad))
+                    .flat_map(|quad| self.quad_corners(quad)),
+            );
+        }
+        (holed, corners)
     }
 
     /// Where the endless line through `point` first meets the surface, coming along `direction`.

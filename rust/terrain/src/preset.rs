@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fields::{Fields, choices, settings};
 use crate::layers::Layer;
-use crate::{Fractal, NoiseKind, TerrainSettings};
+use crate::{CaveSettings, Fractal, NoiseKind, TerrainSettings};
 
 const NEWEST_VERSION: u32 = 1;
 
@@ -25,6 +25,11 @@ settings! {
         octaves: i64 = TerrainSettings::default().octaves;
         lacunarity: f32 = TerrainSettings::default().lacunarity;
         persistence: f32 = TerrainSettings::default().persistence;
+        cave_enabled: bool = false;
+        cave_depth_range: [f32; 2] = CaveSettings::default().depth_range;
+        cave_tunnel_width: f32 = CaveSettings::default().tunnel_width;
+        cave_density: f32 = CaveSettings::default().density;
+        cave_mouth_share: f32 = CaveSettings::default().mouth_share;
         palette: Palette = Palette::Temperate;
         shore_line: f32 = 0.29, -1.0..=2.0;
         snow_line: f32 = 0.75, -1.0..=2.0;
@@ -105,6 +110,13 @@ impl Preset {
             lacunarity,
             persistence,
             layers: self.layers.clone(),
+            caves: self.terrain.cave_enabled.then_some(CaveSettings {
+                depth_range: self.terrain.cave_depth_range,
+                tunnel_width: self.terrain.cave_tunnel_width,
+                density: self.terrain.cave_density,
+                mouth_share: self.terrain.cave_mouth_share,
+            }),
+            endless: false,
             threads: 0,
         }
     }

@@ -3,9 +3,9 @@
 use glam::IVec2;
 use karst_base::{SettingError, check_above_zero, check_range};
 
-use crate::Terrain;
 use crate::layers::{Base, Layer, MAX_LAYERS};
 use crate::noise::{Fractal, NoiseKind, Recipe, Window};
+use crate::{CaveSettings, Terrain};
 
 const MAX_SIDE: i32 = 16_385;
 /// The mesh of this many vertices takes 870 MB.
@@ -34,6 +34,8 @@ pub struct TerrainSettings {
     pub persistence: f32,
     /// Applied in order on top of the noise.
     pub layers: Vec<Layer>,
+    pub caves: Option<CaveSettings>,
+    pub endless: bool,
     /// 0 for all cores. The result does not depend on it.
     pub threads: i64,
 }
@@ -53,6 +55,8 @@ impl Default for TerrainSettings {
             lacunarity: 2.0,
             persistence: 0.45,
             layers: Vec::new(),
+            caves: None,
+            endless: false,
             threads: 0,
         }
     }
@@ -79,6 +83,7 @@ impl TerrainSettings {
                 .check(self.cell_size)
                 .map_err(|cause| SettingError(format!("in layer {index}, {cause}")))?;
         }
+        self.caves.map_or(Ok(()), |caves| caves.check(self.cell_size))?;
         let Self { noise: kind, fractal, amplitude, frequency, octaves, lacunarity, persistence, .. } = *self;
         let base = Base {
             seed: self.seed as u64,
@@ -89,6 +94,8 @@ impl TerrainSettings {
         Ok(Terrain {
             base,
             layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().collect(),
+            caves: self.caves,
+            is_endless: self.endless,
             threads,
         })
     }

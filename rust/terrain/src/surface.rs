@@ -48,8 +48,13 @@ struct Band<'a> {
 }
 
 impl<B: ByteBuffer> Surface<B> {
-    /// Counts a unit of progress for each row.
-    pub(crate) fn build(field: &Heightfield, threads: usize, progress: &Progress) -> Result<Self, Cancelled> {
+    /// Counts a unit of progress for each row. The `open` quads get triangles without area.
+    pub fn build(
+        field: &Heightfield,
+        open: &[glam::USizeVec2],
+        threads: usize,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let width = field.size().x;
         let vertex_count = field.size().element_product();
         let index_count = (field.size() - 1).element_product() * 6;
@@ -76,6 +81,10 @@ impl<B: ByteBuffer> Surface<B> {
             write_indices(surface.indices.bytes_mut(), width, threads, progress, |index| index as u16)?;
         } else {
             write_indices(surface.indices.bytes_mut(), width, threads, progress, |index| index)?;
+        }
+        let quad_bytes = if short_indices { 12 } else { 24 };
+        for quad in open {
+            surface.indices.bytes_mut()[(quad.y * (width - 1) + quad.x) * quad_bytes..][..quad_bytes].fill(0);
         }
         Ok(surface)
     }
@@ -143,18 +152,17 @@ fn pack_pair(low: f32, high: f32) -> u32 {
     bits(low) | bits(high) << 16
 }
 
-/// For a direction that points up.
 #[inline(always)]
-fn pack_normal(x: f32, y: f32, z: f32) -> u32 {
-    let scale = 1.0 / (x.abs() + y + z.abs());
+pub(crate) fn pack_normal(x: f32, y: f32, z: f32) -> u32 {
+    let scale = 1.0 / (x.abs() + y.abs() + z.abs());
     let (x, y) = (x * scale, y * scale);
-    let (u, v) = if z >= 0.0 { (x, y) } else { ((1.0 - y).copysign(x), 1.0 - x.abs()) };
+    let (u, v) = if z >= 0.0 { (x, y) } else { ((1.0 - y.abs()).copysign(x), (1.0 - x.abs()).copysign(y)) };
     pack_pair(u * 0.5 + 0.5, v * 0.5 + 0.5)
 }
 
 /// For a direction along +X with no Z. The upper half of the second number means a positive binormal.
 #[inline(always)]
-fn pack_tangent(x: f32, y: f32) -> u32 {
+pub(crate) fn pack_tangent(x: f32, y: f32) -> u32 {
     let scale = 1.0 / (x + y.abs());
     pack_pair(x * scale * 0.5 + 0.5, y * scale * 0.25 + 0.75)
 }

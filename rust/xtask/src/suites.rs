@@ -10,9 +10,10 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process};
 
-const DEMOS: [(&str, &str); 6] = [
+const DEMOS: [(&str, &str); 7] = [
     ("main", "res://main.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
+    ("endless", "res://endless/endless.tscn"),
     ("navigation", "res://navigation/navigation.tscn"),
     ("stealth", "res://stealth/stealth.tscn"),
     ("steering", "res://steering/steering.tscn"),

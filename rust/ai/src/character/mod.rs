@@ -165,6 +165,18 @@ impl Character {
         self.mind.borrow_mut().home = Some(home);
     }
 
+    /// The whole world has moved. Every vector on its blackboard counts as a position.
+    pub fn shift(&self, by: Vec3) {
+        let Mind { home, last_move, round, legs, .. } = &mut *self.mind.borrow_mut();
+        let goal = if let Order::Go { goal, .. } = &mut legs.order { Some(goal) } else { None };
+        let stops = round.stops.iter_mut().map(|stop| &mut stop.position);
+        let last = last_move.iter_mut().map(|(position, _)| position);
+        home.iter_mut().chain(goal).chain(stops).chain(last).for_each(|position| *position += by);
+        legs.traveller.reset();
+        legs.steerer = crate::steering::Steerer::with_velocity(legs.steerer.velocity);
+        self.board.borrow_mut().shift(by);
+    }
+
     pub fn branch_names(&self) -> Vec<String> {
         self.runner.borrow().branch_names().map(str::to_owned).collect()
     }

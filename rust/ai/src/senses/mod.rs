@@ -68,6 +68,15 @@ impl Perception {
         self.clock
     }
 
+    /// The whole world has moved.
+    pub fn shift(&mut self, by: Vec3) {
+        let figures = self.contacts.iter_mut().map(|contact| &mut contact.figure);
+        let feet = figures
+            .chain(self.trail.iter_mut().map(|trail| &mut trail.figure))
+            .map(|figure| &mut figure.feet);
+        feet.chain(self.clue.iter_mut().map(|clue| &mut clue.position)).for_each(|position| *position += by);
+    }
+
     pub fn contacts(&self) -> &[Contact] {
         &self.contacts
     }

@@ -31,3 +31,5 @@ pub use probe::{register_probe, unregister_probe};
 pub use tree::KarstBehaviorTree;
 
 use crate::watched;
+pub use member::Member;
+pub use placing::teleport;

@@ -23,12 +23,22 @@ const SPIRAL: u16 = 4096;
 /// yet when a designer places things, or change with the next seed.
 pub fn lift_out_of_terrain(frame: &Frame, body: &Body) {
     let feet = body.figure.feet;
-    let surface = (members::<ProceduralTerrain>(TERRAIN_GROUP).into_iter())
-        .filter(|terrain| space_of(terrain) == frame.space)
-        .map(|terrain| ProceduralTerrain::get_height_at(terrain, feet.engine()) as f32)
-        .fold(feet.y, f32::max);
-    let probe = feet + Vec3::Y * (surface - feet.y).min(0.2) / 2.0;
-    if surface > feet.y + 0.01 && frame.ray(probe, feet - Vec3::Y * 100.0, &mut 0).is_none() {
+    let mut terrains = members::<ProceduralTerrain>(TERRAIN_GROUP);
+    terrains.retain(|terrain| space_of(terrain) == frame.space);
+    let height = |terrain: &Gd<ProceduralTerrain>| {
+        ProceduralTerrain::get_height_at(terrain.clone(), feet.engine()) as f32
+    };
+    let surface = terrains.iter().map(height).fold(feet.y, f32::max);
+    let is_in_cave =
+        |at: Vec3| terrains.iter().any(|terrain| ProceduralTerrain::is_in_cave(terrain.clone(), at.engine()));
+    // The floor of a cave holds only those who are in it, and not those in the rock above.
+    let has_floor = || {
+        let hit =
+            frame.ray(feet + Vec3::Y * (surface - feet.y).min(0.2) / 2.0, feet - Vec3::Y * 100.0, &mut 0);
+        let is_over_cave = |floor: Vec3| feet.y - floor.y > 2.0 && is_in_cave(floor + Vec3::Y * 0.5);
+        is_in_cave(body.figure.middle()) || hit.is_some_and(|hit| !is_over_cave(hit.position))
+    };
+    if surface > feet.y + 0.01 && !has_floor() {
         let above = if body.flies { HOVER_HEIGHT } else { body.figure.radius / 2.0 };
         shift(frame, Vec3::Y * (surface + above - feet.y));
         frame.character.clone().inspect(|character| character.clone().set_velocity(Vector3::ZERO));

@@ -1,21 +1,42 @@
 //! Reading the geometry of a scene's colliders.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use godot::classes::{
     BoxShape3D, CapsuleShape3D, ConcavePolygonShape3D, ConvexPolygonShape3D, CylinderShape3D,
     HeightMapShape3D, PhysicsBody3D, RigidBody3D, Shape3D, SphereShape3D, StaticBody3D, WorldBoundaryShape3D,
     match_class,
 };
 use godot::prelude::*;
+use karst_base::{Cancelled, Progress};
 use karst_nav::{Collider, ObstacleId, Shape};
 
 use super::obstacle::{KarstNavObstacle, OBSTACLE_GROUP};
 use crate::convert::{ToEngine, ToGlam};
+use crate::last_error::Failure;
 use crate::objects::{is_generated, members, scene_tree};
+use crate::plants::KarstScatter;
 use crate::terrain::ProceduralTerrain;
 
 /// The closed trimeshes of a body in this group are solid inside.
 const FILLED_GROUP: &str = "karst_filled";
+
+/// Colliders that take long to work out, which any thread can do.
+pub type LaterColliders = Box<dyn FnOnce(&Progress) -> Result<Vec<Collider>, Cancelled> + Send>;
+
+/// The static colliders of a scene.
+pub struct Fixed {
+    found: Vec<Collider>,
+    later: Vec<LaterColliders>,
+}
+
+impl Fixed {
+    pub fn complete(mut self, progress: &Progress) -> Result<Vec<Collider>, Cancelled> {
+        for later in self.later {
+            self.found.extend(later(progress)?);
+        }
+        Ok(self.found)
+    }
+}
 
 #[derive(Clone)]
 pub struct Reader {
@@ -27,10 +48,11 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Every static collider that is no obstacle.
+    /// Every static collider that is no obstacle. Land and scatters, which may have no end, count within a global box.
     ///
     /// The tree is walked, because physics knows of a new or moved collider only after its next step.
-    pub fn fixed(&self) -> Vec<Collider> {
+    pub fn fixed(&self, region: [DVec3; 2]) -> Result<Fixed, Failure> {
+        let mut later = Vec::new();
         let marked: Vec<_> =
             members::<Node>(OBSTACLE_GROUP).iter().filter_map(|marker| marker.get_parent()).collect();
         let mut gathering =
@@ -45,12 +67,21 @@ impl Reader {
             }
             if node.is_instance_valid() && !node.is_queued_for_deletion() && !is_generated(&node) {
                 waiting.extend(node.get_children_ex().include_internal(true).done().iter_shared());
-                if !marked.contains(&node) {
-                    gathering.add_node(node);
+                let is_here = |node: &Node3D| node.get_world_3d() == self.world;
+                match_class! { node,
+                    terrain @ ProceduralTerrain => if is_here(&terrain) {
+                        later.extend(ProceduralTerrain::collider(&terrain, self.mask, region)?);
+                    },
+                    scatter @ KarstScatter => if is_here(&scatter) {
+                        later.extend(KarstScatter::colliders(&scatter, self.mask, region)?);
+                    },
+                    node => if !marked.contains(&node) {
+                        gathering.add_node(node);
+                    },
                 }
             }
         }
-        gathering.found
+        Ok(Fixed { found: gathering.found, later })
     }
 
     /// The colliders that a `KarstNavObstacle` marks, by their nodes.
@@ -87,8 +118,6 @@ impl Gathering<'_> {
             self.add_csg(node);
         } else if node.is_class("GridMap") {
             self.add_grid_map(node.cast());
-        } else if let Ok(terrain) = node.clone().try_cast::<ProceduralTerrain>() {
-            self.found.extend(terrain.bind().collider(self.reader.mask));
         } else if let Ok(body) = node.try_cast::<PhysicsBody3D>() {
             self.add_body(&body);
         }
@@ -191,7 +220,7 @@ fn points(array: &PackedVector3Array) -> Vec<Vec3> {
     array.as_slice().iter().map(|point| point.glam()).collect()
 }
 
-fn read_shape(shape: Gd<Shape3D>) -> Option<Shape> {
+pub fn read_shape(shape: Gd<Shape3D>) -> Option<Shape> {
     Some(match_class! { shape,
         shape @ BoxShape3D => Shape::Box { size: shape.get_size().glam() },
         shape @ SphereShape3D => Shape::Sphere { radius: shape.get_radius() },

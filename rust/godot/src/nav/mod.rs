@@ -9,4 +9,5 @@ mod path;
 mod request;
 
 pub use colliders::shape_bounds;
+pub use colliders::{LaterColliders, read_shape};
 pub use grid::NavGrid3D;

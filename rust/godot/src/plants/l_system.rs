@@ -103,6 +103,14 @@ pub struct KarstLSystem {
     base: Base<Node3D>,
 }
 
+/// The plant of a node with nothing set.
+pub fn default_mesh() -> Gd<godot::classes::Mesh> {
+    let plant = KarstLSystem::new_alloc();
+    let mesh = KarstLSystem::get_mesh(plant.clone()).unwrap_or_else(ArrayMesh::new_gd);
+    plant.free();
+    mesh.upcast()
+}
+
 fn rgb([red, green, blue]: [f32; 3]) -> Color {
     Color::from_rgb(red, green, blue)
 }
@@ -214,7 +222,7 @@ impl KarstLSystem {
 
     /// With the surfaces `Wood` and `Leaves`, as far as it has them. It grows first if it never has.
     #[func(gd_self)]
-    fn get_mesh(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
+    pub fn get_mesh(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
         Self::read(this, |_, mesh| Some(mesh.clone()))
     }
 

@@ -15,6 +15,7 @@ pub fn add_surface(mesh: &mut Gd<ArrayMesh>, name: &str, shape: &Shape, material
     }
     let vectors =
         |vectors: &[glam::Vec3]| vectors.iter().map(|vector| vector.engine()).collect::<PackedVector3Array>();
+    let packed = |indices: &[u32]| PackedInt32Array::from(bytemuck::cast_slice(indices)).to_variant();
     // Vertex colours end at 1.
     let grey = |&shade: &f32| Color::from_rgb(shade, shade, shade) * 0.8;
     let mut arrays = VarArray::new();
@@ -35,15 +36,16 @@ pub fn add_surface(mesh: &mut Gd<ArrayMesh>, name: &str, shape: &Shape, material
             ArrayType::TEX_UV,
             shape.uvs.iter().map(|uv| Vector2::new(uv.x, uv.y)).collect::<PackedVector2Array>().to_variant(),
         ),
-        (
-            ArrayType::INDEX,
-            shape.indices.iter().map(|&index| index as i32).collect::<PackedInt32Array>().to_variant(),
-        ),
+        (ArrayType::INDEX, packed(&shape.indices)),
     ] {
         arrays.set(kind.to_index(), &array);
     }
     let surface = mesh.get_surface_count();
-    mesh.add_surface_from_arrays(PrimitiveType::TRIANGLES, &arrays);
+    let mut stand_ins = VarDictionary::new();
+    for (error, indices) in shape.stand_ins.iter().filter(|(error, _)| *error > 0.0) {
+        stand_ins.set(*error, &packed(indices));
+    }
+    mesh.add_surface_from_arrays_ex(PrimitiveType::TRIANGLES, &arrays).lods(&stand_ins).done();
     mesh.surface_set_name(surface, name);
     mesh.surface_set_material(surface, material);
 }

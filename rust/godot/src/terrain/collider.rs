@@ -1,29 +1,100 @@
-//! A terrain's physics shapes.
+//! A terrain's physics shapes: all at once, or tile by tile.
 
-use godot::classes::{CollisionShape3D, HeightMapShape3D, PhysicsServer3D, StaticBody3D};
+use glam::Vec3;
+use godot::classes::{
+    CollisionShape3D, ConcavePolygonShape3D, HeightMapShape3D, PhysicsServer3D, StaticBody3D,
+};
 use godot::prelude::*;
-use karst_terrain::Heightfield;
+use karst_base::Progress;
+use karst_terrain::{Carved, CollisionTile, Heightfield};
 
 use crate::convert::ToEngine;
+use crate::streaming::{Maker, Site, Solids};
+
+/// In cells.
+const TILE_SIDE: f64 = 32.0;
+/// Either engine takes about a third of a millisecond over this many.
+const STEP_TRIANGLES: usize = 256;
+
+pub enum Part {
+    Ground(CollisionTile, f32),
+    /// Three corners a triangle.
+    Faces(Vec<Vec3>),
+}
+
+fn parts(field: &Heightfield, caves: &Carved, wants_squares: bool, triangles: usize) -> Vec<Part> {
+    let (holed, corners) = caves.for_physics(field);
+    let ground =
+        holed.collision_tiles(wants_squares).into_iter().map(|tile| Part::Ground(tile, field.cell_size()));
+    ground
+        .chain(corners.chunks(triangles.saturating_mul(3)).map(|corners| Part::Faces(corners.to_vec())))
+        .collect()
+}
+
+fn holder_of(part: Part) -> Gd<CollisionShape3D> {
+    let mut holder = CollisionShape3D::new_alloc();
+    match part {
+        Part::Ground(tile, cell_size) => {
+            let mut shape = HeightMapShape3D::new_gd();
+            shape.set_map_width(tile.size.x as i32);
+            shape.set_map_depth(tile.size.y as i32);
+            shape.set_map_data(&PackedFloat32Array::from(tile.heights.as_slice()));
+            holder.set_shape(&shape);
+            holder.set_transform(Transform3D::new(
+                Basis::from_scale(Vector3::splat(cell_size)),
+                tile.centre.engine(),
+            ));
+        }
+        Part::Faces(corners) => {
+            let mut shape = ConcavePolygonShape3D::new_gd();
+            shape.set_faces(&corners.into_iter().map(ToEngine::engine).collect());
+            holder.set_shape(&shape);
+        }
+    }
+    holder
+}
 
 /// Replaces the body's shapes. The body itself stays, so exceptions that name it keep working.
-pub fn set_shapes(body: &mut Gd<StaticBody3D>, field: &Heightfield) {
+pub fn set_shapes(body: &mut Gd<StaticBody3D>, field: &Heightfield, caves: &Carved) {
     for old in body.get_children().iter_shared() {
         old.free();
     }
     // Jolt turns a height map that is not square into a triangle mesh, which takes far longer to build.
     let wants_squares = PhysicsServer3D::singleton().get_class().contains("Jolt");
-    for tile in field.collision_tiles(wants_squares) {
-        let mut shape = HeightMapShape3D::new_gd();
-        shape.set_map_width(tile.size.x as i32);
-        shape.set_map_depth(tile.size.y as i32);
-        shape.set_map_data(&PackedFloat32Array::from(tile.heights.as_slice()));
-        let mut holder = CollisionShape3D::new_alloc();
-        holder.set_shape(&shape);
-        holder.set_transform(Transform3D::new(
-            Basis::from_scale(Vector3::splat(field.cell_size())),
-            tile.centre.engine(),
-        ));
-        body.add_child(&holder);
+    parts(field, caves, wants_squares, usize::MAX)
+        .into_iter()
+        .for_each(|part| body.add_child(&holder_of(part)));
+}
+
+pub type Ground = Solids<GroundMaker>;
+
+pub struct GroundMaker {
+    layer: u32,
+}
+
+impl Maker for GroundMaker {
+    type Part = Part;
+    type Kept = ();
+
+    /// A body for each part, since Jolt rebuilds all of a body's shapes when one is added.
+    fn add(&self, tile: &mut Gd<Node3D>, part: Part) {
+        let mut body = StaticBody3D::new_alloc();
+        body.set_collision_layer(self.layer);
+        body.add_child(&holder_of(part));
+        tile.add_child(&body);
+    }
+}
+
+impl Ground {
+    pub fn of_land(site: Site, layer: u32) -> Self {
+        let land = site.land.clone();
+        Self::new(GroundMaker { layer }, site, TILE_SIDE, move |[low, high], progress: &Progress| {
+            let piece =
+                land.vertices_between(low, high).map(|vertices| land.piece(vertices, false, 1, progress));
+            Ok(piece
+                .transpose()?
+                .map(|piece| parts(&piece.field, &piece.caves, false, STEP_TRIANGLES))
+                .unwrap_or_default())
+        })
     }
 }

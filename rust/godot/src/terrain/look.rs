@@ -7,7 +7,7 @@ use godot::classes::image::Format;
 use godot::classes::{Image, ImageTexture, Material, Texture2D};
 use godot::prelude::*;
 use karst_terrain::layers::{Layer, LayerKind};
-use karst_terrain::{Heightfield, TerrainSettings};
+use karst_terrain::{Landscape, TerrainSettings};
 
 use crate::objects::shader_material;
 
@@ -22,8 +22,10 @@ pub struct Look {
 }
 
 impl Look {
-    pub fn new(settings: &TerrainSettings, field: &Heightfield, shading: Option<Vec<u8>>) -> Self {
-        let (low, high) = (field.bounds().0.y, field.bounds().1.y);
+    pub fn new(settings: &TerrainSettings, land: &Landscape, shading: Option<Vec<u8>>) -> Self {
+        let (field, world) = (&land.field, land.world());
+        let (low, high) =
+            world.map_or((field.bounds().0.y, field.bounds().1.y), |world| world.height_range());
         let is_real = settings.layers.iter().any(|layer| {
             layer.mixing.enabled
                 && matches!(&layer.kind, LayerKind::Elevation(real) if real.map.data.is_some())
@@ -46,14 +48,26 @@ impl Look {
         }
     }
 
-    pub fn material(&self, is_arid: bool, shore_line: f64, snow_line: f64) -> Gd<Material> {
+    /// The chunks of endless land carry their erosion in their vertices.
+    pub fn material(
+        &self,
+        is_for_endless: bool,
+        is_arid: bool,
+        shore_line: f64,
+        snow_line: f64,
+    ) -> Gd<Material> {
         thread_local!(static SHADER: Cell<Option<InstanceId>> = const { Cell::new(None) });
-        let mut material =
-            shader_material(&SHADER, include_str!("../../../../addons/karst/shaders/terrain.gdshader"));
+        // A shader that is in no file cannot include one by a relative path.
+        let code = include_str!("../../../../addons/karst/shaders/terrain.gdshader").replace(
+            "#include \"chunks.gdshaderinc\"",
+            include_str!("../../../../addons/karst/shaders/chunks.gdshaderinc"),
+        );
+        let mut material = shader_material(&SHADER, &code);
         for (name, value) in [
             ("height_range", self.height_range.to_variant()),
             ("cell_size", self.cell_size.to_variant()),
-            ("erosion_map", self.erosion.to_variant()),
+            ("erosion_map", self.erosion.clone().filter(|_| !is_for_endless).to_variant()),
+            ("has_vertex_erosion", (is_for_endless && self.erosion.is_some()).to_variant()),
             ("is_arid", is_arid.to_variant()),
             ("shore_line", shore_line.to_variant()),
             ("snow_line", snow_line.to_variant()),

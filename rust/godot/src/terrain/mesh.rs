@@ -1,9 +1,9 @@
 //! Generated buffers as an `ArrayMesh` and an `Image`.
 
-use glam::USizeVec2;
+use glam::{USizeVec2, Vec3};
 use godot::classes::image::Format;
-use godot::classes::mesh::{ArrayFormat, PrimitiveType};
-use godot::classes::{ArrayMesh, Image};
+use godot::classes::mesh::{ArrayCustomFormat, ArrayFormat, PrimitiveType};
+use godot::classes::{ArrayMesh, Image, Material};
 use godot::obj::EngineBitfield;
 use godot::prelude::*;
 use karst_terrain::{ByteBuffer, Heightfield, Raster, Surface};
@@ -29,29 +29,58 @@ impl ByteBuffer for EngineBytes {
 }
 
 /// Set the way a saved mesh is loaded, which spares `add_surface_from_arrays` packing every vertex.
-pub fn array_mesh(field: &Heightfield, surface: Surface<PackedByteArray>) -> Gd<ArrayMesh> {
+pub fn array_mesh(surfaces: impl IntoIterator<Item = VarDictionary>) -> Gd<ArrayMesh> {
+    let mut mesh = ArrayMesh::new_gd();
+    mesh.set(
+        "_surfaces",
+        &surfaces.into_iter().map(|surface| surface.to_variant()).collect::<VarArray>().to_variant(),
+    );
+    mesh
+}
+
+pub fn plain_surface(surface: Surface<PackedByteArray>, bounds: (Vec3, Vec3)) -> VarDictionary {
+    described(surface, bounds, 0)
+}
+
+/// For a surface with a chunk's attributes: four floats in CUSTOM0, and four bytes in CUSTOM1.
+pub fn chunk_surface(
+    surface: Surface<Vec<u8>>,
+    bounds: (Vec3, Vec3),
+    material: Option<&Gd<Material>>,
+) -> VarDictionary {
+    let floats = (ArrayCustomFormat::RGBA_FLOAT.ord() as u64) << ArrayFormat::CUSTOM0_SHIFT.ord();
+    let custom = (ArrayFormat::CUSTOM0 | ArrayFormat::CUSTOM1).ord() | floats;
+    let mut data = described(surface.map(|bytes| PackedByteArray::from(bytes.as_slice())), bounds, custom);
+    if let Some(material) = material {
+        data.set("material", material);
+    }
+    data
+}
+
+fn described(
+    surface: Surface<PackedByteArray>,
+    (low, high): (Vec3, Vec3),
+    more_format: u64,
+) -> VarDictionary {
     let format = ArrayFormat::VERTEX
         | ArrayFormat::NORMAL
         | ArrayFormat::TANGENT
         | ArrayFormat::TEX_UV
         | ArrayFormat::INDEX;
-    let (low, high) = field.bounds();
     let mut data = VarDictionary::new();
     for (key, value) in [
-        ("format", ((format.ord() | FORMAT_VERSION_2) as i64).to_variant()),
+        ("format", ((format.ord() | more_format | FORMAT_VERSION_2) as i64).to_variant()),
         ("primitive", PrimitiveType::TRIANGLES.to_variant()),
         ("vertex_data", surface.vertices.to_variant()),
         ("vertex_count", (surface.vertex_count as i64).to_variant()),
         ("attribute_data", surface.uvs.to_variant()),
         ("index_data", surface.indices.to_variant()),
         ("index_count", (surface.index_count as i64).to_variant()),
-        ("aabb", Aabb::new(low.engine(), (high - low).max(glam::Vec3::splat(1e-5)).engine()).to_variant()),
+        ("aabb", Aabb::new(low.engine(), (high - low).max(Vec3::splat(1e-5)).engine()).to_variant()),
     ] {
         data.set(key, &value);
     }
-    let mut mesh = ArrayMesh::new_gd();
-    mesh.set("_surfaces", &varray![&data].to_variant());
-    mesh
+    data
 }
 
 pub fn image(size: USizeVec2, heights: &PackedByteArray) -> Option<Gd<Image>> {

@@ -1,3 +1,4 @@
+mod chunks;
 mod collider;
 mod elevation_map;
 mod fields;
@@ -9,5 +10,7 @@ mod pictures;
 mod preset;
 
 pub use elevation_map::KarstElevationMap;
-pub use node::{ProceduralTerrain, TERRAIN_GROUP, generation_count};
+pub use fields::Reader;
+pub use node::{Outlook, ProceduralTerrain, TERRAIN_GROUP, generation_count};
+pub use pictures::Pictures;
 pub use preset::KarstTerrainPreset;

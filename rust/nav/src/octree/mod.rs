@@ -164,6 +164,18 @@ impl Octree {
         self.root = self.graft(self.root, self.top.level, cube, link);
     }
 
+    /// Makes all blocks solid that have a cell between two.
+    pub(crate) fn fill(&mut self, low: IVec3, high: IVec3) {
+        let (low, high, mut cubes) = (low & !7, high | 7, vec![self.top]);
+        while let Some(cube) = cubes.pop() {
+            if cube.corner.cmpge(low).all() && cube.last().cmple(high).all() {
+                self.replace(cube, Draft::Full);
+            } else if cube.corner.cmple(high).all() && cube.last().cmpge(low).all() {
+                cubes.extend((0..8).map(|index| cube.octant(index)));
+            }
+        }
+    }
+
     fn graft(&mut self, link: Link, level: u32, cube: Cube, scion: Link) -> Link {
         if level == cube.level {
             self.release(link, level);

@@ -11,7 +11,7 @@ use crate::geometry::{Bounds, Group, Scene};
 use crate::octree::{Brick, Cube, Draft, EMPTY_BRICK, Leaf, cells_between, word_and_bit};
 use crate::voxelise::{MAX_BRICKS, voxelise};
 use crate::walkable::Surveyor;
-use crate::{BakeError, Collider, Grid, ObstacleId, Octree, Walking};
+use crate::{BakeError, Collider, Grid, ObstacleId, Octree};
 
 /// The cells of a brick that a script has made solid, and those that it has made free.
 pub(super) type EditedBrick = [Brick; 2];
@@ -56,7 +56,7 @@ impl Volume {
             (Some(before), Some(after)) if before.overlaps(after) => vec![before.merged(after)],
             (before, after) => before.into_iter().chain(after).collect(),
         };
-        self.update(scene, &regions)
+        self.update(scene, &regions, &Progress::default())
     }
 
     /// Takes the fixed colliders anew, and bakes what those between two corners in the world can affect.
@@ -68,7 +68,93 @@ impl Volume {
         let region = Bounds { low: low.max(DVec3::splat(-1e18)), high: high.min(DVec3::splat(1e18)) };
         let fixed = if self.is_from_map() { Vec::new() } else { fixed };
         let scene = Scene { fixed: Arc::new(Group::new(fixed, self.frame.from_world)), ..self.scene.clone() };
-        self.update(scene, &[region.transformed(&self.frame.from_world)])
+        self.update(scene, &[region.transformed(&self.frame.from_world)], &Progress::default())
+    }
+
+    /// Moves the box by whole blocks of 8 cells, and bakes only what comes into it. Edits stay where they are in
+    /// the world. `fixed` are the colliders for the new place; the obstacles are to be set again.
+    pub fn scrolled(
+        &self,
+        blocks: IVec3,
+        fixed: Vec<Collider>,
+        progress: &Progress,
+    ) -> Result<Self, BakeError> {
+        let (size, frame, by) = (
+            self.frame.size(),
+            self.frame.scrolled(blocks.as_dvec3() * 8.0),
+            blocks.saturating_mul(IVec3::splat(8)),
+        );
+        let moved = |block: &IVec3| {
+            Some(block.saturating_sub(blocks))
+                .filter(|block| self.cells().contains(block.saturating_mul(IVec3::splat(8))))
+        };
+        let mut volume = Self {
+            frame,
+            layers: Vec::new(),
+            scene: Scene { fixed: Arc::new(Group::new(fixed, frame.from_world)), ..Scene::default() },
+            map: None,
+            edits: self.edits.iter().filter_map(|(block, edited)| Some((moved(block)?, *edited))).collect(),
+            weights: self.weights.scrolled(moved),
+            ..*self
+        };
+        // The cells that both boxes have, in whole blocks of the new one.
+        let (first, end) = (
+            IVec3::ZERO.saturating_sub(by).clamp(IVec3::ZERO, size),
+            (size & !7).saturating_sub(by).clamp(IVec3::ZERO, size),
+        );
+        let end = IVec3::select(by.cmpeq(IVec3::ZERO), size, end).max(first);
+        for Layer { radius, grid } in &self.layers {
+            let mut tree = Octree::new(size);
+            if first.cmplt(end).all() {
+                grid.cells().for_each_leaf(first + by, end - 1 + by, |cube, leaf| {
+                    let (low, high) = ((cube.corner - by).max(first), (cube.last() - by).min(end - 1));
+                    match leaf {
+                        Leaf::Free => {}
+                        Leaf::Solid => tree.fill(low, high),
+                        Leaf::Mixed(brick) => {
+                            tree.replace(Cube::of_block(low >> 3), Draft::Brick(Box::new(*brick)))
+                        }
+                    }
+                });
+            }
+            volume.layers.push(Layer { radius: *radius, grid: Grid::unlabelled(tree) });
+        }
+        let (mut slabs, mut rest) = (Vec::new(), [IVec3::ZERO, size]);
+        for axis in 0..3 {
+            for (from, to) in
+                [(0, first[axis]), (end[axis], size[axis])].into_iter().filter(|(from, to)| from < to)
+            {
+                let [mut low, mut high] = rest;
+                (low[axis], high[axis]) = (from, to);
+                slabs.extend(low.cmplt(high).all().then_some((low, high)));
+            }
+            (rest[0][axis], rest[1][axis]) = (first[axis], end[axis]);
+        }
+        for (index, (low, end)) in
+            (0..self.layers.len()).flat_map(|index| slabs.iter().map(move |&slab| (index, slab)))
+        {
+            // The largest cubes that reach into no cell that is kept.
+            let borders = low | IVec3::select(end.cmpeq(size), IVec3::ZERO, end);
+            let level = ((borders.x | borders.y | borders.z).trailing_zeros().saturating_sub(3))
+                .min(Cube::around(size).level);
+            for (cube, draft) in volume.patches_of(
+                &volume.scene,
+                volume.layers[index].radius,
+                (low, end - 1),
+                level,
+                progress,
+            )? {
+                volume.layers[index].grid.replace(cube, draft);
+                volume.restore(index, cube);
+            }
+        }
+        let shift = by.as_dvec3() * frame.cell;
+        let obstacles = self.scene.obstacles.values().map(|group| group.bounds());
+        let regions: Vec<_> =
+            obstacles.map(|Bounds { low, high }| Bounds { low: low - shift, high: high - shift }).collect();
+        volume.update(volume.scene.clone(), &regions, progress)?;
+        volume.layers.iter().for_each(|layer| layer.grid.label());
+        Ok(volume)
     }
 
     /// In the cells of every radius. A cell outside the box is ignored.
@@ -89,11 +175,11 @@ impl Volume {
         }
     }
 
-    fn update(&mut self, scene: Scene, regions: &[Bounds]) -> Result<Change, BakeError> {
+    fn update(&mut self, scene: Scene, regions: &[Bounds], progress: &Progress) -> Result<Change, BakeError> {
         let mut all = Vec::new();
         for (index, layer) in self.layers.iter().enumerate() {
             for &region in regions {
-                all.push((index, self.patches(&scene, layer.radius, region, &Progress::default())?));
+                all.push((index, self.patches(&scene, layer.radius, region, progress)?));
             }
         }
         self.scene = scene;
@@ -154,18 +240,34 @@ impl Volume {
         region: Bounds,
         progress: &Progress,
     ) -> Result<Patches, BakeError> {
-        if let Some(walking) = self.walking {
-            return self.walking_patches(
-                Surveyor { scene, frame: &self.frame, walking, radius },
-                region,
-                progress,
-            );
-        }
-        let Some((low, high)) = self.cells_near(region, DVec3::splat(radius)) else { return Ok(Vec::new()) };
+        let margin = self.walking.map_or(DVec3::splat(radius), |walking| {
+            (Surveyor { scene, frame: &self.frame, walking, radius }.reach() + self.frame.cell)
+                .with_y(walking.height.into())
+        });
+        let Some((low, high)) = self.cells_near(region, margin) else { return Ok(Vec::new()) };
         // Cubes of about a third of the region's side waste little, and are still few.
         let top = Cube::around(self.frame.size()).level;
         let is_all = low == IVec3::ZERO && high == self.frame.size() - 1;
         let level = if is_all { top } else { ((high - low).max_element() / 24).max(1).ilog2().min(top) };
+        self.patches_of(scene, radius, (low, high), level, progress)
+    }
+
+    /// For all cells between two, in cubes of a level unless it is for walking.
+    fn patches_of(
+        &self,
+        scene: &Scene,
+        radius: f64,
+        (low, high): (IVec3, IVec3),
+        level: u32,
+        progress: &Progress,
+    ) -> Result<Patches, BakeError> {
+        if let Some(walking) = self.walking {
+            return self.walking_patches(
+                Surveyor { scene, frame: &self.frame, walking, radius },
+                (low, high),
+                progress,
+            );
+        }
         let cube = |index: IVec3| Cube { corner: index << (level + 3), level };
         let cubes = cells_between(low >> (level + 3), high >> (level + 3)).map(cube);
         cubes.map(|cube| Ok((cube, voxelise(scene, &self.frame, radius, cube, progress)?))).collect()
@@ -174,12 +276,9 @@ impl Volume {
     fn walking_patches(
         &self,
         surveyor: Surveyor,
-        region: Bounds,
+        (low, high): (IVec3, IVec3),
         progress: &Progress,
     ) -> Result<Patches, BakeError> {
-        let Walking { height, .. } = surveyor.walking;
-        let margin = (surveyor.reach() + self.frame.cell).with_y(height.into());
-        let Some((low, high)) = self.cells_near(region, margin) else { return Ok(Vec::new()) };
         let size = self.frame.size();
         let tiles: Vec<IVec3> = cells_between((low >> 3_i32).with_y(0), (high >> 3_i32).with_y(0)).collect();
         let survey = |&tile: &IVec3| {

@@ -79,16 +79,17 @@ impl ErosionMaps {
 
     /// Two bytes for each vertex, for a material: how much of a river it is, and how deep in sediment.
     pub fn shading(&self, cell_size: f32) -> Vec<u8> {
-        let whole = log2(self.flow.values.len() as f32);
-        let river = |flow: f32| (log2((flow / (cell_size * cell_size)).max(1.0)) / whole * 255.0) as u8;
-        let silt = |depth: f32| (depth / (depth + 0.15 * cell_size) * 255.0) as u8;
-        self.flow
-            .values
-            .iter()
-            .zip(&self.sediment.values)
-            .flat_map(|(&flow, &depth)| [river(flow), silt(depth)])
-            .collect()
+        let (cells, all) =
+            (self.flow.values.iter().zip(&self.sediment.values), self.flow.values.len() as f32);
+        cells.flat_map(|(&flow, &sediment)| shade(flow, sediment, cell_size, Some(all))).collect()
     }
+}
+
+/// A river is measured against `all` the cells of its terrain. An endless one counts as 1,024 by 1,024.
+#[inline(always)]
+pub(crate) fn shade(flow: f32, sediment: f32, cell_size: f32, all: Option<f32>) -> [u8; 2] {
+    let river = log2((flow / (cell_size * cell_size)).max(1.0)) / all.map_or(20.0, log2);
+    [river, sediment / (sediment + 0.15 * cell_size)].map(|share| (share * 255.0) as u8)
 }
 
 impl ErosionLayer {

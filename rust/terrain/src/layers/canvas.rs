@@ -1,6 +1,6 @@
 //! The piece of the world that layers work on.
 
-use glam::{DVec2, I64Vec2, USizeVec2, Vec2};
+use glam::{DVec2, USizeVec2, Vec2};
 use karst_base::{Cancelled, Progress, Stream, derive_seed};
 
 use crate::Raster;
@@ -40,7 +40,7 @@ pub struct Canvas<'a> {
 
 impl<'a> Canvas<'a> {
     pub fn new(base: &Base, workers: Workers<'a>) -> Self {
-        let window = Window { first: base.window.first - I64Vec2::ONE, size: base.window.size + 2 };
+        let window = base.window.grown(1);
         let (centre, home_cells) = ((window.size - 1).as_dvec2() / 2.0, (base.window.size - 1).as_dvec2());
         Self { window, cell_size: base.cell_size, seed: base.seed, centre, home_cells, stride: 1.0, workers }
     }
@@ -66,7 +66,7 @@ impl<'a> Canvas<'a> {
 
     /// With `margin` more cells on every side.
     pub fn noise(&self, recipe: &Recipe, purpose: &str, margin: usize) -> Result<Raster, Cancelled> {
-        let window = Window { first: self.window.first - margin as i64, size: self.size() + 2 * margin };
+        let window = self.window.grown(margin);
         let (mut raster, noise) = (
             Raster::filled(window.size, 0.0),
             FractalNoise::new(recipe, self.cell_size, Stream::new(self.seed, purpose)),

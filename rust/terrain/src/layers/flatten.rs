@@ -89,6 +89,27 @@ impl FlattenLayer {
         }
     }
 
+    /// Tells whether a place between two corners is on the level part, or on the first half of its falloff.
+    pub(crate) fn covers(&self, footprint: &Footprint, [low, high]: [Vec2; 2]) -> Box<dyn Fn(Vec2) -> bool> {
+        let (verge, own_size) = (self.falloff / 2.0, self.size.into());
+        match *footprint {
+            Footprint::Area { middle, along, size } => Box::new(move |place| {
+                outside_area(place - middle.xz(), along, size.unwrap_or(own_size)) <= verge
+            }),
+            Footprint::Road(ref points) => {
+                let (reach, legs) =
+                    (self.width / 2.0 + verge, points.windows(2).map(|leg| [leg[0].xz(), leg[1].xz()]));
+                let is_near = |[from, to]: &[Vec2; 2]| {
+                    (from.min(*to).cmple(high + reach) & from.max(*to).cmpge(low - reach)).all()
+                };
+                let legs: Vec<_> = legs.filter(is_near).collect();
+                Box::new(move |place| {
+                    legs.iter().any(|[from, to]| beside_leg(place - from, to - from).0 <= reach)
+                })
+            }
+        }
+    }
+
     /// `outside` is the distance from the level part.
     fn eased(&self, ground: f32, level: f32, outside: f32) -> f32 {
         if outside <= 0.0 {
@@ -106,10 +127,7 @@ impl FlattenLayer {
         along: Vec2,
         size: Vec2,
     ) -> Result<Raster, Cancelled> {
-        let outside = |x: usize, z: usize| {
-            let away = canvas.place(x, z) - middle.xz();
-            (Vec2::new(away.dot(along), away.perp_dot(along)).abs() - size / 2.0).max(Vec2::ZERO).length()
-        };
+        let outside = |x: usize, z: usize| outside_area(canvas.place(x, z) - middle.xz(), along, size);
         let cells = (0..canvas.size().y).flat_map(|z| (0..canvas.size().x).map(move |x| (x, z)));
         let inside = cells.filter(|&(x, z)| self.follows_ground && outside(x, z) == 0.0);
         let (sum, count) =
@@ -142,10 +160,9 @@ impl FlattenLayer {
                     .into_iter()
                     .flatten()
                 {
-                    let away = canvas.place(x, z) - from.xz();
-                    let share = (away.dot(leg) / leg.length_squared().max(1e-12)).clamp(0.0, 1.0);
-                    if away.distance(leg * share) < nearest[x].0 {
-                        nearest[x] = (away.distance(leg * share), lerp(from.y, to.y, share));
+                    let (distance, share) = beside_leg(canvas.place(x, z) - from.xz(), leg);
+                    if distance < nearest[x].0 {
+                        nearest[x] = (distance, lerp(from.y, to.y, share));
                     }
                 }
             }
@@ -176,6 +193,17 @@ impl FlattenLayer {
         }
         points.iter().zip(levels).map(|(point, level)| point.with_y(level)).collect()
     }
+}
+
+/// For a place that is `away` from a rectangle's middle.
+fn outside_area(away: Vec2, along: Vec2, size: Vec2) -> f32 {
+    (Vec2::new(away.dot(along), away.perp_dot(along)).abs() - size / 2.0).max(Vec2::ZERO).length()
+}
+
+/// For a place that is `away` from a leg's start: its distance, and the share of the leg at which it is nearest.
+fn beside_leg(away: Vec2, leg: Vec2) -> (f32, f32) {
+    let share = (away.dot(leg) / leg.length_squared().max(1e-12)).clamp(0.0, 1.0);
+    (away.distance(leg * share), share)
 }
 
 /// That of the nearest vertex.

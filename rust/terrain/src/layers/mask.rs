@@ -43,20 +43,20 @@ impl Blend {
     }
 }
 
+/// 1 between two values, and fading to 0 over `falloff` beyond them.
+pub fn within([a, b]: [f32; 2], falloff: f32) -> impl Fn(f32) -> f32 {
+    let (low, high) = (a.min(b), a.max(b));
+    move |value| smoothstep(low - falloff, low, value) * smoothstep(-high - falloff, -high, -value)
+}
+
 impl Mixing {
     pub(super) fn is_default(&self) -> bool {
         *self == Self::default()
     }
 
     /// From 0 to 1, or `None` for 1 everywhere.
-    pub(super) fn mask(&self, canvas: &Canvas, heights: &Raster) -> Result<Option<Raster>, Cancelled> {
-        let falloff = self.mask_falloff;
-        let within = |[a, b]: [f32; 2]| {
-            let (low, high) = (a.min(b), a.max(b));
-            move |value: f32| {
-                smoothstep(low - falloff, low, value) * smoothstep(-high - falloff, -high, -value)
-            }
-        };
+    pub(crate) fn mask(&self, canvas: &Canvas, heights: &Raster) -> Result<Option<Raster>, Cancelled> {
+        let within = |range| within(range, self.mask_falloff);
         let mask = match (self.mask, &self.mask_image.data) {
             (MaskKind::None, _) | (MaskKind::Image, None) => return Ok(None),
             (MaskKind::Height, _) => heights.clone().map(within(self.mask_heights)),

@@ -15,6 +15,7 @@ pub(crate) use canvas::{Base, Canvas};
 pub use elevation::{ElevationLayer, ElevationScale};
 pub use flatten::{FlattenLayer, Footprint, MAX_ROAD_POINTS};
 use karst_base::{Cancelled, SettingError, check_range};
+pub(crate) use mask::within;
 pub use mask::{Blend, MaskKind, Mixing};
 pub use noise::NoiseLayer;
 pub use peaks::PeaksLayer;
@@ -115,6 +116,10 @@ impl Layer {
         self.mixing.enabled && self.mixing.strength != 0.0
     }
 
+    pub(crate) fn erosion(&self) -> Option<&ErosionLayer> {
+        if let LayerKind::Erosion(erosion) = &self.kind { Some(erosion) } else { None }
+    }
+
     /// What a designer has still to fill in. Until then that part does nothing.
     pub fn lack(&self) -> Option<&'static str> {
         match &self.kind {
@@ -141,7 +146,7 @@ impl Layer {
 
     /// In the time that a row of noise takes, for each row.
     fn effort(&self) -> u64 {
-        if matches!(self.kind, LayerKind::Erosion(_)) { crate::erosion::EFFORT } else { 4 }
+        if self.erosion().is_some() { crate::erosion::EFFORT } else { 4 }
     }
 
     pub(crate) fn apply(&self, canvas: &Canvas, before: &Stage) -> Result<Stage, Cancelled> {

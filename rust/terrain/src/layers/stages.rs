@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use karst_base::{Cancelled, lock};
+use karst_base::{Cancelled, Progress, lock};
 
-use super::{Base, Canvas, Layer};
+use super::{Base, Canvas, Layer, LayerKind};
 use crate::raster::Workers;
-use crate::{ErosionMaps, Raster};
+use crate::{ErosionMaps, Raster, Terrain, World};
 
 /// Past this many kept heights, the earliest stages are let go.
 const MAX_KEPT_CELLS: usize = 64 << 20;
@@ -25,6 +25,8 @@ struct Kept {
     /// Before the first layer, and then after each.
     stages: Vec<Option<Arc<Stage>>>,
     layers_run: usize,
+    /// With what it was made from.
+    world: Option<((Base, Vec<Layer>), Arc<World>)>,
 }
 
 /// Clones share their memory, so work that is cancelled still leaves what it finished.
@@ -35,6 +37,21 @@ impl Stages {
     /// How many layers have been computed in all.
     pub fn layers_run(&self) -> usize {
         lock(&self.0).layers_run
+    }
+
+    /// The one from before, with all that it has worked out, if only the window has moved.
+    pub(crate) fn world(&self, terrain: &Terrain, progress: &Progress) -> Result<Arc<World>, Cancelled> {
+        let mut source = (terrain.base, terrain.layers.clone());
+        // A footprint lies where its node is, and so moves with the window.
+        if !terrain.layers.iter().any(|layer| matches!(layer.kind, LayerKind::Flatten(_))) {
+            source.0.window.first = glam::I64Vec2::ZERO;
+        }
+        if let Some((_, world)) = lock(&self.0).world.as_ref().filter(|(known, _)| *known == source) {
+            return Ok(Arc::clone(world));
+        }
+        let (world, layers_run) = (Arc::new(World::new(terrain, progress)?), self.layers_run());
+        *lock(&self.0) = Kept { layers_run, world: Some((source, Arc::clone(&world))), ..Kept::default() };
+        Ok(world)
     }
 
     /// The stages that still hold, up to the last that is kept.
@@ -77,7 +94,7 @@ impl Stages {
             stages.iter_mut().rev().skip(room).for_each(|early| *early = None);
             let mut kept = lock(&self.0);
             (kept.base, kept.layers, kept.stages) = (Some(*base), layers[..=index].to_vec(), stages.clone());
-            kept.layers_run += 1;
+            (kept.layers_run, kept.world) = (kept.layers_run + 1, None);
             drop(kept);
             // Erosion counts its own progress.
             workers.progress.advance(if layer.effort() == crate::erosion::EFFORT {

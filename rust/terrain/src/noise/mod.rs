@@ -48,6 +48,10 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    pub fn grown(self, margin: usize) -> Self {
+        Self { first: self.first - margin as i64, size: self.size + 2 * margin }
+    }
+
     pub fn last(self) -> I64Vec2 {
         self.first + self.size.as_i64vec2() - 1
     }

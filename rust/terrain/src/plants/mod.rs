@@ -1,5 +1,6 @@
 //! Plants and fractals from L-systems, in the notation of Prusinkiewicz and Lindenmayer, 1990.
 
+mod distant;
 mod formula;
 mod grammar;
 mod presets;
@@ -11,6 +12,7 @@ use karst_base::{Cancelled, Progress, SettingError, Stream, TextError, check_ran
 use self::grammar::{Grammar, Symbol};
 pub use self::presets::PRESETS;
 pub use self::shapes::Shape;
+pub(crate) use self::turtle::sin_cos_degrees;
 pub use self::turtle::{Segment, Skeleton};
 
 const MAX_SYMBOLS: i64 = 4_000_000;
@@ -106,10 +108,13 @@ impl PlantSettings {
         if vertices > MAX_VERTICES {
             return Err(PlantError::TooLarge(vertices));
         }
-        let (wood, leaves) = (
+        let (mut wood, mut leaves) = (
             Shape::of_wood(&skeleton, sides as u32),
             Shape::of_leaves(&skeleton, self.leaf_width, &mut random("plant leaves")),
         );
+        if !skeleton.leaves.is_empty() {
+            distant::add_stand_ins(&skeleton, &mut wood, &mut leaves);
+        }
         progress.advance(1)?;
         Ok(Plant { word, skeleton, wood, leaves })
     }

@@ -14,6 +14,8 @@ pub struct Shape {
     /// How bright each vertex is, around 1.
     pub shades: Vec<f32>,
     pub indices: Vec<u32>,
+    /// Ever fewer triangles to draw in their place, each with the size in metres of what it gets wrong.
+    pub stand_ins: Vec<(f32, Vec<u32>)>,
 }
 
 /// The end of a tube.
@@ -31,7 +33,7 @@ fn heading(segment: &Segment) -> Vec3 {
 }
 
 impl Shape {
-    fn add(&mut self, position: Vec3, normal: Vec3, uv: Vec2, shade: f32) {
+    pub(super) fn add(&mut self, position: Vec3, normal: Vec3, uv: Vec2, shade: f32) {
         self.positions.push(position);
         self.normals.push(normal);
         self.uvs.push(uv);

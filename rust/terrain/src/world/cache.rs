@@ -1,5 +1,6 @@
-//! Tiles that have been worked out, up to a fixed amount of memory.
+//! Tiles that have been worked out, up to a fixed number of them.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use glam::I64Vec2;
@@ -13,61 +14,66 @@ pub type Key = (usize, u32, I64Vec2);
 /// Whoever works a tile out holds its lock, so that nobody does so twice.
 type Slot = Arc<Mutex<Option<Arc<Stage>>>>;
 
-struct Entry {
-    slot: Slot,
-    used_at: u64,
-    bytes: usize,
-}
-
 #[derive(Default)]
 struct Entries {
-    by_key: FxHashMap<Key, Entry>,
+    /// With the time at which each was last used.
+    by_key: FxHashMap<Key, (Slot, u64)>,
     clock: u64,
-    bytes: usize,
 }
 
 pub struct Cache {
     entries: Mutex<Entries>,
-    max_bytes: usize,
+    capacity: usize,
+    /// Of the largest tile.
+    tile_bytes: AtomicUsize,
 }
 
 impl Cache {
-    pub fn new(max_bytes: usize) -> Self {
-        Self { entries: Mutex::default(), max_bytes }
+    pub fn new(capacity: usize) -> Self {
+        Self { entries: Mutex::default(), capacity, tile_bytes: AtomicUsize::new(0) }
     }
 
     pub fn bytes(&self) -> usize {
-        lock(&self.entries).bytes
+        lock(&self.entries).by_key.len() * self.tile_bytes.load(Relaxed)
     }
 
-    /// `make` may ask for tiles that are less far or of a coarser level, and for no others. It takes about `bytes`.
+    /// Whether it is there or on its way.
+    pub fn has(&self, key: Key) -> bool {
+        lock(&self.entries).by_key.contains_key(&key)
+    }
+
+    /// `make` may ask for tiles that are less far or of a coarser level, and for no others.
     pub fn get(
         &self,
         key: Key,
-        bytes: usize,
         make: impl FnOnce() -> Result<Stage, Cancelled>,
     ) -> Result<Arc<Stage>, Cancelled> {
-        let slot = self.slot(key, bytes);
+        let slot = self.slot(key);
         let mut tile = lock(&slot);
         Ok(Arc::clone(match &mut *tile {
             Some(tile) => tile,
-            empty => empty.insert(Arc::new(make()?)),
+            empty => {
+                let tile = empty.insert(Arc::new(make()?));
+                let rasters = if tile.maps.is_some() { 3 } else { 1 };
+                self.tile_bytes.fetch_max(rasters * size_of_val(&*tile.heights.values), Relaxed);
+                tile
+            }
         }))
     }
 
     /// Makes room by dropping what has gone unused for longest.
-    fn slot(&self, key: Key, bytes: usize) -> Slot {
-        let Entries { by_key, clock, bytes: total } = &mut *lock(&self.entries);
+    fn slot(&self, key: Key) -> Slot {
+        let mut entries = lock(&self.entries);
+        let Entries { by_key, clock } = &mut *entries;
         *clock += 1;
-        let entry = by_key.entry(key).or_insert_with(|| {
-            *total += bytes;
-            Entry { slot: Slot::default(), used_at: 0, bytes }
-        });
-        entry.used_at = *clock;
-        let slot = Arc::clone(&entry.slot);
-        while *total > self.max_bytes {
-            let oldest = by_key.iter().min_by_key(|(_, entry)| entry.used_at).map(|(key, _)| *key);
-            *total -= oldest.and_then(|key| by_key.remove(&key)).map_or(*total, |entry| entry.bytes);
+        let entry = by_key.entry(key).or_default();
+        entry.1 = *clock;
+        let slot = Arc::clone(&entry.0);
+        if by_key.len() > self.capacity {
+            let oldest = by_key.iter().min_by_key(|(_, (_, used_at))| *used_at).map(|(key, _)| *key);
+            let dropped = oldest.and_then(|key| by_key.remove(&key));
+            // Freeing takes a moment, for which nobody should have to wait.
+            drop((entries, dropped));
         }
         slot
     }

@@ -54,20 +54,38 @@ impl Lattice {
         window: Window,
         mut tile_at: impl FnMut(I64Vec2) -> Result<Arc<Stage>, Cancelled>,
     ) -> Result<Stage, Cancelled> {
+        self.blend(window, |place, _| Ok((tile_at(place)?, self.border(place) - self.margin)))
+    }
+
+    /// The same from only those parts of the tiles that are in the window.
+    pub fn assemble_parts(
+        self,
+        window: Window,
+        mut part_at: impl FnMut(Window) -> Result<Stage, Cancelled>,
+    ) -> Result<Stage, Cancelled> {
+        self.blend(window, |_, part| Ok((Arc::new(part_at(part)?), part.first)))
+    }
+
+    /// `source` gives land that covers a part of a tile, and the cell at which that land begins.
+    fn blend(
+        self,
+        window: Window,
+        mut source: impl FnMut(I64Vec2, Window) -> Result<(Arc<Stage>, I64Vec2), Cancelled>,
+    ) -> Result<Stage, Cancelled> {
         let blank = || Raster::filled(window.size, 0.0);
         let (mut heights, mut maps) = (blank(), None);
         for place in self.tiles_in(window) {
-            let (tile, border) = (tile_at(place)?, self.border(place));
+            let border = self.border(place);
             let (low, high) = (
                 (border - self.fade).max(window.first),
                 (border + self.pitch + self.fade - 1).min(window.last()),
             );
+            let (tile, first) = source(place, Window { first: low, size: (high - low + 1).as_usizevec2() })?;
             let across: Vec<f32> = (low.x..=high.x).map(|x| self.weight(x - border.x)).collect();
             let add = |sums: &mut Raster, source: &Raster| {
                 for z in low.y..=high.y {
                     let (cell, down) = (I64Vec2::new(low.x, z), self.weight(z - border.y));
-                    let (from, to) =
-                        ((cell - border + self.margin).as_usizevec2(), (cell - window.first).as_usizevec2());
+                    let (from, to) = ((cell - first).as_usizevec2(), (cell - window.first).as_usizevec2());
                     let sums = &mut sums.values[to.y * window.size.x + to.x..];
                     for ((sum, value), across) in
                         sums.iter_mut().zip(&source.row(from.y)[from.x..]).zip(&across)

@@ -21,7 +21,11 @@ use crate::{ErosionMaps, Raster, Terrain};
 
 /// All even, so that a tile's corners are cells of the level above.
 const ERODED_TILES: Lattice = Lattice { pitch: 192, fade: 24, margin: 40 };
-const CACHE_BYTES: usize = 160 << 20;
+/// A large window is worked out in these, so that the tiles of one can all be kept.
+const BLOCKS: Lattice = Lattice { pitch: 768, fade: 0, margin: 0 };
+/// Up to 26 MB and 115 MB.
+const KEPT_FINISHED: usize = 512;
+const KEPT_ERODED: usize = 128;
 /// A look at the whole of the home square takes a level with about this many cells a side.
 const SURVEY_SIDE: usize = 512;
 
@@ -29,15 +33,29 @@ pub struct World {
     base: Base,
     /// None of them depends on the window any more.
     layers: Vec<Layer>,
-    cache: Cache,
+    finished: Cache,
+    eroded: Cache,
+    height_range: (f32, f32),
 }
 
 impl World {
     /// An island, a map and a picture lie in the home square: as large as the terrain, around cell (0, 0).
     pub fn new(terrain: &Terrain, progress: &Progress) -> Result<Self, Cancelled> {
-        let (base, workers) = (terrain.base, Workers { threads: 1, progress: &progress.silenced() });
-        let mut world = Self { base, layers: Vec::new(), cache: Cache::new(CACHE_BYTES) };
-        for layer in &terrain.layers {
+        let workers = Workers { threads: 1, progress: &progress.silenced() };
+        Ok(Self {
+            height_range: Self::survey(terrain, workers)?,
+            ..Self::of(terrain.base, terrain.layers.iter(), workers)?
+        })
+    }
+
+    fn of<'a>(
+        base: Base,
+        layers: impl Iterator<Item = &'a Layer>,
+        workers: Workers,
+    ) -> Result<Self, Cancelled> {
+        let (finished, eroded) = (Cache::new(KEPT_FINISHED), Cache::new(KEPT_ERODED));
+        let mut world = Self { base, layers: Vec::new(), finished, eroded, height_range: (0.0, 0.0) };
+        for layer in layers {
             world.layers.push(world.fixed(layer.clone(), workers)?);
         }
         Ok(world)
@@ -45,7 +63,7 @@ impl World {
 
     /// What its kept tiles take, which has a fixed limit.
     pub fn memory_bytes(&self) -> usize {
-        self.cache.bytes()
+        self.finished.bytes() + self.eroded.bytes()
     }
 
     /// `first` and `size` are in the level's cells.
@@ -57,30 +75,70 @@ impl World {
         threads: usize,
         progress: &Progress,
     ) -> Result<Stage, Cancelled> {
-        let (window, depth) = (Window { first, size }, self.layers.len());
-        // Tiles wait for each other, so each is worked out on one thread.
-        let workers = Workers { threads: 1, progress: &progress.silenced() };
-        let bands: Vec<_> = (0..size.y).step_by(ERODED_TILES.pitch as usize).collect();
-        progress.expect(bands.len() as u64);
-        let parts: Vec<_> = bands.iter().map(|_| std::sync::OnceLock::new()).collect();
-        for_each_parallel(threads, bands.into_iter().zip(&parts), |(top, part)| {
-            let rows = (ERODED_TILES.pitch as usize).min(size.y - top);
-            let band = Window { first: window.first + I64Vec2::new(0, top as i64), size: size.with_y(rows) };
-            let _ = part.set(self.land(depth, level, band, workers)?);
-            progress.advance(1)
-        })?;
-        let parts: Vec<Stage> = parts.into_iter().filter_map(std::sync::OnceLock::into_inner).collect();
-        let joined = |of: fn(&Stage) -> Option<&Raster>| {
-            Some(Raster::new(
-                size,
-                parts.iter().map(|part| Some(&*of(part)?.values)).collect::<Option<Vec<_>>>()?.concat(),
-            ))
+        let (window, quiet) = (Window { first, size }, progress.silenced());
+        let block = |window| {
+            self.prepare(level, [window].into_iter(), Workers { threads, progress: &quiet })?;
+            // Tiles wait for each other, so each is worked out on one thread.
+            self.land(self.layers.len(), level, window, Workers { threads: 1, progress: &quiet })
         };
-        let maps = joined(|part| Some(&part.maps.as_ref()?.flow))
-            .zip(joined(|part| Some(&part.maps.as_ref()?.sediment)));
-        Ok(Stage {
-            heights: joined(|part| Some(&part.heights)).expect("every part has heights"),
-            maps: maps.map(|(flow, sediment)| Arc::new(ErosionMaps { flow, sediment })),
+        progress.expect(BLOCKS.tiles_in(window).len() as u64);
+        if size.max_element() <= BLOCKS.pitch as usize {
+            return block(window).and_then(|stage| progress.advance(1).map(|()| stage));
+        }
+        BLOCKS
+            .assemble_parts(window, |part| block(part).and_then(|stage| progress.advance(1).map(|()| stage)))
+    }
+
+    /// The heights of a cell of level 0 and of the three after it, row by row.
+    pub(crate) fn quad(&self, first: I64Vec2, threads: usize) -> [f32; 4] {
+        let patch = self.patch(0, first, USizeVec2::splat(2), threads, &Progress::default());
+        patch.ok().and_then(|patch| patch.heights.values.try_into().ok()).unwrap_or([f32::NAN; 4])
+    }
+
+    /// The lowest and the highest ground of the home square and around it, before erosion.
+    pub fn height_range(&self) -> (f32, f32) {
+        self.height_range
+    }
+
+    /// Works out the tiles that some windows need, the coarsest first and those of each level side by side.
+    pub(crate) fn prepare(
+        &self,
+        level: u32,
+        windows: impl Iterator<Item = Window>,
+        workers: Workers,
+    ) -> Result<(), Cancelled> {
+        if workers.threads == 1 {
+            return Ok(());
+        }
+        let (depth, alone) = (self.layers.len(), Workers { threads: 1, ..workers });
+        let missing =
+            |lattice: Lattice, cache: &Cache, depth, level, windows: &mut dyn Iterator<Item = Window>| {
+                let all = windows.flat_map(|window| lattice.tiles_in(window));
+                let mut tiles: Vec<_> = all.filter(|&place| !cache.has((depth, level, place))).collect();
+                tiles.sort_by_key(I64Vec2::to_array);
+                tiles.dedup();
+                tiles
+            };
+        let lattice = self.lattice(depth);
+        let finished = missing(lattice, &self.finished, depth, level, &mut { windows });
+        let last_erosion =
+            (1..).zip(&self.layers).filter_map(|(depth, layer)| Some((depth, layer.erosion()?))).last();
+        if let Some((depth, erosion)) = last_erosion {
+            let (mut windows, mut rounds): (Vec<_>, _) =
+                (finished.iter().map(|&place| lattice.window_of(place)).collect(), Vec::new());
+            for level in level..erosion.scales as u32 {
+                let tiles = missing(ERODED_TILES, &self.eroded, depth, level, &mut windows.into_iter());
+                windows = tiles.iter().map(|&place| above(ERODED_TILES.window_of(place))).collect();
+                rounds.push((level, tiles));
+            }
+            for (level, tiles) in rounds.into_iter().rev() {
+                for_each_parallel(workers.threads, tiles.into_iter(), |place| {
+                    self.eroded_tile(depth, erosion, level, place, alone).map(drop)
+                })?;
+            }
+        }
+        for_each_parallel(workers.threads, finished.into_iter(), |place| {
+            self.finished_tile(depth, level, place, alone).map(drop)
         })
     }
 
@@ -98,15 +156,27 @@ impl World {
         }
     }
 
-    /// After the first `depth` layers.
-    fn land(&self, depth: usize, level: u32, window: Window, workers: Workers) -> Result<Stage, Cancelled> {
+    fn lattice(&self, depth: usize) -> Lattice {
         // Each slope mask spoils one more ring of cells.
         let slope_masks =
             self.layers[..depth].iter().filter(|layer| layer.mixing.mask == MaskKind::Slope).count();
-        let lattice = Lattice { pitch: 64, fade: 0, margin: slope_masks as i64 };
-        let tile = |place| self.tile(depth, level, lattice.window_of(place), workers);
-        lattice.assemble(window, |place| {
-            self.cache.get((2 * depth, level, place), bytes_of(lattice), || tile(place))
+        Lattice { pitch: 64, fade: 0, margin: slope_masks as i64 }
+    }
+
+    /// After the first `depth` layers.
+    fn land(&self, depth: usize, level: u32, window: Window, workers: Workers) -> Result<Stage, Cancelled> {
+        self.lattice(depth).assemble(window, |place| self.finished_tile(depth, level, place, workers))
+    }
+
+    fn finished_tile(
+        &self,
+        depth: usize,
+        level: u32,
+        place: I64Vec2,
+        workers: Workers,
+    ) -> Result<Arc<Stage>, Cancelled> {
+        self.finished.get((depth, level, place), || {
+            self.tile(depth, level, self.lattice(depth).window_of(place), workers)
         })
     }
 
@@ -122,7 +192,7 @@ impl World {
         )?;
         (1..).zip(&self.layers[..depth]).try_fold(Stage { heights, maps: None }, |before, (depth, layer)| {
             let canvas = canvas.for_layer(layer.mixing.seed);
-            let LayerKind::Erosion(erosion) = &layer.kind else { return layer.apply(&canvas, &before) };
+            let Some(erosion) = layer.erosion() else { return layer.apply(&canvas, &before) };
             let Stage { heights, maps } = self.eroded(depth, erosion, level, window, workers)?;
             let (heights, mask) = layer.mixed(&canvas, &before.heights, heights)?;
             let masked = |maps| {
@@ -146,6 +216,12 @@ impl World {
         workers: Workers,
     ) -> Result<Stage, Cancelled> {
         let coarsest = erosion.scales as u32 - 1;
+        if level > coarsest + 1 {
+            // From so far its valleys are too small to see, and each further level would cost four times as much.
+            let none = || Raster::filled(window.size, 0.0);
+            let maps = Some(Arc::new(ErosionMaps { flow: none(), sediment: none() }));
+            return Ok(Stage { maps, ..self.tile(depth - 1, level, window, workers)? });
+        }
         if level > coarsest {
             let finer = Window { first: window.first * 2, size: window.size * 2 - 1 };
             let Stage { heights, maps } = self.eroded(depth, erosion, level - 1, finer, workers)?;
@@ -155,20 +231,38 @@ impl World {
             });
             return Ok(Stage { heights: thinned(&heights)?, maps: maps.transpose()? });
         }
-        let tile = |place| {
-            let canvas = self
-                .canvas(level, ERODED_TILES.window_of(place), workers)
-                .for_layer(self.layers[depth - 1].mixing.seed);
-            let above = Window { first: canvas.window.first / 2, size: canvas.size() / 2 + 1 };
+        ERODED_TILES.assemble(window, |place| self.eroded_tile(depth, erosion, level, place, workers))
+    }
+
+    fn eroded_tile(
+        &self,
+        depth: usize,
+        erosion: &ErosionLayer,
+        level: u32,
+        place: I64Vec2,
+        workers: Workers,
+    ) -> Result<Arc<Stage>, Cancelled> {
+        self.eroded.get((depth, level, place), || {
+            let (window, scale) = (ERODED_TILES.window_of(place), erosion.scales as u32 - 1 - level);
+            let canvas = self.canvas(level, window, workers).for_layer(self.layers[depth - 1].mixing.seed);
             let plain = |level, window| self.tile(depth - 1, level, window, workers).map(|land| land.heights);
-            let coarser = (level < coarsest).then(|| {
-                Ok((self.eroded(depth, erosion, level + 1, above, workers)?, plain(level + 1, above)?))
+            let coarser = (scale > 0).then(|| {
+                Ok((
+                    self.eroded(depth, erosion, level + 1, above(window), workers)?,
+                    plain(level + 1, above(window))?,
+                ))
             });
-            erosion.make_tile(&canvas, coarsest - level, coarser.transpose()?, plain(level, canvas.window)?)
-        };
-        ERODED_TILES.assemble(window, |place| {
-            self.cache.get((2 * depth - 1, level, place), bytes_of(ERODED_TILES), || tile(place))
+            erosion.make_tile(&canvas, scale, coarser.transpose()?, plain(level, window)?)
         })
+    }
+
+    /// Before erosion, and on a level so coarse that it is quick.
+    fn survey(terrain: &Terrain, workers: Workers) -> Result<(f32, f32), Cancelled> {
+        let world =
+            Self::of(terrain.base, terrain.layers.iter().filter(|layer| layer.erosion().is_none()), workers)?;
+        let level = (terrain.base.window.size.max_element() / 64).max(1).ilog2();
+        let window = Window { first: I64Vec2::splat(-96), size: USizeVec2::splat(192) };
+        Ok(world.land(world.layers.len(), level, window, workers)?.heights.range())
     }
 
     /// Settles what a layer would otherwise take from the whole of its terrain.
@@ -208,7 +302,7 @@ impl World {
     }
 }
 
-/// With its two maps.
-fn bytes_of(lattice: Lattice) -> usize {
-    3 * lattice.side().pow(2) * size_of::<f32>()
+/// The same square on the level above.
+fn above(window: Window) -> Window {
+    Window { first: window.first / 2, size: window.size / 2 + 1 }
 }

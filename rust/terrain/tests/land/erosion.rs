@@ -125,6 +125,6 @@ fn flat_tiny_thin_and_violent_land_comes_out_finite() {
 #[test]
 fn progress_comes_to_its_end() {
     let progress = Progress::default();
-    described(SMALL, ERODED).check().unwrap().generate::<Vec<u8>>(&Stages::default(), &progress).unwrap();
+    described(SMALL, ERODED).check().unwrap().generate(&Stages::default(), &progress, 0).unwrap();
     assert!(progress.ratio() > 0.98, "{}", progress.ratio());
 }

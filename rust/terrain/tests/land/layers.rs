@@ -142,7 +142,7 @@ fn an_edit_recomputes_from_its_layer_on_and_gives_what_a_fresh_start_would() {
         (Stages::default(), described("", "(kind: Noise()), (kind: Peaks()), (kind: Terrace())"));
     let runs = |settings: &TerrainSettings| {
         let before = stages.layers_run();
-        let made = settings.check().unwrap().generate::<Vec<u8>>(&stages, &Progress::default()).unwrap();
+        let made = settings.check().unwrap().generate(&stages, &Progress::default(), 0).unwrap();
         assert!(made.field.heights() == generated(settings).field.heights());
         stages.layers_run() - before
     };

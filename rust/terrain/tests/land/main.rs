@@ -1,15 +1,18 @@
+mod caves;
+mod chunks;
 mod elevation;
 mod erosion;
 mod layers;
 mod noise;
 mod plants;
 mod presets;
+mod scatter;
 mod statistics;
 mod world;
 
 use karst_base::{Progress, mix};
 use karst_terrain::layers::Stages;
-use karst_terrain::{Generated, Preset, Raster, TerrainSettings};
+use karst_terrain::{Landscape, Preset, Raster, TerrainSettings};
 
 /// Settings from the two parts of a preset's text.
 fn described(terrain: &str, layers: &str) -> TerrainSettings {
@@ -17,8 +20,12 @@ fn described(terrain: &str, layers: &str) -> TerrainSettings {
     Preset::parse(&text).unwrap().settings()
 }
 
-fn generated(settings: &TerrainSettings) -> Generated<Vec<u8>> {
-    settings.check().unwrap().generate(&Stages::default(), &Progress::default()).unwrap()
+fn generated(settings: &TerrainSettings) -> Landscape {
+    settings.check().unwrap().generate(&Stages::default(), &Progress::default(), 0).unwrap()
+}
+
+fn endless(settings: &TerrainSettings) -> Landscape {
+    generated(&TerrainSettings { endless: true, ..settings.clone() })
 }
 
 fn land(terrain: &str, layers: &str) -> Raster {

@@ -1,7 +1,7 @@
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use karst_base::{Cancelled, Progress, mix};
 use karst_terrain::layers::Stages;
-use karst_terrain::{Fractal, Generated, Heightfield, NoiseKind, TerrainSettings};
+use karst_terrain::{Fractal, Heightfield, NoiseKind, Surface, TerrainSettings};
 
 const KINDS: [NoiseKind; 5] = [
     NoiseKind::Perlin,
@@ -23,7 +23,7 @@ fn heights(settings: &TerrainSettings) -> Vec<f32> {
 }
 
 fn field(settings: &TerrainSettings) -> Heightfield {
-    settings.check().unwrap().generate::<Vec<u8>>(&Stages::default(), &Progress::default()).unwrap().field
+    settings.check().unwrap().generate(&Stages::default(), &Progress::default(), 0).unwrap().field
 }
 
 fn correlation(a: &[f32], b: &[f32]) -> f32 {
@@ -198,7 +198,7 @@ fn cancelled_work_stops() {
     let progress = Progress::default();
     progress.cancel();
     assert_eq!(
-        TerrainSettings::default().check().unwrap().generate::<Vec<u8>>(&Stages::default(), &progress).err(),
+        TerrainSettings::default().check().unwrap().generate(&Stages::default(), &progress, 0).err(),
         Some(Cancelled)
     );
 }
@@ -206,8 +206,8 @@ fn cancelled_work_stops() {
 #[test]
 fn queries_lie_on_the_triangles_of_the_mesh() {
     let settings = TerrainSettings { cell_size: 2.5, frequency: 0.1, ..settings(NoiseKind::Simplex, 7, 4) };
-    let Generated { field, surface, .. } =
-        settings.check().unwrap().generate::<Vec<u8>>(&Stages::default(), &Progress::default()).unwrap();
+    let field = field(&settings);
+    let surface = Surface::<Vec<u8>>::build(&field, &[], 0, &Progress::default()).unwrap();
     assert_eq!(field.rows().flatten().copied().collect::<Vec<_>>(), heights(&settings));
     let positions: &[[f32; 3]] = bytemuck::cast_slice(&surface.vertices[..surface.vertex_count * 12]);
     for triangle in bytemuck::cast_slice::<u8, [u16; 3]>(&surface.indices) {

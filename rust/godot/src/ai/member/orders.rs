@@ -44,6 +44,16 @@ impl Member {
         self.give(Orders { resets: true, ..self.orders.get() });
     }
 
+    /// The whole world has moved, and its node with it.
+    pub fn shift_origin(node: InstanceId, by: Vec3) {
+        if let Some(member) = super::JOINED.with_borrow(|joined| joined.get(&node)?.upgrade()) {
+            member.character.shift(by);
+            member.senses.borrow_mut().shift(by);
+            member.pulse.steady_for.set(0.0);
+            member.gait.take();
+        }
+    }
+
     /// Lets running scripts exit before the node goes.
     pub fn retire(&self) {
         self.fall_asleep();

@@ -185,6 +185,12 @@ impl KarstNavAgent {
     }
 
     #[func]
+    fn _shift_origin(&mut self, by: Vector3) {
+        self.target_position += by;
+        self.repath();
+    }
+
+    #[func]
     fn set_radius(&mut self, radius: f64) {
         if std::mem::replace(&mut self.radius, radius) != radius {
             self.repath();

@@ -21,6 +21,8 @@ const MAX_MAP_BYTES: u64 = 1 << 30;
 
 pub const STALE: &str = "bake_data no longer matches the scene or the settings; bake it again";
 
+type Scene = (BakeSettings, Colliders, Watch);
+
 pub struct Baked {
     volume: Volume,
     /// What the scene was like when it was read.
@@ -62,6 +64,7 @@ impl NavGrid3D {
     #[func]
     fn cancel_bake(&mut self) {
         self.job.cancel();
+        self.moving = None;
         self.late_edits.clear();
     }
 
@@ -74,13 +77,15 @@ impl NavGrid3D {
     /// Bakes the colliders that are no obstacles into a `KarstNavBake` file, `.res` or `.tres`.
     #[func(gd_self)]
     fn save_bake(mut this: Gd<Self>, path: GString) -> Error {
-        let saved = Self::read_scene(&this).and_then(|(settings, colliders, _)| {
-            let mut data = KarstNavBake::new_gd();
-            data.bind_mut().set_data(
-                SavedBake::bake(&settings, colliders.fixed, &Progress::default())?.to_bytes().into(),
-            );
-            KarstNavBake::save(&data, &path)
-        });
+        let saved = Self::read_scene(&this).and_then(|read| read(&Progress::default())).and_then(
+            |(settings, colliders, _)| {
+                let mut data = KarstNavBake::new_gd();
+                data.bind_mut().set_data(
+                    SavedBake::bake(&settings, colliders.fixed, &Progress::default())?.to_bytes().into(),
+                );
+                KarstNavBake::save(&data, &path)
+            },
+        );
         saved.map_or_else(|failure| this.bind_mut().last_error.report("NavGrid3D", failure), |()| Error::OK)
     }
 
@@ -91,7 +96,7 @@ impl NavGrid3D {
         let missing = || Failure::new(Error::ERR_INVALID_PARAMETER, "the bake to load is null");
         let mut is_stale = false;
         let result = data.ok_or_else(missing).and_then(|data| data.bind().bake()).and_then(|saved| {
-            let (settings, colliders, watch) = Self::read_scene(&this)?;
+            let (settings, colliders, watch) = Self::read_scene(&this)?(&Progress::default())?;
             is_stale = !saved.matches(&settings, &colliders.fixed);
             this.bind_mut().cancel_bake();
             Ok(Baked { volume: saved.to_volume(settings.transform, colliders)?, watch, saved: None })
@@ -140,9 +145,11 @@ impl NavGrid3D {
         }
         if !has_waited {
             this.call_deferred("_bake_when_settled", vslice![true]);
-        } else if (data.is_none() || Self::load_bake(this.clone(), data) != Error::OK)
-            && this.is_instance_valid()
-        {
+            return;
+        }
+        let start = this.bind().target_position().filter(|_| data.is_none());
+        start.inspect(|&position| this.set_global_position(position));
+        if (data.is_none() || Self::load_bake(this.clone(), data) != Error::OK) && this.is_instance_valid() {
             // Also after a damaged file, which has been reported: the game should still run.
             Self::bake(this);
         }
@@ -169,17 +176,35 @@ impl NavGrid3D {
         })
     }
 
-    fn read_scene(this: &Gd<Self>) -> Result<(BakeSettings, Colliders, Watch), Failure> {
+    /// The global box in which colliders can make a difference.
+    pub(super) fn surroundings(&self, frame: &karst_nav::Frame) -> [glam::DVec3; 2] {
+        let widest = self
+            .extra_radii
+            .as_slice()
+            .iter()
+            .fold(self.agent_radius, |widest, &radius| widest.max(radius.into()));
+        let (margin, [low, high]) =
+            (widest + self.agent_height.max(0.0) + 3.0 * self.cell_size, frame.world_bounds());
+        [low - margin, high + margin]
+    }
+
+    /// Returns the rest of the reading as work for any thread.
+    fn read_scene(
+        this: &Gd<Self>,
+    ) -> Result<impl FnOnce(&Progress) -> Result<Scene, Failure> + Send + use<>, Failure> {
         let (settings, reader) = (this.bind().settings()?, this.bind().reader(true));
-        settings.frame()?;
+        let around = this.bind().surroundings(&settings.frame()?);
         let reader = reader?;
-        let colliders = Colliders { fixed: reader.fixed(), obstacles: reader.obstacles() };
-        let watch = Watch::of(&reader, settings.transform, &colliders);
-        Ok((settings, colliders, watch))
+        let (fixed, obstacles) = (reader.fixed(around)?, reader.obstacles());
+        let watch = Watch::of(&reader, settings.transform, &obstacles);
+        Ok(move |progress: &Progress| {
+            Ok((settings, Colliders { fixed: fixed.complete(progress)?, obstacles }, watch))
+        })
     }
 
     pub(super) fn start_bake(mut this: Gd<Self>, keeps_bytes: bool) {
         let (owner, work) = (this.clone().upcast(), Self::prepare_bake(&this, keeps_bytes));
+        this.bind_mut().moving = None;
         this.bind_mut().job.start(&owner, work);
     }
 
@@ -191,7 +216,7 @@ impl NavGrid3D {
         let uses_clusters = this.bind().uses_clusters();
         let scene = Self::read_scene(this);
         move |progress| {
-            let (settings, colliders, watch) = scene?;
+            let (settings, colliders, watch) = scene?(progress)?;
             let (volume, saved) = if keeps_bytes {
                 let saved = SavedBake::bake(&settings, colliders.fixed.clone(), progress)?;
                 (saved.to_volume(settings.transform, colliders)?, Some(saved.to_bytes()))
@@ -205,7 +230,7 @@ impl NavGrid3D {
         }
     }
 
-    fn uses_clusters(&self) -> bool {
+    pub(super) fn uses_clusters(&self) -> bool {
         [Self::ALGORITHM_HPA, Self::ALGORITHM_PRA].contains(&self.algorithm)
     }
 

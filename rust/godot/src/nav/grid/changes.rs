@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use godot::global::Error;
 use godot::prelude::*;
-use karst_nav::{Change, Collider, Colliders, CostVolume, ObstacleId, Volume};
+use karst_base::Progress;
+use karst_nav::{Change, Collider, CostVolume, ObstacleId, Volume};
 
 use super::NavGrid3D;
 use super::queries::not_baked;
@@ -30,12 +31,12 @@ pub struct Watch {
     transform: Option<DAffine3>,
     obstacles: BTreeMap<ObstacleId, Vec<Collider>>,
     volumes: Vec<CostVolume>,
-    lands: Vec<InstanceId>,
+    lands: Vec<u64>,
     /// Around the changes that have not been announced.
     pub changed: Change,
 }
 
-fn lands(reader: &Reader) -> Vec<InstanceId> {
+fn lands(reader: &Reader) -> Vec<u64> {
     let terrains = members::<ProceduralTerrain>(TERRAIN_GROUP);
     terrains
         .iter()
@@ -45,9 +46,14 @@ fn lands(reader: &Reader) -> Vec<InstanceId> {
 }
 
 impl Watch {
-    pub fn of(reader: &Reader, transform: DAffine3, colliders: &Colliders) -> Self {
-        let obstacles = colliders.obstacles.iter().cloned().collect();
+    pub fn of(reader: &Reader, transform: DAffine3, obstacles: &[(ObstacleId, Vec<Collider>)]) -> Self {
+        let obstacles = obstacles.iter().cloned().collect();
         Self { transform: Some(transform), obstacles, lands: lands(reader), ..Self::default() }
+    }
+
+    /// So that all obstacles and cost volumes are set again.
+    pub fn forget_place(&mut self) {
+        self.transform = None;
     }
 }
 
@@ -62,6 +68,9 @@ impl NavGrid3D {
             if Self::rebake(this.clone(), everything) == Error::OK && !emit(&this, "baked", &[]) {
                 return;
             }
+        }
+        if !Self::follow_target(&mut this) {
+            return;
         }
         this.bind_mut().follow_scene();
         Self::refresh_overlay(this.clone());
@@ -114,7 +123,7 @@ impl NavGrid3D {
 
 impl NavGrid3D {
     pub(super) fn edit(&mut self, cell: Vector3i, edit: Edit) -> Error {
-        if self.job.is_running() {
+        if self.job.is_running() || self.moving.is_some() {
             self.late_edits.push((cell, edit));
         }
         let change = |volume: &mut Volume| match edit {
@@ -163,11 +172,17 @@ impl NavGrid3D {
     }
 
     fn rebake(mut this: Gd<Self>, region: [DVec3; 2]) -> Error {
+        let followed = this.bind_mut().follow_node();
         let reader = this.bind().reader(true);
-        let fixed = reader.map(|reader| reader.fixed());
+        let around = this.bind().volume.as_ref().map(|volume| this.bind().surroundings(volume.frame()));
+        let fixed = reader.and_then(|reader| {
+            Ok(reader.fixed(around.ok_or_else(not_baked)?)?.complete(&Progress::default())?)
+        });
         let mut node = this.bind_mut();
+        // It has read the scene as it was before.
+        node.moving = None;
         let result = fixed.and_then(|fixed| {
-            node.follow_node()?;
+            followed?;
             Ok(Arc::make_mut(node.volume.as_mut().ok_or_else(not_baked)?).rebake_region(region, fixed)?)
         });
         node.record(result)

@@ -56,7 +56,11 @@ impl NavGrid3D {
     fn is_bake_data_stale(&self) -> bool {
         let saved = self.bake_data.as_ref().and_then(|data| data.bind().bake().ok());
         let scene = self.settings().ok().zip(self.reader(false).ok());
-        saved.zip(scene).is_some_and(|(saved, (settings, reader))| !saved.matches(&settings, &reader.fixed()))
+        saved.zip(scene).is_some_and(|(saved, (settings, reader))| {
+            let fixed = settings.frame().ok().and_then(|frame| reader.fixed(self.surroundings(&frame)).ok());
+            let fixed = fixed.and_then(|fixed| fixed.complete(&karst_base::Progress::default()).ok());
+            fixed.is_none_or(|fixed| !saved.matches(&settings, &fixed))
+        })
     }
 }
 

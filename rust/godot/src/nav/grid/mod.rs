@@ -3,6 +3,7 @@
 mod baking;
 mod changes;
 mod editing;
+mod following;
 mod queries;
 
 use std::sync::Arc;
@@ -42,6 +43,10 @@ pub struct NavGrid3D {
     #[export(range = (0.05, 8.0, 0.001, or_less, or_greater, suffix = "m"))]
     #[init(val = 1.0)]
     cell_size: f64,
+    /// In a game, the box moves along with this node, and bakes only what comes into it. The grid must not be its child.
+    #[export]
+    #[var(get, set)]
+    follow_target: PhantomVar<Option<Gd<Node3D>>>,
     /// The editor's Bake button. It shows the cells, and stores them in `bake_data` if there is one.
     #[var(no_set, get, usage_flags = [EDITOR], hint = TOOL_BUTTON, hint_string = "Bake,Bake")]
     bake_button: PhantomVar<Callable>,
@@ -138,7 +143,10 @@ pub struct NavGrid3D {
     #[init(val = Stream::new(0, "reachable points"))]
     random: Stream,
     job: Background<Baked>,
-    /// Made while the job runs, and so to be made again in its cells.
+    /// By its id, since it may be freed.
+    target: Option<InstanceId>,
+    moving: Option<following::Move>,
+    /// Made while a worker bakes, and so to be made again in its cells.
     late_edits: Vec<(Vector3i, Edit)>,
     last_error: LastError,
     base: Base<Node3D>,
@@ -236,6 +244,20 @@ impl NavGrid3D {
     /// Obstacles, edits or `rebake_region()` may have changed cells within this global box.
     #[signal]
     fn cells_changed(region: Aabb);
+
+    /// The box has followed its target by this many cells. What was cell `c` is now cell `c - cells`.
+    #[signal]
+    fn moved(cells: Vector3i);
+
+    #[func]
+    fn get_follow_target(&self) -> Option<Gd<Node3D>> {
+        Gd::try_from_instance_id(self.target?).ok()
+    }
+
+    #[func]
+    fn set_follow_target(&mut self, target: Option<Gd<Node3D>>) {
+        self.target = target.map(|target| target.instance_id());
+    }
 
     /// Why the last bake, load or query failed, or nothing if it worked.
     #[func]

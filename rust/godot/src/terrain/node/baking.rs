@@ -39,6 +39,39 @@ fn save(resource: &Gd<impl Inherits<Resource>>, path: &GString) -> Result<(), Fa
     }
 }
 
+#[godot_api(secondary)]
+impl ProceduralTerrain {
+    /// Writes the generated heights. An `.exr` holds metres. A `.png`, `.r16` or `.raw` holds 16-bit
+    /// levels that span `get_height_range()`.
+    #[func(gd_self)]
+    fn export_heightmap(this: Gd<Self>, path: GString) -> Error {
+        let outcome = Self::write_heightmap(this.clone(), &path);
+        if this.is_instance_valid() { Self::note(this, outcome) } else { Error::FAILED }
+    }
+
+    /// Writes the land as a scene that needs no Karst, with its mesh and collision shape in `.res` files beside it.
+    #[func(gd_self)]
+    fn bake_scene(this: Gd<Self>, path: GString) -> Error {
+        let outcome = Self::write_scene(this.clone(), &path);
+        if this.is_instance_valid() { Self::note(this, outcome) } else { Error::FAILED }
+    }
+
+    #[func(gd_self)]
+    fn _feed_navmesh(
+        this: Gd<Self>,
+        navmesh: Gd<NavigationMesh>,
+        source: Gd<NavigationMeshSourceGeometryData3D>,
+        node: Gd<Node>,
+    ) {
+        Self::feed_navmesh(this, &navmesh, source, &node);
+    }
+
+    #[func(gd_self)]
+    fn _bake_navmesh(this: Gd<Self>) {
+        Self::bake_navmesh(this);
+    }
+}
+
 impl ProceduralTerrain {
     pub(super) fn write_scene(this: Gd<Self>, path: &GString) -> Result<(), Failure> {
         let refuse = |code, cause: &str| Failure::new(code, format!("cannot bake {path}: {cause}"));
@@ -50,8 +83,9 @@ impl ProceduralTerrain {
         }
         let mut body = StaticBody3D::new_alloc();
         let mesh = Self::with_land(this.clone(), |land| {
-            collider::set_shapes(&mut body, &land.field);
-            Some(land.mesh.clone())
+            let (mesh, caves) = land.whole();
+            collider::set_shapes(&mut body, &land.field, caves);
+            Some(mesh.clone())
         });
         let mesh = mesh
             .ok_or_else(|| refuse(Error::ERR_UNCONFIGURED, "there is no land yet; call generate() first"));
@@ -113,11 +147,11 @@ impl ProceduralTerrain {
         if Some(node) != if is_by_group { first_of_group } else { Some(region.upcast()) }.as_ref() {
             return;
         }
-        let faces = |land: &super::Land| {
+        let faces = |land: &super::land::Land| {
             Some(land.field.triangles(NAVMESH_VERTICES).map(ToEngine::engine).collect::<PackedVector3Array>())
         };
-        if let Some(faces) = Self::with_land(this.clone(), faces) {
-            source.add_faces(&faces, this.get_global_transform());
+        if let Some((faces, outlook)) = Self::with_land(this.clone(), faces).zip(Self::outlook(&this)) {
+            source.add_faces(&faces, outlook.to_world_from(outlook.land.centre()).engine());
         }
     }
 

@@ -1,27 +1,29 @@
-//! Putting generated land in place, and reading it.
+//! Putting generated land in place.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use glam::{DAffine3, DVec3};
-use godot::classes::{ArrayMesh, Image, MeshInstance3D, StaticBody3D};
+use glam::DVec2;
+use godot::classes::{ArrayMesh, Image, Material, MeshInstance3D, StaticBody3D};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::{Progress, SettingError};
 use karst_terrain::elevation::{self, ExportFormat};
-use karst_terrain::layers::Stages;
-use karst_terrain::{ByteBuffer, ErosionMaps, Generated, Heightfield, TerrainSettings};
+use karst_terrain::{Carved, Landscape};
 
 use super::ProceduralTerrain;
+use super::making::{Drawn, Made, Whole};
 use super::settings::Described;
-use crate::convert::precise;
 use crate::files::write_file;
 use crate::last_error::Failure;
 use crate::objects::{
-    add_generated_child, child_or_new, emit, generated_child, global_transform, in_editor,
-    remove_generated_child,
+    add_generated_child, child_or_new, emit, generated_child, in_editor, remove_generated_child,
 };
+use crate::streaming::{Change, Site};
+use crate::terrain::chunks::Chunks;
+use crate::terrain::collider::Ground;
 use crate::terrain::look::Look;
 use crate::terrain::mesh::EngineBytes;
 use crate::terrain::{collider, mesh};
@@ -41,31 +43,51 @@ pub fn generation_count() -> u64 {
 }
 
 pub struct Land {
-    settings: TerrainSettings,
-    pub field: Heightfield,
-    pub maps: Option<Arc<ErosionMaps>>,
+    pub described: Described,
+    pub scape: Arc<Landscape>,
+    /// The cell under the node, which a shift of the origin changes.
+    pub centre: DVec2,
+    id: u64,
     look: Look,
-    pub mesh: Gd<ArrayMesh>,
+    /// Of the whole mesh.
+    material: Option<Gd<Material>>,
+    /// Land that is drawn in chunks makes it only when asked.
+    whole: OnceCell<(Gd<ArrayMesh>, Carved)>,
     pub heightmap: Option<Gd<Image>>,
 }
 
-/// All that can be made away from the main thread.
-pub struct Made<B> {
-    described: Described,
-    generated: Generated<B>,
-    shading: Option<Vec<u8>>,
+impl std::ops::Deref for Land {
+    type Target = Landscape;
+
+    fn deref(&self) -> &Landscape {
+        &self.scape
+    }
 }
 
-impl<B: ByteBuffer> Made<B> {
-    pub fn of(described: Described, stages: &Stages, progress: &Progress) -> Result<Self, Failure> {
-        let generated = described.settings.check()?.generate(stages, progress)?;
-        let shading = generated.maps.as_ref().map(|maps| maps.shading(described.settings.cell_size));
-        Ok(Self { described, generated, shading })
+impl Land {
+    pub fn whole(&self) -> &(Gd<ArrayMesh>, Carved) {
+        self.whole.get_or_init(|| match Whole::<EngineBytes>::of(self, &Progress::default()) {
+            Ok(whole) => self.meshed(whole.in_engine(|bytes| bytes.0)),
+            Err(_) => (ArrayMesh::new_gd(), Carved::default()),
+        })
     }
 
-    pub fn map<C>(self, convert: impl Fn(B) -> C) -> Made<C> {
-        let Self { described, generated: Generated { field, surface, maps }, shading } = self;
-        Made { described, generated: Generated { field, surface: surface.map(convert), maps }, shading }
+    fn meshed(
+        &self,
+        Whole { ground, caves, cave_surface }: Whole<PackedByteArray>,
+    ) -> (Gd<ArrayMesh>, Carved) {
+        let (low, high) = self.field.bounds();
+        let below = cave_surface.map(|surface| {
+            mesh::chunk_surface(surface, (caves.corners().fold(low, glam::Vec3::min), high), None)
+        });
+        let mesh = mesh::array_mesh([mesh::plain_surface(ground, (low, high))].into_iter().chain(below));
+        self.dress(&mesh);
+        (mesh, caves)
+    }
+
+    fn dress(&self, mesh: &Gd<ArrayMesh>) {
+        (0..mesh.get_surface_count())
+            .for_each(|surface| mesh.clone().surface_set_material(surface, self.material.as_ref()));
     }
 }
 
@@ -76,12 +98,23 @@ impl ProceduralTerrain {
         let is_current = node
             .land
             .as_ref()
-            .is_some_and(|land| Self::describe(&this).is_ok_and(|now| now.settings == land.settings));
+            .is_some_and(|land| Self::describe(&this).is_ok_and(|now| now == land.described));
         let is_due = node.generate_on_ready && !is_current && !node.job.is_running() && !in_editor();
         drop(node);
         if is_due {
-            Self::generate(this);
+            // Cameras and players may not be in place until the first frame.
+            Self::generate_for(this, &[]);
         }
+    }
+
+    /// The viewers are in metres from the node.
+    pub(super) fn generate_for(mut this: Gd<Self>, viewers: &[DVec2]) -> Error {
+        this.bind_mut().job.cancel();
+        let (described, stages) = (Self::describe_afresh(&this), this.bind().stages.clone());
+        let result = described
+            .map_err(Failure::from)
+            .and_then(|described| Made::of(described, &stages, viewers, &Progress::default()));
+        Self::finish(this, result.map(|made| made.in_engine(|bytes: EngineBytes| bytes.0)), false)
     }
 
     /// For those who ask before the terrain's turn to get ready has come.
@@ -91,24 +124,9 @@ impl ProceduralTerrain {
         }
     }
 
-    /// Its heights as a collider, if it has one on a layer of `mask`. Not read from the physics shapes,
-    /// which differ by engine and may be absent in the editor.
-    pub fn collider(&self, mask: u32) -> Option<karst_nav::Collider> {
-        let Land { field, .. } = self
-            .land
-            .as_ref()
-            .filter(|_| self.collision_enabled && self.collision_layer as u32 & mask != 0)?;
-        let shape = karst_nav::Shape::HeightMap {
-            width: field.size().x,
-            heights: field.rows().flatten().copied().collect(),
-        };
-        let spacing = DAffine3::from_scale(DVec3::splat(field.cell_size().into()).with_y(1.0));
-        Some((shape, global_transform(&self.base()) * spacing))
-    }
-
     /// Differs for each land that it has had.
-    pub fn land_id(&self) -> Option<InstanceId> {
-        self.land.as_ref().map(|land| land.mesh.instance_id())
+    pub fn land_id(&self) -> Option<u64> {
+        self.land.as_ref().map(|land| land.id)
     }
 
     pub(super) fn try_heightmap(this: &Gd<Self>) -> Result<Option<Gd<Image>>, Failure> {
@@ -120,8 +138,9 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn start(mut this: Gd<Self>, described: Result<Described, SettingError>) {
-        let (owner, stages) = (this.clone().upcast(), this.bind().stages.clone());
-        this.bind_mut().job.start(&owner, move |progress| Made::of(described?, &stages, progress));
+        let (owner, viewers) = (this.clone().upcast(), Self::viewer_places(&this));
+        let stages = this.bind().stages.clone();
+        this.bind_mut().job.start(&owner, move |progress| Made::of(described?, &stages, &viewers, progress));
     }
 
     /// A running preview that is quick or nearly done is left to finish, so that dragging a slider keeps showing land.
@@ -153,11 +172,7 @@ impl ProceduralTerrain {
         result: Result<Made<PackedByteArray>, Failure>,
         is_preview: bool,
     ) -> Error {
-        let Made {
-            described: Described { settings, lacks },
-            generated: Generated { field, surface, maps },
-            shading,
-        } = match result {
+        let Made { described, land: scape, shading, drawn } = match result {
             Ok(made) => made,
             Err(failure) => {
                 let message = failure.message.to_variant();
@@ -166,36 +181,108 @@ impl ProceduralTerrain {
                 return code;
             }
         };
-        for lack in lacks.iter().filter(|_| !in_editor()) {
+        for lack in described.lacks.iter().filter(|_| !in_editor()) {
             godot::global::push_warning(vslice![format!("ProceduralTerrain: {lack}")]);
         }
-        let (mesh, heightmap) = (mesh::array_mesh(&field, surface), mesh::heightmap(&field));
-        let (arguments, look) =
-            ([mesh.to_variant(), heightmap.to_variant()], Look::new(&settings, &field, shading));
+        let (look, heightmap) =
+            (Look::new(&described.settings, &scape, shading), mesh::heightmap(&scape.field));
+        let (id, centre) = (GENERATIONS.fetch_add(1, Relaxed), scape.centre());
+        let land = Land {
+            described,
+            scape,
+            centre,
+            id,
+            look,
+            material: None,
+            whole: OnceCell::new(),
+            heightmap: heightmap.clone(),
+        };
         let mut node = this.bind_mut();
-        let is_first =
-            node.land.replace(Land { settings, field, maps, look, mesh: mesh.clone(), heightmap }).is_none();
+        let (is_first, old_chunks) = (node.land.replace(land).is_none(), node.chunks.take());
+        (node.revision, node.is_collider_stale, node.ground) = (node.revision + 1, true, None);
         node.last_error.clear();
+        node.watchers.doubt();
         node.apply_material();
-        node.is_collider_stale = true;
         drop(node);
 
-        child_or_new::<MeshInstance3D>(&mut this, "Mesh").set_mesh(&mesh);
+        let gone = old_chunks
+            .into_iter()
+            .flat_map(|mut chunks| chunks.plan.take_all())
+            .map(|(_, members)| Change::Went(members));
+        let changes: Vec<_> = gone.chain(Self::draw(&mut this, drawn)).collect();
         if !is_preview {
             Self::rebuild_collider(this.clone());
         }
-        GENERATIONS.fetch_add(1, Relaxed);
+        Self::update_ticking(&this, this.is_inside_tree());
         Self::refresh_navmesh(&this, is_first);
-        emit(&this, "generated", &arguments);
+        let is_current = |this: &Gd<Self>| this.is_instance_valid() && this.bind().land_id() == Some(id);
+        for change in
+            changes.into_iter().filter(|change| matches!(change, Change::Went(_)) || is_current(&this))
+        {
+            Self::announce(&this, change);
+        }
+        // Land in chunks makes its whole mesh only for a listener.
+        if is_current(&this) && this.has_connections("generated") {
+            emit(&this, "generated", vslice![Self::get_mesh(this.clone()), heightmap]);
+        }
         Error::OK
     }
 
+    /// Returns the chunks that have come.
+    fn draw(
+        this: &mut Gd<Self>,
+        drawn: Drawn<PackedByteArray>,
+    ) -> Vec<Change<crate::terrain::chunks::Chunk>> {
+        let Some((scape, centre)) = this.bind().land.as_ref().map(|land| (land.scape.clone(), land.centre))
+        else {
+            return Vec::new();
+        };
+        match drawn {
+            Drawn::Whole(whole) => {
+                let mesh = this
+                    .bind()
+                    .land
+                    .as_ref()
+                    .map(|land| land.whole.get_or_init(|| land.meshed(whole)).0.clone());
+                remove_generated_child(this, "Chunks");
+                child_or_new::<MeshInstance3D>(this, "Mesh").set_mesh(mesh.as_ref());
+                Vec::new()
+            }
+            Drawn::Chunks(layout, families) => {
+                remove_generated_child(this, "Mesh");
+                let Some(material) = this.bind().material_for(true) else { return Vec::new() };
+                let mut chunks = Chunks::of_land(Site::new(this, "Chunks", &scape, centre), layout, material);
+                let (came, is_unsettled) =
+                    (families.iter().map(|(family, _)| Change::Came(*family)).collect(), families.is_empty());
+                families.into_iter().for_each(|(family, parts)| chunks.add(family, parts));
+                if let Some(outlook) = Self::outlook(this).filter(|_| !is_unsettled) {
+                    chunks.look(&Self::viewers(this, &outlook), 0.0);
+                    chunks.tell_material(outlook.to_world);
+                }
+                let mut node = this.bind_mut();
+                (node.chunks, node.is_unsettled, node.was_streaming) =
+                    (Some(chunks), is_unsettled && !in_editor(), true);
+                came
+            }
+        }
+    }
+
+    fn material_for(&self, chunks: bool) -> Option<Gd<Material>> {
+        let (land, is_arid) = (self.land.as_ref()?, self.palette == Self::PALETTE_ARID);
+        let built_in =
+            || land.look.material(chunks && land.world().is_some(), is_arid, self.shore_line, self.snow_line);
+        Some(self.material.clone().unwrap_or_else(built_in))
+    }
+
     pub(super) fn apply_material(&mut self) {
+        let (whole, of_chunks) =
+            (self.material_for(false), self.chunks.as_ref().and_then(|_| self.material_for(true)));
         if let Some(land) = &mut self.land {
-            let built_in =
-                || land.look.material(self.palette == Self::PALETTE_ARID, self.shore_line, self.snow_line);
-            let material = self.material.clone().unwrap_or_else(built_in);
-            land.mesh.surface_set_material(0, &material);
+            land.material = whole;
+            land.whole.get().inspect(|(mesh, _)| land.dress(mesh));
+        }
+        if let Some((chunks, material)) = self.chunks.as_mut().zip(of_chunks) {
+            chunks.set_material(material);
         }
     }
 
@@ -215,39 +302,43 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn rebuild_collider(mut this: Gd<Self>) {
-        this.bind_mut().is_collider_stale = false;
-        let node = this.bind();
-        let fits =
-            |land: &&Land| !in_editor() || land.field.size().element_product() <= EDITOR_COLLIDER_VERTICES;
-        let Some(land) = node.land.as_ref().filter(fits).filter(|_| node.collision_enabled) else {
-            drop(node);
-            return remove_generated_child(&mut this, "Collider");
+        let mut node = this.bind_mut();
+        (node.is_collider_stale, node.ground) = (false, None);
+        let is_streamed =
+            |land: &Land| land.world().is_some() || land.described.chunks.is_some() && land.has_caves();
+        let fits = |land: &&Land| {
+            !in_editor()
+                || is_streamed(land)
+                || land.field.size().element_product() <= EDITOR_COLLIDER_VERTICES
         };
-        let mut body = generated_child(&this, "Collider").unwrap_or_else(StaticBody3D::new_alloc);
-        body.set_collision_layer(node.collision_layer as u32);
-        collider::set_shapes(&mut body, &land.field);
+        let land = node.land.as_ref().filter(fits).filter(|_| node.collision_enabled);
+        let (plan, layer) = (
+            land.map(|land| (is_streamed(land), land.scape.clone(), land.centre)),
+            node.collision_layer as u32,
+        );
         drop(node);
-        if body.get_parent().is_none() {
-            add_generated_child(&mut this, "Collider", &body);
+        match plan {
+            None => remove_generated_child(&mut this, "Collider"),
+            Some((true, land, centre)) => {
+                let ground = Ground::of_land(Site::new(&mut this, "Collider", &land, centre), layer);
+                this.bind_mut().ground = Some(ground);
+            }
+            Some((false, ..)) => {
+                let mut body = generated_child(&this, "Collider").unwrap_or_else(StaticBody3D::new_alloc);
+                body.set_collision_layer(layer);
+                if let Some(land) = &this.bind().land {
+                    let none = Carved::default();
+                    collider::set_shapes(
+                        &mut body,
+                        &land.field,
+                        if land.has_caves() { &land.whole().1 } else { &none },
+                    );
+                }
+                if body.get_parent().is_none() {
+                    remove_generated_child(&mut this, "Collider");
+                    add_generated_child(&mut this, "Collider", &body);
+                }
+            }
         }
-    }
-
-    pub(super) fn with_land<T>(this: Gd<Self>, read: impl FnOnce(&Land) -> Option<T>) -> Option<T> {
-        if this.bind().land.is_none() {
-            Self::generate_early(this.clone());
-        }
-        this.is_instance_valid().then(|| read(this.bind().land.as_ref()?))?
-    }
-
-    /// The global point and normal where the vertical through `position` meets the surface.
-    pub(super) fn surface_at(this: Gd<Self>, position: Vector3) -> Option<(DVec3, DVec3)> {
-        let to_world = global_transform(&this);
-        let to_local = Some(to_world.inverse()).filter(|inverse| inverse.is_finite())?;
-        let start = to_local.transform_point3(precise(position).with_y(to_world.translation.y));
-        let hit = Self::with_land(this, |land| {
-            land.field.meet_line(start, to_local.transform_vector3(DVec3::NEG_Y))
-        })?;
-        let normal = to_local.matrix3.transpose() * hit.normal.as_dvec3();
-        Some((to_world.transform_point3(hit.position), normal.normalize()))
     }
 }

@@ -2,33 +2,38 @@
 
 mod baking;
 mod land;
+mod making;
+mod origin;
+mod reading;
 mod settings;
+mod streaming;
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{
-    ArrayMesh, Image, Material, NavigationMesh, NavigationMeshSourceGeometryData3D, NavigationRegion3D,
-    StaticBody3D,
-};
+use godot::classes::{ArrayMesh, Image, Material, NavigationRegion3D, StaticBody3D};
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_base::{Progress, SettingError};
+use karst_base::SettingError;
 use karst_terrain::TerrainSettings;
 use karst_terrain::layers::Stages;
 pub use land::generation_count;
 
-use self::land::{Land, Made};
-use self::settings::{BUILT_IN_PRESETS, Described};
-use super::KarstTerrainPreset;
+pub use streaming::Outlook;
+
+use self::land::Land;
+use self::making::Made;
+use self::settings::Described;
+use super::chunks::Chunks;
+use super::collider::Ground;
 use super::layer::KarstLayer;
-use super::mesh::{EngineBytes, raster_image};
 use super::pictures::Pictures;
 use crate::background::{self, Background};
-use crate::convert::ToEngine;
 use crate::last_error::{Failure, LastError};
 use crate::objects::{generated_child, in_editor, unborrowed};
+use crate::streaming::{Budget, Watchers};
 use crate::watched::WatchedArray;
 
 /// Every terrain in the tree is in this group, so that characters can find the ground.
@@ -55,6 +60,11 @@ pub struct ProceduralTerrain {
     /// Shifts the sampled world, in cells. Offsets that differ by `resolution - 1` share an edge.
     #[export]
     offset: Vector2i,
+    /// Land without edges, in chunks around the camera. `resolution` and `offset` then give the window of
+    /// `get_mesh()` and `generate_heightmap()`.
+    #[export]
+    #[var(set)]
+    endless: bool,
     /// Applied in order on top of the noise. Editing one recomputes from that layer on.
     #[export]
     layers: WatchedArray<Option<Gd<KarstLayer>>>,
@@ -86,6 +96,54 @@ pub struct ProceduralTerrain {
     #[export(range = (0.0, 1.0, 0.01, or_greater))]
     #[init(val = 0.45)]
     persistence: f64,
+
+    /// Tunnels under the ground, with mouths in it.
+    #[export_group(name = "Caves", prefix = "cave_")]
+    #[export]
+    #[var(set)]
+    cave_enabled: bool,
+    /// The least and the most depth below the ground. There are mouths only if it starts at 0.
+    #[export]
+    #[var(hint = NONE, hint_string = "suffix:m")]
+    #[init(val = Vector2::new(0.0, 40.0))]
+    cave_depth_range: Vector2,
+    /// A tunnel is about three quarters as high, and chambers are larger. At least half of `cell_size`.
+    #[export(range = (1.0, 50.0, 0.1, or_less, or_greater, suffix = "m"))]
+    #[init(val = 8.0)]
+    cave_tunnel_width: f64,
+    /// From 0 for no tunnels to 1 for a maze.
+    #[export(range = (0.0, 1.0, 0.01))]
+    #[init(val = 0.5)]
+    cave_density: f64,
+    /// The share of the land on which tunnels break through. Elsewhere they end under it.
+    #[export(range = (0.0, 1.0, 0.01))]
+    #[init(val = 0.3)]
+    cave_mouth_share: f64,
+
+    /// Whether finite land is drawn in chunks that get coarser with distance.
+    #[export_group(name = "Streaming")]
+    #[export(enum = (Auto, Always, Never))]
+    lod_mode: i64,
+    /// How far endless land is seen. It sinks away over the last eighth.
+    #[export(range = (100.0, 20_000.0, 1.0, exp, or_less, or_greater, suffix = "m"))]
+    #[init(val = 2000.0)]
+    view_distance: f64,
+    /// Cells along a chunk. Full detail reaches five chunks far, and each coarser level twice as far again.
+    #[export]
+    #[var(hint = ENUM, hint_string = "16:16,32:32,64:64,128:128")]
+    #[init(val = 32)]
+    chunk_size: i64,
+    /// The main thread's time in each frame for chunks, colliders and scatters.
+    #[export(range = (0.1, 16.0, 0.1, or_greater, suffix = "ms"))]
+    #[init(val = 2.0)]
+    frame_budget: f64,
+    /// Whether the camera is a viewer. Any node in the group `karst_viewers` is one too.
+    #[export]
+    #[init(val = true)]
+    follows_camera: bool,
+    /// When the first viewer gets further from this node, `shift_origin()` brings it back. 0 is never.
+    #[export(range = (0.0, 8000.0, 1.0, or_greater, suffix = "m"))]
+    origin_shift_distance: f64,
 
     /// Replaces the built-in look, which shades by slope, height and erosion.
     #[export_group(name = "Look")]
@@ -119,6 +177,15 @@ pub struct ProceduralTerrain {
     #[init(val = 1)]
     collision_layer: i64,
 
+    /// Where colliders come and go, they reach this far around each viewer.
+    #[export(range = (0.0, 500.0, 1.0, suffix = "m"))]
+    #[init(val = 64.0)]
+    collision_distance: f64,
+    /// Keeps colliders under every `CharacterBody3D` and `RigidBody3D`, and not just under those in the group `karst_bodies`.
+    #[export]
+    #[init(val = true)]
+    collision_tracks_all_bodies: bool,
+
     /// This region's bakes take the terrain in, wherever in the scene it is. In a game, new land has it baked again.
     #[export_group(name = "Navigation")]
     #[export]
@@ -135,6 +202,15 @@ pub struct ProceduralTerrain {
     max_threads: i64,
 
     land: Option<Land>,
+    chunks: Option<Chunks>,
+    ground: Option<Ground>,
+    /// Counts the times that `chunks` and `ground` were replaced.
+    revision: u64,
+    watchers: Watchers,
+    budget: Rc<Budget>,
+    /// It was generated before its viewers were in place.
+    is_unsettled: bool,
+    was_streaming: bool,
     stages: Stages,
     pictures: Pictures,
     job: Background<Made<Vec<u8>>>,
@@ -158,8 +234,12 @@ impl INode3D for ProceduralTerrain {
                 self.base_mut().set_process_internal(in_editor());
                 let is_in_tree = self.base().is_inside_tree();
                 self.update_parser(is_in_tree);
+                unborrowed(self, |this| Self::update_ticking(&this, is_in_tree));
             }
-            Node3DNotification::EXIT_TREE => self.update_parser(false),
+            Node3DNotification::EXIT_TREE => {
+                self.update_parser(false);
+                unborrowed(self, |this| Self::update_ticking(&this, false));
+            }
             Node3DNotification::READY => unborrowed(self, Self::generate_if_due),
             Node3DNotification::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::preview),
             _ => {}
@@ -167,9 +247,14 @@ impl INode3D for ProceduralTerrain {
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        let name = property.property_name.to_string();
-        let is_of_look = ["palette", "shore_line", "snow_line"].contains(&&*name);
-        if name == "collision_layer" && !self.collision_enabled || is_of_look && self.material.is_some() {
+        let applies = match property.property_name.to_string().as_str() {
+            "palette" | "shore_line" | "snow_line" => self.material.is_none(),
+            "collision_layer" => self.collision_enabled,
+            "view_distance" | "origin_shift_distance" => self.endless,
+            "lod_mode" => !self.endless,
+            name => self.cave_enabled || name == "cave_enabled" || !name.starts_with("cave_"),
+        };
+        if !applies {
             property.usage = PropertyUsageFlags::NO_EDITOR;
         }
     }
@@ -218,6 +303,32 @@ impl ProceduralTerrain {
     #[constant]
     const PALETTE_ARID: i64 = 1;
 
+    /// In chunks if it has more vertices than 1025 by 1025, or more caves than fit under 513 by 513.
+    #[constant]
+    const LOD_AUTO: i64 = 0;
+    /// In chunks at any size.
+    #[constant]
+    const LOD_ALWAYS: i64 = 1;
+    /// As one mesh.
+    #[constant]
+    const LOD_NEVER: i64 = 2;
+
+    /// A chunk has come. It is (column, level, row), and level 0 is the finest.
+    #[signal]
+    fn chunk_loaded(chunk: Vector3i, mesh: Gd<ArrayMesh>, heightmap: Gd<Image>);
+
+    /// A chunk has gone.
+    #[signal]
+    fn chunk_unloaded(chunk: Vector3i, mesh: Gd<ArrayMesh>, heightmap: Gd<Image>);
+
+    /// Chunks were missing, and now all are there.
+    #[signal]
+    fn streaming_finished();
+
+    /// The land and the nodes around it have moved by this much. Add it to any global position that a script keeps.
+    #[signal]
+    fn origin_shifted(by: Vector3);
+
     /// New land is in place, with its collider.
     #[signal]
     fn generated(mesh: Gd<ArrayMesh>, heightmap: Gd<Image>);
@@ -232,13 +343,8 @@ impl ProceduralTerrain {
 
     /// Makes the mesh, heightmap and collider now. On an error, the land from before stays.
     #[func(gd_self)]
-    fn generate(mut this: Gd<Self>) -> Error {
-        this.bind_mut().job.cancel();
-        let (described, stages) = (Self::describe_afresh(&this), this.bind().stages.clone());
-        let result = described
-            .map_err(Failure::from)
-            .and_then(|described| Made::of(described, &stages, &Progress::default()));
-        Self::finish(this, result.map(|made| made.map(|bytes: EngineBytes| bytes.0)), false)
+    fn generate(this: Gd<Self>) -> Error {
+        Self::generate_for(this.clone(), &Self::viewer_places(&this))
     }
 
     /// Generates on a worker thread, and then emits `generated` or `generation_failed`. A newer
@@ -268,108 +374,6 @@ impl ProceduralTerrain {
         image
     }
 
-    /// Takes all settings and layers from a `.ron` file, or from a built-in preset by its name, such as
-    /// `"alpine"`. On an error, nothing changes. In a game, call `generate()` afterwards.
-    #[func(gd_self)]
-    fn load_preset(mut this: Gd<Self>, path: GString) -> Error {
-        let outcome = Self::preset_text(&path).and_then(|text| Self::take_preset(&mut this, &text, &path));
-        Self::note(this, outcome)
-    }
-
-    /// The same as `load_preset()`, for a `.ron` file that was loaded as a resource.
-    #[func(gd_self)]
-    fn apply_preset(mut this: Gd<Self>, preset: Option<Gd<KarstTerrainPreset>>) -> Error {
-        let outcome = match preset {
-            Some(preset) => {
-                Self::take_preset(&mut this, &preset.bind().source.to_string(), &preset.get_path())
-            }
-            None => Err(Failure::new(Error::ERR_INVALID_PARAMETER, "the preset is null")),
-        };
-        Self::note(this, outcome)
-    }
-
-    /// Writes the settings and layers as a `.ron` file. Maps and pictures are named by their paths.
-    #[func(gd_self)]
-    fn save_preset(this: Gd<Self>, path: GString) -> Error {
-        Self::note(this.clone(), Self::write_preset(&this, &path))
-    }
-
-    /// The names of the built-in presets.
-    #[func]
-    fn get_preset_names() -> PackedStringArray {
-        BUILT_IN_PRESETS.iter().map(|(name, _)| GString::from(*name)).collect()
-    }
-
-    /// Writes the generated heights. An `.exr` holds metres. A `.png`, `.r16` or `.raw` holds 16-bit
-    /// levels that span `get_height_range()`.
-    #[func(gd_self)]
-    fn export_heightmap(this: Gd<Self>, path: GString) -> Error {
-        let outcome = Self::write_heightmap(this.clone(), &path);
-        if this.is_instance_valid() { Self::note(this, outcome) } else { Error::FAILED }
-    }
-
-    /// Writes the land as a scene that needs no Karst, with its mesh and collision shape in `.res` files beside it.
-    #[func(gd_self)]
-    fn bake_scene(this: Gd<Self>, path: GString) -> Error {
-        let outcome = Self::write_scene(this.clone(), &path);
-        if this.is_instance_valid() { Self::note(this, outcome) } else { Error::FAILED }
-    }
-
-    /// The lowest and the highest generated height, in metres above the node.
-    #[func(gd_self)]
-    fn get_height_range(this: Gd<Self>) -> Vector2 {
-        Self::with_land(this, |land| Some(Vector2::new(land.field.bounds().0.y, land.field.bounds().1.y)))
-            .unwrap_or_default()
-    }
-
-    /// `FORMAT_RF`: the square metres that drain through each vertex. Null without an erosion layer.
-    #[func(gd_self)]
-    fn get_flow_map(this: Gd<Self>) -> Option<Gd<Image>> {
-        Self::with_land(this, |land| raster_image(&land.maps.as_ref()?.flow))
-    }
-
-    /// `FORMAT_RF`: the metres of scree and silt on each vertex. Null without an erosion layer.
-    #[func(gd_self)]
-    fn get_sediment_map(this: Gd<Self>) -> Option<Gd<Image>> {
-        Self::with_land(this, |land| raster_image(&land.maps.as_ref()?.sediment))
-    }
-
-    /// `FORMAT_RF`: the slope at each vertex, in degrees. Null before the first generation.
-    #[func(gd_self)]
-    fn get_slope_map(this: Gd<Self>) -> Option<Gd<Image>> {
-        Self::with_land(this, |land| raster_image(&land.field.slopes()))
-    }
-
-    /// How many layers it has computed in all. An edit adds those from the edited one on.
-    #[func]
-    fn get_computed_layer_count(&self) -> i64 {
-        self.stages.layers_run() as i64
-    }
-
-    /// The mesh, with normals, tangents and UVs. Null before the first generation.
-    #[func(gd_self)]
-    fn get_mesh(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
-        Self::with_land(this, |land| Some(land.mesh.clone()))
-    }
-
-    /// `FORMAT_RF`, in metres above the node, a pixel per vertex. Null before the first generation.
-    #[func(gd_self)]
-    fn get_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
-        Self::with_land(this, |land| land.heightmap.clone())
-    }
-
-    /// The global height of the drawn surface above or below a global position. `NAN` off the terrain.
-    #[func(gd_self)]
-    pub fn get_height_at(this: Gd<Self>, position: Vector3) -> f64 {
-        Self::surface_at(this, position).map_or(f64::NAN, |(point, _)| point.y)
-    }
-
-    /// The global normal of the triangle above or below a global position. `Vector3.UP` off the terrain.
-    #[func(gd_self)]
-    fn get_normal_at(this: Gd<Self>, position: Vector3) -> Vector3 {
-        Self::surface_at(this, position).map_or(Vector3::UP, |(_, normal)| normal.engine())
-    }
-
     /// Why the last generation, preset or export failed, or nothing if it worked.
     #[func]
     fn get_last_error(&self) -> GString {
@@ -392,9 +396,22 @@ impl ProceduralTerrain {
     }
 
     #[func]
+    fn set_endless(&mut self, endless: bool) {
+        self.endless = endless;
+        self.base_mut().notify_property_list_changed();
+    }
+
+    #[func]
+    fn set_cave_enabled(&mut self, enabled: bool) {
+        self.cave_enabled = enabled;
+        self.base_mut().notify_property_list_changed();
+    }
+
+    #[func]
     fn set_collision_layer(&mut self, layer: i64) {
-        self.collision_layer = layer;
-        if let Some(mut body) = generated_child::<StaticBody3D>(&self.base(), "Collider") {
+        if std::mem::replace(&mut self.collision_layer, layer) != layer && self.ground.is_some() {
+            unborrowed(self, Self::rebuild_collider);
+        } else if let Some(mut body) = generated_child::<StaticBody3D>(&self.base(), "Collider") {
             body.set_collision_layer(layer as u32);
         }
     }
@@ -412,21 +429,6 @@ impl ProceduralTerrain {
         if self.land.is_some() {
             unborrowed(self, |this| Self::refresh_navmesh(&this, true));
         }
-    }
-
-    #[func(gd_self)]
-    fn _feed_navmesh(
-        this: Gd<Self>,
-        navmesh: Gd<NavigationMesh>,
-        source: Gd<NavigationMeshSourceGeometryData3D>,
-        node: Gd<Node>,
-    ) {
-        Self::feed_navmesh(this, &navmesh, source, &node);
-    }
-
-    #[func(gd_self)]
-    fn _bake_navmesh(this: Gd<Self>) {
-        Self::bake_navmesh(this);
     }
 
     #[func]
@@ -455,7 +457,7 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn _poll_job(this: Gd<Self>) {
         if let Some(result) = background::poll(&this, "generation_progressed", |node| &mut node.job) {
-            let result = result.map(|made| made.map(|bytes| PackedByteArray::from(bytes.as_slice())));
+            let result = result.map(|made| made.in_engine(|bytes| PackedByteArray::from(bytes.as_slice())));
             let is_preview = in_editor() && this.is_inside_tree();
             Self::finish(this, result, is_preview);
         }

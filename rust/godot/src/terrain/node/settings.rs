@@ -2,13 +2,15 @@
 
 use godot::global::Error;
 use godot::prelude::*;
-use karst_base::SettingError;
+use karst_base::{SettingError, check_range};
+use karst_terrain::chunks::Layout;
 use karst_terrain::fields::Fields;
-use karst_terrain::{Preset, TerrainSettings};
+use karst_terrain::{MAX_CAVE_COLUMNS, Preset, TerrainSettings};
 
 use super::ProceduralTerrain;
 use crate::files::{read_text, write_file};
 use crate::last_error::Failure;
+use crate::terrain::KarstTerrainPreset;
 use crate::terrain::fields::Reader;
 use crate::terrain::layer;
 use crate::terrain::preset::terrain_properties;
@@ -21,12 +23,53 @@ macro_rules! built_in {
 
 pub const BUILT_IN_PRESETS: [(&str, &str); 5] = built_in!("plains", "hills", "alpine", "canyon", "island");
 
+/// With more, `LOD_AUTO` draws a terrain in chunks.
+const ONE_MESH_VERTICES: usize = 1025 * 1025;
+const ONE_MESH_COLUMNS: usize = 513 * 513;
+
 /// What the properties say, once they have passed their checks.
 #[derive(Clone, PartialEq)]
 pub struct Described {
     pub settings: TerrainSettings,
+    /// `chunk_size` and `view_distance`, unless it is one mesh.
+    pub chunks: Option<(i64, f32)>,
     /// What a designer has still to fill in.
     pub lacks: Vec<String>,
+}
+
+#[godot_api(secondary)]
+impl ProceduralTerrain {
+    /// Takes all settings and layers from a `.ron` file, or from a built-in preset by its name, such as
+    /// `"alpine"`. On an error, nothing changes. In a game, call `generate()` afterwards.
+    #[func(gd_self)]
+    fn load_preset(mut this: Gd<Self>, path: GString) -> Error {
+        let outcome = Self::preset_text(&path).and_then(|text| Self::take_preset(&mut this, &text, &path));
+        Self::note(this, outcome)
+    }
+
+    /// The same as `load_preset()`, for a `.ron` file that was loaded as a resource.
+    #[func(gd_self)]
+    fn apply_preset(mut this: Gd<Self>, preset: Option<Gd<KarstTerrainPreset>>) -> Error {
+        let outcome = match preset {
+            Some(preset) => {
+                Self::take_preset(&mut this, &preset.bind().source.to_string(), &preset.get_path())
+            }
+            None => Err(Failure::new(Error::ERR_INVALID_PARAMETER, "the preset is null")),
+        };
+        Self::note(this, outcome)
+    }
+
+    /// Writes the settings and layers as a `.ron` file. Maps and pictures are named by their paths.
+    #[func(gd_self)]
+    fn save_preset(this: Gd<Self>, path: GString) -> Error {
+        Self::note(this.clone(), Self::write_preset(&this, &path))
+    }
+
+    /// The names of the built-in presets.
+    #[func]
+    fn get_preset_names() -> PackedStringArray {
+        BUILT_IN_PRESETS.iter().map(|(name, _)| GString::from(*name)).collect()
+    }
 }
 
 impl ProceduralTerrain {
@@ -54,8 +97,26 @@ impl ProceduralTerrain {
 
     pub(super) fn describe(this: &Gd<Self>) -> Result<Described, SettingError> {
         let (preset, lacks) = Self::as_preset(this)?;
-        let settings = TerrainSettings { threads: this.bind().max_threads, ..preset.settings() };
-        settings.check().map(|_| Described { settings, lacks })
+        let node = this.bind();
+        let settings =
+            TerrainSettings { threads: node.max_threads, endless: node.endless, ..preset.settings() };
+        settings.check()?;
+        let steps = settings.caves.map(|caves| caves.steps_in_cell(settings.cell_size));
+        let columns =
+            steps.map_or(0, |steps| settings.resolution.as_usizevec2().element_product() * steps * steps);
+        let is_large = settings.resolution.as_usizevec2().element_product() > ONE_MESH_VERTICES
+            || columns > ONE_MESH_COLUMNS;
+        let is_chunked =
+            crate::convert::choose("lod_mode", node.lod_mode, &[is_large, true, false])? || node.endless;
+        // Finite land is seen whole.
+        let view_distance = if node.endless { node.view_distance as f32 } else { settings.cell_size };
+        if is_chunked {
+            Layout::check(node.chunk_size, view_distance, settings.cell_size)?;
+        } else {
+            check_range("the number of the caves' columns in one mesh", columns, 0..=MAX_CAVE_COLUMNS)
+                .map_err(|cause| SettingError(format!("{cause}; set lod_mode to LOD_AUTO")))?;
+        }
+        Ok(Described { settings, chunks: is_chunked.then_some((node.chunk_size, view_distance)), lacks })
     }
 
     /// An `Image` does not say when it changes, so a script's request reads every picture again.

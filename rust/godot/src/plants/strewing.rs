@@ -1,0 +1,245 @@
+//! A scatter's places as MultiMeshes, scenes and physics shapes.
+
+use glam::{Affine3A, Mat3, Vec3};
+use godot::classes::geometry_instance_3d::ShadowCastingSetting;
+use godot::classes::multi_mesh::TransformFormat;
+use godot::classes::{
+    Material, Mesh, MeshInstance3D, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D, StaticBody3D,
+};
+use godot::prelude::*;
+use karst_base::{Progress, SettingError};
+use karst_terrain::chunks::{Layout, Tile};
+use karst_terrain::{Landscape, ScatterSettings, Strewn};
+
+use super::l_system::KarstLSystem;
+use crate::convert::{ToEngine, ToGlam};
+use crate::streaming::{Maker, Scenery, Site, Solids};
+
+/// In view at once.
+const MAX_INSTANCES: f64 = 2e6;
+const MAX_SCENES: f64 = 2e4;
+const SHAPES_IN_BODY: usize = 24;
+
+#[derive(Clone, PartialEq)]
+enum Kind {
+    /// With the material and the basis of the node that it was taken from.
+    Mesh(Gd<Mesh>, Option<Gd<Material>>, Mat3),
+    Scene(Gd<PackedScene>),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Kinds(Vec<Kind>);
+
+impl Kinds {
+    pub fn of(
+        meshes: &Array<Option<Gd<Mesh>>>,
+        scenes: &Array<Option<Gd<PackedScene>>>,
+        scatter: &Gd<Node>,
+    ) -> Result<Self, SettingError> {
+        let mut kinds: Vec<_> =
+            meshes.iter_shared().flatten().map(|mesh| Kind::Mesh(mesh, None, Mat3::IDENTITY)).collect();
+        for (index, scene) in
+            scenes.iter_shared().enumerate().filter_map(|(index, scene)| Some((index, scene?)))
+        {
+            let state = scene.get_state().filter(|state| state.get_node_count() > 0);
+            // An inherited scene does not name its root's class.
+            let class = state.map(|state| state.get_node_type(0));
+            if !class.is_some_and(|class| {
+                class.is_empty() || godot::classes::ClassDb::singleton().is_parent_class(&class, "Node3D")
+            }) {
+                return Err(SettingError(format!("the root of scenes[{index}] must be a Node3D")));
+            }
+            kinds.push(Kind::Scene(scene));
+        }
+        for sample in Self::samples(scatter) {
+            let (mesh, material) = match sample.clone().try_cast::<MeshInstance3D>() {
+                Ok(view) => (view.get_mesh(), view.get_material_override()),
+                Err(plant) => (KarstLSystem::get_mesh(plant.cast()).map(Gd::upcast), None),
+            };
+            let basis = sample.get_transform().glam().matrix3.as_mat3();
+            kinds.extend(mesh.filter(|_| basis.is_finite()).map(|mesh| Kind::Mesh(mesh, material, basis)));
+        }
+        Ok(Self(kinds))
+    }
+
+    fn samples(scatter: &Gd<Node>) -> Vec<Gd<Node3D>> {
+        let is_sample = |child: &Gd<Node>| child.is_class("MeshInstance3D") || child.is_class("KarstLSystem");
+        scatter.get_children().iter_shared().filter(is_sample).map(Gd::cast).collect()
+    }
+
+    pub fn hide_samples(scatter: &Gd<Node>) {
+        Self::samples(scatter).into_iter().for_each(|mut sample| sample.hide());
+    }
+
+    pub fn or_else(&mut self, mesh: impl FnOnce() -> Gd<Mesh>) {
+        if self.0.is_empty() {
+            self.0.push(Kind::Mesh(mesh(), None, Mat3::IDENTITY));
+        }
+    }
+}
+
+/// What a scatter's properties and children say.
+#[derive(Clone, PartialEq)]
+pub struct Recipe {
+    pub settings: ScatterSettings,
+    /// At least one.
+    pub kinds: Kinds,
+    pub casts_shadows: bool,
+    /// With its offset and its layers.
+    pub collision: Option<(Gd<Shape3D>, Vec3, u32)>,
+}
+
+pub type Stand = Scenery<Recipe>;
+pub type Obstacles = Solids<ShapeMaker>;
+
+pub enum Part {
+    /// A MultiMesh's buffer, and the corners of a box around all of it.
+    Meshes {
+        kind: usize,
+        buffer: Vec<f32>,
+        bounds: [Vec3; 2],
+    },
+    Scene {
+        kind: usize,
+        strewn: Strewn,
+    },
+}
+
+pub struct Batch {
+    pub count: usize,
+    /// With the id of its place.
+    pub scene: Option<(InstanceId, i64)>,
+}
+
+/// `sizes` has the basis and the radius of each kind that is a mesh.
+fn parts_of(places: &[Strewn], sizes: &[Option<(Mat3, f32)>]) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for (kind, size) in sizes.iter().enumerate() {
+        let own = places.iter().filter(|place| (place.id >> 32) as usize % sizes.len() == kind);
+        let Some((basis, radius)) = size else {
+            parts.extend(own.map(|&strewn| Part::Scene { kind, strewn }));
+            continue;
+        };
+        let (mut buffer, mut bounds) = (Vec::new(), [Vec3::MAX, Vec3::MIN]);
+        for Strewn { transform, .. } in own {
+            let (at, reach) = (Vec3::from(transform.translation), radius * transform.x_axis.length());
+            let rows = glam::Mat4::from(*transform * Affine3A::from_mat3(*basis)).transpose();
+            buffer.extend_from_slice(&rows.to_cols_array()[..12]);
+            bounds = [bounds[0].min(at - reach), bounds[1].max(at + reach)];
+        }
+        parts.extend((!buffer.is_empty()).then_some(Part::Meshes { kind, buffer, bounds }));
+    }
+    parts
+}
+
+impl Recipe {
+    pub fn layout(&self, land: &Landscape) -> Result<Layout, SettingError> {
+        // A scene must not be made anew when its tile merges with others.
+        let has_scenes = self.kinds.0.iter().any(|kind| matches!(kind, Kind::Scene(_)));
+        self.settings.layout(land, if has_scenes { MAX_SCENES } else { MAX_INSTANCES }, !has_scenes)
+    }
+
+    pub fn stand(&self, site: Site, layout: Layout) -> Stand {
+        let size = |kind: &Kind| {
+            let Kind::Mesh(mesh, _, basis) = kind else { return None };
+            let furthest = mesh.get_aabb().position.abs().coord_max(mesh.get_aabb().end().abs()).glam();
+            Some((*basis, (basis.abs() * furthest).length()))
+        };
+        let (sizes, settings, land): (Vec<_>, _, _) =
+            (self.kinds.0.iter().map(size).collect(), self.settings.clone(), site.land.clone());
+        Stand::new(
+            self.clone(),
+            site,
+            layout,
+            |_| 0,
+            move |family: Tile, progress: &Progress| {
+                let mut parts = Vec::new();
+                for (index, tile) in family.children().into_iter().enumerate() {
+                    let places = settings.place(&land, layout.corners(tile), progress)?;
+                    parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+                }
+                Ok(parts)
+            },
+        )
+    }
+
+    pub fn obstacles(&self, site: Site) -> Option<Obstacles> {
+        let ((shape, offset, layer), settings, land) =
+            (self.collision.clone()?, self.settings.clone(), site.land.clone());
+        let side = f64::from((4.0 * settings.spacing).max(16.0) / land.cell_size());
+        Some(Obstacles::new(ShapeMaker { shape, layer }, site, side, move |corners, progress: &Progress| {
+            let posed = |place: &Strewn| place.transform * Affine3A::from_translation(offset);
+            Ok(settings
+                .place(&land, corners, progress)?
+                .chunks(SHAPES_IN_BODY)
+                .map(|some| some.iter().map(posed).collect())
+                .collect())
+        }))
+    }
+}
+
+impl Maker for Recipe {
+    type Part = Part;
+    type Kept = Batch;
+
+    fn add(&self, tile: &mut Gd<Node3D>, part: Part) -> Batch {
+        let (Part::Meshes { kind, .. } | Part::Scene { kind, .. }) = part;
+        match (&self.kinds.0[kind], part) {
+            (Kind::Mesh(mesh, material, _), Part::Meshes { buffer, bounds: [low, high], .. }) => {
+                let (mut many, mut view, count) =
+                    (MultiMesh::new_gd(), MultiMeshInstance3D::new_alloc(), buffer.len() / 12);
+                many.set_transform_format(TransformFormat::TRANSFORM_3D);
+                many.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
+                many.set_mesh(mesh);
+                many.set_instance_count(count as i32);
+                many.set_buffer(&buffer.into());
+                view.set_multimesh(&many);
+                view.set_material_override(material.as_ref());
+                view.set_cast_shadows_setting(if self.casts_shadows {
+                    ShadowCastingSetting::ON
+                } else {
+                    ShadowCastingSetting::OFF
+                });
+                tile.add_child(&view);
+                Batch { count, scene: None }
+            }
+            (Kind::Scene(scene), Part::Scene { strewn, .. }) => {
+                match scene.instantiate().map(Gd::try_cast::<Node3D>) {
+                    Some(Ok(mut node)) => {
+                        let (own, scene) =
+                            (node.get_transform(), Some((node.instance_id(), strewn.id as i64)));
+                        node.set_transform(strewn.transform.as_daffine3().engine() * own);
+                        tile.add_child(&node);
+                        Batch { count: 1, scene }
+                    }
+                    other => {
+                        other.and_then(Result::err).into_iter().for_each(Gd::free);
+                        Batch { count: 0, scene: None }
+                    }
+                }
+            }
+            _ => Batch { count: 0, scene: None },
+        }
+    }
+}
+
+pub struct ShapeMaker {
+    shape: Gd<Shape3D>,
+    layer: u32,
+}
+
+impl Maker for ShapeMaker {
+    type Part = Vec<Affine3A>;
+    type Kept = ();
+
+    fn add(&self, tile: &mut Gd<Node3D>, poses: Vec<Affine3A>) {
+        let mut body = StaticBody3D::new_alloc();
+        body.set_collision_layer(self.layer);
+        for pose in poses {
+            let owner = body.create_shape_owner(&*tile);
+            body.shape_owner_set_transform(owner, pose.as_daffine3().engine());
+            body.shape_owner_add_shape(owner, &self.shape);
+        }
+        tile.add_child(&body);
+    }
+}

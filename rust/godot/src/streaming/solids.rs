@@ -1,0 +1,91 @@
+//! Tiles to collide with, around all who move.
+
+use std::sync::Arc;
+
+use glam::DVec2;
+use karst_base::{Cancelled, Progress};
+use karst_terrain::chunks::{Footing, Mover, Tile};
+
+use super::works::{Maker, Members, Site, Works, free};
+
+/// The seconds between two looks ahead.
+const LOOK_INTERVAL: f64 = 0.06;
+
+pub struct Solids<M: Maker> {
+    footing: Footing<Members<M::Kept>>,
+    pub works: Works<M>,
+    since_look: f64,
+    /// How often somebody got to a tile before the workers did.
+    pub stalls: u64,
+}
+
+impl<M: Maker> Solids<M> {
+    /// Its tiles are `side` cells wide. `source` is given the corners of one.
+    pub fn new(
+        maker: M,
+        site: Site,
+        side: f64,
+        source: impl Fn([DVec2; 2], &Progress) -> Result<Vec<M::Part>, Cancelled> + Send + Sync + 'static,
+    ) -> Self {
+        let footing = Footing::new(side, site.land.limits());
+        let layout = footing.layout;
+        let source = move |tile, progress: &Progress| {
+            Ok(source(layout.corners(tile), progress)?.into_iter().map(|part| (0, part)).collect())
+        };
+        Self {
+            works: Works::new(maker, site, layout, false, Arc::new(source)),
+            footing,
+            since_look: LOOK_INTERVAL,
+            stalls: 0,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.footing.colliders().len()
+    }
+
+    pub fn recentre(&mut self, centre: DVec2) {
+        self.works.recentre(centre, self.footing.colliders().map(|(_, members)| members));
+    }
+
+    /// Builds what the movers could touch in a step of `seconds`, now. Returns those for whom it had to.
+    pub fn secure(&mut self, movers: &[Mover], seconds: f64) -> Vec<usize> {
+        let (mut tiles, mut late) = (Vec::<Tile>::new(), Vec::new());
+        for (index, mover) in movers.iter().enumerate() {
+            let before = tiles.len();
+            tiles.extend(self.footing.lacks(mover, seconds));
+            late.extend((tiles.len() > before).then_some(index));
+        }
+        if !tiles.is_empty() {
+            tiles.sort_by_key(|tile| tile.place.to_array());
+            tiles.dedup();
+            self.works
+                .build_now(&tiles, |_| 0)
+                .into_iter()
+                .for_each(|(tile, members)| self.footing.insert(tile, members));
+            self.stalls += 1;
+        }
+        late
+    }
+
+    /// Asks for what they will want, `seconds` after the last call.
+    pub fn look(&mut self, movers: &[Mover], seconds: f64) {
+        self.since_look += seconds;
+        if self.since_look >= LOOK_INTERVAL {
+            self.works.wish(&self.footing.look(movers, std::mem::take(&mut self.since_look)));
+        }
+    }
+
+    /// Returns whether there was anything to do.
+    pub fn step(&mut self) -> bool {
+        if let Some(members) = self.footing.take_stale() {
+            free(&members);
+            return true;
+        }
+        let has_work = self.works.has_work();
+        if let Some((tile, members)) = self.works.step(|tile| !self.footing.has(tile)) {
+            self.footing.insert(tile, members);
+        }
+        has_work
+    }
+}

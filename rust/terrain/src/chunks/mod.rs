@@ -1,0 +1,116 @@
+//! Land in squares that get coarser with distance, after Strugar's CDLOD (2009).
+//!
+//! A chunk of each level has the same number of cells, which are twice as wide as those of the level below. Toward
+//! the end of its level's reach, a chunk's vertices slide onto the surface of the level above, so that nothing is
+//! seen to change when that takes over.
+
+mod footing;
+mod mesh;
+mod plan;
+
+use glam::{DVec2, I64Vec2};
+use karst_base::{SettingError, check_above_zero};
+
+pub use self::footing::{Footing, Mover};
+pub use self::mesh::{Attributes, ChunkMesh, Family, cave_surface};
+pub use self::plan::{Plan, Viewer};
+use crate::Landscape;
+
+pub const MAX_LEVELS: usize = 16;
+/// In its own chunks. With less, a level could begin to slide while it still touches the one below.
+const REACH: f64 = 5.0;
+/// In cells.
+const MAX_VIEW: f32 = 1_000_000.0;
+
+/// A square on its level's lattice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    pub level: u32,
+    pub place: I64Vec2,
+}
+
+impl Tile {
+    /// Row by row.
+    pub fn children(self) -> [Self; 4] {
+        [0, 1, 2, 3].map(|index| Self {
+            level: self.level - 1,
+            place: self.place * 2 + I64Vec2::new(index & 1, index >> 1),
+        })
+    }
+}
+
+/// Which tiles there are, and how far each level is shown. All is in the land's cells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Layout {
+    /// Of a tile of level 0.
+    pub side: f64,
+    /// Of level 0. It doubles with each level.
+    pub reach: f64,
+    pub top: u32,
+    /// The reach of the top level.
+    pub view: f64,
+    pub limits: [DVec2; 2],
+}
+
+impl Layout {
+    pub fn check(chunk_size: i64, view_distance: f32, cell_size: f32) -> Result<(), SettingError> {
+        if ![16, 32, 64, 128].contains(&chunk_size) {
+            return Err(SettingError(format!("chunk_size is {chunk_size}, but must be 16, 32, 64 or 128")));
+        }
+        check_above_zero("view_distance", view_distance, MAX_VIEW * cell_size).map(drop)
+    }
+
+    /// Finite land is seen whole. The numbers have passed [`Self::check`].
+    pub fn of_chunks(land: &Landscape, chunk_size: i64, view_distance: f32) -> Self {
+        let (side, view) = (chunk_size as f64, f64::from(view_distance / land.cell_size()));
+        let layout = Self { side, reach: REACH * side, top: 0, view, limits: land.limits() };
+        match land.world() {
+            Some(_) => layout.stacked_to(view / layout.reach),
+            None => Self { view: f64::INFINITY, ..layout }
+                .stacked_to(layout.limits[1].max_element() / (2.0 * side)),
+        }
+    }
+
+    /// With as many levels as it takes to double up to `times`.
+    pub(crate) fn stacked_to(self, times: f64) -> Self {
+        Self {
+            top: (0..MAX_LEVELS as u32 - 1).take_while(|&level| f64::from(1 << level) < times).count() as u32,
+            ..self
+        }
+    }
+
+    pub fn reach_of(&self, level: u32) -> f64 {
+        if level == self.top { self.view } else { self.reach * f64::from(1 << level) }
+    }
+
+    fn side_of(&self, level: u32) -> f64 {
+        self.side * f64::from(1 << level)
+    }
+
+    /// Its first corner and its last, as far as there is land.
+    pub fn corners(&self, tile: Tile) -> [DVec2; 2] {
+        [0, 1].map(|end| {
+            ((tile.place + end).as_dvec2() * self.side_of(tile.level)).clamp(self.limits[0], self.limits[1])
+        })
+    }
+
+    pub fn has_land(&self, tile: Tile) -> bool {
+        let [low, high] = self.corners(tile);
+        low.cmplt(high).all()
+    }
+
+    pub fn distance(&self, tile: Tile, from: DVec2) -> f64 {
+        let [low, high] = self.corners(tile);
+        from.distance(from.clamp(low, high))
+    }
+
+    /// Those of a level that have land within `reach` of a place, row by row.
+    pub fn tiles_near(&self, level: u32, from: DVec2, reach: f64) -> impl Iterator<Item = Tile> {
+        let [low, high] = [from - reach, from + reach].map(|corner| {
+            (corner.max(self.limits[0]).min(self.limits[1]) / self.side_of(level)).floor().as_i64vec2()
+        });
+        let all = (low.y..=high.y).flat_map(move |z| (low.x..=high.x).map(move |x| I64Vec2::new(x, z)));
+        all.map(move |place| Tile { level, place })
+            .filter(move |&tile| self.distance(tile, from) < reach && self.has_land(tile))
+    }
+}

@@ -1,0 +1,252 @@
+//! Things strewn over the land. Where each stands is a pure function of the settings and the place.
+
+use glam::{Affine3A, DVec2, I64Vec2, Mat3, Vec2, Vec3};
+use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mix};
+
+use crate::chunks::Layout;
+use crate::fields::{Fields, Source, choices, settings};
+use crate::layers::{Canvas, MAX_HEIGHT, MaskKind, Mixing, within};
+use crate::math::{atan_degrees, lerp};
+use crate::noise::Window;
+use crate::raster::Workers;
+use crate::{Heightfield, Landscape, Raster};
+
+/// The land is read in squares of this many cells.
+const BLOCK: f64 = 192.0;
+const TRIES: u64 = 6;
+/// Of the cells of endless land, which must all be worked out in full detail.
+const MAX_VIEW_CELLS: f64 = 4096.0;
+
+choices!(ScatterMask: None, Noise, Image);
+
+settings! {
+    /// Named as the node's properties are.
+    ScatterSettings {
+        seed: i64 = 0;
+        spacing: f32 = 7.0, 0.01..=100_000.0;
+        density: f32 = 1.0, 0.0..=1.0;
+        view_distance: f32 = 600.0, 0.01..=1e6;
+        height_range: [f32; 2] = [-10_000.0, 10_000.0], -MAX_HEIGHT..=MAX_HEIGHT;
+        height_falloff: f32 = 10.0, 0.0..=MAX_HEIGHT;
+        slope_range: [f32; 2] = [0.0, 32.0], 0.0..=90.0;
+        flow_range: [f32; 2] = [0.0, 20_000.0], 0.0..=f32::INFINITY;
+        avoids_flattened: bool = true;
+        mask: ScatterMask = ScatterMask::Noise;
+        mask_frequency: f32 = 0.008, 0.0..=1000.0;
+        mask_coverage: f32 = 0.5, 0.0..=1.0;
+        mask_image: Source<Raster> = Source::default();
+        mask_invert: bool = false;
+        scale_range: [f32; 2] = [0.8, 1.25], 0.001..=1000.0;
+        random_rotation: bool = true;
+        align_to_ground: f32 = 0.0, 0.0..=1.0;
+        sink: f32 = 0.15, -10_000.0..=10_000.0;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Strewn {
+    /// In metres from the middle of the rectangle that was asked for.
+    pub transform: Affine3A,
+    /// Random, and the same on every visit.
+    pub id: u64,
+}
+
+/// At most one point in each square of a lattice, and no two nearer than its side.
+struct Points {
+    first: I64Vec2,
+    size: I64Vec2,
+    /// Within its square, from 0 to 1.
+    spots: Vec<Option<Vec2>>,
+}
+
+fn hash_of(seed: u64, square: I64Vec2) -> u64 {
+    mix(mix(seed ^ square.x as u64) ^ square.y as u64)
+}
+
+fn unit(hash: u64, draw: u64) -> f32 {
+    (mix(hash ^ draw.wrapping_mul(0x9E37_79B9_7F4A_7C15)) >> 40) as f32 / (1 << 24) as f32
+}
+
+impl Points {
+    /// The squares take four turns, so that none has a neighbour in its own turn. Each keeps clear of the turns
+    /// before, so none depends on a square more than three away.
+    fn between(seed: u64, low: I64Vec2, high: I64Vec2) -> Self {
+        let (first, size) = (low - 4, high - low + 9);
+        let mut points = Self { first, size, spots: vec![None; size.element_product() as usize] };
+        for turn in [(0, 0), (1, 1), (1, 0), (0, 1)].map(I64Vec2::from) {
+            let start = first + 1 + ((first + 1 - turn) & 1);
+            for z in (start.y..first.y + size.y - 1).step_by(2) {
+                for square in (start.x..first.x + size.x - 1).step_by(2).map(|x| I64Vec2::new(x, z)) {
+                    let (hash, index) = (hash_of(seed, square), points.index(square));
+                    let mut tries =
+                        (0..TRIES).map(|round| Vec2::new(unit(hash, 2 * round), unit(hash, 2 * round + 1)));
+                    points.spots[index] = tries.find(|&spot| points.has_room(square, spot));
+                }
+            }
+        }
+        points
+    }
+
+    fn index(&self, square: I64Vec2) -> usize {
+        ((square.y - self.first.y) * self.size.x + square.x - self.first.x) as usize
+    }
+
+    fn has_room(&self, square: I64Vec2, spot: Vec2) -> bool {
+        (0..9).map(|index| I64Vec2::new(index % 3, index / 3) - 1).all(|step| {
+            self.spots[self.index(square + step)]
+                .is_none_or(|other| (step.as_vec2() + other).distance_squared(spot) >= 1.0)
+        })
+    }
+}
+
+impl ScatterSettings {
+    /// `most` is how many may be in view. Unless `is_batched`, all tiles are small.
+    pub fn layout(&self, land: &Landscape, most: f64, is_batched: bool) -> Result<Layout, SettingError> {
+        self.check_ranges()?;
+        let [spacing, view] =
+            [self.spacing, self.view_distance].map(|metres| f64::from(metres / land.cell_size()));
+        let (limits, with_hint) =
+            (land.limits(), |cause| SettingError(format!("{cause}; lower view_distance")));
+        if land.world().is_some() {
+            check_range("view_distance / cell_size", view.round(), 0.0..=MAX_VIEW_CELLS)
+                .map_err(with_hint)?;
+        }
+        // About half of the squares get a point.
+        let count = (limits[1] - limits[0]).min(DVec2::splat(1.8 * view)).element_product()
+            / (2.0 * spacing * spacing);
+        check_range("the number of places in view", count.round(), 0.0..=most)
+            .map_err(|cause| SettingError(format!("{}, or raise spacing", with_hint(cause))))?;
+        let side =
+            if is_batched { (6.0 * spacing).max(view / 64.0) } else { spacing.max(view / 24.0) }.ceil();
+        let layout = Layout { side, reach: 1.5 * side, top: 0, view, limits };
+        Ok(if is_batched { layout.stacked_to(view / (4.0 * side)) } else { layout })
+    }
+
+    /// Those from the cell `low` up to, but not at, the cell `high`.
+    pub fn place(
+        &self,
+        land: &Landscape,
+        [low, high]: [DVec2; 2],
+        progress: &Progress,
+    ) -> Result<Vec<Strewn>, Cancelled> {
+        let (mut all, blocks) = (Vec::new(), ((high - low) / BLOCK).ceil().as_uvec2());
+        for block in (0..blocks.y).flat_map(|z| (0..blocks.x).map(move |x| DVec2::new(x.into(), z.into()))) {
+            let corners = [0.0, 1.0].map(|end| (low + (block + end) * BLOCK).min(high));
+            self.place_in_block(
+                land,
+                corners,
+                (low + high) / 2.0,
+                Workers { threads: 1, progress },
+                &mut all,
+            )?;
+        }
+        Ok(all)
+    }
+
+    /// The cell and the hash of each point that `density` leaves.
+    fn candidates(&self, land: &Landscape, [low, high]: [DVec2; 2]) -> Vec<(DVec2, u64)> {
+        let (seed, origin) = (self.seed_on(land), land.origin().as_dvec2());
+        let side = f64::from(self.spacing) / f64::from(land.cell_size());
+        let [first, last] = [low, high].map(|cell| ((cell + origin) / side).floor().as_i64vec2());
+        let points = Points::between(seed, first, last);
+        let candidate = |square: I64Vec2| {
+            let cell = (square.as_dvec2() + points.spots[points.index(square)]?.as_dvec2()) * side - origin;
+            (cell.cmpge(low).all() && cell.cmplt(high).all()).then(|| (cell, mix(hash_of(seed, square))))
+        };
+        let squares = (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| I64Vec2::new(x, z)));
+        squares.filter_map(candidate).filter(|&(_, hash)| unit(hash, 0) < self.density).collect()
+    }
+
+    fn seed_on(&self, land: &Landscape) -> u64 {
+        derive_seed(land.seed, "scatter") ^ mix(self.seed as u64)
+    }
+
+    fn mask_of(
+        &self,
+        land: &Landscape,
+        window: Window,
+        heights: &Raster,
+        workers: Workers,
+    ) -> Result<Option<Raster>, Cancelled> {
+        let half = land.field.half_cells();
+        let canvas = Canvas {
+            window: Window { first: window.first + land.origin(), ..window },
+            cell_size: land.cell_size(),
+            seed: self.seed_on(land),
+            centre: if land.world().is_some() { DVec2::ZERO } else { half } - window.first.as_dvec2(),
+            home_cells: 2.0 * half,
+            stride: 1.0,
+            workers,
+        };
+        let mixing = Mixing {
+            mask: [MaskKind::None, MaskKind::Noise, MaskKind::Image][self.mask as usize],
+            mask_frequency: self.mask_frequency,
+            mask_coverage: self.mask_coverage,
+            mask_image: self.mask_image.clone(),
+            mask_invert: self.mask_invert,
+            ..Mixing::default()
+        };
+        mixing.mask(&canvas, heights)
+    }
+
+    fn place_in_block(
+        &self,
+        land: &Landscape,
+        corners: [DVec2; 2],
+        middle: DVec2,
+        workers: Workers,
+        all: &mut Vec<Strewn>,
+    ) -> Result<(), Cancelled> {
+        let (candidates, cell_size) = (self.candidates(land, corners), f64::from(land.cell_size()));
+        let [low, high] = candidates
+            .iter()
+            .fold([DVec2::MAX, DVec2::MIN], |[low, high], (cell, _)| [low.min(*cell), high.max(*cell)]);
+        let Some((first, size)) = land.vertices_between(low.floor(), high.floor() + 1.0) else {
+            return Ok(());
+        };
+        let padded = Window { first, size }.grown(1);
+        let stage = land.patch(0, padded, workers)?;
+        let mask = self.mask_of(land, padded, &stage.heights, workers)?;
+        let ground = Heightfield::from_padded(size, land.cell_size(), stage.heights.values);
+        let from_centre = |cell: DVec2| (cell - land.centre()) * cell_size;
+        let near = [low, high].map(|cell| from_centre(cell).as_vec2());
+        let clearings = land.clearings.iter().filter(|_| self.avoids_flattened);
+        let clearings: Vec<_> = clearings.map(|(layer, footprint)| layer.covers(footprint, near)).collect();
+        let by_height = within(self.height_range, self.height_falloff);
+        let is_between = |[a, b]: [f32; 2], value: f32| (a.min(b)..=a.max(b)).contains(&value);
+        for (cell, hash) in candidates {
+            let (spot, nearest) =
+                (ground.on_quad(cell - first.as_dvec2()), (cell + 0.5).floor().as_i64vec2() - padded.first);
+            let at = |map: &Raster| map.at(nearest.x as usize, nearest.y as usize);
+            let (height, normal) = (spot.position.y as f32, spot.normal);
+            let is_fit = unit(hash, 1) < by_height(height) * mask.as_ref().map_or(1.0, at)
+                && is_between(self.slope_range, atan_degrees(normal.with_y(0.0).length() / normal.y))
+                && is_between(self.flow_range, stage.maps.as_ref().map_or(0.0, |maps| at(&maps.flow)))
+                && !clearings.iter().any(|covers| covers(from_centre(cell).as_vec2()))
+                && !land.is_near_mouth(cell, height);
+            if is_fit {
+                let level = ((cell - middle) * cell_size).as_vec2();
+                all.push(self.strewn(hash, Vec3::new(level.x, height, level.y), normal));
+            }
+        }
+        workers.progress.check()
+    }
+
+    fn strewn(&self, hash: u64, position: Vec3, normal: Vec3) -> Strewn {
+        let (scale, up) = (
+            lerp(self.scale_range[0], self.scale_range[1], unit(hash, 2)),
+            Vec3::Y.lerp(normal, self.align_to_ground).normalize(),
+        );
+        let (sin, cos) = crate::plants::sin_cos_degrees(if self.random_rotation {
+            f64::from(unit(hash, 3)) * 360.0
+        } else {
+            0.0
+        });
+        let back = Vec3::new(cos, 0.0, sin).cross(up).normalize();
+        let basis = Mat3::from_cols(up.cross(back), up, back) * scale;
+        Strewn {
+            transform: Affine3A::from_mat3_translation(basis, position - up * self.sink * scale),
+            id: hash,
+        }
+    }
+}
