@@ -23,8 +23,7 @@ func _ready() -> void:
 			plant.load_preset(preset)
 			plant.seed = terrain.get_node(scatter).get_child_count()
 			terrain.get_node(scatter).add_child(plant)
-	glider.position.y = terrain.get_height_at(glider.position) + 150.0
-	glider.rotation.x = -0.2
+	glider.position.y = terrain.get_height_at(glider.position) + 75.0
 	terrain.generated.connect(_hud.add_news.bind("The new land is here.").unbind(2))
 	if "--scripted" in OS.get_cmdline_user_args():
 		add_child(preload("tour.gd").new())
@@ -33,7 +32,7 @@ func _ready() -> void:
 func _process(_delta: float) -> void:
 	var stats: Dictionary = terrain.get_streaming_stats()
 	var kilometres: float = place().length() / 1000.0
-	_hud.show_headline("%.1f km from the start   %d chunks" % [kilometres, stats["chunks"]])
+	_hud.show_headline("%.1f km from the middle   %d chunks" % [kilometres, stats["chunks"]])
 	if player != null:
 		var lamp: OmniLight3D = player.get_node("Lamp")
 		var wanted: float = 3.0 if terrain.is_in_cave(lamp.global_position) else 0.0

@@ -22,7 +22,7 @@ func _process(delta: float) -> void:
 	speed = clampf(speed + _axis(KEY_S, KEY_W) * 60.0 * delta, 0.0, 100.0)
 	rotation.y += _axis(KEY_D, KEY_A) * delta
 	# It holds its height while looking a little down.
-	position += -basis.z.rotated(basis.x, 0.2) * speed * delta
+	position += -basis.z.rotated(basis.x, 0.07) * speed * delta
 	var ahead: Vector3 = position - basis.z * speed * 2.0
 	position.y += maxf(_terrain.get_height_at(ahead) + LEAST_HEIGHT - position.y, 0.0) * delta
 	position.y = maxf(position.y, _terrain.get_height_at(position) + 5.0)

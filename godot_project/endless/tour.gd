@@ -19,7 +19,9 @@ func _process(delta: float) -> void:
 func _fly() -> bool:
 	_game.glider.set(&"speed", 100.0)
 	_game.terrain.origin_shift_distance = 500.0
-	var has_flown: bool = await _until(func() -> bool: return _game.place().length() > 700.0)
+	var start: Vector2 = _game.place()
+	var has_flown: bool = await _until(func() -> bool: return _game.place().distance_to(start) > 700)
+	_game.terrain.origin_shift_distance = 0.0
 	var trees: int = (_game.terrain.get_node("Conifers") as KarstScatter).get_instance_count()
 	_say("You fly 700 m, with %d conifers in view." % trees)
 	return has_flown and trees > 1000 and _game.terrain.offset != Vector2i.ZERO
@@ -45,7 +47,7 @@ func _enter_a_cave() -> bool:
 	grid.position = _game.player.position
 	_game.add_child(grid)
 	await grid.baked
-	await _until(_game.player.is_on_floor)
+	await get_tree().create_timer(2.0).timeout
 	for point: Vector3 in _deepest_way(grid):
 		if not await _until(_walks_to.bind(point)):
 			return false

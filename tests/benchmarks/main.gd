@@ -2,6 +2,7 @@ extends SceneTree
 ## Prints each speed ratio, with both of its times from this one run.
 
 const Baselines := preload("baselines.gd")
+const ScriptedChunks := preload("scripted_chunks.gd")
 const SIDE := 1024
 const ROUNDS := 7
 const QUERIES := 1000
@@ -14,6 +15,7 @@ func _initialize():
 	_growth()
 	print("%-52s %10s %10s %7s %7s" % ["", "Karst ms", "other ms", "ratio", "target"])
 	_terrain()
+	await _chunks()
 	_search()
 	_against_astar_3d()
 	quit()
@@ -31,9 +33,12 @@ func _medians(works):
 	for turn in ROUNDS:
 		for index in works.size():
 			times[index].append(_milliseconds(works[index]))
-	for list in times:
-		list.sort()
-	return times.map(func(list): return list[ROUNDS / 2])
+	return times.map(_median)
+
+
+func _median(times):
+	times.sort()
+	return times[ROUNDS / 2]
 
 
 func _row(title, times, target):
@@ -42,6 +47,39 @@ func _row(title, times, target):
 	print(
 		"%-52s %10.3f %10.2f %6.1fx %6.2fx%s" % [title, times[0], times[1], ratio, target, verdict]
 	)
+
+
+## Each round has a new seed, so that Karst has nothing left from the last.
+func _chunks():
+	var terrain = ProceduralTerrain.new()
+	terrain.endless = true
+	terrain.resolution = Vector2i(2, 2)
+	terrain.octaves = 6
+	terrain.collision_enabled = false
+	terrain.max_threads = 1
+	root.add_child(terrain)
+	terrain.finish_streaming()
+	var keys = terrain.get_chunks()
+	var noise = Baselines.noise_like(terrain, FastNoiseLite.TYPE_PERLIN)
+	var builder = ScriptedChunks.new(noise, terrain.amplitude)
+	var holder = Node3D.new()
+	root.add_child(holder)
+	var ours = func():
+		terrain.seed += 1
+		terrain.generate()
+	var scripted = func():
+		for key in keys:
+			holder.add_child(builder.build(key))
+	var times = [[], []]
+	for turn in ROUNDS:
+		times[0].append(_milliseconds(ours))
+		times[1].append(_milliseconds(scripted))
+		# Both sides drop their old chunks, as they would in flight.
+		holder.get_children().map(func(view): view.queue_free())
+		await process_frame
+	_row("%d chunks, 1 thread, vs GDScript" % keys.size(), times.map(_median), 15)
+	terrain.free()
+	holder.free()
 
 
 func _terrain():

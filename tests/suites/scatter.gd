@@ -159,7 +159,7 @@ func test_bad_settings_are_named_and_those_from_before_stay():
 	root.free()
 	for mistake in [
 		["spacing", 0.02, "raise spacing"],
-		["view_distance", 1e5, "lower view_distance"],
+		["view_distance", 9e5, "lower view_distance"],
 		["slope_range", Vector2(NAN, 9), "slope_range"],
 		["mask", 9, "mask"],
 		["scenes", [flat] as Array[PackedScene], "must be a Node3D"],

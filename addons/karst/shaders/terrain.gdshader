@@ -111,7 +111,7 @@ void fragment() {
 	vec3 wall = stone * (0.85 + strata * 0.2 + bands * 0.15 + cracks * 0.22);
 	ALBEDO = mix(ALBEDO, mix(wall, sand * (0.6 + medium * 0.1 + fine * 0.1), floor_share), inside);
 	// The sky does not shine into a cave. Lamps do.
-	AO = 0.06 + 0.94 * exp(-0.4 * depth);
+	AO = 0.06 + 0.94 * exp(-0.16 * depth);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	// This renderer adds sunlight in sRGB, which would make the same colours garish.
 	ALBEDO = mix(ALBEDO, vec3(dot(ALBEDO, vec3(0.333))), 0.12) * 0.84;

@@ -14,7 +14,9 @@ use crate::{Heightfield, Landscape, Raster};
 /// The land is read in squares of this many cells.
 const BLOCK: f64 = 192.0;
 const TRIES: u64 = 6;
-/// Of the cells of endless land, which must all be worked out in full detail.
+/// Within this many cells of a viewer, endless land is read in full detail.
+const FULL_DETAIL: f64 = 160.0;
+/// On endless land. Scenes need all of it in full detail.
 const MAX_VIEW_CELLS: f64 = 4096.0;
 
 choices!(ScatterMask: None, Noise, Image);
@@ -107,7 +109,7 @@ impl ScatterSettings {
             [self.spacing, self.view_distance].map(|metres| f64::from(metres / land.cell_size()));
         let (limits, with_hint) =
             (land.limits(), |cause| SettingError(format!("{cause}; lower view_distance")));
-        if land.world().is_some() {
+        if land.world().is_some() && !is_batched {
             check_range("view_distance / cell_size", view.round(), 0.0..=MAX_VIEW_CELLS)
                 .map_err(with_hint)?;
         }
@@ -119,21 +121,31 @@ impl ScatterSettings {
         let side =
             if is_batched { (6.0 * spacing).max(view / 64.0) } else { spacing.max(view / 24.0) }.ceil();
         let layout = Layout { side, reach: 1.5 * side, top: 0, view, limits };
-        Ok(if is_batched { layout.stacked_to(view / (4.0 * side)) } else { layout })
+        Ok(if is_batched { layout.stacked_to(view / layout.reach) } else { layout })
     }
 
-    /// Those from the cell `low` up to, but not at, the cell `high`.
+    /// The level of the land that tiles of a level stand on. It is no coarser than the chunks that are drawn there.
+    pub fn land_level(land: &Landscape, layout: &Layout, level: u32) -> u32 {
+        let nearest = if level == 0 || land.world().is_none() { 0.0 } else { layout.reach_of(level - 1) };
+        ((2.0 * nearest / FULL_DETAIL) as u64).max(1).ilog2()
+    }
+
+    /// Those from the cell `low` up to, but not at, the cell `high`. On a level above 0, whose land is quicker to
+    /// work out, they have the same places, but a few that are near the limit of a rule come or go.
     pub fn place(
         &self,
         land: &Landscape,
+        level: u32,
         [low, high]: [DVec2; 2],
         progress: &Progress,
     ) -> Result<Vec<Strewn>, Cancelled> {
-        let (mut all, blocks) = (Vec::new(), ((high - low) / BLOCK).ceil().as_uvec2());
+        let side = BLOCK * f64::from(1 << level);
+        let (mut all, blocks) = (Vec::new(), ((high - low) / side).ceil().as_uvec2());
         for block in (0..blocks.y).flat_map(|z| (0..blocks.x).map(move |x| DVec2::new(x.into(), z.into()))) {
-            let corners = [0.0, 1.0].map(|end| (low + (block + end) * BLOCK).min(high));
+            let corners = [0.0, 1.0].map(|end| (low + (block + end) * side).min(high));
             self.place_in_block(
                 land,
+                level,
                 corners,
                 (low + high) / 2.0,
                 Workers { threads: 1, progress },
@@ -164,6 +176,7 @@ impl ScatterSettings {
     fn mask_of(
         &self,
         land: &Landscape,
+        stride: f64,
         window: Window,
         heights: &Raster,
         workers: Workers,
@@ -171,11 +184,11 @@ impl ScatterSettings {
         let half = land.field.half_cells();
         let canvas = Canvas {
             window: Window { first: window.first + land.origin(), ..window },
-            cell_size: land.cell_size(),
+            cell_size: land.cell_size() * stride as f32,
             seed: self.seed_on(land),
             centre: if land.world().is_some() { DVec2::ZERO } else { half } - window.first.as_dvec2(),
-            home_cells: 2.0 * half,
-            stride: 1.0,
+            home_cells: 2.0 * half / stride,
+            stride,
             workers,
         };
         let mixing = Mixing {
@@ -192,6 +205,7 @@ impl ScatterSettings {
     fn place_in_block(
         &self,
         land: &Landscape,
+        level: u32,
         corners: [DVec2; 2],
         middle: DVec2,
         workers: Workers,
@@ -201,13 +215,16 @@ impl ScatterSettings {
         let [low, high] = candidates
             .iter()
             .fold([DVec2::MAX, DVec2::MIN], |[low, high], (cell, _)| [low.min(*cell), high.max(*cell)]);
-        let Some((first, size)) = land.vertices_between(low.floor(), high.floor() + 1.0) else {
+        let stride = f64::from(1 << level);
+        let Some((first, size)) =
+            land.vertices_between((low / stride).floor(), (high / stride).floor() + 1.0)
+        else {
             return Ok(());
         };
         let padded = Window { first, size }.grown(1);
-        let stage = land.patch(0, padded, workers)?;
-        let mask = self.mask_of(land, padded, &stage.heights, workers)?;
-        let ground = Heightfield::from_padded(size, land.cell_size(), stage.heights.values);
+        let stage = land.patch(level, padded, workers)?;
+        let mask = self.mask_of(land, stride, padded, &stage.heights, workers)?;
+        let ground = Heightfield::from_padded(size, land.cell_size() * stride as f32, stage.heights.values);
         let from_centre = |cell: DVec2| (cell - land.centre()) * cell_size;
         let near = [low, high].map(|cell| from_centre(cell).as_vec2());
         let clearings = land.clearings.iter().filter(|_| self.avoids_flattened);
@@ -215,8 +232,10 @@ impl ScatterSettings {
         let by_height = within(self.height_range, self.height_falloff);
         let is_between = |[a, b]: [f32; 2], value: f32| (a.min(b)..=a.max(b)).contains(&value);
         for (cell, hash) in candidates {
-            let (spot, nearest) =
-                (ground.on_quad(cell - first.as_dvec2()), (cell + 0.5).floor().as_i64vec2() - padded.first);
+            let (spot, nearest) = (
+                ground.on_quad(cell / stride - first.as_dvec2()),
+                (cell / stride + 0.5).floor().as_i64vec2() - padded.first,
+            );
             let at = |map: &Raster| map.at(nearest.x as usize, nearest.y as usize);
             let (height, normal) = (spot.position.y as f32, spot.normal);
             let is_fit = unit(hash, 1) < by_height(height) * mask.as_ref().map_or(1.0, at)

@@ -20,7 +20,7 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run a demo: main, terrain, navigation, stealth, steering or crowd
+  demo [NAME]     build and run a demo: main, terrain, endless, navigation, stealth, steering or crowd
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   bench           measure the speed ratios
@@ -79,8 +79,10 @@ fn bench() -> Result<()> {
     )?
     .check()?;
     suites::on_each_physics_engine(&project, |_| {
-        let mut crowds = godot.headless(&project);
-        process::watch(crowds.args(["--script", "benchmarks/crowd.gd"]), 1800, Echo::Everything)?.check()
+        ["benchmarks/crowd.gd", "benchmarks/flight.gd"].into_iter().try_for_each(|script| {
+            process::watch(godot.headless(&project).args(["--script", script]), 1800, Echo::Everything)?
+                .check()
+        })
     })?;
     println!();
     [["karst-terrain", "erosion"], ["karst-nav", "maps"]].into_iter().try_for_each(|[package, bench]| {

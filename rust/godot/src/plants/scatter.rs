@@ -140,6 +140,7 @@ pub struct KarstScatter {
     stand: Option<Stand>,
     obstacles: Option<Obstacles>,
     revision: u64,
+    has_ticked: bool,
     default_tree: Option<Gd<Mesh>>,
     pictures: Pictures,
     last_error: LastError,
@@ -287,15 +288,9 @@ impl KarstScatter {
 
     #[func(gd_self)]
     fn _stream(this: Gd<Self>) {
+        let is_first_frame = !std::mem::replace(&mut this.clone().bind_mut().has_ticked, true);
         let Some((terrain, outlook)) = Self::ground(&this) else { return this.clone().bind_mut().clear() };
-        // A game starts with its view complete.
-        if !in_editor()
-            && this
-                .bind()
-                .stand
-                .as_ref()
-                .map_or(this.bind().tried.is_none(), |stand| stand.built == 0 && this.bind().revision == 1)
-        {
+        if is_first_frame && !in_editor() {
             Self::finish_streaming(this.clone());
         }
         outlook.budget.spend(|| {
@@ -394,7 +389,7 @@ impl KarstScatter {
         let (land, to_world) = (outlook.land.clone(), outlook.to_world_from((low + high) / 2.0));
         Ok(Some(Box::new(move |progress| {
             Ok(settings
-                .place(&land, [low, high], progress)?
+                .place(&land, 0, [low, high], progress)?
                 .iter()
                 .map(|one| to_world * one.transform.as_daffine3())
                 .collect())

@@ -147,20 +147,22 @@ impl Recipe {
         };
         let (sizes, settings, land): (Vec<_>, _, _) =
             (self.kinds.0.iter().map(size).collect(), self.settings.clone(), site.land.clone());
-        Stand::new(
-            self.clone(),
-            site,
-            layout,
-            |_| 0,
-            move |family: Tile, progress: &Progress| {
-                let mut parts = Vec::new();
-                for (index, tile) in family.children().into_iter().enumerate() {
-                    let places = settings.place(&land, layout.corners(tile), progress)?;
-                    parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
-                }
-                Ok(parts)
-            },
-        )
+        let level_of = |land: &Landscape, layout: &Layout, family: Tile| {
+            ScatterSettings::land_level(land, layout, family.level - 1)
+        };
+        Stand::new(self.clone(), site, layout, level_of, move |family: Tile, progress: &Progress| {
+            let mut parts = Vec::new();
+            for (index, tile) in family.children().into_iter().enumerate() {
+                let places = settings.place(
+                    &land,
+                    level_of(&land, &layout, family),
+                    layout.corners(tile),
+                    progress,
+                )?;
+                parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+            }
+            Ok(parts)
+        })
     }
 
     pub fn obstacles(&self, site: Site) -> Option<Obstacles> {
@@ -170,7 +172,7 @@ impl Recipe {
         Some(Obstacles::new(ShapeMaker { shape, layer }, site, side, move |corners, progress: &Progress| {
             let posed = |place: &Strewn| place.transform * Affine3A::from_translation(offset);
             Ok(settings
-                .place(&land, corners, progress)?
+                .place(&land, 0, corners, progress)?
                 .chunks(SHAPES_IN_BODY)
                 .map(|some| some.iter().map(posed).collect())
                 .collect())

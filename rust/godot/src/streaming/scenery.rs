@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec2;
 use karst_base::{Cancelled, Progress};
+use karst_terrain::Landscape;
 use karst_terrain::chunks::{Layout, Plan, Tile, Viewer};
 
 use super::works::{Maker, Member, Members, Parts, Site, Works, free};
@@ -19,7 +20,7 @@ pub struct Scenery<M: Maker> {
     pub plan: Plan<Members<M::Kept>>,
     pub works: Works<M>,
     /// The level on which a family reads the land.
-    level_of: fn(Tile) -> u32,
+    level_of: fn(&Landscape, &Layout, Tile) -> u32,
     /// How many tiles it has built in all.
     pub built: u64,
 }
@@ -29,7 +30,7 @@ impl<M: Maker> Scenery<M> {
         maker: M,
         site: Site,
         layout: Layout,
-        level_of: fn(Tile) -> u32,
+        level_of: fn(&Landscape, &Layout, Tile) -> u32,
         source: impl Fn(Tile, &Progress) -> Result<Parts<M::Part>, Cancelled> + Send + Sync + 'static,
     ) -> Self {
         Self {
@@ -85,8 +86,11 @@ impl<M: Maker> Scenery<M> {
     pub fn finish(&mut self, viewers: &[Viewer]) -> Vec<Change<M::Kept>> {
         self.plan.look(viewers, 0.0);
         self.works.wish(&[]);
-        let mut changes = Vec::new();
-        for (family, members) in self.works.build_now(self.plan.missing(), self.level_of) {
+        let (land, mut changes) = (self.works.site.land.clone(), Vec::new());
+        for (family, members) in self
+            .works
+            .build_now(self.plan.missing(), |family| (self.level_of)(&land, &self.plan.layout, family))
+        {
             self.insert(family, members);
             changes.push(Change::Came(family));
         }

@@ -151,7 +151,11 @@ impl<M: Maker> Works<M> {
     }
 
     /// Without waiting for a worker's turn, and on all threads. Each reads the land on the level that `level_of` gives.
-    pub fn build_now(&mut self, tiles: &[Tile], level_of: fn(Tile) -> u32) -> Vec<(Tile, Members<M::Kept>)> {
+    pub fn build_now(
+        &mut self,
+        tiles: &[Tile],
+        level_of: impl Fn(Tile) -> u32,
+    ) -> Vec<(Tile, Members<M::Kept>)> {
         let begun = self.building.take_if(|building| tiles.contains(&building.tile));
         let mut built: Vec<_> =
             begun.map(|building| (building.tile, self.complete(building))).into_iter().collect();

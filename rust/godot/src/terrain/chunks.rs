@@ -1,10 +1,13 @@
 //! A terrain's chunks as nodes, and what their material must know.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use glam::DAffine3;
 use godot::classes::{ArrayMesh, Image, Material, MeshInstance3D, RenderingServer};
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-use karst_terrain::chunks::{ChunkMesh, Layout, MAX_LEVELS, Tile};
+use karst_terrain::chunks::{ChunkMesh, Layout, MAX_LEVELS, Tile, Words};
 use karst_terrain::{Landscape, Raster};
 
 use super::mesh;
@@ -15,6 +18,8 @@ pub type Chunks = Scenery<ChunkMaker>;
 
 pub struct ChunkMaker {
     material: Gd<Material>,
+    /// The indices that most chunks share, as the engine has them.
+    usual_indices: RefCell<Option<(Words, PackedByteArray)>>,
     /// What the material was last told.
     told: Option<(DAffine3, Vec<Vector3>, Vec<f32>)>,
 }
@@ -35,6 +40,13 @@ impl Maker for ChunkMaker {
     type Kept = Chunk;
 
     fn add(&self, tile: &mut Gd<Node3D>, ChunkMesh { surface, heights, bounds, .. }: ChunkMesh) -> Chunk {
+        let surface = surface.map(|words| {
+            if Arc::strong_count(&words) == 1 {
+                return mesh::bytes_of(words);
+            }
+            self.usual_indices.borrow_mut().take_if(|(known, _)| !Arc::ptr_eq(known, &words));
+            self.usual_indices.borrow_mut().get_or_insert_with(|| (words.clone(), mesh::bytes_of(words))).1.clone()
+        });
         let mesh = mesh::array_mesh([mesh::chunk_surface(surface, bounds, Some(&self.material))]);
         let mut view = MeshInstance3D::new_alloc();
         view.set_mesh(&mesh);
@@ -71,14 +83,14 @@ impl Chunks {
     pub fn of_land(site: Site, layout: Layout, material: Gd<Material>) -> Self {
         let land = site.land.clone();
         let source = move |family, progress: &Progress| parts(&land, &layout, family, progress);
-        Self::new(ChunkMaker { material, told: None }, site, layout, level_of, source)
+        Self::new(ChunkMaker { material, usual_indices: RefCell::default(), told: None }, site, layout, |_, _, family| level_of(family), source)
     }
 
     pub fn set_material(&mut self, material: Gd<Material>) {
         self.members()
             .flat_map(|member| &member.kept)
             .for_each(|chunk| chunk.mesh.clone().surface_set_material(0, &material));
-        self.works.maker = ChunkMaker { material, told: None };
+        (self.works.maker.material, self.works.maker.told) = (material, None);
     }
 
     /// Sets the uniforms of `chunks.gdshaderinc`. They go straight to the server, so that no scene saves them.

@@ -6,6 +6,7 @@ use godot::classes::mesh::{ArrayCustomFormat, ArrayFormat, PrimitiveType};
 use godot::classes::{ArrayMesh, Image, Material};
 use godot::obj::EngineBitfield;
 use godot::prelude::*;
+use karst_terrain::chunks::Words;
 use karst_terrain::{ByteBuffer, Heightfield, Raster, Surface};
 
 use crate::convert::ToEngine;
@@ -38,19 +39,23 @@ pub fn array_mesh(surfaces: impl IntoIterator<Item = VarDictionary>) -> Gd<Array
     mesh
 }
 
+pub fn bytes_of(words: Words) -> PackedByteArray {
+    bytemuck::cast_slice(&words).into()
+}
+
 pub fn plain_surface(surface: Surface<PackedByteArray>, bounds: (Vec3, Vec3)) -> VarDictionary {
     described(surface, bounds, 0)
 }
 
 /// For a surface with a chunk's attributes: four floats in CUSTOM0, and four bytes in CUSTOM1.
 pub fn chunk_surface(
-    surface: Surface<Vec<u8>>,
+    surface: Surface<PackedByteArray>,
     bounds: (Vec3, Vec3),
     material: Option<&Gd<Material>>,
 ) -> VarDictionary {
     let floats = (ArrayCustomFormat::RGBA_FLOAT.ord() as u64) << ArrayFormat::CUSTOM0_SHIFT.ord();
     let custom = (ArrayFormat::CUSTOM0 | ArrayFormat::CUSTOM1).ord() | floats;
-    let mut data = described(surface.map(|bytes| PackedByteArray::from(bytes.as_slice())), bounds, custom);
+    let mut data = described(surface, bounds, custom);
     if let Some(material) = material {
         data.set("material", material);
     }

@@ -4,9 +4,12 @@
 //! the end of its level's reach, a chunk's vertices slide onto the surface of the level above, so that nothing is
 //! seen to change when that takes over.
 
+mod batches;
 mod footing;
+mod indices;
 mod mesh;
 mod plan;
+mod sheet;
 
 use glam::{DVec2, I64Vec2};
 use karst_base::{SettingError, check_above_zero};
@@ -15,6 +18,9 @@ pub use self::footing::{Footing, Mover};
 pub use self::mesh::{Attributes, ChunkMesh, Family, cave_surface};
 pub use self::plan::{Plan, Viewer};
 use crate::Landscape;
+
+/// The bytes of a mesh's buffer.
+pub type Words = std::sync::Arc<Vec<u32>>;
 
 pub const MAX_LEVELS: usize = 16;
 /// In its own chunks. With less, a level could begin to slide while it still touches the one below.

@@ -113,7 +113,13 @@ impl<F> Plan<F> {
     pub fn show(&mut self, mut set_shown: impl FnMut(&mut F, usize, bool)) {
         let shown = |family: Tile| {
             let members = family.children().into_iter().enumerate();
-            let bits = members.map(|(index, member)| u8::from(!self.is_in_reach(member)) << index);
+            let is_in_view = |member| {
+                self.viewers
+                    .iter()
+                    .any(|viewer| self.layout.distance(member, viewer.place) < self.layout.view)
+            };
+            let bits = members
+                .map(|(index, member)| u8::from(is_in_view(member) && !self.is_in_reach(member)) << index);
             if self.is_in_reach(family) { bits.sum() } else { 0 }
         };
         let now = self.loaded.iter().map(|(&family, (_, before))| (family, *before, shown(family)));

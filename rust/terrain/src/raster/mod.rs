@@ -86,7 +86,19 @@ impl Raster {
 
     /// The lowest and the highest value.
     pub fn range(&self) -> (f32, f32) {
-        self.values.iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)))
+        // In lanes, which vectorises.
+        let (mut lows, mut highs, (whole, rest)) =
+            ([f32::MAX; 8], [f32::MIN; 8], self.values.as_chunks::<8>());
+        for values in whole {
+            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(values) {
+                (*low, *high) =
+                    (if value < *low { value } else { *low }, if value > *high { value } else { *high });
+            }
+        }
+        (
+            lows.iter().chain(rest).copied().fold(f32::MAX, f32::min),
+            highs.iter().chain(rest).copied().fold(f32::MIN, f32::max),
+        )
     }
 
     pub fn map(mut self, change: impl Fn(f32) -> f32) -> Self {

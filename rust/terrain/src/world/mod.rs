@@ -23,8 +23,8 @@ use crate::{ErosionMaps, Raster, Terrain};
 const ERODED_TILES: Lattice = Lattice { pitch: 192, fade: 24, margin: 40 };
 /// A large window is worked out in these, so that the tiles of one can all be kept.
 const BLOCKS: Lattice = Lattice { pitch: 768, fade: 0, margin: 0 };
-/// Up to 26 MB and 115 MB.
-const KEPT_FINISHED: usize = 512;
+/// Of finished tiles, and the number of erosion's. They take up to 77 MB and 115 MB.
+const KEPT_CELLS: usize = 6 << 20;
 const KEPT_ERODED: usize = 128;
 /// A look at the whole of the home square takes a level with about this many cells a side.
 const SURVEY_SIDE: usize = 512;
@@ -33,6 +33,8 @@ pub struct World {
     base: Base,
     /// None of them depends on the window any more.
     layers: Vec<Layer>,
+    /// Of the finished tiles.
+    pitch: i64,
     finished: Cache,
     eroded: Cache,
     height_range: (f32, f32),
@@ -50,11 +52,13 @@ impl World {
 
     fn of<'a>(
         base: Base,
-        layers: impl Iterator<Item = &'a Layer>,
+        layers: impl Iterator<Item = &'a Layer> + Clone,
         workers: Workers,
     ) -> Result<Self, Cancelled> {
-        let (finished, eroded) = (Cache::new(KEPT_FINISHED), Cache::new(KEPT_ERODED));
-        let mut world = Self { base, layers: Vec::new(), finished, eroded, height_range: (0.0, 0.0) };
+        // Noise is quickest in strips of 128. Under erosion, every cell too many is dear.
+        let pitch = if layers.clone().any(|layer| layer.erosion().is_some()) { 64 } else { 127 };
+        let (finished, eroded) = (Cache::new(KEPT_CELLS / (pitch * pitch) as usize), Cache::new(KEPT_ERODED));
+        let mut world = Self { base, layers: Vec::new(), pitch, finished, eroded, height_range: (0.0, 0.0) };
         for layer in layers {
             world.layers.push(world.fixed(layer.clone(), workers)?);
         }
@@ -160,7 +164,7 @@ impl World {
         // Each slope mask spoils one more ring of cells.
         let slope_masks =
             self.layers[..depth].iter().filter(|layer| layer.mixing.mask == MaskKind::Slope).count();
-        Lattice { pitch: 64, fade: 0, margin: slope_masks as i64 }
+        Lattice { pitch: self.pitch, fade: 0, margin: slope_masks as i64 }
     }
 
     /// After the first `depth` layers.
@@ -256,13 +260,15 @@ impl World {
         })
     }
 
-    /// Before erosion, and on a level so coarse that it is quick.
+    /// Before erosion, over 3 and over 48 times the home square.
     fn survey(terrain: &Terrain, workers: Workers) -> Result<(f32, f32), Cancelled> {
         let world =
             Self::of(terrain.base, terrain.layers.iter().filter(|layer| layer.erosion().is_none()), workers)?;
         let level = (terrain.base.window.size.max_element() / 64).max(1).ilog2();
         let window = Window { first: I64Vec2::splat(-96), size: USizeVec2::splat(192) };
-        Ok(world.land(world.layers.len(), level, window, workers)?.heights.range())
+        let range = |level| Ok(world.land(world.layers.len(), level, window, workers)?.heights.range());
+        let (near, wide): ((f32, f32), _) = (range(level)?, range(level + 4)?);
+        Ok((near.0.min(wide.0), near.1.max(wide.1)))
     }
 
     /// Settles what a layer would otherwise take from the whole of its terrain.

@@ -22,11 +22,11 @@ fn chunk(land: &Landscape, layout: &Layout, tile: Tile) -> ChunkMesh {
 /// Its position, its packed normal and its attributes.
 fn vertex(chunk: &ChunkMesh, x: usize, z: usize) -> (Vec3, u32, Attributes) {
     let (surface, index) = (&chunk.surface, z * chunk.heights.size().x + x);
-    let (positions, frames) = surface.vertices.split_at(surface.vertex_count * 12);
+    let (positions, frames) = surface.vertices.split_at(surface.vertex_count * 3);
     (
-        bytemuck::cast_slice::<u8, [f32; 3]>(positions)[index].into(),
-        bytemuck::cast_slice::<u8, [u32; 2]>(frames)[index][0],
-        bytemuck::cast_slice::<u8, Attributes>(&surface.uvs)[index],
+        bytemuck::cast_slice::<u32, [f32; 3]>(positions)[index].into(),
+        bytemuck::cast_slice::<u32, [u32; 2]>(frames)[index][0],
+        bytemuck::cast_slice::<u32, Attributes>(&surface.uvs)[index],
     )
 }
 

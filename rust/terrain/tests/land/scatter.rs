@@ -21,7 +21,7 @@ fn everywhere() -> ScatterSettings {
 fn places(settings: &ScatterSettings, land: &Landscape, low: [f64; 2], side: f64) -> Vec<Vec3> {
     let corners = [DVec2::from(low), DVec2::from(low) + side];
     let middle = (corners[0] + side / 2.0 - land.centre()).as_vec2();
-    let all = settings.place(land, corners, &Progress::default()).unwrap();
+    let all = settings.place(land, 0, corners, &Progress::default()).unwrap();
     all.iter().map(|one| Vec3::from(one.transform.translation) + Vec3::new(middle.x, 0.0, middle.y)).collect()
 }
 
@@ -99,7 +99,7 @@ fn each_rule_leaves_only_what_it_allows() {
 #[test]
 fn too_many_are_refused_before_any_is_placed() {
     let refusal =
-        |settings: ScatterSettings| settings.layout(&endless(&described("", "")), 1e6, true).unwrap_err().0;
+        |settings: ScatterSettings| settings.layout(&endless(&described("", "")), 1e6, false).unwrap_err().0;
     assert!(
         refusal(ScatterSettings { spacing: 0.1, ..everywhere() })
             .ends_with("lower view_distance, or raise spacing")
@@ -109,4 +109,16 @@ fn too_many_are_refused_before_any_is_placed() {
             .starts_with("view_distance / cell_size")
     );
     assert!(refusal(ScatterSettings { spacing: f32::NAN, ..everywhere() }).starts_with("spacing is NaN"));
+}
+
+#[test]
+fn from_afar_nearly_all_are_the_same() {
+    let (land, settings) = (endless(&described("", "")), ScatterSettings::default());
+    let ids = |level| {
+        let all =
+            settings.place(&land, level, [DVec2::splat(-500.0), DVec2::splat(500.0)], &Progress::default());
+        all.unwrap().iter().map(|one| one.id).collect::<std::collections::HashSet<_>>()
+    };
+    let (near, far) = (ids(0), ids(1));
+    assert!(near.len() > 3000 && near.symmetric_difference(&far).count() < near.len() / 20);
 }

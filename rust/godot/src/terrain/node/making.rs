@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use godot::builtin::PackedByteArray;
 use karst_base::{Cancelled, Progress};
-use karst_terrain::chunks::{ChunkMesh, Layout, Plan, Tile, Viewer, cave_surface};
+use karst_terrain::chunks::{ChunkMesh, Layout, Plan, Tile, Viewer, Words, cave_surface};
 use karst_terrain::layers::Stages;
 use karst_terrain::{ByteBuffer, Carved, Landscape, Surface};
 
@@ -14,14 +14,14 @@ use crate::last_error::Failure;
 use crate::streaming::Parts;
 use crate::terrain::chunks;
 
-/// A family of chunks counts as much progress as this many rows of a mesh.
+/// About as many as one viewer needs, for the progress.
 const FAMILIES_EXPECTED: u64 = 150;
 
 /// Land as one mesh.
 pub struct Whole<B> {
     pub ground: Surface<B>,
     pub caves: Carved,
-    pub cave_surface: Option<Surface<Vec<u8>>>,
+    pub cave_surface: Option<Surface<Words>>,
 }
 
 impl<B: ByteBuffer> Whole<B> {
