@@ -49,37 +49,30 @@ func _row(title, times, target):
 	)
 
 
-## Each round has a new seed, so that Karst has nothing left from the last.
+## Both sides make new nodes in each turn, and drop them afterwards, as they would in flight.
 func _chunks():
-	var terrain = ProceduralTerrain.new()
-	terrain.endless = true
-	terrain.resolution = Vector2i(2, 2)
-	terrain.octaves = 6
-	terrain.collision_enabled = false
-	terrain.max_threads = 1
-	root.add_child(terrain)
-	terrain.finish_streaming()
-	var keys = terrain.get_chunks()
-	var noise = Baselines.noise_like(terrain, FastNoiseLite.TYPE_PERLIN)
-	var builder = ScriptedChunks.new(noise, terrain.amplitude)
-	var holder = Node3D.new()
-	root.add_child(holder)
-	var ours = func():
-		terrain.seed += 1
-		terrain.generate()
-	var scripted = func():
-		for key in keys:
-			holder.add_child(builder.build(key))
 	var times = [[], []]
+	var keys = []
 	for turn in ROUNDS:
-		times[0].append(_milliseconds(ours))
+		var terrain = ProceduralTerrain.new()
+		terrain.endless = true
+		terrain.resolution = Vector2i(2, 2)
+		terrain.octaves = 6
+		terrain.collision_enabled = false
+		terrain.generate_on_ready = false
+		terrain.max_threads = 1
+		root.add_child(terrain)
+		var noise = Baselines.noise_like(terrain, FastNoiseLite.TYPE_PERLIN)
+		var builder = ScriptedChunks.new(noise, terrain.amplitude)
+		times[0].append(_milliseconds(terrain.generate))
+		keys = terrain.get_chunks()
+		var scripted = func():
+			for key in keys:
+				terrain.add_child(builder.build(key))
 		times[1].append(_milliseconds(scripted))
-		# Both sides drop their old chunks, as they would in flight.
-		holder.get_children().map(func(view): view.queue_free())
+		terrain.free()
 		await process_frame
 	_row("%d chunks, 1 thread, vs GDScript" % keys.size(), times.map(_median), 15)
-	terrain.free()
-	holder.free()
 
 
 func _terrain():

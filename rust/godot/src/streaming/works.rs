@@ -15,6 +15,11 @@ pub trait Maker {
     /// Small enough to add well within a frame's budget.
     type Part: Send + 'static;
     type Kept;
+
+    fn new_tile(&self) -> Gd<Node3D> {
+        Node3D::new_alloc()
+    }
+
     /// `tile` stands in the middle of its square.
     fn add(&self, tile: &mut Gd<Node3D>, part: Self::Part) -> Self::Kept;
 }
@@ -128,8 +133,7 @@ impl<M: Maker> Works<M> {
         };
         let member = building.members[index].get_or_insert_with(|| {
             let (tile, mut node) = (
-                if self.has_families { building.tile.children()[index] } else { building.tile },
-                Node3D::new_alloc(),
+                if self.has_families { building.tile.children()[index] } else { building.tile }, self.maker.new_tile(),
             );
             node.set_position(self.site.position_of(&self.layout, tile));
             node.set_visible(!self.has_families);

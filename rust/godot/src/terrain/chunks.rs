@@ -39,18 +39,24 @@ impl Maker for ChunkMaker {
     type Part = ChunkMesh;
     type Kept = Chunk;
 
+    fn new_tile(&self) -> Gd<Node3D> {
+        MeshInstance3D::new_alloc().upcast()
+    }
+
     fn add(&self, tile: &mut Gd<Node3D>, ChunkMesh { surface, heights, bounds, .. }: ChunkMesh) -> Chunk {
         let surface = surface.map(|words| {
             if Arc::strong_count(&words) == 1 {
                 return mesh::bytes_of(words);
             }
             self.usual_indices.borrow_mut().take_if(|(known, _)| !Arc::ptr_eq(known, &words));
-            self.usual_indices.borrow_mut().get_or_insert_with(|| (words.clone(), mesh::bytes_of(words))).1.clone()
+            self.usual_indices
+                .borrow_mut()
+                .get_or_insert_with(|| (words.clone(), mesh::bytes_of(words)))
+                .1
+                .clone()
         });
         let mesh = mesh::array_mesh([mesh::chunk_surface(surface, bounds, Some(&self.material))]);
-        let mut view = MeshInstance3D::new_alloc();
-        view.set_mesh(&mesh);
-        tile.add_child(&view);
+        tile.clone().cast::<MeshInstance3D>().set_mesh(&mesh);
         Chunk { mesh, heights }
     }
 }
@@ -83,7 +89,13 @@ impl Chunks {
     pub fn of_land(site: Site, layout: Layout, material: Gd<Material>) -> Self {
         let land = site.land.clone();
         let source = move |family, progress: &Progress| parts(&land, &layout, family, progress);
-        Self::new(ChunkMaker { material, usual_indices: RefCell::default(), told: None }, site, layout, |_, _, family| level_of(family), source)
+        Self::new(
+            ChunkMaker { material, usual_indices: RefCell::default(), told: None },
+            site,
+            layout,
+            |_, _, family| level_of(family),
+            source,
+        )
     }
 
     pub fn set_material(&mut self, material: Gd<Material>) {

@@ -17,13 +17,18 @@ pub fn packed(mut triangles: Vec<[u32; 3]>, vertex_count: usize) -> Indices {
     let indices = triangles.into_flattened();
     let pair = |pair: &[u32; 2]| bytemuck::cast(pair.map(|index| index as u16));
     let count = indices.len();
-    (if vertex_count <= 1 << 16 { indices.as_chunks().0.iter().map(pair).collect() } else { indices }.into(), count)
+    (
+        if vertex_count <= 1 << 16 { indices.as_chunks().0.iter().map(pair).collect() } else { indices }
+            .into(),
+        count,
+    )
 }
 
 /// `is_at_edge` tells which of its first and last sides are the end of the land. Most chunks share one buffer.
 pub fn indices(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &Carved) -> Indices {
     static USUAL: [OnceLock<Indices>; 8] = [const { OnceLock::new() }; 8];
-    let is_usual = !(is_at_edge[0] | is_at_edge[1]).any() && caves.vertices.is_empty() && caves.open.is_empty();
+    let is_usual =
+        !(is_at_edge[0] | is_at_edge[1]).any() && caves.vertices.is_empty() && caves.open.is_empty();
     match USUAL.get((size.x - 1).ilog2() as usize).filter(|_| is_usual) {
         Some(usual) => usual.get_or_init(|| make(size, is_at_edge, caves)).clone(),
         None => make(size, is_at_edge, caves),
@@ -34,9 +39,12 @@ fn make(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &Carved) -> Indices {
     let (width, index) = (size.x as u32, |at: USizeVec2| (at.y * size.x + at.x) as u32);
     let mut is_open = vec![false; size.element_product()];
     caves.open.iter().for_each(|&quad| is_open[index(quad) as usize] = true);
-    let quads = (0..size.y as u32 - 1).flat_map(|z| z * width..(z + 1) * width - 1).filter(|&near| !is_open[near as usize]);
-    let mut triangles: Vec<[u32; 3]> =
-        quads.flat_map(|near| [[near, near + 1, near + width], [near + 1, near + width + 1, near + width]]).collect();
+    let quads = (0..size.y as u32 - 1)
+        .flat_map(|z| z * width..(z + 1) * width - 1)
+        .filter(|&near| !is_open[near as usize]);
+    let mut triangles: Vec<[u32; 3]> = quads
+        .flat_map(|near| [[near, near + 1, near + width], [near + 1, near + width + 1, near + width]])
+        .collect();
 
     // The skirt closes the gaps to a neighbour that has not met it, as under a material that does not slide.
     let (around, skirt): (Vec<_>, _) = (rim(size).collect(), size.element_product() as u32);

@@ -56,8 +56,14 @@ struct Vertices {
 
 impl Vertices {
     /// `uv` gives that of a column or row, by axis.
-    fn of_ground(own: &Sheet, above: &Sheet, level: u32, uv: impl Fn(usize, f32) -> f32) -> Self {
-        let (heights, coarse, is_top) = (own.heights(), above.heights(), std::ptr::eq(own, above));
+    fn of_ground(
+        own: &Sheet,
+        heights: &Raster,
+        above: &Sheet,
+        level: u32,
+        uv: impl Fn(usize, f32) -> f32,
+    ) -> Self {
+        let (coarse, is_top) = (above.heights(), std::ptr::eq(own, above));
         // Halves, so that two of them add up to their mean.
         let half = |((slope, height), erosion): ((&Vec2, &f32), &[u8; 2])| {
             let lean = -slope / (1.0 + slope.length_squared()).sqrt();
@@ -77,7 +83,7 @@ impl Vertices {
         let room = own.slopes.len() + 2 * own.size.element_sum();
         let mut made = Self {
             // The frames will follow them.
- positions: Vec::with_capacity(room * 5 / 3 + 1),
+            positions: Vec::with_capacity(room * 5 / 3 + 1),
             frames: Vec::with_capacity(room),
             attributes: Vec::with_capacity(room),
         };
@@ -151,7 +157,13 @@ impl Vertices {
     fn into_surface(self, (indices, index_count): Indices) -> Surface<Words> {
         let (vertex_count, mut vertices) = (self.positions.len(), bytemuck::cast_vec(self.positions));
         vertices.extend_from_slice(self.frames.as_flattened());
-        Surface { vertex_count, index_count, vertices: vertices.into(), uvs: bytemuck::cast_vec(self.attributes).into(), indices }
+        Surface {
+            vertex_count,
+            index_count,
+            vertices: vertices.into(),
+            uvs: bytemuck::cast_vec(self.attributes).into(),
+            indices,
+        }
     }
 }
 
@@ -175,17 +187,17 @@ impl Landscape {
         let uv = |axis: usize, metres: f32| {
             (first_uv[axis] + (f64::from(metres) / cell_size + (centre - low)[axis]) / span[axis]) as f32
         };
-        let mut vertices = Vertices::of_ground(&own, above.as_ref().unwrap_or(&own), tile.level, uv);
         let (heights, mut caves) = (own.heights(), Carved::default());
+        let mut vertices =
+            Vertices::of_ground(&own, &heights, above.as_ref().unwrap_or(&own), tile.level, uv);
         if tile.level == 0 && self.has_caves() {
             let ground = Heightfield::from_padded(own.size, self.cell_size(), own.padded.values.clone());
             caves = self.carve(&ground, low.as_i64vec2(), false, workers)?;
         }
         let ((lowest, highest), stride) = (heights.range(), f64::from(1 << tile.level));
-        let slide = vertices
-            .attributes
-            .iter()
-            .fold(0.0, |most, at| if at.rise.abs() > most { at.rise.abs() } else { most });
+        // Numbers that are not negative sort as their bits do, which is quicker.
+        let slide =
+            f32::from_bits(vertices.attributes.iter().map(|at| at.rise.abs().to_bits()).max().unwrap_or(0));
         let depth = 2.0 * slide + 0.5 * (highest - lowest) + (stride * cell_size) as f32;
         vertices.add_skirt(own.size, depth);
         let is_at_edge = [low.cmpeq(layout.limits[0]), high.cmpeq(layout.limits[1])];
@@ -193,7 +205,12 @@ impl Landscape {
         let floor = caves.vertices.iter().fold(lowest - depth, |floor, vertex| floor.min(vertex.position.y));
         let half = ((high - low) / 2.0 * cell_size).as_vec2();
         let bounds = (Vec3::new(-half.x, floor - slide, -half.y), Vec3::new(half.x, highest + slide, half.y));
-        Ok(ChunkMesh { surface: vertices.into_surface(indices(own.size, is_at_edge, &caves)), heights, centre, bounds })
+        Ok(ChunkMesh {
+            surface: vertices.into_surface(indices(own.size, is_at_edge, &caves)),
+            heights,
+            centre,
+            bounds,
+        })
     }
 
     pub fn family(&self, layout: &Layout, family: Tile, progress: &Progress) -> Result<Family, Cancelled> {

@@ -70,4 +70,3 @@ impl Sheet {
         self.padded.without_rim()
     }
 }
-

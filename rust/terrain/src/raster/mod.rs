@@ -3,7 +3,7 @@
 mod diffuse;
 mod resample;
 
-use glam::USizeVec2;
+use glam::{USizeVec2, Vec4};
 use karst_base::{Cancelled, Progress, for_each_parallel};
 
 use crate::math::atan_degrees;
@@ -86,18 +86,13 @@ impl Raster {
 
     /// The lowest and the highest value.
     pub fn range(&self) -> (f32, f32) {
-        // In lanes, which vectorises.
-        let (mut lows, mut highs, (whole, rest)) =
-            ([f32::MAX; 8], [f32::MIN; 8], self.values.as_chunks::<8>());
-        for values in whole {
-            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(values) {
-                (*low, *high) =
-                    (if value < *low { value } else { *low }, if value > *high { value } else { *high });
-            }
+        let (mut lows, mut highs, (whole, rest)) = (Vec4::MAX, Vec4::MIN, self.values.as_chunks::<4>());
+        for values in whole.iter().copied().map(Vec4::from) {
+            (lows, highs) = (values.min(lows), values.max(highs));
         }
         (
-            lows.iter().chain(rest).copied().fold(f32::MAX, f32::min),
-            highs.iter().chain(rest).copied().fold(f32::MIN, f32::max),
+            rest.iter().copied().fold(lows.min_element(), f32::min),
+            rest.iter().copied().fold(highs.max_element(), f32::max),
         )
     }
 

@@ -260,12 +260,12 @@ impl World {
         })
     }
 
-    /// Before erosion, over 3 and over 48 times the home square.
+    /// Before erosion, over about 4 and 64 times the home square.
     fn survey(terrain: &Terrain, workers: Workers) -> Result<(f32, f32), Cancelled> {
         let world =
             Self::of(terrain.base, terrain.layers.iter().filter(|layer| layer.erosion().is_none()), workers)?;
-        let level = (terrain.base.window.size.max_element() / 64).max(1).ilog2();
-        let window = Window { first: I64Vec2::splat(-96), size: USizeVec2::splat(192) };
+        let level = (terrain.base.window.size.max_element() / 32).max(1).ilog2();
+        let window = Window { first: I64Vec2::splat(-63), size: USizeVec2::splat(127) };
         let range = |level| Ok(world.land(world.layers.len(), level, window, workers)?.heights.range());
         let (near, wide): ((f32, f32), _) = (range(level)?, range(level + 4)?);
         Ok((near.0.min(wide.0), near.1.max(wide.1)))

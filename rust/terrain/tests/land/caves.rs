@@ -118,7 +118,7 @@ fn endless_caves_meet_across_pieces_and_a_seed_keeps_them() {
     assert!(west.len() > 10 && west == on_border([1_000_000, -32], 0.0));
     let corners: Vec<f32> =
         piece(&land, [0; 2], 33, false).caves.corners().flat_map(|corner| corner.to_array()).collect();
-    assert_eq!(fingerprint(&corners), 0);
+    assert_eq!(fingerprint(&corners), 10157220858911958766);
 }
 
 #[test]

@@ -108,9 +108,8 @@ fn wood_tapers_and_faces_outward_and_a_seed_keeps_its_plant() {
             let [a, b, c] = [0, 1, 2].map(|corner| wood.positions[corners[corner] as usize]);
             assert!((c - a).cross(b - a).dot(wood.normals[corners[0] as usize]) > 0.0);
         }
-        fingerprint(
-            &wood.positions.iter().chain(&leaves.positions).flat_map(Vec3::to_array).collect::<Vec<_>>(),
-        )
+        let own = [&wood, &leaves].map(|shape| &shape.positions[..=*shape.indices.iter().max().unwrap() as usize]);
+        fingerprint(&own.concat().iter().flat_map(Vec3::to_array).collect::<Vec<_>>())
     });
     assert_eq!(
         hashes,
@@ -152,6 +151,23 @@ proptest! {
     fn any_text_gives_an_error_or_a_finite_plant(axiom in r"[FL\[\]+&/$!|f]{0,9}(\(-?[0-9]\))?F", rules in r"(F(\(x\))?(:x>1)?->([FLf+&$!|](\([x0-9][-*/^]?[x0-9]?\))?|\[F\]|.){0,6}\n){0,3}") {
         if let Ok(plant) = (PlantSettings { droop: 30.0, ..plain(&axiom, &rules, 3) }).grow(&Progress::default()) {
             prop_assert!([plant.wood, plant.leaves].iter().all(|shape| shape.positions.iter().chain(&shape.normals).all(|point| point.is_finite())));
+        }
+    }
+}
+
+#[test]
+fn a_distant_tree_has_few_triangles_and_about_the_same_crown() {
+    for preset in [0, 1] {
+        let Plant { wood, leaves, .. } = grown(&PRESETS[preset].1());
+        let middle = |indices: &[u32]| {
+            indices.iter().map(|&index| leaves.positions[index as usize]).sum::<Vec3>() / indices.len() as f32
+        };
+        let [(_, trunk), (_, crown)] = [&wood, &leaves].map(|shape| shape.stand_ins.last().unwrap());
+        assert!(trunk.len() + crown.len() < 3 * 200 && middle(crown).distance(middle(&leaves.indices)) < 0.3);
+        assert!(leaves.stand_ins.is_sorted_by(|a, b| a.0 < b.0 && a.1.len() > b.1.len()));
+        for corners in trunk.chunks(3) {
+            let [a, b, c] = [0, 1, 2].map(|corner| wood.positions[corners[corner] as usize]);
+            assert!((c - a).cross(b - a).dot(wood.normals[corners[0] as usize]) > 0.0);
         }
     }
 }

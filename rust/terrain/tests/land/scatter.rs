@@ -48,7 +48,7 @@ fn tiles_together_are_the_whole_evenly_spaced_and_a_seed_keeps_it() {
         (0..2500)
             .all(|spot| nearest(Vec2::new((spot % 50) as f32, (spot / 50) as f32) * 4.0 - 100.0)[0] < 5.0)
     );
-    assert_eq!(fingerprint(&whole.iter().flat_map(Vec3::to_array).collect::<Vec<_>>()), 0);
+    assert_eq!(fingerprint(&whole.iter().flat_map(Vec3::to_array).collect::<Vec<_>>()), 5382330818345920874);
 }
 
 #[test]

@@ -78,7 +78,11 @@ impl Land {
     ) -> (Gd<ArrayMesh>, Carved) {
         let (low, high) = self.field.bounds();
         let below = cave_surface.map(|surface| {
-            mesh::chunk_surface(surface.map(mesh::bytes_of), (caves.corners().fold(low, glam::Vec3::min), high), None)
+            mesh::chunk_surface(
+                surface.map(mesh::bytes_of),
+                (caves.corners().fold(low, glam::Vec3::min), high),
+                None,
+            )
         });
         let mesh = mesh::array_mesh([mesh::plain_surface(ground, (low, high))].into_iter().chain(below));
         self.dress(&mesh);
