@@ -20,7 +20,9 @@ func _fly() -> bool:
 	_game.glider.set(&"speed", 100.0)
 	_game.terrain.origin_shift_distance = 500.0
 	var start: Vector2 = _game.place()
-	var has_flown: bool = await _until(func() -> bool: return _game.place().distance_to(start) > 700)
+	var has_flown: bool = await _until(
+		func() -> bool: return _game.place().distance_to(start) > 700
+	)
 	_game.terrain.origin_shift_distance = 0.0
 	var trees: int = (_game.terrain.get_node("Conifers") as KarstScatter).get_instance_count()
 	_say("You fly 700 m, with %d conifers in view." % trees)

@@ -14,7 +14,9 @@ var _indices := PackedInt32Array()
 func _init(noise: FastNoiseLite, amplitude: float) -> void:
 	_noise = noise
 	_amplitude = amplitude
-	for start_and_step: Array in [[0, 1], [CELLS, SIDE], [SIDE * SIDE - 1, -1], [CELLS * SIDE, -SIDE]]:
+	for start_and_step: Array in [
+		[0, 1], [CELLS, SIDE], [SIDE * SIDE - 1, -1], [CELLS * SIDE, -SIDE]
+	]:
 		for along in CELLS:
 			_rim.append(start_and_step[0] + along * start_and_step[1])
 	for quad in CELLS * CELLS:
@@ -68,7 +70,9 @@ func _arrays(heights: PackedFloat32Array, stride: float) -> Array:
 			var across := heights[cell - width] - heights[cell + width]
 			var to_end := (x & 1) - (z & 1) * width
 			var coarse := (heights[cell + to_end] + heights[cell - to_end]) * 0.5
-			var lean := leans[(z >> 1) * SIDE + ((x + 1) >> 1)] + leans[((z + 1) >> 1) * SIDE + (x >> 1)]
+			var lean := (
+				leans[(z >> 1) * SIDE + ((x + 1) >> 1)] + leans[((z + 1) >> 1) * SIDE + (x >> 1)]
+			)
 			vertices[at] = Vector3(x * stride, heights[cell], z * stride)
 			normals[at] = Vector3(-rise, 2.0 * stride, across).normalized()
 			tangents[at] = Vector4(along.x, along.y, 0.0, 1.0)

@@ -13,6 +13,23 @@ func test_a_terrain_follows_its_settings_and_keeps_its_land_through_bad_ones():
 	check_equal(terrain.get_heightmap().get_width(), 9)
 
 
+func test_endless_land_and_its_scatter_follow_their_settings():
+	var settings = {endless = true, resolution = Vector2i(9, 9), view_distance = 150.0}
+	var terrain = add(ProceduralTerrain.new(), settings)
+	var scatter = with(KarstScatter.new(), {view_distance = 100.0, mask = KarstScatter.MASK_NONE})
+	terrain.add_child(scatter)
+	await worker_done(func(): return scatter.get_instance_count() and not scatter.is_streaming())
+	check(terrain.is_chunk_visible(Vector3i.ZERO))
+	var count = scatter.get_instance_count()
+	scatter.density = 0.3
+	await frames(2)
+	await worker_done(func(): return not scatter.is_streaming())
+	check_near(scatter.get_instance_count() / float(count), 0.3, 0.1)
+	terrain.endless = false
+	await worker_done(func(): return terrain.get_chunks().is_empty())
+	check(is_nan(terrain.get_height_at(Vector3(50, 0, 0))))
+
+
 func test_characters_show_but_stay_still_and_a_grid_does_not_bake():
 	var nodes = [add(DebtCollectorAI.new()), add(KarstPlayer.new()), add(NavGrid3D.new())]
 	await frames(20)
@@ -33,12 +50,16 @@ func test_the_bake_button_shows_cells_and_fills_bake_data():
 
 func test_reloading_the_library_keeps_settings_and_doubles_nothing():
 	var terrain = add(ProceduralTerrain.new(), {seed = 9})
+	var endless = add(ProceduralTerrain.new(), {endless = true, view_distance = 150.0})
+	var scatter = add(KarstScatter.new())
 	var grid = add(NavGrid3D.new(), {cell_size = 2.0})
 	var collector = add(DebtCollectorAI.new(), {player_debt = 700, nav_grid = grid})
-	await worker_done(terrain.get_mesh)
+	await worker_done(func(): return endless.get_chunks() and scatter.get_instance_count())
 	var status = GDExtensionManager.reload_extension("res://addons/karst/karst.gdextension")
 	check_equal(status, GDExtensionManager.LOAD_STATUS_OK)
 	await worker_done(func(): return terrain.get_mesh() != null)
 	await worker_done(func(): return terrain.get_child_count(true) >= 2)
+	await worker_done(func(): return endless.get_chunks() and scatter.get_instance_count())
+	check(endless.get_child_count(true) <= 2 and scatter.get_child_count(true) == 2)
 	check_equal([terrain.seed, grid.cell_size, collector.annoyance_level], [9, 2.0, 2])
 	check_equal([terrain.get_child_count(true), collector.get_child_count(true)], [2, 3])

@@ -39,7 +39,10 @@ func way_in(terrain, grid):
 				var goal = on_ground(terrain, level, -depth)
 				if terrain.is_in_cave(goal) and not terrain.is_in_cave(goal + Vector3.DOWN):
 					var path = grid.query_path(mouth + Vector3(0, 0.5, 0), goal + Vector3.UP * 0.3)
-					if path.status == KarstPath.STATUS_FOUND and path.points[-1].distance_to(goal) < 2:
+					if (
+						path.status == KarstPath.STATUS_FOUND
+						and path.points[-1].distance_to(goal) < 2
+					):
 						return path.points
 	return PackedVector3Array()
 
@@ -75,7 +78,9 @@ func test_a_flyer_is_routed_through_and_rock_is_solid():
 		for leg in path.size() - 1:
 			check(ray(path[leg], path[leg + 1]).is_empty())
 		for spot in 300:
-			var place = on_ground(terrain, Vector3(spot % 17 * 8 - 68, 0, spot * 0.45 - 68), -1 - spot % 23)
+			var place = on_ground(
+				terrain, Vector3(spot % 17 * 8 - 68, 0, spot * 0.45 - 68), -1 - spot % 23
+			)
 			check(terrain.is_in_cave(place) or grid.is_cell_solid(grid.world_to_cell(place)), place)
 		terrain.free()
 		grid.free()
@@ -96,7 +101,9 @@ func test_the_player_walks_in_and_is_not_lifted_out():
 				return way.length() < 0.3
 			await eventually(has_arrived, 20)
 		player.scripted_velocity = Vector3.ZERO
-		var collector = add(DebtCollectorAI.new(), {position = player.position + Vector3(0, 0.3, 0)})
+		var collector = add(
+			DebtCollectorAI.new(), {position = player.position + Vector3(0, 0.3, 0)}
+		)
 		await seconds(1)
 		for body in [player, collector]:
 			check(body.is_on_floor() and terrain.get_height_at(body.position) - body.position.y > 8)

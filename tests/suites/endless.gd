@@ -66,7 +66,9 @@ func test_chunks_come_and_go_with_a_signal_each_and_come_back_the_same():
 func test_each_viewer_has_its_own_detail():
 	var terrain = endless({follows_camera = false})
 	add_camera(Vector3(-9000, 0, 0))
-	var viewers = [1, 2].map(func(n): return add(Node3D.new(), {position = Vector3(n * 3001, 0, 1)}))
+	var viewers = [1, 2].map(
+		func(n): return add(Node3D.new(), {position = Vector3(n * 3001, 0, 1)})
+	)
 	viewers.map(terrain.add_viewer)
 	await frames(1)
 	check_equal(chunks_at(terrain, Vector3(-9000, 0, 0)), [])
@@ -100,11 +102,15 @@ func test_windows_of_eroded_land_agree_bit_for_bit():
 	check_equal(small.generate(), OK)
 	check(part.get_data() == small.get_heightmap().get_data() and small.get_flow_map() != null)
 	check_equal(small.get_mesh().surface_get_array_len(0), 21 * 21)
-	check_equal(small.get_height_at(Vector3(-90, 0, 7)), large.generate_heightmap().get_pixel(100, 50).r)
+	check_equal(
+		small.get_height_at(Vector3(-90, 0, 7)), large.generate_heightmap().get_pixel(100, 50).r
+	)
 
 
 func test_heights_are_answered_anywhere_under_any_transform():
-	var terrain = endless({rotation = Vector3(0.1, 1.0, 0), scale = Vector3.ONE * 2, position = Vector3.UP})
+	var terrain = endless(
+		{rotation = Vector3(0.1, 1.0, 0), scale = Vector3.ONE * 2, position = Vector3.UP}
+	)
 	for place in [Vector3(3.3, 0, 9.1), Vector3(-700.4, 80, 310.7)]:
 		terrain.load_collision_at(on_ground(terrain, place))
 		check_near(ray_down(place).position.y, terrain.get_height_at(place), 0.02)
@@ -149,7 +155,9 @@ func test_only_registered_bodies_get_colliders_if_so_asked():
 func test_a_collector_keeps_to_the_ground_across_chunks():
 	var terrain = endless({amplitude = 10.0})
 	var player = add(KarstPlayer.new(), {position = Vector3(4000, -50, -8), add_daylight = false})
-	var collector = add(DebtCollectorAI.new(), {position = Vector3(4000, -50, 0), player_debt = 2000})
+	var collector = add(
+		DebtCollectorAI.new(), {position = Vector3(4000, -50, 0), player_debt = 2000}
+	)
 	player.scripted_velocity = Vector3(0, 0, -4)
 	for second in 35:
 		await seconds(1)
@@ -221,7 +229,9 @@ func test_a_material_reaches_every_chunk():
 func test_bad_settings_are_named_and_the_land_stays():
 	var terrain = endless()
 	await frames(1)
-	for mistake in [["chunk_size", 33], ["view_distance", NAN], ["view_distance", 1e9], ["lod_mode", 7]]:
+	for mistake in [
+		["chunk_size", 33], ["view_distance", NAN], ["view_distance", 1e9], ["lod_mode", 7]
+	]:
 		var before = terrain.get(mistake[0])
 		terrain.set(mistake[0], mistake[1])
 		check_equal(terrain.generate(), ERR_INVALID_PARAMETER)
@@ -256,5 +266,7 @@ func test_it_can_be_changed_moved_or_freed_in_mid_stream_even_by_its_own_signals
 			camera.position.x += 3000
 			await worker_done(func(): return not terrain.is_generating())
 			await streamed(terrain)
-			check_equal(chunks_at(terrain, camera.position + Vector3.ONE).size(), int(terrain.endless))
+			check_equal(
+				chunks_at(terrain, camera.position + Vector3.ONE).size(), int(terrain.endless)
+			)
 			terrain.free()

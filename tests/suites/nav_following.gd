@@ -33,7 +33,9 @@ func test_the_box_follows_its_target_over_endless_land():
 		target.position = Vector3(-7000, 0, 0)
 		await grid.moved
 		check_is_as_if_baked_there(grid)
-		var ends = [-9, 9].map(func(x): return on_ground(terrain, target.position + Vector3(x, 0, 0), 1))
+		var ends = [-9, 9].map(
+			func(x): return on_ground(terrain, target.position + Vector3(x, 0, 0), 1)
+		)
 		check(grid.find_path(ends[0], ends[1]).size() > 1)
 		target.free()
 		await frames(2)

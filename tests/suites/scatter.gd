@@ -135,7 +135,9 @@ func test_scenes_come_and_go_and_keep_their_ids():
 func test_colliders_stop_rays_and_a_grid_bakes_them():
 	var terrain = endless({amplitude = 3.0})
 	var trunk = with(CylinderShape3D.new(), {radius = 0.6, height = 6.0})
-	var scatter = scatter_on(terrain, {collision_shape = trunk, collision_offset = Vector3(0, 3, 0)})
+	var scatter = scatter_on(
+		terrain, {collision_shape = trunk, collision_offset = Vector3(0, 3, 0)}
+	)
 	var body = add_ball(Vector3(3000, 50, 0))
 	var tree = scatter.get_transforms(AABB(Vector3(2996, 0, -4), Vector3.ONE * 8))[0]
 	await frames(2)

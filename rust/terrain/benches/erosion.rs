@@ -5,10 +5,10 @@ mod statistics;
 
 use std::time::Instant;
 
-use glam::USizeVec2;
+use glam::{DVec2, USizeVec2};
 use karst_base::Progress;
 use karst_terrain::layers::Stages;
-use karst_terrain::{Preset, Raster};
+use karst_terrain::{Preset, Raster, TerrainSettings};
 
 const SPAN: f32 = 4096.0;
 const NEIGHBOURS: [(isize, isize); 8] =
@@ -104,7 +104,42 @@ impl Relaxation {
     }
 }
 
+/// Windows that each span the borders of several tiles.
+fn endless() {
+    let lands = [
+        "",
+        "cell_size: 4, amplitude: 330, frequency: 0.0014, octaves: 7",
+        "cell_size: 10, amplitude: 1000, frequency: 0.001, octaves: 6",
+        "cell_size: 30, amplitude: 1000, frequency: 0.0003, noise_type: Simplex, octaves: 6, persistence: 0.5",
+    ];
+    let (mut sinks, mut times) = (Vec::new(), Vec::new());
+    for (land, seed) in lands.into_iter().flat_map(|land| (0..6).map(move |seed| (land, seed))) {
+        let place =
+            format!("seed: {seed}, resolution: (512, 512), offset: ({}, {})", seed * 768, seed * -1536);
+        let text =
+            format!("TerrainPreset(version: 1, terrain: ({place}, {land}), layers: [(kind: Erosion())])");
+        let settings = TerrainSettings { endless: true, ..Preset::parse(&text).unwrap().settings() };
+        let land = settings.check().unwrap().generate(&Stages::default(), &Progress::default(), 0).unwrap();
+        sinks.push(statistics::sinks(&land.field.heights()));
+        let start = Instant::now();
+        std::hint::black_box(land.surface_at(DVec2::new(1e6, 1234.5 * f64::from(seed))));
+        times.push(start.elapsed().as_secs_f64());
+    }
+    for list in [&mut sinks, &mut times] {
+        list.sort_by(f64::total_cmp);
+    }
+    println!(
+        "Endless, 24 windows of 512²: sinks {:.2}% in the median, at most {:.2}% (target 5%)",
+        sinks[12], sinks[23]
+    );
+    println!(
+        "The first height far from all others: {:.2} s in the median, at most {:.2} s",
+        times[12], times[23]
+    );
+}
+
 fn main() {
+    endless();
     let start = Instant::now();
     let coarse = Relaxation::run(mountains(256, "", 1).0.values, 256, [3000, 600, 2000]);
     let between = |cell: usize| {

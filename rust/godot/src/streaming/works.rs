@@ -133,7 +133,8 @@ impl<M: Maker> Works<M> {
         };
         let member = building.members[index].get_or_insert_with(|| {
             let (tile, mut node) = (
-                if self.has_families { building.tile.children()[index] } else { building.tile }, self.maker.new_tile(),
+                if self.has_families { building.tile.children()[index] } else { building.tile },
+                self.maker.new_tile(),
             );
             node.set_position(self.site.position_of(&self.layout, tile));
             node.set_visible(!self.has_families);

@@ -6,6 +6,7 @@
 mod breach;
 mod flow;
 mod processes;
+mod rivers;
 mod scale;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ use karst_base::{Cancelled, mix};
 use self::breach::{Basins, breach};
 use self::flow::Flow;
 use self::processes::typical_drop;
+use self::rivers::{inflow, riverbeds};
 use self::scale::{Drainage, Land, Scale};
 use crate::Raster;
 use crate::fields::{Source, settings};
@@ -129,6 +131,7 @@ impl ErosionLayer {
                 softness: softness.resized(size, workers)?.map(|soft| soft.clamp(0.0, 1.0)),
                 seed: mix(canvas.seed ^ size.x as u64),
                 drainage: WHOLE_TERRAIN,
+                riverbeds: &[],
                 numbering: [0, size.x as u64],
                 units: units * 4 / 5 * size.element_product() as u64 / all_cells as u64,
                 workers,
@@ -153,7 +156,15 @@ impl ErosionLayer {
         /// Odd, and so large that no two cells near each other get one number.
         const ROW: u64 = 0x9E37_79B9_7F4A_7C15;
         let (first, mut flow) = (canvas.window.first.as_u64vec2(), Flow::default());
+        let coarser = coarser
+            .and_then(|(Stage { heights, maps }, plain)| Some((heights, Arc::unwrap_or_clone(maps?), plain)));
+        let beds = coarser
+            .as_ref()
+            .filter(|_| self.drains_hollows)
+            .map(|(heights, maps, _)| riverbeds(heights, &maps.flow, canvas))
+            .unwrap_or_default();
         let work = Scale {
+            riverbeds: &beds,
             layer: self,
             effect: (0..scale).fold(self.depth, |effect, _| effect * self.fine_effect),
             cell_size: canvas.cell_size,
@@ -168,8 +179,6 @@ impl ErosionLayer {
             },
             workers: canvas.workers,
         };
-        let coarser = coarser
-            .and_then(|(Stage { heights, maps }, plain)| Some((heights, Arc::unwrap_or_clone(maps?), plain)));
         let springs = coarser.as_ref().map(|(_, maps, _)| inflow(&maps.flow, canvas)).unwrap_or_default();
         let land = work.erode(
             coarser.map(|(heights, maps, plain)| Land { heights, sediment: maps.sediment, plain }),
@@ -197,15 +206,6 @@ impl ErosionLayer {
             .map(|cells| cells * canvas.cell_size * canvas.cell_size);
         Ok((heights, ErosionMaps { flow, sediment: sediment.map(|depth| depth.max(0.0)) }))
     }
-}
-
-/// The rivers that come into a tile, as the coarser scale knows them: cells on a ring inside its rim, each with the
-/// cells' worth of land that drains to it. Water that is on its way out leaves again at once.
-fn inflow(coarser: &Raster, canvas: &Canvas) -> Vec<(usize, f32)> {
-    const INSET: usize = 3;
-    let (last, area) = (coarser.size().x - 1 - INSET, canvas.cell_size * canvas.cell_size);
-    let ring = (INSET..last).flat_map(|at| [(at, INSET), (at, last), (INSET, at), (last, at)]);
-    ring.map(|(x, z)| (2 * z * canvas.size().x + 2 * x, coarser.at(x, z) / area)).collect()
 }
 
 /// Hollows silt up by the share `silting` of their depth, and the rest is breached.

@@ -4,7 +4,7 @@ use karst_base::{Cancelled, mix};
 
 use super::ErosionLayer;
 use super::breach::Basins;
-use super::flow::Flow;
+use super::flow::{Flow, NEARNESS, offsets};
 use super::processes::{Cutting, cut, deposit, slump, soften, typical_drop};
 use crate::Raster;
 use crate::math::tan_degrees;
@@ -44,6 +44,8 @@ pub struct Scale<'a> {
     pub cell_size: f32,
     pub softness: Raster,
     pub drainage: Drainage,
+    /// Cells that must not get higher than this.
+    pub riverbeds: &'a [(usize, f32)],
     pub seed: u64,
     /// The number of the first cell, and the step from row to row. Tiles that overlap agree on these.
     pub numbering: [u64; 2],
@@ -66,6 +68,7 @@ impl Scale<'_> {
             return workers.progress.advance(self.units).map(|()| Land { heights, sediment, plain });
         }
         heights = self.roughened(heights, drop)?;
+        self.clear_riverbeds(&mut heights);
         let cutting =
             Cutting { typical_drop: drop, rate: CUT_RATE * self.effect, limit: CUT_LIMIT * self.effect };
         let lowest = if self.drainage.lowers_rim { plain.range().0 } else { f32::MAX };
@@ -91,8 +94,27 @@ impl Scale<'_> {
         if self.layer.deposition > 0.0 {
             heights = soften(heights, 0.2 - 1.55 * self.layer.deposition, workers)?;
         }
+        if !self.riverbeds.is_empty() {
+            // The cut is spread, or it would leave a ragged slot.
+            let mut cleared = heights.clone();
+            self.clear_riverbeds(&mut cleared);
+            let cut = cleared.zip(&heights, |after, before| before - after).blurred(2.0, workers)?;
+            heights = heights.zip(&cut, |height, cut| height - 1.5 * cut.max(0.0));
+        }
         workers.progress.advance(4 * self.units / (cuts + 4))?;
         Ok(Land { heights, sediment, plain })
+    }
+
+    fn clear_riverbeds(&self, heights: &mut Raster) {
+        let (bank, around) =
+            (tan_degrees(self.layer.talus_angle) * self.cell_size, offsets(heights.size().x));
+        for &(cell, level) in self.riverbeds {
+            let banks = around.into_iter().zip(NEARNESS).map(|(step, nearness)| (step, bank / nearness));
+            for (step, rise) in banks.chain([(0, 0.0)]) {
+                let height = &mut heights.values[cell.wrapping_add_signed(step)];
+                *height = height.min(level + rise);
+            }
+        }
     }
 
     /// The coarser land with this scale's own detail, as far as that has not been buried or worn away.

@@ -108,7 +108,8 @@ fn wood_tapers_and_faces_outward_and_a_seed_keeps_its_plant() {
             let [a, b, c] = [0, 1, 2].map(|corner| wood.positions[corners[corner] as usize]);
             assert!((c - a).cross(b - a).dot(wood.normals[corners[0] as usize]) > 0.0);
         }
-        let own = [&wood, &leaves].map(|shape| &shape.positions[..=*shape.indices.iter().max().unwrap() as usize]);
+        let own =
+            [&wood, &leaves].map(|shape| &shape.positions[..=*shape.indices.iter().max().unwrap() as usize]);
         fingerprint(&own.concat().iter().flat_map(Vec3::to_array).collect::<Vec<_>>())
     });
     assert_eq!(

@@ -39,7 +39,7 @@ fn windows_of_every_layer_agree_bit_for_bit_whatever_came_before_and_a_seed_keep
     heights(&other, 3, [5, -9], 8);
     let (large, small) = (heights(&one, 0, [-130, -70], 260), heights(&other, 0, [40, 61], 80));
     assert!((0..80).all(|z| small.row(z) == &large.row(z + 131)[170..250]));
-    assert_eq!(fingerprint(&large.values), 2050139586787676199);
+    assert_eq!(fingerprint(&large.values), 14779244850947119733);
 }
 
 #[test]
@@ -73,18 +73,22 @@ fn a_site_is_level_across_tiles_where_the_offset_puts_it() {
 fn eroded_land_drains_across_tile_borders_and_is_no_rougher_on_them() {
     for terrain in [
         "seed: 21, cell_size: 8, amplitude: 700, frequency: 0.0007, octaves: 7",
+        "seed: 2, cell_size: 10, amplitude: 1000, frequency: 0.001, octaves: 6",
         "seed: 22",
         "seed: 23, amplitude: 80",
     ] {
         let world = world_of(&described(terrain, "(kind: Erosion())"));
         let land = heights(&world, 0, [-256; 2], 512);
-        assert!(sinks(&land) <= 5.0, "{terrain}: {}", sinks(&land));
+        assert!(sinks(&land) <= 2.0, "{terrain}: {}", sinks(&land));
         let bend = |x: usize| {
-            (0..512).map(|z| (land.at(x - 1, z) - 2.0 * land.at(x, z) + land.at(x + 1, z)).abs()).sum::<f32>()
+            // By its root, so that a long crease counts for more than one deep gully.
+            (0..512)
+                .map(|z| (land.at(x - 1, z) - 2.0 * land.at(x, z) + land.at(x + 1, z)).abs().sqrt())
+                .sum::<f32>()
         };
         for x in 4..508 {
             assert!(
-                bend(x) < 1.5 * (bend(x - 3) + bend(x + 3)) / 2.0,
+                bend(x) < 1.25 * (bend(x - 3) + bend(x + 3)) / 2.0,
                 "{terrain}: a crease along column {x}"
             );
         }
