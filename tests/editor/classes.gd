@@ -145,9 +145,10 @@ func another(property, value, root):
 		TYPE_OBJECT when property.hint == PROPERTY_HINT_NODE_TYPE:
 			return root.get_child(1 if kind == "NavigationRegion3D" else 0)
 		TYPE_OBJECT:
-			return ClassDB.instantiate(
-				{Texture2D = "GradientTexture2D", Material = "ORMMaterial3D"}.get(kind, kind)
-			)
+			var kinds = {
+				Texture2D = "GradientTexture2D", Material = "ORMMaterial3D", Shape3D = "BoxShape3D"
+			}
+			return ClassDB.instantiate(kinds.get(kind, kind))
 		TYPE_ARRAY:
 			var element = kind.get_slice(":", 1)
 			return [ClassDB.instantiate(element) if ClassDB.class_exists(element) else &"other"]

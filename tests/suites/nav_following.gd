@@ -60,3 +60,17 @@ func test_a_box_over_too_much_land_is_refused():
 	var grid = add(NavGrid3D.new(), {size = Vector3(9000, 64, 9000), bake_on_ready = false})
 	check_equal(grid.bake(), ERR_INVALID_PARAMETER)
 	check_contains(grid.get_last_error(), "shrink size")
+
+
+func test_an_agent_takes_the_box_along_to_a_target_far_beyond_it():
+	var flyer = add(Node3D.new())
+	var grid = add(NavGrid3D.new(), {size = SIZE, follow_target = flyer})
+	var agent = KarstNavAgent.new()
+	flyer.add_child(agent)
+	await grid.baked
+	var heard = record(agent, ["target_reached", "navigation_finished"])
+	agent.target_position = Vector3(150, 3, 0)
+	while heard.is_empty():
+		await get_tree().physics_frame
+		flyer.position += agent.get_next_velocity(30.0, 1.0 / 60) / 60
+	check_equal(heard, ["target_reached", "navigation_finished"])

@@ -76,7 +76,6 @@ func test_it_follows_new_land_and_takes_changes_at_generate():
 	await frames(1)
 	var before = scatter.get_transforms(AROUND)
 	with(terrain, {seed = 9}).generate()
-	await streamed(scatter)
 	check(before != scatter.get_transforms(AROUND))
 	check_drawn_where_it_says(scatter)
 	var count = scatter.get_instance_count()
@@ -149,6 +148,9 @@ func test_colliders_stop_rays_and_a_grid_bakes_them():
 	for other in trees:
 		check(grid.is_cell_solid(grid.world_to_cell(other * Vector3(0, 5, 0))))
 	body.free()
+	scatter.free()
+	await grid.baked
+	check(not grid.is_cell_solid(grid.world_to_cell(trees[0] * Vector3(0, 5.5, 0))))
 
 
 func test_bad_settings_are_named_and_those_from_before_stay():

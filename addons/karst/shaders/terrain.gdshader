@@ -106,10 +106,17 @@ void fragment() {
 	ALBEDO = mix(color, snow_color, snow);
 	float inside = smoothstep(0.05, 0.9, depth + medium * 0.3 * min(depth, 1.0));
 	// Seen along two level axes, since walls are upright.
-	float cracks = mottle(vec2(turned.x, place.y * 2.5) * 1.3) * 0.5 + mottle(vec2(turned.y, place.y * 2.0) * 3.7) * 0.5;
+	float cracks = mottle(vec2(turned.x, place.y * 2.5) * 1.3) * 0.5 + mottle(vec2(turned.y, place.y * 2.0) * 2.1) * 0.5;
 	float floor_share = smoothstep(0.75, 0.95, normalize(upward).y + medium * 0.1);
 	vec3 wall = stone * (0.85 + strata * 0.2 + bands * 0.15 + cracks * 0.22);
 	ALBEDO = mix(ALBEDO, mix(wall, sand * (0.6 + medium * 0.1 + fine * 0.1), floor_share), inside);
+	// Ledges and cracks, as a bump from how they change across the screen.
+	float relief = (abs(strata) * 0.35 - abs(cracks) * 0.22 + medium * 0.1) * (1.0 - 0.85 * floor_share) + fine * 0.012;
+	vec3 across = cross(dFdy(VERTEX), NORMAL);
+	vec3 down = cross(NORMAL, dFdx(VERTEX));
+	float area = dot(dFdx(VERTEX), across);
+	vec3 tilt = (dFdx(relief) * across + dFdy(relief) * down) * sign(area) / max(abs(area), 1e-12);
+	NORMAL = normalize(NORMAL - clamp(tilt, -1.0, 1.0) * inside);
 	// The sky does not shine into a cave. Lamps do.
 	AO = 0.06 + 0.94 * exp(-0.16 * depth);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY

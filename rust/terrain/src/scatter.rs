@@ -103,7 +103,7 @@ impl Points {
 
 impl ScatterSettings {
     /// `most` is how many may be in view. Unless `is_batched`, all tiles are small.
-    pub fn layout(&self, land: &Landscape, most: f64, is_batched: bool) -> Result<Layout, SettingError> {
+    pub fn layout(&self, land: &Landscape, most: u64, is_batched: bool) -> Result<Layout, SettingError> {
         self.check_ranges()?;
         let [spacing, view] =
             [self.spacing, self.view_distance].map(|metres| f64::from(metres / land.cell_size()));
@@ -113,15 +113,14 @@ impl ScatterSettings {
             check_range("view_distance / cell_size", view.round(), 0.0..=MAX_VIEW_CELLS)
                 .map_err(with_hint)?;
         }
-        // About half of the squares get a point.
-        let count = (limits[1] - limits[0]).min(DVec2::splat(1.8 * view)).element_product()
+        // Tiles reach beyond the view, and about half of the squares get a point.
+        let count = (limits[1] - limits[0]).min(DVec2::splat(2.5 * view)).element_product()
             / (2.0 * spacing * spacing);
-        check_range("the number of places in view", count.round(), 0.0..=most)
+        check_range("the number of places in view", count as u64, 0..=most)
             .map_err(|cause| SettingError(format!("{}, or raise spacing", with_hint(cause))))?;
-        let side =
-            if is_batched { (6.0 * spacing).max(view / 64.0) } else { spacing.max(view / 24.0) }.ceil();
+        let side = if is_batched { (6.0 * spacing).max(view / 64.0) } else { spacing.max(view / 24.0) };
         let layout = Layout { side, reach: 1.5 * side, top: 0, view, limits };
-        Ok(if is_batched { layout.stacked_to(view / layout.reach) } else { layout })
+        Ok(if is_batched { layout.stacked_to(view / (2.0 * layout.reach)) } else { layout })
     }
 
     /// The level of the land that tiles of a level stand on. It is no coarser than the chunks that are drawn there.

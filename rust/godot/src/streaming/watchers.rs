@@ -17,7 +17,8 @@ const MOVING_GROUP: &str = "_karst_moving";
 pub const MAX_VIEWERS: usize = 8;
 /// In metres.
 const BODY_SIZE: f64 = 4.0;
-const BODY_REACH: f64 = 16.0;
+/// Or tiny cells would have each body wait for thousands of tiles.
+const MAX_BODY_CELLS: f64 = 48.0;
 /// In metres a second. Anything faster has been put somewhere else.
 const TELEPORT_SPEED: f64 = 1000.0;
 
@@ -130,8 +131,13 @@ impl Watchers {
             }
             let tracks = self.movers.1.follow(&nodes, to_cells, terrain.get_physics_process_delta_time());
             let mover = |(index, Viewer { place, velocity })| {
-                let reach = if index < viewers { distance } else { BODY_REACH };
-                Mover { place, velocity, size: BODY_SIZE * metre, reach: reach * metre }
+                let size = (BODY_SIZE * metre).min(MAX_BODY_CELLS);
+                Mover {
+                    place,
+                    velocity,
+                    size,
+                    reach: if index < viewers { distance * metre } else { 4.0 * size },
+                }
             };
             self.movers.2 = Movers { all: tracks.into_iter().enumerate().map(mover).collect(), nodes }.into();
         }

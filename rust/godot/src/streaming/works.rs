@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use glam::DVec2;
+use godot::classes::StaticBody3D;
 use godot::prelude::*;
 use karst_base::{Cancelled, Lane, Progress};
 use karst_terrain::Landscape;
@@ -184,6 +185,13 @@ impl<M: Maker> Works<M> {
             if let Some(mut node) = member.node() {
                 node.set_position(self.site.position_of(&self.layout, member.tile));
                 node.reset_physics_interpolation();
+                // For the rays of this frame.
+                let bodies = node
+                    .get_children()
+                    .iter_shared()
+                    .filter_map(|child| child.try_cast::<StaticBody3D>().ok())
+                    .collect::<Vec<_>>();
+                bodies.into_iter().for_each(|mut body| body.force_update_transform());
             }
         }
     }

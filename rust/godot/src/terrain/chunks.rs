@@ -80,11 +80,6 @@ pub fn parts(
         .collect())
 }
 
-/// (column, level, row)
-pub fn key_of(tile: Tile) -> Vector3i {
-    Vector3i::new(tile.place.x as i32, tile.level as i32, tile.place.y as i32)
-}
-
 impl Chunks {
     pub fn of_land(site: Site, layout: Layout, material: Gd<Material>) -> Self {
         let land = site.land.clone();

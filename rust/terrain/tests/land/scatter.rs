@@ -98,8 +98,9 @@ fn each_rule_leaves_only_what_it_allows() {
 
 #[test]
 fn too_many_are_refused_before_any_is_placed() {
-    let refusal =
-        |settings: ScatterSettings| settings.layout(&endless(&described("", "")), 1e6, false).unwrap_err().0;
+    let refusal = |settings: ScatterSettings| {
+        settings.layout(&endless(&described("", "")), 1_000_000, false).unwrap_err().0
+    };
     assert!(
         refusal(ScatterSettings { spacing: 0.1, ..everywhere() })
             .ends_with("lower view_distance, or raise spacing")

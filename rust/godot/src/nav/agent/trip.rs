@@ -24,6 +24,8 @@ pub struct Trip {
     /// That of the grid's cells when the path was last known to be open.
     revision: u64,
     grid: InstanceId,
+    /// Where a moving box was that the target lay beyond.
+    box_position: Option<Vector3>,
 }
 
 impl Trip {
@@ -186,7 +188,10 @@ impl KarstNavAgent {
             [end] => trip.is_within(self.arrival(), position, *end),
             _ => false,
         };
-        if is_at_end && trip.route().is_some_and(|route| route.status == Status::Found) {
+        if is_at_end
+            && trip.box_position.is_none()
+            && trip.route().is_some_and(|route| route.status == Status::Found)
+        {
             if trip.is_within(self.arrival(), position, trip.target) {
                 self.journey.announce("target_reached", Vec::new());
             }
@@ -201,8 +206,9 @@ impl KarstNavAgent {
         let slack = if trip.route().is_some() { TARGET_SLACK * position.distance(trip.target) } else { 0.0 };
         let is_same_target = trip.target.distance(self.target_position.glam()) <= slack;
         let has_strayed = trip.follower.straying(position) > (self.path_max_distance as f32).max(0.1);
+        let has_box_moved = trip.box_position.is_some_and(|position| position != grid.get_global_position());
         // A refusal is cheap to ask about again, and its cause may have been put right.
-        if !is_same_target || has_strayed || trip.answer.is_err() {
+        if !is_same_target || has_strayed || has_box_moved || trip.answer.is_err() {
             return None;
         }
         let revision = grid.bind().revision();
@@ -229,6 +235,15 @@ impl KarstNavAgent {
             self.journey.fail(KarstPath::status_of(&answer));
         }
         let follower = PathFollower::new(points, grid.is_for_walking());
-        Trip { answer, follower, target: self.target_position.glam(), revision: grid.revision(), grid: id }
+        let is_beyond = grid.target_position().is_some() && !grid.holds(self.target_position);
+        let box_position = is_beyond.then(|| grid.base().get_global_position());
+        Trip {
+            answer,
+            follower,
+            box_position,
+            target: self.target_position.glam(),
+            revision: grid.revision(),
+            grid: id,
+        }
     }
 }

@@ -16,6 +16,7 @@ use crate::last_error::Failure;
 use crate::nav::colliders::Reader;
 use crate::nav::cost_volume::{COST_VOLUME_GROUP, KarstCostVolume};
 use crate::objects::{emit, members};
+use crate::plants::KarstScatter;
 use crate::terrain::{ProceduralTerrain, TERRAIN_GROUP};
 
 #[derive(Clone, Copy)]
@@ -36,12 +37,16 @@ pub struct Watch {
     pub changed: Change,
 }
 
+/// Differs after any change of a terrain, or of a scatter that has colliders.
 fn lands(reader: &Reader) -> Vec<u64> {
     let terrains = members::<ProceduralTerrain>(TERRAIN_GROUP);
     terrains
         .iter()
         .filter(|terrain| terrain.get_world_3d() == reader.world)
-        .filter_map(|terrain| terrain.bind().land_id())
+        .flat_map(|terrain| {
+            let scatters = KarstScatter::on(terrain).filter_map(|scatter| scatter.bind().solids_id());
+            terrain.bind().land_id().into_iter().chain(scatters.collect::<Vec<_>>())
+        })
         .collect()
 }
 

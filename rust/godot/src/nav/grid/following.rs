@@ -20,7 +20,7 @@ pub struct Move {
 }
 
 impl NavGrid3D {
-    pub(super) fn target_position(&self) -> Option<Vector3> {
+    pub fn target_position(&self) -> Option<Vector3> {
         let target = self.get_follow_target().filter(|target| target.is_inside_tree())?;
         Some(target.get_global_position()).filter(|position| position.is_finite())
     }

@@ -188,6 +188,7 @@ impl ProceduralTerrain {
         for lack in described.lacks.iter().filter(|_| !in_editor()) {
             godot::global::push_warning(vslice![format!("ProceduralTerrain: {lack}")]);
         }
+        let standing = Self::bodies_above_ground(&this);
         let (look, heightmap) =
             (Look::new(&described.settings, &scape, shading), mesh::heightmap(&scape.field));
         let (id, centre) = (GENERATIONS.fetch_add(1, Relaxed), scape.centre());
@@ -219,14 +220,11 @@ impl ProceduralTerrain {
         }
         Self::update_ticking(&this, this.is_inside_tree());
         Self::refresh_navmesh(&this, is_first);
-        let is_current = |this: &Gd<Self>| this.is_instance_valid() && this.bind().land_id() == Some(id);
-        for change in
-            changes.into_iter().filter(|change| matches!(change, Change::Went(_)) || is_current(&this))
-        {
-            Self::announce(&this, change);
-        }
+        standing.into_iter().for_each(|(body, height)| Self::set_down(&this, body, height));
+        Self::announce(&this, changes);
+        let is_current = this.is_instance_valid() && this.bind().land_id() == Some(id);
         // Land in chunks makes its whole mesh only for a listener.
-        if is_current(&this) && this.has_connections("generated") {
+        if is_current && this.has_connections("generated") {
             emit(&this, "generated", vslice![Self::get_mesh(this.clone()), heightmap]);
         }
         Error::OK

@@ -1,6 +1,7 @@
 //! The `ProceduralTerrain` node: its properties and what scripts can call.
 
 mod baking;
+mod chunk_access;
 mod land;
 mod making;
 mod origin;
@@ -21,8 +22,6 @@ use karst_terrain::TerrainSettings;
 use karst_terrain::layers::Stages;
 pub use land::generation_count;
 
-pub use streaming::Outlook;
-
 use self::land::Land;
 use self::making::Made;
 use self::settings::Described;
@@ -33,6 +32,7 @@ use super::pictures::Pictures;
 use crate::background::{self, Background};
 use crate::last_error::{Failure, LastError};
 use crate::objects::{generated_child, in_editor, unborrowed};
+use crate::plants::KarstScatter;
 use crate::streaming::{Budget, Watchers};
 use crate::watched::WatchedArray;
 
@@ -211,6 +211,7 @@ pub struct ProceduralTerrain {
     /// It was generated before its viewers were in place.
     is_unsettled: bool,
     was_streaming: bool,
+    unsent: std::collections::VecDeque<(&'static str, [Variant; 3])>,
     stages: Stages,
     pictures: Pictures,
     job: Background<Made<Vec<u8>>>,
@@ -321,7 +322,7 @@ impl ProceduralTerrain {
     #[signal]
     fn chunk_unloaded(chunk: Vector3i, mesh: Gd<ArrayMesh>, heightmap: Gd<Image>);
 
-    /// Chunks were missing, and now all are there.
+    /// All chunks are there, after some were missing or after `add_viewer()`.
     #[signal]
     fn streaming_finished();
 
@@ -344,7 +345,11 @@ impl ProceduralTerrain {
     /// Makes the mesh, heightmap and collider now. On an error, the land from before stays.
     #[func(gd_self)]
     fn generate(this: Gd<Self>) -> Error {
-        Self::generate_for(this.clone(), &Self::viewer_places(&this))
+        let code = Self::generate_for(this.clone(), &Self::viewer_places(&this));
+        if code == Error::OK && this.is_instance_valid() && !in_editor() {
+            KarstScatter::on(&this).for_each(KarstScatter::finish_streaming);
+        }
+        code
     }
 
     /// Generates on a worker thread, and then emits `generated` or `generation_failed`. A newer

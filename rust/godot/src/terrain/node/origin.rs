@@ -1,6 +1,7 @@
 //! Moving everything back toward the origin, where numbers are exact.
 
 use glam::{DVec3, Vec3Swizzles};
+use godot::classes::{Joint3D, World3D};
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -15,8 +16,8 @@ const STEP: f64 = 32.0;
 
 #[godot_api(secondary)]
 impl ProceduralTerrain {
-    /// Brings the land at a global position to this node, by changing `offset`. The node's children and siblings move
-    /// along, and `origin_shifted` tells by how much. Only for endless land.
+    /// Brings the land at a global position to this node, by changing `offset`. All other nodes of its world but its
+    /// ancestors move along, and `origin_shifted` tells by how much. Only for endless land.
     #[func(gd_self)]
     fn shift_origin(this: Gd<Self>, position: Vector3) -> Error {
         Self::generate_early(this.clone());
@@ -33,8 +34,14 @@ impl ProceduralTerrain {
             && this.bind().land.as_ref().is_some_and(|land| land.world().is_some())
         {
             let is_far = |place: &glam::DVec2| place.length() > distance.max(STEP * this.bind().cell_size);
-            if let Some(place) = Self::viewer_places(this).into_iter().next().filter(is_far) {
-                Self::shift_origin(this.clone(), this.to_global(DVec3::new(place.x, 0.0, place.y).engine()));
+            let far_place = || Self::viewer_places(this).into_iter().next().filter(is_far);
+            let Some(place) = far_place() else { return };
+            Self::shift_origin(this.clone(), this.to_global(DVec3::new(place.x, 0.0, place.y).engine()));
+            if this.is_instance_valid() && far_place().is_some() {
+                this.clone().bind_mut().origin_shift_distance = 0.0;
+                let cause =
+                    "the first viewer did not come along with a shift, so origin_shift_distance is now 0";
+                Self::note(this.clone(), Err(Failure::new(Error::ERR_UNCONFIGURED, cause)));
             }
         }
     }
@@ -71,9 +78,9 @@ impl ProceduralTerrain {
                 chunks.tell_material(outlook.to_world);
             },
         );
-        let own = this.clone().upcast::<Node>();
-        for parent in this.get_parent().into_iter().chain([own.clone()]) {
-            parent.get_children().iter_shared().for_each(|child| carry(child, &own, by, false));
+        Carrier::carry_all(this, by);
+        if !this.is_instance_valid() {
+            return Ok(());
         }
         KarstScatter::on(this).for_each(|scatter| KarstScatter::keep_to_terrain(&scatter));
         if was_generating {
@@ -85,29 +92,63 @@ impl ProceduralTerrain {
     }
 }
 
-/// Moves a branch of the scene, and all that characters in it remember. `is_carried` if its parent has moved.
-fn carry(node: Gd<Node>, terrain: &Gd<Node>, by: Vector3, is_carried: bool) {
-    if node == *terrain || node.is_class("Viewport") {
-        return;
+/// Moves all of a world but a terrain and its ancestors.
+struct Carrier {
+    staying: Vec<Gd<Node>>,
+    world: Option<Gd<World3D>>,
+    by: Vector3,
+    joints: Vec<Gd<Joint3D>>,
+}
+
+impl Carrier {
+    fn carry_all(terrain: &Gd<ProceduralTerrain>, by: Vector3) {
+        let staying: Vec<_> =
+            std::iter::successors(Some(terrain.clone().upcast::<Node>()), |node| node.get_parent()).collect();
+        let root = staying.last().cloned();
+        let mut carrier = Self { staying, world: terrain.get_world_3d(), by, joints: Vec::new() };
+        root.into_iter().for_each(|root| carrier.carry(root, false));
+        // A joint with one body holds it to a place in the world, which it takes anew when its body is set.
+        for mut joint in carrier.joints.into_iter().filter(Gd::is_instance_valid) {
+            for (end, other) in [("node_a", joint.get_node_b()), ("node_b", joint.get_node_a())] {
+                if other.is_empty() {
+                    let body = joint.get(end);
+                    joint.set(end, &other.to_variant());
+                    joint.set(end, &body);
+                }
+            }
+        }
     }
-    let spatial = node.clone().try_cast::<Node3D>().ok();
-    let is_scatter = node.is_class("KarstScatter");
-    if let Some(spatial) =
-        spatial.clone().filter(|spatial| !is_scatter && (!is_carried || spatial.is_set_as_top_level()))
-    {
-        let to = spatial.get_global_transform().translated(by);
-        crate::ai::teleport(spatial, to);
-    } else if let Some(spatial) = spatial.clone().filter(|spatial| spatial.is_class("CharacterBody3D")) {
-        // Physics must not take the jump for a move.
-        let here = spatial.get_global_transform();
-        crate::ai::teleport(spatial, here);
-    }
-    crate::ai::Member::shift_origin(node.instance_id(), by.glam());
-    if node.has_method("_shift_origin") {
-        node.clone().call("_shift_origin", vslice![by]);
-    }
-    if node.is_instance_valid() {
-        let is_carried = spatial.is_some() && (is_carried || !is_scatter);
-        node.get_children().iter_shared().for_each(|child| carry(child, terrain, by, is_carried));
+
+    /// `is_carried` if its parent has moved.
+    fn carry(&mut self, node: Gd<Node>, is_carried: bool) {
+        let Some(node) = node.is_instance_valid().then_some(node) else { return };
+        let is_elsewhere =
+            node.clone().try_cast::<Node3D>().is_ok_and(|node| node.get_world_3d() != self.world);
+        // A scatter keeps to its terrain by itself.
+        let stays = is_elsewhere || self.staying.contains(&node) || node.is_class("KarstScatter");
+        let spatial = node.clone().try_cast::<Node3D>().ok().filter(|_| !stays);
+        if let Some(spatial) = spatial.clone() {
+            let is_moved = is_carried && !spatial.is_set_as_top_level();
+            // Physics must not take the jump of a character's parent for a move.
+            if !is_moved || spatial.is_class("CharacterBody3D") {
+                let to =
+                    spatial.get_global_transform().translated(if is_moved { Vector3::ZERO } else { self.by });
+                crate::ai::teleport(spatial, to);
+            }
+        }
+        if is_elsewhere {
+            return;
+        }
+        self.joints.extend(node.clone().try_cast().ok());
+        crate::ai::Member::shift_origin(node.instance_id(), self.by.glam());
+        if node.has_method("_shift_origin") {
+            node.clone().call("_shift_origin", vslice![self.by]);
+        }
+        if node.is_instance_valid() {
+            let is_carried = spatial.is_some() || is_carried && node.is_class("KarstScatter");
+            // Collected first, since a script may free one of them.
+            let children: Vec<_> = node.get_children().iter_shared().collect();
+            children.into_iter().for_each(|child| self.carry(child, is_carried));
+        }
     }
 }

@@ -1,75 +1,33 @@
 //! Chunks and colliders that come and go, and what a script can ask of them.
 
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
-use glam::{DAffine3, DVec2, DVec3, I64Vec2, Vec3Swizzles};
-use godot::classes::{ArrayMesh, CharacterBody3D, Image, RigidBody3D};
+use glam::{DVec2, Vec3Swizzles};
+use godot::classes::{CharacterBody3D, RigidBody3D};
 use godot::prelude::*;
-use karst_terrain::Landscape;
-use karst_terrain::chunks::{Mover, Tile, Viewer};
+use karst_terrain::chunks::Viewer;
 
 use super::ProceduralTerrain;
 use crate::convert::precise;
 use crate::objects::{emit, global_transform, in_editor, scene_tree, set_ticking};
 use crate::plants::KarstScatter;
-use crate::streaming::{BODY_GROUP, Budget, Change, Members, Movers, VIEWER_GROUP, note_if_moving};
-use crate::terrain::chunks::{Chunk, key_of};
+use crate::streaming::{BODY_GROUP, Movers, VIEWER_GROUP, note_if_moving};
+use crate::terrain::Outlook;
 
-/// A terrain's land as it stands in the scene.
-pub struct Outlook {
-    pub land: Arc<Landscape>,
-    /// The cell under the node.
-    pub centre: DVec2,
-    pub to_world: DAffine3,
-    pub budget: Rc<Budget>,
-}
-
-impl Outlook {
-    /// Heights are in cells too.
-    pub fn to_cells(&self) -> DAffine3 {
-        let shift = DAffine3::from_translation(DVec3::new(self.centre.x, 0.0, self.centre.y));
-        shift
-            * DAffine3::from_scale(DVec3::splat(1.0 / f64::from(self.land.cell_size())))
-            * self.to_world.inverse()
-    }
-
-    /// From metres around a cell.
-    pub fn to_world_from(&self, cell: DVec2) -> DAffine3 {
-        let level = (cell - self.centre) * f64::from(self.land.cell_size());
-        self.to_world * DAffine3::from_translation(DVec3::new(level.x, 0.0, level.y))
-    }
-
-    /// The first and last cell under a global box.
-    pub fn cells_under(&self, [low, high]: [DVec3; 2]) -> [DVec2; 2] {
-        let corner = |index: u8| {
-            DVec3::select(glam::BVec3::new(index & 1 > 0, index & 2 > 0, index & 4 > 0), high, low)
-        };
-        let cells = (0..8).map(|index| self.to_cells().transform_point3(corner(index)).xz());
-        let [first, last] =
-            cells.fold([DVec2::MAX, DVec2::MIN], |[first, last], cell| [first.min(cell), last.max(cell)]);
-        [first.max(self.land.limits()[0]), last.min(self.land.limits()[1])]
-    }
-
-    /// One who stands at a global position, and may touch all within `radius` metres.
-    pub fn mover_at(&self, position: Vector3, radius: f64) -> Mover {
-        let size = radius * self.to_cells().x_axis.length();
-        Mover {
-            place: self.to_cells().transform_point3(precise(position)).xz(),
-            velocity: DVec2::ZERO,
-            size,
-            reach: size,
-        }
-    }
-}
+/// In metres. A body that was higher above the old land only has to be this high above the new.
+const MAX_KEPT_HEIGHT: f32 = 3.0;
 
 #[godot_api(secondary)]
 impl ProceduralTerrain {
     /// Has chunks and colliders built around a node, by putting it in the group `karst_viewers`. Chunks follow the first 8.
     #[func]
-    fn add_viewer(&self, mut viewer: Gd<Node3D>) {
+    fn add_viewer(&mut self, mut viewer: Gd<Node3D>) {
         viewer.add_to_group(VIEWER_GROUP);
+        self.was_streaming = true;
+        if self.chunks.is_none() {
+            self.base_mut().call_deferred("emit_signal", vslice!["streaming_finished"]);
+        }
     }
 
     /// Undoes `add_viewer()`. A viewer that is freed needs no removing.
@@ -112,50 +70,7 @@ impl ProceduralTerrain {
     /// Whether any chunk that a viewer should see is still missing.
     #[func]
     fn is_streaming(&self) -> bool {
-        self.chunks.as_ref().is_some_and(|chunks| !chunks.plan.is_complete())
-    }
-
-    /// Each loaded chunk as (column, level, row). Those that finer ones stand in for are loaded too, and hidden.
-    #[func]
-    fn get_chunks(&self) -> Array<Vector3i> {
-        let mut keys: Vec<_> = self
-            .chunks
-            .iter()
-            .flat_map(|chunks| chunks.members())
-            .map(|member| key_of(member.tile))
-            .collect();
-        keys.sort_by_key(|key| (key.y, key.z, key.x));
-        keys.into_iter().collect()
-    }
-
-    /// Whether a chunk is loaded and drawn.
-    #[func]
-    fn is_chunk_visible(&self, chunk: Vector3i) -> bool {
-        self.member(chunk).and_then(|member| member.node()).is_some_and(|node| node.is_visible())
-    }
-
-    /// A loaded chunk's mesh, or null. Its first vertices are those of its heightmap, row by row.
-    #[func]
-    fn get_chunk_mesh(&self, chunk: Vector3i) -> Option<Gd<ArrayMesh>> {
-        Some(self.member(chunk)?.kept.first()?.mesh.clone())
-    }
-
-    /// A loaded chunk's heights as `FORMAT_RF`, a pixel per vertex, or null.
-    #[func]
-    fn get_chunk_heightmap(&self, chunk: Vector3i) -> Option<Gd<Image>> {
-        self.member(chunk)?.kept.first()?.heightmap()
-    }
-
-    /// The global transform of a chunk's mesh, whose origin is in its middle. It need not be loaded.
-    #[func]
-    fn get_chunk_transform(&self, chunk: Vector3i) -> Transform3D {
-        use crate::convert::ToEngine;
-        let position = self
-            .chunks
-            .as_ref()
-            .zip(tile_of(chunk))
-            .map(|(chunks, tile)| chunks.works.site.position_of(&chunks.plan.layout, tile));
-        global_transform(&self.base()).engine().translated_local(position.unwrap_or_default())
+        self.chunks.as_ref().is_some_and(|chunks| self.is_unsettled || !chunks.plan.is_complete())
     }
 
     /// `frame_time` (ms of the main thread in the last frame, with its scatters), `chunks`, `chunks_missing`, `chunks_built`,
@@ -208,7 +123,7 @@ impl ProceduralTerrain {
             .steps(|| Self::lend(&this, |node| &mut node.ground, |ground| ground.step()) == Some(true));
         outlook.budget.steps(|| {
             let change = Self::lend(&this, |node| &mut node.chunks, |chunks| chunks.step()).flatten();
-            change.map(|change| Self::announce(&this, change)).is_some()
+            change.map(|change| Self::announce(&this, [change])).is_some()
         });
         Self::note_completion(&this);
     }
@@ -235,12 +150,6 @@ impl ProceduralTerrain {
                 .for_each(|index| Self::undo_fall(&this, &movers.nodes[index], seconds as f32));
         });
     }
-}
-
-fn tile_of(chunk: Vector3i) -> Option<Tile> {
-    let level =
-        u32::try_from(chunk.y).ok().filter(|&level| (level as usize) < karst_terrain::chunks::MAX_LEVELS)?;
-    Some(Tile { level, place: I64Vec2::new(chunk.x.into(), chunk.z.into()) })
 }
 
 impl ProceduralTerrain {
@@ -330,7 +239,7 @@ impl ProceduralTerrain {
                 changes
             },
         );
-        changes.into_iter().flatten().for_each(|change| Self::announce(this, change));
+        Self::announce(this, changes.into_iter().flatten());
     }
 
     fn note_completion(this: &Gd<Self>) {
@@ -342,39 +251,36 @@ impl ProceduralTerrain {
         }
     }
 
-    pub(super) fn announce(this: &Gd<Self>, change: Change<Chunk>) {
-        let is_heard = |signal: &str| this.is_instance_valid() && this.has_connections(signal);
-        let arguments = |members: &Members<Chunk>| -> Vec<[Variant; 3]> {
-            let chunks = members
-                .iter()
-                .flatten()
-                .filter_map(|member| Some((key_of(member.tile), member.kept.first()?)));
-            chunks
-                .map(|(key, chunk)| {
-                    [key.to_variant(), chunk.mesh.to_variant(), chunk.heightmap().to_variant()]
-                })
-                .collect()
+    /// Those whom streamed colliders are kept for, each with its height above the ground.
+    pub(super) fn bodies_above_ground(this: &Gd<Self>) -> Vec<(Gd<Node3D>, f32)> {
+        let is_streamed = this.bind().ground.is_some() && this.is_inside_tree() && !in_editor();
+        let Some(outlook) = Self::outlook(this).filter(|_| is_streamed) else { return Vec::new() };
+        this.clone().bind_mut().watchers.doubt();
+        let measure = |body: &Gd<Node3D>| {
+            let position = body.get_global_position();
+            let height = position.y - Self::get_height_at(this.clone(), position) as f32;
+            (body.is_class("RigidBody3D") || body.is_class("CharacterBody3D")).then(|| (body.clone(), height))
         };
-        let (signal, all) = match change {
-            Change::Came(family) if is_heard("chunk_loaded") => (
-                "chunk_loaded",
-                this.bind().chunks.as_ref().and_then(|chunks| chunks.plan.get(family)).map(arguments),
-            ),
-            Change::Went(members) if is_heard("chunk_unloaded") => {
-                ("chunk_unloaded", Some(arguments(&members)))
-            }
-            _ => return,
-        };
-        for arguments in all.into_iter().flatten() {
-            emit(this, signal, &arguments);
-        }
+        Self::movers(this, &outlook)
+            .nodes
+            .iter()
+            .filter_map(measure)
+            .filter(|(_, height)| *height > -0.1)
+            .collect()
     }
 
-    fn member(&self, chunk: Vector3i) -> Option<&crate::streaming::Member<Chunk>> {
-        let tile = tile_of(chunk)?;
-        let family =
-            self.chunks.as_ref()?.plan.get(Tile { level: tile.level + 1, place: tile.place >> 1 })?;
-        family.iter().flatten().find(|member| member.tile == tile)
+    /// New land must not bury one who stood `height` above the old.
+    pub(super) fn set_down(this: &Gd<Self>, body: Gd<Node3D>, height: f32) {
+        let Some(body) = body.is_instance_valid().then_some(body).filter(|body| body.is_inside_tree()) else {
+            return;
+        };
+        let pose = body.get_global_transform();
+        let lack = Self::get_height_at(this.clone(), pose.origin) as f32 + height.min(MAX_KEPT_HEIGHT)
+            - pose.origin.y;
+        if lack > 1e-3 {
+            crate::ai::teleport(body.clone(), pose.translated(Vector3::UP * (lack + 0.1)));
+        }
+        body.try_cast::<RigidBody3D>().into_iter().for_each(|mut rigid| rigid.set_sleeping(false));
     }
 
     /// A body that was put somewhere new in the middle of a frame has made one step before its ground was there.

@@ -11,13 +11,13 @@ use karst_base::{Progress, SettingError};
 use karst_terrain::chunks::{Layout, Tile};
 use karst_terrain::{Landscape, ScatterSettings, Strewn};
 
-use super::l_system::KarstLSystem;
 use crate::convert::{ToEngine, ToGlam};
+use crate::plants::l_system::KarstLSystem;
 use crate::streaming::{Maker, Scenery, Site, Solids};
 
 /// In view at once.
-const MAX_INSTANCES: f64 = 2e6;
-const MAX_SCENES: f64 = 2e4;
+const MAX_INSTANCES: u64 = 4_000_000;
+const MAX_SCENES: u64 = 40_000;
 const SHAPES_IN_BODY: usize = 24;
 
 #[derive(Clone, PartialEq)]
