@@ -14,6 +14,11 @@ void fragment() {
 	NORMAL = normalize(crown_normal);
 	ALBEDO = color * COLOR.rgb * 1.25;
 	BACKLIGHT = color * 0.5;
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	// This renderer adds sunlight in sRGB, which would make the same colours garish.
+	ALBEDO = mix(ALBEDO, vec3(dot(ALBEDO, vec3(0.333))), 0.15) * 0.74;
+	BACKLIGHT *= 0.5;
+#endif
 	ROUGHNESS = 0.9;
 	SPECULAR = 0.1;
 }

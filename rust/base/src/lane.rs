@@ -8,6 +8,9 @@ use std::sync::{Arc, Mutex};
 use crate::parallel::{spare_cores, stream};
 use crate::{Cancelled, JobPanicked, Progress, lock};
 
+/// With this many results waiting, work rests until the next wish.
+const MAX_UNTAKEN: usize = 32;
+
 type Work<K, T> = Box<dyn Fn(K, &Progress) -> Result<T, Cancelled> + Send + Sync>;
 
 struct Lists<K, T> {
@@ -24,22 +27,28 @@ struct Shared<K, T> {
     progress: Progress,
 }
 
-/// All lanes share a few threads, and take turns on them. Dropping one cancels its work without waiting.
+/// Lanes share a few threads, and take turns on them. Dropping one cancels its work without waiting.
 pub struct Lane<K, T> {
     shared: Arc<Shared<K, T>>,
     threads: usize,
+    is_urgent: bool,
 }
 
 impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Lane<K, T> {
-    /// 0 threads means all that can be spared.
+    /// 0 threads means all that can be spared. Urgent lanes take turns only with each other.
     pub fn new(
         threads: usize,
+        is_urgent: bool,
         work: impl Fn(K, &Progress) -> Result<T, Cancelled> + Send + Sync + 'static,
     ) -> Self {
         let lists =
             Lists { waiting: VecDeque::new(), begun: HashSet::new(), done: VecDeque::new(), workers: 0 };
         let shared = Shared { lists: Mutex::new(lists), work: Box::new(work), progress: Progress::default() };
-        Self { shared: Arc::new(shared), threads: if threads == 0 { spare_cores() } else { threads } }
+        Self {
+            shared: Arc::new(shared),
+            is_urgent,
+            threads: if threads == 0 { spare_cores() } else { threads },
+        }
     }
 
     /// Replaces the list, whose first is the most urgent.
@@ -52,7 +61,7 @@ impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Lane<K, T> {
         *workers += more;
         drop(lists);
         for shared in std::iter::repeat_n(&self.shared, more).cloned() {
-            stream(move || shared.work_on());
+            stream(self.is_urgent, move || shared.work_on());
         }
     }
 
@@ -73,7 +82,8 @@ impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Shared<K, T> {
     /// Does one item, and goes to the back of the line.
     fn work_on(self: Arc<Self>) {
         let mut lists = lock(&self.lists);
-        let Some(key) = lists.waiting.pop_front().filter(|_| self.progress.check().is_ok()) else {
+        let is_wanted = lists.done.len() < MAX_UNTAKEN && self.progress.check().is_ok();
+        let Some(key) = lists.waiting.pop_front().filter(|_| is_wanted) else {
             lists.workers -= 1;
             return;
         };
@@ -110,7 +120,7 @@ mod tests {
     fn a_new_list_replaces_what_has_not_been_begun() {
         let ((started, has_started), (release, gate)) = (channel(), channel());
         let gate = Mutex::new(gate);
-        let lane = Lane::new(1, move |key: u32, _: &Progress| {
+        let lane = Lane::new(1, false, move |key: u32, _: &Progress| {
             if key == 1 {
                 started.send(()).unwrap();
                 lock(&gate).recv().unwrap()

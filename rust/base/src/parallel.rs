@@ -18,8 +18,9 @@ struct Pool {
 static POOL: Mutex<Option<Pool>> = Mutex::new(None);
 /// For small jobs in the background. A pool of its own, so that nobody waits behind them.
 static QUEUE: Mutex<Option<Pool>> = Mutex::new(None);
-/// For lanes, whose items can be long.
+/// For lanes, whose items can be long, and for those lanes that must not wait behind them.
 static STREAM: Mutex<Option<Pool>> = Mutex::new(None);
+static URGENT: Mutex<Option<Pool>> = Mutex::new(None);
 /// 0 for as many as there are cores.
 static POOL_THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -59,12 +60,12 @@ pub(crate) fn enqueue(work: impl FnOnce() + Send + 'static) {
     started(&QUEUE, spare_cores).inspect(|queue| queue.spawn_fifo(work));
 }
 
-pub(crate) fn stream(work: impl FnOnce() + Send + 'static) {
-    started(&STREAM, spare_cores).inspect(|pool| pool.spawn_fifo(work));
+pub(crate) fn stream(is_urgent: bool, work: impl FnOnce() + Send + 'static) {
+    started(if is_urgent { &URGENT } else { &STREAM }, spare_cores).inspect(|pool| pool.spawn_fifo(work));
 }
 
 pub(crate) fn join_pool() {
-    for slot in [&STREAM, &QUEUE, &POOL] {
+    for slot in [&URGENT, &STREAM, &QUEUE, &POOL] {
         let Some(Pool { workers, threads }) = lock(slot).take() else { continue };
         drop(workers);
         for thread in threads {

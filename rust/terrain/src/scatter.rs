@@ -15,7 +15,7 @@ use crate::{Heightfield, Landscape, Raster};
 const BLOCK: f64 = 192.0;
 const TRIES: u64 = 6;
 /// Within this many cells of a viewer, endless land is read in full detail.
-const FULL_DETAIL: f64 = 160.0;
+const FULL_DETAIL: f64 = 100.0;
 /// On endless land. Scenes need all of it in full detail.
 const MAX_VIEW_CELLS: f64 = 4096.0;
 
@@ -123,7 +123,7 @@ impl ScatterSettings {
         Ok(if is_batched { layout.stacked_to(view / (2.0 * layout.reach)) } else { layout })
     }
 
-    /// The level of the land that tiles of a level stand on. It is no coarser than the chunks that are drawn there.
+    /// The level of the land that tiles of a level stand on. It is about that of the chunks that are drawn there.
     pub fn land_level(land: &Landscape, layout: &Layout, level: u32) -> u32 {
         let nearest = if level == 0 || land.world().is_none() { 0.0 } else { layout.reach_of(level - 1) };
         ((2.0 * nearest / FULL_DETAIL) as u64).max(1).ilog2()

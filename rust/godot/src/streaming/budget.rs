@@ -6,8 +6,18 @@ use std::time::{Duration, Instant};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-/// The rest is for a step that takes longer than those before it.
-const PLANNED_SHARE: f64 = 0.7;
+/// In the order of a frame.
+#[derive(Clone, Copy)]
+pub enum Work {
+    Ground,
+    Chunks,
+    Obstacles,
+    Stand,
+}
+
+/// How full the frame's budget may get with each work, so that none starves those after it. The rest is for a step
+/// that takes longer than those before it.
+const SHARES: [f64; 4] = [0.55, 0.65, 0.72, 0.8];
 
 #[derive(Default)]
 pub struct Budget {
@@ -16,8 +26,8 @@ pub struct Budget {
     spent: Cell<Duration>,
     spent_before: Cell<Duration>,
     has_stepped: Cell<bool>,
-    /// What a step takes at most, lately.
-    step: Cell<Duration>,
+    /// Of each work, lately.
+    longest_steps: [Cell<Duration>; 4],
 }
 
 impl Budget {
@@ -44,17 +54,18 @@ impl Budget {
     }
 
     /// Repeats `step` while it says that it did something, and another would fit. Every frame has room for one.
-    pub fn steps(&self, mut step: impl FnMut() -> bool) {
+    pub fn steps(&self, work: Work, mut step: impl FnMut() -> bool) {
         self.turn_page();
+        let (longest, limit) = (&self.longest_steps[work as usize], self.limit.get());
+        longest.set(longest.get().mul_f64(0.9));
         while !self.has_stepped.get()
-            || self.spent.get() + self.step.get() < self.limit.get().mul_f64(PLANNED_SHARE)
+            || self.spent.get() + longest.get() < limit.mul_f64(SHARES[work as usize])
         {
             let before = self.spent.get();
             if !self.spend(&mut step) {
                 return;
             }
-            let took = self.spent.get().saturating_sub(before).min(self.limit.get() / 2);
-            self.step.set(took.max(self.step.get().mul_f64(0.95)));
+            longest.set(longest.get().max(self.spent.get().saturating_sub(before).min(limit / 2)));
             self.has_stepped.set(true);
         }
     }

@@ -6,7 +6,7 @@ mod solids;
 mod watchers;
 mod works;
 
-pub use budget::Budget;
+pub use budget::{Budget, Work};
 pub use scenery::{Change, Scenery};
 pub use solids::Solids;
 pub use watchers::{BODY_GROUP, MAX_VIEWERS, Movers, VIEWER_GROUP, Watchers, note_if_moving};

@@ -19,6 +19,8 @@ pub const MAX_VIEWERS: usize = 8;
 const BODY_SIZE: f64 = 4.0;
 /// Or tiny cells would have each body wait for thousands of tiles.
 const MAX_BODY_CELLS: f64 = 48.0;
+/// In metres a second. A faster viewer gets colliders on a narrower strip, or they would fill the budget.
+const HURRY: f64 = 20.0;
 /// In metres a second. Anything faster has been put somewhere else.
 const TELEPORT_SPEED: f64 = 1000.0;
 
@@ -131,12 +133,13 @@ impl Watchers {
             }
             let tracks = self.movers.1.follow(&nodes, to_cells, terrain.get_physics_process_delta_time());
             let mover = |(index, Viewer { place, velocity })| {
+                let leisure = (HURRY * metre / velocity.length()).min(1.0);
                 let size = (BODY_SIZE * metre).min(MAX_BODY_CELLS);
                 Mover {
                     place,
                     velocity,
                     size,
-                    reach: if index < viewers { distance * metre } else { 4.0 * size },
+                    reach: if index < viewers { distance * metre * leisure } else { 4.0 * size },
                 }
             };
             self.movers.2 = Movers { all: tracks.into_iter().enumerate().map(mover).collect(), nodes }.into();

@@ -89,7 +89,7 @@ pub struct Works<M: Maker> {
     pub maker: M,
     pub site: Site,
     pub layout: Layout,
-    /// Whether its tiles are families of four, which start hidden.
+    /// Whether its tiles are families of four to look at, which start hidden. Others are colliders, and urgent.
     has_families: bool,
     source: Source<M::Part>,
     lane: Lane<Tile, Parts<M::Part>>,
@@ -99,7 +99,9 @@ pub struct Works<M: Maker> {
 impl<M: Maker> Works<M> {
     pub fn new(maker: M, site: Site, layout: Layout, has_families: bool, source: Source<M::Part>) -> Self {
         let work = Arc::clone(&source);
-        let lane = Lane::new(site.land.threads(), move |tile, progress: &Progress| work(tile, progress));
+        let lane = Lane::new(site.land.threads(), !has_families, move |tile, progress: &Progress| {
+            work(tile, progress)
+        });
         Self { maker, site, layout, has_families, source, lane, building: None }
     }
 

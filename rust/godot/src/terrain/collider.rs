@@ -13,8 +13,8 @@ use crate::streaming::{Maker, Site, Solids};
 
 /// In cells.
 const TILE_SIDE: f64 = 32.0;
-/// Either engine takes about a third of a millisecond over this many.
-const STEP_TRIANGLES: usize = 256;
+/// Jolt takes about a third of a millisecond over this many, and Godot Physics less.
+const STEP_TRIANGLES: usize = 128;
 
 pub enum Part {
     Ground(CollisionTile, f32),

@@ -14,7 +14,7 @@ use super::{KarstScatter, SCATTER_GROUP};
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
 use crate::objects::{emit, in_editor, lend, members, remove_generated_child};
-use crate::streaming::{Change, Site};
+use crate::streaming::{Change, Site, Work};
 use crate::terrain::{Outlook, ProceduralTerrain, Reader};
 
 #[godot_api(secondary)]
@@ -34,8 +34,10 @@ impl KarstScatter {
                 Self::lend(&this, |node| &mut node.stand, |stand| stand.look(&viewers, seconds));
             }
         });
-        outlook.budget.steps(|| Self::lend(&this, |node| &mut node.obstacles, Obstacles::step) == Some(true));
-        outlook.budget.steps(|| {
+        outlook.budget.steps(Work::Obstacles, || {
+            Self::lend(&this, |node| &mut node.obstacles, Obstacles::step) == Some(true)
+        });
+        outlook.budget.steps(Work::Stand, || {
             let change = Self::lend(&this, |node| &mut node.stand, Stand::step).flatten();
             change.map(|change| Self::announce(&this, change)).is_some()
         });

@@ -12,7 +12,7 @@ use super::ProceduralTerrain;
 use crate::convert::precise;
 use crate::objects::{emit, global_transform, in_editor, scene_tree, set_ticking};
 use crate::plants::KarstScatter;
-use crate::streaming::{BODY_GROUP, Movers, VIEWER_GROUP, note_if_moving};
+use crate::streaming::{BODY_GROUP, Movers, VIEWER_GROUP, Work, note_if_moving};
 use crate::terrain::Outlook;
 
 /// In metres. A body that was higher above the old land only has to be this high above the new.
@@ -118,10 +118,10 @@ impl ProceduralTerrain {
                 },
             );
         });
-        outlook
-            .budget
-            .steps(|| Self::lend(&this, |node| &mut node.ground, |ground| ground.step()) == Some(true));
-        outlook.budget.steps(|| {
+        outlook.budget.steps(Work::Ground, || {
+            Self::lend(&this, |node| &mut node.ground, |ground| ground.step()) == Some(true)
+        });
+        outlook.budget.steps(Work::Chunks, || {
             let change = Self::lend(&this, |node| &mut node.chunks, |chunks| chunks.step()).flatten();
             change.map(|change| Self::announce(&this, [change])).is_some()
         });
