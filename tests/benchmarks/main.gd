@@ -60,6 +60,8 @@ func _chunks():
 		terrain.octaves = 6
 		terrain.collision_enabled = false
 		terrain.generate_on_ready = false
+		# Neither side compiles a shader.
+		terrain.material = ShaderMaterial.new()
 		terrain.max_threads = 1
 		root.add_child(terrain)
 		var noise = Baselines.noise_like(terrain, FastNoiseLite.TYPE_PERLIN)

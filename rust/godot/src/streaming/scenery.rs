@@ -11,7 +11,7 @@ use super::works::{Maker, Member, Members, Parts, Site, Works, free};
 
 pub enum Change<K> {
     Came(Tile),
-    Went(Members<K>),
+    Went(Box<Members<K>>),
     /// Some of a family, which is not complete yet.
     Begun,
 }
@@ -70,7 +70,7 @@ impl<M: Maker> Scenery<M> {
     pub fn step(&mut self) -> Option<Change<M::Kept>> {
         if let Some((_, members)) = self.plan.take_stale() {
             free(&members);
-            return Some(Change::Went(members));
+            return Some(Change::Went(members.into()));
         }
         if !self.works.has_work() {
             return None;
@@ -96,7 +96,7 @@ impl<M: Maker> Scenery<M> {
         }
         self.look(viewers, f64::MAX);
         let stale = std::iter::from_fn(|| self.plan.take_stale()).inspect(|(_, members)| free(members));
-        stale.map(|(_, members)| Change::Went(members)).chain(changes).collect()
+        stale.map(|(_, members)| Change::Went(members.into())).chain(changes).collect()
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member<M::Kept>> {

@@ -18,6 +18,8 @@ pub struct Stage {
     pub maps: Option<Arc<ErosionMaps>>,
 }
 
+type Source = (Base, Vec<Layer>);
+
 #[derive(Default)]
 struct Kept {
     base: Option<Base>,
@@ -26,7 +28,7 @@ struct Kept {
     stages: Vec<Option<Arc<Stage>>>,
     layers_run: usize,
     /// With what it was made from.
-    world: Option<((Base, Vec<Layer>), Arc<World>)>,
+    world: Option<(Source, Arc<World>)>,
 }
 
 /// Clones share their memory, so work that is cancelled still leaves what it finished.

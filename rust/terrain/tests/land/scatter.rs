@@ -67,7 +67,8 @@ fn each_rule_leaves_only_what_it_allows() {
     let mut halves = ScatterSettings { mask: ScatterMask::Image, ..everywhere() };
     halves.mask_image.data =
         Some(Arc::new(Raster::new(USizeVec2::new(257, 1), (0..257).map(|x| f32::from(x < 100)).collect())));
-    let rules: [(ScatterSettings, &dyn Fn(&Vec3) -> bool); 4] = [
+    type Allows<'a> = &'a dyn Fn(&Vec3) -> bool;
+    let rules: [(ScatterSettings, Allows); 4] = [
         (ScatterSettings { height_range: [10.0, 0.0], height_falloff: 0.0, ..everywhere() }, &|at| {
             (0.0..=10.0).contains(&at.y)
         }),

@@ -213,7 +213,7 @@ impl ProceduralTerrain {
         let gone = old_chunks
             .into_iter()
             .flat_map(|mut chunks| chunks.plan.take_all())
-            .map(|(_, members)| Change::Went(members));
+            .map(|(_, members)| Change::Went(members.into()));
         let changes: Vec<_> = gone.chain(Self::draw(&mut this, drawn)).collect();
         if !is_preview {
             Self::rebuild_collider(this.clone());
