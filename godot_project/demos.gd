@@ -8,6 +8,7 @@ const SCENES: Array[String] = [
 	"res://navigation/navigation.tscn",
 	"res://stealth/stealth.tscn",
 	"res://steering/steering.tscn",
+	"res://dungeon/dungeon.tscn",
 	"res://crowd/crowd.tscn",
 ]
 

@@ -3,6 +3,7 @@ extends SceneTree
 
 const Baselines := preload("baselines.gd")
 const ScriptedChunks := preload("scripted_chunks.gd")
+const ScriptedPlans := preload("scripted_plans.gd")
 const SIDE := 1024
 const ROUNDS := 7
 const QUERIES := 1000
@@ -16,6 +17,7 @@ func _initialize():
 	print("%-52s %10s %10s %7s %7s" % ["", "Karst ms", "other ms", "ratio", "target"])
 	_terrain()
 	await _chunks()
+	_dungeons()
 	_search()
 	_against_astar_3d()
 	quit()
@@ -75,6 +77,26 @@ func _chunks():
 		terrain.free()
 		await process_frame
 	_row("%d chunks, 1 thread, vs GDScript" % keys.size(), times.map(_median), 15)
+
+
+func _dungeons():
+	var dungeon = KarstDungeon.new()
+	var planner = ScriptedPlans.new()
+	for level in [1, 5]:
+		dungeon.level = level
+		var ours = func():
+			for floor_seed in 5000:
+				dungeon.get_plan(floor_seed)
+		var scripted = func():
+			for floor_seed in 5000:
+				planner.plan(floor_seed, level)
+		_row("5,000 plans of level %d, vs GDScript" % level, _medians([ours, scripted]), 30)
+	var broken = 0
+	for level in range(1, 21):
+		dungeon.level = level
+		broken += dungeon.check_seeds(5000, level * 5000).failures.size()
+	print("Of 100,000 dungeons on levels 1 to 20, %d break a rule" % broken)
+	dungeon.free()
 
 
 func _terrain():

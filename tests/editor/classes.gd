@@ -2,6 +2,7 @@
 extends "res://editor_suite.gd"
 
 const MANIFEST = "res://addons/karst/karst.gdextension"
+const NAMED_KINDS = ["NavigationRegion3D", "GridMap", "TileMapLayer"]
 const INTERNAL = [
 	"KarstBoxGizmo",
 	"KarstEditorPlugin",
@@ -94,7 +95,7 @@ func test_every_node_has_an_icon():
 func test_every_property_survives_a_scene_file_however_it_is_loaded():
 	var root = with(Node3D.new(), {name = "Root"})
 	root.add_child(with(NavGrid3D.new(), {name = "Other"}))
-	root.add_child(with(NavigationRegion3D.new(), {name = "Region"}))
+	NAMED_KINDS.map(func(kind): root.add_child(ClassDB.instantiate(kind), true))
 	var objects = native_classes().filter(ClassDB.can_instantiate).map(ClassDB.instantiate)
 	objects += script_classes().map(func(entry): return load(entry.path).new())
 	for object in objects.filter(func(it): return it is Node or it is Resource):
@@ -142,8 +143,10 @@ func another(property, value, root):
 	match property.type:
 		TYPE_INT:
 			return 1 - mini(value, 1) if property.hint == PROPERTY_HINT_ENUM else value + 1
+		TYPE_VECTOR3I:
+			return value + Vector3i.ONE
 		TYPE_OBJECT when property.hint == PROPERTY_HINT_NODE_TYPE:
-			return root.get_child(1 if kind == "NavigationRegion3D" else 0)
+			return root.get_child(maxi(NAMED_KINDS.find(kind) + 1, 0))
 		TYPE_OBJECT:
 			var kinds = {
 				Texture2D = "GradientTexture2D", Material = "ORMMaterial3D", Shape3D = "BoxShape3D"

@@ -6,13 +6,14 @@ signal tree_requested(tree: KarstBehaviorTree)
 
 const Widgets: GDScript = preload("widgets.gd")
 const Presets: GDScript = preload("presets.gd")
+const SeedReport: GDScript = preload("seed_report.gd")
 const TerrainPanel: GDScript = preload("terrain/panel.gd")
 const TreeDocument: GDScript = preload("trees/document.gd")
 
 
 func _can_handle(object: Object) -> bool:
 	var generates: bool = object is ProceduralTerrain or object is KarstLSystem
-	return generates or object is NavGrid3D or _is_character(object)
+	return generates or object is KarstDungeon or object is NavGrid3D or _is_character(object)
 
 
 func _parse_begin(object: Object) -> void:
@@ -22,6 +23,10 @@ func _parse_begin(object: Object) -> void:
 		row.add_child(TerrainPanel.new(object))
 	elif object is KarstLSystem:
 		Presets.add_buttons(row, object)
+	elif object is KarstDungeon:
+		Presets.add_seed_button(row, object)
+		var check: Callable = SeedReport.show_for.bind(object, SeedReport)
+		Widgets.add_button(row, "Check Seeds", &"StatusSuccess", check)
 	elif object is NavGrid3D:
 		Widgets.add_button(row, "Preview a Path", &"Path3D", add_path_preview.bind(object))
 	elif object is CharacterBody3D:

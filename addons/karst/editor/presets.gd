@@ -20,10 +20,14 @@ static func add_buttons(parent: Control, node: Node) -> PopupMenu:
 			load_undoably(names[id], node)
 	menu.get_popup().id_pressed.connect(choose, CONNECT_DEFERRED)
 	parent.add_child(menu)
+	add_seed_button(parent, node)
+	return menu.get_popup()
+
+
+static func add_seed_button(parent: Control, node: Node) -> void:
 	var draw_seed: Callable = func() -> void:
 		Widgets.set_undoably("New Seed", node, &"seed", randi() % 1_000_000)
 	Widgets.add_button(parent, "New Seed", &"RandomNumberGenerator", draw_seed)
-	return menu.get_popup()
 
 
 static func load_undoably(preset: String, node: Node) -> void:

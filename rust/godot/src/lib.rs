@@ -11,6 +11,7 @@ mod convert;
 mod editor;
 mod files;
 mod last_error;
+mod levels;
 mod nav;
 mod objects;
 mod plants;

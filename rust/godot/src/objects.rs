@@ -14,6 +14,9 @@ use crate::convert::ToGlam;
 const MAX_SIGNAL_DEPTH: u32 = 32;
 const GENERATED: &str = "_karst_generated";
 
+/// Marks a generated child whose colliders a `NavGrid3D` reads as any others.
+pub const SOLID: &str = "_karst_solid";
+
 pub fn in_editor() -> bool {
     Engine::singleton().is_editor_hint()
 }

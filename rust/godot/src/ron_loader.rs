@@ -1,14 +1,16 @@
-//! Loads a `.ron` file as a behaviour tree or a terrain preset, by the name that it begins with.
+//! Loads a `.ron` file as a behaviour tree, a terrain preset or room templates, by the name that it begins with.
 
 use std::cell::Cell;
 
 use godot::classes::{IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
+use karst_levels::dungeon::Templates;
 use karst_terrain::Preset;
 
 use crate::ai::KarstBehaviorTree;
 use crate::files::read_text;
+use crate::levels::KarstRoomTemplates;
 use crate::terrain::KarstTerrainPreset;
 
 #[derive(GodotClass)]
@@ -22,17 +24,20 @@ impl IResourceFormatLoader for KarstRonLoader {
     }
 
     fn handles_type(&self, name: StringName) -> bool {
-        name == "KarstBehaviorTree" || name == "KarstTerrainPreset" || name == "Resource"
+        name == "KarstBehaviorTree"
+            || name == "KarstTerrainPreset"
+            || name == "KarstRoomTemplates"
+            || name == "Resource"
     }
 
     fn get_resource_type(&self, path: GString) -> GString {
         if path.get_extension().to_lower() != "ron" {
             return GString::new();
         }
-        if read_text(&path).is_ok_and(|text| Preset::is_meant_by(&text)) {
-            "KarstTerrainPreset"
-        } else {
-            "KarstBehaviorTree"
+        match read_text(&path) {
+            Ok(text) if Templates::is_meant_by(&text) => "KarstRoomTemplates",
+            Ok(text) if Preset::is_meant_by(&text) => "KarstTerrainPreset",
+            _ => "KarstBehaviorTree",
         }
         .into()
     }
@@ -40,7 +45,9 @@ impl IResourceFormatLoader for KarstRonLoader {
     /// So that an export of chosen scenes takes along what a file names.
     fn get_dependencies(&self, path: GString, _add_types: bool) -> PackedStringArray {
         let text = read_text(&path).unwrap_or_default();
-        if Preset::is_meant_by(&text) {
+        if Templates::is_meant_by(&text) {
+            KarstRoomTemplates::files_in(&text)
+        } else if Preset::is_meant_by(&text) {
             KarstTerrainPreset::files_in(&text)
         } else {
             KarstBehaviorTree::files_in(&text, &path)
@@ -56,8 +63,12 @@ impl IResourceFormatLoader for KarstRonLoader {
         _use_sub_threads: bool,
         _cache_mode: i32,
     ) -> Variant {
-        if let Some(text) = read_text(&path).ok().filter(|text| Preset::is_meant_by(text)) {
-            return KarstTerrainPreset::of_text(&text).to_variant();
+        match read_text(&path) {
+            Ok(text) if Templates::is_meant_by(&text) => {
+                return KarstRoomTemplates::of_text(&text).to_variant();
+            }
+            Ok(text) if Preset::is_meant_by(&text) => return KarstTerrainPreset::of_text(&text).to_variant(),
+            _ => {}
         }
         let mut tree = KarstBehaviorTree::new_gd();
         let code = tree.bind_mut().load_file(path);

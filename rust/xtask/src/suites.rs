@@ -10,13 +10,14 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process};
 
-const DEMOS: [(&str, &str); 7] = [
+const DEMOS: [(&str, &str); 8] = [
     ("main", "res://main.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
     ("endless", "res://endless/endless.tscn"),
     ("navigation", "res://navigation/navigation.tscn"),
     ("stealth", "res://stealth/stealth.tscn"),
     ("steering", "res://steering/steering.tscn"),
+    ("dungeon", "res://dungeon/dungeon.tscn"),
     ("crowd", "res://crowd/crowd.tscn"),
 ];
 const SUITE_SECONDS: u64 = 600;

@@ -13,7 +13,7 @@ use karst_nav::{Collider, ObstacleId, Shape};
 use super::obstacle::{KarstNavObstacle, OBSTACLE_GROUP};
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
-use crate::objects::{is_generated, members, scene_tree};
+use crate::objects::{SOLID, is_generated, members, scene_tree};
 use crate::plants::KarstScatter;
 use crate::terrain::ProceduralTerrain;
 
@@ -65,7 +65,10 @@ impl Reader {
             {
                 ProceduralTerrain::generate_early(terrain);
             }
-            if node.is_instance_valid() && !node.is_queued_for_deletion() && !is_generated(&node) {
+            if node.is_instance_valid()
+                && !node.is_queued_for_deletion()
+                && (!is_generated(&node) || node.has_meta(SOLID))
+            {
                 waiting.extend(node.get_children_ex().include_internal(true).done().iter_shared());
                 let is_here = |node: &Node3D| node.get_world_3d() == self.world;
                 match_class! { node,

@@ -13,6 +13,7 @@ use super::NavGrid3D;
 use super::queries::not_baked;
 use crate::convert::{ToEngine, ToGlam, precise};
 use crate::last_error::Failure;
+use crate::levels::{DUNGEON_GROUP, KarstDungeon};
 use crate::nav::colliders::Reader;
 use crate::nav::cost_volume::{COST_VOLUME_GROUP, KarstCostVolume};
 use crate::objects::{emit, members};
@@ -37,17 +38,16 @@ pub struct Watch {
     pub changed: Change,
 }
 
-/// Differs after any change of a terrain, or of a scatter that has colliders.
+/// Differs after any change of a terrain, of a scatter that has colliders, or of a dungeon.
 fn lands(reader: &Reader) -> Vec<u64> {
-    let terrains = members::<ProceduralTerrain>(TERRAIN_GROUP);
-    terrains
-        .iter()
-        .filter(|terrain| terrain.get_world_3d() == reader.world)
-        .flat_map(|terrain| {
-            let scatters = KarstScatter::on(terrain).filter_map(|scatter| scatter.bind().solids_id());
-            terrain.bind().land_id().into_iter().chain(scatters.collect::<Vec<_>>())
-        })
-        .collect()
+    let (is_here, mut ids) = (|node: &Node3D| node.get_world_3d() == reader.world, Vec::new());
+    for terrain in members::<ProceduralTerrain>(TERRAIN_GROUP).iter().filter(|terrain| is_here(terrain)) {
+        ids.extend(terrain.bind().land_id());
+        ids.extend(KarstScatter::on(terrain).filter_map(|scatter| scatter.bind().solids_id()));
+    }
+    let dungeons = members::<KarstDungeon>(DUNGEON_GROUP);
+    ids.extend(dungeons.iter().filter(|dungeon| is_here(dungeon)).map(|dungeon| dungeon.bind().floor_id()));
+    ids
 }
 
 impl Watch {

@@ -1,0 +1,199 @@
+//! Where a dungeon's tiles go, and where they then are.
+
+use glam::IVec2;
+use godot::classes::{GridMap, PackedScene, TileMapLayer};
+use godot::prelude::*;
+use karst_base::{SettingError, check_range};
+use karst_levels::dungeon::{Dungeon, Tile};
+
+use super::settings::Checked;
+use super::{KarstDungeon, blocks};
+use crate::convert::ToEngine;
+use crate::objects::{add_generated_child, generated_child, global_transform, remove_generated_child};
+
+/// Items and tiles are for floor, wall and rock.
+#[derive(Clone, PartialEq)]
+pub enum Output {
+    Blocks { tile_size: f32, wall_height: f32, layer: u32 },
+    GridMap { map: Gd<GridMap>, items: [i32; 3], floor_y: i64 },
+    TileMap { map: Gd<TileMapLayer>, tiles: [Vector3i; 3] },
+}
+
+/// What the cells of a designer's map held before, as the arguments that put each back.
+#[derive(Default)]
+pub struct Written(Option<(InstanceId, &'static str, Vec<Vec<Variant>>)>);
+
+impl Written {
+    pub fn undo(self) {
+        let Some((map, method, cells)) = self.0 else { return };
+        if let Ok(mut map) = Gd::<Object>::try_from_instance_id(map) {
+            cells.iter().for_each(|arguments| drop(map.call(method, arguments)));
+        }
+    }
+}
+
+/// Scripts count tiles from the middle of the start.
+pub fn origin_of(dungeon: &Dungeon) -> IVec2 {
+    dungeon.middle_tile(dungeon.rooms[0].planned.cell)
+}
+
+fn art_of(tile: Tile) -> Option<usize> {
+    match tile {
+        Tile::Nothing => None,
+        Tile::Wall => Some(1),
+        Tile::Rock => Some(2),
+        Tile::Floor | Tile::Door | Tile::SecretDoor => Some(0),
+    }
+}
+
+impl Output {
+    pub fn check(self) -> Result<Self, SettingError> {
+        let lack = match &self {
+            Self::Blocks { tile_size, wall_height, .. } => {
+                check_range("tile_size", *tile_size, 0.01..=1000.0)?;
+                check_range("wall_height", *wall_height, 0.01..=1000.0).map(|_| None)?
+            }
+            Self::GridMap { map, items, floor_y } => {
+                check_range("grid_map_floor_y", *floor_y, -1..=0)?;
+                let known = map.get_mesh_library().map(|library| library.get_item_list()).unwrap_or_default();
+                items.iter().find(|&&item| !known.contains(item)).map(|item| {
+                    format!("grid_map_items has {item}, but the GridMap's mesh_library has no such item")
+                })
+            }
+            Self::TileMap { map, tiles } => {
+                let has = |tile: &Vector3i| {
+                    let source = map
+                        .get_tile_set()
+                        .filter(|set| set.has_source(tile.x))
+                        .and_then(|set| set.get_source(tile.x));
+                    source.is_some_and(|source| source.has_tile(Vector2i::new(tile.y, tile.z)))
+                };
+                let missing = ["floor_tile", "wall_tile", "rock_tile"]
+                    .into_iter()
+                    .zip(tiles)
+                    .find(|(_, tile)| !has(tile));
+                missing.map(|(name, tile)| {
+                    format!("{name} is {tile}, but the TileMapLayer's tile_set has no such source and tile")
+                })
+            }
+        };
+        lack.map_or(Ok(self), |lack| Err(SettingError(lack)))
+    }
+
+    pub fn write(&self, node: &mut Gd<KarstDungeon>, dungeon: &Dungeon) -> Written {
+        remove_generated_child(node, "Rooms");
+        let mut rooms = Node3D::new_alloc();
+        rooms.set_meta(crate::objects::SOLID, &true.to_variant());
+        let tiles =
+            dungeon.tiles.cells().filter_map(|(at, tile)| Some((at - origin_of(dungeon), art_of(tile)?)));
+        let mut before = Vec::new();
+        let written = match self.clone() {
+            Self::Blocks { tile_size, wall_height, layer } => {
+                blocks::build(&mut rooms, dungeon, tile_size, wall_height, layer);
+                None
+            }
+            Self::GridMap { mut map, items, floor_y } => {
+                for (at, art) in tiles {
+                    let floor = (art == 0 || floor_y != 0).then_some((floor_y as i32, items[0]));
+                    for (y, item) in floor.into_iter().chain((art != 0).then_some((0, items[art]))) {
+                        let cell = Vector3i::new(at.x, y, at.y);
+                        before.push(
+                            vslice![
+                                cell,
+                                map.get_cell_item(cell),
+                                map.get_cell_item_orientation(cell).max(0)
+                            ]
+                            .to_vec(),
+                        );
+                        map.set_cell_item(cell, item);
+                    }
+                }
+                Some((map.instance_id(), "set_cell_item", before))
+            }
+            Self::TileMap { mut map, tiles: arts } => {
+                for (cell, Vector3i { x, y, z }) in
+                    tiles.map(|(at, art)| (Vector2i::new(at.x, at.y), arts[art]))
+                {
+                    let (source, coords) = (map.get_cell_source_id(cell), map.get_cell_atlas_coords(cell));
+                    before.push(vslice![cell, source, coords, map.get_cell_alternative_tile(cell)].to_vec());
+                    map.set_cell_ex(cell).source_id(x).atlas_coords(Vector2i::new(y, z)).done();
+                }
+                Some((map.instance_id(), "set_cell", before))
+            }
+        };
+        add_generated_child(node, "Rooms", &rooms);
+        Written(written)
+    }
+
+    /// Each with the middle tile of its room.
+    pub fn scenes(&self, dungeon: &Dungeon, checked: &Checked) -> Vec<(Gd<PackedScene>, IVec2)> {
+        let scene = |room: &karst_levels::dungeon::Room| {
+            Some((
+                checked.scenes.get(room.template)?.clone()?,
+                dungeon.middle_tile(room.planned.cell) - origin_of(dungeon),
+            ))
+        };
+        dungeon.rooms.iter().filter_map(scene).collect()
+    }
+
+    pub fn add_scenes(&self, node: &Gd<KarstDungeon>, scenes: Vec<(Gd<PackedScene>, IVec2)>) {
+        let Some(mut rooms) = generated_child::<Node3D>(node, "Rooms") else { return };
+        for (scene, tile) in scenes {
+            let Some(scene) = (rooms.is_instance_valid() && node.is_instance_valid())
+                .then(|| scene.instantiate())
+                .flatten()
+            else {
+                continue;
+            };
+            let position = self.position_of(node, tile);
+            if let (Ok(mut scene), Ok(position)) =
+                (scene.clone().try_cast::<Node3D>(), position.try_to::<Vector3>())
+            {
+                let local = global_transform(node).inverse().engine() * position + scene.get_position();
+                scene.set_position(local);
+            } else if let (Ok(mut scene), Ok(position)) =
+                (scene.clone().try_cast::<Node2D>(), position.try_to())
+            {
+                scene.translate(position);
+            }
+            rooms.add_child(&scene);
+        }
+    }
+
+    /// Global, in the middle of a tile's floor. It is a `Vector2` on a tile map, and null if the map has been freed.
+    pub fn position_of(&self, node: &Node3D, tile: IVec2) -> Variant {
+        match self {
+            Self::Blocks { tile_size, .. } => (global_transform(node).engine()
+                * (Vector3::new(tile.x as f32, 0.0, tile.y as f32) * *tile_size))
+                .to_variant(),
+            Self::GridMap { map, .. } if map.is_instance_valid() => {
+                let middle = map.map_to_local(Vector3i::new(tile.x, 0, tile.y));
+                (global_transform(map).engine() * Vector3 { y: 0.0, ..middle }).to_variant()
+            }
+            Self::TileMap { map, .. } if map.is_instance_valid() => {
+                map.to_global(map.map_to_local(Vector2i::new(tile.x, tile.y))).to_variant()
+            }
+            _ => Variant::nil(),
+        }
+    }
+
+    /// For a global position of the kind that `position_of` gives.
+    pub fn tile_at(&self, node: &Node3D, position: &Variant) -> Option<IVec2> {
+        let local = |node: &Node3D| {
+            Some(global_transform(node).inverse().engine() * position.try_to::<Vector3>().ok()?)
+                .filter(|at| at.is_finite())
+        };
+        match self {
+            Self::Blocks { tile_size, .. } => {
+                local(node).map(|at| (glam::Vec2::new(at.x, at.z) / *tile_size).round().as_ivec2())
+            }
+            Self::GridMap { map, .. } if map.is_instance_valid() => {
+                local(map).map(|at| map.local_to_map(at)).map(|cell| IVec2::new(cell.x, cell.z))
+            }
+            Self::TileMap { map, .. } if map.is_instance_valid() => {
+                Some(map.local_to_map(map.to_local(position.try_to().ok()?)).to_array().into())
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! What can be asked of a dungeon, and who is in which room.
+
+use std::collections::BTreeMap;
+
+use glam::IVec2;
+use godot::classes::Image;
+use godot::classes::image::Format;
+use godot::prelude::*;
+use karst_base::check_range;
+use karst_levels::dungeon::{Kind, Tile, broken_rule};
+
+use super::blocks::color_of;
+use super::output::origin_of;
+use super::{Floor, KarstDungeon};
+use crate::last_error::Failure;
+use crate::objects::{emit, members};
+
+const SIDES: [Vector2i; 4] = [Vector2i::UP, Vector2i::RIGHT, Vector2i::DOWN, Vector2i::LEFT];
+
+fn engine(at: IVec2) -> Vector2i {
+    Vector2i::new(at.x, at.y)
+}
+
+fn dictionary<const N: usize>(entries: [(&str, Variant); N]) -> VarDictionary {
+    let mut all = VarDictionary::new();
+    entries.iter().for_each(|(key, value)| all.set(*key, value));
+    all
+}
+
+impl Floor {
+    fn room(&self, node: &Node3D, index: usize) -> VarDictionary {
+        let (room, furnisher) = (self.dungeon.rooms[index], &self.checked.furnisher);
+        let (template, cell) = (&furnisher.templates.rooms[room.template], room.planned.cell);
+        let doors: Array<Vector2i> =
+            (0..4).filter(|side| room.doors >> side & 1 == 1).map(|side| SIDES[side]).collect();
+        let pool = if room.planned.kind == Kind::Normal {
+            ["easy", "medium", "hard"][template.pool as usize]
+        } else {
+            ""
+        };
+        let (origin, size) = (origin_of(&self.dungeon), engine(self.dungeon.room_size));
+        dictionary([
+            ("cell", engine(cell).to_variant()),
+            ("kind", furnisher.planner.settings.name_of(room.planned.kind).to_variant()),
+            ("distance", room.planned.distance.to_variant()),
+            ("doors", doors.to_variant()),
+            ("position", self.output.position_of(node, self.dungeon.middle_tile(cell) - origin)),
+            ("tiles", Rect2i::new(engine(self.dungeon.first_tile(cell) - origin), size).to_variant()),
+            ("template", template.name.to_variant()),
+            ("pool", pool.to_variant()),
+            ("visited", self.is_visited[index].to_variant()),
+        ])
+    }
+
+    fn room_at(&self, node: &Node3D, position: &Variant) -> Option<usize> {
+        self.dungeon.room_at(self.output.tile_at(node, position)?.saturating_add(origin_of(&self.dungeon)))
+    }
+
+    /// Each room with its floor, and the walls and doors around it. A room that is only known of is a dim block.
+    fn minimap(&self, shows_all: bool) -> Option<Gd<Image>> {
+        let (dungeon, pitch) = (&self.dungeon, self.dungeon.room_size + 1);
+        let mut image =
+            Image::create_empty(dungeon.tiles.size().x, dungeon.tiles.size().y, false, Format::RGBA8)?;
+        let visited = || {
+            dungeon
+                .rooms
+                .iter()
+                .zip(&self.is_visited)
+                .filter(|(_, is_visited)| **is_visited)
+                .map(|(room, _)| room.planned)
+        };
+        for (index, room) in dungeon.rooms.iter().map(|room| room.planned).enumerate() {
+            let (first, color) = (dungeon.first_tile(room.cell), color_of(room.kind));
+            let is_current = self.targets.iter().any(|(_, room)| *room == index);
+            if shows_all || self.is_visited[index] {
+                for at in (0..=pitch.y).flat_map(|y| (0..=pitch.x).map(move |x| first - 1 + IVec2::new(x, y)))
+                {
+                    let shade = match dungeon.tiles.get(at) {
+                        Some(Tile::Floor | Tile::Door) => color.lightened(if is_current { 0.6 } else { 0.1 }),
+                        Some(Tile::SecretDoor)
+                            if shows_all || visited().any(|room| room.kind == Kind::Secret) =>
+                        {
+                            color
+                        }
+                        _ => Color::from_rgb(0.12, 0.12, 0.15),
+                    };
+                    image.set_pixel(at.x, at.y, shade);
+                }
+            } else if room.kind != Kind::Secret
+                && visited().any(|seen| seen.cell.manhattan_distance(room.cell) == 1)
+            {
+                image.fill_rect(Rect2i::new(engine(first), engine(dungeon.room_size)), color.darkened(0.35));
+            }
+        }
+        Some(image)
+    }
+}
+
+#[godot_api(secondary)]
+impl KarstDungeon {
+    /// The start is first. Each has `cell`, `kind`, `distance`, `doors`, `position`, `tiles`, `template`, `pool` and `visited`.
+    #[func(gd_self)]
+    fn get_rooms(this: Gd<Self>) -> Array<VarDictionary> {
+        Self::read(this, |floor, node| {
+            (0..floor.dungeon.rooms.len()).map(|index| floor.room(node, index)).collect()
+        })
+    }
+
+    /// The room at a global position, which is a `Vector2` on a `TileMapLayer`. Empty in a doorway or outside.
+    #[func(gd_self)]
+    fn get_room_at(this: Gd<Self>, position: Variant) -> VarDictionary {
+        Self::read(this, |floor, node| {
+            floor.room_at(node, &position).map(|index| floor.room(node, index)).unwrap_or_default()
+        })
+    }
+
+    /// Each has `kind`, `position`, `tile` and the `cell` of its room. The kinds are `player`, which is first, `enemy`, `mini_boss`,
+    /// `boss`, `item` and `treasure_rock`.
+    #[func(gd_self)]
+    fn get_spawn_points(this: Gd<Self>) -> Array<VarDictionary> {
+        Self::read(this, |Floor { dungeon, output, .. }, node| {
+            let point = |spawn: &karst_levels::dungeon::Spawn| {
+                dictionary([
+                    ("kind", spawn.kind.name().to_variant()),
+                    ("position", output.position_of(node, spawn.tile - origin_of(dungeon))),
+                    ("tile", engine(spawn.tile - origin_of(dungeon)).to_variant()),
+                    ("cell", engine(dungeon.rooms[spawn.room].planned.cell).to_variant()),
+                ])
+            };
+            dungeon.spawns.iter().map(point).collect()
+        })
+    }
+
+    /// A pixel for each tile. Unless it `shows_all`, it has the rooms that were visited and dims those next to them.
+    #[func(gd_self)]
+    fn get_minimap(this: Gd<Self>, #[opt(default = false)] shows_all: bool) -> Option<Gd<Image>> {
+        Self::read(this, |floor, _| floor.minimap(shows_all))
+    }
+
+    /// The plan that a seed would give, without building it: a byte for each cell, row by row. 0 is no room, 1 the start, 2 normal,
+    /// 3 the boss, 4 the secret, and from 5 on come `special_rooms`. Empty on an error.
+    #[func]
+    fn get_plan(&mut self, seed: i64) -> PackedByteArray {
+        let cells = self.planner().map(|planner| {
+            let (mut cells, size) = (PackedByteArray::new(), planner.settings.grid_size);
+            cells.resize(size.element_product() as usize);
+            let bytes = cells.as_mut_slice();
+            for room in planner.plan(seed) {
+                bytes[(room.cell.y * size.x + room.cell.x) as usize] = match room.kind {
+                    Kind::Start => 1,
+                    Kind::Normal => 2,
+                    Kind::Boss => 3,
+                    Kind::Secret => 4,
+                    Kind::Special(index) => 5 + index,
+                };
+            }
+            cells
+        });
+        self.note(cells).unwrap_or_default()
+    }
+
+    /// Makes `count` floors from `first_seed` on, without building them, and checks every rule. `failures` has the cause for each seed
+    /// that broke one, and `sizes` and `difficulties` count the floors by rooms and by enemies. Empty on an error.
+    #[func]
+    fn check_seeds(
+        &mut self,
+        #[opt(default = 1000)] count: i64,
+        #[opt(default = 0)] first_seed: i64,
+    ) -> VarDictionary {
+        let checked = check_range("count", count, 1..=1_000_000)
+            .map_err(Failure::from)
+            .and_then(|_| self.describe().check());
+        let Ok(checked) = self.note(checked) else { return VarDictionary::new() };
+        let (mut failures, mut histograms) =
+            (VarDictionary::new(), [BTreeMap::<i64, i64>::new(), BTreeMap::new()]);
+        for seed in (0..count).map(|index| first_seed.wrapping_add(index)) {
+            let dungeon = checked.furnisher.furnish(seed);
+            broken_rule(&checked.furnisher.planner, &dungeon).inspect(|&cause| failures.set(seed, cause));
+            for (histogram, value) in
+                histograms.iter_mut().zip([dungeon.rooms.len() as i64, dungeon.difficulty().into()])
+            {
+                *histogram.entry(value).or_default() += 1;
+            }
+        }
+        let [sizes, difficulties] = histograms.map(|histogram| {
+            let mut counts = VarDictionary::new();
+            histogram.into_iter().for_each(|(value, count)| counts.set(value, count));
+            counts.to_variant()
+        });
+        dictionary([("failures", failures.to_variant()), ("sizes", sizes), ("difficulties", difficulties)])
+    }
+
+    #[func(gd_self)]
+    fn _watch_targets(mut this: Gd<Self>) {
+        let (targets, node) =
+            (members::<Node>(&this.bind().target_group.to_string()), this.clone().upcast::<Node3D>());
+        this.bind_mut()
+            .floor
+            .iter_mut()
+            .for_each(|floor| floor.targets.retain(|(id, _)| id.lookup_validity()));
+        for target in targets {
+            if !this.is_instance_valid() || !target.is_instance_valid() {
+                continue;
+            }
+            let position = target.get("global_position");
+            let entered = this.bind_mut().floor.as_mut().and_then(|floor| {
+                let (id, index) = (target.instance_id(), floor.room_at(&node, &position)?);
+                let room = (!floor.targets.contains(&(id, index))).then(|| floor.room(&node, index))?;
+                floor.targets.retain(|(other, _)| *other != id);
+                floor.targets.push((id, index));
+                floor.is_visited[index] = true;
+                Some(room)
+            });
+            if let Some(room) = entered {
+                emit(&this, "room_entered", vslice![room, target]);
+            }
+        }
+    }
+}
+
+impl KarstDungeon {
+    /// It generates first if it has never tried.
+    fn read<T: Default>(this: Gd<Self>, read: impl FnOnce(&Floor, &Node3D) -> T) -> T {
+        if this.bind().tried.is_none() {
+            Self::generate(this.clone());
+        }
+        this.is_instance_valid()
+            .then(|| this.bind().floor.as_ref().map(|floor| read(floor, &this)))
+            .flatten()
+            .unwrap_or_default()
+    }
+}

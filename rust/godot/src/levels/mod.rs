@@ -1,0 +1,3 @@
+mod dungeon;
+
+pub use dungeon::{DUNGEON_GROUP, KarstDungeon, KarstRoomTemplates};
