@@ -15,9 +15,15 @@ const RECURSION_LIMIT: usize = 256;
 pub struct Unparsed<'a>(#[serde(borrow)] &'a RawValue);
 
 impl<'a> Unparsed<'a> {
-    fn text(self) -> &'a str {
+    pub fn text(self) -> &'a str {
         self.0.trim().get_ron()
     }
+}
+
+#[derive(Deserialize)]
+struct Header<'a> {
+    #[serde(borrow)]
+    version: Unparsed<'a>,
 }
 
 /// A RON file's text.
@@ -55,6 +61,16 @@ impl<'a> RonText<'a> {
 
     pub fn error_at(self, part: Unparsed<'a>, message: impl Into<String>) -> TextError {
         TextError::at(self.0, part.text(), message)
+    }
+
+    /// Refuses a file of another kind, and one whose version is missing or newer, before its fields can confuse.
+    pub fn of_kind(self, title: &str, newest: u32) -> Result<Self, TextError> {
+        let own = self.title();
+        if own != title {
+            return Err(TextError::at(self.0, own, format!("the file must begin with `{title}(`")));
+        }
+        let after_title = own.as_ptr() as usize - self.0.as_ptr() as usize + own.len();
+        self.check_version(self.parse_slice::<Header>(&self.0[after_title..])?.version, newest).map(|_| self)
     }
 
     /// Refuses a format version that this release does not know.

@@ -75,3 +75,8 @@ pub fn choose<T: Copy>(name: &str, number: i64, options: &[T]) -> Result<T, Sett
 pub fn shortest(number: f32) -> f64 {
     number.to_string().parse().unwrap_or(number.into())
 }
+
+/// NaN is not equal to itself, and would have the editor generate again in every frame.
+pub fn comparable(number: f64) -> f64 {
+    if number.is_nan() { f64::INFINITY } else { number }
+}

@@ -1,16 +1,15 @@
-//! Loads a `.ron` file as a behaviour tree, a terrain preset or room templates, by the name that it begins with.
+//! Loads a `.ron` file as the resource that the name at its start stands for, or else as a behaviour tree.
 
 use std::cell::Cell;
 
-use godot::classes::{IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
+use godot::classes::{ClassDb, IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
-use karst_levels::dungeon::Templates;
 use karst_terrain::Preset;
 
 use crate::ai::KarstBehaviorTree;
 use crate::files::read_text;
-use crate::levels::KarstRoomTemplates;
+use crate::levels::{FILE_CLASSES, class_of_file, files_in};
 use crate::terrain::KarstTerrainPreset;
 
 #[derive(GodotClass)]
@@ -24,29 +23,27 @@ impl IResourceFormatLoader for KarstRonLoader {
     }
 
     fn handles_type(&self, name: StringName) -> bool {
-        name == "KarstBehaviorTree"
-            || name == "KarstTerrainPreset"
-            || name == "KarstRoomTemplates"
-            || name == "Resource"
+        let mut classes = FILE_CLASSES.iter().map(|(_, class)| class);
+        ["KarstBehaviorTree", "KarstTerrainPreset", "Resource"]
+            .iter()
+            .chain(&mut classes)
+            .any(|class| name == *class)
     }
 
     fn get_resource_type(&self, path: GString) -> GString {
         if path.get_extension().to_lower() != "ron" {
             return GString::new();
         }
-        match read_text(&path) {
-            Ok(text) if Templates::is_meant_by(&text) => "KarstRoomTemplates",
-            Ok(text) if Preset::is_meant_by(&text) => "KarstTerrainPreset",
-            _ => "KarstBehaviorTree",
-        }
-        .into()
+        let text = read_text(&path).unwrap_or_default();
+        let preset = || Preset::is_meant_by(&text).then_some("KarstTerrainPreset");
+        class_of_file(&text).or_else(preset).unwrap_or("KarstBehaviorTree").into()
     }
 
     /// So that an export of chosen scenes takes along what a file names.
     fn get_dependencies(&self, path: GString, _add_types: bool) -> PackedStringArray {
         let text = read_text(&path).unwrap_or_default();
-        if Templates::is_meant_by(&text) {
-            KarstRoomTemplates::files_in(&text)
+        if class_of_file(&text).is_some() {
+            files_in(&text)
         } else if Preset::is_meant_by(&text) {
             KarstTerrainPreset::files_in(&text)
         } else {
@@ -63,12 +60,13 @@ impl IResourceFormatLoader for KarstRonLoader {
         _use_sub_threads: bool,
         _cache_mode: i32,
     ) -> Variant {
-        match read_text(&path) {
-            Ok(text) if Templates::is_meant_by(&text) => {
-                return KarstRoomTemplates::of_text(&text).to_variant();
-            }
-            Ok(text) if Preset::is_meant_by(&text) => return KarstTerrainPreset::of_text(&text).to_variant(),
-            _ => {}
+        let text = read_text(&path).unwrap_or_default();
+        if let Some(class) = class_of_file(&text) {
+            let file = ClassDb::singleton().instantiate(class);
+            file.call("set_source", vslice![text]);
+            return file;
+        } else if Preset::is_meant_by(&text) {
+            return KarstTerrainPreset::of_text(&text).to_variant();
         }
         let mut tree = KarstBehaviorTree::new_gd();
         let code = tree.bind_mut().load_file(path);

@@ -15,6 +15,11 @@ pub fn weighted<T>(random: &mut Stream, items: impl Iterator<Item = (T, f32)> + 
     last
 }
 
+/// From the first to the second, both included.
+pub fn from_to(random: &mut Stream, (least, most): (i64, i64)) -> i64 {
+    least + random.below(most.abs_diff(least) + 1) as i64
+}
+
 pub fn chance(random: &mut Stream, share: f32) -> bool {
     random.between(0.0, 1.0) < share
 }

@@ -1,6 +1,6 @@
 //! A rectangle of cells.
 
-use glam::IVec2;
+use glam::{BVec2, IVec2};
 
 /// North, east, south and west. A set of them has a bit for each.
 pub const SIDES: [IVec2; 4] = [IVec2::NEG_Y, IVec2::X, IVec2::Y, IVec2::NEG_X];
@@ -32,11 +32,30 @@ impl<T: Copy> Grid<T> {
         self.cells[(at.y * self.size.x + at.x) as usize] = value;
     }
 
+    pub fn map<U>(&self, change: impl FnMut(T) -> U) -> Grid<U> {
+        Grid { size: self.size, cells: self.cells.iter().copied().map(change).collect() }
+    }
+
+    /// Mirrored along some axes.
+    pub fn flipped(&self, axes: BVec2) -> Self {
+        let mut flipped = self.clone();
+        self.cells().for_each(|(at, value)| flipped.set(IVec2::select(axes, self.size - 1 - at, at), value));
+        flipped
+    }
+
     /// Row by row.
     pub fn cells(&self) -> impl Iterator<Item = (IVec2, T)> + Clone {
-        (0..)
-            .zip(&self.cells)
-            .map(|(index, value)| (IVec2::new(index % self.size.x, index / self.size.x), *value))
+        let (width, mut next) = (self.size.x, IVec2::ZERO);
+        self.cells.iter().map(move |&value| {
+            let at = next;
+            next = if at.x + 1 == width { IVec2::new(0, at.y + 1) } else { at + IVec2::X };
+            (at, value)
+        })
+    }
+
+    /// The first, row by row.
+    pub fn find(&self, is_it: impl Fn(IVec2, T) -> bool) -> Option<IVec2> {
+        self.cells().find(|&(at, value)| is_it(at, value)).map(|(at, _)| at)
     }
 
     /// The cells that side-to-side steps over open ones lead to.
@@ -53,10 +72,7 @@ impl<T: Copy> Grid<T> {
 
     /// Rectangles that together cover just the cells that count, each as its first cell and its size.
     pub fn rectangles(&self, counts: impl Fn(T) -> bool) -> Vec<(IVec2, IVec2)> {
-        let (mut left, mut all) = (
-            Grid { size: self.size, cells: self.cells.iter().map(|&cell| counts(cell)).collect() },
-            Vec::new(),
-        );
+        let (mut left, mut all) = (self.map(counts), Vec::new());
         for (first, _) in self.cells() {
             let is_left = |x: i32, y: i32| left.get(first + IVec2::new(x, y)) == Some(true);
             let width = (0..).take_while(|&x| is_left(x, 0)).count() as i32;

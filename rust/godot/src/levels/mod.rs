@@ -1,3 +1,5 @@
 mod dungeon;
+mod files;
 
-pub use dungeon::{DUNGEON_GROUP, KarstDungeon, KarstRoomTemplates};
+pub use dungeon::{DUNGEON_GROUP, KarstDungeon};
+pub use files::{FILE_CLASSES, class_of_file, files_in};

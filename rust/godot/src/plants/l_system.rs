@@ -9,7 +9,7 @@ use karst_terrain::plants::{PRESETS, Plant, PlantError, PlantSettings};
 
 use super::mesh;
 use crate::background::{self, Background};
-use crate::convert::{ToEngine, shortest};
+use crate::convert::{ToEngine, comparable, shortest};
 use crate::last_error::{Failure, LastError};
 use crate::objects::{child_or_new, emit, in_editor, unborrowed};
 
@@ -262,8 +262,7 @@ impl KarstLSystem {
 
 impl KarstLSystem {
     fn wanted(&self) -> (PlantSettings, Paint) {
-        // NaN is not equal to itself, and would have the editor grow the plant again in every frame.
-        let number = |value: f64| if value.is_nan() { f32::INFINITY } else { value as f32 };
+        let number = |value: f64| comparable(value) as f32;
         let settings = PlantSettings {
             seed: self.seed,
             axiom: self.axiom.to_string(),

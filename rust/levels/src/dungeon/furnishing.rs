@@ -1,6 +1,6 @@
 //! From a plan to tiles and spawns. Plan, interiors, enemies and loot each have a random stream of their own.
 
-use glam::IVec2;
+use glam::{BVec2, IVec2};
 use karst_base::{SettingError, Stream, check_range};
 
 use super::templates::{doorstep, is_open};
@@ -178,14 +178,17 @@ impl Furnisher {
             }
         }
         let variants_of = |(index, template): (usize, &Template)| {
-            let count = if template.mirrors { 4 } else { 1 };
+            let count: u8 = if template.mirrors { 4 } else { 1 };
             let variant = |letters| Variant {
                 template: index,
                 joined_doors: Template::joined_doors(&letters),
                 letters,
                 weight: template.weight / f32::from(count),
             };
-            (0..count).map(|flips| template.flipped(flips)).map(variant).collect::<Vec<_>>()
+            (0..count)
+                .map(|flips| template.letters.flipped(BVec2::new(flips & 1 > 0, flips & 2 > 0)))
+                .map(variant)
+                .collect::<Vec<_>>()
         };
         let later_levels = (plans.level - 1).max(0) as f32;
         let furnisher = Self {

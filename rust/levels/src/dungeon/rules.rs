@@ -5,12 +5,8 @@ use std::collections::VecDeque;
 use glam::IVec2;
 
 use super::{Dungeon, Kind, PlannedRoom, Planner, SpawnKind, Tile};
-use crate::Grid;
 use crate::grid::SIDES;
-
-fn first_broken(rules: impl IntoIterator<Item = (bool, &'static str)>) -> Option<&'static str> {
-    rules.into_iter().find(|(holds, _)| !holds).map(|(_, cause)| cause)
-}
+use crate::{Grid, first_broken};
 
 pub fn broken_plan_rule(planner: &Planner, plan: &[PlannedRoom]) -> Option<&'static str> {
     let (settings, is_plain) = (&planner.settings, |room: &&PlannedRoom| room.kind != Kind::Secret);

@@ -1,13 +1,13 @@
 //! The insides of rooms, as RON.
 
 use glam::IVec2;
-use karst_base::{RonText, TextError, Unparsed, check_range};
+use karst_base::{RonText, TextError, Unparsed};
 use serde::Deserialize;
 
 use crate::Grid;
 use crate::grid::SIDES;
+use crate::rows::{Drawn, read_size};
 
-const NEWEST_VERSION: u32 = 1;
 const LEGEND: &str = "`.` floor, `#` wall, `o` rock, `e` enemy, `i` item, `B` boss";
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -37,13 +37,6 @@ pub struct Templates {
     /// In tiles, without the walls.
     pub size: IVec2,
     pub rooms: Vec<Template>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename = "RoomTemplates")]
-struct Header<'a> {
-    #[serde(borrow)]
-    version: Unparsed<'a>,
 }
 
 #[derive(Deserialize)]
@@ -93,15 +86,6 @@ impl Template {
         }
     }
 
-    /// `flips` has a bit for each axis that it is mirrored along.
-    pub(super) fn flipped(&self, flips: u8) -> Grid<u8> {
-        let (mut letters, last) = (self.letters.clone(), self.letters.size() - 1);
-        for (at, letter) in self.letters.cells() {
-            letters.set(IVec2::select(glam::BVec2::new(flips & 1 > 0, flips & 2 > 0), last - at, at), letter);
-        }
-        letters
-    }
-
     /// The sides whose doors lead to each other and to all its spawns, in sets.
     pub(super) fn joined_doors(letters: &Grid<u8>) -> Vec<u8> {
         let doorsteps = [0, 1, 2, 3].map(|side| doorstep(letters.size(), side));
@@ -122,45 +106,20 @@ impl Template {
     ) -> Result<Self, TextError> {
         let text: RoomText = file.parse_part(part)?;
         let name = text.name.unwrap_or_else(|| format!("room {number}"));
-        let mistake = |at, cause: String| file.error_at(at, format!("in \"{name}\", {cause}"));
-        let weight = check_range("weight", text.weight.unwrap_or(1.0), 0.0..=1e6)
-            .map_err(|cause| mistake(part, cause.0))?;
-        let mut letters = Grid::filled(size, b'.');
-        match text.rows.as_ref().map(Vec::len) {
-            None if text.scene.is_none() => {
-                return Err(mistake(part, "there are neither rows nor a scene".into()));
-            }
-            Some(count) if count != size.y as usize => {
-                return Err(mistake(part, format!("there are {count} rows, but size asks for {}", size.y)));
-            }
-            _ => {}
-        }
-        for (y, row) in (0..).zip(text.rows.unwrap_or_default()) {
-            let line: String = file.parse_part(row)?;
-            let at_column = |x: usize, cause: String| {
-                let mut error = mistake(row, format!("row {}, column {}: {cause}", y + 1, x + 1));
-                error.column += x + 1;
-                error
-            };
-            for (x, letter) in line.chars().enumerate().take(size.x as usize) {
-                if !".#oeiB".contains(letter) {
-                    return Err(at_column(x, format!("`{letter}` is no tile; there are {LEGEND}")));
-                }
-                letters.set(IVec2::new(x as i32, y), letter as u8);
-            }
-            let length = line.chars().count();
-            if length != size.x as usize {
-                return Err(at_column(
-                    length.min(size.x as usize),
-                    format!("the row has {length} tiles, but size asks for {}", size.x),
-                ));
-            }
-        }
+        let drawn = Drawn { file, part, name: &name };
+        let weight = drawn.weight(text.weight)?;
+        let unknown = |letter, _| {
+            (!".#oeiB".contains(letter)).then(|| format!("`{letter}` is no tile; there are {LEGEND}"))
+        };
+        let letters = match &text.rows {
+            Some(rows) => drawn.rows(rows, size, unknown)?,
+            None if text.scene.is_some() => Grid::filled(size, b'.'),
+            None => return Err(drawn.mistake("there are neither rows nor a scene")),
+        };
         if Self::joined_doors(&letters).is_empty() {
-            return Err(mistake(
-                part,
-                "no door, in the middle of a side, leads in and on to all of its spawns".into(),
-            ));
+            return Err(
+                drawn.mistake("no door, in the middle of a side, leads in and on to all of its spawns")
+            );
         }
         // A scene that is mirrored would be inside out.
         let mirrors = text.mirrors.unwrap_or(true) && text.scene.is_none();
@@ -170,21 +129,12 @@ impl Template {
 }
 
 impl Templates {
-    pub fn is_meant_by(text: &str) -> bool {
-        RonText::new(text).title() == "RoomTemplates"
-    }
+    pub const TITLE: &str = "RoomTemplates";
 
     pub fn parse(text: &str) -> Result<Self, TextError> {
-        let file = RonText::new(text);
-        file.check_version(file.parse::<Header>()?.version, NEWEST_VERSION)?;
+        let file = RonText::new(text).of_kind(Self::TITLE, 1)?;
         let FileText { size, rooms, .. } = file.parse()?;
-        let read_size = |part| {
-            let size: [i32; 2] = file.parse_part(part)?;
-            let checked =
-                size.iter().try_for_each(|&side| check_range("a side of size", side, 3..=63).map(drop));
-            checked.map(|()| IVec2::from(size)).map_err(|cause| file.error_at(part, cause.0))
-        };
-        let size = size.map_or(Ok(IVec2::new(13, 7)), read_size)?;
+        let size = read_size(file, size, IVec2::new(13, 7))?;
         let rooms = (1..).zip(rooms).map(|(number, part)| Template::parse(file, part, number, size));
         Ok(Self { size, rooms: rooms.collect::<Result<_, _>>()? })
     }

@@ -4,7 +4,6 @@ mod blocks;
 mod output;
 mod queries;
 mod settings;
-mod templates;
 
 use std::rc::Rc;
 
@@ -17,7 +16,7 @@ use karst_levels::dungeon::{Dungeon, FurnishSettings, PlanSettings, Planner};
 
 use self::output::{Output, Written};
 use self::settings::{Checked, Described};
-pub use self::templates::KarstRoomTemplates;
+use super::files::KarstRoomTemplates;
 use crate::convert::shortest;
 use crate::last_error::{Failure, LastError};
 use crate::objects::{emit, in_editor, set_ticking, unborrowed};

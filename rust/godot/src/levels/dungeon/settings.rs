@@ -7,7 +7,9 @@ use karst_levels::dungeon::{FurnishSettings, Furnisher, PlanSettings, Planner, P
 
 use super::KarstDungeon;
 use super::output::Output;
+use crate::convert::comparable;
 use crate::last_error::Failure;
+use crate::levels::files::Source;
 
 const BUILT_IN: &str = include_str!("../../../../../addons/karst/rooms/dungeon.ron");
 
@@ -16,8 +18,7 @@ pub struct Described {
     pub seed: i64,
     plans: PlanSettings,
     furnishing: FurnishSettings,
-    /// With the path of its file.
-    text: Option<(GString, GString)>,
+    source: Source,
     scenes: Vec<(Pool, Gd<PackedScene>)>,
     pub output: Output,
 }
@@ -26,11 +27,6 @@ pub struct Checked {
     pub furnisher: Furnisher,
     /// For each template.
     pub scenes: Vec<Option<Gd<PackedScene>>>,
-}
-
-/// NaN is not equal to itself, and would have the editor generate again in every frame.
-fn comparable(number: f64) -> f64 {
-    if number.is_nan() { f64::INFINITY } else { number }
 }
 
 impl KarstDungeon {
@@ -101,7 +97,7 @@ impl KarstDungeon {
                 mini_boss_chance: number(self.mini_boss_chance),
                 treasure_rock_chance: number(self.treasure_rock_chance),
             },
-            text: self.templates.as_ref().map(|file| (file.bind().source.clone(), file.get_path())),
+            source: Source::of(&self.templates),
             scenes: pools
                 .into_iter()
                 .flat_map(|(pool, scenes)| scenes.iter_shared().flatten().map(move |scene| (pool, scene)))
@@ -113,11 +109,11 @@ impl KarstDungeon {
 
 impl Described {
     pub fn check(&self) -> Result<Checked, Failure> {
-        let (text, path) = self.text.clone().unwrap_or((BUILT_IN.into(), GString::new()));
-        let origin = if path.is_empty() { "templates".into() } else { path };
-        let mut templates =
-            Templates::parse(&text.to_string()).map_err(|cause| Failure::in_file(&origin, cause))?;
-        templates.rooms.retain(|room| self.text.is_some() || self.scenes.is_empty() || room.kind != "normal");
+        let (mut templates, origin) =
+            (self.source.parse("templates", BUILT_IN, Templates::parse)?, self.source.origin("templates"));
+        templates
+            .rooms
+            .retain(|room| !self.source.is_built_in() || self.scenes.is_empty() || room.kind != "normal");
         let load = |template: &Template| {
             let missing = |path| {
                 Failure::new(
