@@ -152,6 +152,9 @@ func another(property, value, root):
 				Texture2D = "GradientTexture2D", Material = "ORMMaterial3D", Shape3D = "BoxShape3D"
 			}
 			return ClassDB.instantiate(kinds.get(kind, kind))
+		TYPE_DICTIONARY:
+			var is_of_scenes = "PackedScene" in property.hint_string
+			return {"other": PackedScene.new() if is_of_scenes else Vector2.ONE}
 		TYPE_ARRAY:
 			var element = kind.get_slice(":", 1)
 			return [ClassDB.instantiate(element) if ClassDB.class_exists(element) else &"other"]
@@ -178,6 +181,8 @@ func another(property, value, root):
 func describe(value):
 	if value is Array:
 		return value.map(describe)
+	if value is Dictionary:
+		return [value.keys(), describe(value.values())]
 	if value is not Object:
 		return var_to_str(value)
 	var one = func(it):

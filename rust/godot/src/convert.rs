@@ -1,6 +1,6 @@
 //! Between Godot's values and those of the engine-free crates.
 
-use glam::{DAffine3, DVec3, IVec3, Vec3};
+use glam::{DAffine3, DVec3, IVec2, IVec3, Vec2, Vec3};
 use godot::prelude::*;
 use karst_base::{SettingError, check_range};
 
@@ -15,25 +15,27 @@ pub trait ToEngine {
 }
 
 macro_rules! same_fields {
-    ($engine:ty, $glam:ty) => {
+    ($engine:ty, $glam:ty, $($field:ident),+) => {
         impl ToGlam for $engine {
             type Glam = $glam;
             fn glam(self) -> $glam {
-                <$glam>::new(self.x, self.y, self.z)
+                <$glam>::new($(self.$field),+)
             }
         }
 
         impl ToEngine for $glam {
             type Engine = $engine;
             fn engine(self) -> $engine {
-                <$engine>::new(self.x, self.y, self.z)
+                <$engine>::new($(self.$field),+)
             }
         }
     };
 }
 
-same_fields!(Vector3, Vec3);
-same_fields!(Vector3i, IVec3);
+same_fields!(Vector2, Vec2, x, y);
+same_fields!(Vector2i, IVec2, x, y);
+same_fields!(Vector3, Vec3, x, y, z);
+same_fields!(Vector3i, IVec3, x, y, z);
 
 impl ToEngine for DVec3 {
     type Engine = Vector3;
@@ -79,4 +81,10 @@ pub fn shortest(number: f32) -> f64 {
 /// NaN is not equal to itself, and would have the editor generate again in every frame.
 pub fn comparable(number: f64) -> f64 {
     if number.is_nan() { f64::INFINITY } else { number }
+}
+
+pub fn dictionary<const N: usize>(entries: [(&str, Variant); N]) -> VarDictionary {
+    let mut all = VarDictionary::new();
+    entries.iter().for_each(|(key, value)| all.set(*key, value));
+    all
 }

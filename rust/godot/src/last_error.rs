@@ -55,6 +55,11 @@ impl LastError {
         message.clone_into(&mut self.0);
     }
 
+    /// Forgets the last cause if this is no failure, and reports it if it is.
+    pub fn settle<T>(&mut self, class: &str, outcome: Result<T, Failure>) -> Result<T, Error> {
+        outcome.inspect(|_| self.clear()).map_err(|failure| self.report(class, failure))
+    }
+
     /// Also warns in the debugger, unless the same cause was the last one.
     pub fn report(&mut self, class: &str, failure: Failure) -> Error {
         if self.0 != failure.message {

@@ -3,7 +3,7 @@
 use std::ops::{Deref, RangeInclusive};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use godot::builtin::AnyArray;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::meta::Element;
 use godot::meta::shape::GodotShape;
 use godot::prelude::*;
@@ -120,6 +120,54 @@ impl<T: Element> Var for WatchedArray<T> {
 }
 
 impl<T: Element> Export for WatchedArray<T> {}
+
+/// A dictionary that a script can set from one of any type, as long as its entries fit.
+pub struct LooseDictionary<K: Element, V: Element>(pub Dictionary<K, V>);
+
+impl<K: Element, V: Element> Default for LooseDictionary<K, V> {
+    fn default() -> Self {
+        Self(Dictionary::new())
+    }
+}
+
+impl<K: Element, V: Element> GodotConvert for LooseDictionary<K, V> {
+    type Via = AnyDictionary;
+
+    fn godot_shape() -> GodotShape {
+        Dictionary::<K, V>::godot_shape()
+    }
+}
+
+impl<K: Element, V: Element> Var for LooseDictionary<K, V> {
+    type PubType = AnyDictionary;
+
+    fn var_get(field: &Self) -> AnyDictionary {
+        field.0.clone().upcast_any_dictionary()
+    }
+
+    fn var_set(field: &mut Self, value: AnyDictionary) {
+        let mut entries = Dictionary::<K, V>::new();
+        for (key, item) in value.iter_shared() {
+            let (Ok(own_key), Ok(own_item)) = (key.try_to_relaxed::<K>(), item.try_to_relaxed::<V>()) else {
+                let message =
+                    format!("Karst: this dictionary cannot hold {key}: {item}, so it stays as it was");
+                return godot::global::push_warning(vslice![message]);
+            };
+            entries.set(godot::meta::owned_into_arg(own_key), godot::meta::owned_into_arg(own_item));
+        }
+        field.0 = entries;
+    }
+
+    fn var_pub_get(field: &Self) -> AnyDictionary {
+        Self::var_get(field)
+    }
+
+    fn var_pub_set(field: &mut Self, value: AnyDictionary) {
+        Self::var_set(field, value);
+    }
+}
+
+impl<K: Element, V: Element> Export for LooseDictionary<K, V> {}
 
 pub const SPEEDS: RangeInclusive<f32> = 0.0..=karst_ai::MAX_SPEED;
 pub const DISTANCES: RangeInclusive<f32> = 0.0..=karst_ai::MAX_DISTANCE;

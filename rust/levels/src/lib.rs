@@ -11,7 +11,7 @@ mod named;
 pub mod platform;
 mod rows;
 
-pub use grid::Grid;
+pub use grid::{Grid, SIDES};
 
 /// The cause that goes with the first rule that does not hold.
 fn first_broken(rules: impl IntoIterator<Item = (bool, &'static str)>) -> Option<&'static str> {

@@ -39,8 +39,10 @@ pub enum SpawnKind {
 }
 
 impl SpawnKind {
+    pub const NAMES: [&str; 6] = ["player", "enemy", "mini_boss", "boss", "item", "treasure_rock"];
+
     pub fn name(self) -> &'static str {
-        ["player", "enemy", "mini_boss", "boss", "item", "treasure_rock"][self as usize]
+        Self::NAMES[self as usize]
     }
 }
 

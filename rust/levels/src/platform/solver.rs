@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::IVec2;
+use glam::{IVec2, Vec2};
 use karst_base::SettingError;
 
 use super::arcs::{Arc, Arcs, DEPTH, Footing};
@@ -52,6 +52,14 @@ impl Solver {
             surfaces = surfaces.map(|surface| Surface { is_ladder: false, ..surface });
         }
         Terrain::new(surfaces, self.moves.body_rows())
+    }
+
+    /// Where a body with its feet here is, or comes to rest. At a ledge's edge that is the ledge.
+    pub fn rest_near(&self, terrain: &Terrain, feet: Vec2) -> Option<IVec2> {
+        let (half, is_level) = (self.moves.body_size.x / 2.0, (feet.y - feet.y.round()).abs() < 0.05);
+        let cell = |across: f32| (feet + Vec2::new(across, -0.05)).floor().as_ivec2();
+        let ledge = [0.0, -half, half].map(cell).into_iter().find(|&at| is_level && terrain.standing.has(at));
+        feet.is_finite().then(|| ledge.or_else(|| terrain.rest_below(cell(0.0))))?
     }
 
     /// No route takes less.

@@ -12,14 +12,16 @@ use godot::classes::{GridMap, PackedScene, TileMapLayer};
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_levels::dungeon::{Dungeon, FurnishSettings, PlanSettings, Planner};
+use karst_levels::dungeon::{Dungeon, FurnishSettings, PlanSettings, Planner, SpawnKind};
 
-use self::output::{Output, Written};
+use self::output::Output;
 use self::settings::{Checked, Described};
+use super::cells::Written;
 use super::files::KarstRoomTemplates;
+use super::spawning::{SpawnScenes, add_scenes};
 use crate::convert::shortest;
 use crate::last_error::{Failure, LastError};
-use crate::objects::{emit, in_editor, set_ticking, unborrowed};
+use crate::objects::{generated_child, in_editor, set_ticking, unborrowed};
 use crate::watched::WatchedArray;
 
 pub const DUNGEON_GROUP: &str = "karst_dungeons";
@@ -125,6 +127,9 @@ pub struct KarstDungeon {
     #[export(range = (0.0, 1.0, 0.01))]
     #[init(val = shortest(FurnishSettings::default().treasure_rock_chance))]
     treasure_rock_chance: f64,
+    /// The scene to put at each spawn of a kind: `player`, `enemy`, `mini_boss`, `boss`, `item` or `treasure_rock`.
+    #[export]
+    spawn_scenes: SpawnScenes,
 
     /// Of the built-in 3D rooms. A door is one tile wide.
     #[export_group(name = "Output")]
@@ -240,14 +245,7 @@ impl KarstDungeon {
         let described = this.bind().describe();
         this.bind_mut().tried = Some(described.clone());
         let outcome = Self::build(&mut this, &described);
-        if !this.is_instance_valid() {
-            return Error::OK;
-        }
-        let cause = outcome.as_ref().err().map(|failure| failure.message.to_variant());
-        let code = this.bind_mut().note(outcome).map_or_else(|code| code, |()| Error::OK);
-        this.update_configuration_warnings();
-        emit(&this, if cause.is_some() { "generation_failed" } else { "generated" }, cause.as_slice());
-        code
+        super::announce(this, outcome, |node| &mut node.last_error)
     }
 
     /// Why the last call failed, with the line and column of a bad template, or nothing if it worked.
@@ -286,9 +284,7 @@ impl KarstDungeon {
     }
 
     fn note<T>(&mut self, outcome: Result<T, Failure>) -> Result<T, Error> {
-        outcome
-            .inspect(|_| self.last_error.clear())
-            .map_err(|failure| self.last_error.report("KarstDungeon", failure))
+        self.last_error.settle("KarstDungeon", outcome)
     }
 
     fn take_back(&mut self) {
@@ -298,17 +294,17 @@ impl KarstDungeon {
 
     fn build(this: &mut Gd<Self>, described: &Described) -> Result<(), Failure> {
         let (checked, output) = (Rc::new(described.check()?), described.output.clone().check()?);
+        described.spawns.check(&SpawnKind::NAMES)?;
         let dungeon = checked.furnisher.furnish(described.seed);
         std::mem::take(&mut this.bind_mut().written).undo();
         let (written, is_visited) = (output.write(this, &dungeon), vec![false; dungeon.rooms.len()]);
-        let scenes = output.scenes(&dungeon, &checked);
+        let scenes = output.scenes(this, &dungeon, &checked, &described.spawns);
         let mut node = this.bind_mut();
         (node.written, node.revision) = (written, node.revision + 1);
-        node.floor =
-            Some(Floor { dungeon, checked, output: output.clone(), is_visited, targets: Vec::new() });
+        node.floor = Some(Floor { dungeon, checked, output, is_visited, targets: Vec::new() });
         drop(node);
         // Last, since their scripts may ask the dungeon.
-        output.add_scenes(this, scenes);
+        generated_child(this, "Rooms").into_iter().for_each(|rooms| add_scenes(rooms, &scenes));
         Ok(())
     }
 }

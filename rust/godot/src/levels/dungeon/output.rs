@@ -9,7 +9,9 @@ use karst_levels::dungeon::{Dungeon, Tile};
 use super::settings::Checked;
 use super::{KarstDungeon, blocks};
 use crate::convert::ToEngine;
-use crate::objects::{add_generated_child, generated_child, global_transform, remove_generated_child};
+use crate::levels::cells::{Written, check_tile, set_tile};
+use crate::levels::spawning::Scenes;
+use crate::objects::{add_generated_child, global_transform, remove_generated_child};
 
 /// Items and tiles are for floor, wall and rock.
 #[derive(Clone, PartialEq)]
@@ -17,19 +19,6 @@ pub enum Output {
     Blocks { tile_size: f32, wall_height: f32, layer: u32 },
     GridMap { map: Gd<GridMap>, items: [i32; 3], floor_y: i64 },
     TileMap { map: Gd<TileMapLayer>, tiles: [Vector3i; 3] },
-}
-
-/// What the cells of a designer's map held before, as the arguments that put each back.
-#[derive(Default)]
-pub struct Written(Option<(InstanceId, &'static str, Vec<Vec<Variant>>)>);
-
-impl Written {
-    pub fn undo(self) {
-        let Some((map, method, cells)) = self.0 else { return };
-        if let Ok(mut map) = Gd::<Object>::try_from_instance_id(map) {
-            cells.iter().for_each(|arguments| drop(map.call(method, arguments)));
-        }
-    }
 }
 
 /// Scripts count tiles from the middle of the start.
@@ -61,20 +50,8 @@ impl Output {
                 })
             }
             Self::TileMap { map, tiles } => {
-                let has = |tile: &Vector3i| {
-                    let source = map
-                        .get_tile_set()
-                        .filter(|set| set.has_source(tile.x))
-                        .and_then(|set| set.get_source(tile.x));
-                    source.is_some_and(|source| source.has_tile(Vector2i::new(tile.y, tile.z)))
-                };
-                let missing = ["floor_tile", "wall_tile", "rock_tile"]
-                    .into_iter()
-                    .zip(tiles)
-                    .find(|(_, tile)| !has(tile));
-                missing.map(|(name, tile)| {
-                    format!("{name} is {tile}, but the TileMapLayer's tile_set has no such source and tile")
-                })
+                let mut named = ["floor_tile", "wall_tile", "rock_tile"].into_iter().zip(tiles);
+                named.try_for_each(|(name, tile)| check_tile(map, name, *tile)).map(|()| None)?
             }
         };
         lack.map_or(Ok(self), |lack| Err(SettingError(lack)))
@@ -86,13 +63,13 @@ impl Output {
         rooms.set_meta(crate::objects::SOLID, &true.to_variant());
         let tiles =
             dungeon.tiles.cells().filter_map(|(at, tile)| Some((at - origin_of(dungeon), art_of(tile)?)));
-        let mut before = Vec::new();
         let written = match self.clone() {
             Self::Blocks { tile_size, wall_height, layer } => {
                 blocks::build(&mut rooms, dungeon, tile_size, wall_height, layer);
-                None
+                Written::default()
             }
             Self::GridMap { mut map, items, floor_y } => {
+                let mut before = Vec::new();
                 for (at, art) in tiles {
                     let floor = (art == 0 || floor_y != 0).then_some((floor_y as i32, items[0]));
                     for (y, item) in floor.into_iter().chain((art != 0).then_some((0, items[art]))) {
@@ -108,56 +85,33 @@ impl Output {
                         map.set_cell_item(cell, item);
                     }
                 }
-                Some((map.instance_id(), "set_cell_item", before))
+                Written::new(map.instance_id(), "set_cell_item", before)
             }
             Self::TileMap { mut map, tiles: arts } => {
-                for (cell, Vector3i { x, y, z }) in
-                    tiles.map(|(at, art)| (Vector2i::new(at.x, at.y), arts[art]))
-                {
-                    let (source, coords) = (map.get_cell_source_id(cell), map.get_cell_atlas_coords(cell));
-                    before.push(vslice![cell, source, coords, map.get_cell_alternative_tile(cell)].to_vec());
-                    map.set_cell_ex(cell).source_id(x).atlas_coords(Vector2i::new(y, z)).done();
-                }
-                Some((map.instance_id(), "set_cell", before))
+                let written = Written::of_tiles(&map, tiles.clone().map(|(at, _)| at.engine()));
+                tiles.for_each(|(at, art)| set_tile(&mut map, at.engine(), arts[art]));
+                map.update_internals();
+                written
             }
         };
         add_generated_child(node, "Rooms", &rooms);
-        Written(written)
+        written
     }
 
-    /// Each with the middle tile of its room.
-    pub fn scenes(&self, dungeon: &Dungeon, checked: &Checked) -> Vec<(Gd<PackedScene>, IVec2)> {
-        let scene = |room: &karst_levels::dungeon::Room| {
-            Some((
-                checked.scenes.get(room.template)?.clone()?,
-                dungeon.middle_tile(room.planned.cell) - origin_of(dungeon),
-            ))
-        };
-        dungeon.rooms.iter().filter_map(scene).collect()
-    }
-
-    pub fn add_scenes(&self, node: &Gd<KarstDungeon>, scenes: Vec<(Gd<PackedScene>, IVec2)>) {
-        let Some(mut rooms) = generated_child::<Node3D>(node, "Rooms") else { return };
-        for (scene, tile) in scenes {
-            let Some(scene) = (rooms.is_instance_valid() && node.is_instance_valid())
-                .then(|| scene.instantiate())
-                .flatten()
-            else {
-                continue;
-            };
-            let position = self.position_of(node, tile);
-            if let (Ok(mut scene), Ok(position)) =
-                (scene.clone().try_cast::<Node3D>(), position.try_to::<Vector3>())
-            {
-                let local = global_transform(node).inverse().engine() * position + scene.get_position();
-                scene.set_position(local);
-            } else if let (Ok(mut scene), Ok(position)) =
-                (scene.clone().try_cast::<Node2D>(), position.try_to())
-            {
-                scene.translate(position);
-            }
-            rooms.add_child(&scene);
-        }
+    /// Those of the rooms and of the spawns, each with its position.
+    pub fn scenes(
+        &self,
+        node: &Node3D,
+        dungeon: &Dungeon,
+        checked: &Checked,
+        spawns: &Scenes,
+    ) -> Vec<(Gd<PackedScene>, Variant)> {
+        let rooms = dungeon.rooms.iter().map(|room| {
+            (checked.scenes.get(room.template).cloned().flatten(), dungeon.middle_tile(room.planned.cell))
+        });
+        let all = rooms.chain(dungeon.spawns.iter().map(|spawn| (spawns.get(spawn.kind.name()), spawn.tile)));
+        all.filter_map(|(scene, tile)| Some((scene?, self.position_of(node, tile - origin_of(dungeon)))))
+            .collect()
     }
 
     /// Global, in the middle of a tile's floor. It is a `Vector2` on a tile map, and null if the map has been freed.

@@ -1,31 +1,20 @@
 //! What can be asked of a dungeon, and who is in which room.
 
-use std::collections::BTreeMap;
-
 use glam::IVec2;
 use godot::classes::Image;
 use godot::classes::image::Format;
 use godot::prelude::*;
-use karst_base::check_range;
 use karst_levels::dungeon::{Kind, Tile, broken_rule};
 
 use super::blocks::color_of;
 use super::output::origin_of;
+use super::settings::Checked;
 use super::{Floor, KarstDungeon};
-use crate::last_error::Failure;
+use crate::convert::{ToEngine, dictionary};
+use crate::levels::seeds::survey;
 use crate::objects::{emit, members};
 
 const SIDES: [Vector2i; 4] = [Vector2i::UP, Vector2i::RIGHT, Vector2i::DOWN, Vector2i::LEFT];
-
-fn engine(at: IVec2) -> Vector2i {
-    Vector2i::new(at.x, at.y)
-}
-
-fn dictionary<const N: usize>(entries: [(&str, Variant); N]) -> VarDictionary {
-    let mut all = VarDictionary::new();
-    entries.iter().for_each(|(key, value)| all.set(*key, value));
-    all
-}
 
 impl Floor {
     fn room(&self, node: &Node3D, index: usize) -> VarDictionary {
@@ -38,14 +27,14 @@ impl Floor {
         } else {
             ""
         };
-        let (origin, size) = (origin_of(&self.dungeon), engine(self.dungeon.room_size));
+        let (origin, size) = (origin_of(&self.dungeon), self.dungeon.room_size.engine());
         dictionary([
-            ("cell", engine(cell).to_variant()),
+            ("cell", cell.engine().to_variant()),
             ("kind", furnisher.planner.settings.name_of(room.planned.kind).to_variant()),
             ("distance", room.planned.distance.to_variant()),
             ("doors", doors.to_variant()),
             ("position", self.output.position_of(node, self.dungeon.middle_tile(cell) - origin)),
-            ("tiles", Rect2i::new(engine(self.dungeon.first_tile(cell) - origin), size).to_variant()),
+            ("tiles", Rect2i::new((self.dungeon.first_tile(cell) - origin).engine(), size).to_variant()),
             ("template", template.name.to_variant()),
             ("pool", pool.to_variant()),
             ("visited", self.is_visited[index].to_variant()),
@@ -89,7 +78,8 @@ impl Floor {
             } else if room.kind != Kind::Secret
                 && visited().any(|seen| seen.cell.manhattan_distance(room.cell) == 1)
             {
-                image.fill_rect(Rect2i::new(engine(first), engine(dungeon.room_size)), color.darkened(0.35));
+                image
+                    .fill_rect(Rect2i::new(first.engine(), dungeon.room_size.engine()), color.darkened(0.35));
             }
         }
         Some(image)
@@ -123,8 +113,8 @@ impl KarstDungeon {
                 dictionary([
                     ("kind", spawn.kind.name().to_variant()),
                     ("position", output.position_of(node, spawn.tile - origin_of(dungeon))),
-                    ("tile", engine(spawn.tile - origin_of(dungeon)).to_variant()),
-                    ("cell", engine(dungeon.rooms[spawn.room].planned.cell).to_variant()),
+                    ("tile", (spawn.tile - origin_of(dungeon)).engine().to_variant()),
+                    ("cell", dungeon.rooms[spawn.room].planned.cell.engine().to_variant()),
                 ])
             };
             dungeon.spawns.iter().map(point).collect()
@@ -167,27 +157,21 @@ impl KarstDungeon {
         #[opt(default = 1000)] count: i64,
         #[opt(default = 0)] first_seed: i64,
     ) -> VarDictionary {
-        let checked = check_range("count", count, 1..=1_000_000)
-            .map_err(Failure::from)
-            .and_then(|_| self.describe().check());
-        let Ok(checked) = self.note(checked) else { return VarDictionary::new() };
-        let (mut failures, mut histograms) =
-            (VarDictionary::new(), [BTreeMap::<i64, i64>::new(), BTreeMap::new()]);
-        for seed in (0..count).map(|index| first_seed.wrapping_add(index)) {
-            let dungeon = checked.furnisher.furnish(seed);
-            broken_rule(&checked.furnisher.planner, &dungeon).inspect(|&cause| failures.set(seed, cause));
-            for (histogram, value) in
-                histograms.iter_mut().zip([dungeon.rooms.len() as i64, dungeon.difficulty().into()])
-            {
-                *histogram.entry(value).or_default() += 1;
-            }
-        }
-        let [sizes, difficulties] = histograms.map(|histogram| {
-            let mut counts = VarDictionary::new();
-            histogram.into_iter().for_each(|(value, count)| counts.set(value, count));
-            counts.to_variant()
+        let report = self.describe().check().and_then(|Checked { furnisher, .. }| {
+            survey(count, first_seed, |seed| {
+                let dungeon = furnisher.furnish(seed);
+                let values = [dungeon.rooms.len() as i64, dungeon.difficulty().into()];
+                broken_rule(&furnisher.planner, &dungeon).map_or(Ok(values), |cause| Err(cause.into()))
+            })
         });
-        dictionary([("failures", failures.to_variant()), ("sizes", sizes), ("difficulties", difficulties)])
+        self.note(report).unwrap_or_default()
+    }
+
+    /// Of the floor that the present settings give, without building it. An enemy counts 1, a mini-boss 4 and the boss 8. -1 on an error.
+    #[func]
+    fn measure_difficulty(&mut self) -> i64 {
+        let checked = self.describe().check();
+        self.note(checked).map_or(-1, |checked| checked.furnisher.furnish(self.seed).difficulty().into())
     }
 
     #[func(gd_self)]

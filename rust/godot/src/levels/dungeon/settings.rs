@@ -10,6 +10,7 @@ use super::output::Output;
 use crate::convert::comparable;
 use crate::last_error::Failure;
 use crate::levels::files::Source;
+use crate::levels::spawning::Scenes;
 
 const BUILT_IN: &str = include_str!("../../../../../addons/karst/rooms/dungeon.ron");
 
@@ -21,6 +22,7 @@ pub struct Described {
     source: Source,
     scenes: Vec<(Pool, Gd<PackedScene>)>,
     pub output: Output,
+    pub spawns: Scenes,
 }
 
 pub struct Checked {
@@ -103,6 +105,7 @@ impl KarstDungeon {
                 .flat_map(|(pool, scenes)| scenes.iter_shared().flatten().map(move |scene| (pool, scene)))
                 .collect(),
             output,
+            spawns: Scenes::of(&self.spawn_scenes),
         }
     }
 }
