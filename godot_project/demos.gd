@@ -9,6 +9,7 @@ const SCENES: Array[String] = [
 	"res://stealth/stealth.tscn",
 	"res://steering/steering.tscn",
 	"res://dungeon/dungeon.tscn",
+	"res://platform/platform.tscn",
 	"res://crowd/crowd.tscn",
 ]
 

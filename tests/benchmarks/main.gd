@@ -18,6 +18,8 @@ func _initialize():
 	_terrain()
 	await _chunks()
 	_dungeons()
+	_platform_levels()
+	_director()
 	_search()
 	_against_astar_3d()
 	quit()
@@ -90,13 +92,56 @@ func _dungeons():
 		var scripted = func():
 			for floor_seed in 5000:
 				planner.plan(floor_seed, level)
-		_row("5,000 plans of level %d, vs GDScript" % level, _medians([ours, scripted]), 30)
+		var times = _medians([dungeon.get_plan.bind(0, 5000), ours, scripted])
+		_row("5,000 plans of level %d, vs GDScript" % level, [times[0], times[2]], 30)
+		_row("the same with a call for each", times.slice(1), 30)
 	var broken = 0
 	for level in range(1, 21):
 		dungeon.level = level
 		broken += dungeon.check_seeds(5000, level * 5000).failures.size()
 	print("Of 100,000 dungeons on levels 1 to 20, %d break a rule" % broken)
 	dungeon.free()
+
+
+func _platform_levels():
+	var level = KarstPlatformLevel.new()
+	var start = Time.get_ticks_msec()
+	var failures = level.check_seeds(100000).failures.size()
+	var time = (Time.get_ticks_msec() - start) / 1000.0
+	print("Of 100,000 platform levels, %d fail; that took %.1f s on all cores" % [failures, time])
+	var generate = func():
+		level.seed += 1
+		level.generate()
+	print("generate() of a platform level: %.1f ms" % _medians([generate])[0])
+	level.free()
+
+
+## A player of some skill wins with a chance of 1 / (1 + (difficulty / skill)⁴).
+func _director():
+	for skill in [18, 60]:
+		var level = KarstPlatformLevel.new()
+		var random = RandomNumberGenerator.new()
+		random.seed = skill
+		var sums = {}
+		var times = []
+		for run in 10:
+			var director = KarstDirector.new()
+			director.generator = level
+			director.seed = run
+			for played in 40:
+				times.append(_milliseconds(director.choose))
+				var difficulty = level.measure_difficulty()
+				var has_won = random.randf() < 1 / (1 + pow(difficulty / float(skill), 4))
+				director.report(float(has_won))
+				var span = "1" if played == 0 else "2-10" if played < 10 else "11-40"
+				sums[span] = sums.get(span, Vector3()) + Vector3(difficulty, float(has_won), 1)
+			director.free()
+		times.sort()
+		print("Skill %d: choose() takes %.1f ms" % [skill, times[times.size() / 2]])
+		for span in sums:
+			var mean = sums[span] / sums[span].z
+			print("  levels %s: difficulty %.1f, %.0f%% won" % [span, mean.x, mean.y * 100])
+		level.free()
 
 
 func _terrain():

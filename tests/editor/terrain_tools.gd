@@ -46,21 +46,3 @@ func test_a_plant_follows_its_settings_and_its_preset_can_be_undone():
 	await worker_done(func(): return plant.get_mesh().get_surface_count() == 2)
 	await frames(5)
 	check_equal([heard.size(), plant.get_child_count(true)], [3, 1])
-
-
-func test_a_dungeon_follows_its_settings_saves_no_cells_and_reports_on_seeds():
-	var map = add(GridMap.new(), {mesh_library = MeshLibrary.new()})
-	range(3).map(map.mesh_library.create_item)
-	var dungeon = add(KarstDungeon.new(), {grid_map = map})
-	dungeon.level = 5
-	await frames(2)
-	check(dungeon.get_rooms().size() > 18 and map.get_used_cells().size() > 2000)
-	dungeon.notification(NOTIFICATION_EDITOR_PRE_SAVE)
-	check_equal(map.get_used_cells(), [])
-	await frames(2)
-	check(map.get_used_cells().size() > 2000)
-	var report = load("res://addons/karst/editor/seed_report.gd")
-	var dialog = report.show_for(dungeon, report)
-	var texts = dialog.find_children("", "Label", true, false).map(func(label): return label.text)
-	check("0 of them break a rule." in texts and "19" in texts and "20" in texts, texts)
-	dialog.free()

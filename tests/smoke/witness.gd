@@ -12,10 +12,25 @@ func _ready():
 	var tree = scene.get_node("Flyer").behavior_tree
 	var has_tree = tree.source.contains("Selector") and tree.get_last_error().is_empty()
 	var was_freed = await _frees_in_handlers(scene)
-	var is_baked = scene.get_node("NavGrid3D").is_baked()
+	var is_baked = scene.get_node("NavGrid3D").is_baked() and _has_its_level_files()
 	if catchers.size() == 2 and has_tree and was_freed and is_baked and _has_its_maps():
 		print("smoke test passed: a walker and a flyer caught the player")
 	get_tree().quit()
+
+
+func _has_its_level_files():
+	var works = true
+	for case in [
+		[KarstDungeon, "templates", "rooms/dungeon.ron", "get_rooms"],
+		[KarstPlatformLevel, "templates", "rooms/platform.ron", "get_rooms"],
+		[KarstLoot, "tables", "data/loot.ron", "roll"],
+		[KarstGrammar, "rules", "data/quests.ron", "expand"],
+	]:
+		var node = case[0].new()
+		node.set(case[1], load("res://addons/karst/" + case[2]))
+		works = works and node.get(case[1]) != null and not node.call(case[3]).is_empty()
+		node.free()
+	return works
 
 
 func _has_its_maps():

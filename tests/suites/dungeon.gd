@@ -26,6 +26,28 @@ func marker_scene(path = ""):
 	return scene
 
 
+func test_many_plans_at_once_are_those_of_each_seed():
+	var dungeon = add(KarstDungeon.new())
+	check_equal(dungeon.get_plan(7, 2), dungeon.get_plan(7) + dungeon.get_plan(8))
+	check(dungeon.get_plan(7) != dungeon.get_plan(8) and dungeon.get_plan(7, 0).is_empty())
+
+
+func test_spawn_scenes_are_put_at_their_points_and_go_with_the_floor():
+	var scene = PackedScene.new()
+	var imp = Marker3D.new()
+	imp.add_to_group("imps", true)
+	scene.pack(imp)
+	imp.free()
+	var properties = {spawn_scenes = {enemy = scene}, position = Vector3(3, 4, 5)}
+	var dungeon = add(KarstDungeon.new(), properties)
+	with(dungeon, {level = 3}).generate()
+	await frames(1)
+	var places = get_tree().get_nodes_in_group("imps").map(func(it): return it.global_position)
+	var enemies = dungeon.get_spawn_points().filter(func(it): return it.kind == "enemy")
+	check(places.size() > 3)
+	check_equal(places, enemies.map(func(it): return it.position))
+
+
 func test_with_nothing_set_there_is_a_floor_with_each_kind_of_room():
 	var dungeon = add(KarstDungeon.new())
 	var rooms = dungeon.get_rooms()

@@ -6,6 +6,7 @@ signal tree_requested(tree: KarstBehaviorTree)
 
 const Widgets: GDScript = preload("widgets.gd")
 const Presets: GDScript = preload("presets.gd")
+const Samples: GDScript = preload("samples.gd")
 const SeedReport: GDScript = preload("seed_report.gd")
 const TerrainPanel: GDScript = preload("terrain/panel.gd")
 const TreeDocument: GDScript = preload("trees/document.gd")
@@ -13,7 +14,8 @@ const TreeDocument: GDScript = preload("trees/document.gd")
 
 func _can_handle(object: Object) -> bool:
 	var generates: bool = object is ProceduralTerrain or object is KarstLSystem
-	return generates or object is KarstDungeon or object is NavGrid3D or _is_character(object)
+	var is_for_levels: bool = _is_level(object) or Samples.can_sample(object)
+	return generates or is_for_levels or object is NavGrid3D or _is_character(object)
 
 
 func _parse_begin(object: Object) -> void:
@@ -23,7 +25,9 @@ func _parse_begin(object: Object) -> void:
 		row.add_child(TerrainPanel.new(object))
 	elif object is KarstLSystem:
 		Presets.add_buttons(row, object)
-	elif object is KarstDungeon:
+	elif Samples.can_sample(object):
+		row.add_child(Samples.new(object))
+	elif _is_level(object):
 		Presets.add_seed_button(row, object)
 		var check: Callable = SeedReport.show_for.bind(object, SeedReport)
 		Widgets.add_button(row, "Check Seeds", &"StatusSuccess", check)
@@ -83,6 +87,10 @@ func _ground_at(place: Vector3, near: Node) -> Vector3:
 		if is_finite(terrain.get_height_at(place)):
 			return Vector3(place.x, terrain.get_height_at(place), place.z)
 	return Vector3.INF
+
+
+func _is_level(object: Object) -> bool:
+	return object is KarstDungeon or object is KarstPlatformLevel
 
 
 func _is_character(object: Object) -> bool:

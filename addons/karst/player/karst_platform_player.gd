@@ -64,21 +64,20 @@ func _physics_process(delta: float) -> void:
 	if _level == null and _find_level():
 		restart()
 	var moves: KarstPlatformSolver = _moves()
-	var is_held: bool = is_on_floor() or is_climbing
-	_grace = LEDGE_GRACE if is_held else _grace - delta
-	var across: float = moves.walk_speed if is_held else moves.get_air_speed()
-	var speeds: Vector2 = Vector2(across, moves.climb_speed) * _tile
-	if _controls.decide(self, speeds * delta, delta):
+	_grace = LEDGE_GRACE if is_on_floor() or is_climbing else _grace - delta
+	if _controls.decide(self, _tile, delta):
 		route_finished.emit()
 	var ladder: float = _ladder_in_reach() if moves.climb_speed > 0.0 else NAN
-	is_climbing = _controls.holds and is_finite(ladder)
-	if _controls.jumps and _grace > 0.0:
+	var jumps: bool = _controls.jumps and _grace > 0.0
+	is_climbing = _controls.holds and is_finite(ladder) and not jumps
+	if jumps:
 		_controls.note_jump()
 		_grace = 0.0
-		is_climbing = false
-		speeds.x = moves.get_air_speed() * _tile.x
 		velocity.y = -moves.get_jump_speed() * _tile.y
-	velocity.x = _controls.direction.x * speeds.x
+	var is_held: bool = is_climbing or (is_on_floor() and not jumps)
+	var across: float = moves.walk_speed if is_held else moves.get_air_speed()
+	var speeds: Vector2 = Vector2(across, moves.climb_speed) * _tile
+	velocity.x = clampf(_controls.wish.x, -speeds.x, speeds.x)
 	if is_climbing:
 		_climb(ladder, speeds, delta)
 	else:
@@ -189,16 +188,18 @@ func _ladder_in_reach() -> float:
 
 
 func _climb(ladder: float, speeds: Vector2, delta: float) -> void:
-	velocity.y = _controls.direction.y * speeds.y
+	velocity.y = clampf(_controls.wish.y, -speeds.y, speeds.y)
 	var off_centre: float = ladder - global_position.x
-	if _controls.direction.x == 0.0 and velocity.y != 0.0:
+	if _controls.wish.x == 0.0 and velocity.y != 0.0:
 		velocity.x = clampf(off_centre / delta, -speeds.x, speeds.x)
 	var below: Vector2 = global_position + Vector2(0.0, 0.5) * _tile
-	if is_on_floor() and _controls.direction.y > 0.5 and absf(off_centre) < 0.02 * _tile.x:
+	if is_on_floor() and velocity.y > speeds.y / 2.0 and absf(off_centre) < 0.02 * _tile.x:
 		if _is_marked(below, "ladder"):
 			# Deeper than the margin of the one-way top, which then lets it through.
 			global_position.y += 1.5 * _layer().global_scale.y
 	move_and_slide()
+	# If it lets go, it falls from rest.
+	velocity.y = 0.0
 
 
 ## Half of the gain before the move and half after it makes the arc exact at any frame rate.

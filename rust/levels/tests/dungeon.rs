@@ -50,7 +50,7 @@ fn every_level_keeps_the_rules_and_a_seed_keeps_its_floor() {
             .chain(spawns)
             .fold(hash, |hash, part| mix(hash ^ part as u64));
     }
-    assert_eq!(hash, 11658527076768384739);
+    assert_eq!(hash, 11590080479451896026);
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn the_room_count_follows_the_formula_up_to_its_cap() {
         assert_eq!(counts(on_level(level)), [fewest, fewest + 1]);
     }
     assert_eq!(counts(PlanSettings { max_rooms: 20, ..on_level(9) }), [20]);
-    assert_eq!(counts(on_level(99)), [50]);
+    assert_eq!(counts(on_level(99)), [48]);
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run a demo: main, terrain, endless, navigation, stealth, steering, dungeon or crowd
+  demo [NAME]     build and run a demo: main, terrain, endless, navigation, stealth, steering, dungeon, platform or crowd
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   bench           measure the speed ratios

@@ -10,7 +10,7 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process};
 
-const DEMOS: [(&str, &str); 8] = [
+const DEMOS: [(&str, &str); 9] = [
     ("main", "res://main.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
     ("endless", "res://endless/endless.tscn"),
@@ -18,6 +18,7 @@ const DEMOS: [(&str, &str); 8] = [
     ("stealth", "res://stealth/stealth.tscn"),
     ("steering", "res://steering/steering.tscn"),
     ("dungeon", "res://dungeon/dungeon.tscn"),
+    ("platform", "res://platform/platform.tscn"),
     ("crowd", "res://crowd/crowd.tscn"),
 ];
 const SUITE_SECONDS: u64 = 600;

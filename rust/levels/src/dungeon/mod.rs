@@ -1,6 +1,7 @@
 //! Floors in the manner of The Binding of Isaac: a tree of rooms on a grid, each furnished from a template.
 
 mod furnishing;
+mod growth;
 mod plan;
 mod rules;
 mod templates;

@@ -1,15 +1,14 @@
 //! Which cells of the grid are rooms, and of what kind.
 
 use glam::IVec2;
-use karst_base::{SettingError, Stream, check_range, mix};
+use karst_base::{SettingError, check_range, mix};
+
+use super::growth::{Coins, Floor};
 
 const MAX_SIDE: i32 = 64;
-/// A floor with more rooms is big.
-const SMALL_FLOOR: usize = 16;
-/// The rooms that all attempts at one plan may place. It bounds the time, whatever the settings.
-const EFFORT: usize = 40_000;
-/// Floors that are grown until they are full, to find what fits.
-const SOUNDINGS: usize = 32;
+/// The cells, with their border, of the usual grid and of the largest.
+const SMALL: usize = 128;
+const LARGE: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -51,6 +50,24 @@ impl Default for PlanSettings {
             special_rooms: vec!["shop".into(), "treasure".into()],
             has_secret_room: true,
         }
+    }
+}
+
+impl Kind {
+    /// In a plan that has a byte for each cell, where 0 is no room.
+    pub const fn code(self) -> u8 {
+        match self {
+            Self::Start => 1,
+            Self::Normal => 2,
+            Self::Boss => 3,
+            Self::Secret => 4,
+            Self::Special(index) => 5 + index,
+        }
+    }
+
+    pub(super) fn of_code(code: u8) -> Self {
+        let usual = [Self::Start, Self::Normal, Self::Boss, Self::Secret];
+        usual.into_iter().find(|kind| kind.code() == code).unwrap_or(Self::Special(code.saturating_sub(5)))
     }
 }
 
@@ -113,166 +130,10 @@ pub struct Planner {
     proofs: Vec<(usize, Plan)>,
 }
 
-/// Coin tosses, many from one draw.
-struct Coins {
-    stream: Stream,
-    bits: u64,
-    left: u32,
-}
-
-impl Coins {
-    fn new(seed: u64) -> Self {
-        Self { stream: Stream::new(seed, "dungeon layout"), bits: 0, left: 0 }
-    }
-
-    fn toss(&mut self, count: u32) -> usize {
-        if self.left < count {
-            (self.bits, self.left) = (self.stream.bits(), 64);
-        }
-        let result = self.bits & ((1 << count) - 1);
-        (self.bits, self.left) = (self.bits >> count, self.left - count);
-        result as usize
-    }
-
-    fn below(&mut self, count: usize) -> usize {
-        (self.toss(16) * count) >> 16
-    }
-}
-
-/// A floor in the making, on a grid with a border.
-struct Floor<'a> {
-    settings: &'a PlanSettings,
-    steps: [isize; 4],
-    /// For each cell, the rooms that it touches, and `TAKEN` for a room or the border.
-    cells: Vec<u8>,
-    /// Each with its distance.
-    rooms: Vec<(usize, u32)>,
-    /// Of places in `rooms`.
-    queue: Vec<usize>,
-}
-
-const TAKEN: u8 = 0x10;
-
-impl<'a> Floor<'a> {
-    fn new(settings: &'a PlanSettings, count: usize) -> Self {
-        let (width, depth) = (settings.grid_size.x as usize + 2, settings.grid_size.y as usize + 2);
-        Self {
-            settings,
-            steps: [-(width as isize), 1, width as isize, -1],
-            cells: vec![0; width * depth],
-            rooms: Vec::with_capacity(count),
-            queue: Vec::with_capacity(4 * count),
-        }
-    }
-
-    fn width(&self) -> usize {
-        self.steps[2] as usize
-    }
-
-    fn add(&mut self, cell: usize, distance: u32) {
-        self.queue.push(self.rooms.len());
-        self.rooms.push((cell, distance));
-        self.cells[cell] += TAKEN;
-        self.steps.iter().for_each(|&step| self.cells[cell.wrapping_add_signed(step)] += 1);
-    }
-
-    /// Breadth first, until it has `count` rooms or is full. A room is skipped if `tosses` coins all come up tails.
-    fn grow(&mut self, count: usize, tosses: u32, coins: &mut Coins) {
-        let (width, start) = (self.width(), self.settings.start_cell + 1);
-        self.cells.fill(TAKEN);
-        let inner = self.cells.chunks_exact_mut(width).skip(1).take(self.settings.grid_size.y as usize);
-        inner.for_each(|row| row[1..width - 1].fill(0));
-        self.rooms.clear();
-        self.queue.clear();
-        self.add(start.y as usize * width + start.x as usize, 0);
-        let (mut next, mut has_space) = (0, true);
-        while self.rooms.len() < count {
-            if next == self.queue.len() {
-                // All coins have lost. Each room gets another turn, the start first.
-                if !std::mem::take(&mut has_space) {
-                    return;
-                }
-                self.queue.clear();
-                self.queue.extend(0..self.rooms.len());
-                next = 0;
-            }
-            let ((cell, distance), first_side) = (self.rooms[self.queue[next]], coins.toss(2));
-            next += 1;
-            for side in first_side..first_side + 4 {
-                let neighbour = cell.wrapping_add_signed(self.steps[side % 4]);
-                if self.cells[neighbour] == 1 && self.rooms.len() < count {
-                    has_space = true;
-                    if coins.toss(tosses) != 0 {
-                        self.add(neighbour, distance + 1);
-                        if count > SMALL_FLOOR && self.rooms.len().is_multiple_of(8) {
-                            self.queue.push(0);
-                        }
-                    }
-                }
-            }
-        }
-    }
-
-    /// Gives each room its kind, if there is a place for all.
-    fn cast(&mut self, coins: &mut Coins) -> Option<Plan> {
-        let (specials, width) = (self.settings.special_rooms.len(), self.width());
-        let Self { queue: dead_ends, rooms, cells, .. } = self;
-        dead_ends.clear();
-        dead_ends.extend((1..rooms.len()).filter(|&room| cells[rooms[room].0] == TAKEN + 1));
-        let farthest = (0..dead_ends.len()).max_by_key(|&end| rooms[dead_ends[end]].1)?;
-        let boss = Some(dead_ends.swap_remove(farthest))
-            .filter(|&boss| rooms[boss].1 > 1 && dead_ends.len() >= specials)?;
-        let planned = |cell: usize, kind, distance| PlannedRoom {
-            cell: IVec2::new((cell as u32 % width as u32) as i32, (cell as u32 / width as u32) as i32) - 1,
-            kind,
-            distance,
-        };
-        let mut plan = Vec::with_capacity(rooms.len() + 1);
-        plan.extend(rooms.iter().map(|&(cell, distance)| planned(cell, Kind::Normal, distance)));
-        (plan[0].kind, plan[boss].kind) = (Kind::Start, Kind::Boss);
-        for special in 0..specials {
-            plan[dead_ends.swap_remove(coins.below(dead_ends.len()))].kind = Kind::Special(special as u8);
-        }
-        if self.settings.has_secret_room {
-            let cell = self.secret_cell(self.rooms[boss].0, coins)?;
-            let beside = self.rooms.iter().filter(|(room, _)| [1, width].contains(&room.abs_diff(cell)));
-            plan.push(planned(cell, Kind::Secret, beside.map(|(_, distance)| distance + 1).min()?));
-        }
-        Some(plan)
-    }
-
-    fn secret_cell(&mut self, boss: usize, coins: &mut Coins) -> Option<usize> {
-        self.steps.iter().for_each(|&step| self.cells[boss.wrapping_add_signed(step)] |= TAKEN);
-        let worth = |&touches: &u8| if touches < TAKEN { touches.min(3) } else { 0 };
-        let best = self.cells.iter().map(worth).max().filter(|&best| best > 0)?;
-        let drawn = coins.below(self.cells.iter().filter(|cell| worth(cell) == best).count());
-        self.cells.iter().enumerate().filter(|(_, cell)| worth(cell) == best).nth(drawn).map(|(cell, _)| cell)
-    }
-
-    fn find(&mut self, count: usize, coins: &mut Coins) -> Option<Plan> {
-        let attempts = (EFFORT / count.max(1)).max(SOUNDINGS);
-        (0..attempts).find_map(|attempt| {
-            // Where dead ends are scarce, rooms that branch more give more of them.
-            self.grow(count, if attempt < attempts / 2 { 1 } else { 1 + attempt as u32 % 3 }, coins);
-            (self.rooms.len() == count).then(|| self.cast(coins))?
-        })
-    }
-
-    /// The largest of some floors that were grown until they were full.
-    fn fullest(&mut self) -> Option<(usize, Plan)> {
-        let mut coins = Coins::new(0);
-        let sound = |_| {
-            self.grow(usize::MAX, 1, &mut coins);
-            Some((self.rooms.len(), self.cast(&mut coins)?))
-        };
-        (0..SOUNDINGS).filter_map(sound).max_by_key(|(count, _)| *count)
-    }
-}
-
 impl Planner {
     pub fn new(settings: PlanSettings) -> Result<Self, SettingError> {
         settings.check()?;
-        let (mut floor, IVec2 { x: columns, y: rows }) = (Floor::new(&settings, 0), settings.grid_size);
+        let (mut floor, IVec2 { x: columns, y: rows }) = (Floor::<LARGE>::new(&settings), settings.grid_size);
         let cap = if settings.max_rooms == 0 { usize::MAX } else { settings.max_rooms as usize };
         let is_crowded = settings.room_count(settings.random_rooms).min(cap) > (columns * rows / 3) as usize;
         let fullest = is_crowded.then(|| floor.fullest()).flatten();
@@ -286,7 +147,7 @@ impl Planner {
                 _ => {
                     let is_possible =
                         count <= (columns * rows) as usize && count > settings.special_rooms.len() + 2;
-                    is_possible.then(|| floor.find(count, &mut Coins::new(0))).flatten().map(|plan| (count, plan)).ok_or_else(|| {
+                    (is_possible && floor.find(count, &mut Coins::new(0))).then(|| (count, floor.plan())).ok_or_else(|| {
                         let wanted = ["boss"].into_iter().chain(settings.special_rooms.iter().map(String::as_str));
                         let wanted: Vec<_> = wanted.chain(settings.has_secret_room.then_some("secret")).collect();
                         format!(
@@ -313,8 +174,37 @@ impl Planner {
     }
 
     pub fn plan(&self, seed: i64) -> Plan {
-        let mut coins = Coins::new(self.floor_seed(seed));
+        if self.is_small() {
+            self.grow::<SMALL, _>(seed, |grown| grown.map_or_else(Plan::clone, Floor::plan))
+        } else {
+            self.grow::<LARGE, _>(seed, |grown| grown.map_or_else(Plan::clone, Floor::plan))
+        }
+    }
+
+    /// Writes the `Kind::code` of each cell, row by row. For the usual grid it allocates nothing.
+    pub fn write_plan(&self, seed: i64, cells: &mut [u8]) {
+        let is_written = self.is_small()
+            && self.grow::<SMALL, _>(seed, |grown| grown.map(|floor| floor.write(cells)).is_ok());
+        if !is_written {
+            cells.fill(0);
+            for PlannedRoom { cell, kind, .. } in self.plan(seed) {
+                cells[(cell.y * self.settings.grid_size.x + cell.x) as usize] = kind.code();
+            }
+        }
+    }
+
+    fn is_small(&self) -> bool {
+        (self.settings.grid_size + 2).element_product() as usize <= SMALL
+    }
+
+    /// `read` gets the floor, or the proof if this seed finds none.
+    fn grow<const CELLS: usize, T>(
+        &self,
+        seed: i64,
+        read: impl FnOnce(Result<&Floor<CELLS>, &Plan>) -> T,
+    ) -> T {
+        let (mut coins, mut floor) = (Coins::new(self.floor_seed(seed)), Floor::new(&self.settings));
         let (count, proof) = &self.proofs[coins.below(self.proofs.len())];
-        Floor::new(&self.settings, *count).find(*count, &mut coins).unwrap_or_else(|| proof.clone())
+        read(if floor.find(*count, &mut coins) { Ok(&floor) } else { Err(proof) })
     }
 }

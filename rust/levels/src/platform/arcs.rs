@@ -13,6 +13,8 @@ const MOST_COLUMNS: i32 = MIDDLE - 2;
 const LEEWAY: f32 = 0.025;
 /// By how much feet must clear a ledge.
 const CLEARANCE: f32 = 0.05;
+/// A platform still catches feet that are this far below its top.
+const CATCH: f32 = 0.1;
 const MOST_TURNS: f32 = 16.0;
 const TOUCH: f32 = 1e-3;
 
@@ -57,7 +59,7 @@ impl Arc {
 
 impl Arcs {
     pub fn new(moves: &Moves) -> Self {
-        let first_row = -((moves.jump_height + moves.body_size.y).ceil() as i32);
+        let first_row = -((moves.jump_height + moves.height()).ceil() as i32);
         let ending_in = |row| {
             std::array::from_fn(|bit| {
                 let mut all = arcs_to(moves, IVec2::new(bit as i32 - MIDDLE, row), first_row);
@@ -91,6 +93,8 @@ fn arcs_to(moves: &Moves, target: IVec2, first_row: i32) -> Vec<Arc> {
     if target.x.abs() > MOST_COLUMNS || target == IVec2::ZERO {
         return all;
     }
+    // How far from a tile's middle it may land: with half of its body on it, and not missing it if it is late.
+    let landing = (0.5 + moves.body_size.x / 2.0 - 2.0 * LEEWAY * speed).clamp(0.0, 0.5);
     // Where it sets off, where it steers first, and from what. A jump may start at the edge, or go round an overhang.
     let mut launches = vec![(true, 0.0, 0.0, Footing::Any), (false, 0.0, 0.0, Footing::Ladder)];
     for side in [-1.0, 1.0] {
@@ -101,13 +105,13 @@ fn arcs_to(moves: &Moves, target: IVec2, first_row: i32) -> Vec<Arc> {
         ]);
     }
     for (is_jump, start, via, footing) in launches {
-        let ceilings = (moves.body_rows()..).map(|rows| (rows as f32 - moves.body_size.y, Some(-rows)));
+        let ceilings = (moves.body_rows()..).map(|rows| (rows as f32 - moves.height(), Some(-rows)));
         let ceilings = ceilings.take_while(|(top, _)| is_jump && *top < moves.jump_height);
         for (top, ceiling) in ceilings.chain([(if is_jump { moves.jump_height } else { 0.0 }, None)]) {
             let flight = Flight { is_jump, top, start, via, turn: 0.0, end: end.x };
             let airborne = flight.time_down_at(moves, end.y);
-            // It lands with half of its body on the tile, but a fall that goes on must be in the middle.
-            let allowed = if target.y == DEPTH { 0.0 } else { 0.5 } + TOUCH;
+            // A fall that goes on must be in the middle of its column.
+            let allowed = if target.y == DEPTH { 0.0 } else { landing } + TOUCH;
             if end.y + top < CLEARANCE || (end.x - start).abs() > speed * airborne + allowed {
                 continue;
             }
@@ -142,8 +146,7 @@ fn sweep(moves: &Moves, flight: &Flight, first_row: i32, last_row: i32) -> Vec<[
     };
     let masks = |row: i32| {
         // The body is in this row while its feet are between these.
-        let (highest, lowest) =
-            ((row as f32 - 1.0 + TOUCH).max(-top), row as f32 + moves.body_size.y - TOUCH);
+        let (highest, lowest) = ((row as f32 - 1.0 + TOUCH).max(-top), row as f32 + moves.height() - TOUCH);
         let (up_from, down_to, mut free) = (lowest.min(0.0), lowest.min(last_row as f32), 0);
         if highest <= up_from {
             free |= columns(moves.time_to_rise(-up_from), moves.time_to_rise(-highest));
@@ -152,7 +155,14 @@ fn sweep(moves: &Moves, flight: &Flight, first_row: i32, last_row: i32) -> Vec<[
             free |= columns(flight.time_down_at(moves, highest), flight.time_down_at(moves, down_to));
         }
         let (surface, passing) = (row as f32 - 1.0, flight.time_down_at(moves, row as f32 - 1.0));
-        [free, if surface >= -top - CLEARANCE && row <= last_row { columns(passing, passing) } else { 0 }]
+        [
+            free,
+            if surface >= -top - CLEARANCE && row <= last_row {
+                columns(passing, flight.time_down_at(moves, surface + CATCH))
+            } else {
+                0
+            },
+        ]
     };
     (first_row..=last_row.max(0)).map(masks).collect()
 }

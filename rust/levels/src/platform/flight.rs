@@ -67,8 +67,13 @@ impl Moves {
         self.time_to_fall(self.jump_height) - self.time_to_fall(self.jump_height - height)
     }
 
+    /// With some slack, since a body jams in a gap that is just as tall as it is.
+    pub(super) fn height(&self) -> f32 {
+        self.body_size.y + 0.02
+    }
+
     pub(super) fn body_rows(&self) -> i32 {
-        self.body_size.y.ceil() as i32
+        self.height().ceil() as i32
     }
 }
 

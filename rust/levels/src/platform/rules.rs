@@ -38,7 +38,7 @@ pub fn broken_route_rule(route: &Route, surface_at: impl Fn(IVec2) -> Surface) -
         };
         let is_ballistic = |three: &[Vec2]| {
             let slowing = three[0].y - 2.0 * three[1].y + three[2].y - gravity * tick * tick;
-            let head = three[1].y - size.y - route.moves.jump_speed() * tick - 0.01;
+            let head = three[1].y - size.y - route.moves.jump_speed() * tick - 0.03;
             slowing.abs() < 2e-3
                 || (slowing > 0.0 && across(three[1], head, size.x / 2.0, &|above| above.is_solid))
         };

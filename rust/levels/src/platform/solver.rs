@@ -13,7 +13,7 @@ use super::terrain::{MIDDLE, Surface, Terrain};
 use crate::Grid;
 
 /// A body of 4 rows that jumps 12, and the depth of a steered fall.
-const MOST_ROWS: usize = 17 + DEPTH as usize;
+const MOST_ROWS: usize = 18 + DEPTH as usize;
 
 #[derive(Clone, Copy)]
 pub(super) enum Way<'a> {

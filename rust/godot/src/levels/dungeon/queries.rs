@@ -4,6 +4,7 @@ use glam::IVec2;
 use godot::classes::Image;
 use godot::classes::image::Format;
 use godot::prelude::*;
+use karst_base::check_range;
 use karst_levels::dungeon::{Kind, Tile, broken_rule};
 
 use super::blocks::color_of;
@@ -128,23 +129,17 @@ impl KarstDungeon {
     }
 
     /// The plan that a seed would give, without building it: a byte for each cell, row by row. 0 is no room, 1 the start, 2 normal,
-    /// 3 the boss, 4 the secret, and from 5 on come `special_rooms`. Empty on an error.
+    /// 3 the boss, 4 the secret, and from 5 on come `special_rooms`. With a `count`, the plans of the next seeds follow. Empty on an error.
     #[func]
-    fn get_plan(&mut self, seed: i64) -> PackedByteArray {
-        let cells = self.planner().map(|planner| {
-            let (mut cells, size) = (PackedByteArray::new(), planner.settings.grid_size);
-            cells.resize(size.element_product() as usize);
-            let bytes = cells.as_mut_slice();
-            for room in planner.plan(seed) {
-                bytes[(room.cell.y * size.x + room.cell.x) as usize] = match room.kind {
-                    Kind::Start => 1,
-                    Kind::Normal => 2,
-                    Kind::Boss => 3,
-                    Kind::Secret => 4,
-                    Kind::Special(index) => 5 + index,
-                };
+    fn get_plan(&mut self, seed: i64, #[opt(default = 1)] count: i64) -> PackedByteArray {
+        let cells = self.planner().and_then(|planner| {
+            let (mut cells, area) =
+                (PackedByteArray::new(), planner.settings.grid_size.element_product() as usize);
+            cells.resize(area * check_range("count", count, 1..=100_000)? as usize);
+            for (index, plan) in (0..).zip(cells.as_mut_slice().chunks_exact_mut(area)) {
+                planner.write_plan(seed.wrapping_add(index), plan);
             }
-            cells
+            Ok(cells)
         });
         self.note(cells).unwrap_or_default()
     }
