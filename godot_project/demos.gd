@@ -6,6 +6,7 @@ const SCENES: Array[String] = [
 	"res://terrain/terrain.tscn",
 	"res://endless/endless.tscn",
 	"res://navigation/navigation.tscn",
+	"res://swarm/swarm.tscn",
 	"res://stealth/stealth.tscn",
 	"res://steering/steering.tscn",
 	"res://dungeon/dungeon.tscn",

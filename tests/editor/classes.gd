@@ -143,8 +143,6 @@ func another(property, value, root):
 	match property.type:
 		TYPE_INT:
 			return 1 - mini(value, 1) if property.hint == PROPERTY_HINT_ENUM else value + 1
-		TYPE_VECTOR3I:
-			return value + Vector3i.ONE
 		TYPE_OBJECT when property.hint == PROPERTY_HINT_NODE_TYPE:
 			return root.get_child(maxi(NAMED_KINDS.find(kind) + 1, 0))
 		TYPE_OBJECT:
@@ -170,6 +168,7 @@ func another(property, value, root):
 		Color.RED
 	]
 	others += [
+		Vector3i(3, 2, 1),
 		Rect2(0, 0, 0.5, 0.5),
 		PackedFloat32Array([1]),
 		PackedByteArray([1]),

@@ -12,10 +12,27 @@ func _ready():
 	var tree = scene.get_node("Flyer").behavior_tree
 	var has_tree = tree.source.contains("Selector") and tree.get_last_error().is_empty()
 	var was_freed = await _frees_in_handlers(scene)
-	var is_baked = scene.get_node("NavGrid3D").is_baked() and _has_its_level_files()
+	var is_baked = (
+		scene.get_node("NavGrid3D").is_baked() and _has_its_level_files() and _has_its_models()
+	)
 	if catchers.size() == 2 and has_tree and was_freed and is_baked and _has_its_maps():
 		print("smoke test passed: a walker and a flyer caught the player")
 	get_tree().quit()
+
+
+func _has_its_models():
+	var grid = NavGrid3D.new()
+	grid.size = Vector3(8, 8, 8)
+	add_child(grid)
+	grid.position.y = 1000
+	grid.bake()
+	grid.team_planner = NavGrid3D.TEAM_LEARNED
+	grid.algorithm = NavGrid3D.ALGORITHM_FOCAL
+	grid.learned_guidance = true
+	var paths = grid.plan_agents([Vector3i.ZERO], [Vector3i.ONE * 7])
+	paths.append(grid.find_cell_path(Vector3i.ZERO, Vector3i.ONE * 7))
+	grid.free()
+	return paths.all(func(path): return path.status == KarstPath.STATUS_FOUND)
 
 
 func _has_its_level_files():

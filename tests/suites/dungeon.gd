@@ -32,6 +32,28 @@ func test_many_plans_at_once_are_those_of_each_seed():
 	check(dungeon.get_plan(7) != dungeon.get_plan(8) and dungeon.get_plan(7, 0).is_empty())
 
 
+func test_a_new_generator_takes_over_a_map_from_one_that_is_gone():
+	var tiles = {tile_set = KarstPlatformLevel.make_default_tile_set()}
+	var used = add(TileMapLayer.new(), tiles)
+	var clean = add(TileMapLayer.new(), tiles)
+	add(KarstPlatformLevel.new(), {tile_map_layer = used}).queue_free()
+	add(KarstDungeon.new(), {tile_map_layer = used, seed = 1}).free()
+	for map in [used, clean]:
+		add(KarstDungeon.new(), {tile_map_layer = map, seed = 2})
+	await frames(2)
+	check_equal(used.get_used_cells().size(), clean.get_used_cells().size())
+
+
+func test_each_door_has_a_position_that_the_room_behind_it_shares():
+	var dungeon = add(KarstDungeon.new())
+	var start = dungeon.get_rooms()[0]
+	for index in start.doors.size():
+		var side = Vector3(start.doors[index].x, 0, start.doors[index].y)
+		var door = start.door_positions[index]
+		check_equal([dungeon.get_room_at(door), dungeon.get_room_at(door - side * 2)], [{}, start])
+		check(door in dungeon.get_room_at(door + side * 2).door_positions)
+
+
 func test_spawn_scenes_are_put_at_their_points_and_go_with_the_floor():
 	var scene = PackedScene.new()
 	var imp = Marker3D.new()
@@ -45,6 +67,7 @@ func test_spawn_scenes_are_put_at_their_points_and_go_with_the_floor():
 	var places = get_tree().get_nodes_in_group("imps").map(func(it): return it.global_position)
 	var enemies = dungeon.get_spawn_points().filter(func(it): return it.kind == "enemy")
 	check(places.size() > 3)
+	check_equal(get_tree().get_first_node_in_group("imps").get_meta("spawn_tile"), enemies[0].tile)
 	check_equal(places, enemies.map(func(it): return it.position))
 
 

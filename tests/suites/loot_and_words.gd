@@ -1,6 +1,7 @@
 extends "res://suite.gd"
 
-const OWN_LOOT := """LootTables(version: 1, items: [(id: "gem"), (id: "axe", kind: Melee, locked: true)],
+const OWN_LOOT := """LootTables(version: 1,
+	items: [(id: "gem"), (id: "axe", kind: Melee, locked: true)],
 	tables: {"chest": (entries: [(item: "gem"), (item: "axe", weight: 3, min_depth: 2)])})"""
 
 
@@ -80,6 +81,28 @@ func test_a_quest_asks_only_for_what_the_game_has():
 	grammar.facts["place"] = []
 	check_equal(grammar.expand(), {})
 	check_contains(grammar.get_last_error(), "no choice")
+
+
+func test_a_misspelt_fact_is_named_and_null_is_no_choice():
+	var grammar = add(KarstGrammar.new(), {facts = {monsters = ["rat"]}})
+	check_equal(grammar.expand(), {})
+	check_contains(grammar.get_last_error(), "monsters")
+	check_equal(with(grammar, {facts = {monster = null, item = [], place = [null]}}).expand(), {})
+	check_contains(grammar.get_last_error(), "item, monster, place")
+
+
+func test_an_item_carries_its_data_and_a_count_may_be_one_number():
+	var text = """LootTables(version: 1, items: [(id: "gem", data: {"icon": "res://gem.png"})],
+		tables: {"chest": (rolls: 2, entries: [(item: "gem", count: 3)])})"""
+	var loot = add(KarstLoot.new(), {tables = load(write_file("gems.ron", text))})
+	var inventory = add(KarstInventory.new())
+	inventory.add(loot.roll()[0])
+	inventory.load_state(inventory.save_state())
+	var gems = inventory.get_items()[0]
+	check_equal([gems.count, gems.data], [6, {icon = "res://gem.png"}])
+	for slip in [["misnamed.ron", "l" + text.substr(1)], ["headed.ron", "# mine\n" + text]]:
+		check_equal(with(loot, {tables = load(write_file(slip[0], slip[1]))}).roll(), [])
+		check_contains(loot.get_last_error(), "must begin with `LootTables(`")
 
 
 func test_a_grammar_reads_your_own_rules():

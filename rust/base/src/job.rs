@@ -35,6 +35,12 @@ impl Progress {
         self.check()
     }
 
+    /// The same, for work that keeps its own count.
+    pub fn reach(&self, units: u64) -> Result<(), Cancelled> {
+        self.done.store(units, Relaxed);
+        self.check()
+    }
+
     #[inline]
     pub fn check(&self) -> Result<(), Cancelled> {
         if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }

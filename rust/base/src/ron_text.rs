@@ -23,7 +23,7 @@ impl<'a> Unparsed<'a> {
 #[derive(Deserialize)]
 struct Header<'a> {
     #[serde(borrow)]
-    version: Unparsed<'a>,
+    version: Option<Unparsed<'a>>,
 }
 
 /// A RON file's text.
@@ -70,7 +70,12 @@ impl<'a> RonText<'a> {
             return Err(TextError::at(self.0, own, format!("the file must begin with `{title}(`")));
         }
         let after_title = own.as_ptr() as usize - self.0.as_ptr() as usize + own.len();
-        self.check_version(self.parse_slice::<Header>(&self.0[after_title..])?.version, newest).map(|_| self)
+        let missing = || TextError::at(self.0, own, format!("the field `version: {newest}` is missing"));
+        self.check_version(
+            self.parse_slice::<Header>(&self.0[after_title..])?.version.ok_or_else(missing)?,
+            newest,
+        )
+        .map(|_| self)
     }
 
     /// Refuses a format version that this release does not know.
@@ -95,7 +100,7 @@ impl<'a> RonText<'a> {
             match cause.code {
                 ron::Error::ExceededRecursionLimit => error.message = "the text is nested too deeply".into(),
                 ron::Error::SuggestRawIdentifier(_) | ron::Error::ExpectedIdentifier => {
-                    error.message = "expected a name here; fields are written as `name: value`".into();
+                    error.message = "expected a name here; fields are written as `name: value`, and a choice such as `Medium` without quotes".into();
                 }
                 _ => {}
             }

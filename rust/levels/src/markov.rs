@@ -144,7 +144,9 @@ impl Chain {
                 self.options(state, length, Some(index)).map(|option| option.1).sum();
         }
         let cause = match self.prefixes.first() {
-            _ if self.chances[0][0] == 0.0 => "nothing; widen min_length and max_length",
+            _ if self.chances[0][0] == 0.0 => {
+                "nothing; give each example a line of its own, or widen min_length and max_length"
+            }
             Some(start) if start.chance == 0.0 => {
                 "only copies of the examples; lower order, add examples or set allows_copies"
             }

@@ -215,3 +215,18 @@ fn the_checker_notices_a_spoilt_floor() {
     };
     assert_eq!(spoilt(wall_up), "a door is blocked, or leads nowhere");
 }
+
+#[test]
+fn a_floor_has_one_boss_and_a_slip_in_a_kind_is_named() {
+    let hall = r#"(rows: ["....", "....", "...."]),"#;
+    let with = |room: &str| small_rooms(&format!("{hall} {room}"));
+    let floor =
+        with(r#"(kind: "boss", scene: "lair.tscn"), (kind: "library", scene: "a.tscn")"#).unwrap().furnish(1);
+    assert_eq!(floor.spawns.iter().filter(|spawn| spawn.kind == SpawnKind::Boss).count(), 1);
+    assert!(with(r#"(rows: ["....", ".B..", "...."])"#).err().unwrap().contains("its kind is not"));
+    for slip in ["Shop", "shpo", "shops"] {
+        assert!(
+            with(&format!(r#"(kind: "{slip}", scene: "a.tscn")"#)).err().unwrap().contains("\"shop\" meant")
+        );
+    }
+}

@@ -4,15 +4,16 @@ use std::sync::OnceLock;
 
 use glam::IVec3;
 
-use crate::Octree;
 use crate::components::Components;
 use crate::octree::{Cube, Draft, Leaf, cells_between};
 use crate::search::Clusters;
+use crate::{Coarse, Octree};
 
 #[derive(Clone)]
 pub struct Grid {
     tree: Octree,
     components: OnceLock<Components>,
+    coarse: OnceLock<Coarse>,
     pub(crate) clusters: Clusters,
 }
 
@@ -24,7 +25,7 @@ impl Grid {
     }
 
     pub(crate) fn unlabelled(tree: Octree) -> Self {
-        Self { tree, components: OnceLock::new(), clusters: Clusters::default() }
+        Self { tree, components: OnceLock::new(), coarse: OnceLock::new(), clusters: Clusters::default() }
     }
 
     /// Finds which cells are joined now, and not in the next search.
@@ -61,7 +62,12 @@ impl Grid {
 
     fn forget(&mut self, low: IVec3, high: IVec3) {
         self.components.take();
+        self.coarse.take();
         self.clusters.forget(low, high);
+    }
+
+    pub(crate) fn coarse(&self) -> &Coarse {
+        self.coarse.get_or_init(|| Coarse::new(&self.tree))
     }
 
     fn components(&self) -> &Components {

@@ -15,6 +15,8 @@ pub enum Status {
     /// The search reached its memory limit.
     OutOfBudget,
     Cancelled,
+    /// Two agents have one start or one goal.
+    Conflicting,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,24 +1,8 @@
 mod common;
 
+use common::public_file;
 use glam::IVec3;
 use karst_nav::{Algorithm, Grid, Planner, Searcher, Status, Weights, read_map};
-
-/// The public maps are not part of the repository. CI must have them.
-fn public_file(name: &str) -> Option<Vec<u8>> {
-    let folder = std::env::var("KARST_DATA")
-        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data").into());
-    let file = std::fs::read(format!("{folder}/{name}")).ok();
-    if file.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "{name} is not in {folder}; set KARST_DATA");
-        // Straight to the stream, past the harness's capture.
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("skipped: {name} is not in {folder}\n").as_bytes(),
-        )
-        .unwrap();
-    }
-    file
-}
 
 /// Checks every `stride`th query. The one-way searches get a budget, since some queries take them minutes.
 fn check_published(map: &str, scenario: &str, stride: usize, query: fn(&[f64]) -> (IVec3, IVec3, f64)) {

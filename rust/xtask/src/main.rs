@@ -20,7 +20,7 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run a demo: main, terrain, endless, navigation, stealth, steering, dungeon, platform or crowd
+  demo [NAME]     build and run a demo: main, terrain, endless, navigation, swarm, stealth, steering, dungeon, platform or crowd
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   bench           measure the speed ratios
@@ -85,9 +85,13 @@ fn bench() -> Result<()> {
         })
     })?;
     println!();
-    [["karst-terrain", "erosion"], ["karst-nav", "maps"]].into_iter().try_for_each(|[package, bench]| {
-        process::run(process::cargo().args(["bench", "--locked", "--quiet", "-p", package, "--bench", bench]))
-    })
+    [["karst-terrain", "erosion"], ["karst-nav", "maps"], ["karst-nav", "teams"], ["karst-nav", "guide"]]
+        .into_iter()
+        .try_for_each(|[package, bench]| {
+            process::run(
+                process::cargo().args(["bench", "--locked", "--quiet", "-p", package, "--bench", bench]),
+            )
+        })
 }
 
 fn main() -> ExitCode {

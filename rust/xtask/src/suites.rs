@@ -10,11 +10,12 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process};
 
-const DEMOS: [(&str, &str); 9] = [
+const DEMOS: [(&str, &str); 10] = [
     ("main", "res://main.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
     ("endless", "res://endless/endless.tscn"),
     ("navigation", "res://navigation/navigation.tscn"),
+    ("swarm", "res://swarm/swarm.tscn"),
     ("stealth", "res://stealth/stealth.tscn"),
     ("steering", "res://steering/steering.tscn"),
     ("dungeon", "res://dungeon/dungeon.tscn"),

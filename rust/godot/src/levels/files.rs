@@ -51,8 +51,13 @@ pub const FILE_CLASSES: [(&str, &str); 4] = [
 ];
 
 pub fn class_of_file(text: &str) -> Option<&'static str> {
+    // Even with a mistake in or before that name, so that its own reader can say so.
     let own = RonText::new(text).title();
-    FILE_CLASSES.iter().find(|(title, _)| *title == own).map(|(_, class)| *class)
+    let titles = [own]
+        .into_iter()
+        .chain(text.lines().filter(|_| own.is_empty()).map(|line| RonText::new(line).title()));
+    let class_of = |own: &str| FILE_CLASSES.iter().find(|(title, _)| title.eq_ignore_ascii_case(own));
+    titles.take(20).find_map(class_of).map(|(_, class)| *class)
 }
 
 /// The scenes that a text names.

@@ -120,7 +120,12 @@ impl KarstGrammar {
             .map(Array::upcast_any_array)
             .or_else(|_| value.try_to::<AnyArray>())
         {
-            Ok(all) => all.iter_shared().map(|choice| choice.stringify().to_string()).collect(),
+            Ok(all) => all
+                .iter_shared()
+                .filter(|choice| !choice.is_nil())
+                .map(|choice| choice.stringify().to_string())
+                .collect(),
+            Err(_) if value.is_nil() => Vec::new(),
             Err(_) => vec![value.stringify().to_string()],
         };
         self.facts.0.iter_shared().map(|(name, value)| (name.to_string(), choices(value))).collect()

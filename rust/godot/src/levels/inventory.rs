@@ -15,12 +15,15 @@ const CLASS: &str = "KarstInventory";
 pub fn describe(Stack { item, count }: &Stack) -> VarDictionary {
     let mut stats = VarDictionary::new();
     item.stats.iter().for_each(|(name, value)| stats.set(name.as_str(), *value));
+    let mut data = VarDictionary::new();
+    item.data.iter().for_each(|(name, value)| data.set(name.as_str(), value.as_str()));
     dictionary([
         ("id", item.id.to_variant()),
         ("name", item.name.to_variant()),
         ("kind", item.kind.name().to_variant()),
         ("slot", item.slot.to_variant()),
         ("stats", stats.to_variant()),
+        ("data", data.to_variant()),
         ("count", count.to_variant()),
     ])
 }
@@ -35,8 +38,9 @@ fn read(entries: &AnyDictionary) -> Result<Stack, SettingError> {
             "name" => item.name = text()?,
             "slot" => item.slot = text()?,
             "kind" => {
-                let kind =
-                    ItemKind::ALL.into_iter().find(|kind| text().is_ok_and(|text| text == kind.name()));
+                let kind = ItemKind::ALL
+                    .into_iter()
+                    .find(|kind| text().is_ok_and(|text| text.eq_ignore_ascii_case(kind.name())));
                 item.kind = kind.ok_or_else(|| {
                     wrong(&format!("one of {}", ItemKind::ALL.map(ItemKind::name).join(", ")))
                 })?;
@@ -52,9 +56,19 @@ fn read(entries: &AnyDictionary) -> Result<Stack, SettingError> {
                     .and_then(|stats| stats.iter_shared().map(stat).collect());
                 item.stats = stats.ok_or_else(|| wrong("a dictionary of numbers"))?;
             }
+            "data" => {
+                let entry = |(name, value): (Variant, Variant)| {
+                    Some((name.stringify().to_string(), value.try_to_relaxed::<GString>().ok()?.into()))
+                };
+                let data = value
+                    .try_to::<AnyDictionary>()
+                    .ok()
+                    .and_then(|data| data.iter_shared().map(entry).collect());
+                item.data = data.ok_or_else(|| wrong("a dictionary of texts"))?;
+            }
             _ => {
                 return Err(SettingError(format!(
-                    "an item has no \"{key}\"; it has id, name, kind, slot, stats and count"
+                    "an item has no \"{key}\"; it has id, name, kind, slot, stats, data and count"
                 )));
             }
         }

@@ -18,7 +18,7 @@ const CLASS: &str = "KarstLoot";
 
 /// Draws items from weighted tables, by depth, and keeps what has been unlocked from run to run.
 ///
-/// An item is a dictionary with `id`, `name`, `kind`, `slot`, `stats` and `count`, which a `KarstInventory` takes as it is.
+/// An item is a dictionary with `id`, `name`, `kind`, `slot`, `stats`, `data` and `count`, which a `KarstInventory` takes as it is.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct KarstLoot {

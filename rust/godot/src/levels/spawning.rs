@@ -35,11 +35,21 @@ impl Scenes {
     }
 }
 
+pub struct Placed {
+    pub scene: Gd<PackedScene>,
+    pub position: Variant,
+    pub kind: String,
+    pub tile: glam::IVec2,
+}
+
 /// Each scene goes to its global position, and keeps its own as an offset. Their scripts may free the parent.
-pub fn add_scenes(mut parent: Gd<Node>, scenes: &[(Gd<PackedScene>, Variant)]) {
-    for (scene, position) in scenes {
+pub fn add_scenes(mut parent: Gd<Node>, scenes: &[Placed]) {
+    let mut misfit = None;
+    for Placed { scene, position, kind, tile } in scenes {
         let is_wanted = parent.is_instance_valid() && parent.get_parent().is_some();
-        let Some(scene) = is_wanted.then(|| scene.instantiate()).flatten() else { continue };
+        let Some(mut scene) = is_wanted.then(|| scene.instantiate()).flatten() else { continue };
+        scene.set_meta("spawn_kind", &kind.to_variant());
+        scene.set_meta("spawn_tile", &tile.engine().to_variant());
         if let (Ok(mut scene), Ok(position)) =
             (scene.clone().try_cast::<Node3D>(), position.try_to::<Vector3>())
         {
@@ -54,7 +64,15 @@ pub fn add_scenes(mut parent: Gd<Node>, scenes: &[(Gd<PackedScene>, Variant)]) {
             scene.translate(
                 parent.clone().try_cast::<Node2D>().map_or(position, |parent| parent.to_local(position)),
             );
+        } else {
+            misfit =
+                Some((kind, if position.get_type() == VariantType::VECTOR3 { "Node3D" } else { "Node2D" }));
         }
         parent.add_child(&scene);
+    }
+    if let Some((kind, class)) = misfit {
+        godot::global::push_warning(vslice![format!(
+            "Karst: a scene for \"{kind}\" cannot be put in its place, since its root is no {class}"
+        )]);
     }
 }

@@ -3,6 +3,7 @@ mod bake_data;
 mod colliders;
 mod cost_volume;
 mod grid;
+mod models;
 mod obstacle;
 mod overlay;
 mod path;

@@ -26,11 +26,11 @@ pub struct KarstPath {
     /// Global positions from start to goal. Empty when there is no path.
     #[var(no_set)]
     points: PackedVector3Array,
-    /// That of the way through `get_cells()`, in cells, with weights and climbing. `INF` when there is no path.
+    /// That of the way through `get_cells()`, in cells, with weights and climbing. In a team, its time steps. `INF` when there is no path.
     #[var(no_set)]
     #[init(val = f64::INFINITY)]
     cost: f64,
-    /// How many cells the search took from its queue.
+    /// How many cells the search took from its queue. In a team, the moves that were looked at for all.
     #[var(no_set)]
     expansions: i64,
     route: Option<Route>,
@@ -44,7 +44,7 @@ impl KarstPath {
     /// The path leads toward the goal, but the search's budget ended before that.
     #[constant]
     const STATUS_PARTIAL: i64 = 1;
-    /// No way joins start and goal.
+    /// No way joins start and goal, or the agents of a team cannot get past each other.
     #[constant]
     const STATUS_UNREACHABLE: i64 = 2;
     /// The grid has not been baked or loaded.
@@ -59,7 +59,7 @@ impl KarstPath {
     /// The goal is in a solid cell, and no free one is near.
     #[constant]
     const STATUS_GOAL_BLOCKED: i64 = 6;
-    /// The search reached its memory limit.
+    /// The search reached its memory limit, or that for a team used up `team_effort`.
     #[constant]
     const STATUS_OUT_OF_BUDGET: i64 = 7;
     /// A property of the grid, or the radius, has a value that cannot be used.
@@ -68,6 +68,9 @@ impl KarstPath {
     /// The query was cancelled.
     #[constant]
     const STATUS_CANCELLED: i64 = 9;
+    /// Two agents of a team have the same start or the same goal.
+    #[constant]
+    const STATUS_CONFLICTING: i64 = 10;
 
     /// Every cell from start to goal, each a legal move from the one before.
     #[func]
@@ -118,6 +121,7 @@ impl KarstPath {
             Status::OutOfBudget => {
                 (Self::STATUS_OUT_OF_BUDGET, "the search reached its memory limit; raise cell_size")
             }
+            Status::Conflicting => (Self::STATUS_CONFLICTING, "two agents have the same start or goal"),
             Status::Cancelled => (Self::STATUS_CANCELLED, "the query was cancelled"),
         }
     }

@@ -4,7 +4,7 @@ use glam::{BVec2, IVec2};
 use karst_base::{SettingError, Stream, check_range};
 
 use super::templates::{doorstep, is_open};
-use super::{Kind, PlannedRoom, Planner, Pool, Template, Templates};
+use super::{Kind, PlanSettings, PlannedRoom, Planner, Pool, Template, Templates};
 use crate::Grid;
 use crate::dice::{chance, weighted};
 use crate::grid::SIDES;
@@ -167,6 +167,7 @@ impl Furnisher {
             .collect();
         for &kind in &kinds {
             if !templates.rooms.iter().any(|room| room.kind == plans.name_of(kind)) {
+                check_spelling(&templates, plans, plans.name_of(kind))?;
                 let mut bare = Template::bare("bare", plans.name_of(kind), size);
                 bare.letters.set(
                     size / 2,
@@ -226,7 +227,7 @@ impl Furnisher {
         let (sides, kind): (Vec<_>, _) =
             (sides.map(|(_, name)| name).collect(), self.planner.settings.name_of(kind));
         Err(SettingError(format!(
-            "no template of the kind \"{kind}\" that has any weight is open to the {}",
+            "no template of the kind \"{kind}\" that has any weight is open to the {}; a door is in the middle of a side, and pool_weights count too",
             sides.join(" and ")
         )))
     }
@@ -309,6 +310,25 @@ impl Furnisher {
         spawns.extend(rare(&mut loot, self.settings.treasure_rock_chance, rocks));
         dungeon
     }
+}
+
+/// A file may have rooms of kinds that this floor lacks, but one that is a letter away from a kind without any is a slip.
+fn check_spelling(templates: &Templates, plans: &PlanSettings, lacking: &str) -> Result<(), SettingError> {
+    let is_slip = |room: &&Template| {
+        let mut letters: Vec<_> = room.kind.to_lowercase().chars().collect();
+        let lower = lacking.to_lowercase();
+        let missing = lower.chars().filter(|letter| {
+            letters.iter().position(|own| own == letter).map(|index| letters.swap_remove(index)).is_none()
+        });
+        missing.count() + letters.len() <= 1
+            && room.kind != "normal"
+            && !plans.special_rooms.contains(&room.kind)
+    };
+    templates.rooms.iter().find(is_slip).map_or(Ok(()), |Template { name, kind, .. }| {
+        Err(SettingError(format!(
+            "\"{name}\" has the kind \"{kind}\", which no room has; is \"{lacking}\" meant?"
+        )))
+    })
 }
 
 fn rare<T>(random: &mut Stream, share: f32, mut all: Vec<T>) -> Option<T> {

@@ -111,11 +111,20 @@ impl Template {
         let unknown = |letter, _| {
             (!".#oeiB".contains(letter)).then(|| format!("`{letter}` is no tile; there are {LEGEND}"))
         };
-        let letters = match &text.rows {
+        let mut letters = match &text.rows {
             Some(rows) => drawn.rows(rows, size, unknown)?,
             None if text.scene.is_some() => Grid::filled(size, b'.'),
             None => return Err(drawn.mistake("there are neither rows nor a scene")),
         };
+        match (text.kind.as_deref() == Some("boss"), letters.find(|_, letter| letter == b'B')) {
+            (false, Some(_)) => return Err(drawn.mistake("there is a `B`, but its kind is not \"boss\"")),
+            (true, None) => {
+                let floor = letters.cells().filter(|cell| cell.1 == b'.').map(|cell| cell.0);
+                let middle = floor.min_by_key(|at| at.distance_squared(size / 2));
+                letters.set(middle.ok_or_else(|| drawn.mistake("there is no floor for the boss"))?, b'B');
+            }
+            _ => {}
+        }
         if Self::joined_doors(&letters).is_empty() {
             return Err(
                 drawn.mistake("no door, in the middle of a side, leads in and on to all of its spawns")

@@ -58,6 +58,17 @@ impl Grammar {
         if !self.rule_names().any(|name| name == rule) {
             return Err(SettingError(unknown_name("rule", rule, self.rule_names())));
         }
+        let is_named = |fact: &String| {
+            self.rules.values().flatten().flat_map(Alternative::names).any(|name| name == fact)
+        };
+        if let Some(fact) =
+            facts.keys().find(|fact| !self.rule_names().any(|name| name == *fact) && !is_named(fact))
+        {
+            return Err(SettingError(format!(
+                "no rule uses the fact \"{fact}\", and {}",
+                unknown_name("rule", fact, self.rule_names())
+            )));
+        }
         teller.measure(rule)?;
         let text = teller.expand(rule, self.max_depth)?;
         Ok(Tale { text, ..teller.tale })
@@ -100,8 +111,13 @@ impl<'a> Teller<'a> {
             self.depths.extend(ending.into_iter().map(|name| (name, depth)));
         }
         let lacking: Vec<_> = used.into_iter().filter(|name| self.depth_of(name).is_none()).collect();
+        let empty: Vec<_> = lacking.iter().copied().filter(|name| self.facts.contains_key(*name)).collect();
         match self.depth_of(start) {
             Some(_) => Ok(()),
+            None if !empty.is_empty() => Err(SettingError(format!(
+                "\"{start}\" cannot end with these facts empty: {}",
+                empty.join(", ")
+            ))),
             None => Err(SettingError(format!(
                 "\"{start}\" cannot end within a max_depth of {max_depth}; these have no choice that ends: {}",
                 lacking.join(", ")

@@ -33,6 +33,8 @@ pub struct Item {
     /// Only one item is in a slot. A consumable has none.
     pub slot: String,
     pub stats: BTreeMap<String, f64>,
+    /// For the game: a description, or the path of an icon or a scene.
+    pub data: BTreeMap<String, String>,
     /// It is not found until it has been unlocked.
     pub locked: bool,
 }
@@ -89,7 +91,11 @@ impl Inventory {
         let item = item.completed()?;
         let is_worn = !item.slot.is_empty();
         check_range(
-            &format!("the count of \"{}\"", item.id),
+            &format!(
+                "the count of \"{}\"{}",
+                item.id,
+                if is_worn { ", which does not pile up," } else { "" }
+            ),
             count,
             1..=if is_worn { 1 } else { MAX_COUNT },
         )?;

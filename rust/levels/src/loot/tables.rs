@@ -11,6 +11,7 @@ use crate::named::{Named, unknown_name};
 
 /// That one roll of a table can come to, with the tables that it names.
 const MAX_DRAWS: i64 = 10_000;
+const MAX_DEPTH: i64 = 1_000_000;
 const MAX_NESTING: usize = 32;
 
 #[derive(Deserialize)]
@@ -26,7 +27,7 @@ struct FileText<'a> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TableText<'a> {
-    rolls: Option<(i64, i64)>,
+    rolls: Option<Span>,
     #[serde(borrow)]
     entries: Vec<Unparsed<'a>>,
 }
@@ -40,7 +41,14 @@ struct EntryText {
     per_depth: Option<f32>,
     min_depth: Option<i64>,
     max_depth: Option<i64>,
-    count: Option<(i64, i64)>,
+    count: Option<Span>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(untagged, expecting = "expected a whole number, or the least and the most as `(1, 3)`")]
+enum Span {
+    Just(i64),
+    Between(i64, i64),
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +85,11 @@ pub struct Context<'a> {
     pub unlocks: &'a Unlocks,
 }
 
-fn check_span(name: &str, (least, most): (i64, i64), limit: i64) -> Result<(i64, i64), SettingError> {
+fn check_span(name: &str, span: Option<Span>, limit: i64) -> Result<(i64, i64), SettingError> {
+    let (least, most) = match span.unwrap_or(Span::Just(1)) {
+        Span::Just(count) => return check_range(name, count, 0..=limit).map(|count| (count, count)),
+        Span::Between(least, most) => (least, most),
+    };
     check_range(&format!("the first number of {name}"), least, 0..=limit)?;
     Ok((least, check_range(&format!("the second number of {name}"), most, least..=limit)?))
 }
@@ -99,18 +111,20 @@ impl Entry {
             (_, Some(name)) => Outcome::Table(find("table", &name, names)?),
             _ => Outcome::Nothing,
         };
-        let most = match outcome {
-            Outcome::Item(item) if items[item].kind != ItemKind::Consumable => 1,
-            _ => 1_000_000_000,
+        let (name, most) = match outcome {
+            Outcome::Item(item) if items[item].kind != ItemKind::Consumable => {
+                ("count, for an item that does not pile up,", 1)
+            }
+            _ => ("count", 1_000_000_000),
         };
-        let least_depth = text.min_depth.unwrap_or(0);
+        let least_depth = check_range("min_depth", text.min_depth.unwrap_or(0), 0..=MAX_DEPTH)?;
         Ok(Self {
             outcome,
             weight: check_range("weight", text.weight.unwrap_or(1.0), 0.0..=1e6)?,
             per_depth: check_range("per_depth", text.per_depth.unwrap_or(0.0), -1e6..=1e6)?,
             depths: least_depth
-                ..=check_range("max_depth", text.max_depth.unwrap_or(i64::MAX), least_depth..=i64::MAX)?,
-            count: check_span("count", text.count.unwrap_or((1, 1)), most)?,
+                ..=check_range("max_depth", text.max_depth.unwrap_or(MAX_DEPTH), least_depth..=MAX_DEPTH)?,
+            count: check_span(name, text.count, most)?,
         })
     }
 }
@@ -136,7 +150,7 @@ impl Tables {
         let table = |&(_, part): &(String, _)| {
             let TableText { rolls, entries } = file.parse_part(part)?;
             let entry = |part| Entry::of(file.parse_part(part)?, &items, &known).map_err(at(part));
-            let rolls = check_span("rolls", rolls.unwrap_or((1, 1)), MAX_DRAWS).map_err(at(part))?;
+            let rolls = check_span("rolls", rolls, MAX_DRAWS).map_err(at(part))?;
             Ok(Table { rolls, entries: entries.into_iter().map(entry).collect::<Result<_, _>>()? })
         };
         let tables: Vec<_> = parts.iter().map(table).collect::<Result<_, TextError>>()?;
@@ -147,7 +161,7 @@ impl Tables {
     }
 
     fn find(&self, name: &str, depth: i64) -> Result<usize, SettingError> {
-        check_range("depth", depth, 0..=1_000_000)?;
+        check_range("depth", depth, 0..=MAX_DEPTH)?;
         let index = self.names.iter().position(|known| known == name);
         index.ok_or_else(|| SettingError(unknown_name("table", name, &self.names)))
     }

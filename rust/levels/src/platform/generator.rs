@@ -124,8 +124,13 @@ impl Generator {
             faults.set(cell, count);
             if count == MOST_FAULTS {
                 let name = &self.templates.rooms[draft.rooms.get(cell).unwrap_or_default().template].name;
+                let fall = if moves.max_fall > 0.0 {
+                    format!(", a max_fall of {}", moves.max_fall)
+                } else {
+                    String::new()
+                };
                 return Err(SettingError(format!(
-                    "the room at ({}, {}) {cause} with a jump_height of {} and a jump_reach of {}, in any of {MOST_FAULTS} draws; the last was \"{name}\"",
+                    "the room at ({}, {}) {cause} with a jump_height of {}{fall} and a jump_reach of {}, in any of {MOST_FAULTS} draws; the last was \"{name}\"",
                     cell.x, cell.y, moves.jump_height, moves.jump_reach
                 )));
             }

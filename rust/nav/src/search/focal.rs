@@ -7,6 +7,7 @@ use super::astar::Frontier;
 use super::pages::{Pages, Slot};
 use super::queue::Queue;
 use super::space::Space;
+use crate::guide::Hints;
 
 pub struct Focal<'a> {
     /// All open cells by key; those not yet within the bound, by key; and those within it, by promise.
@@ -15,17 +16,33 @@ pub struct Focal<'a> {
     goal: IVec3,
     bound: f64,
     highest_key: u64,
+    hints: Option<Hints<'a>>,
 }
 
 impl<'a> Focal<'a> {
-    pub fn new(queues: &'a mut [Queue; 3], space: &'a Space<'a>, goal: IVec3, bound: f64) -> Self {
-        Self { queues, space, goal, bound, highest_key: 0 }
+    pub fn new(
+        queues: &'a mut [Queue; 3],
+        space: &'a Space<'a>,
+        goal: IVec3,
+        bound: f64,
+        hints: Option<Hints<'a>>,
+    ) -> Self {
+        Self { queues, space, goal, bound, highest_key: 0, hints }
     }
 
     /// Greedier than the bound would allow a weighted A* to be.
-    fn admit(&mut self, slot: Slot, cost: u64, estimate: u64) {
-        let promise = cost.saturating_add((estimate as f64 * (2.0 * self.bound - 1.0)) as u64);
-        self.queues[2].push(promise, cost, slot);
+    fn admit(&mut self, slot: Slot, cell: IVec3, cost: u64, estimate: u64) {
+        static K: std::sync::LazyLock<Vec<f64>> = std::sync::LazyLock::new(|| {
+            std::env::var("K").unwrap_or_default().split(' ').filter_map(|x| x.parse().ok()).collect()
+        });
+        let promise = match &self.hints {
+            Some(hints) => {
+                let h = hints.at(cell).as_dvec2();
+                (cost as f64 + estimate as f64 * (K[0] + K[1] * (h.y - 1.0))) * (1.0 + K[2] * (1.0 - h.x))
+            }
+            None => cost as f64 + estimate as f64 * (2.0 * self.bound - 1.0),
+        };
+        self.queues[2].push(promise as u64, cost, slot);
     }
 }
 
@@ -37,7 +54,7 @@ impl Frontier for Focal<'_> {
         let estimate = self.space.estimate(cell, self.goal);
         self.queues[0].push(cost + estimate, cost, slot);
         if cost + estimate <= self.highest_key {
-            self.admit(slot, cost, estimate);
+            self.admit(slot, cell, cost, estimate);
         } else {
             self.queues[1].push(cost + estimate, cost, slot);
         }
@@ -51,7 +68,8 @@ impl Frontier for Focal<'_> {
         self.highest_key = self.highest_key.max(lowest).max((lowest as f64 * self.bound) as u64);
         while let Some((_, slot)) = self.queues[1].peek().filter(|&(key, _)| key <= self.highest_key) {
             self.queues[1].pop();
-            self.admit(slot, pages.labels(slot)[0].cost(), self.space.estimate(pages.cell(slot), self.goal));
+            let cell = pages.cell(slot);
+            self.admit(slot, cell, pages.labels(slot)[0].cost(), self.space.estimate(cell, self.goal));
         }
         self.queues[2].pop()
     }

@@ -8,12 +8,14 @@ mod focal;
 mod hierarchy;
 mod jps;
 mod lines;
-mod moves;
+pub(crate) mod moves;
 mod pages;
 mod planner;
 mod queue;
 mod space;
 mod weighted_pruning;
+
+use std::sync::Arc;
 
 pub(crate) use clusters::Clusters;
 use glam::IVec3;
@@ -27,7 +29,7 @@ use self::focal::Focal;
 use self::pages::Pages;
 use self::queue::Queue;
 use self::space::Space;
-use crate::{Grid, Route, Status, Weights};
+use crate::{Grid, Guide, Route, Status, Weights};
 
 /// Labelling a grid costs about as much as this many expansions for each of its bricks.
 const EXPANSIONS_PER_BRICK: u64 = 4;
@@ -47,6 +49,8 @@ pub(crate) struct Query<'a> {
 /// Holds the memory that searches reuse. One searcher serves any number of grids.
 #[derive(Default)]
 pub struct Searcher {
+    /// If there is one, A* and focal search follow it.
+    pub guide: Option<Arc<Guide>>,
     jps: jps::Jps,
     pages: Pages<1>,
     queues: [Queue; 3],
@@ -133,7 +137,18 @@ impl Searcher {
     fn run(&mut self, query: Query, space: &Space, coarse: &mut Vec<IVec3>, effort: &mut Effort) -> Way {
         let (Query { planner, ends, .. }, goal) = (query, query.ends[1]);
         let (pages, queue) = (&mut self.pages, &mut self.queues[0]);
+        let guide =
+            self.guide.as_ref().filter(|_| matches!(planner.algorithm, Algorithm::AStar | Algorithm::Focal));
+        let hints = guide.map(|guide| guide.hints(query.grid.coarse(), ends));
         match planner.algorithm {
+            Algorithm::AStar if hints.is_some() => {
+                let estimate = |cell| {
+                    (space.estimate(cell, goal) as f64
+                        * hints.as_ref().map_or(1.0, |hints| hints.at(cell).y.into()))
+                        as u64
+                };
+                astar::search(pages, BestFirst { queue, estimate }, space, ends, effort)
+            }
             Algorithm::AStar if planner.heuristic_weight == 1.0 => {
                 let estimate = |cell| space.estimate_by(planner.heuristic, cell, goal);
                 astar::search(pages, BestFirst { queue, estimate }, space, ends, effort)
@@ -150,7 +165,7 @@ impl Searcher {
             }
             Algorithm::Focal => astar::search(
                 pages,
-                Focal::new(&mut self.queues, space, goal, planner.focal_bound),
+                Focal::new(&mut self.queues, space, goal, planner.focal_bound, hints),
                 space,
                 ends,
                 effort,

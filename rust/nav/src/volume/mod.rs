@@ -5,6 +5,7 @@ mod paths;
 mod places;
 mod saved;
 mod settings;
+mod teams;
 
 use std::sync::Arc;
 

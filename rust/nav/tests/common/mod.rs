@@ -1,6 +1,8 @@
 // Each test file uses some of this.
 #![allow(dead_code)]
 
+pub mod referee;
+
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use karst_base::Progress;
 use karst_nav::{BakeSettings, Collider, Colliders, Octree, Planner, Route, Searcher, Shape, Volume};
@@ -41,4 +43,26 @@ pub fn bake_with(settings: &BakeSettings, fixed: Vec<Collider>) -> Volume {
 pub fn route(volume: &Volume, from: [f64; 3], to: [f64; 3]) -> Route {
     let agent = volume.agent(Planner::default(), 0.0).unwrap();
     agent.route(&mut Searcher::default(), from.into(), to.into(), &Progress::default())
+}
+
+/// The public maps are not part of the repository. CI must have them.
+pub fn public_file(name: &str) -> Option<Vec<u8>> {
+    let folder = std::env::var("KARST_DATA")
+        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data").into());
+    let file = std::fs::read(format!("{folder}/{name}")).ok();
+    if file.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{name} is not in {folder}; set KARST_DATA");
+        // Straight to the stream, past the harness's capture.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("skipped: {name} is not in {folder}\n").as_bytes(),
+        )
+        .unwrap();
+    }
+    file
+}
+
+pub fn model(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/../../addons/karst/models/{name}.safetensors", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
 }

@@ -1,7 +1,7 @@
 //! Where a dungeon's tiles go, and where they then are.
 
 use glam::IVec2;
-use godot::classes::{GridMap, PackedScene, TileMapLayer};
+use godot::classes::{GridMap, TileMapLayer};
 use godot::prelude::*;
 use karst_base::{SettingError, check_range};
 use karst_levels::dungeon::{Dungeon, Tile};
@@ -10,7 +10,7 @@ use super::settings::Checked;
 use super::{KarstDungeon, blocks};
 use crate::convert::ToEngine;
 use crate::levels::cells::{Written, check_tile, set_tile};
-use crate::levels::spawning::Scenes;
+use crate::levels::spawning::{Placed, Scenes};
 use crate::objects::{add_generated_child, global_transform, remove_generated_child};
 
 /// Items and tiles are for floor, wall and rock.
@@ -69,23 +69,16 @@ impl Output {
                 Written::default()
             }
             Self::GridMap { mut map, items, floor_y } => {
-                let mut before = Vec::new();
+                let mut cells = Vec::new();
                 for (at, art) in tiles {
                     let floor = (art == 0 || floor_y != 0).then_some((floor_y as i32, items[0]));
                     for (y, item) in floor.into_iter().chain((art != 0).then_some((0, items[art]))) {
-                        let cell = Vector3i::new(at.x, y, at.y);
-                        before.push(
-                            vslice![
-                                cell,
-                                map.get_cell_item(cell),
-                                map.get_cell_item_orientation(cell).max(0)
-                            ]
-                            .to_vec(),
-                        );
-                        map.set_cell_item(cell, item);
+                        cells.push((Vector3i::new(at.x, y, at.y), item));
                     }
                 }
-                Written::new(map.instance_id(), "set_cell_item", before)
+                let written = Written::of_items(&map, cells.iter().map(|cell| cell.0));
+                cells.into_iter().for_each(|(cell, item)| map.set_cell_item(cell, item));
+                written
             }
             Self::TileMap { mut map, tiles: arts } => {
                 let written = Written::of_tiles(&map, tiles.clone().map(|(at, _)| at.engine()));
@@ -105,13 +98,22 @@ impl Output {
         dungeon: &Dungeon,
         checked: &Checked,
         spawns: &Scenes,
-    ) -> Vec<(Gd<PackedScene>, Variant)> {
+    ) -> Vec<Placed> {
         let rooms = dungeon.rooms.iter().map(|room| {
-            (checked.scenes.get(room.template).cloned().flatten(), dungeon.middle_tile(room.planned.cell))
+            (
+                checked.scenes.get(room.template).cloned().flatten(),
+                "room",
+                dungeon.middle_tile(room.planned.cell),
+            )
         });
-        let all = rooms.chain(dungeon.spawns.iter().map(|spawn| (spawns.get(spawn.kind.name()), spawn.tile)));
-        all.filter_map(|(scene, tile)| Some((scene?, self.position_of(node, tile - origin_of(dungeon)))))
-            .collect()
+        let all = rooms.chain(
+            dungeon.spawns.iter().map(|spawn| (spawns.get(spawn.kind.name()), spawn.kind.name(), spawn.tile)),
+        );
+        let place = |(scene, kind, tile): (Option<_>, &str, IVec2)| {
+            let tile = tile - origin_of(dungeon);
+            Some(Placed { scene: scene?, position: self.position_of(node, tile), kind: kind.into(), tile })
+        };
+        all.filter_map(place).collect()
     }
 
     /// Global, in the middle of a tile's floor. It is a `Vector2` on a tile map, and null if the map has been freed.

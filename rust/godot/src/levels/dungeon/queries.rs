@@ -29,7 +29,14 @@ impl Floor {
             ""
         };
         let (origin, size) = (origin_of(&self.dungeon), self.dungeon.room_size.engine());
+        let door_position = |side: Vector2i| {
+            let (first, side) = (self.dungeon.first_tile(cell), IVec2::from(side.to_array()));
+            let tile = (self.dungeon.middle_tile(cell) + side * self.dungeon.room_size)
+                .clamp(first - 1, first + self.dungeon.room_size);
+            self.output.position_of(node, tile - origin)
+        };
         dictionary([
+            ("door_positions", doors.iter_shared().map(door_position).collect::<VarArray>().to_variant()),
             ("cell", cell.engine().to_variant()),
             ("kind", furnisher.planner.settings.name_of(room.planned.kind).to_variant()),
             ("distance", room.planned.distance.to_variant()),
@@ -89,7 +96,7 @@ impl Floor {
 
 #[godot_api(secondary)]
 impl KarstDungeon {
-    /// The start is first. Each has `cell`, `kind`, `distance`, `doors`, `position`, `tiles`, `template`, `pool` and `visited`.
+    /// The start is first. Each has `cell`, `kind`, `distance`, `doors`, `door_positions`, `position`, `tiles`, `template`, `pool` and `visited`.
     #[func(gd_self)]
     fn get_rooms(this: Gd<Self>) -> Array<VarDictionary> {
         Self::read(this, |floor, node| {

@@ -244,6 +244,12 @@ impl KarstPlatformLevel {
         output.check(&generator)?;
         let level = generator.generate(described.seed)?;
         std::mem::take(&mut this.bind_mut().written).undo();
+        // The editor has them as configuration warnings.
+        if !in_editor() && this.bind().built.is_none() {
+            output.doubts().as_slice().iter().for_each(|doubt| {
+                godot::global::push_warning(vslice![format!("KarstPlatformLevel: {doubt}")])
+            });
+        }
         let (layer, written) = output.write(this, &level);
         let terrain = generator.solver.terrain(level.tiles.map(Tile::surface));
         let built = Built { level, generator, terrain, layer, leaving: Vec::new(), guided: None };

@@ -2,7 +2,7 @@
 
 use glam::IVec2;
 use godot::classes::canvas_item::TextureFilter;
-use godot::classes::{PackedScene, TileMapLayer, TileSet, TileSetAtlasSource};
+use godot::classes::{TileMapLayer, TileSet, TileSetAtlasSource};
 use godot::prelude::*;
 use karst_base::SettingError;
 use karst_levels::platform::{Generator, Level, Tile};
@@ -11,7 +11,7 @@ use super::reading::{space_of, surface_of};
 use super::{Built, art};
 use crate::convert::ToEngine;
 use crate::levels::cells::{Written, check_tile, set_tile};
-use crate::levels::spawning::Scenes;
+use crate::levels::spawning::{Placed, Scenes};
 use crate::objects::{add_generated_child, in_editor, remove_generated_child};
 
 #[derive(Clone, PartialEq)]
@@ -122,18 +122,19 @@ impl Output {
     }
 
     /// An empty parent for the spawns' scenes, and each scene with its position. In the editor, the others get a marker.
-    pub fn prepare_spawns(
-        &self,
-        node: &mut Node2D,
-        built: &Built,
-    ) -> (Gd<Node>, Vec<(Gd<PackedScene>, Variant)>) {
+    pub fn prepare_spawns(&self, node: &mut Node2D, built: &Built) -> (Gd<Node>, Vec<Placed>) {
         let (mut parent, mut scenes, mut markers) = (Node2D::new_alloc(), Vec::new(), Vec::new());
         remove_generated_child(node, "Spawns");
         add_generated_child(node, "Spawns", &parent);
         for spawn in &built.level.spawns {
             let rule = &built.generator.rules[spawn.rule];
             match self.scenes.get(&rule.kind) {
-                Some(scene) => scenes.push((scene, built.middle_of(spawn.tile).to_variant())),
+                Some(scene) => scenes.push(Placed {
+                    scene,
+                    position: built.middle_of(spawn.tile).to_variant(),
+                    kind: rule.kind.clone(),
+                    tile: spawn.tile,
+                }),
                 None => markers.push((spawn.tile, art::marker_of(rule))),
             }
         }

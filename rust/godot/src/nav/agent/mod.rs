@@ -1,12 +1,15 @@
 //! The `KarstNavAgent` node.
 
+mod membership;
 mod trip;
 
 use godot::classes::CharacterBody3D;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use karst_ai::PathFollower;
+use karst_nav::Status;
 
+use self::membership::Membership;
 use self::trip::Journey;
 use super::NavGrid3D;
 use super::path::{KarstPath, Refusal};
@@ -29,6 +32,10 @@ pub struct KarstNavAgent {
     #[export(range = (0.0, 4.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     radius: f64,
+    /// It keeps clear of all others on its grid that have this on, by the grid's `team_planner`. They go from cell to cell in step.
+    #[export]
+    #[var(set)]
+    avoidance_enabled: bool,
     /// A corner counts as passed from this near. More cuts corners, and uses up the path's clearance.
     #[export(range = (0.001, 2.0, 0.001, or_greater, suffix = "m"))]
     #[init(val = 0.05)]
@@ -47,6 +54,7 @@ pub struct KarstNavAgent {
 
     grid: Option<InstanceId>,
     journey: Journey,
+    membership: Membership,
     gait: Gait,
     base: Base<Node>,
 }
@@ -56,6 +64,7 @@ impl INode for KarstNavAgent {
     fn on_notification(&mut self, what: NodeNotification) {
         if matches!(what, NodeNotification::ENTER_TREE | NodeNotification::EXIT_TREE) && !in_editor() {
             set_ticking(&self.to_gd(), "physics_frame", "_tick", what == NodeNotification::ENTER_TREE);
+            self.membership.leave();
         }
     }
 
@@ -93,16 +102,27 @@ impl KarstNavAgent {
 
     /// The global position to head for. The parent's own when there is nowhere to go.
     #[func(gd_self)]
-    fn get_next_path_position(this: Gd<Self>) -> Vector3 {
-        Self::read(this, |follower, position| *follower.remaining().first().unwrap_or(&position))
-            .unwrap_or_default()
-            .engine()
+    fn get_next_path_position(mut this: Gd<Self>) -> Vector3 {
+        this.bind_mut().membership.speed.get_or_insert(0.0);
+        let own =
+            Self::read(this.clone(), |follower, position| *follower.remaining().first().unwrap_or(&position));
+        own.map_or(glam::Vec3::ZERO, |own| {
+            this.bind().membership.order.map_or(own, |order| order.corner.as_vec3())
+        })
+        .engine()
     }
 
     /// The velocity toward the next point, of at most `speed`, that does not overshoot that point
     /// within `delta` seconds. On a walking grid it is level.
     #[func(gd_self)]
-    fn get_next_velocity(this: Gd<Self>, speed: f32, delta: f32) -> Vector3 {
+    fn get_next_velocity(mut this: Gd<Self>, speed: f32, delta: f32) -> Vector3 {
+        if this.bind().avoidance_enabled {
+            this.bind_mut().membership.speed = Some(speed);
+            let position = Self::read(this.clone(), |_, position| position);
+            return position.map_or(Vector3::ZERO, |position| {
+                this.bind().membership.velocity(position, speed, delta).engine()
+            });
+        }
         let velocity = |follower: &PathFollower, position| {
             (speed > 0.0 && delta > 0.0).then(|| follower.velocity(position, speed, delta))?
         };
@@ -128,7 +148,11 @@ impl KarstNavAgent {
                 this.bind_mut().gait = gait;
             }
             Err(_) => {
-                let rise = this.bind().journey.rise_along(position, velocity * step);
+                let ordered = this.bind().membership.order.map(|order| order.aim.y as f32 - position.y);
+                let level_rise =
+                    ordered.map(|rise| if velocity.y == 0.0 && speed > 0.0 { rise } else { 0.0 });
+                let rise =
+                    level_rise.unwrap_or_else(|| this.bind().journey.rise_along(position, velocity * step));
                 parent.set_global_position((position + velocity * step + glam::Vec3::Y * rise).engine());
             }
         }
@@ -137,39 +161,56 @@ impl KarstNavAgent {
     /// Whether there is nowhere to go: it has arrived, has no target, or has no path.
     #[func(gd_self)]
     fn is_navigation_finished(this: Gd<Self>) -> bool {
-        Self::read(this, |follower, _| follower.remaining().is_empty()).unwrap_or(true)
+        let is_finished = Self::read(this.clone(), |follower, _| follower.remaining().is_empty());
+        is_finished.is_none_or(|is_finished| {
+            if this.bind().avoidance_enabled { this.bind().is_at_rest() } else { is_finished }
+        })
     }
 
     /// Whether a path leads to the target, or toward it.
     #[func(gd_self)]
     fn is_target_reachable(this: Gd<Self>) -> bool {
-        Self::update(&this) && this.bind().journey.trip.as_ref().is_some_and(|trip| trip.route().is_some())
+        [Status::Found, Status::Partial]
+            .map(|status| KarstPath::describe(status).0)
+            .contains(&Self::get_path_status(this))
     }
 
     /// The `KarstPath` status of its last query.
     #[func(gd_self)]
     fn get_path_status(this: Gd<Self>) -> i64 {
-        let status = Self::update(&this)
-            .then(|| Some(KarstPath::status_of(&this.bind().journey.trip.as_ref()?.answer)));
+        let status = Self::update(&this).then(|| {
+            let node = this.bind();
+            let awaited =
+                node.team_grid().and(node.membership.target).map(|_| KarstPath::describe(Status::Partial).0);
+            node.journey.trip.as_ref().map(|trip| KarstPath::status_of(&trip.answer)).or(node
+                .membership
+                .status
+                .or(awaited)
+                .filter(|_| awaited.is_some()))
+        });
         status.flatten().unwrap_or(KarstPath::status_of(&Err(Refusal::NotBaked)))
     }
 
     /// The global points of its path, or with PRA* or a budget, of the current stretch.
     #[func]
     fn get_current_navigation_path(&self) -> PackedVector3Array {
-        self.journey.trip.iter().flat_map(|trip| trip.follower.points()).map(|point| point.engine()).collect()
+        let own =
+            self.journey.trip.iter().flat_map(|trip| trip.follower.points()).map(|point| point.engine());
+        own.chain(self.membership.points.iter().map(|point| point.engine())).collect()
     }
 
     /// Which of those points it is heading for.
     #[func]
     fn get_current_navigation_path_index(&self) -> i64 {
-        self.journey.trip.as_ref().map_or(0, |trip| trip.follower.next_index() as i64)
+        let own = self.journey.trip.as_ref().map(|trip| trip.follower.next_index());
+        own.or(self.membership.order.map(|order| order.next_index)).unwrap_or(0) as i64
     }
 
     /// Forgets the target.
     #[func]
     fn stop(&mut self) {
         self.journey.stop();
+        self.membership.target = None;
     }
 
     /// Plans again, as after a change of weights or of the planner.
@@ -187,7 +228,16 @@ impl KarstNavAgent {
     #[func]
     fn _shift_origin(&mut self, by: Vector3) {
         self.target_position += by;
+        self.membership.target.iter_mut().for_each(|target| *target += crate::convert::precise(by));
         self.repath();
+    }
+
+    #[func]
+    fn set_avoidance_enabled(&mut self, is_on: bool) {
+        if std::mem::replace(&mut self.avoidance_enabled, is_on) != is_on {
+            self.journey.trip = None;
+            self.membership.leave();
+        }
     }
 
     #[func]

@@ -46,7 +46,7 @@ pub struct Journey {
     /// Of the grid's budget. Kept from trip to trip, or a moving target would lead back into each dead end.
     doublings: u32,
     /// The status of the failure that was last announced.
-    failure: Option<i64>,
+    pub failure: Option<i64>,
     /// Emitted once no borrow is held.
     signals: Vec<(&'static str, Vec<Variant>)>,
     is_emitting: bool,
@@ -68,14 +68,14 @@ impl Journey {
             - shift.y
     }
 
-    fn announce(&mut self, signal: &'static str, arguments: Vec<Variant>) {
+    pub fn announce(&mut self, signal: &'static str, arguments: Vec<Variant>) {
         if self.signals.iter().all(|(queued, _)| *queued != signal) {
             self.signals.push((signal, arguments));
         }
     }
 
     /// Returns whether this is news.
-    fn fail(&mut self, status: i64) -> bool {
+    pub fn fail(&mut self, status: i64) -> bool {
         let is_news = self.failure.replace(status) != Some(status);
         if is_news {
             self.announce("navigation_failed", vec![status.to_variant()]);
@@ -125,7 +125,8 @@ impl KarstNavAgent {
     }
 
     pub(super) fn find_grid(&self, position: Vec3) -> Option<Gd<NavGrid3D>> {
-        let known = self.journey.trip.as_ref().and_then(|trip| Gd::try_from_instance_id(trip.grid).ok());
+        let known = self.team_grid().or(self.journey.trip.as_ref().map(|trip| trip.grid));
+        let known = known.and_then(|grid| Gd::try_from_instance_id(grid).ok());
         self.get_nav_grid().or(known).or_else(|| {
             let mut grids = members::<NavGrid3D>(GRID_GROUP);
             grids.retain(|grid| {
@@ -138,6 +139,12 @@ impl KarstNavAgent {
 
     /// A target that it has just arrived at does not finish the same journey again and again.
     pub(super) fn set_off_for(&mut self, target: Vec3) {
+        let before = self.membership.target.replace(target.as_dvec3());
+        if self.avoidance_enabled {
+            self.journey.is_under_way |=
+                !before.is_some_and(|before| before.distance(target.as_dvec3()) < 1e-4);
+            return;
+        }
         let is_there = |(trip, here): (&Trip, Vec3)| {
             let is_at_end = trip
                 .follower
@@ -153,7 +160,7 @@ impl KarstNavAgent {
         }
     }
 
-    fn position(&self) -> Option<Vec3> {
+    pub(super) fn position(&self) -> Option<Vec3> {
         Some(self.parent()?.get_global_position().glam())
     }
 
@@ -162,7 +169,10 @@ impl KarstNavAgent {
     }
 
     fn advance(&mut self) {
-        let Some(position) = self.position().filter(|_| self.journey.is_under_way) else { return };
+        let Some(position) = self.position().filter(|_| self.journey.is_under_way || self.avoidance_enabled)
+        else {
+            return;
+        };
         let Some(mut grid) = self.find_grid(position) else {
             self.journey.trip = None;
             if self.journey.fail(KarstPath::status_of(&Err(Refusal::NotBaked))) {
@@ -170,6 +180,9 @@ impl KarstNavAgent {
             }
             return;
         };
+        if self.avoidance_enabled {
+            return self.join(&mut grid);
+        }
         let kept = self.journey.trip.take().and_then(|trip| self.keep(trip, &mut grid, position));
         let mut trip = kept.unwrap_or_else(|| self.plan(&mut grid, position, &[]));
         let corner = (self.path_desired_distance as f32).max(1e-3);

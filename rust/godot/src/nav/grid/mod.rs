@@ -5,6 +5,7 @@ mod changes;
 mod editing;
 mod following;
 mod queries;
+mod teams;
 
 use std::sync::Arc;
 
@@ -13,12 +14,14 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::{SettingError, Stream, check_range};
-use karst_nav::{Algorithm, BakeSettings, Heuristic, Planner, Searcher, Volume, Walking};
+use karst_nav::team::{Policy, TeamSettings};
+use karst_nav::{Algorithm, BakeSettings, Guide, Heuristic, Planner, Searcher, Volume, Walking};
 
 use self::baking::Baked;
 use self::changes::{Edit, Watch};
 use self::editing::Preview;
 use super::bake_data::KarstNavBake;
+use super::models::Loaded;
 use crate::background::Background;
 use crate::convert::{ToGlam, choose};
 use crate::last_error::LastError;
@@ -119,6 +122,41 @@ pub struct NavGrid3D {
     #[export(range = (0.0, 1000000.0, 1.0, or_greater))]
     max_expansions: i64,
 
+    /// A network steers A* and focal search. They then expand fewer cells, but it takes a millisecond or more, and A* keeps no bound.
+    #[export]
+    #[var(set)]
+    learned_guidance: bool,
+    /// Your own weights for that. Without any, it uses Karst's.
+    #[export(file = "*.safetensors")]
+    guide_path: GString,
+
+    /// How `plan_agents()` plans, and agents with `avoidance_enabled`. LaCAM always finds a plan if there is one, given the effort.
+    #[export_group(name = "Team", prefix = "team_")]
+    #[export(enum = (LaCAM, Windowed, LocalRepair, RePlan, Learned, Switching))]
+    #[var(set)]
+    team_planner: i64,
+    /// The budget of one plan. More gives shorter paths and solves harder cases. At 1, a plan is given up after a few seconds.
+    #[export(range = (0.01, 10.0, 0.01, or_greater))]
+    #[init(val = TeamSettings::default().effort)]
+    team_effort: f64,
+    /// Any number. It breaks ties.
+    #[export]
+    team_seed: i64,
+    /// After so many steps, agents that have not arrived get partial paths. At 0 it follows from the longest path and the team's size.
+    #[export(range = (0.0, 1000.0, 1.0, or_greater))]
+    team_max_steps: i64,
+    /// How many steps ahead agents reserve.
+    #[export(range = (2.0, 64.0, 1.0))]
+    #[init(val = TeamSettings::default().window.into())]
+    team_window: i64,
+    /// How far an agent sees obstacles and others, along each axis.
+    #[export(range = (3.0, 32.0, 1.0, suffix = "cells"))]
+    #[init(val = TeamSettings::default().sight_radius.into())]
+    team_sight_radius: i64,
+    /// Your own weights for the learned policy. Without any, it uses Karst's.
+    #[export(file = "*.safetensors")]
+    team_policy_path: GString,
+
     /// Draws the cells in the editor, after Bake.
     #[export_group(name = "Debug")]
     #[export]
@@ -148,6 +186,9 @@ pub struct NavGrid3D {
     moving: Option<following::Move>,
     /// Made while a worker bakes, and so to be made again in its cells.
     late_edits: Vec<(Vector3i, Edit)>,
+    guide: Loaded<Guide>,
+    policy: Loaded<Policy>,
+    team: teams::Team,
     last_error: LastError,
     base: Base<Node3D>,
 }
@@ -176,7 +217,15 @@ impl INode3D for NavGrid3D {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let applies = match property.property_name.to_string().as_str() {
             "agent_height" | "step_height" | "max_slope" => self.mode == Self::MODE_WALK,
-            "heuristic" | "heuristic_weight" => self.algorithm == Self::ALGORITHM_ASTAR,
+            "heuristic" | "heuristic_weight" => {
+                self.algorithm == Self::ALGORITHM_ASTAR && !self.learned_guidance
+            }
+            "learned_guidance" => [Self::ALGORITHM_ASTAR, Self::ALGORITHM_FOCAL].contains(&self.algorithm),
+            "guide_path" => self.is_guided(),
+            "team_max_steps" => self.team_planner != Self::TEAM_LACAM,
+            "team_window" => self.team_planner == Self::TEAM_WINDOWED,
+            "team_sight_radius" => self.team_planner >= Self::TEAM_REPLAN,
+            "team_policy_path" => self.team_planner >= Self::TEAM_LEARNED,
             "focal_bound" => self.algorithm == Self::ALGORITHM_FOCAL,
             _ => true,
         };
@@ -222,6 +271,24 @@ impl NavGrid3D {
     /// The sum over the axes.
     #[constant]
     const HEURISTIC_MANHATTAN: i64 = 2;
+    /// Complete and quick, with short paths.
+    #[constant]
+    const TEAM_LACAM: i64 = 0;
+    /// Windowed cooperative A*: agents reserve their next steps in turn.
+    #[constant]
+    const TEAM_WINDOWED: i64 = 1;
+    /// Each plans alone, and again when it meets another.
+    #[constant]
+    const TEAM_LOCAL_REPAIR: i64 = 2;
+    /// Each sees only what is near, and plans again in every step.
+    #[constant]
+    const TEAM_REPLAN: i64 = 3;
+    /// Each sees only what is near, and a learned policy chooses its moves.
+    #[constant]
+    const TEAM_LEARNED: i64 = 4;
+    /// The learned policy in crowds and where RePlan finds no way, and RePlan elsewhere.
+    #[constant]
+    const TEAM_SWITCHING: i64 = 5;
     /// Paths lead through all free space.
     #[constant]
     const MODE_FLY: i64 = 0;
@@ -277,6 +344,18 @@ impl NavGrid3D {
     }
 
     #[func]
+    fn set_team_planner(&mut self, planner: i64) {
+        self.team_planner = planner;
+        self.base_mut().notify_property_list_changed();
+    }
+
+    #[func]
+    fn set_learned_guidance(&mut self, is_on: bool) {
+        self.learned_guidance = is_on;
+        self.base_mut().notify_property_list_changed();
+    }
+
+    #[func]
     fn set_algorithm(&mut self, algorithm: i64) {
         self.algorithm = algorithm;
         self.base_mut().notify_property_list_changed();
@@ -295,6 +374,10 @@ impl NavGrid3D {
     /// By its cells if it has any, and else by its `mode`.
     pub fn is_for_walking(&self) -> bool {
         self.volume.as_ref().map_or(self.mode == Self::MODE_WALK, |volume| volume.is_for_walking())
+    }
+
+    fn is_guided(&self) -> bool {
+        self.learned_guidance && [Self::ALGORITHM_ASTAR, Self::ALGORITHM_FOCAL].contains(&self.algorithm)
     }
 
     fn settings(&self) -> Result<BakeSettings, SettingError> {

@@ -52,21 +52,22 @@ impl NavGrid3D {
     /// result to get the `KarstPath`.
     #[func]
     fn query_path_async(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> Signal {
-        let checked = self.ask(radius, |_, _| ());
-        let (Ok(()), Some(volume), Ok(planner)) =
-            (checked, self.volume.as_ref().map(Arc::clone), self.planner())
+        let checked = self.ask(radius, |_, searcher| searcher.guide.clone());
+        let (Ok(guide), Some(volume), Ok(planner)) =
+            (checked.clone(), self.volume.as_ref().map(Arc::clone), self.planner())
         else {
             return KarstPathRequest::answered(Err(checked.err().unwrap_or(Refusal::NotBaked)));
         };
         let (from, to) = (precise(from), precise(to));
         KarstPathRequest::start(move |searcher, progress| {
+            searcher.guide = guide;
             volume
                 .agent(planner, radius)
                 .map_or(Route::failed(Status::Cancelled), |agent| agent.route(searcher, from, to, progress))
         })
     }
 
-    /// Stops a query, given what `query_path_async()` returned. It then completes with
+    /// Stops a query, given what `query_path_async()` or `plan_agents_async()` returned. It then completes with
     /// `STATUS_CANCELLED`. Returns false if it had completed already.
     #[func]
     fn cancel_query(&self, query: Signal) -> bool {
@@ -191,17 +192,23 @@ impl NavGrid3D {
         frame.map_err(|cause| self.last_error.report("NavGrid3D", cause.into())).ok()
     }
 
-    fn ask<T>(
+    pub(super) fn ask<T>(
         &mut self,
         radius: f64,
         question: impl FnOnce(Agent, &mut Searcher) -> T,
     ) -> Result<T, Refusal> {
         let planner = self.follow_node().and(self.planner());
-        let (refusal, failure) = match self.volume.as_ref().map(|volume| volume.agent(planner?, radius)) {
-            Some(Ok(agent)) => return Ok(question(agent, self.searcher.get_or_insert_default())),
-            Some(Err(cause)) => (Refusal::InvalidSettings, cause.into()),
-            None => (Refusal::NotBaked, not_baked()),
-        };
+        let guide = self.is_guided().then(|| self.guide.get(&self.guide_path)).transpose();
+        let (refusal, failure) =
+            match self.volume.as_ref().map(|volume| Ok((volume.agent(planner?, radius)?, guide?))) {
+                Some(Ok((agent, guide))) => {
+                    let searcher = self.searcher.get_or_insert_default();
+                    searcher.guide = guide;
+                    return Ok(question(agent, searcher));
+                }
+                Some(Err(failure)) => (Refusal::InvalidSettings, failure),
+                None => (Refusal::NotBaked, not_baked()),
+            };
         self.last_error.report("NavGrid3D", failure);
         Err(refusal)
     }

@@ -1,0 +1,83 @@
+//! Each method for many agents on the public instances. An argument keeps only the methods whose names have it.
+
+#[path = "../tests/common/referee.rs"]
+mod referee;
+
+use std::time::Instant;
+
+use karst_base::Progress;
+use karst_nav::team::{Method, Policy, TeamSettings, plan_team};
+use karst_nav::{Grid, read_map};
+
+const RANDOM: &str = "random-32-32-20";
+const WAREHOUSE: &str = "warehouse-10-20-10-2-1";
+const ROWS: [(&str, usize); 8] = [
+    (RANDOM, 25),
+    (RANDOM, 100),
+    ("maze-32-32-4", 100),
+    ("room-64-64-8", 100),
+    (WAREHOUSE, 100),
+    (RANDOM, 200),
+    (RANDOM, 400),
+    (WAREHOUSE, 400),
+];
+const SCENARIOS: usize = 5;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+    let folder = std::env::var("KARST_DATA").unwrap_or(format!("{root}/../shared/data")) + "/mapf";
+    let policy = Policy::read(&std::fs::read(format!("{root}/addons/karst/models/policy.safetensors"))?)?;
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    println!(
+        "{:24} {:>6} {:12} {:>7} {:>9} {:>11} {:>9} {:>7}",
+        "", "agents", "", "solved", "arrived", "cost/bound", "ms", "work M"
+    );
+    for (name, count) in ROWS {
+        let Ok(map) = std::fs::read(format!("{folder}/{name}.map")) else {
+            println!("skipped: {name} is not in {folder}");
+            continue;
+        };
+        let grid = Grid::new(read_map(&map)?);
+        for method in Method::ALL.into_iter().filter(|method| {
+            format!("{method:?}").contains(&wanted) && (count <= 200 || *method == Method::Lacam)
+        }) {
+            let (mut ratios, mut arrived, mut seconds, mut work) = (Vec::new(), 0, 0.0, 0);
+            for scenario in 1..=SCENARIOS {
+                let task = referee::read_task(
+                    &std::fs::read(format!("{folder}/{name}-random-{scenario}.scen"))?,
+                    count,
+                );
+                let (settings, start) = (
+                    TeamSettings { method, diagonal_moves: false, ..TeamSettings::default() },
+                    Instant::now(),
+                );
+                let plan = plan_team(&grid, &task, settings, Some(&policy), &Progress::default());
+                seconds += start.elapsed().as_secs_f64();
+                let Ok(plan) = plan else { continue };
+                assert_eq!(referee::fault(grid.cells(), &task, false, &plan), None);
+                (arrived, work) =
+                    (arrived + plan.has_arrived.iter().filter(|has| **has).count(), work + plan.work);
+                if !plan.has_arrived.contains(&false) {
+                    ratios.push(
+                        referee::sum_of_costs(&plan) as f64
+                            / referee::lower_bound(grid.cells(), &task) as f64,
+                    );
+                }
+            }
+            let (share, ratio) = (
+                100.0 * arrived as f64 / (SCENARIOS * count) as f64,
+                ratios.iter().sum::<f64>() / ratios.len() as f64,
+            );
+            let (method, solved, time, work) = (
+                format!("{method:?}"),
+                ratios.len(),
+                seconds * 1e3 / SCENARIOS as f64,
+                work as f64 / 1e6 / SCENARIOS as f64,
+            );
+            println!(
+                "{name:24} {count:6} {method:12} {solved:5}/{SCENARIOS} {share:8.1}% {ratio:11.3} {time:9.0} {work:7.1}"
+            );
+        }
+    }
+    Ok(())
+}

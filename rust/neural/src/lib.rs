@@ -1,0 +1,13 @@
+//! Inference for small networks. Sums have a fixed order and use only multiplies and adds, so every processor gives the same bits.
+
+mod attention;
+mod dense;
+mod functions;
+mod volume;
+mod weights;
+
+pub use attention::Attention;
+pub use dense::Dense;
+pub use functions::{exp, relu, sigmoid, softmax};
+pub use volume::{Convolution, Features};
+pub use weights::{MAX_MODEL_BYTES, ModelError, Weights};

@@ -1,0 +1,37 @@
+//! Writes lessons to its standard output, for the scripts in `training/`.
+
+mod guide;
+mod maps;
+mod policy;
+
+use std::io::Write;
+
+use anyhow::{Result, bail};
+use glam::IVec3;
+use karst_base::Stream;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (mut out, arguments) = (
+        std::io::BufWriter::with_capacity(1 << 20, std::io::stdout()),
+        arguments.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
+    match arguments[..] {
+        ["guide", seed, count, x, y, z] => {
+            let (mut random, blocks) =
+                (Stream::new(seed.parse()?, "guide lessons"), IVec3::new(x.parse()?, y.parse()?, z.parse()?));
+            let lessons = std::iter::repeat_with(|| guide::lessons(&mut random, blocks)).flatten();
+            lessons.take(count.parse()?).try_for_each(|lesson| out.write_all(&lesson))?;
+        }
+        [mode @ ("watch" | "play"), seed, count, model] => {
+            let (mut random, policy) =
+                (Stream::new(seed.parse()?, mode), karst_nav::team::Policy::read(&std::fs::read(model)?)?);
+            let (mut left, is_taught) = (count.parse::<isize>()?, mode == "watch");
+            while left > 0 {
+                left -= policy::write_episode(&mut random, &policy, is_taught, &mut out)? as isize;
+            }
+        }
+        _ => bail!("usage: guide SEED COUNT X Y Z | watch SEED COUNT MODEL | play SEED COUNT MODEL"),
+    }
+    Ok(out.flush()?)
+}

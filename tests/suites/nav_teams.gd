@@ -1,0 +1,196 @@
+extends "res://grid_suite.gd"
+
+const POLICY = "res://addons/karst/models/policy.safetensors"
+const GUIDE = "res://addons/karst/models/guide.safetensors"
+
+
+func flat(rows, properties = {}):
+	var text = "type octile\nheight %d\nwidth %d\nmap\n" % [rows.size(), rows[0].length()]
+	var made = add(NavGrid3D.new(), properties.merged({bake_on_ready = false}))
+	check_equal(made.load_voxel_map(write_file("team.map", text + "\n".join(rows))), OK)
+	return made
+
+
+func row(columns, z = 0):
+	return columns.map(func(x): return Vector3i(x, 0, z))
+
+
+func statuses(paths):
+	return paths.map(func(path): return path.status)
+
+
+func cells_of(paths):
+	return paths.map(func(path): return path.get_cells())
+
+
+func recruit(position, target, body = null):
+	var parent = add(body if body else Node3D.new(), {position = position})
+	var agent = with(KarstNavAgent.new(), {avoidance_enabled = true})
+	parent.add_child(agent)
+	if target != null:
+		agent.target_position = target
+	return agent
+
+
+## Moves them until all are at rest, and returns the least gap between any two.
+func march(agents, others = []):
+	var least = INF
+	for frame in 6000:
+		await get_tree().physics_frame
+		var moving = agents.filter(func(agent): return not agent.is_navigation_finished())
+		if moving.is_empty():
+			return least
+		for agent in moving:
+			agent.move_parent(4 + agents.find(agent) % 3)
+		var places = (agents + others).map(func(agent): return agent.get_parent().global_position)
+		for index in places.size():
+			for other in index:
+				least = minf(least, places[index].distance_to(places[other]))
+		# Plans come from a worker, which game time says nothing about.
+		OS.delay_usec(300)
+	check(false, "they are still under way")
+	return least
+
+
+func check_arrived(agents, tolerance = 0.06):
+	for agent in agents:
+		check_near(agent.get_parent().global_position, agent.target_position, tolerance)
+
+
+func test_two_pass_each_other_by_a_niche():
+	var map = flat([".....", "@@.@@"])
+	var paths = map.plan_agents(row([0, 4]), row([4, 0]))
+	check_equal(statuses(paths), [KarstPath.STATUS_FOUND, KarstPath.STATUS_FOUND])
+	var cells = cells_of(paths)
+	check_equal([cells[0][-1], cells[1][-1], paths[0].cost + paths[1].cost], row([4, 0]) + [11.0])
+	check(Vector3i(2, 0, 1) in cells[0] + cells[1] and map.get_last_error().is_empty())
+	check_equal(Array(paths[0].points), cells[0].map(map.cell_to_world))
+	check_equal(cells_of(await map.plan_agents_async(row([0, 4]), row([4, 0]))), cells)
+
+
+func test_what_cannot_be_planned_says_why():
+	var map = flat(["...@."])
+	for case in [
+		[row([0, 2]), row([2, 0]), KarstPath.STATUS_UNREACHABLE, "get past each other"],
+		[row([0, 0]), row([1, 2]), KarstPath.STATUS_CONFLICTING, "0 and 1 have the same start"],
+		[row([0, 1]), row([2, 2]), KarstPath.STATUS_CONFLICTING, "same goal"],
+		[row([0, 1]), row([1, 4]), KarstPath.STATUS_UNREACHABLE, "agent 1"],
+		[row([0, 9]), row([1, 2]), KarstPath.STATUS_OUTSIDE, "outside"],
+		[row([0, 1]), row([2]), KarstPath.STATUS_INVALID_SETTINGS, "2 starts and 1 goals"],
+		[row([0, 1]), [Vector3(), 1], KarstPath.STATUS_INVALID_SETTINGS, "world_to_cell"],
+	]:
+		check_equal(statuses(map.plan_agents(case[0], case[1])), [case[2], case[2]])
+		check_contains(map.get_last_error(), case[3])
+		check_equal(map.plan_agents([], []), [])
+		check_equal(statuses(await map.plan_agents_async(case[0], case[1])), [case[2], case[2]])
+		check_contains(map.get_last_error(), case[3])
+	map.team_planner = NavGrid3D.TEAM_LOCAL_REPAIR
+	check(KarstPath.STATUS_PARTIAL in statuses(map.plan_agents(row([0, 2]), row([2, 0]))))
+	with(map, {team_effort = NAN}).plan_agents([], [])
+	check_contains(map.get_last_error(), "team_effort")
+
+
+func test_an_async_plan_can_be_cancelled_and_outlives_its_grid():
+	var map = flat(["....."])
+	var query = map.plan_agents_async(row([0]), row([4]))
+	check(map.cancel_query(query))
+	check_equal(statuses(await query), [KarstPath.STATUS_CANCELLED])
+	query = map.plan_agents_async(row([0]), row([4]))
+	map.free()
+	check_equal((await query)[0].cost, 4.0)
+
+
+func test_your_own_models_load_and_a_bad_one_is_named():
+	var map = flat(["....."], {team_planner = NavGrid3D.TEAM_LEARNED, team_policy_path = POLICY})
+	with(map, {algorithm = NavGrid3D.ALGORITHM_FOCAL, learned_guidance = true, guide_path = GUIDE})
+	check_equal(statuses(map.plan_agents(row([0]), row([4]))), [KarstPath.STATUS_FOUND])
+	check_equal((await map.query_path_async(Vector3(-2, 0, 0), Vector3(2, 0, 0))).cost, 4.0)
+	for case in [[GUIDE, "Karst guide 1"], [write_file("x.safetensors", "x"), "cut short"]]:
+		var paths = with(map, {team_policy_path = case[0]}).plan_agents(row([0]), row([4]))
+		check_equal(statuses(paths), [KarstPath.STATUS_INVALID_SETTINGS])
+		check(case[0] in map.get_last_error() and case[1] in map.get_last_error())
+	with(map, {guide_path = "res://none.safetensors"}).find_cell_path(Vector3i(), Vector3i())
+	check_contains(map.get_last_error(), "cannot open res://none")
+
+
+func test_learned_guidance_spares_a_star_expansions():
+	add_box(Vector3(1, 10, 10))
+	var baked = grid({algorithm = NavGrid3D.ALGORITHM_ASTAR})
+	var plain = baked.query_path(WEST, EAST)
+	var guided = with(baked, {learned_guidance = true}).query_path(WEST, EAST)
+	check(guided.expansions < plain.expansions and guided.cost < plain.cost * 1.15)
+
+
+func test_agents_change_sides_through_a_gap_under_every_method():
+	var map = flat([".....@.....", "...........", "...........", ".....@....."])
+	for method in 6:
+		map.team_planner = method
+		var agents = []
+		for index in 6:
+			var start = map.cell_to_world(Vector3i(index % 2 * 10, 0, index / 2))
+			agents.append(recruit(start, start * Vector3(-1, 1, 1)))
+		var heard = record(
+			agents[0], ["target_reached", "navigation_finished", "navigation_failed"]
+		)
+		check(await march(agents) > 0.4, method)
+		check_arrived(agents)
+		check_equal(heard, ["target_reached", "navigation_finished"])
+		agents.map(func(agent): agent.get_parent().free())
+
+
+func test_agents_with_one_target_gather_round_it_and_follow_it():
+	grid({cell_size = 1.0})
+	var agents = range(8).map(func(index): return recruit(WEST + Vector3.UP * (index - 4), EAST))
+	check(await march(agents) > 0.4)
+	check_arrived(agents, 2.7)
+	for frame in 120:
+		await get_tree().physics_frame
+		for agent in agents:
+			agent.target_position = EAST.lerp(WEST, frame / 119.0)
+			agent.move_parent(6)
+	check(await march(agents) > 0.4)
+	check_arrived(agents, 2.7)
+
+
+func test_an_idle_agent_gives_way_and_one_that_never_moves_is_gone_round():
+	var map = flat(["..@..", ".....", "..@..", "..@..", "....."])
+	var idle = recruit(map.cell_to_world(Vector3i(2, 0, 1)), null)
+	var ends = row([0, 4], 1).map(map.cell_to_world)
+	var agent = recruit(ends[0], ends[1])
+	check(await march([agent, idle]) > 0.4)
+	check_near(idle.get_parent().position, map.cell_to_world(Vector3i(2, 0, 1)), 0.06)
+	agent.target_position = ends[0]
+	check(await march([agent], [idle]) > 0.4)
+	check_arrived([agent])
+
+
+func test_a_cut_off_agent_says_so_and_goes_on_when_the_way_opens():
+	var map = flat(["..@..", "..@.."])
+	var ends = (row([0, 4]) + row([0, 1], 1)).map(map.cell_to_world)
+	var agents = [recruit(ends[0], ends[1]), recruit(ends[2], ends[3])]
+	var heard = record(agents[0], ["navigation_failed", "navigation_finished"])
+	await march(agents)
+	check_equal(agents[0].get_path_status(), KarstPath.STATUS_UNREACHABLE)
+	map.set_cell_solid(Vector3i(2, 0, 0), false)
+	await worker_done(agents[0].is_target_reachable)
+	await march(agents)
+	check_arrived(agents)
+	check_equal(heard, ["navigation_failed", "navigation_finished"])
+
+
+func test_walking_bodies_pass_on_a_slope():
+	add_box(Vector3(22, 1, 5), Vector3(0, -0.5, 0)).rotation.z = 0.2
+	await frames(1)
+	var baked = grid({mode = NavGrid3D.MODE_WALK, cell_size = 1.0, agent_radius = 0.2})
+	var agents = []
+	for x in [-6.5, 6.5, -5.5, 5.5]:
+		var body = CharacterBody3D.new()
+		var shape = with(CapsuleShape3D.new(), {radius = 0.2, height = 1.0})
+		body.add_child(with(CollisionShape3D.new(), {shape = shape, position = Vector3.UP / 2}))
+		agents.append(recruit(Vector3(x, x * 0.2 + 0.1, 0.5), Vector3(-x, -x * 0.2, 0.5), body))
+	for method in [NavGrid3D.TEAM_LACAM, NavGrid3D.TEAM_SWITCHING]:
+		baked.team_planner = method
+		check(await march(agents) > 0.4)
+		check_arrived(agents, 0.3)
+		for agent in agents:
+			agent.target_position *= Vector3(-1, -1, 1)
