@@ -80,7 +80,7 @@ func test_a_quest_asks_only_for_what_the_game_has():
 			check_equal([step.action, step.target], ["visit", "{crypt}"])
 	grammar.facts["place"] = []
 	check_equal(grammar.expand(), {})
-	check_contains(grammar.get_last_error(), "no choice")
+	check_contains(grammar.get_last_error(), "facts empty")
 
 
 func test_a_misspelt_fact_is_named_and_null_is_no_choice():

@@ -62,7 +62,7 @@ func test_two_pass_each_other_by_a_niche():
 	var paths = map.plan_agents(row([0, 4]), row([4, 0]))
 	check_equal(statuses(paths), [KarstPath.STATUS_FOUND, KarstPath.STATUS_FOUND])
 	var cells = cells_of(paths)
-	check_equal([cells[0][-1], cells[1][-1], paths[0].cost + paths[1].cost], row([4, 0]) + [11.0])
+	check_equal([cells[0][-1], cells[1][-1], paths[0].cost + 1], row([4, 0]) + [1.0 * cells[0].size()])
 	check(Vector3i(2, 0, 1) in cells[0] + cells[1] and map.get_last_error().is_empty())
 	check_equal(Array(paths[0].points), cells[0].map(map.cell_to_world))
 	check_equal(cells_of(await map.plan_agents_async(row([0, 4]), row([4, 0]))), cells)

@@ -2,12 +2,19 @@
 //! takes the most promising. Whatever that order is, the path costs at most `bound` times the optimum.
 
 use glam::IVec3;
+use rustc_hash::FxHashSet;
 
 use super::astar::Frontier;
 use super::pages::{Pages, Slot};
 use super::queue::Queue;
 use super::space::Space;
 use crate::guide::Hints;
+
+/// With hints: what the estimate is weighted by, and how much each hint counts. More trust floods where the network is wrong.
+const GREED: f64 = 1.1;
+const TRUST: f64 = 0.25;
+/// Above any promise.
+const LAST: f64 = 1e19;
 
 pub struct Focal<'a> {
     /// All open cells by key; those not yet within the bound, by key; and those within it, by promise.
@@ -17,6 +24,8 @@ pub struct Focal<'a> {
     bound: f64,
     highest_key: u64,
     hints: Option<Hints<'a>>,
+    /// Kept only with hints.
+    expanded: FxHashSet<Slot>,
 }
 
 impl<'a> Focal<'a> {
@@ -27,18 +36,18 @@ impl<'a> Focal<'a> {
         bound: f64,
         hints: Option<Hints<'a>>,
     ) -> Self {
-        Self { queues, space, goal, bound, highest_key: 0, hints }
+        Self { queues, space, goal, bound, highest_key: 0, hints, expanded: FxHashSet::default() }
     }
 
     /// Greedier than the bound would allow a weighted A* to be.
     fn admit(&mut self, slot: Slot, cell: IVec3, cost: u64, estimate: u64) {
-        static K: std::sync::LazyLock<Vec<f64>> = std::sync::LazyLock::new(|| {
-            std::env::var("K").unwrap_or_default().split(' ').filter_map(|x| x.parse().ok()).collect()
-        });
         let promise = match &self.hints {
+            // A cheaper way into a cell is followed up only when the bound needs it.
+            Some(_) if self.expanded.contains(&slot) => LAST + (cost + estimate) as f64,
             Some(hints) => {
-                let h = hints.at(cell).as_dvec2();
-                (cost as f64 + estimate as f64 * (K[0] + K[1] * (h.y - 1.0))) * (1.0 + K[2] * (1.0 - h.x))
+                let [probability, correction] = hints.at(cell).as_dvec2().into();
+                let estimate = estimate as f64 * (GREED + TRUST * (correction - 1.0));
+                (cost as f64 + estimate) * (1.0 + TRUST * (1.0 - probability))
             }
             None => cost as f64 + estimate as f64 * (2.0 * self.bound - 1.0),
         };
@@ -71,6 +80,10 @@ impl Frontier for Focal<'_> {
             let cell = pages.cell(slot);
             self.admit(slot, cell, pages.labels(slot)[0].cost(), self.space.estimate(cell, self.goal));
         }
-        self.queues[2].pop()
+        let slot = self.queues[2].pop()?;
+        if self.hints.is_some() && pages.labels(slot)[0].is_queued() {
+            self.expanded.insert(slot);
+        }
+        Some(slot)
     }
 }

@@ -53,7 +53,7 @@ impl Belief {
         let solid = *scratch.solid_around.entry(pack(cell)).or_insert_with(|| graph.solid_around(cell));
         let is_unknown = |&step: &usize| {
             let (other, matters) =
-                (cell + STEPS[step], self.diagonal_moves || STEPS[step].length_squared() == 1);
+                (cell + STEPS[step], self.diagonal_moves || STEPS[step].length_squared() <= 1);
             let (word, bit) = word_and_bit(other);
             matters
                 && graph.tree.contains(other)

@@ -131,6 +131,16 @@ impl<'a> Sighted<'a> {
     }
 }
 
+/// Whether switching takes the policy. At its goal, it need only look out for those who are on the move.
+fn is_hard(view: &View) -> bool {
+    let mut near = view.others.iter().filter(|other| other.offset.abs().max_element() <= 2);
+    if view.here() == view.goal {
+        near.any(|other| other.stillness < 4)
+    } else {
+        view.round.is_none() || near.count() >= CROWD
+    }
+}
+
 /// Walkers' cells of one column are one vertex.
 fn first_move(graph: &mut Graph, here: Vertex, mut cells: impl Iterator<Item = IVec3>) -> Option<Vertex> {
     let own = graph.cell(here);
@@ -155,11 +165,7 @@ impl Mover for Sighted<'_> {
             seen.sort_unstable();
             self.observe(world, agent, places, seen);
             let view = &self.views[agent];
-            let near = view.others.iter().filter(|other| other.offset.abs().max_element() <= 2).count();
-            let is_needed = world.settings.method == Method::Learned
-                || near >= CROWD
-                || (near > 0 && view.here() == view.goal)
-                || view.round.is_none();
+            let is_needed = world.settings.method == Method::Learned || is_hard(view);
             let decision = self.policy.filter(|_| is_needed).map(|policy| Self::consult(policy, view, world));
             self.wishes[agent] = decision
                 .as_ref()
