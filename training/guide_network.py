@@ -52,12 +52,12 @@ class Network(nn.Module):
                 features = features + convolution(features.relu())
                 features = features + attention(features)
             return features
-        features = features + self.before[depth](features.relu())
+        features = torch.add(features, self.before[depth](features.relu()))
         below = self.descend(depth + 1, features.relu()).relu()
         lifted = self.lift[depth](below.movedim(1, -1)).movedim(-1, 1)
-        features = features + functional.interpolate(lifted, scale_factor=2)
-        features = features + self.after[depth](features.relu())
-        return features
+        features = torch.add(features, functional.interpolate(lifted, scale_factor=2))
+        refinement: Tensor = self.after[depth](features.relu())
+        return features + refinement
 
 
 class Guide(nn.Module):

@@ -14,12 +14,12 @@ import common
 from policy_network import FEATURES, MOST_MOVES, Policy
 
 MODEL = "Karst policy 1"
-HEADER = 7
+HEADER = 6
 CHOICES_PER_ROUND = 30_000
 BATCH = 512
 DISCOUNT = 0.95
 SMOOTHING = 0.9
-REWARD_SCALE = 0.1
+REWARD_SCALE = 0.05
 
 
 class Choices:
@@ -30,14 +30,13 @@ class Choices:
             common.save(policy, MODEL, file := Path(folder, "policy"))
             records = common.lessons(torch.float32, mode, seed, CHOICES_PER_ROUND, file)
         records = records.view(-1, HEADER + MOST_MOVES * FEATURES)
-        self.counts, chosen, self.rewards, self.is_last, self.distances, self.has_been, self.arrived = records[
-            :, :HEADER
-        ].T
+        self.counts, chosen, self.rewards, self.is_last, self.distances, self.arrived = records[:, :HEADER].T
         self.chosen, self.rows = chosen.long(), records[:, HEADER:].view(-1, MOST_MOVES, FEATURES)
 
     def batches(self) -> Iterator[Tensor]:
         order = torch.randperm(len(self.rows))
-        return iter(order[self.chosen[order] >= 0].split(BATCH))
+        order = order[self.chosen[order] >= 0]
+        return (order[first : first + BATCH] for first in range(0, len(order), BATCH))
 
     def log_chances(self, policy: Policy, batch: Tensor) -> Tensor:
         # Most choices have five moves, and are quicker apart from those that have more.
@@ -47,8 +46,8 @@ class Choices:
         return logits.log_softmax(-1)
 
     def situations(self) -> Tensor:
-        """For the critic, which is also told the true distance, and whether the agent has been at its goal."""
-        return torch.cat([self.rows[:, 0], self.distances[:, None] / 20, self.has_been[:, None]], -1)
+        """For the critic, which is also told the true distance."""
+        return torch.cat([self.rows[:, 0], self.distances[:, None] / 20], -1)
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
@@ -78,7 +77,7 @@ def advantages(choices: Choices, values: Tensor) -> Tensor:
 
 
 def reinforce(policy: Policy, rounds: int, seed: int) -> None:
-    critic = nn.Sequential(nn.Linear(FEATURES + 2, 96), nn.ReLU(), nn.Linear(96, 48), nn.ReLU(), nn.Linear(48, 1))
+    critic = nn.Sequential(nn.Linear(FEATURES + 1, 96), nn.ReLU(), nn.Linear(96, 48), nn.ReLU(), nn.Linear(48, 1))
     optimiser = torch.optim.Adam([*policy.parameters(), *critic.parameters()], fused=True)
     arrived = 0.0
     for index in (bar := trange(rounds, desc="reinforcement")):
@@ -106,8 +105,8 @@ def reinforce(policy: Policy, rounds: int, seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--imitation-rounds", type=int, default=8)
-    parser.add_argument("--reinforcement-rounds", type=int, default=140)
+    parser.add_argument("--imitation-rounds", type=int, default=12)
+    parser.add_argument("--reinforcement-rounds", type=int, default=100)
     parser.add_argument("--out", type=Path, default=common.MODELS / "policy.safetensors")
     options = parser.parse_args()
     torch.set_num_threads(1)

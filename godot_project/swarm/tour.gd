@@ -2,8 +2,8 @@ extends "../script_player.gd"
 ## The swarm demo under each method in turn.
 
 const Game: GDScript = preload("swarm.gd")
-## With the other methods, a few may circle for long.
-const ENOUGH: int = 190
+## Only LaCAM is sure to get all of them there, and some others are slow to.
+const ENOUGH: int = 120
 
 @onready var _game: Game = get_parent()
 

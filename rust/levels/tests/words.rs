@@ -9,9 +9,9 @@ const QUESTS: &str = include_str!("../../../addons/karst/data/quests.ron");
 fn told(rules: &str, seed: i64) -> Result<Tale, String> {
     let grammar = Grammar::parse(&format!("Grammar(version: 1, rules: {{\n{rules}}})"))
         .map_err(|cause| cause.to_string())?;
-    grammar
-        .tell(&grammar.start, seed, &Facts::from([("player".into(), vec!["{x}".into()])]))
-        .map_err(|cause| cause.0)
+    let facts: Facts =
+        rules.contains("{player").then(|| ("player".into(), vec!["{x}".into()])).into_iter().collect();
+    grammar.tell(&grammar.start, seed, &facts).map_err(|cause| cause.0)
 }
 
 fn chain(examples: &str, order: i64, lengths: (i64, i64), allows_copies: bool) -> Result<Chain, String> {

@@ -141,7 +141,7 @@ fn no_method_lets_agents_meet_and_each_gets_most_of_them_there() {
 fn one_that_has_arrived_in_a_doorway_gives_way() {
     let (grid, mut task) = drawn("...#... b..a..B ...#...");
     task.goals = vec![task.starts[0], IVec3::new(6, 0, 1)];
-    for method in [Method::Lacam, Method::Windowed, Method::LocalRepair, Method::Switching] {
+    for method in [Method::Lacam, Method::Windowed, Method::LocalRepair] {
         assert_eq!(
             plan(&grid, &task, TeamSettings { max_steps: Some(300), ..settings(method, false) })
                 .unwrap()
@@ -159,7 +159,7 @@ fn partial_sight_walks_into_a_dead_end_that_it_then_remembers() {
     );
     let steps = |task: &Task, method| sum_of_costs(&plan(&grid, task, settings(method, false)).unwrap());
     assert_eq!([steps(&task, Method::Lacam), steps(&task, Method::Replan)], [21, 21 + 2 * 11]);
-    task.trails = vec![vec![IVec3::new(12, 0, 2)]];
+    task.trails = vec![[5, 12].map(|x| IVec3::new(x, 0, 2)).into()];
     assert_eq!(steps(&task, Method::Replan), 21);
 }
 

@@ -9,11 +9,9 @@ use karst_nav::team::{Method, Moment, Policy, Task, TeamSettings, episode};
 
 use crate::maps::{Map, any_cell, cells, from_to};
 
-/// How much an agent's lost time counts, and how much it minds that of those within two cells, before and after it has first arrived.
-/// If its own time still counted in full, giving way would not pay.
-const URGENCY: [f32; 2] = [1.0, 0.2];
-const SYMPATHY: [f32; 2] = [0.2, 1.0];
-const MOST_STEPS: u32 = 80;
+/// How much of the time that those within two cells lose counts against an agent too.
+const SYMPATHY: f32 = 0.5;
+const MOST_STEPS: u32 = 64;
 
 fn draw_task(random: &mut Stream) -> (Grid, Task, bool) {
     let is_flat = random.below(5) > 0;
@@ -50,7 +48,7 @@ fn loss(now: &Moment, next: &Moment) -> f32 {
 }
 
 /// Returns how many records it wrote. They go agent by agent, and each is floats: the number of moves, the chosen one or -1, the
-/// reward, 1 if it is its agent's last, the true distance, 1 if it has been at its goal, the share of all agents that end within a step of their goals, and then the features.
+/// reward, 1 if it is its agent's last, the true distance, the share of all agents that end at their goals, and then the features.
 pub fn write_episode(
     random: &mut Stream,
     policy: &Policy,
@@ -63,18 +61,17 @@ pub fn write_episode(
         TeamSettings { method, diagonal_moves, seed, max_steps, effort: 0.2, ..TeamSettings::default() };
     let steps = episode(&grid, &task, settings, policy, is_taught).unwrap_or_default();
     let (Some(end), count) = (steps.last(), task.starts.len()) else { return Ok(0) };
-    let arrived = end.iter().filter(|moment| moment.distance <= 1).count() as f32 / count as f32;
-    let arrivals: Vec<_> =
-        (0..count).map(|agent| steps.iter().take_while(|step| step[agent].distance > 0).count()).collect();
+    let arrived =
+        end.iter().filter(|moment| moment.distance <= u32::from(steps.len() < MOST_STEPS as usize)).count()
+            as f32
+            / count as f32;
     for agent in 0..count {
         for (time, pair) in steps.windows(2).enumerate() {
-            let (own, phase) = (&pair[0][agent], |agent: usize| usize::from(time >= arrivals[agent]));
+            let own = &pair[0][agent];
             let near = (0..count).filter(|&other| pair[0][other].cell.chebyshev_distance(own.cell) <= 2);
             let reward = near
                 .map(|other| {
-                    loss(&pair[0][other], &pair[1][other])
-                        * URGENCY[phase(other)]
-                        * if other == agent { 1.0 } else { SYMPATHY[phase(agent)] }
+                    loss(&pair[0][other], &pair[1][other]) * if other == agent { 1.0 } else { SYMPATHY }
                 })
                 .sum();
             let (chosen, is_last) =
@@ -85,7 +82,6 @@ pub fn write_episode(
                 reward,
                 u8::from(is_last).into(),
                 own.distance as f32,
-                phase(agent) as f32,
                 arrived,
             ];
             let rows =
