@@ -5,9 +5,10 @@ mod referee;
 
 use std::time::Instant;
 
+use glam::IVec3;
 use karst_base::Progress;
-use karst_nav::team::{Method, Policy, TeamSettings, plan_team};
-use karst_nav::{Grid, read_map};
+use karst_nav::team::{Method, Policy, Task, TeamSettings, plan_team};
+use karst_nav::{Grid, Octree, read_map};
 
 const RANDOM: &str = "random-32-32-20";
 const WAREHOUSE: &str = "warehouse-10-20-10-2-1";
@@ -23,11 +24,45 @@ const ROWS: [(&str, usize); 8] = [
 ];
 const SCENARIOS: usize = 5;
 
+/// As in the swarm demo: 200 agents change sides through a window of 3 by 3 cells, here in 200 steps along the axes.
+fn window(method: Method, policy: &Policy) -> Result<(), Box<dyn std::error::Error>> {
+    let mut tree = Octree::new(IVec3::new(25, 5, 11));
+    for cell in (0..55).map(|index| IVec3::new(12, index % 5, index / 5)) {
+        tree.set_solid(cell, cell.chebyshev_distance(IVec3::new(12, 2, 5)) > 1);
+    }
+    let slot = |index: i32, side: i32| {
+        IVec3::new(
+            12 + side * (index % 2 * 2 - 1) * (5 + index / 50 * 2),
+            index / 2 % 5,
+            index / 10 % 5 * 2 + 1,
+        )
+    };
+    let [starts, goals] = [1, -1].map(|side| (0..200).map(|index| slot(index, side)).collect());
+    let (grid, task) = (Grid::new(tree), Task { starts, goals, ..Task::default() });
+    let settings = TeamSettings {
+        method,
+        diagonal_moves: false,
+        max_steps: Some(200),
+        effort: 10.0,
+        ..TeamSettings::default()
+    };
+    let plan = plan_team(&grid, &task, settings, Some(policy), &Progress::default())?;
+    assert_eq!(referee::fault(grid.cells(), &task, false, &plan), None);
+    println!(
+        "Through a window, {method:?} gets {} of 200 there",
+        plan.has_arrived.iter().filter(|has| **has).count()
+    );
+    Ok(())
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
     let folder = std::env::var("KARST_DATA").unwrap_or(format!("{root}/../shared/data")) + "/mapf";
     let policy = Policy::read(&std::fs::read(format!("{root}/addons/karst/models/policy.safetensors"))?)?;
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    for method in Method::ALL.into_iter().filter(|method| format!("{method:?}").contains(&wanted)) {
+        window(method, &policy)?;
+    }
     println!(
         "{:24} {:>6} {:12} {:>7} {:>9} {:>11} {:>9} {:>7}",
         "", "agents", "", "solved", "arrived", "cost/bound", "ms", "work M"

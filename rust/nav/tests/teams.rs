@@ -220,7 +220,10 @@ fn a_seed_keeps_its_plan() {
         .into_iter()
         .flat_map(|method| plan(&grid, &task, settings(method, true)).unwrap().paths)
         .flatten();
-    assert_eq!(cells.fold(0, |hash, cell| mix(hash ^ cell.dot(IVec3::new(1, 100, 10_000)) as u64)), 0);
+    assert_eq!(
+        cells.fold(0, |hash, cell| mix(hash ^ cell.dot(IVec3::new(1, 100, 10_000)) as u64)),
+        6985183047483332805
+    );
 }
 
 fn public_instances(name: &str, count: usize) -> Option<(Grid, Vec<Task>)> {
