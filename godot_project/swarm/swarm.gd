@@ -7,8 +7,8 @@ const METHODS: Array[String] = [
 	"LaCAM", "Windowed", "Local Repair", "RePlan", "Learned", "Switching"
 ]
 const DRONES: int = 200
-const SPEED: float = 8.0
 
+var speed: float = 8.0
 var agents: Array[KarstNavAgent] = []
 var arrived: int = 0
 var clock: float = 0.0
@@ -43,7 +43,7 @@ func _ready() -> void:
 func _physics_process(delta: float) -> void:
 	arrived = 0
 	for agent: KarstNavAgent in agents:
-		agent.move_parent(SPEED)
+		agent.move_parent(speed)
 		var drone: Node3D = agent.get_parent()
 		arrived += int(drone.position.distance_to(agent.target_position) < 0.1)
 	clock += delta * int(arrived < DRONES)

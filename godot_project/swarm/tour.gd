@@ -3,12 +3,13 @@ extends "../script_player.gd"
 
 const Game: GDScript = preload("swarm.gd")
 ## Only LaCAM is sure to get all of them there, and some others are slow to.
-const ENOUGH: int = 120
+const ENOUGH: int = 100
 
 @onready var _game: Game = get_parent()
 
 
 func _ready() -> void:
+	_game.speed = 100.0
 	var stages: Array[Callable] = []
 	for method: int in Game.METHODS.size():
 		stages.append(_fly.bind(method))
