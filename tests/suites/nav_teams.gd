@@ -62,7 +62,9 @@ func test_two_pass_each_other_by_a_niche():
 	var paths = map.plan_agents(row([0, 4]), row([4, 0]))
 	check_equal(statuses(paths), [KarstPath.STATUS_FOUND, KarstPath.STATUS_FOUND])
 	var cells = cells_of(paths)
-	check_equal([cells[0][-1], cells[1][-1], paths[0].cost + 1], row([4, 0]) + [1.0 * cells[0].size()])
+	check_equal(
+		[cells[0][-1], cells[1][-1], paths[0].cost + 1], row([4, 0]) + [1.0 * cells[0].size()]
+	)
 	check(Vector3i(2, 0, 1) in cells[0] + cells[1] and map.get_last_error().is_empty())
 	check_equal(Array(paths[0].points), cells[0].map(map.cell_to_world))
 	check_equal(cells_of(await map.plan_agents_async(row([0, 4]), row([4, 0]))), cells)
@@ -194,3 +196,34 @@ func test_walking_bodies_pass_on_a_slope():
 		check_arrived(agents, 0.3)
 		for agent in agents:
 			agent.target_position *= Vector3(-1, -1, 1)
+
+
+func test_agents_that_head_for_corners_arrive_and_one_far_outside_holds_nobody_up():
+	var map = flat([".......", "......."])
+	var ends = row([0, 6]).map(map.cell_to_world)
+	var agents = [recruit(ends[0], ends[1]), recruit(ends[1], ends[0])]
+	var outsider = recruit(Vector3(100, 0, 0), Vector3())
+	var steer = func(agent):
+		var parent = agent.get_parent()
+		if not agent.is_navigation_finished():
+			parent.position += parent.position.direction_to(agent.get_next_path_position()) * 0.3
+		OS.delay_usec(500)
+		return agent.is_navigation_finished()
+	await eventually(func(): return not false in agents.map(steer), 30)
+	check_arrived(agents, 0.5)
+	check_equal(outsider.get_path_status(), KarstPath.STATUS_START_BLOCKED)
+
+
+func test_an_agent_stops_at_once_and_notices_that_its_grid_is_gone():
+	var baked = grid({cell_size = 1.0})
+	var agent = recruit(WEST, EAST)
+	while agent.get_parent().position.x < -6:
+		await get_tree().physics_frame
+		agent.move_parent(4)
+	agent.stop()
+	await march([agent])
+	check(agent.get_parent().position.x < -5.4, agent.get_parent().position)
+	agent.target_position = EAST
+	baked.free()
+	await frames(2)
+	check(agent.is_navigation_finished() and not agent.is_target_reachable())

@@ -10,6 +10,8 @@ use crate::{Agent, Status};
 
 /// In cells: how far a body may be behind before the clock waits, and how far off before it counts as moved by others.
 const SLACK: f64 = 0.05;
+/// For one that heads for corners at its own speed, and overshoots them.
+const STEERING_SLACK: f64 = 0.4;
 const ASTRAY: f64 = 3.0;
 /// In seconds: how long the clock waits for a body that gets no nearer, and how long until a plan that fell short is made again.
 const PATIENCE: f64 = 1.0;
@@ -110,7 +112,8 @@ impl Convoy {
                     ..Seat::default()
                 };
             }
-            is_urgent |= seat.cells.is_empty() || seat.stuck_for > PATIENCE;
+            let has_stopped = seat.goal.is_none() && matches!(seat.outcome, Some((Some(_), _)));
+            is_urgent |= has_stopped || seat.cells.is_empty() || seat.stuck_for > PATIENCE;
             seats.insert(member.id, seat);
         }
         self.seats = seats;
@@ -132,8 +135,13 @@ impl Convoy {
             let seat = self.seats.entry(member.id).or_default();
             seat.is_stalled = seat.stuck_for > PATIENCE || (seat.is_stalled && member.speed.is_none());
             seat.is_expected = true;
+            // From far outside the box, its first step would hold everybody up.
+            let is_near = |cell: &IVec3| {
+                agent.middle_of(*cell).distance(member.position) < 3.0 * ASTRAY * agent.cell_size()
+            };
             let planned = (first > step).then(|| seat.cells[(first - 1).min(seat.cells.len() - 1)]);
-            let start = planned.or_else(|| agent.cell_at(member.position)).unwrap_or(IVec3::NEG_ONE);
+            let start =
+                planned.or_else(|| agent.cell_at(member.position).filter(is_near)).unwrap_or(IVec3::NEG_ONE);
             Wish { start, goal: seat.goal, is_stalled: seat.is_stalled, trail: seat.trail.clone() }
         };
         let wishes = members.iter().map(wish).collect();
@@ -178,13 +186,18 @@ impl Convoy {
     pub fn orders(&mut self, agent: &Agent, members: &[Member], delta: f64) -> Vec<Order> {
         let level = if agent.is_walking() { DVec3::new(1.0, 0.0, 1.0) } else { DVec3::ONE };
         let apart = |a: DVec3, b: DVec3| ((a - b) * level).length();
-        let (slack, mut is_waiting) = (SLACK * agent.cell_size(), false);
+        let slack_of = |member: &Member| {
+            agent.cell_size()
+                * if member.speed.is_some_and(|speed| speed > 0.0) { SLACK } else { STEERING_SLACK }
+        };
+        let mut is_waiting = false;
         for member in members {
             let Some(seat) = self.seats.get_mut(&member.id).filter(|seat| seat.points.len() > 1) else {
                 continue;
             };
             let (from, to) = (seat.point(self.step), seat.point(self.step + 1));
             let lag = apart(member.position, to) - apart(from, to) * (1.0 - self.phase);
+            let slack = slack_of(member);
             let gets_nearer = lag <= slack || lag < seat.least_lag - 0.1 * slack;
             (seat.least_lag, seat.stuck_for) = match (lag <= slack, gets_nearer) {
                 (true, _) => (f64::INFINITY, 0.0),
@@ -221,7 +234,8 @@ impl Convoy {
                 aim,
                 corner: if seat.points.len() > 1 { to } else { aim },
                 next_index: (self.step + 1).min(seat.points.len() - 1),
-                is_done: self.step + 1 >= seat.points.len() && apart(member.position, aim) <= slack,
+                is_done: self.step + 1 >= seat.points.len()
+                    && apart(member.position, aim) <= slack_of(member),
                 status: seat.outcome.filter(|(goal, _)| *goal == seat.goal).map(|(_, status)| status),
                 is_on_target: seat.goal.map(|goal| settled(agent.grid().cells(), agent.is_walking(), goal))
                     == seat.cells.last().copied(),

@@ -178,6 +178,9 @@ impl KarstNavAgent {
             if self.journey.fail(KarstPath::status_of(&Err(Refusal::NotBaked))) {
                 godot::global::push_warning(vslice!["KarstNavAgent: the scene has no NavGrid3D to plan on"]);
             }
+            if self.avoidance_enabled {
+                self.refuse(Refusal::NotBaked);
+            }
             return;
         };
         if self.avoidance_enabled {
