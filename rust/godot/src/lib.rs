@@ -6,6 +6,7 @@
 
 mod ai;
 mod background;
+mod cached;
 mod convert;
 #[cfg(feature = "editor")]
 mod editor;

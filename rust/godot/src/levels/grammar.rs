@@ -7,8 +7,9 @@ use godot::prelude::*;
 use karst_base::derive_seed;
 use karst_levels::grammar::{Facts, Grammar, Step, Tale};
 
-use super::draws::{Cached, Turns, warnings};
+use super::draws::{Turns, warnings};
 use super::files::{KarstGrammarRules, Source};
+use crate::cached::Cached;
 use crate::convert::dictionary;
 use crate::last_error::{Failure, LastError};
 use crate::watched::LooseDictionary;

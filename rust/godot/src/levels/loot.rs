@@ -6,9 +6,10 @@ use godot::prelude::*;
 use karst_base::SettingError;
 use karst_levels::loot::{Context, Stack, Tables, Unlocks};
 
-use super::draws::{Cached, Turns, warnings};
+use super::draws::{Turns, warnings};
 use super::files::{KarstLootTables, Source};
 use super::inventory::describe;
+use crate::cached::Cached;
 use crate::files::{read_text, write_file};
 use crate::last_error::{Failure, LastError};
 use crate::objects::emit;

@@ -4,7 +4,8 @@ use godot::prelude::*;
 use karst_base::{Stream, derive_seed};
 use karst_levels::markov::{Chain, ChainSettings, Unit};
 
-use super::draws::{Cached, Turns, warnings};
+use super::draws::{Turns, warnings};
+use crate::cached::Cached;
 use crate::convert::choose;
 use crate::last_error::{Failure, LastError};
 

@@ -34,26 +34,10 @@ impl Model for Policy {
     }
 }
 
-/// Kept for as long as its path stays the same.
-pub struct Loaded<M>(Option<(GString, Arc<M>)>);
-
-impl<M> Default for Loaded<M> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<M: Model> Loaded<M> {
-    /// An empty path stands for Karst's own.
-    pub fn get(&mut self, path: &GString) -> Result<Arc<M>, Failure> {
-        if let Some((_, model)) = self.0.as_ref().filter(|(known, _)| known == path) {
-            return Ok(Arc::clone(model));
-        }
-        let file = (!path.is_empty()).then(|| read_file(path, MAX_MODEL_BYTES as u64)).transpose()?;
-        let model =
-            M::read(file.as_ref().map_or(M::BUILT_IN, PackedByteArray::as_slice)).map_err(|cause| {
-                Failure::new(Error::ERR_FILE_CORRUPT, format!("cannot use the model {path}: {cause}"))
-            })?;
-        Ok(Arc::clone(&self.0.insert((path.clone(), Arc::new(model))).1))
-    }
+/// An empty path stands for Karst's own.
+pub fn load<M: Model>(path: &GString) -> Result<Arc<M>, Failure> {
+    let file = (!path.is_empty()).then(|| read_file(path, MAX_MODEL_BYTES as u64)).transpose()?;
+    let refuse =
+        |cause| Failure::new(Error::ERR_FILE_CORRUPT, format!("cannot use the model {path}: {cause}"));
+    M::read(file.as_ref().map_or(M::BUILT_IN, PackedByteArray::as_slice)).map(Arc::new).map_err(refuse)
 }

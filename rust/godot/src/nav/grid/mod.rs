@@ -21,8 +21,8 @@ use self::baking::Baked;
 use self::changes::{Edit, Watch};
 use self::editing::Preview;
 use super::bake_data::KarstNavBake;
-use super::models::Loaded;
 use crate::background::Background;
+use crate::cached::Cached;
 use crate::convert::{ToGlam, choose};
 use crate::last_error::LastError;
 use crate::objects::{global_transform, in_editor, set_ticking};
@@ -186,8 +186,8 @@ pub struct NavGrid3D {
     moving: Option<following::Move>,
     /// Made while a worker bakes, and so to be made again in its cells.
     late_edits: Vec<(Vector3i, Edit)>,
-    guide: Loaded<Guide>,
-    policy: Loaded<Policy>,
+    guide: Cached<GString, Arc<Guide>>,
+    policy: Cached<GString, Arc<Policy>>,
     team: teams::Team,
     last_error: LastError,
     base: Base<Node3D>,

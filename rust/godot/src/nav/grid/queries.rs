@@ -11,6 +11,7 @@ use karst_nav::{Agent, Frame, Onward, Route, Searcher, Status};
 use super::NavGrid3D;
 use crate::convert::{ToEngine, ToGlam, precise};
 use crate::last_error::Failure;
+use crate::nav::models;
 use crate::nav::path::{Answer, KarstPath, Refusal, points_of};
 use crate::nav::request::KarstPathRequest;
 
@@ -198,7 +199,10 @@ impl NavGrid3D {
         question: impl FnOnce(Agent, &mut Searcher) -> T,
     ) -> Result<T, Refusal> {
         let planner = self.follow_node().and(self.planner());
-        let guide = self.is_guided().then(|| self.guide.get(&self.guide_path)).transpose();
+        let guide = self
+            .is_guided()
+            .then(|| self.guide.get(self.guide_path.clone(), models::load).cloned())
+            .transpose();
         let (refusal, failure) =
             match self.volume.as_ref().map(|volume| Ok((volume.agent(planner?, radius)?, guide?))) {
                 Some(Ok((agent, guide))) => {

@@ -12,6 +12,7 @@ use super::NavGrid3D;
 use crate::convert::{ToGlam, choose};
 use crate::last_error::Failure;
 use crate::nav::agent::KarstNavAgent;
+use crate::nav::models;
 use crate::nav::path::{KarstPath, Refusal};
 use crate::nav::request::{KarstPathRequest, Outcome};
 use crate::objects::set_ticking;
@@ -169,7 +170,7 @@ impl NavGrid3D {
             let policy = settings
                 .method
                 .needs_policy()
-                .then(|| self.policy.get(&self.team_policy_path))
+                .then(|| self.policy.get(self.team_policy_path.clone(), models::load).cloned())
                 .transpose()?;
             Ok(Brief { volume, radius, settings, policy })
         });
