@@ -21,9 +21,12 @@ def tool() -> str:
     return str(next(filter(None, (json.loads(line).get("executable") for line in lines))))
 
 
-def lessons(dtype: torch.dtype, *arguments: object) -> torch.Tensor:
-    output = subprocess.run([tool(), *map(str, arguments)], stdout=subprocess.PIPE, check=True).stdout
-    return torch.frombuffer(bytearray(output), dtype=dtype)
+def lessons(dtype: torch.dtype, *arguments: object, given: bytes = b"") -> torch.Tensor:
+    run = subprocess.run([tool(), *map(str, arguments)], input=given, stdout=subprocess.PIPE)
+    if run.returncode:
+        # The tool has named the cause.
+        raise SystemExit(1)
+    return torch.frombuffer(bytearray(run.stdout), dtype=dtype)
 
 
 def save(network: torch.nn.Module, model: str, path: Path) -> None:

@@ -9,7 +9,7 @@ const INTERNAL = [
 	"KarstElevationImporter",
 	"KarstPathRequest",
 	"KarstProbe",
-	"KarstRonLoader",
+	"KarstLoader",
 	"KarstTicker",
 	"KarstWatcher",
 	"KarstZipFinder"

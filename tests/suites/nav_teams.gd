@@ -103,16 +103,17 @@ func test_an_async_plan_can_be_cancelled_and_outlives_its_grid():
 
 
 func test_your_own_models_load_and_a_bad_one_is_named():
-	var map = flat(["....."], {team_planner = NavGrid3D.TEAM_LEARNED, team_policy_path = POLICY})
-	with(map, {algorithm = NavGrid3D.ALGORITHM_FOCAL, learned_guidance = true, guide_path = GUIDE})
+	var map = flat(["....."], {team_planner = NavGrid3D.TEAM_LEARNED, team_model = load(POLICY)})
+	with(map, {algorithm = NavGrid3D.ALGORITHM_FOCAL, learned_guidance = true})
+	map.guide_model = load(GUIDE)
 	check_equal(statuses(map.plan_agents(row([0]), row([4]))), [KarstPath.STATUS_FOUND])
 	check_equal((await map.query_path_async(Vector3(-2, 0, 0), Vector3(2, 0, 0))).cost, 4.0)
 	for case in [[GUIDE, "Karst guide 1"], [write_file("x.safetensors", "x"), "cut short"]]:
-		var paths = with(map, {team_policy_path = case[0]}).plan_agents(row([0]), row([4]))
+		var paths = with(map, {team_model = load(case[0])}).plan_agents(row([0]), row([4]))
 		check_equal(statuses(paths), [KarstPath.STATUS_INVALID_SETTINGS])
 		check(case[0] in map.get_last_error() and case[1] in map.get_last_error())
-	with(map, {guide_path = "res://none.safetensors"}).find_cell_path(Vector3i(), Vector3i())
-	check_contains(map.get_last_error(), "cannot open res://none")
+	with(map, {guide_model = KarstModel.new()}).find_cell_path(Vector3i(), Vector3i())
+	check_contains(map.get_last_error(), "cannot use the model: ")
 
 
 func test_learned_guidance_spares_a_star_expansions():
@@ -227,3 +228,30 @@ func test_an_agent_stops_at_once_and_notices_that_its_grid_is_gone():
 	baked.free()
 	await frames(2)
 	check(agent.is_navigation_finished() and not agent.is_target_reachable())
+
+
+func test_wide_bodies_get_past_each_other_and_collide_again_once_they_leave():
+	var map = flat([".......", "...@...", "......."])
+	map.collision_mask = 0
+	var agents = []
+	for index in 6:
+		var body = CharacterBody3D.new()
+		body.add_child(with(CollisionShape3D.new(), {shape = CapsuleShape3D.new()}))
+		body.get_child(0).shape.radius = 0.45 * map.cell_size
+		var start = map.cell_to_world(Vector3i(index % 2 * 6, 0, index / 2))
+		agents.append(recruit(start, start * Vector3(-1, 1, -1), body))
+	await march(agents)
+	check_arrived(agents, 0.1)
+	var excepts = func(agent): return not agent.get_parent().get_collision_exceptions().is_empty()
+	check(agents.any(excepts))
+	agents.map(func(agent): agent.avoidance_enabled = false)
+	check(not agents.any(excepts))
+
+
+func test_an_agent_whose_radius_is_not_baked_fails_alone():
+	grid({cell_size = 1.0})
+	var agent = recruit(WEST, EAST)
+	var giant = with(recruit(EAST, WEST), {radius = 9.0})
+	await march([agent])
+	check_arrived([agent])
+	check_equal(giant.get_path_status(), KarstPath.STATUS_INVALID_SETTINGS)

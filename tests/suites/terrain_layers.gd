@@ -1,6 +1,8 @@
 extends "res://suite.gd"
 
-const KINDS = ["Noise", "Peaks", "Curve", "Terrace", "Island", "Flatten", "Elevation", "Erosion"]
+const KINDS = [
+	"Noise", "Peaks", "Curve", "Terrace", "Island", "Flatten", "Elevation", "Erosion", "Learned"
+]
 
 
 func terrain_with(layers, properties = {}):

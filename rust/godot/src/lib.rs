@@ -13,10 +13,11 @@ mod editor;
 mod files;
 mod last_error;
 mod levels;
+mod loader;
+mod model;
 mod nav;
 mod objects;
 mod plants;
-mod ron_loader;
 mod streaming;
 mod terrain;
 mod watched;
@@ -31,7 +32,7 @@ struct Karst;
 unsafe impl ExtensionLibrary for Karst {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
-            ron_loader::register();
+            loader::register();
             ai::register_settings();
             #[cfg(feature = "editor")]
             ai::register_probe();
@@ -40,7 +41,7 @@ unsafe impl ExtensionLibrary for Karst {
 
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
-            ron_loader::unregister();
+            loader::unregister();
             #[cfg(feature = "editor")]
             ai::unregister_probe();
             karst_base::shut_down();

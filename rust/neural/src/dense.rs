@@ -5,14 +5,14 @@ use multiversion::multiversion;
 use crate::{ModelError, Weights};
 
 /// The outputs and the rows that stay in registers together.
-const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 const ROWS: usize = 4;
 
 pub struct Dense {
     pub inputs: usize,
     pub outputs: usize,
     /// For each `LANES` outputs, their biases and then their weights for each input.
-    panels: Vec<[f32; LANES]>,
+    pub(crate) panels: Vec<[f32; LANES]>,
 }
 
 impl Dense {
@@ -44,7 +44,7 @@ impl Dense {
 
 /// By value. With loops over arrays in place, the compiler gathers across rows, and is 50 times slower.
 #[inline(always)]
-fn added(sums: [f32; LANES], weights: &[f32; LANES], value: f32) -> [f32; LANES] {
+pub(crate) fn added(sums: [f32; LANES], weights: &[f32; LANES], value: f32) -> [f32; LANES] {
     std::array::from_fn(|lane| sums[lane] + weights[lane] * value)
 }
 

@@ -18,6 +18,8 @@ pub enum ModelError {
     OtherShape { name: String, found: Vec<usize>, wanted: Vec<usize> },
     #[error("the tensor {0} must be of finite F16 or F32 numbers")]
     BadNumbers(String),
+    #[error("the tensor {0} must be of numbers from 0.000001 to 10000")]
+    BadScale(String),
 }
 
 pub struct Weights<'a>(SafeTensors<'a>);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Raster;
 use crate::elevation::Elevation;
+use crate::learned::TerrainModel;
 
 /// One of a list of options, which the engine knows by its place.
 pub trait Choice {
@@ -63,6 +64,7 @@ pub enum Field<'a> {
     /// From 0 to 1.
     Picture(&'a mut Source<Raster>),
     Elevation(&'a mut Source<Elevation>),
+    Model(&'a mut Source<TerrainModel>),
 }
 
 pub trait Fields {
@@ -86,6 +88,7 @@ macro_rules! as_field {
 
 as_field!(bool => Bool, i64 => Int, f32 => Float, [f32; 2] => Pair, [i32; 2] => IntPair, [f32; 4] => Rect);
 as_field!(String => NodePath, Vec<[f32; 4]> => Curve, Source<Raster> => Picture, Source<Elevation> => Elevation);
+as_field!(Source<TerrainModel> => Model);
 
 /// Declares an enum that is a [`Choice`]. The order is that of the engine's constants.
 macro_rules! choices {

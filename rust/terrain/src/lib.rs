@@ -8,6 +8,7 @@ pub mod fields;
 mod heightfield;
 mod landscape;
 pub mod layers;
+pub mod learned;
 mod math;
 mod noise;
 pub mod plants;
@@ -17,6 +18,7 @@ mod scatter;
 mod settings;
 mod surface;
 mod terrain;
+mod tiles;
 mod world;
 
 pub use caves::{Carved, CaveSettings, CaveVertex};

@@ -3,12 +3,17 @@
 mod guide;
 mod maps;
 mod policy;
+mod terrain;
 
 use std::io::Write;
 
 use anyhow::{Result, bail};
 use glam::IVec3;
 use karst_base::Stream;
+
+const USAGE: &str = "usage: guide SEED COUNT X Y Z | watch SEED COUNT MODEL | play SEED COUNT MODEL
+    | elevation FILE CELL_SIZE RAW_WIDTH RELIEF | pyramid | finished MODEL SEED SIDE | network MODEL SEED SIDE
+    | speed MODEL SIDE";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -31,7 +36,15 @@ fn main() -> Result<()> {
                 left -= policy::write_episode(&mut random, &policy, is_taught, &mut out)? as isize;
             }
         }
-        _ => bail!("usage: guide SEED COUNT X Y Z | watch SEED COUNT MODEL | play SEED COUNT MODEL"),
+        ["elevation", path, cell_size, raw_width, relief] => {
+            terrain::elevation(path, cell_size.parse()?, raw_width.parse()?, relief.parse()?, &mut out)?
+        }
+        ["pyramid"] => terrain::pyramid(&mut out)?,
+        [mode @ ("finished" | "network"), model, seed, side] => {
+            terrain::land(model, seed.parse()?, side.parse()?, mode == "finished", &mut out)?
+        }
+        ["speed", model, side] => terrain::speed(model, side.parse()?, &mut out)?,
+        _ => bail!(USAGE),
     }
     Ok(out.flush()?)
 }

@@ -3,7 +3,6 @@ mod bake_data;
 mod colliders;
 mod cost_volume;
 mod grid;
-mod models;
 mod obstacle;
 mod overlay;
 mod path;

@@ -10,6 +10,7 @@ use super::KarstElevationMap;
 use super::pictures::Pictures;
 use crate::convert::shortest;
 use crate::last_error::Failure;
+use crate::model::KarstModel;
 
 pub struct Reader<'a> {
     pub pictures: &'a Pictures,
@@ -57,6 +58,12 @@ impl Reader<'_> {
                     };
                 }
             }
+            Field::Model(field) => {
+                if let Some(model) = typed::<Option<Gd<KarstModel>>>(name, value)? {
+                    let network = model.bind().network().map_err(|failure| SettingError(failure.message))?;
+                    *field = Source { path: own_file(&model.get_path()), data: Some(network) };
+                }
+            }
         }
         Ok(())
     }
@@ -97,7 +104,6 @@ pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Varian
         Ok(match field {
             Field::Bool(value) => value.to_variant(),
             Field::Int(value) => value.to_variant(),
-
             Field::Float(value) => shortest(*value).to_variant(),
             Field::Choice(value) => value.index().to_variant(),
             Field::Pair(value) => Vector2::from_array(*value).to_variant(),
@@ -109,6 +115,7 @@ pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Varian
             Field::Curve(points) => (!points.is_empty()).then(|| curve_of(points)).to_variant(),
             Field::Picture(source) => source.path.as_deref().map(load_picture).transpose()?.to_variant(),
             Field::Elevation(source) => source.path.as_deref().map(load_map).transpose()?.to_variant(),
+            Field::Model(source) => source.path.as_deref().map(load_model).transpose()?.to_variant(),
         })
     };
     settings.fields().into_iter().map(|(name, field)| Ok((name, value(field)?))).collect()
@@ -122,6 +129,13 @@ fn load_picture(path: &str) -> Result<Gd<Resource>, Failure> {
         .filter(|picture| picture.is_class("Texture2D") || picture.clone().try_cast::<Image>().is_ok());
     picture.ok_or_else(|| {
         Failure::new(Error::ERR_FILE_MISSING_DEPENDENCIES, format!("the project has no texture at {path}"))
+    })
+}
+
+fn load_model(path: &str) -> Result<Gd<KarstModel>, Failure> {
+    let model = ResourceLoader::singleton().exists(path).then(|| try_load(path).ok()).flatten();
+    model.ok_or_else(|| {
+        Failure::new(Error::ERR_FILE_MISSING_DEPENDENCIES, format!("the project has no model at {path}"))
     })
 }
 

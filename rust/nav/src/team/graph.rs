@@ -1,6 +1,6 @@
 //! The free cells as a graph, which is worked out as far as it is used.
 
-use glam::IVec3;
+use glam::{IVec3, U64Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Octree;
@@ -66,6 +66,19 @@ impl<'a> Graph<'a> {
 
     pub fn edge_count(&self) -> usize {
         self.edges.len()
+    }
+
+    /// Of all free cells, from a fixed sample of them.
+    pub fn guessed_edges(&self) -> usize {
+        const SAMPLES: u64 = 256;
+        let size = self.tree.size().as_u64vec3();
+        let edges = |sample: u64| {
+            let bits = karst_base::mix(sample);
+            let cell = (U64Vec3::new(bits >> 42, bits >> 21, bits) % size).as_ivec3();
+            let counts = !self.tree.is_solid(cell) && self.settled(cell) == cell;
+            if counts { self.steps(self.solid_around(cell)).count() as u64 } else { 0 }
+        };
+        ((0..SAMPLES).map(edges).sum::<u64>() * size.element_product() / SAMPLES) as usize
     }
 
     pub fn cell(&self, vertex: Vertex) -> IVec3 {

@@ -12,6 +12,8 @@ use crate::{Grid, Planner, Searcher, Status, Weights};
 /// The edges of the whole graph, times the agents, up to which distances are exact.
 const MOST_EXACT_WORK: usize = 80_000_000;
 const MOST_EXACT_EDGES: usize = 1_500_000;
+/// A few agents seldom meet, and should not wait for a large graph.
+const EXACT_EDGES_PER_AGENT: usize = 40_000;
 
 pub struct World<'a> {
     pub graph: Graph<'a>,
@@ -35,9 +37,11 @@ impl<'a> World<'a> {
         let mut graph = Graph::new(grid.cells(), settings.diagonal_moves, task.is_walking, &task.fixed);
         let starts = vertices(&mut graph, &task.starts, Status::StartBlocked, "start")?;
         let goals = vertices(&mut graph, &task.goals, Status::GoalBlocked, "goal")?;
-        let most_edges = (MOST_EXACT_WORK / starts.len().max(1)).min(MOST_EXACT_EDGES);
-        let mut flooded = 0;
-        while flooded < graph.len() && graph.edge_count() < most_edges {
+        let most_edges = (MOST_EXACT_WORK / starts.len().max(1))
+            .min(MOST_EXACT_EDGES)
+            .min(EXACT_EDGES_PER_AGENT * starts.len());
+        let (mut flooded, may_fit) = (0, graph.guessed_edges() < 2 * most_edges);
+        while may_fit && flooded < graph.len() && graph.edge_count() < most_edges {
             graph.edges(flooded as Vertex);
             flooded += 1;
         }

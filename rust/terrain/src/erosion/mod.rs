@@ -199,7 +199,7 @@ impl ErosionLayer {
     ) -> Result<(Raster, ErosionMaps), Cancelled> {
         let workers = canvas.workers;
         if self.drains_hollows {
-            heights = drain(heights, silting, workers)?;
+            heights = drain(heights, silting, &BREACH_BLURS, workers)?;
         }
         flow.route(&heights, workers)?;
         let flow = Raster::new(heights.size(), flow.drainage)
@@ -209,11 +209,16 @@ impl ErosionLayer {
 }
 
 /// Hollows silt up by the share `silting` of their depth, and the rest is breached.
-fn drain(mut heights: Raster, silting: f32, workers: Workers) -> Result<Raster, Cancelled> {
+pub(crate) fn drain(
+    mut heights: Raster,
+    silting: f32,
+    blurs: &[f32],
+    workers: Workers,
+) -> Result<Raster, Cancelled> {
     let fall = typical_drop(&heights) * 1e-3;
     if fall == 0.0 {
         return Ok(heights);
     }
     Basins::of(&heights, workers)?.fill(&mut heights, silting);
-    breach(heights, &BREACH_BLURS, fall, workers)
+    breach(heights, blurs, fall, workers)
 }

@@ -3,6 +3,7 @@
 mod canvas;
 mod elevation;
 mod flatten;
+mod learned;
 mod mask;
 mod noise;
 mod peaks;
@@ -15,6 +16,7 @@ pub(crate) use canvas::{Base, Canvas};
 pub use elevation::{ElevationLayer, ElevationScale};
 pub use flatten::{FlattenLayer, Footprint, MAX_ROAD_POINTS};
 use karst_base::{Cancelled, SettingError, check_range};
+pub use learned::{Landform, LearnedLayer};
 pub(crate) use mask::within;
 pub use mask::{Blend, MaskKind, Mixing};
 pub use noise::NoiseLayer;
@@ -26,11 +28,14 @@ pub use stages::{Stage, Stages};
 use crate::Raster;
 pub use crate::erosion::ErosionLayer;
 use crate::fields::{Field, Fields};
+use crate::learned::Cascade;
 use crate::math::lerp;
 
 pub(crate) const MAX_LAYERS: usize = 64;
 /// No layer takes a height further from zero, in metres.
 pub(crate) const MAX_HEIGHT: f32 = 1e6;
+
+const QUICK_EFFORT: u64 = 4;
 
 macro_rules! kinds {
     ($($kind:ident($settings:ident)),*) => {
@@ -75,7 +80,8 @@ kinds!(
     Island(IslandLayer),
     Flatten(FlattenLayer),
     Elevation(ElevationLayer),
-    Erosion(ErosionLayer)
+    Erosion(ErosionLayer),
+    Learned(LearnedLayer)
 );
 
 #[derive(Clone, Debug, Deserialize, Serialize, PartialEq)]
@@ -89,11 +95,13 @@ pub struct Layer {
     pub footprint: Footprint,
     #[serde(skip)]
     pub(crate) survey: Option<Arc<elevation::Survey>>,
+    #[serde(skip)]
+    pub(crate) cascade: Option<Arc<Cascade>>,
 }
 
 impl From<LayerKind> for Layer {
     fn from(kind: LayerKind) -> Self {
-        Self { kind, mixing: Mixing::default(), footprint: Footprint::default(), survey: None }
+        Self { kind, mixing: Mixing::default(), footprint: Footprint::default(), survey: None, cascade: None }
     }
 }
 
@@ -139,14 +147,19 @@ impl Layer {
         let source = |(name, field)| match field {
             Field::Picture(source) if source.is_set() => Some((name, source.path.clone())),
             Field::Elevation(source) if source.is_set() => Some((name, source.path.clone())),
+            Field::Model(source) if source.is_set() => Some((name, source.path.clone())),
             _ => None,
         };
         self.mixing.fields().into_iter().chain(self.kind.settings().fields()).filter_map(source).collect()
     }
 
-    /// In the time that a row of noise takes, for each row.
+    /// In the time that a row of noise takes, for each row. Slow layers count their own progress.
     fn effort(&self) -> u64 {
-        if self.erosion().is_some() { crate::erosion::EFFORT } else { 4 }
+        match self.kind {
+            LayerKind::Erosion(_) => crate::erosion::EFFORT,
+            LayerKind::Learned(_) => learned::EFFORT,
+            _ => QUICK_EFFORT,
+        }
     }
 
     pub(crate) fn apply(&self, canvas: &Canvas, before: &Stage) -> Result<Stage, Cancelled> {
@@ -162,6 +175,7 @@ impl Layer {
                 Some((made, _)) => made,
                 None => return Ok(before.clone()),
             },
+            LayerKind::Learned(layer) => layer.make(canvas, self.cascade.as_ref())?,
             LayerKind::Erosion(layer) => {
                 let (eroded, left) = layer.make(canvas, heights)?;
                 maps = Some(left);

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use karst_base::{Cancelled, Progress, lock};
 
-use super::{Base, Canvas, Layer, LayerKind};
+use super::{Base, Canvas, Layer, LayerKind, QUICK_EFFORT};
 use crate::raster::Workers;
 use crate::{ErosionMaps, Raster, Terrain, World};
 
@@ -98,12 +98,7 @@ impl Stages {
             (kept.base, kept.layers, kept.stages) = (Some(*base), layers[..=index].to_vec(), stages.clone());
             (kept.layers_run, kept.world) = (kept.layers_run + 1, None);
             drop(kept);
-            // Erosion counts its own progress.
-            workers.progress.advance(if layer.effort() == crate::erosion::EFFORT {
-                0
-            } else {
-                layer.effort() * rows
-            })?;
+            workers.progress.advance(if layer.effort() == QUICK_EFFORT { QUICK_EFFORT * rows } else { 0 })?;
         }
         Ok(stage)
     }

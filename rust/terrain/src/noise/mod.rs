@@ -52,6 +52,12 @@ impl Window {
         Self { first: self.first - margin as i64, size: self.size + 2 * margin }
     }
 
+    /// The smallest that holds both.
+    pub fn joined(self, other: Self) -> Self {
+        let first = self.first.min(other.first);
+        Self { first, size: (self.last().max(other.last()) - first + 1).as_usizevec2() }
+    }
+
     pub fn last(self) -> I64Vec2 {
         self.first + self.size.as_i64vec2() - 1
     }

@@ -6,6 +6,7 @@ mod resample;
 use glam::{USizeVec2, Vec4};
 use karst_base::{Cancelled, Progress, for_each_parallel};
 
+pub(crate) use self::resample::cubic;
 use crate::math::atan_degrees;
 
 /// Rows that one thread takes at a time.

@@ -10,7 +10,7 @@ type Taps = Vec<(usize, Vec<f32>)>;
 
 /// Catmull-Rom's kernel, which passes through the samples with no crease at them.
 #[inline(always)]
-fn cubic(distance: f32) -> f32 {
+pub(crate) fn cubic(distance: f32) -> f32 {
     match distance.abs() {
         near @ ..1.0 => 1.0 + near * near * (1.5 * near - 2.5),
         far @ ..2.0 => 2.0 + far * (-4.0 + far * (2.5 - 0.5 * far)),

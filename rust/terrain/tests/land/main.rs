@@ -3,6 +3,7 @@ mod chunks;
 mod elevation;
 mod erosion;
 mod layers;
+mod learned;
 mod noise;
 mod plants;
 mod presets;

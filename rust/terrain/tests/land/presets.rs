@@ -4,7 +4,7 @@ use crate::{fingerprint, generated};
 
 #[test]
 fn the_shipped_presets_survive_saving_and_keep_their_worlds() {
-    let hashes = ["plains", "hills", "alpine", "canyon", "island"].map(|name| {
+    let hashes = ["plains", "hills", "alpine", "canyon", "island", "learned"].map(|name| {
         let text = std::fs::read_to_string(format!("../../addons/karst/presets/{name}.ron")).unwrap();
         let preset = Preset::parse(&text).unwrap();
         assert_eq!(Preset::parse(&preset.text().unwrap()).unwrap(), preset);

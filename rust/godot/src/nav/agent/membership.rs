@@ -1,9 +1,13 @@
 //! An agent with `avoidance_enabled`, which takes its orders from its grid.
 
+use std::ops::Deref;
+
 use glam::{DVec3, Vec3};
+use godot::classes::{CharacterBody3D, PhysicsBody3D};
 use godot::prelude::*;
 use karst_nav::Status;
 use karst_nav::team::{Member, Order};
+use rustc_hash::FxHashSet;
 
 use super::KarstNavAgent;
 use crate::convert::precise;
@@ -21,6 +25,8 @@ pub struct Membership {
     pub points: Vec<DVec3>,
     revision: u64,
     walks: bool,
+    /// Its own body, and a teammate's that it has stopped colliding with.
+    exceptions: Vec<[InstanceId; 2]>,
 }
 
 impl Membership {
@@ -32,6 +38,11 @@ impl Membership {
     }
 
     pub fn leave(&mut self) {
+        for pair in &self.exceptions {
+            if let [Ok(mut own), Ok(other)] = pair.map(Gd::<PhysicsBody3D>::try_from_instance_id) {
+                own.remove_collision_exception_with(&other);
+            }
+        }
         *self = Self { target: self.target, ..Self::default() };
     }
 }
@@ -53,6 +64,38 @@ impl KarstNavAgent {
             position,
             target: self.membership.target,
             speed: self.membership.speed.map(|speed| speed.max(0.0).into()),
+        }
+    }
+
+    pub fn body(&self) -> Option<InstanceId> {
+        self.parent().map(|parent| parent.instance_id())
+    }
+
+    /// Those of the team's `bodies` that kept it from where it was sent.
+    pub fn bumped(
+        &self,
+        position: DVec3,
+        bodies: &impl Deref<Target = FxHashSet<InstanceId>>,
+    ) -> Vec<Gd<PhysicsBody3D>> {
+        let lag = self.membership.order.map_or(DVec3::ZERO, |order| order.aim - position);
+        let is_behind = if self.membership.walks { lag.with_y(0.0) } else { lag }.length() > 0.01;
+        let body = is_behind.then(|| self.parent()?.try_cast::<CharacterBody3D>().ok()).flatten();
+        let Some(body) = body else { return Vec::new() };
+        let count = body.get_slide_collision_count();
+        let other = |index| body.get_slide_collision(index)?.get_collider()?.try_cast::<PhysicsBody3D>().ok();
+        (0..count).filter_map(other).filter(|other| bodies.contains(&other.instance_id())).collect()
+    }
+
+    /// The plan keeps teammates' origins apart. Bodies that are wider than that would jam for good.
+    pub fn pass_through(&mut self, other: &Gd<PhysicsBody3D>) {
+        let Some(mut own) = self.parent().and_then(|parent| parent.try_cast::<PhysicsBody3D>().ok()) else {
+            return;
+        };
+        let (exceptions, pair) = (&mut self.membership.exceptions, [own.instance_id(), other.instance_id()]);
+        exceptions.retain(|[_, other]| other.lookup_validity());
+        if !exceptions.contains(&pair) {
+            own.add_collision_exception_with(other);
+            exceptions.push(pair);
         }
     }
 

@@ -14,17 +14,17 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::{SettingError, Stream, check_range};
-use karst_nav::team::{Policy, TeamSettings};
-use karst_nav::{Algorithm, BakeSettings, Guide, Heuristic, Planner, Searcher, Volume, Walking};
+use karst_nav::team::TeamSettings;
+use karst_nav::{Algorithm, BakeSettings, Heuristic, Planner, Searcher, Volume, Walking};
 
 use self::baking::Baked;
 use self::changes::{Edit, Watch};
 use self::editing::Preview;
 use super::bake_data::KarstNavBake;
 use crate::background::Background;
-use crate::cached::Cached;
 use crate::convert::{ToGlam, choose};
 use crate::last_error::LastError;
+use crate::model::KarstModel;
 use crate::objects::{global_transform, in_editor, set_ticking};
 
 pub const GRID_GROUP: &str = "karst_nav_grids";
@@ -127,8 +127,8 @@ pub struct NavGrid3D {
     #[var(set)]
     learned_guidance: bool,
     /// Your own weights for that. Without any, it uses Karst's.
-    #[export(file = "*.safetensors")]
-    guide_path: GString,
+    #[export]
+    guide_model: Option<Gd<KarstModel>>,
 
     /// How `plan_agents()` plans, and agents with `avoidance_enabled`. LaCAM always finds a plan if there is one, given the effort.
     #[export_group(name = "Team", prefix = "team_")]
@@ -154,8 +154,8 @@ pub struct NavGrid3D {
     #[init(val = TeamSettings::default().sight_radius.into())]
     team_sight_radius: i64,
     /// Your own weights for the learned policy. Without any, it uses Karst's.
-    #[export(file = "*.safetensors")]
-    team_policy_path: GString,
+    #[export]
+    team_model: Option<Gd<KarstModel>>,
 
     /// Draws the cells in the editor, after Bake.
     #[export_group(name = "Debug")]
@@ -186,8 +186,6 @@ pub struct NavGrid3D {
     moving: Option<following::Move>,
     /// Made while a worker bakes, and so to be made again in its cells.
     late_edits: Vec<(Vector3i, Edit)>,
-    guide: Cached<GString, Arc<Guide>>,
-    policy: Cached<GString, Arc<Policy>>,
     team: teams::Team,
     last_error: LastError,
     base: Base<Node3D>,
@@ -221,11 +219,11 @@ impl INode3D for NavGrid3D {
                 self.algorithm == Self::ALGORITHM_ASTAR && !self.learned_guidance
             }
             "learned_guidance" => [Self::ALGORITHM_ASTAR, Self::ALGORITHM_FOCAL].contains(&self.algorithm),
-            "guide_path" => self.is_guided(),
+            "guide_model" => self.is_guided(),
             "team_max_steps" => self.team_planner != Self::TEAM_LACAM,
             "team_window" => self.team_planner == Self::TEAM_WINDOWED,
             "team_sight_radius" => self.team_planner >= Self::TEAM_REPLAN,
-            "team_policy_path" => self.team_planner >= Self::TEAM_LEARNED,
+            "team_model" => self.team_planner >= Self::TEAM_LEARNED,
             "focal_bound" => self.algorithm == Self::ALGORITHM_FOCAL,
             _ => true,
         };

@@ -11,7 +11,7 @@ use karst_nav::{Agent, Frame, Onward, Route, Searcher, Status};
 use super::NavGrid3D;
 use crate::convert::{ToEngine, ToGlam, precise};
 use crate::last_error::Failure;
-use crate::nav::models;
+use crate::model;
 use crate::nav::path::{Answer, KarstPath, Refusal, points_of};
 use crate::nav::request::KarstPathRequest;
 
@@ -199,10 +199,7 @@ impl NavGrid3D {
         question: impl FnOnce(Agent, &mut Searcher) -> T,
     ) -> Result<T, Refusal> {
         let planner = self.follow_node().and(self.planner());
-        let guide = self
-            .is_guided()
-            .then(|| self.guide.get(self.guide_path.clone(), models::load).cloned())
-            .transpose();
+        let guide = self.is_guided().then(|| model::guide(self.guide_model.as_ref())).transpose();
         let (refusal, failure) =
             match self.volume.as_ref().map(|volume| Ok((volume.agent(planner?, radius)?, guide?))) {
                 Some(Ok((agent, guide))) => {

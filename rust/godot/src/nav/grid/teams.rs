@@ -11,8 +11,8 @@ use karst_nav::{Agent, Planner, Route, Status, Volume};
 use super::NavGrid3D;
 use crate::convert::{ToGlam, choose};
 use crate::last_error::Failure;
+use crate::model;
 use crate::nav::agent::KarstNavAgent;
-use crate::nav::models;
 use crate::nav::path::{KarstPath, Refusal};
 use crate::nav::request::{KarstPathRequest, Outcome};
 use crate::objects::set_ticking;
@@ -170,7 +170,7 @@ impl NavGrid3D {
             let policy = settings
                 .method
                 .needs_policy()
-                .then(|| self.policy.get(self.team_policy_path.clone(), models::load).cloned())
+                .then(|| model::policy(self.team_model.as_ref()))
                 .transpose()?;
             Ok(Brief { volume, radius, settings, policy })
         });
@@ -200,7 +200,31 @@ impl NavGrid3D {
     }
 
     fn lead(&mut self, mut agents: Vec<Gd<KarstNavAgent>>) {
+        agents.retain_mut(|agent| {
+            let radius = agent.bind().clearance();
+            let is_baked =
+                self.volume.as_ref().is_some_and(|volume| volume.agent(Planner::default(), radius).is_ok());
+            is_baked
+                || self.ask(radius, |_, _| ()).map_err(|refusal| agent.bind_mut().refuse(refusal)).is_ok()
+        });
+        if agents.is_empty() {
+            return;
+        }
         let members: Vec<_> = agents.iter().map(|agent| agent.bind().member()).collect();
+        let bodies =
+            std::cell::LazyCell::new(|| agents.iter().filter_map(|agent| agent.bind().body()).collect());
+        let bumps: Vec<_> = (0..)
+            .zip(&members)
+            .flat_map(|(index, member)| {
+                agents[index]
+                    .bind()
+                    .bumped(member.position, &bodies)
+                    .into_iter()
+                    .map(move |other| (index, other))
+            })
+            .collect();
+        drop(bodies);
+        bumps.into_iter().for_each(|(index, other)| agents[index].bind_mut().pass_through(&other));
         let radius = agents.iter().map(|agent| agent.bind().clearance()).fold(0.0, f64::max);
         let brief = match self.brief(radius) {
             Ok(brief) => Arc::new(brief),

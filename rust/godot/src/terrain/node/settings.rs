@@ -21,7 +21,8 @@ macro_rules! built_in {
     };
 }
 
-pub const BUILT_IN_PRESETS: [(&str, &str); 5] = built_in!("plains", "hills", "alpine", "canyon", "island");
+pub const BUILT_IN_PRESETS: [(&str, &str); 6] =
+    built_in!("plains", "hills", "alpine", "canyon", "island", "learned");
 
 /// With more, `LOD_AUTO` draws a terrain in chunks.
 const ONE_MESH_VERTICES: usize = 1025 * 1025;

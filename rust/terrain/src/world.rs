@@ -3,20 +3,16 @@
 //! It is worked out in tiles on a fixed lattice. Level `n` has every 2ⁿth cell. Erosion's tiles overlap and
 //! are blended, and each starts from the blended level above it, so the large valleys cross the borders of the small.
 
-mod cache;
-mod lattice;
-
 use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2, USizeVec2, Vec2};
 use karst_base::{Cancelled, Progress, for_each_parallel};
 
-use self::cache::Cache;
-use self::lattice::Lattice;
 use crate::erosion::ErosionLayer;
 use crate::layers::{Base, Canvas, Layer, LayerKind, MaskKind, Stage};
 use crate::noise::Window;
 use crate::raster::Workers;
+use crate::tiles::{Cache, Lattice};
 use crate::{ErosionMaps, Raster, Terrain};
 
 /// All even, so that a tile's corners are cells of the level above.
@@ -67,7 +63,10 @@ impl World {
 
     /// What its kept tiles take, which has a fixed limit.
     pub fn memory_bytes(&self) -> usize {
-        self.finished.bytes() + self.eroded.bytes()
+        let cascades = self.layers.iter().filter_map(|layer| layer.cascade.as_ref());
+        self.finished.bytes()
+            + self.eroded.bytes()
+            + cascades.map(|cascade| cascade.memory_bytes()).sum::<usize>()
     }
 
     /// `first` and `size` are in the level's cells.
@@ -288,6 +287,10 @@ impl World {
             }
             LayerKind::Elevation(elevation) => {
                 layer.survey = elevation.survey(&self.canvas(0, home(0), workers))?
+            }
+            LayerKind::Learned(learned) => {
+                let seed = self.canvas(0, home(0), workers).for_layer(layer.mixing.seed).seed;
+                layer.cascade = Some(learned.cascade(seed));
             }
             LayerKind::Flatten(flatten) => {
                 let middle = (self.base.window.first.as_dvec2() + cells.as_dvec2() / 2.0)

@@ -1,37 +1,47 @@
-//! Loads a `.ron` file as the resource that the name at its start stands for, or else as a behaviour tree.
+//! Loads Karst's files as resources. A `.ron` file is what the name at its start stands for, or else a behaviour tree.
 
 use std::cell::Cell;
 
-use godot::classes::{ClassDb, IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
+use godot::classes::{ClassDb, FileAccess, IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
+use karst_neural::MAX_MODEL_BYTES;
 use karst_terrain::Preset;
 
 use crate::ai::KarstBehaviorTree;
 use crate::files::read_text;
 use crate::levels::{FILE_CLASSES, class_of_file, files_in};
+use crate::model::KarstModel;
 use crate::terrain::KarstTerrainPreset;
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = ResourceFormatLoader)]
-struct KarstRonLoader;
+struct KarstLoader;
+
+fn is_model(path: &GString) -> bool {
+    path.get_extension().to_lower() == "safetensors"
+}
 
 #[godot_api]
-impl IResourceFormatLoader for KarstRonLoader {
+impl IResourceFormatLoader for KarstLoader {
     fn get_recognized_extensions(&self) -> PackedStringArray {
-        [GString::from("ron")].into()
+        ["ron", "safetensors"].map(GString::from).into()
     }
 
     fn handles_type(&self, name: StringName) -> bool {
         let mut classes = FILE_CLASSES.iter().map(|(_, class)| class);
-        ["KarstBehaviorTree", "KarstTerrainPreset", "Resource"]
+        ["KarstBehaviorTree", "KarstTerrainPreset", "KarstModel", "Resource"]
             .iter()
             .chain(&mut classes)
             .any(|class| name == *class)
     }
 
     fn get_resource_type(&self, path: GString) -> GString {
-        if path.get_extension().to_lower() != "ron" {
+        if is_model(&path) {
+            // Large ones are somebody else's, and an export of all resources should leave them out.
+            let is_small = FileAccess::get_size(&path) <= MAX_MODEL_BYTES as i64;
+            return if is_small { "KarstModel" } else { "TextFile" }.into();
+        } else if path.get_extension().to_lower() != "ron" {
             return GString::new();
         }
         let text = read_text(&path).unwrap_or_default();
@@ -41,6 +51,9 @@ impl IResourceFormatLoader for KarstRonLoader {
 
     /// So that an export of chosen scenes takes along what a file names.
     fn get_dependencies(&self, path: GString, _add_types: bool) -> PackedStringArray {
+        if is_model(&path) {
+            return PackedStringArray::new();
+        }
         let text = read_text(&path).unwrap_or_default();
         if class_of_file(&text).is_some() {
             files_in(&text)
@@ -60,6 +73,10 @@ impl IResourceFormatLoader for KarstRonLoader {
         _use_sub_threads: bool,
         _cache_mode: i32,
     ) -> Variant {
+        if is_model(&path) {
+            return KarstModel::of_file(&path)
+                .map_or_else(|failure| failure.code.to_variant(), |model| model.to_variant());
+        }
         let text = read_text(&path).unwrap_or_default();
         if let Some(class) = class_of_file(&text) {
             let file = ClassDb::singleton().instantiate(class);
@@ -81,7 +98,7 @@ impl IResourceFormatLoader for KarstRonLoader {
 thread_local!(static LOADER: Cell<Option<InstanceId>> = const { Cell::new(None) });
 
 pub fn register() {
-    let loader = KarstRonLoader::new_gd();
+    let loader = KarstLoader::new_gd();
     ResourceLoader::singleton().add_resource_format_loader(&loader);
     LOADER.set(Some(loader.instance_id()));
 }

@@ -1,0 +1,182 @@
+//! Convolutions over a plane that use no padding, so that a place's result does not depend on its window.
+//!
+//! Weights have 11 significant bits and values 13, so each product is exact. A fused multiply-add then
+//! gives the same bits as a multiply and an add, and each processor can use the quicker.
+
+use multiversion::multiversion;
+use multiversion::target::match_target;
+
+use crate::dense::{LANES, added};
+use crate::{Dense, ModelError, Weights};
+
+/// The most places that are worked out together. A plane has room for as many after its last.
+const MAX_RUN: usize = 12;
+/// Between these, no product overflows or loses bits to underflow.
+const SMALLEST: f32 = 1e-12;
+const LARGEST: f32 = 65_504.0;
+
+/// Row by row, and each place has its channels together.
+pub struct Plane<const CHANNELS: usize> {
+    width: usize,
+    depth: usize,
+    places: Vec<[f32; CHANNELS]>,
+}
+
+/// Cut to 13 bits. What is negative or NaN becomes zero.
+#[inline(always)]
+fn rectified(value: f32) -> f32 {
+    let kept = if value > SMALLEST { value } else { 0.0 };
+    f32::from_bits(if kept < LARGEST { kept } else { LARGEST }.to_bits() & !0x7FF)
+}
+
+impl<const CHANNELS: usize> Plane<CHANNELS> {
+    fn blank(width: usize, depth: usize) -> Self {
+        Self { width, depth, places: vec![[0.0; CHANNELS]; width * depth + MAX_RUN] }
+    }
+
+    pub fn from_fn([width, depth]: [usize; 2], place: impl Fn(usize, usize) -> [f32; CHANNELS]) -> Self {
+        let mut plane = Self::blank(width, depth);
+        for (z, row) in plane.places.chunks_exact_mut(width).take(depth).enumerate() {
+            for (x, channels) in row.iter_mut().enumerate() {
+                *channels = place(x, z).map(|value| rectified(value.abs()).copysign(value));
+            }
+        }
+        plane
+    }
+
+    pub fn at(&self, x: usize, z: usize) -> &[f32; CHANNELS] {
+        &self.places[z * self.width + x]
+    }
+}
+
+/// A square kernel, which takes `SIDE - 1` from a plane's width and depth.
+pub struct Unpadded<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize>(Dense);
+
+impl<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize> Unpadded<SIDE, INPUTS, OUTPUTS> {
+    /// As PyTorch saves a `Conv2d`. Weights are rounded to half precision.
+    pub fn load(file: &Weights, name: &str) -> Result<Self, ModelError> {
+        let weights = file.tensor(&format!("{name}.weight"), &[OUTPUTS, INPUTS, SIDE, SIDE])?;
+        Ok(Self::new(&weights, &file.tensor(&format!("{name}.bias"), &[OUTPUTS])?))
+    }
+
+    fn new(weights: &[f32], biases: &[f32]) -> Self {
+        let weight = |output: usize, input: usize| {
+            let weight = weights[(output * INPUTS + input % INPUTS) * SIDE * SIDE + input / INPUTS];
+            half::f16::from_f32(weight.clamp(-LARGEST, LARGEST)).to_f32()
+        };
+        Self(Dense::new(SIDE * SIDE * INPUTS, biases, weight))
+    }
+
+    /// With a ReLU.
+    pub fn hidden(&self, from: &Plane<INPUTS>) -> Plane<OUTPUTS> {
+        convolve::<SIDE, INPUTS, OUTPUTS, true>(&self.0.panels, from)
+    }
+
+    /// Without. Its values have all their bits, so no other layer may read them.
+    pub fn last(&self, from: &Plane<INPUTS>) -> Plane<OUTPUTS> {
+        convolve::<SIDE, INPUTS, OUTPUTS, false>(&self.0.panels, from)
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+fn convolve<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize, const RECTIFIES: bool>(
+    panels: &[[f32; LANES]],
+    from: &Plane<INPUTS>,
+) -> Plane<OUTPUTS> {
+    // As many places as leave their sums in registers.
+    match_target! {
+        "x86_64+avx512f" => in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, MAX_RUN>(panels, from, |sums, weights, value| {
+            use std::arch::x86_64::{__m512, _mm512_fmadd_ps, _mm512_set1_ps};
+            let [sums, weights] = [sums, *weights].map(bytemuck::cast::<_, __m512>);
+            // SAFETY: this version is chosen only where the processor has AVX-512. Left to itself, the compiler gathers across places.
+            bytemuck::cast(unsafe { _mm512_fmadd_ps(weights, _mm512_set1_ps(value), sums) })
+        }),
+        "x86_64+fma" => in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, 6>(panels, from, fused),
+        "aarch64" => in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, 5>(panels, from, fused),
+        _ => in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, 2>(panels, from, added),
+    }
+}
+
+#[inline(always)]
+#[allow(dead_code, reason = "some targets have no such instruction")]
+fn fused(sums: [f32; LANES], weights: &[f32; LANES], value: f32) -> [f32; LANES] {
+    std::array::from_fn(|lane| weights[lane].mul_add(value, sums[lane]))
+}
+
+#[inline(always)]
+fn in_runs<
+    const SIDE: usize,
+    const INPUTS: usize,
+    const OUTPUTS: usize,
+    const RECTIFIES: bool,
+    const RUN: usize,
+>(
+    panels: &[[f32; LANES]],
+    from: &Plane<INPUTS>,
+    add: impl Fn([f32; LANES], &[f32; LANES], f32) -> [f32; LANES],
+) -> Plane<OUTPUTS> {
+    let mut to = Plane::<OUTPUTS>::blank(from.width + 1 - SIDE, from.depth + 1 - SIDE);
+    for z in 0..to.depth {
+        for (panel, first) in panels.chunks_exact(SIDE * SIDE * INPUTS + 1).zip((0..).step_by(LANES)) {
+            // The last run spills into the next row, which is written afterwards.
+            for x in (0..to.width).step_by(RUN) {
+                let mut sums = [panel[0]; RUN];
+                for (down, weights) in panel[1..].chunks_exact(SIDE * INPUTS).enumerate() {
+                    let values = from.places[(z + down) * from.width + x..][..RUN + SIDE - 1].as_flattened();
+                    for input in 0..SIDE * INPUTS {
+                        let weights = &weights[input];
+                        for place in 0..RUN {
+                            sums[place] = add(sums[place], weights, values[place * INPUTS + input]);
+                        }
+                    }
+                }
+                for (place, sums) in to.places[z * to.width + x..][..RUN].iter_mut().zip(sums) {
+                    let sums: [f32; LANES] =
+                        std::array::from_fn(
+                            |lane| if RECTIFIES { rectified(sums[lane]) } else { sums[lane] },
+                        );
+                    let count = if OUTPUTS % LANES == 0 { LANES } else { LANES.min(OUTPUTS - first) };
+                    place[first..][..count].copy_from_slice(&sums[..count]);
+                }
+            }
+        }
+    }
+    to
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_gives_the_bits_of_the_plain_sum() {
+        let number = |index: usize| (index * 7919 % 1009) as f32 / 131.0 - 3.9;
+        let (weights, biases): (Vec<_>, Vec<_>) =
+            ((0..20 * 5 * 9).map(number).collect(), (0..20).map(number).collect());
+        let layer = Unpadded::<3, 5, 20>::new(&weights, &biases);
+        let extremes = [1.0, 1e-9, 1.0, 1e-30, 1e9];
+        for size in [[3, 3], [9, 4], [31, 7]] {
+            let from = Plane::from_fn(size, |x, z| {
+                std::array::from_fn(|input| number(x * 57 + z * 1001 + input) * extremes[(x / 4 + z / 3) % 5])
+            });
+            let plain = |x: usize, z: usize, output: usize| {
+                (0..45).fold(biases[output], |sum, index| {
+                    let (tap, input) = (index / 5, index % 5);
+                    let weight = half::f16::from_f32(weights[(output * 5 + input) * 9 + tap]).to_f32();
+                    sum + weight * from.at(x + tap % 3, z + tap / 3)[input]
+                })
+            };
+            let results = [
+                layer.last(&from),
+                in_runs::<3, 5, 20, false, MAX_RUN>(&layer.0.panels, &from, fused),
+                in_runs::<3, 5, 20, false, 2>(&layer.0.panels, &from, added),
+            ];
+            let hidden = layer.hidden(&from);
+            for (x, z) in (0..size[1] - 2).flat_map(|z| (0..size[0] - 2).map(move |x| (x, z))) {
+                let wanted = std::array::from_fn(|output| plain(x, z, output));
+                results.iter().for_each(|result| assert_eq!(*result.at(x, z), wanted));
+                assert_eq!(*hidden.at(x, z), wanted.map(rectified));
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The network, which `training/terrain_network.py` mirrors.
+
+use std::fmt;
+
+use glam::USizeVec2;
+use karst_neural::{ModelError, Plane, Unpadded, Weights};
+
+use super::TOP;
+use crate::Raster;
+
+const WIDTH: usize = 32;
+const DEPTH: usize = 6;
+/// The random numbers that each coarse sample has.
+pub const LATENTS: usize = 4;
+/// The rises to eight neighbours, the latents, and a flag for each level.
+const INPUTS: usize = 8 + LATENTS + TOP as usize;
+/// The coarse samples that it reads on each side of those that it refines.
+pub const MARGIN: usize = DEPTH + 1;
+
+pub struct TerrainModel {
+    first: Unpadded<1, INPUTS, WIDTH>,
+    hidden: Vec<Unpadded<3, WIDTH, WIDTH>>,
+    /// For the four fine samples of a coarse one.
+    last: Unpadded<1, WIDTH, 4>,
+    /// For each level that it makes, the usual rise between samples of the level above.
+    rises: Vec<f32>,
+    /// The top level's heights are multiplied by this.
+    pub(super) relief: f32,
+}
+
+impl fmt::Debug for TerrainModel {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("TerrainModel").field("relief", &self.relief).finish_non_exhaustive()
+    }
+}
+
+/// Catmull-Rom's curve, halfway between the middle two.
+fn halfway([a, b, c, d]: [f32; 4]) -> f32 {
+    (b + c) * 0.5625 - (a + d) * 0.0625
+}
+
+impl TerrainModel {
+    pub fn read(bytes: &[u8]) -> Result<Self, ModelError> {
+        let file = Weights::read(bytes, "Karst terrain 1")?;
+        let scales = |name: &str, count: usize| {
+            let scales = file.tensor(name, &[count])?;
+            match scales.iter().all(|scale| (1e-6..=1e4).contains(scale)) {
+                true => Ok(scales),
+                false => Err(ModelError::BadScale(name.into())),
+            }
+        };
+        let hidden = (0..DEPTH).map(|index| Unpadded::load(&file, &format!("hidden.{index}")));
+        Ok(Self {
+            first: Unpadded::load(&file, "first")?,
+            hidden: hidden.collect::<Result<_, _>>()?,
+            last: Unpadded::load(&file, "last")?,
+            rises: scales("rises", TOP as usize)?,
+            relief: scales("relief", 1)?[0],
+        })
+    }
+
+    /// Makes `level` from the one above. The result begins on the coarse sample (`MARGIN`, `MARGIN`).
+    pub fn refine(
+        &self,
+        level: u32,
+        coarse: &Raster,
+        latents: impl Fn(usize, usize) -> [f32; LATENTS],
+    ) -> Raster {
+        let (rise, size) = (self.rises[level as usize], coarse.size() - 2 * MARGIN);
+        let per_rise = 1.0 / rise;
+        let inputs = Plane::from_fn((coarse.size() - 2).to_array(), |x, z| {
+            let (mut inputs, height) = ([0.0; INPUTS], coarse.at(x + 1, z + 1));
+            for (input, way) in inputs.iter_mut().zip([0, 1, 2, 3, 5, 6, 7, 8]) {
+                *input = (coarse.at(x + way % 3, z + way / 3) - height) * per_rise;
+            }
+            // Steep land is rough, and plains stay smooth.
+            let steepness = inputs[..8].iter().map(|rise| rise.abs()).sum::<f32>() / 8.0;
+            inputs[8..8 + LATENTS].copy_from_slice(&latents(x + 1, z + 1).map(|latent| latent * steepness));
+            inputs[8 + LATENTS + level as usize] = 1.0;
+            inputs
+        });
+        let features =
+            self.hidden.iter().fold(self.first.hidden(&inputs), |plane, layer| layer.hidden(&plane));
+        let (details, mut fine) = (self.last.last(&features), Raster::filled(size * 2, 0.0));
+        for (z, rows) in fine.values.chunks_exact_mut(4 * size.x).enumerate() {
+            for x in 0..size.x {
+                let corner = USizeVec2::new(x, z) + MARGIN - 1;
+                let around = [0, 1, 2, 3]
+                    .map(|down| [0, 1, 2, 3].map(|across| coarse.at(corner.x + across, corner.y + down)));
+                let (on, between) = (around.map(|row| row[1]), around.map(halfway));
+                let smooth = [on[1], between[1], halfway(on), halfway(between)];
+                for (part, (smooth, detail)) in smooth.into_iter().zip(details.at(x, z)).enumerate() {
+                    // No trained model comes near this limit, which keeps any other's heights finite.
+                    rows[part / 2 * 2 * size.x + 2 * x + part % 2] =
+                        smooth + detail.clamp(-100.0, 100.0) * rise;
+                }
+            }
+        }
+        fine
+    }
+}

@@ -1,0 +1,121 @@
+use std::sync::Arc;
+
+use glam::USizeVec2;
+use karst_base::{Cancelled, Progress};
+use karst_terrain::layers::{Landform, LayerKind, Stages};
+use karst_terrain::learned::TerrainModel;
+use karst_terrain::{Raster, TerrainSettings, World};
+
+use crate::statistics::{mean_slope, roughness, sinks, skew};
+use crate::{described, endless, fingerprint, generated, land, largest_gap};
+
+fn file(name: &str) -> Vec<u8> {
+    std::fs::read(format!("../../addons/karst/models/{name}.safetensors")).unwrap()
+}
+
+#[test]
+fn the_network_gives_what_pytorch_does() {
+    let number = |index: usize| (index * 7919 % 101) as f32 / 101.0;
+    let coarse = Raster::new(USizeVec2::new(19, 17), (0..19 * 17).map(number).collect());
+    let latents = |x: usize, z: usize| std::array::from_fn(|channel| number((channel * 17 + z) * 19 + x));
+    let lines: Vec<_> = include_str!("model_outputs.txt").lines().collect();
+    assert_eq!(lines.len(), 2);
+    for (line, (landform, level)) in lines.into_iter().zip([(Landform::Mountains, 0), (Landform::Hills, 3)]) {
+        let wanted =
+            Raster::new(USizeVec2::new(10, 6), line.split(' ').map(|value| value.parse().unwrap()).collect());
+        let gap = largest_gap(&landform.model().refine(level, &coarse, latents), &wanted);
+        assert!(gap < 2e-3, "{landform:?}: {gap}");
+    }
+}
+
+#[test]
+fn windows_agree_bit_for_bit_at_any_scale_on_any_threads_and_a_seed_keeps_them() {
+    let hashes =
+        ["", "landform: Hills, horizontal_scale: 2.7", "horizontal_scale: 0.3, drains_hollows: false"].map(
+            |layer| {
+                let layers = format!("(kind: Learned({layer}))");
+                let large = land("resolution: (201, 161), offset: (2000000000, -77)", &layers);
+                let small = described("resolution: (41, 41), offset: (2000000070, -50)", &layers);
+                for small in [generated(&TerrainSettings { threads: 1, ..small.clone() }), endless(&small)] {
+                    let small = small.field.heights();
+                    assert!((0..41).all(|z| small.row(z) == &large.row(z + 87)[150..191]), "{layer}");
+                }
+                fingerprint(&large.values)
+            },
+        );
+    assert_eq!(hashes, [0, 0, 0]);
+}
+
+#[test]
+fn at_90_metres_it_has_the_figures_of_the_held_out_land() {
+    for (landform, held_out_slope) in [("Mountains", 21.0), ("Hills", 7.2)] {
+        for seed in [0, 1] {
+            let terrain = format!("seed: {seed}, resolution: (320, 320), cell_size: 90");
+            let heights = land(&terrain, &format!("(kind: Learned(landform: {landform}))"));
+            let figures = [
+                mean_slope(&heights, 90.0) / held_out_slope,
+                roughness(&heights),
+                skew(&heights),
+                sinks(&heights),
+            ];
+            let targets = [0.75..1.25, 0.62..0.8, -1.0..-0.15, 0.0..5.0];
+            assert!(
+                targets.iter().zip(&figures).all(|(target, figure)| target.contains(figure)),
+                "{landform} {seed}: {figures:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn its_scales_stretch_the_same_land() {
+    let plain = land("resolution: (33, 33)", "(kind: Learned(drains_hollows: false))");
+    let stretched = land(
+        "resolution: (129, 129), cell_size: 3",
+        "(kind: Learned(drains_hollows: false, horizontal_scale: 4, vertical_scale: -0.5))",
+    );
+    let thinned = (0..33 * 33).map(|index| stretched.at(index % 33 * 4, index / 33 * 4) / -6.0).collect();
+    assert!(largest_gap(&plain, &Raster::new(plain.size(), thinned)) < 1e-4);
+}
+
+#[test]
+fn far_levels_show_the_land_that_is_there() {
+    let world =
+        World::new(&described("", "(kind: Learned())").check().unwrap(), &Progress::default()).unwrap();
+    let patch = |level: u32, side: usize| {
+        let first = glam::I64Vec2::splat(-(side as i64) / 2);
+        world.patch(level, first, USizeVec2::splat(side), 0, &Progress::default()).unwrap().heights
+    };
+    for level in 0..5 {
+        let (fine, coarse) = (patch(level, 64), patch(level + 1, 32));
+        let gaps =
+            (0..32 * 32).map(|index| (coarse.values[index] - fine.at(index % 32 * 2, index / 32 * 2)).abs());
+        let (low, high) = fine.range();
+        assert!(gaps.sum::<f32>() / 1024.0 < 0.05 * (high - low), "level {level}");
+    }
+    assert!(patch(20, 8).values.iter().all(|height| height.abs() < 1000.0));
+}
+
+#[test]
+fn a_model_of_your_own_is_used_and_a_wrong_file_is_named() {
+    let mut settings = described("resolution: (9, 9)", "(kind: Learned())");
+    let LayerKind::Learned(layer) = &mut settings.layers[0].kind else { unreachable!() };
+    layer.model.data = Some(Arc::new(TerrainModel::read(&file("hills")).unwrap()));
+    assert_eq!(
+        generated(&settings).field.heights(),
+        land("resolution: (9, 9)", "(kind: Learned(landform: Hills))")
+    );
+
+    let mut damaged = file("hills");
+    *damaged.last_mut().unwrap() ^= 1;
+    for (bytes, cause) in [
+        (file("policy"), "Karst terrain 1"),
+        (damaged, "checksum"),
+        (file("hills")[..9000].into(), "cut short"),
+    ] {
+        assert!(TerrainModel::read(&bytes).unwrap_err().to_string().contains(cause), "{cause}");
+    }
+    let cancelled = Progress::default();
+    cancelled.cancel();
+    assert_eq!(settings.check().unwrap().generate(&Stages::default(), &cancelled, 0).err(), Some(Cancelled));
+}
