@@ -27,7 +27,7 @@ func _ready() -> void:
 func _process(_delta: float) -> void:
 	var count: int = 0
 	var previous: Vector3 = collector.global_position
-	for point: Vector3 in collector.get_current_path():
+	for point: Vector3 in collector.get_current_navigation_path():
 		# Counted back from the corner, so that the dots stay put as the collector advances.
 		for step: int in mini(ceili(point.distance_to(previous) / SPACING), MAX_DOTS - count):
 			var place: Vector3 = point.move_toward(previous, step * SPACING)

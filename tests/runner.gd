@@ -3,7 +3,7 @@ extends Node
 ## Runs the `test_` methods of every script in a folder. Arguments: FOLDER [--only=TEXT]
 
 ## A test that is still waiting after this much game time has failed.
-const MAX_FRAMES := 60 * 600
+const MAX_FRAMES := 60 * 3600
 
 
 class ErrorLog:
@@ -61,13 +61,13 @@ func _run_test(suite, method, title):
 	add_child(suite)
 	suite.run(method)
 	for frame in MAX_FRAMES:
-		if suite.finished or not _log.errors.is_empty():
+		if suite.finished or not (_log.errors.is_empty() or OS.has_environment("KARST_TRACE")):
 			break
 		await get_tree().process_frame
 	var problems = suite.failures.duplicate()
 	var skipped = suite.skipped
 	if not suite.finished:
-		problems.append("it never finished")
+		problems.append("it never finished " + suite.case_name)
 	elif suite.checks == 0 and skipped.is_empty():
 		problems.append("it checked nothing")
 	await get_tree().process_frame

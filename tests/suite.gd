@@ -4,6 +4,7 @@ extends Node3D
 
 var failures: Array[String] = []
 var skipped: Array[String] = []
+var case_name := ""
 var checks := 0
 var finished := false
 
@@ -11,6 +12,13 @@ var finished := false
 func run(method):
 	await call(method)
 	finished = true
+
+
+## Says which of many cases is under way, for an error that does not.
+func note_case(text):
+	case_name = text
+	if OS.has_environment("KARST_TRACE"):
+		print(Time.get_ticks_msec(), " ", text)
 
 
 func check(holds, note = ""):

@@ -1,4 +1,4 @@
-"""Compares a terrain model with the land that its training held out, and times it against PyTorch."""
+"""Compares a terrain model with the land that its training held out, and times it against PyTorch. It takes minutes."""
 
 import argparse
 import time
@@ -12,7 +12,7 @@ import common
 from terrain_lessons import SMALLEST_SIDE, add_land_options, made_by, read_land
 from terrain_network import MARGIN, Generator, latents_for
 from terrain_pictures import write_sheet
-from terrain_statistics import distances, figures, same_spectrum
+from terrain_statistics import blurred, distances, figures, same_spectrum
 
 SIDE = SMALLEST_SIDE
 SEEDS = 24
@@ -31,20 +31,24 @@ def squares(pieces: list[Tensor]) -> list[Tensor]:
     return found
 
 
+def gullies(lands: list[Tensor]) -> list[Tensor]:
+    """Without the broad slopes, by which any smooth patch is near to many others."""
+    return [land[4:-4, 4:-4] - blurred(land, 1.5) for land in lands]
+
+
 def print_figures(groups: dict[str, list[Tensor]], training: list[Tensor], cell_size: float) -> None:
     nearest = "".join(f" Nearest {side}² |" for side in PATCH_SIDES)
-    print(f"| Mean (least to most) | Slope, ° | Roughness | Skew | Sinks, % |{nearest}")
+    print(f"| Mean (least to most) | Slope, ° | Roughness | Skew | Sinks, % |{nearest} Nearest gullies |")
     for name, lands in groups.items():
         columns = torch.tensor([figures(land, cell_size) for land in lands]).T
         cells = [
             f"{column.mean():.{digits}f} ({column.min():.{digits}f} to {column.max():.{digits}f})"
             for column, digits in zip(columns, (1, 2, 2, 1), strict=True)
         ]
-        for side in PATCH_SIDES:
-            apart = distances(lands, training, side, PATCHES)
-            cells.append(f"{apart.median():.3f}, {apart.quantile(0.05):.3f}")
+        cells += [f"{distances(lands, training, side, PATCHES).median():.2f}" for side in PATCH_SIDES]
+        cells.append(f"{distances(gullies(lands), gullies(training), PATCH_SIDES[0], PATCHES).median():.2f}")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    print("Nearest: the median and the 5th percentile of the distance to the nearest training patch.")
+    print("Nearest: the median distance to the nearest training patch.")
 
 
 @torch.inference_mode()

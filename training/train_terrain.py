@@ -23,14 +23,17 @@ def picture_of(model: Path) -> Path:
     return model.with_suffix(".samples.png")
 
 
-def export(generator: Generator, land: Land, path: Path, seeds: int) -> None:
+def export(generator: Generator, land: Land, options: argparse.Namespace, seeds: int) -> None:
     """With the relief at which the layer's land is as steep as the real, and with a picture."""
+    path = options.out
     plain, trial, wanted = generator.folded(), path.with_suffix(".trial"), mean_slope(land.training)
+    for parameter in plain.last.parameters():
+        parameter.data *= options.detail
     plain.relief.copy_(plain.rises[-1] * 12)
-    for count in (1, 1 + seeds // 4, seeds):
+    for count in (1, 1 + seeds // 8, 1 + seeds // 4, seeds):
         common.save(plain, MODEL, trial)
         reached = mean_slope([made_by(trial, 1000 + seed, SMALLEST_SIDE) for seed in range(count)])
-        plain.relief.mul_(wanted / reached if reached > 0 else 10).clamp_(1e-4, 1e3)
+        plain.relief.mul_((wanted / reached) ** 1.2 if reached > 0 else 10).clamp_(1e-4, 1e3)
     trial.unlink()
     common.save(plain, MODEL, path)
     real = {"Real land": land.training[0][:SMALLEST_SIDE, :SMALLEST_SIDE]}
@@ -77,9 +80,9 @@ def train(land: Land, options: argparse.Namespace) -> None:
             torch.save({"task": task, "step": step + 1, "states": states}, checkpoint.with_suffix(".unfinished"))
             checkpoint.with_suffix(".unfinished").replace(checkpoint)
         if is_due:
-            export(contest.average, land, options.out, seeds=1)
+            export(contest.average, land, options, seeds=1)
             saved_at = time.monotonic()
-    export(contest.average, land, options.out, seeds=24)
+    export(contest.average, land, options, seeds=24)
     print(f"Wrote {options.out}. A cell_size of {land.cell_size:.3g} m gives its true size.")
 
 
@@ -89,11 +92,14 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="the model's file, ending in .safetensors")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--steps", type=int, default=20000)
+    parser.add_argument("--detail", type=float, default=1, help="below 1 for smoother land; it needs no new training")
     options = parser.parse_args()
     if options.out.suffix != ".safetensors" or not options.out.parent.is_dir():
         parser.error("--out must end in .safetensors, and be in a folder that exists")
     if options.steps < 1 or not 0 <= options.seed < 2**31:
         parser.error("--steps must be at least 1, and --seed from 0 to 2147483647")
+    if not 0.1 <= options.detail <= 1.5:
+        parser.error("--detail must be from 0.1 to 1.5")
     torch.manual_seed(options.seed)
     try:
         train(read_land(options), options)

@@ -2,14 +2,11 @@ extends Node3D
 ## A flight and a walk through endless, eroded and forested land, with caves.
 
 const Hud: GDScript = preload("../hud.gd")
-const PLANTS: Dictionary[String, Array] = {
-	"Conifers": ["conifer", "conifer"],
-	"Broadleaves": ["broadleaf", "broadleaf"],
-	"Undergrowth": ["fern", "bush"],
-}
 
 ## Null during a flight.
 var player: KarstPlayer = null
+
+var _other_layers: Array[KarstLayer] = []
 
 @onready var terrain: ProceduralTerrain = $Terrain
 @onready var glider: Camera3D = $Glider
@@ -17,14 +14,9 @@ var player: KarstPlayer = null
 
 
 func _ready() -> void:
-	for scatter: String in PLANTS:
-		for preset: String in PLANTS[scatter]:
-			var plant: KarstLSystem = KarstLSystem.new()
-			plant.load_preset(preset)
-			plant.seed = terrain.get_node(scatter).get_child_count()
-			terrain.get_node(scatter).add_child(plant)
 	glider.position.y = terrain.get_height_at(glider.position) + 75.0
-	terrain.generated.connect(_hud.add_news.bind("The new land is here.").unbind(2))
+	terrain.generated.connect(_on_new_land.unbind(2))
+	_other_layers = _learned_layers()
 	if "--scripted" in OS.get_cmdline_user_args():
 		add_child(preload("tour.gd").new())
 
@@ -49,10 +41,22 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			fly()
 		KEY_C:
 			go_to_cave()
+		KEY_L:
+			swap_land()
 		KEY_R:
 			terrain.seed += 1
 			terrain.generate_async()
 			_hud.add_news("Seed %d is on its way." % terrain.seed)
+
+
+## Between eroded noise and the learned preset.
+func swap_land() -> void:
+	var layers: Array[KarstLayer] = terrain.layers
+	terrain.layers = _other_layers
+	_other_layers = layers
+	terrain.generate_async()
+	var is_learned: bool = terrain.layers[0] is KarstLearnedLayer
+	_hud.add_news("%s land is on its way." % ("Learned" if is_learned else "Eroded"))
 
 
 ## In metres from the middle of the world, however the origin has been shifted.
@@ -95,3 +99,19 @@ func go_to_cave() -> bool:
 		return false
 	walk_at(mouths[0])
 	return true
+
+
+## The preset's, stretched over this terrain's finer cells and lifted into its belts of forest.
+func _learned_layers() -> Array[KarstLayer]:
+	var preset: ProceduralTerrain = ProceduralTerrain.new()
+	preset.load_preset("learned")
+	var layers: Array[KarstLayer] = preset.layers
+	(layers[0] as KarstLearnedLayer).horizontal_scale *= preset.cell_size / terrain.cell_size
+	(layers[1] as KarstNoiseLayer).bias = 400.0
+	preset.free()
+	return layers
+
+
+func _on_new_land() -> void:
+	_hud.add_news("The new land is here.")
+	glider.position.y = terrain.get_height_at(glider.position) + 150.0

@@ -7,7 +7,7 @@ const Game: GDScript = preload("endless.gd")
 
 
 func _ready() -> void:
-	_play([_fly, _walk, _enter_a_cave, _leave_in_mid_stream])
+	_play([_fly, _walk, _enter_a_cave, _see_learned_land, _leave_in_mid_stream])
 
 
 ## The workers run in real time, so the clock must too.
@@ -58,8 +58,16 @@ func _enter_a_cave() -> bool:
 	return _depth(_game.player.position) > 10.0
 
 
-func _leave_in_mid_stream() -> bool:
+func _see_learned_land() -> bool:
 	_game.fly()
+	var before: float = _game.terrain.get_height_at(Vector3.ZERO)
+	_game.swap_land()
+	await _game.terrain.generated
+	_say("You swap to the learned land.")
+	return absf(_game.terrain.get_height_at(Vector3.ZERO) - before) > 1.0
+
+
+func _leave_in_mid_stream() -> bool:
 	_game.glider.position.x += 50000.0
 	_game.terrain.seed += 1
 	_game.terrain.generate_async()

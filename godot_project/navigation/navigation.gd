@@ -89,9 +89,9 @@ func drop_crate(place: Vector3) -> void:
 ## Repeats the first drone's query on a worker, to draw what the planner looks at.
 func show_search() -> void:
 	grid.cancel_query(_query)
-	grid.record_searches = true
+	grid.records_searches = true
 	_query = grid.query_path_async(drones[0].position, drones[0].agent.target_position)
-	grid.record_searches = false
+	grid.records_searches = false
 	var path: KarstPath = await _query
 	if path.status != KarstPath.STATUS_CANCELLED:
 		_search_view.show_cells(grid, path.get_searched_cells())

@@ -43,7 +43,7 @@ func _physics_process(delta: float) -> void:
 
 func _unhandled_key_input(event: InputEvent) -> void:
 	if event.is_pressed() and (event as InputEventKey).physical_keycode == KEY_G:
-		level.show_guide = not level.show_guide
+		level.shows_guide = not level.shows_guide
 
 
 func _start_level() -> void:
@@ -58,7 +58,7 @@ func _start_level() -> void:
 			creatures.append(spawn["kind"])
 	_seed_box.set_value_no_signal(level.seed)
 	_loot.seed = level.seed
-	_loot.depth = level.level
+	_loot.level = level.level
 	_hits = 0
 	_give_quest(creatures)
 	_show_state()

@@ -7,7 +7,7 @@ const Game: GDScript = preload("platform.gd")
 
 
 func _ready() -> void:
-	_game.level.show_guide = true
+	_game.level.shows_guide = true
 	_play([_descend, _descend, _descend])
 
 

@@ -49,7 +49,7 @@ func _unhandled_key_input(event: InputEvent) -> void:
 				throw_coin(player.position + ahead.normalized() * THROW_DISTANCE)
 			KEY_V:
 				for view: KarstDebugView in get_tree().get_nodes_in_group(&"views"):
-					view.show_text = not view.show_text
+					view.shows_text = not view.shows_text
 
 
 func throw_coin(at: Vector3) -> void:

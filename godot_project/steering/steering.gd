@@ -78,8 +78,8 @@ func _begin() -> void:
 	add_child(_stage)
 	_on_beat = Callable()
 	_time = -3.0
-	_lead = _add(ORANGE, Vector3(-12, 0, -4), [KarstSteeringBehavior.ARRIVE])
-	_lead.steering.add_behavior(KarstSteeringBehavior.AVOID_OBSTACLES, 1.0, 1)
+	_lead = _add(ORANGE, Vector3(-12, 0, -4), [KarstSteeringBehavior.KIND_ARRIVE])
+	_lead.steering.add_behavior(KarstSteeringBehavior.KIND_AVOID_OBSTACLES, 1.0, 1)
 	_lead.steering.target = null
 	movers.clear()
 	_hud.show_headline("%d/%d   %s" % [act + 1, ACTS.size(), ACTS[act][0]])
@@ -105,7 +105,7 @@ func _tether(mover: Mover, weight: float) -> void:
 		middle.add_to_group(&"middle")
 		_stage.add_child(middle)
 	var pull: KarstSteeringBehavior = mover.steering.add_behavior(
-		KarstSteeringBehavior.ARRIVE, weight
+		KarstSteeringBehavior.KIND_ARRIVE, weight
 	)
 	pull.group = &"middle"
 	pull.distance = 14.0
@@ -120,40 +120,40 @@ func _add_pillars() -> void:
 
 func _wander() -> void:
 	_lead.hide()
-	_add(PALE, Vector3.ZERO, [KarstSteeringBehavior.IDLE])
+	_add(PALE, Vector3.ZERO, [KarstSteeringBehavior.KIND_IDLE])
 	for x: float in [-7.0, 0.0, 7.0]:
-		_add(BLUE, Vector3(x, 0, -2), [KarstSteeringBehavior.WANDER])
+		_add(BLUE, Vector3(x, 0, -2), [KarstSteeringBehavior.KIND_WANDER])
 
 
 func _pursuit() -> void:
-	_add(BLUE, Vector3(0, 0, -9), [KarstSteeringBehavior.PURSUIT]).steering.max_speed = 3.0
-	_add(PALE, Vector3(0, 0, -9), [KarstSteeringBehavior.SEEK]).steering.max_speed = 3.0
+	_add(BLUE, Vector3(0, 0, -9), [KarstSteeringBehavior.KIND_PURSUIT]).steering.max_speed = 3.0
+	_add(PALE, Vector3(0, 0, -9), [KarstSteeringBehavior.KIND_SEEK]).steering.max_speed = 3.0
 
 
 func _evasion() -> void:
-	_tether(_add(BLUE, Vector3(0, 0, 1), [KarstSteeringBehavior.EVASION]), 0.3)
-	_tether(_add(PALE, Vector3(0, 0, -1), [KarstSteeringBehavior.FLEE]), 0.3)
+	_tether(_add(BLUE, Vector3(0, 0, 1), [KarstSteeringBehavior.KIND_EVASION]), 0.3)
+	_tether(_add(PALE, Vector3(0, 0, -1), [KarstSteeringBehavior.KIND_FLEE]), 0.3)
 	for mover: Mover in movers:
 		mover.steering.behaviors[0].distance = 6.0
 
 
 func _arrive() -> void:
-	_add(BLUE, Vector3(9, 0, -6), [KarstSteeringBehavior.ARRIVE]).steering.max_speed = 7.0
-	var leaver: Mover = _add(PALE, Vector3(-9, 0, 4), [KarstSteeringBehavior.DEPART])
+	_add(BLUE, Vector3(9, 0, -6), [KarstSteeringBehavior.KIND_ARRIVE]).steering.max_speed = 7.0
+	var leaver: Mover = _add(PALE, Vector3(-9, 0, 4), [KarstSteeringBehavior.KIND_DEPART])
 	leaver.steering.behaviors[0].distance = 6.0
 	_tether(leaver, 0.1)
 
 
 func _interpose() -> void:
-	var guarded: Mover = _add(PALE, Vector3(4, 0, -3), [KarstSteeringBehavior.WANDER])
+	var guarded: Mover = _add(PALE, Vector3(4, 0, -3), [KarstSteeringBehavior.KIND_WANDER])
 	guarded.steering.max_speed = 2.0
-	_add(BLUE, Vector3.ZERO, [KarstSteeringBehavior.INTERPOSE]).steering.other_target = guarded
+	_add(BLUE, Vector3.ZERO, [KarstSteeringBehavior.KIND_INTERPOSE]).steering.other_target = guarded
 
 
 func _hide() -> void:
 	_add_pillars()
 	for x: float in [-5.0, 4.0, 12.0]:
-		var hider: Mover = _add(BLUE, Vector3(x, 0, 0), [KarstSteeringBehavior.HIDE])
+		var hider: Mover = _add(BLUE, Vector3(x, 0, 0), [KarstSteeringBehavior.KIND_HIDE])
 		hider.steering.max_speed = 6.0
 		hider.steering.max_force = 25.0
 
@@ -161,9 +161,11 @@ func _hide() -> void:
 func _avoid() -> void:
 	_add_pillars()
 	for z: float in [-8.0, -3.0, 2.0]:
-		var kinds: Array[int] = [KarstSteeringBehavior.SEEK, KarstSteeringBehavior.SEPARATION]
+		var kinds: Array[int] = [
+			KarstSteeringBehavior.KIND_SEEK, KarstSteeringBehavior.KIND_SEPARATION
+		]
 		var seeker: Mover = _add(BLUE, Vector3(15, 0, z), kinds)
-		seeker.steering.add_behavior(KarstSteeringBehavior.AVOID_OBSTACLES, 1.0, 1)
+		seeker.steering.add_behavior(KarstSteeringBehavior.KIND_AVOID_OBSTACLES, 1.0, 1)
 		seeker.steering.max_speed = 3.3
 
 
@@ -173,20 +175,24 @@ func _fields() -> void:
 		fire.position.y = 0.9
 		fire.add_to_group(&"fires")
 	for z: float in [-8.0, -3.0, 2.0, 7.0]:
-		var kinds: Array[int] = [KarstSteeringBehavior.ATTRACTION, KarstSteeringBehavior.SEPARATION]
+		var kinds: Array[int] = [
+			KarstSteeringBehavior.KIND_ATTRACTION, KarstSteeringBehavior.KIND_SEPARATION
+		]
 		var moth: Mover = _add(BLUE, Vector3(15, 0, z), kinds)
 		moth.steering.behaviors[0].distance = 50.0
-		moth.steering.add_behavior(KarstSteeringBehavior.REPULSION, 1.5).group = &"fires"
+		moth.steering.add_behavior(KarstSteeringBehavior.KIND_REPULSION, 1.5).group = &"fires"
 
 
 func _flock() -> void:
 	_lead.steering.flock = &"hunters"
 	for index: int in 60:
 		var place: Vector3 = Vector3(randf_range(-9, 9), 0.0, randf_range(-6, 6))
-		var kinds: Array[int] = [KarstSteeringBehavior.ALIGNMENT, KarstSteeringBehavior.COHESION]
+		var kinds: Array[int] = [
+			KarstSteeringBehavior.KIND_ALIGNMENT, KarstSteeringBehavior.KIND_COHESION
+		]
 		var bird: Mover = _add(BLUE, place, kinds, 0.65)
-		bird.steering.add_behavior(KarstSteeringBehavior.SEPARATION, 2.5)
-		bird.steering.add_behavior(KarstSteeringBehavior.FLEE, 2.0).distance = 4.0
+		bird.steering.add_behavior(KarstSteeringBehavior.KIND_SEPARATION, 2.5)
+		bird.steering.add_behavior(KarstSteeringBehavior.KIND_FLEE, 2.0).distance = 4.0
 		bird.steering.smoothing = 0.1
 		_tether(bird, 0.35)
 
@@ -202,7 +208,7 @@ func _swarm() -> void:
 
 func _tiles() -> void:
 	_lead.hide()
-	var kinds: Array[int] = [KarstSteeringBehavior.ARRIVE]
+	var kinds: Array[int] = [KarstSteeringBehavior.KIND_ARRIVE]
 	var starts: Array[Vector2i] = [Vector2i(-8, -4), Vector2i(-8, -4), Vector2i(2, -1)]
 	var tiles: Array[Vector2i] = starts.duplicate()
 	for color: Color in [BLUE, PALE, ORANGE]:

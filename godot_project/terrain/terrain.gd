@@ -8,6 +8,7 @@ const FILE_KINDS: String = "*.hgt,*.zip,*.tif,*.tiff,*.asc,*.png,*.exr,*.raw,*.r
 var title: String = ""
 var _has_sea: bool = false
 var _started_at: int = 0
+var _loading: KarstElevationMap = null
 
 @onready var terrain: ProceduralTerrain = $ProceduralTerrain
 @onready var _sun: DirectionalLight3D = $Daylight/Sun
@@ -56,10 +57,14 @@ func show_preset(preset: String) -> void:
 
 func open_file(path: String) -> void:
 	var map: KarstElevationMap = KarstElevationMap.new()
+	map.load_failed.connect(_hud.add_news)
+	map.loaded.connect(_show_map)
 	map.load_file_async(path)
-	if await map.load_finished != OK:
-		_hud.add_news(map.get_last_error())
-		return
+	_loading = map
+
+
+func _show_map() -> void:
+	var map: KarstElevationMap = _loading
 	var elevation: KarstElevationLayer = KarstElevationLayer.new()
 	elevation.map = map
 	var ground: Vector2 = map.get_ground_size()

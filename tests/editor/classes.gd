@@ -1,29 +1,13 @@
 @tool
 extends "res://editor_suite.gd"
 
+const Api = preload("res://api.gd")
 const MANIFEST = "res://addons/karst/karst.gdextension"
 const NAMED_KINDS = ["NavigationRegion3D", "GridMap", "TileMapLayer"]
-const INTERNAL = [
-	"KarstBoxGizmo",
-	"KarstEditorPlugin",
-	"KarstElevationImporter",
-	"KarstPathRequest",
-	"KarstProbe",
-	"KarstLoader",
-	"KarstTicker",
-	"KarstWatcher",
-	"KarstZipFinder"
-]
-
-
-func is_native(type):
-	return ClassDB.class_get_api_type(type) in [ClassDB.API_EXTENSION, ClassDB.API_EDITOR_EXTENSION]
 
 
 func native_classes():
-	return Array(ClassDB.get_class_list()).filter(is_native).filter(
-		func(type): return not type in INTERNAL
-	)
+	return Api.classes().filter(ClassDB.class_exists)
 
 
 func script_classes():
@@ -128,7 +112,7 @@ func test_every_property_survives_a_scene_file_however_it_is_loaded():
 
 func own_properties(object):
 	var engine_class = object.get_class()
-	while is_native(engine_class):
+	while Api.is_native(engine_class):
 		engine_class = ClassDB.get_parent_class(engine_class)
 	var inherited = ClassDB.class_get_property_list(engine_class).map(func(it): return it.name)
 	var is_own = func(it):

@@ -93,7 +93,9 @@ func test_the_player_walks_in_and_is_not_lifted_out():
 		var grid = add(NavGrid3D.new(), walking.merged({size = Vector3(130, 90, 130)}))
 		grid.bake()
 		var path = way_in(terrain, grid)
-		var player = add(KarstPlayer.new(), {position = path[0] + Vector3.UP, add_daylight = false})
+		var player = add(
+			KarstPlayer.new(), {position = path[0] + Vector3.UP, adds_daylight = false}
+		)
 		for point in path:
 			var has_arrived = func():
 				var way = (point - player.position) * Vector3(1, 0, 1)
@@ -117,7 +119,7 @@ func test_one_who_starts_in_the_rock_over_a_cave_is_lifted_to_the_ground():
 		return is_air.call(15) and not range(9).any(is_air)
 	var place = range(900).map(func(x): return Vector3(x, 0, 0)).filter(is_over_cave)[3]
 	terrain.load_collision_at(place)
-	for body in [with(KarstPlayer.new(), {add_daylight = false}), DebtCollectorAI.new()]:
+	for body in [with(KarstPlayer.new(), {adds_daylight = false}), DebtCollectorAI.new()]:
 		add(body, {position = on_ground(terrain, place, -4)})
 		await frames(20)
 		check_near(body.position.y, terrain.get_height_at(body.position), 0.6)

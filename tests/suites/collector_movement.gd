@@ -54,7 +54,7 @@ func test_it_follows_a_navmesh_round_a_trap_that_steering_would_not_leave():
 	player(0, -7)
 	collector.normal_lose_sight_radius = 30.0
 	await frames(30)
-	check(collector.get_current_path().size() > 2)
+	check(collector.get_current_navigation_path().size() > 2)
 	await check_catches(collector, 20)
 
 
@@ -88,7 +88,7 @@ func test_a_flyer_takes_up_its_grid_once_that_is_baked():
 	await frames(5)
 	grid.bake()
 	await seconds(0.5)
-	check(not flyer.get_current_path().is_empty())
+	check(not flyer.get_current_navigation_path().is_empty())
 
 
 func test_a_flyer_patrols_in_the_air_and_outlives_its_grid():

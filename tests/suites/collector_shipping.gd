@@ -164,12 +164,12 @@ func test_spawned_before_the_navmesh_it_takes_that_up_when_it_is_ready():
 	var collector = walker(Vector3.ZERO, Vector3(0, 0, -30))
 	var region = add(NavigationRegion3D.new())
 	await seconds(1)
-	check(collector.get_current_path().is_empty() and collector.position.z < -2)
+	check(collector.get_current_navigation_path().is_empty() and collector.position.z < -2)
 	var mesh = NavigationMesh.new()
 	mesh.vertices = [Vector3(-9, 0, -40), Vector3(9, 0, -40), Vector3(9, 0, 9), Vector3(-9, 0, 9)]
 	mesh.add_polygon([0, 1, 2, 3])
 	region.navigation_mesh = mesh
-	await eventually(func(): return not collector.get_current_path().is_empty(), 1)
+	await eventually(func(): return not collector.get_current_navigation_path().is_empty(), 1)
 
 
 func test_it_gets_out_of_a_dead_end_without_a_map():

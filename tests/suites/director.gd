@@ -57,7 +57,7 @@ func test_the_async_search_finds_the_same_and_leaves_the_generator_alone_until_t
 	var properties = {generator = arena, bounds = {waves = Vector2(1, 9)}, wanted_difficulty = 63}
 	var director = add(KarstDirector.new(), properties)
 	director.choose_async()
-	director.cancel()
+	director.cancel_choice()
 	await frames(30)
 	director.choice_progressed.connect(func(_ratio): check_equal([arena.waves, arena.seed], [1, 0]))
 	var heard = record(director, ["choice_progressed"])

@@ -123,7 +123,7 @@ func test_a_grid_leads_to_every_spawn_on_each_new_floor():
 
 func test_a_collector_catches_the_player_inside():
 	add(KarstDungeon.new())
-	add(KarstPlayer.new(), {position = Vector3(0, 0, -4), add_daylight = false})
+	add(KarstPlayer.new(), {position = Vector3(0, 0, -4), adds_daylight = false})
 	var heard = record(add(DebtCollectorAI.new(), {position = Vector3(0, 0, 4)}), ["target_caught"])
 	await eventually(func(): return heard.size() > 0, 15)
 
@@ -231,3 +231,14 @@ func test_mistakes_are_named_and_the_floor_stays():
 		dungeon.set(mistake[0], before)
 	check_equal(heard.count("generation_failed"), heard.size())
 	check_equal(with(dungeon, {level = -1}).get_plan(0), PackedByteArray())
+
+
+func test_visits_can_be_put_back_and_a_place_has_its_pixel():
+	var made = add(KarstDungeon.new(), {position = Vector3(50, 0, -9)})
+	var room = made.get_rooms()[2]
+	var pixel = made.get_minimap_pixel(room.position)
+	check_equal(made.get_minimap().get_pixelv(pixel).a, 0.0)
+	check(made.set_room_visited(room.cell, true) and made.get_rooms()[2].visited)
+	check_equal(made.get_minimap().get_pixelv(pixel), made.get_minimap(true).get_pixelv(pixel))
+	check_equal(made.get_minimap().get_pixelv(pixel).a, 1.0)
+	check(not made.set_room_visited(Vector2i(-1, 0), true))

@@ -154,7 +154,7 @@ func test_only_registered_bodies_get_colliders_if_so_asked():
 
 func test_a_collector_keeps_to_the_ground_across_chunks():
 	var terrain = endless({amplitude = 10.0})
-	var player = add(KarstPlayer.new(), {position = Vector3(4000, -50, -8), add_daylight = false})
+	var player = add(KarstPlayer.new(), {position = Vector3(4000, -50, -8), adds_daylight = false})
 	var collector = add(
 		DebtCollectorAI.new(), {position = Vector3(4000, -50, 0), player_debt = 2000}
 	)
@@ -192,7 +192,7 @@ func test_shifting_the_origin_changes_nothing_but_numbers():
 
 func test_a_chase_goes_on_through_a_shift():
 	var terrain = endless({amplitude = 2.0})
-	var player = add(KarstPlayer.new(), {position = Vector3(0, 0, -9), add_daylight = false})
+	var player = add(KarstPlayer.new(), {position = Vector3(0, 0, -9), adds_daylight = false})
 	var collector = add(DebtCollectorAI.new(), {player_debt = 2000, patrol_radius = 0.0})
 	await eventually(func(): return collector.state == DebtCollectorAI.STATE_CHASE, 5)
 	var heard = record(collector, ["target_lost", "target_caught"])

@@ -2,7 +2,7 @@ extends "res://suite.gd"
 
 const OWN_LOOT := """LootTables(version: 1,
 	items: [(id: "gem"), (id: "axe", kind: Melee, locked: true)],
-	tables: {"chest": (entries: [(item: "gem"), (item: "axe", weight: 3, min_depth: 2)])})"""
+	tables: {"chest": (entries: [(item: "gem"), (item: "axe", weight: 3, min_level: 2)])})"""
 
 
 func ids(loot, count):
@@ -12,7 +12,7 @@ func ids(loot, count):
 func own_loot(file):
 	DirAccess.remove_absolute("user://saves/" + file)
 	var tables = load(write_file("own_loot.ron", OWN_LOOT))
-	return add(KarstLoot.new(), {tables = tables, unlocks_path = "user://saves/" + file, depth = 2})
+	return add(KarstLoot.new(), {tables = tables, unlocks_path = "user://saves/" + file, level = 2})
 
 
 func test_rolls_repeat_by_seed_and_key_and_one_table_does_not_shift_another():
@@ -27,14 +27,14 @@ func test_rolls_repeat_by_seed_and_key_and_one_table_does_not_shift_another():
 	check_contains(loot.get_last_error(), "chest, enemy")
 
 
-func test_depth_and_unlocks_decide_what_is_found_and_unlocks_outlast_the_node():
+func test_level_and_unlocks_decide_what_is_found_and_unlocks_outlast_the_node():
 	var loot = own_loot("kept.ron")
 	var heard = record(loot, ["unlocked"])
 	check_equal([ids(loot, 50).count("axe"), loot.get_averages()], [0, {"gem": 1.0}])
 	check_equal([loot.unlock("axe"), loot.unlock("axe"), heard], [OK, OK, ["unlocked"]])
 	var later = add(KarstLoot.new(), {tables = loot.tables, unlocks_path = loot.unlocks_path})
 	check_equal(ids(later, 50).count("axe"), 0)
-	check_near(ids(with(later, {depth = 2}), 1000).count("axe"), 750, 50)
+	check_near(ids(with(later, {level = 2}), 1000).count("axe"), 750, 50)
 	check_equal([later.lock("axe"), loot.get_unlocks()], [OK, PackedStringArray()])
 
 

@@ -96,11 +96,11 @@ func test_a_damaged_bake_is_refused_and_the_cells_stay():
 
 func test_cells_can_be_drawn_in_the_game():
 	add_box(Vector3.ONE)
-	var baked = grid({show_cells_in_game = true})
+	var baked = grid({shows_cells_in_game = true})
 	await frames(1)
 	var view = baked.get_child(0, true)
 	check_near((view.transform * view.get_aabb()).end, Vector3.ONE, 0.02)
-	baked.show_cells_in_game = false
+	baked.shows_cells_in_game = false
 	await frames(2)
 	check_equal(baked.get_child_count(true), 0)
 

@@ -50,7 +50,7 @@ func test_a_cost_volume_bends_paths_while_it_is_there():
 
 func test_a_budget_gives_a_partial_path():
 	add_box(Vector3(1, 14, 14))
-	var path = grid({max_expansions = 25, record_searches = true}).query_path(WEST, EAST)
+	var path = grid({max_expansions = 25, records_searches = true}).query_path(WEST, EAST)
 	check_equal([path.status, path.get_searched_cells().size()], [KarstPath.STATUS_PARTIAL, 25])
 	check(path.points[-1].x > WEST.x + 2)
 
@@ -106,6 +106,6 @@ func test_a_long_flat_box_works_from_end_to_end():
 func test_closed_meshes_are_filled_on_request():
 	var rock = add_body(with(SphereMesh.new(), {radius = 4.0, height = 8.0}).create_trimesh_shape())
 	check(not is_solid(grid(), Vector3.ZERO))
-	check(is_solid(grid({fill_closed_meshes = true}), Vector3.ZERO))
+	check(is_solid(grid({fills_closed_meshes = true}), Vector3.ZERO))
 	rock.add_to_group("karst_filled")
 	check(is_solid(grid(), Vector3.ZERO))

@@ -97,7 +97,7 @@ func test_it_fills_your_layer_and_gives_back_what_was_there():
 
 
 func test_the_guide_leads_from_the_player_to_the_exit():
-	var level = add(KarstPlatformLevel.new(), {show_guide = true, position = Vector2(40, 0)})
+	var level = add(KarstPlatformLevel.new(), {shows_guide = true, position = Vector2(40, 0)})
 	var ends = func():
 		var line = level.find_children("", "Line2D", false, false)[0]
 		return [line.points[0], line.points[-1]].map(line.to_global)
@@ -107,7 +107,7 @@ func test_the_guide_leads_from_the_player_to_the_exit():
 	await frames(2)
 	check(ends.call()[0].distance_to(player.position) < 2)
 	check(ends.call()[1].distance_to(level.get_exit_position()) < 2)
-	level.show_guide = false
+	level.shows_guide = false
 	await frames(2)
 	check_equal(level.find_children("", "Line2D", false, false), [])
 

@@ -41,7 +41,7 @@ func test_a_body_arrives_round_a_pillar_and_faces_its_way():
 
 func test_in_flight_pursuit_meets_a_crossing_target_sooner_than_seek():
 	var prey = add(Node3D.new(), {position = Vector3(0, 8, -9)})
-	var hunters = [KarstSteeringBehavior.SEEK, KarstSteeringBehavior.PURSUIT].map(
+	var hunters = [KarstSteeringBehavior.KIND_SEEK, KarstSteeringBehavior.KIND_PURSUIT].map(
 		func(kind): return steered([kind], {flying = true, target = prey})
 	)
 	var times = [0, 0]
@@ -62,14 +62,14 @@ func test_a_field_is_about_every_member_of_its_group():
 	for z in [-1, 1]:
 		add(Marker3D.new(), {position = Vector3(-1, 0, z)}).add_to_group("fires")
 	var steering = steered([])
-	steering.add_behavior(KarstSteeringBehavior.REPULSION).group = &"fires"
+	steering.add_behavior(KarstSteeringBehavior.KIND_REPULSION).group = &"fires"
 	await seconds(4)
 	check(place_of(steering).x > 2.8 and absf(place_of(steering).z) < 0.01, place_of(steering))
 
 
 func test_only_the_same_flock_keeps_apart():
 	var three = [&"a", &"a", &"b"].map(
-		func(flock): return steered([KarstSteeringBehavior.SEPARATION], {flock = flock})
+		func(flock): return steered([KarstSteeringBehavior.KIND_SEPARATION], {flock = flock})
 	)
 	await seconds(3)
 	check(place_of(three[0]).distance_to(place_of(three[1])) > 1.4)
@@ -79,9 +79,9 @@ func test_only_the_same_flock_keeps_apart():
 func test_it_interposes_and_manual_mode_only_publishes():
 	var ends = [-2, 8].map(func(x): return add(Marker3D.new(), {position = Vector3(x, 0, 4)}))
 	var settings = {target = ends[0], other_target = ends[1]}
-	var moving = steered([KarstSteeringBehavior.INTERPOSE], settings)
+	var moving = steered([KarstSteeringBehavior.KIND_INTERPOSE], settings)
 	settings.movement_mode = KarstSteering.MOVEMENT_MANUAL
-	var manual = steered([KarstSteeringBehavior.INTERPOSE], settings)
+	var manual = steered([KarstSteeringBehavior.KIND_INTERPOSE], settings)
 	await seconds(5)
 	check_near(place_of(moving), Vector3(3, 0, 4), 0.05)
 	check_equal(place_of(manual), Vector3.ZERO)
@@ -89,7 +89,7 @@ func test_it_interposes_and_manual_mode_only_publishes():
 
 
 func test_bad_settings_are_named_and_move_nothing_to_nowhere():
-	var steering = steered([KarstSteeringBehavior.WANDER])
+	var steering = steered([KarstSteeringBehavior.KIND_WANDER])
 	for row in [
 		[steering, "max_speed"],
 		[steering, "max_force"],

@@ -43,12 +43,11 @@ func test_a_bad_file_is_named_and_the_samples_stay():
 
 func test_a_map_loads_on_a_worker_and_survives_saving_and_a_preset():
 	var map = KarstElevationMap.new()
-	var heard = []
-	map.load_finished.connect(func(code): heard.append(code))
+	var heard = record(map, ["loaded", "load_failed"])
 	map.load_file_async("user://nowhere.hgt")
 	map.load_file_async(write_file("good.asc", GRID))
 	await worker_done(func(): return not heard.is_empty())
-	check_equal(heard, [OK])
+	check_equal(heard, ["loaded"])
 	var terrain = terrain_of(map, {scale_mode = KarstElevationLayer.SCALE_TRUE_SIZE})
 	check_equal(terrain.save_preset("user://real.ron"), OK)
 	var copy = add(ProceduralTerrain.new())

@@ -17,7 +17,9 @@ func test_endless_land_is_the_finite_land_and_goes_on():
 	var endless = terrain_with([KarstLearnedLayer.new()], {endless = true, view_distance = 100.0})
 	check(finite.get_height_range().y > finite.get_height_range().x + 1.0)
 	for place in [Vector3(-16, 0, 3), Vector3(7, 0, -16)]:
-		check_equal(endless.get_height_at(place + Vector3.RIGHT * 5000), finite.get_height_at(place))
+		check_equal(
+			endless.get_height_at(place + Vector3.RIGHT * 5000), finite.get_height_at(place)
+		)
 
 
 func test_it_adds_to_other_layers_and_reports_progress():

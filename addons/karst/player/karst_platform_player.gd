@@ -103,6 +103,8 @@ func is_following() -> bool:
 
 ## Puts it at the level's entrance, or else where it started. Each new level does this too.
 func restart() -> void:
+	if _shape == null:
+		return
 	var layer: TileMapLayer = _layer()
 	if layer != null and layer.tile_set != null:
 		_tile = Vector2(layer.tile_set.tile_size) * layer.global_scale.abs()
@@ -146,14 +148,16 @@ func _moves() -> KarstPlatformSolver:
 
 
 func _aim_camera() -> void:
-	if camera_rows <= 0.0 or not is_inside_tree():
+	if not (camera_rows > 0.0 and is_inside_tree()):
 		return
 	if _camera == null:
 		_camera = Camera2D.new()
 		_camera.position_smoothing_enabled = true
 		_camera.process_callback = Camera2D.CAMERA2D_PROCESS_PHYSICS
 		add_child(_camera, false, INTERNAL_MODE_FRONT)
-	_camera.zoom = Vector2.ONE * get_viewport_rect().size.y / (camera_rows * _tile.y)
+	_camera.zoom = (
+		Vector2.ONE * get_viewport_rect().size.y / (clampf(camera_rows, 1.0, 1000.0) * _tile.y)
+	)
 	if _has_level():
 		var bounds: Rect2i = _level.get_bounds()
 		_camera.set_limit(SIDE_LEFT, bounds.position.x)

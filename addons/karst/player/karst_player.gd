@@ -12,6 +12,8 @@ const Daylight := preload("daylight.gd")
 const StandIn := preload("stand_in.gd")
 ## Radians for each pixel that the mouse moves.
 const LOOK_SPEED: float = 0.003
+## In metres a second.
+const _MAX_SPEED: float = 1000.0
 ## After falling off the land, to this many metres below its start, it starts again.
 const FALL_LIMIT: float = 200.0
 
@@ -23,10 +25,14 @@ const FALL_LIMIT: float = 200.0
 @export_range(0.0, 20.0, 0.1, "or_greater", "suffix:m/s") var jump_speed: float = 5.0
 ## How far behind it the camera follows.
 @export_range(0.0, 30.0, 0.1, "or_greater", "suffix:m") var camera_distance: float = 6.0
-## How far the camera looks down at the start, in degrees.
-@export_range(-30.0, 75.0, 0.1, "degrees") var camera_pitch: float = 17.0
+## How far the camera looks down, in degrees, until the mouse turns it.
+@export_range(-30.0, 75.0, 0.1, "degrees") var camera_pitch: float = 17.0:
+	set(value):
+		camera_pitch = value
+		if _boom != null and is_finite(value):
+			_boom.rotation_degrees.x = -value
 ## Whether it adds a sun and a sky to a scene that has neither a light nor an environment.
-@export var add_daylight: bool = true
+@export var adds_daylight: bool = true
 
 ## While no key is held, it moves with this velocity. For scripts that steer it.
 var scripted_velocity: Vector3 = Vector3.ZERO
@@ -49,7 +55,7 @@ func _ready() -> void:
 		return
 	floor_snap_length = maxf(floor_snap_length, 0.4)
 	_add_camera()
-	if add_daylight:
+	if adds_daylight:
 		Daylight.add_if_missing.call_deferred(self)
 
 
@@ -73,11 +79,12 @@ func _physics_process(delta: float) -> void:
 	elif velocity.y < -3.0:
 		_recover_from_fall()
 	var wish: Vector3 = _wished_velocity()
+	wish = wish.limit_length(_MAX_SPEED) if wish.is_finite() else Vector3.ZERO
 	velocity = Vector3(wish.x, velocity.y, wish.z)
 	if not is_on_floor():
 		velocity += get_gravity() * delta
 	elif Input.is_physical_key_pressed(KEY_SPACE):
-		velocity.y = jump_speed
+		velocity.y = minf(jump_speed, _MAX_SPEED) if jump_speed > 0.0 else 0.0
 	move_and_slide()
 	_boom.spring_length = camera_distance
 	if not wish.is_zero_approx():
@@ -147,7 +154,7 @@ func _has_floor(place: Vector3, terrain: ProceduralTerrain) -> bool:
 func _add_camera() -> void:
 	_boom = SpringArm3D.new()
 	_boom.position.y = 1.7
-	_boom.rotation_degrees.x = -camera_pitch
+	camera_pitch = camera_pitch
 	_boom.margin = 0.3
 	_boom.add_excluded_object(get_rid())
 	_boom.add_child(Camera3D.new())

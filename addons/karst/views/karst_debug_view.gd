@@ -17,13 +17,13 @@ const LIFT: Vector3 = Vector3(0.0, 0.06, 0.0)
 const LINE_WIDTH: float = 0.07
 
 ## Whether it draws the field of view.
-@export var show_cone: bool = true
+@export var shows_cone: bool = true
 ## Whether it draws the way ahead.
-@export var show_path: bool = true
+@export var shows_path: bool = true
 ## Whether it draws a line to each target, as far as sight gets.
-@export var show_sight_lines: bool = true
+@export var shows_sight_lines: bool = true
 ## Whether it writes the state, the active branch, the timers and the reasons.
-@export var show_text: bool = true
+@export var shows_text: bool = true
 ## Further than this from the camera it writes nothing, so that a crowd stays readable.
 @export_range(1.0, 200.0, 0.1, "or_greater", "suffix:m") var text_range: float = 30.0
 
@@ -68,17 +68,17 @@ func _process(_delta: float) -> void:
 	var feet: Vector3 = info.get("feet", global_position)
 	_triangles.clear()
 	_colors.clear()
-	if show_cone and info.has("gaze"):
+	if shows_cone and info.has("gaze"):
 		_add_cone(info)
-	if show_path:
+	if shows_path:
 		_add_path(feet, info)
-	if show_sight_lines:
+	if shows_sight_lines:
 		for verdict: Dictionary in info.get("sight", []):
 			if verdict["reason"] in ["seen", "occluder"]:
 				var color: Color = SEEN if verdict["reason"] == "seen" else UNSEEN
 				_add_line(info["eye"], verdict["point"], color)
 	_commit()
-	_label.text = get_text() if show_text else ""
+	_label.text = get_text() if shows_text else ""
 	_label.visibility_range_end = text_range
 	_label.global_position = feet + Vector3.UP * 3.0
 

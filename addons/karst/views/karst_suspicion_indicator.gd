@@ -59,6 +59,8 @@ func _process(_delta: float) -> void:
 	if not _ring.visible:
 		return
 	var color: Color = [calm_color, investigating_color, alerted_color][stage]
+	if not (is_finite(height) and size > 0.0 and size < 1e6):
+		return
 	_ring.position.y = height
 	if _quad.size != Vector2(size, size):
 		_quad.size = Vector2(size, size)

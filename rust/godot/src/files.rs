@@ -1,12 +1,14 @@
 //! Reading and writing files.
 
 use godot::classes::file_access::ModeFlags;
-use godot::classes::{DirAccess, FileAccess, GDExtensionManager};
+use godot::classes::resource_saver::SaverFlags;
+use godot::classes::{DirAccess, FileAccess, GDExtensionManager, ResourceSaver};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::decode_text;
 
 use crate::last_error::Failure;
+use crate::objects::in_editor;
 
 const MAX_TEXT_BYTES: u64 = 4 << 20;
 
@@ -46,6 +48,24 @@ pub fn write_file(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
             Err(Failure::cannot("write", path, code))
         }
     }
+}
+
+/// As safe as `write_file`. The folder must exist.
+pub fn save_resource(resource: &Gd<impl Inherits<Resource>>, path: &GString) -> Result<(), Failure> {
+    let check = |code| if code == Error::OK { Ok(()) } else { Err(Failure::cannot("save", path, code)) };
+    let save = |path: &GString| {
+        let resource = resource.clone().upcast::<Resource>();
+        check(ResourceSaver::singleton().save_ex(&resource).path(path).flags(SaverFlags::COMPRESS).done())
+    };
+    if !DirAccess::dir_exists_absolute(&path.get_base_dir()) {
+        return check(Error::ERR_FILE_BAD_PATH);
+    } else if in_editor() {
+        // The editor saves that way by itself, and must see the real name to keep the file's UID.
+        return save(path);
+    }
+    let fresh = GString::from(&format!("{path}.new.{}", path.get_extension()));
+    let saved = save(&fresh).and_then(|()| check(DirAccess::rename_absolute(&fresh, path)));
+    saved.inspect_err(|_| _ = FileAccess::file_exists(&fresh).then(|| DirAccess::remove_absolute(&fresh)))
 }
 
 /// A file of the addon, wherever in the project that has been put.

@@ -7,6 +7,7 @@
 mod ai;
 mod background;
 mod cached;
+mod children;
 mod convert;
 #[cfg(feature = "editor")]
 mod editor;

@@ -3,19 +3,14 @@
 use std::cell::Cell;
 use std::thread::LocalKey;
 
-use godot::classes::node::InternalMode;
 use godot::classes::{Engine, Shader, ShaderMaterial};
-use godot::obj::{NewAlloc, WithBaseField};
+use godot::obj::WithBaseField;
 use godot::prelude::*;
 
 use crate::convert::ToGlam;
 
 /// Handlers that call back without end would overflow the stack before GDScript noticed.
 const MAX_SIGNAL_DEPTH: u32 = 32;
-const GENERATED: &str = "_karst_generated";
-
-/// Marks a generated child whose colliders a `NavGrid3D` reads as any others.
-pub const SOLID: &str = "_karst_solid";
 
 pub fn in_editor() -> bool {
     Engine::singleton().is_editor_hint()
@@ -93,41 +88,6 @@ pub fn for_each_member<T: Inherits<Node>>(group: &str, visit: impl FnMut(Gd<T>))
     let nodes = scene_tree().map(|tree| tree.get_nodes_in_group(group)).unwrap_or_default();
     let staying = nodes.iter_shared().filter(|node| !node.is_queued_for_deletion());
     staying.filter_map(|node| node.try_cast().ok()).for_each(visit);
-}
-
-/// A child that Karst made. Found by its mark, so it survives a reload of the library.
-pub fn generated_child<C: Inherits<Node>>(parent: &Node, role: &str) -> Option<Gd<C>> {
-    let has_role =
-        |child: &Gd<Node>| child.has_meta(GENERATED) && child.get_meta(GENERATED) == role.to_variant();
-    parent.get_children_ex().include_internal(true).done().iter_shared().find(has_role)?.try_cast().ok()
-}
-
-pub fn is_generated(node: &Node) -> bool {
-    node.has_meta(GENERATED)
-}
-
-/// Internal and without an owner: neither `get_children()` nor a saved scene has it.
-pub fn add_generated_child<C: Inherits<Node>>(parent: &mut Node, role: &str, child: &Gd<C>) {
-    let mut child = child.clone().upcast::<Node>();
-    child.set_name(role);
-    child.set_meta(GENERATED, &role.to_variant());
-    parent.add_child_ex(&child).internal(InternalMode::BACK).done();
-}
-
-pub fn child_or_new<C: Inherits<Node> + NewAlloc>(parent: &mut Node, role: &str) -> Gd<C> {
-    generated_child(parent, role).unwrap_or_else(|| {
-        let child = C::new_alloc();
-        add_generated_child(parent, role, &child);
-        child
-    })
-}
-
-pub fn remove_generated_child(parent: &mut Node, role: &str) {
-    if let Some(mut child) = generated_child::<Node>(parent, role) {
-        parent.remove_child(&child);
-        // Queued, because a signal handler may be in the middle of using it.
-        child.queue_free();
-    }
 }
 
 pub type SharedSlot = LocalKey<Cell<Option<InstanceId>>>;

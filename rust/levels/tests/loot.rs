@@ -3,8 +3,8 @@ use karst_levels::loot::*;
 
 const BUILT_IN: &str = include_str!("../../../addons/karst/data/loot.ron");
 
-fn rolls(depth: i64, unlocks: &Unlocks, count: i64) -> Vec<Stack> {
-    let (tables, context) = (Tables::parse(BUILT_IN).unwrap(), Context { depth, unlocks });
+fn rolls(level: i64, unlocks: &Unlocks, count: i64) -> Vec<Stack> {
+    let (tables, context) = (Tables::parse(BUILT_IN).unwrap(), Context { level, unlocks });
     (0..count).flat_map(|seed| tables.roll("chest", context, seed, "").unwrap()).collect()
 }
 
@@ -20,22 +20,22 @@ fn stack(id: &str, count: i64) -> Stack {
 }
 
 #[test]
-fn rolls_come_as_often_as_the_weights_of_their_depth_say() {
+fn rolls_come_as_often_as_the_weights_of_their_level_say() {
     let (tables, unlocks) = (Tables::parse(BUILT_IN).unwrap(), Unlocks::default());
-    let means = |depth| tables.means("chest", Context { depth, unlocks: &unlocks }).unwrap();
+    let means = |level| tables.means("chest", Context { level, unlocks: &unlocks }).unwrap();
     assert!((means(1)[0] - 1.5 * 4.0 / 10.5 * 5.5).abs() < 1e-6);
-    for depth in [1, 4, 12] {
-        let found = rolls(depth, &unlocks, 40_000);
-        for (item, mean) in tables.items.iter().zip(means(depth)) {
+    for level in [1, 4, 12] {
+        let found = rolls(level, &unlocks, 40_000);
+        for (item, mean) in tables.items.iter().zip(means(level)) {
             assert!(
                 (count_of(&found, &item.id) as f64 / 40_000.0 - mean).abs() <= mean * 0.08,
-                "{} {depth}",
+                "{} {level}",
                 item.id
             );
         }
         assert_eq!(
             ["signet", "tin_ring", "bread"].map(|id| count_of(&found, id) > 0),
-            [depth >= 3, depth <= 6, depth < 11]
+            [level >= 3, level <= 6, level < 11]
         );
     }
 }
@@ -50,7 +50,7 @@ fn a_locked_item_waits_for_its_unlock_and_an_empty_table_is_passed_over() {
     let text = r#"LootTables(version: 1, items: [(id: "a"), (id: "b", locked: true)],
         tables: {"all": (entries: [(item: "a"), (table: "rare", weight: 99)]), "rare": (entries: [(item: "b")])})"#;
     assert_eq!(
-        Tables::parse(text).unwrap().means("all", Context { depth: 1, unlocks: &unlocks }),
+        Tables::parse(text).unwrap().means("all", Context { level: 1, unlocks: &unlocks }),
         Ok(vec![1.0, 0.0])
     );
 }
@@ -102,7 +102,7 @@ fn mistakes_are_named_with_their_line() {
         ("(3, 8)", "(8, 3)", "second number of count is 3"),
         ("(table: \"food\")", "(table: \"food\", count: (1, 99999))", "more than 10000 draws"),
         ("weight: 6", "weight: -6", "weight is -6"),
-        ("weight: 6", "wait: 6", "per_depth"),
+        ("weight: 6", "wait: 6", "per_level"),
     ] {
         let error = Tables::parse(&BUILT_IN.replacen(old, new, 1)).err().unwrap().to_string();
         assert!(error.contains(part), "{error}");

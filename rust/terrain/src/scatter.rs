@@ -40,7 +40,7 @@ settings! {
         mask_invert: bool = false;
         scale_range: [f32; 2] = [0.8, 1.25], 0.001..=1000.0;
         random_rotation: bool = true;
-        align_to_ground: f32 = 0.0, 0.0..=1.0;
+        ground_alignment: f32 = 0.0, 0.0..=1.0;
         sink: f32 = 0.15, -10_000.0..=10_000.0;
     }
 }
@@ -253,7 +253,7 @@ impl ScatterSettings {
     fn strewn(&self, hash: u64, position: Vec3, normal: Vec3) -> Strewn {
         let (scale, up) = (
             lerp(self.scale_range[0], self.scale_range[1], unit(hash, 2)),
-            Vec3::Y.lerp(normal, self.align_to_ground).normalize(),
+            Vec3::Y.lerp(normal, self.ground_alignment).normalize(),
         );
         let (sin, cos) = crate::plants::sin_cos_degrees(if self.random_rotation {
             f64::from(unit(hash, 3)) * 360.0

@@ -7,6 +7,7 @@ mod notices;
 mod package;
 mod process;
 mod smoke;
+mod stress;
 mod suites;
 
 use std::path::{Path, PathBuf};
@@ -20,15 +21,16 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run a demo: main, terrain, endless, navigation, swarm, stealth, steering, dungeon, platform or crowd
+  demo [NAME]     build and run a demo: game, chase, terrain, endless, navigation, swarm, stealth, steering, dungeon, platform or crowd
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
+  soak [MINUTES]  play for an hour of game time, and fail if memory piles up
   bench           measure the speed ratios
   package         write target/dist/karst-<version>.zip
   install PATH    build, and put the addon into the Godot project at PATH
   libraries       build this platform's libraries for a release
   join            write the zip from the libraries of all platforms
-  smoke           package, then try the zip in an empty project and in an exported game";
+  smoke           package, then try the zip in an empty project and in exported games";
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in rust/xtask")
@@ -67,7 +69,12 @@ fn editor() -> Result<()> {
         bail!("the editor needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set");
     }
     let (godot, project) = prepare("godot_project")?;
-    process::run(godot.command(&project).args(["--editor", "res://main.tscn"]))
+    process::run(godot.command(&project).args(["--editor", "res://chase/chase.tscn"]))
+}
+
+fn soak(minutes: &str) -> Result<()> {
+    let (godot, project) = prepare("tests")?;
+    stress::soak(&godot, &project, minutes)
 }
 
 fn bench() -> Result<()> {
@@ -97,17 +104,21 @@ fn bench() -> Result<()> {
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["demo"] => demo("main"),
+        ["demo"] => demo("game"),
         ["demo", name] => demo(name),
         ["editor"] => editor(),
         ["test"] => suites::everything(),
         ["test", filter] => suites::only(filter),
+        ["soak"] => soak("60"),
+        ["soak", minutes] => soak(minutes),
         ["bench"] => bench(),
         ["package"] => package::write().map(drop),
         ["install", project] => package::install(Path::new(project)),
         ["libraries"] => addon::FLAVOURS.into_iter().try_for_each(addon::build_for_release),
         ["join"] => package::join().map(drop),
-        ["smoke"] => package::write().and_then(|zip| smoke::check(&zip)),
+        ["smoke"] => {
+            package::write().and_then(|zip| smoke::check(&zip).and_then(|()| smoke::play_the_demo(&zip)))
+        }
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

@@ -13,6 +13,9 @@ const HEAD: &str =
     "Karst's libraries contain Rust's standard library (MIT OR Apache-2.0) and the crates below,
 unmodified. The source of each is at the address given. The Mozilla Public License 2.0 is at
 https://mozilla.org/MPL/2.0/.
+
+The mountain and hill models were trained on elevation data from the Shuttle Radar Topography Mission
+of NASA and the USGS, which is in the public domain.
 ";
 
 pub fn third_party() -> Result<String> {

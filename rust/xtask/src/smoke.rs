@@ -39,27 +39,41 @@ pub fn check(zip: &Path) -> Result<()> {
     godot.import(&project)?;
     process::watch(&mut godot.headless(&project), 120, Echo::Everything)?.check_for(CLOSING)?;
 
+    println!("The same project, exported:");
+    export_and_play(&godot, &project, &[], CLOSING)
+}
+
+/// A scripted player finishes Last Payment in an exported build.
+pub fn play_the_demo(zip: &Path) -> Result<()> {
+    let (godot, scratch, demo) = (Godot::find()?, tempfile::tempdir()?, root().join("godot_project"));
+    let project = scratch.path().join("demo");
+    for name in addon::files_in(&demo)?.iter().filter(|name| !name.starts_with("addons/")) {
+        addon::replace(&fs::read(demo.join(name))?, &project.join(name))?;
+    }
+    zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
+    godot.import(&project)?;
+    println!("Last Payment, exported:");
+    export_and_play(&godot, &project, &["--", "--scripted"], "The tour is complete")
+}
+
+/// The project is deleted before the game starts, so that it can lean on nothing there.
+fn export_and_play(godot: &Godot, project: &Path, arguments: &[&str], closing: &str) -> Result<()> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
         "the export is only set up for Linux on x86-64"
     );
-    println!("The same project, exported:");
-    let template = godot.release_template().unwrap_or_default();
-    let presets = fs::read_to_string(project.join("export_presets.cfg"))?;
-    fs::write(project.join("export_presets.cfg"), presets.replace("TEMPLATE", &template.to_string_lossy()))?;
-    let game = scratch.path().join("game.x86_64");
-    process::watch(
-        godot.command(&project).args(["--headless", "--export-release", "Linux"]).arg(&game),
-        300,
-        Echo::Nothing,
-    )?
-    .check()?;
+    let (template, presets) =
+        (godot.release_template().unwrap_or_default(), project.join("export_presets.cfg"));
+    let setting = format!("custom_template/release=\"{}\"", template.display());
+    fs::write(&presets, fs::read_to_string(&presets)?.replace("custom_template/release=\"\"", &setting))?;
+    let game = project.with_file_name("game.x86_64");
+    let mut export = godot.command(project);
+    process::watch(export.args(["--headless", "--export-release", "Linux"]).arg(&game), 300, Echo::Nothing)?
+        .check()?;
     fs::remove_dir_all(project)?;
-    let played = process::watch(
-        Command::new(game).args(["--headless", "--fixed-fps", "60"]).current_dir(&scratch),
-        120,
-        Echo::Everything,
-    )?;
+    let mut play = Command::new(&game);
+    play.args(["--headless", "--fixed-fps", "60"]).args(arguments).current_dir(game.with_file_name(""));
+    let played = process::watch(&mut play, 300, Echo::Everything)?;
     ensure!(!played.lines.iter().any(|line| line.contains("WARNING")), "the exported game printed a warning");
-    played.check_for(CLOSING)
+    played.check_for(closing)
 }

@@ -8,10 +8,11 @@ use anyhow::{Context, Result, ensure};
 
 use crate::engine::Godot;
 use crate::process::Echo;
-use crate::{addon, prepare, process};
+use crate::{addon, prepare, process, stress};
 
-const DEMOS: [(&str, &str); 10] = [
-    ("main", "res://main.tscn"),
+const DEMOS: [(&str, &str); 11] = [
+    ("game", "res://last_payment/game.tscn"),
+    ("chase", "res://chase/chase.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
     ("endless", "res://endless/endless.tscn"),
     ("navigation", "res://navigation/navigation.tscn"),
@@ -87,6 +88,13 @@ pub fn everything() -> Result<()> {
 
     let (godot, project) = prepare("tests")?;
     engine_suites(&mut tally, &godot, &project, "")?;
+    tally.count("quitting", stress::quits_while_busy(&godot, &project));
+    if cfg!(target_os = "linux") {
+        for file in stress::SAVED_FILES {
+            tally.count(file, stress::survives_a_kill(&godot, &project, file));
+        }
+    }
+    tally.count("a short soak", stress::soak(&godot, &project, "2"));
     println!("\nThe runner, given broken tests");
     for (fault, sign) in [
         ("script_error", "0 passed, 1 failed"),
@@ -127,6 +135,10 @@ fn engine_suites(tally: &mut Tally, godot: &Godot, project: &Path, filter: &str)
     tally.count_suites(
         "GDScript suites in the editor",
         &mut runner(godot, project, &["--editor"], "editor", filter),
+    )?;
+    tally.count_suites(
+        "Stress, under a memory cap",
+        &mut stress::limited(runner(godot, project, &[], "stress", filter), stress::MEMORY_CAP),
     )
 }
 

@@ -84,7 +84,7 @@ pub struct Behavior {
     pub kind: BehaviorKind,
     pub weight: f32,
     /// A higher one gets the force that it asks for first.
-    pub priority: i32,
+    pub priority: i64,
     /// In metres. What it measures depends on the kind.
     pub distance: f32,
 }

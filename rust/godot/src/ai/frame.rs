@@ -10,8 +10,8 @@ use karst_ai::{Body, Hit, ObjectId, Occluder, Space};
 
 use super::figure::{BIRD, PERSON, figure, local_bounds};
 use super::values::{id_of, object_of};
+use crate::children::{add_generated_child, generated_child};
 use crate::convert::{ToEngine, ToGlam};
-use crate::objects::{add_generated_child, generated_child};
 
 /// A ray that has passed through this many characters counts as unobstructed.
 const MAX_PASSES: u32 = 32;

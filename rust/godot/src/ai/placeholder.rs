@@ -9,8 +9,9 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use crate::children::{child_or_new, generated_child, is_generated, remove_generated_child};
 use crate::nav::shape_bounds;
-use crate::objects::{child_or_new, generated_child, is_generated, remove_generated_child, shared};
+use crate::objects::shared;
 
 const WALKER_SIZE: Vector3 = Vector3::new(0.7, 1.8, 0.7);
 const FLYER_SIZE: Vector3 = Vector3::splat(0.7);

@@ -17,7 +17,7 @@ use crate::objects::emit;
 const BUILT_IN: &str = include_str!("../../../../addons/karst/data/loot.ron");
 const CLASS: &str = "KarstLoot";
 
-/// Draws items from weighted tables, by depth, and keeps what has been unlocked from run to run.
+/// Draws items from weighted tables, by level, and keeps what has been unlocked from run to run.
 ///
 /// An item is a dictionary with `id`, `name`, `kind`, `slot`, `stats`, `data` and `count`, which a `KarstInventory` takes as it is.
 #[derive(GodotClass)]
@@ -29,7 +29,7 @@ pub struct KarstLoot {
     /// How far down the player is. Tables weigh their entries by it.
     #[export(range = (0.0, 20.0, 1.0, or_greater))]
     #[init(val = 1)]
-    depth: i64,
+    level: i64,
     /// Your own items and tables, from a `.ron` file. Without any, it uses Karst's.
     #[export]
     tables: Option<Gd<KarstLootTables>>,
@@ -63,7 +63,7 @@ impl KarstLoot {
     fn unlocked(id: GString);
 
     /// The items of one roll, which may be none. Without a `key` it is that table's next roll. With one, such as a chest's tile as
-    /// text, it is always the same for this seed and depth, whatever was rolled before.
+    /// text, it is always the same for this seed and level, whatever was rolled before.
     #[func]
     fn roll(
         &mut self,
@@ -71,13 +71,13 @@ impl KarstLoot {
         #[opt(default = "")] key: GString,
     ) -> Array<VarDictionary> {
         let (table, seed) = (table.to_string(), self.seed);
-        let key = self.turns.key([seed, self.depth], &table, &key);
+        let key = self.turns.key([seed, self.level], &table, &key);
         self.with_tables(|tables, context| {
             Ok(tables.roll(&table, context, seed, &key)?.iter().map(describe).collect())
         })
     }
 
-    /// How many of each item, by its id, a roll gives on average at this depth. For balancing.
+    /// How many of each item, by its id, a roll gives on average at this level. For balancing.
     #[func]
     fn get_averages(&mut self, #[opt(default = "chest")] table: GString) -> VarDictionary {
         self.with_tables(|tables, context| {
@@ -127,7 +127,7 @@ impl KarstLoot {
         self.last_error.settle(CLASS, unlocks).unwrap_or_default().0.iter().map(GString::from).collect()
     }
 
-    /// Has the rolls without a key start again from the first. A new `seed` or `depth` does that too.
+    /// Has the rolls without a key start again from the first. A new `seed` or `level` does that too.
     #[func]
     fn reset(&mut self) {
         self.turns = Turns::default();
@@ -169,7 +169,7 @@ impl KarstLoot {
     /// Unlocks that cannot be read are reported and count as none, so that chests are not left empty.
     fn with_tables<T: Default>(&mut self, work: impl FnOnce(&Tables, Context) -> Result<T, Failure>) -> T {
         let (unlocks, none) = (self.read_unlocks(), Unlocks::default());
-        let context = Context { depth: self.depth, unlocks: unlocks.as_ref().unwrap_or(&none) };
+        let context = Context { level: self.level, unlocks: unlocks.as_ref().unwrap_or(&none) };
         let mut result = T::default();
         let outcome =
             self.parsed.get(Source::of(&self.tables), parse).and_then(|tables| work(tables, context));

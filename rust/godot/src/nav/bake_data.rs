@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use godot::classes::resource_saver::SaverFlags;
-use godot::classes::{DirAccess, ResourceSaver};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_nav::{BakeFileError, SavedBake};
 
+use crate::files::save_resource;
 use crate::last_error::Failure;
 
 /// The cells of a `NavGrid3D`, baked ahead of time. Make one with the grid's `save_bake()`, or by
@@ -51,10 +50,7 @@ impl KarstNavBake {
             .map_err(|cause| Failure::new(Error::ERR_FILE_CORRUPT, format!("{name} cannot be used: {cause}")))
     }
 
-    /// Written beside the file and renamed, so that a failure leaves the old one whole.
     pub fn save(this: &Gd<Self>, path: &GString) -> Result<(), Failure> {
-        let failure = |code: Error| Failure::cannot("save", path, code);
-        let check = |code: Error| if code == Error::OK { Ok(()) } else { Err(failure(code)) };
         let extension = path.get_extension().to_lower();
         if extension != "res" && extension != "tres" {
             return Err(Failure::new(
@@ -62,17 +58,6 @@ impl KarstNavBake {
                 format!("{path} must end in .res or .tres"),
             ));
         }
-        if !DirAccess::dir_exists_absolute(&path.get_base_dir()) {
-            return Err(failure(Error::ERR_FILE_BAD_PATH));
-        }
-        if crate::objects::in_editor() {
-            // The editor saves that way by itself, and must see the real name to keep the file's UID.
-            return check(
-                ResourceSaver::singleton().save_ex(this).path(path).flags(SaverFlags::COMPRESS).done(),
-            );
-        }
-        let fresh = GString::from(&format!("{path}.new.{extension}"));
-        check(ResourceSaver::singleton().save_ex(this).path(&fresh).flags(SaverFlags::COMPRESS).done())?;
-        check(DirAccess::rename_absolute(&fresh, path))
+        save_resource(this, path)
     }
 }

@@ -11,9 +11,10 @@ use karst_base::{Cancelled, Progress};
 use karst_nav::{Collider, ObstacleId, Shape};
 
 use super::obstacle::{KarstNavObstacle, OBSTACLE_GROUP};
+use crate::children::{SOLID, is_generated};
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
-use crate::objects::{SOLID, is_generated, members, scene_tree};
+use crate::objects::{members, scene_tree};
 use crate::plants::KarstScatter;
 use crate::terrain::ProceduralTerrain;
 

@@ -10,8 +10,9 @@ use godot::obj::IndexEnum;
 use godot::prelude::*;
 use karst_nav::{Face, Volume, surface_faces};
 
+use crate::children::{child_or_new, remove_generated_child};
 use crate::convert::ToEngine;
-use crate::objects::{child_or_new, remove_generated_child, shader_material, shared};
+use crate::objects::{shader_material, shared};
 
 const MAX_FACES: usize = 400_000;
 const ROLE: &str = "Cells";

@@ -78,7 +78,7 @@ impl KarstPath {
         self.cell_array(|route| &route.cells)
     }
 
-    /// The cells that the search expanded, in order, if the grid's `record_searches` was on.
+    /// The cells that the search expanded, in order, if the grid's `records_searches` was on.
     #[func]
     fn get_searched_cells(&self) -> Array<Vector3i> {
         self.cell_array(|route| &route.searched)

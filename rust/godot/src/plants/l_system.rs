@@ -9,9 +9,10 @@ use karst_terrain::plants::{PRESETS, Plant, PlantError, PlantSettings};
 
 use super::mesh;
 use crate::background::{self, Background};
+use crate::children::child_or_new;
 use crate::convert::{ToEngine, comparable, shortest};
 use crate::last_error::{Failure, LastError};
-use crate::objects::{child_or_new, emit, in_editor, unborrowed};
+use crate::objects::{emit, in_editor, unborrowed};
 
 /// The materials and the colours of the bark and the leaves.
 type Paint = [(Option<Gd<Material>>, Color); 2];
@@ -176,6 +177,12 @@ impl KarstLSystem {
     fn generate_async(mut this: Gd<Self>) {
         let (owner, settings) = (this.clone().upcast(), this.bind_mut().begin());
         this.bind_mut().job.start(&owner, move |progress| Ok(settings.grow(progress)?));
+    }
+
+    /// Whether `generate_async()` is under way.
+    #[func]
+    fn is_generating(&self) -> bool {
+        self.job.is_running()
     }
 
     /// Stops `generate_async()`, which then emits nothing.

@@ -10,7 +10,7 @@ use karst_base::{Cancelled, Lane, Progress};
 use karst_terrain::Landscape;
 use karst_terrain::chunks::{Layout, Tile};
 
-use crate::objects::{add_generated_child, remove_generated_child};
+use crate::children::{add_generated_child, remove_generated_child};
 
 pub trait Maker {
     /// Small enough to add well within a frame's budget.

@@ -63,9 +63,13 @@ impl KarstElevationMap {
     #[constant]
     const BYTE_ORDER_BIG_ENDIAN: i64 = 2;
 
-    /// `load_file_async()` has ended, with what `load_file()` would have returned.
+    /// It has the samples of a new file.
     #[signal]
-    fn load_finished(error: Error);
+    fn loaded();
+
+    /// A file could not be read, and the samples from before stay.
+    #[signal]
+    fn load_failed(message: GString);
 
     /// `load_file_async()` has come further. The ratio goes from 0 to 1.
     #[signal]
@@ -79,11 +83,17 @@ impl KarstElevationMap {
         Self::finish(this, result)
     }
 
-    /// Decodes on a worker thread, and then emits `load_finished`. A newer request replaces this one.
+    /// The same on a worker thread. Await `loaded`, and connect `load_failed`. A newer request replaces this one.
     #[func(gd_self)]
     fn load_file_async(mut this: Gd<Self>, path: GString) {
         let (owner, read) = (this.clone().upcast(), this.bind().reader(&path));
         this.bind_mut().job.start(&owner, move |_| read());
+    }
+
+    /// Whether `load_file_async()` is under way.
+    #[func]
+    fn is_loading(&self) -> bool {
+        self.job.is_running()
     }
 
     /// Stops `load_file_async()`, which then emits nothing.
@@ -151,8 +161,7 @@ impl KarstElevationMap {
     #[func(gd_self)]
     fn _poll_job(this: Gd<Self>) {
         if let Some(result) = background::poll(&this, "load_progressed", |map| &mut map.job) {
-            let code = Self::finish(this.clone(), result);
-            emit(&this, "load_finished", vslice![code]);
+            Self::finish(this, result);
         }
     }
 }
@@ -224,9 +233,16 @@ impl KarstElevationMap {
                 map.last_error.clear();
                 drop(map);
                 this.emit_changed();
+                emit(&this, "loaded", &[]);
                 Error::OK
             }
-            Err(failure) => map.last_error.report("KarstElevationMap", failure),
+            Err(failure) => {
+                let (code, message) =
+                    (map.last_error.report("KarstElevationMap", failure), map.last_error.get());
+                drop(map);
+                emit(&this, "load_failed", vslice![message]);
+                code
+            }
         }
     }
 }

@@ -39,12 +39,12 @@ pub struct KarstLayer {
     mask: i64,
     /// It works between these two heights, in metres.
     #[export]
-    #[init(val = Vector2::from_array(Mixing::default().mask_heights))]
-    mask_heights: Vector2,
+    #[init(val = Vector2::from_array(Mixing::default().mask_height_range))]
+    mask_height_range: Vector2,
     /// It works between these two slopes, in degrees.
     #[export]
-    #[init(val = Vector2::from_array(Mixing::default().mask_slopes))]
-    mask_slopes: Vector2,
+    #[init(val = Vector2::from_array(Mixing::default().mask_slope_range))]
+    mask_slope_range: Vector2,
     /// The metres or degrees beyond that range over which it fades out.
     #[export(range = (0.0, 50.0, 0.01, or_greater))]
     #[init(val = 5.0)]
@@ -71,8 +71,8 @@ impl IResource for KarstLayer {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
         let masks: &[i64] = match &*name {
-            "mask_heights" => &[Self::MASK_HEIGHT],
-            "mask_slopes" => &[Self::MASK_SLOPE],
+            "mask_height_range" => &[Self::MASK_HEIGHT],
+            "mask_slope_range" => &[Self::MASK_SLOPE],
             "mask_falloff" => &[Self::MASK_HEIGHT, Self::MASK_SLOPE],
             "mask_frequency" | "mask_coverage" => &[Self::MASK_NOISE],
             "mask_image" => &[Self::MASK_IMAGE],
@@ -112,10 +112,10 @@ impl KarstLayer {
     /// It works everywhere.
     #[constant]
     const MASK_NONE: i64 = 0;
-    /// It works within `mask_heights`.
+    /// It works within `mask_height_range`.
     #[constant]
     const MASK_HEIGHT: i64 = 1;
-    /// It works within `mask_slopes`.
+    /// It works within `mask_slope_range`.
     #[constant]
     const MASK_SLOPE: i64 = 2;
     /// It works in patches.

@@ -161,7 +161,9 @@ impl<'a> Teller<'a> {
             }
             self.bytes += text.len() - before;
             if self.tags > MAX_TAGS || self.bytes > MAX_BYTES {
-                return Err(SettingError(format!("\"{name}\" makes too much text; lower max_depth")));
+                return Err(SettingError(format!(
+                    "\"{name}\" makes too much text, of more than {MAX_TAGS} tags or {MAX_BYTES} bytes; lower max_depth"
+                )));
             }
         }
         Ok(text)

@@ -11,7 +11,7 @@ use crate::named::{Named, unknown_name};
 
 /// That one roll of a table can come to, with the tables that it names.
 const MAX_DRAWS: i64 = 10_000;
-const MAX_DEPTH: i64 = 1_000_000;
+const MAX_LEVEL: i64 = 1_000_000;
 const MAX_NESTING: usize = 32;
 
 #[derive(Deserialize)]
@@ -38,9 +38,9 @@ struct EntryText {
     item: Option<String>,
     table: Option<String>,
     weight: Option<f32>,
-    per_depth: Option<f32>,
-    min_depth: Option<i64>,
-    max_depth: Option<i64>,
+    per_level: Option<f32>,
+    min_level: Option<i64>,
+    max_level: Option<i64>,
     count: Option<Span>,
 }
 
@@ -61,8 +61,8 @@ enum Outcome {
 struct Entry {
     outcome: Outcome,
     weight: f32,
-    per_depth: f32,
-    depths: std::ops::RangeInclusive<i64>,
+    per_level: f32,
+    levels: std::ops::RangeInclusive<i64>,
     count: (i64, i64),
 }
 
@@ -81,7 +81,7 @@ pub struct Tables {
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    pub depth: i64,
+    pub level: i64,
     pub unlocks: &'a Unlocks,
 }
 
@@ -117,13 +117,13 @@ impl Entry {
             }
             _ => ("count", 1_000_000_000),
         };
-        let least_depth = check_range("min_depth", text.min_depth.unwrap_or(0), 0..=MAX_DEPTH)?;
+        let least_level = check_range("min_level", text.min_level.unwrap_or(0), 0..=MAX_LEVEL)?;
         Ok(Self {
             outcome,
             weight: check_range("weight", text.weight.unwrap_or(1.0), 0.0..=1e6)?,
-            per_depth: check_range("per_depth", text.per_depth.unwrap_or(0.0), -1e6..=1e6)?,
-            depths: least_depth
-                ..=check_range("max_depth", text.max_depth.unwrap_or(MAX_DEPTH), least_depth..=MAX_DEPTH)?,
+            per_level: check_range("per_level", text.per_level.unwrap_or(0.0), -1e6..=1e6)?,
+            levels: least_level
+                ..=check_range("max_level", text.max_level.unwrap_or(MAX_LEVEL), least_level..=MAX_LEVEL)?,
             count: check_span(name, text.count, most)?,
         })
     }
@@ -160,14 +160,14 @@ impl Tables {
         Ok(Self { items, names: parts.into_iter().map(|(name, _)| name).collect(), tables, order })
     }
 
-    fn find(&self, name: &str, depth: i64) -> Result<usize, SettingError> {
-        check_range("depth", depth, 0..=MAX_DEPTH)?;
+    fn find(&self, name: &str, level: i64) -> Result<usize, SettingError> {
+        check_range("level", level, 0..=MAX_LEVEL)?;
         let index = self.names.iter().position(|known| known == name);
         index.ok_or_else(|| SettingError(unknown_name("table", name, &self.names)))
     }
 
-    /// For each entry of each table. What is locked or out of its depth weighs nothing, and so does a table of only such.
-    fn weights(&self, Context { depth, unlocks }: Context) -> Vec<Vec<f32>> {
+    /// For each entry of each table. What is locked or out of its level weighs nothing, and so does a table of only such.
+    fn weights(&self, Context { level, unlocks }: Context) -> Vec<Vec<f32>> {
         let mut all = vec![Vec::new(); self.tables.len()];
         for &index in &self.order {
             let weigh = |entry: &Entry| {
@@ -178,15 +178,15 @@ impl Tables {
                     }
                     Outcome::Table(table) => all[table].iter().any(|&weight| weight > 0.0),
                 };
-                let weight = entry.weight + entry.per_depth * (depth - 1).max(0) as f32;
-                if is_there && entry.depths.contains(&depth) { weight.max(0.0) } else { 0.0 }
+                let weight = entry.weight + entry.per_level * (level - 1).max(0) as f32;
+                if is_there && entry.levels.contains(&level) { weight.max(0.0) } else { 0.0 }
             };
             all[index] = self.tables[index].entries.iter().map(weigh).collect();
         }
         all
     }
 
-    /// The same seed, depth, table and `key` give the same loot, whatever was rolled before.
+    /// The same seed, level, table and `key` give the same loot, whatever was rolled before.
     pub fn roll(
         &self,
         name: &str,
@@ -194,8 +194,8 @@ impl Tables {
         seed: i64,
         key: &str,
     ) -> Result<Vec<Stack>, SettingError> {
-        let (mut waiting, weights) = (vec![self.find(name, context.depth)?], self.weights(context));
-        let seed = derive_seed(derive_seed(mix(seed as u64) ^ context.depth as u64, name), key);
+        let (mut waiting, weights) = (vec![self.find(name, context.level)?], self.weights(context));
+        let seed = derive_seed(derive_seed(mix(seed as u64) ^ context.level as u64, name), key);
         let (mut random, mut found) = (Stream::new(seed, "loot"), Vec::<Stack>::new());
         while let Some(index) = waiting.pop() {
             let Table { rolls, entries } = &self.tables[index];
@@ -223,7 +223,7 @@ impl Tables {
     /// How many of each item a roll gives on average.
     pub fn means(&self, name: &str, context: Context) -> Result<Vec<f64>, SettingError> {
         let (mut rolled, mut means) = (vec![0.0; self.tables.len()], vec![0.0; self.items.len()]);
-        rolled[self.find(name, context.depth)?] = 1.0;
+        rolled[self.find(name, context.level)?] = 1.0;
         let (weights, mean) =
             (self.weights(context), |(least, most): (i64, i64)| (least + most) as f64 / 2.0);
         for &index in self.order.iter().rev() {

@@ -18,6 +18,7 @@ use karst_base::{Cancelled, mix};
 
 use self::breach::{Basins, breach};
 use self::flow::Flow;
+pub(crate) use self::processes::soften;
 use self::processes::typical_drop;
 use self::rivers::{inflow, riverbeds};
 use self::scale::{Drainage, Land, Scale};

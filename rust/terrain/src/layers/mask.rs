@@ -18,8 +18,8 @@ settings! {
         strength: f32 = 1.0, -100.0..=100.0;
         seed: i64 = 0;
         mask: MaskKind = MaskKind::None;
-        mask_heights: [f32; 2] = [0.0, 10_000.0], -MAX_HEIGHT..=MAX_HEIGHT;
-        mask_slopes: [f32; 2] = [20.0, 90.0], 0.0..=90.0;
+        mask_height_range: [f32; 2] = [0.0, 10_000.0], -MAX_HEIGHT..=MAX_HEIGHT;
+        mask_slope_range: [f32; 2] = [20.0, 90.0], 0.0..=90.0;
         mask_falloff: f32 = 5.0, 0.0..=MAX_HEIGHT;
         mask_frequency: f32 = 0.005, 0.0..=1000.0;
         mask_coverage: f32 = 0.5, 0.0..=1.0;
@@ -59,8 +59,8 @@ impl Mixing {
         let within = |range| within(range, self.mask_falloff);
         let mask = match (self.mask, &self.mask_image.data) {
             (MaskKind::None, _) | (MaskKind::Image, None) => return Ok(None),
-            (MaskKind::Height, _) => heights.clone().map(within(self.mask_heights)),
-            (MaskKind::Slope, _) => heights.slopes(canvas.cell_size).map(within(self.mask_slopes)),
+            (MaskKind::Height, _) => heights.clone().map(within(self.mask_height_range)),
+            (MaskKind::Slope, _) => heights.slopes(canvas.cell_size).map(within(self.mask_slope_range)),
             (MaskKind::Image, Some(picture)) => canvas.picture(picture)?,
             (MaskKind::Noise, _) => {
                 // The noise is mostly near zero, and only its rare extremes lie toward ±1.

@@ -13,8 +13,8 @@ use crate::noise::{Recipe, Window};
 use crate::raster::Workers;
 use crate::tiles::{Cache, Lattice};
 
-/// They take up to 43 MB.
-const KEPT_TILES: usize = 512;
+/// They take up to 50 MB.
+const KEPT_TILES: usize = 768;
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -97,7 +97,7 @@ impl Cascade {
         }
     }
 
-    /// In metres, a sample of the top level counts as 1.
+    /// A sample of the top level counts as a metre.
     fn canvas<'a>(&self, level: u32, window: Window, workers: Workers<'a>) -> Canvas<'a> {
         let (stride, centre) = ((1_u64 << (level - TOP)) as f64, -window.first.as_dvec2());
         Canvas {
@@ -112,14 +112,8 @@ impl Cascade {
     }
 
     fn noise(&self, canvas: &Canvas) -> Result<Raster, Cancelled> {
-        canvas.noise(
-            &Recipe {
-                persistence: knob("P", 1.2),
-                ..Recipe::plain(1.0 / knob("W", 48.0), knob("O", 5.0) as i64)
-            },
-            "ranges",
-            0,
-        )
+        // Real ranges are nearly as high between two valleys as they are above the plain.
+        canvas.noise(&Recipe { persistence: 0.9, ..Recipe::plain(1.0 / 48.0, 5) }, "ranges", 0)
     }
 
     fn assembled(
@@ -166,13 +160,8 @@ impl Cascade {
             let input = self.input(step, above, window, workers)?;
             let heights = match step {
                 Step::Eroded => {
-                    let erosion = ErosionLayer {
-                        hardness_frequency: 0.08,
-                        depth: knob("D", 0.4),
-                        deposition: knob("S", 0.0),
-                        keeps_peaks: knob("K", 1.0) > 0.0,
-                        ..ErosionLayer::default()
-                    };
+                    let erosion =
+                        ErosionLayer { hardness_frequency: 0.08, deposition: 0.0, ..ErosionLayer::default() };
                     let eroded = erosion.make_tile(&self.canvas(level, window, workers), 0, None, input)?;
                     eroded.heights.map(|height| height * self.model.relief)
                 }
@@ -192,7 +181,4 @@ impl Cascade {
 fn latents(seed: u64, sample: I64Vec2) -> [f32; LATENTS] {
     let bits = mix(mix(mix(seed) ^ sample.x as u64) ^ sample.y as u64);
     std::array::from_fn(|index| f32::from((bits >> (16 * index)) as i16) / 32_768.0)
-}
-fn knob(n: &str, d: f32) -> f32 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
 }

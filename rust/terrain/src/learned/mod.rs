@@ -12,15 +12,19 @@ use karst_base::{Cancelled, Progress};
 pub use model::{LATENTS, MARGIN, TerrainModel};
 
 use crate::Raster;
-use crate::erosion::drain;
+use crate::erosion::{drain, soften};
 use crate::raster::Workers;
 
 /// The level that the network starts from.
 pub const TOP: u32 = 4;
 
 fn drained(heights: Raster, level: u32, workers: Workers) -> Result<Raster, Cancelled> {
-    // Coarse hollows are mostly valleys whose way out is too narrow to see, so little of them silts up.
-    drain(heights, if level == 0 { 0.7 } else { 0.3 }, &[1.5], workers)
+    match level {
+        // The network makes valley floors too narrow, so their creases silt up.
+        0 => drain(soften(heights, -0.3, workers)?, 0.7, &[1.5], workers),
+        // Coarse hollows are mostly valleys whose way out is too narrow to see, so little of them silts up.
+        _ => drain(heights, 0.3, &[1.5], workers),
+    }
 }
 
 /// Real land at each level, from 0 up, as the network will meet it. It needs 48 samples a side.

@@ -67,9 +67,10 @@ fn masks_choose_by_height_slope_and_share() {
     let within = |map: Raster, low, high| {
         map.values.iter().map(|value| (low..=high).contains(value)).collect::<Vec<_>>()
     };
-    assert!(lifted("mask: Height, mask_heights: (2, 5)") == within(base.heights(), 2.0, 5.0));
+    assert!(lifted("mask: Height, mask_height_range: (2, 5)") == within(base.heights(), 2.0, 5.0));
     assert!(
-        lifted("mask: Slope, mask_slopes: (0, 15), mask_invert: true") == within(base.slopes(), 15.0, 90.0)
+        lifted("mask: Slope, mask_slope_range: (0, 15), mask_invert: true")
+            == within(base.slopes(), 15.0, 90.0)
     );
     for coverage in [0.0, 0.2, 0.5, 0.8, 1.0] {
         let cells = lifted(&format!("mask: Noise, mask_frequency: 0.1, mask_coverage: {coverage}"));

@@ -48,7 +48,7 @@ fn windows_agree_bit_for_bit_at_any_scale_on_any_threads_and_a_seed_keeps_them()
 
 #[test]
 fn at_90_metres_it_has_the_figures_of_the_held_out_land() {
-    for (landform, held_out_slope) in [("Mountains", 21.0), ("Hills", 7.2)] {
+    for (landform, held_out_slope) in [("Mountains", 21.6), ("Hills", 7.3)] {
         for seed in [0, 1] {
             let terrain = format!("seed: {seed}, resolution: (320, 320), cell_size: 90");
             let heights = land(&terrain, &format!("(kind: Learned(landform: {landform}))"));

@@ -125,7 +125,7 @@ pub struct SteerText {
     #[serde(default = "one")]
     pub weight: f32,
     #[serde(default)]
-    pub priority: i32,
+    pub priority: i64,
 }
 
 #[derive(Default, Deserialize)]

@@ -7,7 +7,8 @@ use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
 use super::DebtCollectorAI;
-use crate::objects::{add_generated_child, generated_child, unborrowed};
+use crate::children::{add_generated_child, generated_child};
+use crate::objects::unborrowed;
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = Node)]

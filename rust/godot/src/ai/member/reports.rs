@@ -165,7 +165,7 @@ impl Member {
             Verdict::Ignored => ("attitude", "not hostile".to_owned()),
             Verdict::Hidden { by, at } => {
                 let named = object_of::<Node>(by).and_then(|node| {
-                    if crate::objects::is_generated(&node) { node.get_parent() } else { Some(node) }
+                    if crate::children::is_generated(&node) { node.get_parent() } else { Some(node) }
                 });
                 (occluder, point) = (named.to_variant(), at);
                 (

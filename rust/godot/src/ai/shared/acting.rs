@@ -194,7 +194,7 @@ macro_rules! acting {
 
                 /// The global points still ahead on its planned path. Empty while it stands or steers directly.
                 #[func]
-                fn get_current_path(&self) -> PackedVector3Array {
+                fn get_current_navigation_path(&self) -> PackedVector3Array {
                     self.member.current_path()
                 }
 

@@ -26,7 +26,7 @@ pub struct KarstSteeringBehavior {
     pub(super) weight: f64,
     /// Higher ones get the force that they ask for first, and lower ones what is left of `max_force`.
     #[export(range = (-10.0, 10.0, 1.0, or_less, or_greater))]
-    pub(super) priority: i32,
+    pub(super) priority: i64,
     /// The range that the kind's description names. At 0, the kind's default.
     #[export(range = (0.0, 50.0, 0.01, or_greater, suffix = "m"))]
     distance: f64,
@@ -50,52 +50,52 @@ impl IResource for KarstSteeringBehavior {
 impl KarstSteeringBehavior {
     /// Brakes to a stand.
     #[constant]
-    const IDLE: i64 = 0;
+    const KIND_IDLE: i64 = 0;
     /// Roams, within `distance` (10 m) of where it started.
     #[constant]
-    const WANDER: i64 = 1;
+    const KIND_WANDER: i64 = 1;
     /// Runs straight at the target, and has reached it within `distance` (0.5 m).
     #[constant]
-    const SEEK: i64 = 2;
+    const KIND_SEEK: i64 = 2;
     /// Runs straight away from the target while that is within `distance` (10 m).
     #[constant]
-    const FLEE: i64 = 3;
+    const KIND_FLEE: i64 = 3;
     /// Goes to the target, slowing over the last `distance` (2.5 m), and stops there.
     #[constant]
-    const ARRIVE: i64 = 4;
+    const KIND_ARRIVE: i64 = 4;
     /// Moves off, and slows to a stop `distance` (10 m) from the target.
     #[constant]
-    const DEPART: i64 = 5;
+    const KIND_DEPART: i64 = 5;
     /// Runs to where it can first meet the target, and has reached it within `distance` (0.5 m).
     #[constant]
-    const PURSUIT: i64 = 6;
+    const KIND_PURSUIT: i64 = 6;
     /// Runs from where the target is going to be, while that is within `distance` (10 m).
     #[constant]
-    const EVASION: i64 = 7;
+    const KIND_EVASION: i64 = 7;
     /// Keeps halfway between the target and `other_target`, slowing over the last `distance` (2.5 m).
     #[constant]
-    const INTERPOSE: i64 = 8;
+    const KIND_INTERPOSE: i64 = 8;
     /// Gets an obstacle within `distance` (20 m) between itself and the target, or else flees.
     #[constant]
-    const HIDE: i64 = 9;
+    const KIND_HIDE: i64 = 9;
     /// Keeps `distance` (1.5 m) from the others of its flock.
     #[constant]
-    const SEPARATION: i64 = 10;
+    const KIND_SEPARATION: i64 = 10;
     /// Heads the way of its flock within `distance` (4 m).
     #[constant]
-    const ALIGNMENT: i64 = 11;
+    const KIND_ALIGNMENT: i64 = 11;
     /// Makes for the middle of its flock within `distance` (4 m).
     #[constant]
-    const COHESION: i64 = 12;
+    const KIND_COHESION: i64 = 12;
     /// Turns from colliders up to `distance` (2.5 m) ahead.
     #[constant]
-    const AVOID_OBSTACLES: i64 = 13;
+    const KIND_AVOID_OBSTACLES: i64 = 13;
     /// A potential field that pulls toward the target from within `distance` (20 m).
     #[constant]
-    const ATTRACTION: i64 = 14;
+    const KIND_ATTRACTION: i64 = 14;
     /// A potential field that pushes from within `distance` (4 m), and harder the nearer it is.
     #[constant]
-    const REPULSION: i64 = 15;
+    const KIND_REPULSION: i64 = 15;
 
     #[func]
     fn set_kind(&mut self, kind: i64) {

@@ -132,7 +132,7 @@ impl KarstSteering {
         &mut self,
         kind: i64,
         #[opt(default = 1.0)] weight: f64,
-        #[opt(default = 0)] priority: i32,
+        #[opt(default = 0)] priority: i64,
     ) -> Gd<KarstSteeringBehavior> {
         let mut behavior = KarstSteeringBehavior::new_gd();
         let mut fields = behavior.bind_mut();

@@ -135,19 +135,26 @@ impl KarstDirector {
 
     /// The same over some frames. Await `level_chosen`, and connect `choice_failed`. It replaces a search that is under way.
     #[func(gd_self)]
-    fn choose_async(mut this: Gd<Self>) -> Error {
+    fn choose_async(mut this: Gd<Self>) {
         match Self::start(&this) {
-            Ok(search) => this.bind_mut().search = Some(search),
-            failed => return Self::end(this, failed),
+            Ok(search) => {
+                this.bind_mut().search = Some(search);
+                set_ticking(&this, "process_frame", "_go_on", true);
+            }
+            failed => _ = Self::end(this, failed),
         }
-        set_ticking(&this, "process_frame", "_go_on", true);
-        Error::OK
     }
 
     /// Drops a search that is under way, without a signal.
     #[func]
-    fn cancel(&mut self) {
+    fn cancel_choice(&mut self) {
         (self.search, self.revision) = (None, self.revision + 1);
+    }
+
+    /// Whether `choose_async()` is under way.
+    #[func]
+    fn is_choosing(&self) -> bool {
+        self.search.is_some()
     }
 
     /// Why the last call failed, or nothing if it worked.
@@ -223,7 +230,7 @@ impl KarstDirector {
     }
 
     fn start(this: &Gd<Self>) -> Result<Search, Failure> {
-        this.clone().bind_mut().cancel();
+        this.clone().bind_mut().cancel_choice();
         let node = this.bind();
         let Self { min_difficulty, max_difficulty, population, generations, .. } = *node;
         let settings = SearchSettings {

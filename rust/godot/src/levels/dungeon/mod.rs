@@ -19,9 +19,10 @@ use self::settings::{Checked, Described};
 use super::cells::Written;
 use super::files::KarstRoomTemplates;
 use super::spawning::{SpawnScenes, add_scenes};
+use crate::children::generated_child;
 use crate::convert::shortest;
 use crate::last_error::{Failure, LastError};
-use crate::objects::{generated_child, in_editor, set_ticking, unborrowed};
+use crate::objects::{in_editor, set_ticking, unborrowed};
 use crate::watched::WatchedArray;
 
 pub const DUNGEON_GROUP: &str = "karst_dungeons";

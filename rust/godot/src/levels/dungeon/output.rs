@@ -8,10 +8,11 @@ use karst_levels::dungeon::{Dungeon, Tile};
 
 use super::settings::Checked;
 use super::{KarstDungeon, blocks};
+use crate::children::{add_generated_child, remove_generated_child};
 use crate::convert::ToEngine;
 use crate::levels::cells::{Written, check_tile, set_tile};
 use crate::levels::spawning::{Placed, Scenes};
-use crate::objects::{add_generated_child, global_transform, remove_generated_child};
+use crate::objects::global_transform;
 
 /// Items and tiles are for floor, wall and rock.
 #[derive(Clone, PartialEq)]
@@ -60,7 +61,7 @@ impl Output {
     pub fn write(&self, node: &mut Gd<KarstDungeon>, dungeon: &Dungeon) -> Written {
         remove_generated_child(node, "Rooms");
         let mut rooms = Node3D::new_alloc();
-        rooms.set_meta(crate::objects::SOLID, &true.to_variant());
+        rooms.set_meta(crate::children::SOLID, &true.to_variant());
         let tiles =
             dungeon.tiles.cells().filter_map(|(at, tile)| Some((at - origin_of(dungeon), art_of(tile)?)));
         let written = match self.clone() {

@@ -49,8 +49,12 @@ impl Floor {
         ])
     }
 
+    fn tile_at(&self, node: &Node3D, position: &Variant) -> Option<IVec2> {
+        Some(self.output.tile_at(node, position)?.saturating_add(origin_of(&self.dungeon)))
+    }
+
     fn room_at(&self, node: &Node3D, position: &Variant) -> Option<usize> {
-        self.dungeon.room_at(self.output.tile_at(node, position)?.saturating_add(origin_of(&self.dungeon)))
+        self.dungeon.room_at(self.tile_at(node, position)?)
     }
 
     /// Each room with its floor, and the walls and doors around it. A room that is only known of is a dim block.
@@ -133,6 +137,25 @@ impl KarstDungeon {
     #[func(gd_self)]
     fn get_minimap(this: Gd<Self>, #[opt(default = false)] shows_all: bool) -> Option<Gd<Image>> {
         Self::read(this, |floor, _| floor.minimap(shows_all))
+    }
+
+    /// The pixel of `get_minimap()` that shows a global position. It may lie outside the picture.
+    #[func(gd_self)]
+    fn get_minimap_pixel(this: Gd<Self>, position: Variant) -> Vector2i {
+        Self::read(this, |floor, node| floor.tile_at(node, &position).unwrap_or(IVec2::NEG_ONE).engine())
+    }
+
+    /// Marks a room as a saved game or a found map has it. Returns whether there is a room in that cell.
+    #[func(gd_self)]
+    fn set_room_visited(mut this: Gd<Self>, cell: Vector2i, visited: bool) -> bool {
+        let index = Self::read(this.clone(), |floor, _| {
+            floor.dungeon.rooms.iter().position(|room| room.planned.cell.engine() == cell)
+        });
+        index
+            .inspect(|&index| {
+                this.bind_mut().floor.iter_mut().for_each(|floor| floor.is_visited[index] = visited)
+            })
+            .is_some()
     }
 
     /// The plan that a seed would give, without building it: a byte for each cell, row by row. 0 is no room, 1 the start, 2 normal,

@@ -57,7 +57,7 @@ pub struct KarstPlatformLevel {
     solver: Option<Gd<KarstPlatformSolver>>,
     /// Draws the quickest way to the exit, from the first target or else from the entrance. It needs no `generate()`.
     #[export]
-    show_guide: bool,
+    shows_guide: bool,
     /// `exit_reached` and the guide are for the members of this group.
     #[export]
     #[init(val = StringName::from("player"))]

@@ -9,10 +9,11 @@ use karst_levels::platform::{Generator, Level, Tile};
 
 use super::reading::{space_of, surface_of};
 use super::{Built, art};
+use crate::children::{add_generated_child, remove_generated_child};
 use crate::convert::ToEngine;
 use crate::levels::cells::{Written, check_tile, set_tile};
 use crate::levels::spawning::{Placed, Scenes};
-use crate::objects::{add_generated_child, in_editor, remove_generated_child};
+use crate::objects::in_editor;
 
 #[derive(Clone, PartialEq)]
 pub struct Output {

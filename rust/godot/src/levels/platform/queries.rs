@@ -9,9 +9,10 @@ use karst_levels::platform::{Spawn, Tile, broken_rule};
 use super::reading::space_of;
 use super::route::KarstPlatformRoute;
 use super::{Built, KarstPlatformLevel, art};
+use crate::children::{child_or_new, remove_generated_child};
 use crate::convert::{ToEngine, ToGlam, dictionary};
 use crate::levels::seeds::survey;
-use crate::objects::{child_or_new, emit, members, remove_generated_child};
+use crate::objects::{emit, members};
 
 const CLASS: &str = "KarstPlatformLevel";
 
@@ -188,7 +189,7 @@ impl KarstPlatformLevel {
 
     /// From where a body at `from` comes to rest. It stays as it is while that has no route.
     pub(super) fn draw_guide(mut this: Gd<Self>, from: Option<Vector2>) {
-        let (mut parent, is_shown) = (this.clone().upcast::<Node2D>(), this.bind().show_guide);
+        let (mut parent, is_shown) = (this.clone().upcast::<Node2D>(), this.bind().shows_guide);
         let mut node = this.bind_mut();
         let Some(built) = &mut node.built else { return };
         let Built { generator, terrain, level, .. } = &*built;

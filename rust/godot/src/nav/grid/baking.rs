@@ -60,6 +60,12 @@ impl NavGrid3D {
         Self::start_bake(this, false);
     }
 
+    /// Whether `bake_async()` is under way.
+    #[func]
+    fn is_baking(&self) -> bool {
+        self.job.is_running()
+    }
+
     /// Stops `bake_async()`, which then emits nothing.
     #[func]
     fn cancel_bake(&mut self) {
@@ -171,7 +177,7 @@ impl NavGrid3D {
         Ok(Reader {
             world: self.base().get_world_3d(),
             mask: self.collision_mask as u32,
-            fills_meshes: self.fill_closed_meshes,
+            fills_meshes: self.fills_closed_meshes,
             is_thorough,
         })
     }

@@ -96,7 +96,7 @@ impl NavGrid3D {
 
     pub(super) fn refresh_overlay(mut this: Gd<Self>) {
         let mut node = this.bind_mut();
-        let is_wanted = if in_editor() { node.show_cells_in_editor } else { node.show_cells_in_game };
+        let is_wanted = if in_editor() { node.shows_cells_in_editor } else { node.shows_cells_in_game };
         let wanted = is_wanted.then_some(node.revision);
         if std::mem::replace(&mut node.preview.drawn, wanted) != wanted {
             let volume = node.volume.clone().filter(|_| is_wanted);

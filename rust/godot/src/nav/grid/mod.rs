@@ -86,7 +86,7 @@ pub struct NavGrid3D {
     collision_mask: i64,
     /// Makes closed trimeshes solid inside, as rocks are. For single bodies, use the group `karst_filled`.
     #[export]
-    fill_closed_meshes: bool,
+    fills_closed_meshes: bool,
     /// Bakes, or loads `bake_data`, at the end of the frame in which the node gets ready.
     #[export]
     #[init(val = true)]
@@ -161,13 +161,13 @@ pub struct NavGrid3D {
     #[export_group(name = "Debug")]
     #[export]
     #[init(val = true)]
-    show_cells_in_editor: bool,
+    shows_cells_in_editor: bool,
     /// Draws the cells in the game. Each change then takes much longer.
     #[export]
-    show_cells_in_game: bool,
+    shows_cells_in_game: bool,
     /// Keeps up to 200,000 expanded cells for `KarstPath.get_searched_cells()`.
     #[export]
-    record_searches: bool,
+    records_searches: bool,
 
     /// Shared with the queries that run on workers, and copied if it changes under them.
     volume: Option<Arc<Volume>>,
@@ -409,7 +409,7 @@ impl NavGrid3D {
             diagonal_moves: self.diagonal_moves,
             climb_cost: self.climb_cost,
             max_expansions: (budget > 0).then_some(budget as u64),
-            records_search: self.record_searches,
+            records_search: self.records_searches,
         }
         .check()
     }

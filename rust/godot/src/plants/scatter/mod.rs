@@ -108,7 +108,7 @@ pub struct KarstScatter {
     random_rotation: bool,
     /// At 0 they stand upright, and at 1 they lean with the ground.
     #[export(range = (0.0, 1.0, 0.01))]
-    align_to_ground: f64,
+    ground_alignment: f64,
     /// How deep their feet are in the ground, so that none shows on a slope.
     #[export(range = (-2.0, 2.0, 0.01, or_less, or_greater, suffix = "m"))]
     #[init(val = 0.15)]

@@ -11,9 +11,10 @@ use karst_terrain::fields::Fields;
 
 use super::recipe::{Batch, Kinds, Obstacles, Recipe, Stand};
 use super::{KarstScatter, SCATTER_GROUP};
+use crate::children::remove_generated_child;
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
-use crate::objects::{emit, in_editor, lend, members, remove_generated_child};
+use crate::objects::{emit, in_editor, lend, members};
 use crate::streaming::{Change, Site, Work};
 use crate::terrain::{Outlook, ProceduralTerrain, Reader};
 

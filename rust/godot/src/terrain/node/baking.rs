@@ -1,15 +1,15 @@
 //! A terrain as plain resources, and as the ground of a navmesh.
 
-use godot::classes::resource_saver::SaverFlags;
 use godot::classes::{
     CollisionShape3D, MeshInstance3D, NavigationMesh, NavigationMeshSourceGeometryData3D, NavigationRegion3D,
-    NavigationServer3D, PackedScene, ResourceSaver, StaticBody3D,
+    NavigationServer3D, PackedScene, StaticBody3D,
 };
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::{ProceduralTerrain, TERRAIN_GROUP};
 use crate::convert::ToEngine;
+use crate::files::save_resource;
 use crate::last_error::Failure;
 use crate::objects::{in_editor, members};
 use crate::terrain::collider;
@@ -29,14 +29,7 @@ impl Drop for NavmeshParser {
 }
 
 fn save(resource: &Gd<impl Inherits<Resource>>, path: &GString) -> Result<(), Failure> {
-    let mut resource = resource.clone().upcast::<Resource>();
-    match ResourceSaver::singleton().save_ex(&resource).path(path).flags(SaverFlags::COMPRESS).done() {
-        Error::OK => {
-            resource.take_over_path(path);
-            Ok(())
-        }
-        code => Err(Failure::cannot("save", path, code)),
-    }
+    save_resource(resource, path).map(|()| resource.clone().upcast::<Resource>().take_over_path(path))
 }
 
 #[godot_api(secondary)]
@@ -77,9 +70,6 @@ impl ProceduralTerrain {
         let refuse = |code, cause: &str| Failure::new(code, format!("cannot bake {path}: {cause}"));
         if !["tscn", "scn"].contains(&&*path.get_extension().to_lower().to_string()) {
             return Err(refuse(Error::ERR_FILE_UNRECOGNIZED, "its name must end in .tscn or .scn"));
-        }
-        if !godot::classes::DirAccess::dir_exists_absolute(&path.get_base_dir()) {
-            return Err(Failure::cannot("save", path, Error::ERR_FILE_BAD_PATH));
         }
         let mut body = StaticBody3D::new_alloc();
         let mesh = Self::with_land(this.clone(), |land| {

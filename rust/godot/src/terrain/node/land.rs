@@ -16,11 +16,10 @@ use karst_terrain::{Carved, Landscape};
 use super::ProceduralTerrain;
 use super::making::{Drawn, Made, Whole};
 use super::settings::Described;
+use crate::children::{add_generated_child, child_or_new, generated_child, remove_generated_child};
 use crate::files::write_file;
 use crate::last_error::Failure;
-use crate::objects::{
-    add_generated_child, child_or_new, emit, generated_child, in_editor, remove_generated_child,
-};
+use crate::objects::{emit, in_editor};
 use crate::streaming::{Change, Site};
 use crate::terrain::chunks::Chunks;
 use crate::terrain::collider::Ground;

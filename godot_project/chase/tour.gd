@@ -1,5 +1,5 @@
-extends "script_player.gd"
-## The main demo, played by script.
+extends "../script_player.gd"
+## The chase, played by script.
 
 const HIDEOUT: Vector3 = Vector3(0.0, 0.0, 55.0)
 
@@ -27,9 +27,14 @@ func _watch_patrols() -> bool:
 	if not await _until(func() -> bool: return _bailiff.desired_velocity != Vector3.ZERO):
 		return false
 	_say("The bailiff sets off on patrol.")
-	if not await _until(func() -> bool: return _drone.get_current_path().size() > 1):
+	if not await _until(func() -> bool: return _drone.get_current_navigation_path().size() > 1):
 		return false
-	_say("The drone routes round the stones, by %d points." % _drone.get_current_path().size())
+	_say(
+		(
+			"The drone routes round the stones, by %d points."
+			% _drone.get_current_navigation_path().size()
+		)
+	)
 	return true
 
 

@@ -1,7 +1,7 @@
 extends Node3D
 ## The demo's rules: borrow, repay, and pay up when caught.
 
-const Hud := preload("hud.gd")
+const Hud := preload("../hud.gd")
 const Tour := preload("tour.gd")
 const LOAN: int = 250
 const MOODS: Array[String] = ["calm", "annoyed", "angry", "infuriated"]
