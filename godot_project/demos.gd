@@ -21,7 +21,7 @@ func _ready() -> void:
 	process_mode = Node.PROCESS_MODE_ALWAYS
 	hide()
 	var shade: ColorRect = ColorRect.new()
-	shade.color = Color(0.04, 0.05, 0.08, 0.8)
+	shade.color = Color(0.16, 0.19, 0.25, 0.96)
 	shade.set_anchors_preset(Control.PRESET_FULL_RECT)
 	var middle: CenterContainer = CenterContainer.new()
 	middle.set_anchors_preset(Control.PRESET_FULL_RECT)

@@ -22,7 +22,7 @@ def tool() -> str:
 
 
 def lessons(dtype: torch.dtype, *arguments: object, given: bytes = b"") -> torch.Tensor:
-    run = subprocess.run([tool(), *map(str, arguments)], input=given, stdout=subprocess.PIPE)
+    run = subprocess.run([tool(), *map(str, arguments)], input=given, stdout=subprocess.PIPE, check=False)
     if run.returncode:
         # The tool has named the cause.
         raise SystemExit(1)

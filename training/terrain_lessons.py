@@ -58,24 +58,24 @@ def mean_slope(pieces: list[Tensor]) -> float:
 
 def add_land_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", type=Path, nargs="+", help="elevation files of any kind that Karst reads")
-    parser.add_argument(
-        "--cell-size", type=float, default=0, help="metres between samples; by default the first file's"
-    )
+    parser.add_argument("--cell-size", type=float, help="metres between samples; by default the first file's")
     parser.add_argument("--relief", type=float, default=0, help="metres from black to white in a picture or RAW file")
     parser.add_argument("--raw-width", type=int, default=0, help="of a RAW file that is not square")
 
 
 def read_land(options: argparse.Namespace) -> Land:
     """The northern third of each file is held out."""
-    land = Land(options.cell_size, [], [])
+    if options.cell_size is not None and not 0.001 <= options.cell_size <= 10_000:
+        raise SystemExit("--cell-size must be from 0.001 to 10000")
+    land = Land(options.cell_size or 0, [], [])
     for path in options.files:
         numbers = common.lessons(torch.float32, "elevation", path, land.cell_size, options.raw_width, options.relief)
         land.cell_size, heights = float(numbers[0]), rasters(numbers[1:])[0]
         depth, width = heights.shape
         if min(width, depth - depth // 3) < SMALLEST_SIDE:
             raise SystemExit(
-                f"{path} is too small: it has {width} by {depth} samples of {land.cell_size:.3g} m, "
-                f"and needs {SMALLEST_SIDE} by {SMALLEST_SIDE * 3 // 2}"
+                f"{path} is too small: it has {width} columns and {depth} rows of {land.cell_size:.3g} m, "
+                f"and needs {SMALLEST_SIDE} columns and {SMALLEST_SIDE * 3 // 2} rows"
             )
         land.held_out.append(heights[: depth // 3])
         land.training.append(heights[depth // 3 :])

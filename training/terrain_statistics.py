@@ -78,6 +78,6 @@ def distances(lands: list[Tensor], training: list[Tensor], side: int, count: int
     asked = shapes(torch.stack([each.flip(axes) for each in both for axes in ([], [1], [2], [1, 2])]))
     likeness = torch.full((len(asked),), -1.0)
     for piece in training:
-        for rows in piece.unfold(0, side, 1).unfold(1, side, 1).split(8):
+        for rows in torch.split(piece.unfold(0, side, 1).unfold(1, side, 1), 8):
             likeness = likeness.maximum((asked @ shapes(rows).T).amax(1))
     return (2 - 2 * likeness.view(8, count).amax(0)).clamp(min=0).sqrt()

@@ -52,7 +52,7 @@ def resume(contest: Contest, task: list[int], checkpoint: Path) -> int:
         for part, state in zip(contest.parts(), saved["states"], strict=True):
             part.load_state_dict(state)
         return int(saved["step"])
-    except Exception as cause:
+    except Exception as cause:  # noqa: BLE001, since unpickling can raise anything
         raise SystemExit(f"{checkpoint} is damaged ({type(cause).__name__}). Delete it to start again.") from None
 
 
@@ -82,6 +82,7 @@ def train(land: Land, options: argparse.Namespace) -> None:
         if is_due:
             export(contest.average, land, options, seeds=1)
             saved_at = time.monotonic()
+    print("Measuring its slopes, which takes about a minute.")
     export(contest.average, land, options, seeds=24)
     print(f"Wrote {options.out}. A cell_size of {land.cell_size:.3g} m gives its true size.")
 

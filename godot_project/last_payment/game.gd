@@ -49,8 +49,8 @@ func _physics_process(delta: float) -> void:
 		collector.enabled = not is_over and crypt.is_ancestor_of(collector) == is_underground()
 	thief.is_wanted = debt > 0.0
 	var mood: int = ($Collectors.get_child(0) as DebtCollectorAI).annoyance_level
-	var purse: String = "You have $%d and owe $%d." % [coins(), owed()]
-	var threat: String = "  The collectors are %s." % MOODS[mood] if debt > 0.0 else ""
+	var purse: String = "Purse $%d   Debt $%d" % [coins(), owed()]
+	var threat: String = "   Collectors %s" % MOODS[mood] if debt > 0.0 else ""
 	hud.show_headline(purse + threat, MOOD_COLORS[mood])
 	_prompt.text = "" if is_over else _offer().get("text", "")
 

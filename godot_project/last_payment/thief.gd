@@ -15,7 +15,7 @@ var is_indoors: bool = false:
 		is_indoors = value
 		($Lamp as Node3D).visible = value
 		camera_pitch = 55.0 if value else 17.0
-		camera_distance = 15.0 if value else 6.5
+		camera_distance = 12.0 if value else 6.5
 
 @onready var inventory: KarstInventory = $Inventory
 @onready var _stimulus: KarstStimulus = $Stimulus

@@ -77,7 +77,7 @@ func _show_map() -> void:
 	terrain.resolution = Vector2i(769, 769)
 	terrain.snow_line = 0.87
 	terrain.layers = [elevation, erosion]
-	title = "%s, heights × %.1f" % [path.get_file(), elevation.exaggeration]
+	title = "%s, heights × %.1f" % [map.source_path.get_file(), elevation.exaggeration]
 	_has_sea = false
 	_generate()
 

@@ -201,3 +201,17 @@ func test_its_mesh_can_be_saved_and_loaded():
 	var mesh = small().get_mesh()
 	check_equal(ResourceSaver.save(mesh, "user://land.res"), OK)
 	check_equal(load("user://land.res").get_faces(), mesh.get_faces())
+
+
+func test_a_child_may_ask_it_and_generate_again_while_getting_ready():
+	var terrain = with(ProceduralTerrain.new(), {resolution = Vector2i(33, 33)})
+	var child = Node3D.new()
+	terrain.add_child(child)
+	child.ready.connect(func(): child.position.y = terrain.get_height_at(Vector3.ZERO))
+	child.ready.connect(terrain.generate)
+	add(terrain)
+	await frames(3)
+	var ray = PhysicsRayQueryParameters3D.create(Vector3(0.01, 99, 0.02), Vector3(0.01, -99, 0.02))
+	var hit = get_world_3d().direct_space_state.intersect_ray(ray)
+	check_near(hit.get("position", Vector3.INF), child.position, 0.1)
+	check_equal(terrain.find_children("*", "MeshInstance3D", false, false).size(), 1)

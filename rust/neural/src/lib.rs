@@ -10,6 +10,6 @@ mod weights;
 pub use attention::Attention;
 pub use dense::Dense;
 pub use functions::{exp, relu, sigmoid, softmax};
-pub use unpadded::{Plane, Unpadded};
+pub use unpadded::{Plane, UnpaddedNetwork};
 pub use volume::{Convolution, Features};
 pub use weights::{MAX_MODEL_BYTES, ModelError, Weights};

@@ -49,12 +49,36 @@ impl<const CHANNELS: usize> Plane<CHANNELS> {
     }
 }
 
+/// From 16 channels to 4, through 3×3 convolutions of 32. It is not generic, so that this crate's optimisation counts for it.
+pub struct UnpaddedNetwork {
+    first: Unpadded<1, 16, 32>,
+    hidden: Vec<Unpadded<3, 32, 32>>,
+    last: Unpadded<1, 32, 4>,
+}
+
+impl UnpaddedNetwork {
+    /// Each of its `depth` hidden layers takes a place from each side of a plane.
+    pub fn load(file: &Weights, depth: usize) -> Result<Self, ModelError> {
+        let hidden = (0..depth).map(|index| Unpadded::load(file, &format!("hidden.{index}")));
+        Ok(Self {
+            first: Unpadded::load(file, "first")?,
+            hidden: hidden.collect::<Result<_, _>>()?,
+            last: Unpadded::load(file, "last")?,
+        })
+    }
+
+    pub fn apply(&self, inputs: &Plane<16>) -> Plane<4> {
+        self.last
+            .last(&self.hidden.iter().fold(self.first.hidden(inputs), |plane, layer| layer.hidden(&plane)))
+    }
+}
+
 /// A square kernel, which takes `SIDE - 1` from a plane's width and depth.
-pub struct Unpadded<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize>(Dense);
+struct Unpadded<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize>(Dense);
 
 impl<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize> Unpadded<SIDE, INPUTS, OUTPUTS> {
     /// As PyTorch saves a `Conv2d`. Weights are rounded to half precision.
-    pub fn load(file: &Weights, name: &str) -> Result<Self, ModelError> {
+    fn load(file: &Weights, name: &str) -> Result<Self, ModelError> {
         let weights = file.tensor(&format!("{name}.weight"), &[OUTPUTS, INPUTS, SIDE, SIDE])?;
         Ok(Self::new(&weights, &file.tensor(&format!("{name}.bias"), &[OUTPUTS])?))
     }
@@ -68,12 +92,12 @@ impl<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize> Unpadded<SIDE
     }
 
     /// With a ReLU.
-    pub fn hidden(&self, from: &Plane<INPUTS>) -> Plane<OUTPUTS> {
+    fn hidden(&self, from: &Plane<INPUTS>) -> Plane<OUTPUTS> {
         convolve::<SIDE, INPUTS, OUTPUTS, true>(&self.0.panels, from)
     }
 
     /// Without. Its values have all their bits, so no other layer may read them.
-    pub fn last(&self, from: &Plane<INPUTS>) -> Plane<OUTPUTS> {
+    fn last(&self, from: &Plane<INPUTS>) -> Plane<OUTPUTS> {
         convolve::<SIDE, INPUTS, OUTPUTS, false>(&self.0.panels, from)
     }
 }

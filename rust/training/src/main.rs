@@ -6,6 +6,7 @@ mod policy;
 mod terrain;
 
 use std::io::Write;
+use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use glam::IVec3;
@@ -15,7 +16,14 @@ const USAGE: &str = "usage: guide SEED COUNT X Y Z | watch SEED COUNT MODEL | pl
     | elevation FILE CELL_SIZE RAW_WIDTH RELIEF | pyramid | finished MODEL SEED SIDE | network MODEL SEED SIDE
     | speed MODEL SIDE";
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    // The messages of the readers name properties, which are options here.
+    let tell =
+        |cause: anyhow::Error| eprintln!("{}", format!("{cause:#}").replace("raw_width", "--raw-width"));
+    run().map_err(tell).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (mut out, arguments) = (
         std::io::BufWriter::with_capacity(1 << 20, std::io::stdout()),

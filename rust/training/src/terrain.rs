@@ -61,6 +61,10 @@ pub fn elevation(
         cell_size > 0.5 * spacing.max_element(),
         "{path} has no detail at {cell_size} m: give a --cell-size near {own:.3}"
     );
+    ensure!(
+        cell_size <= 10_000.0,
+        "{path} is too coarse: its samples are {own:.0} m apart, and the limit is 10000"
+    );
     // Of a larger file, the middle is taken.
     let resolution = (extent / cell_size + 1e-6).clamp(DVec2::ONE, DVec2::splat(MAX_CELLS)).as_ivec2() + 1;
     let layer = ElevationLayer {

@@ -92,13 +92,17 @@ fn bench() -> Result<()> {
         })
     })?;
     println!();
-    [["karst-terrain", "erosion"], ["karst-nav", "maps"], ["karst-nav", "teams"], ["karst-nav", "guide"]]
-        .into_iter()
-        .try_for_each(|[package, bench]| {
-            process::run(
-                process::cargo().args(["bench", "--locked", "--quiet", "-p", package, "--bench", bench]),
-            )
-        })
+    [
+        ["karst-terrain", "erosion"],
+        ["karst-terrain", "learned"],
+        ["karst-nav", "maps"],
+        ["karst-nav", "teams"],
+        ["karst-nav", "guide"],
+    ]
+    .into_iter()
+    .try_for_each(|[package, bench]| {
+        process::run(process::cargo().args(["bench", "--locked", "--quiet", "-p", package, "--bench", bench]))
+    })
 }
 
 fn main() -> ExitCode {

@@ -23,7 +23,7 @@ const DEMOS: [(&str, &str); 11] = [
     ("platform", "res://platform/platform.tscn"),
     ("crowd", "res://crowd/crowd.tscn"),
 ];
-const SUITE_SECONDS: u64 = 600;
+const SUITE_SECONDS: u64 = 1200;
 
 #[derive(Default)]
 struct Tally {
@@ -81,11 +81,25 @@ pub fn only(filter: &str) -> Result<()> {
 }
 
 pub fn everything() -> Result<()> {
-    let mut tally = Tally::default();
     // The bindings have no Rust tests, and leaving them out spares a build of the `godot` crate.
     let rust_tests = ["test", "--locked", "--workspace", "--exclude", "karst", "--no-fail-fast"];
-    tally.count("the Rust tests", process::run(process::cargo().args(rust_tests)));
+    // Beside the engine's tests, which keep only one core busy.
+    let (in_engine, rust) = std::thread::scope(|scope| {
+        let rust = scope.spawn(|| process::cargo().args(rust_tests).output());
+        (in_engine(), rust.join().expect("it only waits"))
+    });
+    let (mut tally, rust) = (in_engine?, rust?);
+    println!(
+        "\nThe Rust tests\n{}{}",
+        String::from_utf8_lossy(&rust.stderr),
+        String::from_utf8_lossy(&rust.stdout)
+    );
+    tally.count("the Rust tests", rust.status.success().then_some(()).context("cargo test failed"));
+    tally.finish()
+}
 
+fn in_engine() -> Result<Tally> {
+    let mut tally = Tally::default();
     let (godot, project) = prepare("tests")?;
     engine_suites(&mut tally, &godot, &project, "")?;
     tally.count("quitting", stress::quits_while_busy(&godot, &project));
@@ -111,7 +125,7 @@ pub fn everything() -> Result<()> {
     for (name, scene) in DEMOS {
         tally.count(name, scripted_demo(&godot, &demo, scene));
     }
-    tally.finish()
+    Ok(tally)
 }
 
 pub fn on_each_physics_engine(project: &Path, mut work: impl FnMut(&str) -> Result<()>) -> Result<()> {

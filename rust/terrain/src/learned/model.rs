@@ -3,12 +3,11 @@
 use std::fmt;
 
 use glam::USizeVec2;
-use karst_neural::{ModelError, Plane, Unpadded, Weights};
+use karst_neural::{ModelError, Plane, UnpaddedNetwork, Weights};
 
 use super::TOP;
 use crate::Raster;
 
-const WIDTH: usize = 32;
 const DEPTH: usize = 6;
 /// The random numbers that each coarse sample has.
 pub const LATENTS: usize = 4;
@@ -18,10 +17,8 @@ const INPUTS: usize = 8 + LATENTS + TOP as usize;
 pub const MARGIN: usize = DEPTH + 1;
 
 pub struct TerrainModel {
-    first: Unpadded<1, INPUTS, WIDTH>,
-    hidden: Vec<Unpadded<3, WIDTH, WIDTH>>,
-    /// For the four fine samples of a coarse one.
-    last: Unpadded<1, WIDTH, 4>,
+    /// It gives the details of the four fine samples of a coarse one.
+    network: UnpaddedNetwork,
     /// For each level that it makes, the usual rise between samples of the level above.
     rises: Vec<f32>,
     /// The top level's heights are multiplied by this.
@@ -49,11 +46,8 @@ impl TerrainModel {
                 false => Err(ModelError::BadScale(name.into())),
             }
         };
-        let hidden = (0..DEPTH).map(|index| Unpadded::load(&file, &format!("hidden.{index}")));
         Ok(Self {
-            first: Unpadded::load(&file, "first")?,
-            hidden: hidden.collect::<Result<_, _>>()?,
-            last: Unpadded::load(&file, "last")?,
+            network: UnpaddedNetwork::load(&file, DEPTH)?,
             rises: scales("rises", TOP as usize)?,
             relief: scales("relief", 1)?[0],
         })
@@ -79,9 +73,7 @@ impl TerrainModel {
             inputs[8 + LATENTS + level as usize] = 1.0;
             inputs
         });
-        let features =
-            self.hidden.iter().fold(self.first.hidden(&inputs), |plane, layer| layer.hidden(&plane));
-        let (details, mut fine) = (self.last.last(&features), Raster::filled(size * 2, 0.0));
+        let (details, mut fine) = (self.network.apply(&inputs), Raster::filled(size * 2, 0.0));
         for (z, rows) in fine.values.chunks_exact_mut(4 * size.x).enumerate() {
             for x in 0..size.x {
                 let corner = USizeVec2::new(x, z) + MARGIN - 1;

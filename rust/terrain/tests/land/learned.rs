@@ -43,7 +43,7 @@ fn windows_agree_bit_for_bit_at_any_scale_on_any_threads_and_a_seed_keeps_them()
                 fingerprint(&large.values)
             },
         );
-    assert_eq!(hashes, [0, 0, 0]);
+    assert_eq!(hashes, [112225819215607974, 6211336243871409527, 12932816763777269159]);
 }
 
 #[test]

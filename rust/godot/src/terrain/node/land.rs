@@ -16,7 +16,9 @@ use karst_terrain::{Carved, Landscape};
 use super::ProceduralTerrain;
 use super::making::{Drawn, Made, Whole};
 use super::settings::Described;
-use crate::children::{add_generated_child, child_or_new, generated_child, remove_generated_child};
+use crate::children::{
+    add_generated_child, child_or_new, generated_child, is_generated, remove_generated_child,
+};
 use crate::files::write_file;
 use crate::last_error::Failure;
 use crate::objects::{emit, in_editor};
@@ -335,7 +337,7 @@ impl ProceduralTerrain {
                         if land.has_caves() { &land.whole().1 } else { &none },
                     );
                 }
-                if body.get_parent().is_none() {
+                if !is_generated(&body) {
                     remove_generated_child(&mut this, "Collider");
                     add_generated_child(&mut this, "Collider", &body);
                 }
