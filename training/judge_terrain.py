@@ -51,7 +51,6 @@ def print_figures(groups: dict[str, list[Tensor]], training: list[Tensor], cell_
     print("Nearest: the median distance to the nearest training patch.")
 
 
-@torch.inference_mode()
 def print_speed(model: Path) -> None:
     torch.set_num_threads(1)
     generator = Generator()
@@ -88,7 +87,8 @@ def main() -> None:
     if options.picture:
         write_sheet([{name: lands[2] for name, lands in groups.items()}], options.picture)
     print_figures(groups, land.training, land.cell_size)
-    print_speed(options.model)
+    with torch.inference_mode():
+        print_speed(options.model)
 
 
 if __name__ == "__main__":

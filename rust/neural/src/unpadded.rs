@@ -159,7 +159,8 @@ fn in_runs<
                         std::array::from_fn(
                             |lane| if RECTIFIES { rectified(sums[lane]) } else { sums[lane] },
                         );
-                    let count = if OUTPUTS % LANES == 0 { LANES } else { LANES.min(OUTPUTS - first) };
+                    let count =
+                        if OUTPUTS.is_multiple_of(LANES) { LANES } else { LANES.min(OUTPUTS - first) };
                     place[first..][..count].copy_from_slice(&sums[..count]);
                 }
             }

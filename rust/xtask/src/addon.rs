@@ -16,7 +16,8 @@ pub enum Flavour {
     Game,
 }
 
-pub const FLAVOURS: [Flavour; 2] = [Flavour::Editor, Flavour::Game];
+/// Cargo keeps only the last that it built, and the other tasks want the editor's.
+pub const FLAVOURS: [Flavour; 2] = [Flavour::Game, Flavour::Editor];
 
 pub fn folder() -> PathBuf {
     root().join("addons/karst")

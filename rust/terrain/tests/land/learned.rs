@@ -6,11 +6,39 @@ use karst_terrain::layers::{Landform, LayerKind, Stages};
 use karst_terrain::learned::TerrainModel;
 use karst_terrain::{Raster, TerrainSettings, World};
 
-use crate::statistics::{mean_slope, roughness, sinks, skew};
+use crate::statistics::{sinks, skew};
 use crate::{described, endless, fingerprint, generated, land, largest_gap};
 
 fn file(name: &str) -> Vec<u8> {
     std::fs::read(format!("../../addons/karst/models/{name}.safetensors")).unwrap()
+}
+
+/// In degrees, away from the rim.
+fn mean_slope(heights: &Raster, cell_size: f32) -> f64 {
+    let inner = heights.size() - 2;
+    let slope = |index: usize| {
+        let (x, z) = (index % inner.x + 1, index / inner.x + 1);
+        let rise =
+            (heights.at(x + 1, z) - heights.at(x - 1, z)).hypot(heights.at(x, z + 1) - heights.at(x, z - 1));
+        f64::from((rise / (2.0 * cell_size)).atan().to_degrees())
+    };
+    (0..inner.element_product()).map(slope).sum::<f64>() / inner.element_product() as f64
+}
+
+/// How height differences grow from 2 to 16 cells apart, as an exponent.
+fn roughness(heights: &Raster) -> f64 {
+    let inner = heights.size() - 16;
+    let spread = |lag: usize| {
+        let squares = (0..inner.element_product()).map(|index| {
+            let (x, z) = (index % inner.x, index / inner.x);
+            f64::from(
+                (heights.at(x + lag, z) - heights.at(x, z)).powi(2)
+                    + (heights.at(x, z + lag) - heights.at(x, z)).powi(2),
+            )
+        });
+        squares.sum::<f64>()
+    };
+    (spread(16) / spread(2)).log2() / 6.0
 }
 
 #[test]
