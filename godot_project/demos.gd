@@ -14,6 +14,8 @@ const SCENES: Dictionary[String, String] = {
 	"Platform levels": "res://platform/platform.tscn",
 	"A crowd": "res://crowd/crowd.tscn",
 }
+const BUTTON_SIZE: Vector2 = Vector2(300.0, 38.0)
+const ROW_HEIGHT: float = 44.0
 
 
 func _ready() -> void:
@@ -23,18 +25,11 @@ func _ready() -> void:
 	var shade: ColorRect = ColorRect.new()
 	shade.color = Color(0.16, 0.19, 0.25, 0.96)
 	shade.set_anchors_preset(Control.PRESET_FULL_RECT)
-	var middle: CenterContainer = CenterContainer.new()
-	middle.set_anchors_preset(Control.PRESET_FULL_RECT)
-	var list: VBoxContainer = VBoxContainer.new()
-	list.add_theme_constant_override(&"separation", 6)
-	for title: String in SCENES:
-		_add_button(list, title, _open.bind(SCENES[title]))
-	list.add_child(HSeparator.new())
-	_add_button(list, "Back", _set_open.bind(false))
-	_add_button(list, "Quit", get_tree().quit)
-	middle.add_child(list)
 	add_child(shade)
-	add_child(middle)
+	for title: String in SCENES:
+		_add_button(shade, title, _open.bind(SCENES[title]))
+	_add_button(shade, "Back", _set_open.bind(false))
+	_add_button(shade, "Quit", get_tree().quit)
 
 
 func _unhandled_key_input(event: InputEvent) -> void:
@@ -43,10 +38,16 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			_set_open(not visible)
 
 
+# Placed by hand: in Debian's release template, a container prints errors when it is freed.
 func _add_button(list: Control, text: String, action: Callable) -> void:
+	var row: float = list.get_child_count() - (SCENES.size() + 2) / 2.0
 	var button: Button = Button.new()
 	button.text = text
-	button.custom_minimum_size = Vector2(300.0, 38.0)
+	button.set_anchors_preset(Control.PRESET_CENTER)
+	button.offset_left = -BUTTON_SIZE.x / 2.0
+	button.offset_right = BUTTON_SIZE.x / 2.0
+	button.offset_top = row * ROW_HEIGHT
+	button.offset_bottom = row * ROW_HEIGHT + BUTTON_SIZE.y
 	button.pressed.connect(action)
 	list.add_child(button)
 
