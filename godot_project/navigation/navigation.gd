@@ -26,7 +26,7 @@ func _ready() -> void:
 		drones.append(drone)
 	drones[0].agent.path_cut.connect(show_search)
 	panel.planner_chosen.connect(choose_planner)
-	panel.cells_toggled.connect(grid.set_show_cells_in_game)
+	panel.cells_toggled.connect(grid.set_shows_cells_in_game)
 	panel.smoke_toggled.connect(_set_smoke)
 	await grid.baked
 	set_goal(_goal.position)

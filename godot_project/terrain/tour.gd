@@ -19,16 +19,16 @@ func _see_each_preset() -> bool:
 		await _terrain.generated
 		var heights: Vector2 = _terrain.get_height_range()
 		_say("The %s preset goes from %d m to %d m." % [preset, heights.x, heights.y])
-		if _terrain.get_flow_map() == null:
+		if heights.y - heights.x < 5.0:
 			return false
 	return true
 
 
 func _open_a_file() -> bool:
-	var path: String = "user://island.png"
+	var path: String = "user://land.png"
 	if _terrain.export_heightmap(path) != OK:
 		return false
 	get_parent().call(&"open_file", path)
 	await _terrain.generated
-	_say("You export the island, and open it again as a file.")
+	_say("You export the land, and open it again as a file.")
 	return _terrain.layers[0] is KarstElevationLayer

@@ -158,7 +158,7 @@ func drive_inventory(inventory, _heard):
 func drive_zone(zone, _heard):
 	with(zone, {alarm = KarstZone.ALARM_RAISE, size = Vector3.ONE * 40})
 	var stimulus = attach(bystander, KarstStimulus.new())
-	stage.get_child(0).field_of_view = 360.0
+	with(stage.get_child(0), {field_of_view = 360.0}).reset()
 	await seconds(2)
 	stimulus.free()
 

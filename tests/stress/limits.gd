@@ -44,6 +44,10 @@ func test_files():
 	await check_refused(
 		"DebtCollectorAI", {}, "load_state", "16777216", [" ".repeat((16 << 20) + 1)]
 	)
+	var model = KarstModel.new()
+	model.data = " ".repeat((16 << 20) + 1).to_ascii_buffer()
+	var layers = [with(KarstLearnedLayer.new(), {model = model})]
+	await check_refused("ProceduralTerrain", {layers = layers}, "generate", "16777216")
 
 
 func test_terrain():
@@ -90,6 +94,9 @@ func test_plants():
 	var sparse = attach(terrain, make("KarstScatter"))
 	check(sparse.get_transforms(AABB(Vector3.ZERO, Vector3.ONE * 4200)).is_empty())
 	check_contains(sparse.get_last_error(), "16777216")
+	with(sparse, {spacing = 0.5, view_distance = 10.0}).generate()
+	check(sparse.get_transforms(AABB(Vector3.ZERO, Vector3.ONE * 1010)).is_empty())
+	check_contains(sparse.get_last_error(), "4000000")
 
 
 func test_navigation():
@@ -107,8 +114,13 @@ func test_navigation():
 		with(grid, {case[0]: case[1] + 1}).plan_agents([], [])
 		check_contains(grid.get_last_error(), "to %d" % case[1])
 		grid.set(case[0], case[1])
-	add(make("ProceduralTerrain"), {endless = true})
+	var terrain = add(make("ProceduralTerrain"), {endless = true})
 	await check_refused("NavGrid3D", {size = Vector3(4200, 9, 4200)}, "bake", "16785409")
+	with(terrain, {cave_enabled = true}).generate()
+	await check_refused("NavGrid3D", {size = Vector3(2100, 9, 2100)}, "bake", "4198401")
+	terrain.free()
+	add_box(Vector3(12000, 1, 12000))
+	await check_refused("NavGrid3D", {size = Vector3(12000, 9, 12000)}, "bake", "2097152")
 
 
 func test_characters():
@@ -123,6 +135,10 @@ func test_characters():
 	]:
 		var text = "(version: 1, blackboard: {%s}, root: %s)" % case.slice(0, 2)
 		await check_refused("KarstBehaviorTree", {}, "parse", "to " + case[2], [text])
+	var padded = write_file("padded.ron", tree_text("kind: Wait(seconds: 1)") + " ".repeat(4000000))
+	var subtrees = ", ".join(many(5, '(kind: Subtree(path: "%s"))' % padded))
+	var whole = tree_text("kind: Sequence, children: [%s]" % subtrees)
+	await check_refused("KarstBehaviorTree", {}, "parse", "16777216", [whole])
 	await check_refused(
 		"KarstSteering", {behaviors = many(33, KarstSteeringBehavior.new())}, "", "32"
 	)
@@ -135,6 +151,30 @@ func loot_of(tables):
 
 func rules_of(fields):
 	return {rules = with(KarstGrammarRules.new(), {source = "Grammar(version: 1, %s)" % fields})}
+
+
+func test_tiles():
+	var rows = str(many(63, ".".repeat(63)))
+	var text = "%s(version: 1, size: (63, 63), rooms: [(rows: %s)])"
+	var rooms = with(KarstRoomTemplates.new(), {source = text % ["RoomTemplates", rows]})
+	var wide = {templates = rooms, grid_size = Vector2i(17, 16)}
+	await check_refused("KarstDungeon", wide, "generate", "1048576")
+	rooms = with(KarstPlatformTemplates.new(), {source = text % ["PlatformTemplates", rows]})
+	wide = {templates = rooms, grid_size = Vector2i(5, 1)}
+	await check_refused("KarstPlatformLevel", wide, "generate", "16384")
+	var layer = add(TileMapLayer.new(), {tile_set = KarstPlatformLevel.make_default_tile_set()})
+	for cell in [Vector2i.ZERO, Vector2i(4096, 4096)]:
+		layer.set_cell(cell, 0, Vector2i.ZERO)
+	var ends = [layer, Vector2.ZERO, Vector2.ONE]
+	await check_refused("KarstPlatformSolver", {}, "find_route", "16777216", ends)
+
+
+func test_long_results():
+	var rules = 'rules: {"r": ["%s"], "long": ["%s"]}' % ["{long}".repeat(17), "a".repeat(1 << 20)]
+	await check_refused("KarstGrammar", rules_of(rules), "expand", "16777216")
+	var words = {unit = KarstMarkovChain.UNIT_WORDS, max_length = 200}
+	words.examples = "\n".join(many(42000, str))
+	await check_refused("KarstMarkovChain", words, "sample", "8388608")
 
 
 func test_levels_and_words():

@@ -20,6 +20,8 @@ func check_against(file, lines):
 func type_of(info):
 	if info.type == TYPE_NIL:
 		return "Variant" if info.usage & PROPERTY_USAGE_NIL_IS_VARIANT else "void"
+	if info.type == TYPE_ARRAY and info.hint == PROPERTY_HINT_ARRAY_TYPE:
+		return "Array[%s]" % info.hint_string
 	return str(info.class_name) if info.class_name else type_string(info.type)
 
 
@@ -47,12 +49,9 @@ func members_of(type):
 	)
 	var lines = ["extends " + parent]
 	for property in Api.properties(type):
-		lines.append(
-			(
-				"var %s: %s = %s"
-				% [property.name, type_of(property), default_of(object, property.name)]
-			)
-		)
+		var word = "saved var" if property.usage & PROPERTY_USAGE_STORAGE else "var"
+		var parts = [word, property.name, type_of(property), default_of(object, property.name)]
+		lines.append("%s %s: %s = %s" % parts)
 	for method in Api.methods(type) + Api.hooks(type):
 		lines.append("func %s -> %s" % [signature(method), type_of(method["return"])])
 	lines += Api.signals(type).map(func(it): return "signal " + signature(it))

@@ -161,7 +161,7 @@ func test_wide_bodies_get_past_each_other_and_collide_again_once_they_leave():
 
 func test_an_agent_whose_radius_is_not_baked_fails_alone():
 	grid({cell_size = 1.0})
-	var agent = recruit(WEST, EAST)
+	var agent = recruit(WEST, EAST + Vector3.ONE / 2)
 	var giant = with(recruit(EAST, WEST), {radius = 9.0})
 	await march([agent])
 	check_arrived([agent])

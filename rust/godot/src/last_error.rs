@@ -3,7 +3,10 @@
 use std::fmt::Display;
 
 use godot::global::Error;
+use godot::obj::WithBaseField;
 use godot::prelude::*;
+
+use crate::objects::emit;
 
 pub struct Failure {
     pub code: Error,
@@ -46,6 +49,10 @@ impl LastError {
         GString::from(&self.0)
     }
 
+    pub fn as_warnings(&self) -> PackedStringArray {
+        (!self.0.is_empty()).then(|| self.get()).into_iter().collect()
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }
@@ -68,4 +75,20 @@ impl LastError {
         self.0 = failure.message;
         failure.code
     }
+}
+
+/// The end of long work that has failed: reports the cause, and emits it as `signal`.
+pub fn fail<T: WithBaseField + Inherits<Object>>(
+    object: &Gd<T>,
+    last_error: fn(&mut T) -> &mut LastError,
+    signal: &str,
+    failure: Failure,
+) -> Error {
+    let message = failure.message.to_variant();
+    let code = last_error(&mut object.clone().bind_mut()).report(&T::class_id().to_string(), failure);
+    if let Ok(mut node) = object.clone().upcast::<Object>().try_cast::<Node>() {
+        node.update_configuration_warnings();
+    }
+    emit(object, signal, &[message]);
+    code
 }

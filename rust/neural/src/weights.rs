@@ -8,6 +8,8 @@ pub const MAX_MODEL_BYTES: usize = 16 << 20;
 pub enum ModelError {
     #[error("it is no safetensors file, or is cut short ({0})")]
     Unreadable(String),
+    #[error("it has {0} bytes; the limit is {MAX_MODEL_BYTES}")]
+    TooLarge(usize),
     #[error("it is damaged: its numbers do not match their checksum")]
     Damaged,
     #[error("it holds the model \"{found}\", but \"{wanted}\" is needed")]
@@ -27,6 +29,9 @@ pub struct Weights<'a>(SafeTensors<'a>);
 impl<'a> Weights<'a> {
     /// The file's metadata may name its `model`, with a version, and have the `crc32` of all that follows the header.
     pub fn read(bytes: &'a [u8], model: &str) -> Result<Self, ModelError> {
+        if bytes.len() > MAX_MODEL_BYTES {
+            return Err(ModelError::TooLarge(bytes.len()));
+        }
         let unreadable = |cause: safetensors::SafeTensorError| ModelError::Unreadable(cause.to_string());
         let (header, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
         let note = |key: &str| metadata.metadata().as_ref().and_then(|notes| notes.get(key));

@@ -91,7 +91,8 @@ impl Preset {
             terrain: Some(&self.terrain),
             layers: self.layers.iter().collect(),
         };
-        Ok(format!("{}{}\n", Self::TITLE, write_ron(&text, 4, true)?))
+        // The writer escapes a choice that is named like RON's own `None`, though the reader needs no such help.
+        Ok(format!("{}{}\n", Self::TITLE, write_ron(&text, 4, true)?.replace(" r#None,\n", " None,\n")))
     }
 
     pub fn settings(&self) -> TerrainSettings {

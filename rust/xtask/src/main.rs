@@ -3,6 +3,7 @@
 mod addon;
 mod download;
 mod engine;
+mod fuzz;
 mod notices;
 mod package;
 mod process;
@@ -25,6 +26,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   soak [MINUTES]  play for an hour of game time, and fail if memory piles up
+  fuzz [SECONDS [FORMAT]]  fuzz each format that Karst reads, for a minute
   bench           measure the speed ratios
   package         write target/dist/karst-<version>.zip
   install PATH    build, and put the addon into the Godot project at PATH
@@ -115,6 +117,9 @@ fn main() -> ExitCode {
         ["test", filter] => suites::only(filter),
         ["soak"] => soak("60"),
         ["soak", minutes] => soak(minutes),
+        ["fuzz"] => fuzz::run("60", None),
+        ["fuzz", seconds] => fuzz::run(seconds, None),
+        ["fuzz", seconds, format] => fuzz::run(seconds, Some(format)),
         ["bench"] => bench(),
         ["package"] => package::write().map(drop),
         ["install", project] => package::install(Path::new(project)),

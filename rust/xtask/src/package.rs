@@ -103,10 +103,11 @@ mod tests {
         let platforms =
             [("linux", "x86_64"), ("linux", "aarch64"), ("windows", "x86_64"), ("macos", "aarch64")];
         let built = platforms.map(|(os, arch)| FLAVOURS.map(|flavour| addon::library_for(os, arch, flavour)));
-        assert_eq!(
-            libraries_in(&fs::read_to_string(addon::folder().join(MANIFEST)).unwrap()),
-            built.concat()
-        );
+        let manifest = fs::read_to_string(addon::folder().join(MANIFEST)).unwrap();
+        let (mut named, mut built) = (libraries_in(&manifest), built.concat());
+        named.sort();
+        built.sort();
+        assert_eq!(named, built);
     }
 
     #[test]

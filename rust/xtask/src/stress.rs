@@ -61,9 +61,7 @@ pub fn survives_a_kill(godot: &Godot, project: &Path, file: &str) -> Result<()> 
         || names.iter().map(|name| fs::read(folder.path().join(name))).collect::<Result<Vec<_>, _>>();
     let before = contents()?;
 
-    let mut doomed = limited(save("2"), "-f 1");
-    // Its log would be the first file to grow too long.
-    let killed = process::watch(doomed.env("XDG_DATA_HOME", "/dev/null"), 120, Echo::Nothing)?;
+    let killed = process::watch(&mut limited(save("2"), "-f 1"), 120, Echo::Nothing)?;
     let said = |word: &str| killed.lines.iter().any(|line| line == word);
     ensure!(said("saving") && !said("saved"), "it was not killed while saving:\n{}", killed.lines.join("\n"));
     ensure!(contents()? == before, "the old file has changed");

@@ -76,8 +76,22 @@ fn runner(godot: &Godot, project: &Path, engine_options: &[&str], folder: &str, 
 
 pub fn only(filter: &str) -> Result<()> {
     let (mut tally, (godot, project)) = (Tally::default(), prepare("tests")?);
-    engine_suites(&mut tally, &godot, &project, filter)?;
+    if filter == "endings" {
+        endings(&mut tally, &godot, &project);
+    } else {
+        engine_suites(&mut tally, &godot, &project, filter)?;
+    }
     tally.finish()
+}
+
+fn endings(tally: &mut Tally, godot: &Godot, project: &Path) {
+    tally.count("quitting", stress::quits_while_busy(godot, project));
+    if cfg!(target_os = "linux") {
+        for file in stress::SAVED_FILES {
+            tally.count(file, stress::survives_a_kill(godot, project, file));
+        }
+    }
+    tally.count("a short soak", stress::soak(godot, project, "2"));
 }
 
 pub fn everything() -> Result<()> {
@@ -102,13 +116,7 @@ fn in_engine() -> Result<Tally> {
     let mut tally = Tally::default();
     let (godot, project) = prepare("tests")?;
     engine_suites(&mut tally, &godot, &project, "")?;
-    tally.count("quitting", stress::quits_while_busy(&godot, &project));
-    if cfg!(target_os = "linux") {
-        for file in stress::SAVED_FILES {
-            tally.count(file, stress::survives_a_kill(&godot, &project, file));
-        }
-    }
-    tally.count("a short soak", stress::soak(&godot, &project, "2"));
+    endings(&mut tally, &godot, &project);
     println!("\nThe runner, given broken tests");
     for (fault, sign) in [
         ("script_error", "0 passed, 1 failed"),

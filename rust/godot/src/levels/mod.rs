@@ -18,7 +18,7 @@ use godot::global::Error;
 use godot::obj::WithBaseField;
 use godot::prelude::*;
 
-use crate::last_error::{Failure, LastError};
+use crate::last_error::{Failure, LastError, fail};
 use crate::objects::emit;
 
 /// The end of a level's `generate()`. A scene that it has added may have freed it.
@@ -30,9 +30,11 @@ fn announce<T: WithBaseField + Inherits<Node> + Inherits<Object>>(
     if !node.is_instance_valid() {
         return Error::OK;
     }
-    let cause = outcome.as_ref().err().map(|failure| failure.message.to_variant());
-    let code = last_error(&mut node.bind_mut()).settle(&T::class_id().to_string(), outcome).err();
+    if let Err(failure) = outcome {
+        return fail(&node, last_error, "generation_failed", failure);
+    }
+    last_error(&mut node.bind_mut()).clear();
     node.clone().upcast::<Node>().update_configuration_warnings();
-    emit(&node, if cause.is_some() { "generation_failed" } else { "generated" }, cause.as_slice());
-    code.unwrap_or(Error::OK)
+    emit(&node, "generated", &[]);
+    Error::OK
 }

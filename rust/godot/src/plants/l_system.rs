@@ -11,7 +11,7 @@ use super::mesh;
 use crate::background::{self, Background};
 use crate::children::child_or_new;
 use crate::convert::{ToEngine, comparable, shortest};
-use crate::last_error::{Failure, LastError};
+use crate::last_error::{Failure, LastError, fail};
 use crate::objects::{emit, in_editor, unborrowed};
 
 /// The materials and the colours of the bark and the leaves.
@@ -146,7 +146,7 @@ impl INode3D for KarstLSystem {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        Some(self.last_error.get()).filter(|message| !message.is_empty()).into_iter().collect()
+        self.last_error.as_warnings()
     }
 }
 
@@ -307,37 +307,21 @@ impl KarstLSystem {
     }
 
     fn finish(mut this: Gd<Self>, result: Result<Plant, Failure>) -> Error {
-        let mut node = this.bind_mut();
-        let (code, signal, argument) = match result {
-            Ok(plant) => {
-                let mut mesh = ArrayMesh::new_gd();
-                mesh::add_surface(
-                    &mut mesh,
-                    "Wood",
-                    &plant.wood,
-                    &node.bark_material.clone().unwrap_or_else(|| mesh::bark(node.bark_color)),
-                );
-                mesh::add_surface(
-                    &mut mesh,
-                    "Leaves",
-                    &plant.leaves,
-                    &node.leaf_material.clone().unwrap_or_else(|| mesh::foliage(node.leaf_color)),
-                );
-                node.grown = Some((plant, mesh.clone()));
-                node.last_error.clear();
-                drop(node);
-                child_or_new::<MeshInstance3D>(&mut this, "Mesh").set_mesh(&mesh);
-                (Error::OK, "generated", mesh.to_variant())
-            }
-            Err(failure) => {
-                let message = failure.message.to_variant();
-                let code = node.last_error.report("KarstLSystem", failure);
-                drop(node);
-                (code, "generation_failed", message)
-            }
+        let plant = match result {
+            Ok(plant) => plant,
+            Err(failure) => return fail(&this, |node| &mut node.last_error, "generation_failed", failure),
         };
+        let (mut node, mut mesh) = (this.bind_mut(), ArrayMesh::new_gd());
+        let bark = node.bark_material.clone().unwrap_or_else(|| mesh::bark(node.bark_color));
+        let foliage = node.leaf_material.clone().unwrap_or_else(|| mesh::foliage(node.leaf_color));
+        mesh::add_surface(&mut mesh, "Wood", &plant.wood, &bark);
+        mesh::add_surface(&mut mesh, "Leaves", &plant.leaves, &foliage);
+        node.grown = Some((plant, mesh.clone()));
+        node.last_error.clear();
+        drop(node);
+        child_or_new::<MeshInstance3D>(&mut this, "Mesh").set_mesh(&mesh);
         this.update_configuration_warnings();
-        emit(&this, signal, &[argument]);
-        code
+        emit(&this, "generated", vslice![mesh]);
+        Error::OK
     }
 }

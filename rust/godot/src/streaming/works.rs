@@ -88,7 +88,7 @@ struct Building<M: Maker> {
 pub struct Works<M: Maker> {
     pub maker: M,
     pub site: Site,
-    pub layout: Layout,
+    layout: Layout,
     /// Whether its tiles are families of four to look at, which start hidden. Others are colliders, and urgent.
     has_families: bool,
     source: Source<M::Part>,

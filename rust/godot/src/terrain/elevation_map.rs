@@ -13,7 +13,7 @@ use karst_terrain::fields::Choice;
 use super::mesh::raster_image;
 use crate::background::{self, Background};
 use crate::files::read_file;
-use crate::last_error::{Failure, LastError};
+use crate::last_error::{Failure, LastError, fail};
 use crate::objects::{emit, unborrowed};
 
 type Loaded = (String, Vec<u8>, Elevation);
@@ -225,25 +225,18 @@ impl KarstElevationMap {
     }
 
     fn finish(mut this: Gd<Self>, result: Result<Loaded, Failure>) -> Error {
+        let (name, bytes, elevation) = match result {
+            Ok(loaded) => loaded,
+            Err(failure) => return fail(&this, |map| &mut map.last_error, "load_failed", failure),
+        };
         let mut map = this.bind_mut();
-        match result {
-            Ok((name, bytes, elevation)) => {
-                (map.source_path, map.source_bytes) = (GString::from(&name), bytes.into());
-                map.elevation = OnceCell::from(Ok(Arc::new(elevation)));
-                map.last_error.clear();
-                drop(map);
-                this.emit_changed();
-                emit(&this, "loaded", &[]);
-                Error::OK
-            }
-            Err(failure) => {
-                let (code, message) =
-                    (map.last_error.report("KarstElevationMap", failure), map.last_error.get());
-                drop(map);
-                emit(&this, "load_failed", vslice![message]);
-                code
-            }
-        }
+        (map.source_path, map.source_bytes) = (GString::from(&name), bytes.into());
+        map.elevation = OnceCell::from(Ok(Arc::new(elevation)));
+        map.last_error.clear();
+        drop(map);
+        this.emit_changed();
+        emit(&this, "loaded", &[]);
+        Error::OK
     }
 }
 

@@ -88,8 +88,13 @@ impl SavedBake {
             bytes.extend(radius.to_le_bytes());
             tree.write(&mut bytes);
         }
-        bytes.extend(checksum(&bytes).to_le_bytes());
+        bytes.extend(Self::checksum(&bytes));
         bytes
+    }
+
+    pub fn checksum(bytes: &[u8]) -> [u8; 8] {
+        let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        bytes.chunks(8).fold(bytes.len() as u64, |sum, chunk| mix(sum ^ word(chunk))).to_le_bytes()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, BakeFileError> {
@@ -98,8 +103,7 @@ impl SavedBake {
         if version != VERSION {
             return Err(BakeFileError::UnknownVersion(version));
         }
-        let is_whole =
-            |(_, sum): &(&[u8], &[u8; 8])| checksum(&bytes[..bytes.len() - 8]).to_le_bytes() == **sum;
+        let is_whole = |(_, sum): &(&[u8], &[u8; 8])| Self::checksum(&bytes[..bytes.len() - 8]) == **sum;
         rest.split_last_chunk()
             .filter(is_whole)
             .and_then(|(body, _)| Self::read(body))
@@ -127,11 +131,6 @@ impl SavedBake {
 
 fn take<const COUNT: usize>(bytes: &mut &[u8]) -> Option<[u8; COUNT]> {
     bytes.split_off(..COUNT)?.try_into().ok()
-}
-
-fn checksum(bytes: &[u8]) -> u64 {
-    let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    bytes.chunks(8).fold(bytes.len() as u64, |sum, chunk| mix(sum ^ word(chunk)))
 }
 
 /// Of the colliders that can reach the box, in any order. Numbers count to about a millimetre, so that

@@ -25,6 +25,13 @@ fn the_shipped_presets_survive_saving_and_keep_their_worlds() {
 }
 
 #[test]
+fn a_layer_without_a_mask_is_saved_as_people_write_it() {
+    let preset = Preset::parse("(version: 1, layers: [(kind: Noise(), mixing: (strength: 0.5))])").unwrap();
+    assert!(preset.text().unwrap().contains(" mask: None,"));
+    assert_eq!(Preset::parse(&preset.text().unwrap()).unwrap(), preset);
+}
+
+#[test]
 fn a_mistake_has_its_line_and_its_cause() {
     for (rest, cause) in [
         ("2,", "version 2"),

@@ -222,7 +222,7 @@ impl INode3D for KarstDungeon {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        Some(self.last_error.get()).filter(|message| !message.is_empty()).into_iter().collect()
+        self.last_error.as_warnings()
     }
 }
 

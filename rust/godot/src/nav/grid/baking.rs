@@ -12,7 +12,7 @@ use super::changes::Watch;
 use crate::background;
 use crate::convert::ToEngine;
 use crate::files::read_file;
-use crate::last_error::Failure;
+use crate::last_error::{Failure, fail};
 use crate::nav::bake_data::KarstNavBake;
 use crate::nav::colliders::Reader;
 use crate::objects::emit;
@@ -243,12 +243,7 @@ impl NavGrid3D {
     fn finish(mut this: Gd<Self>, result: Result<Baked, Failure>) -> Error {
         let Baked { volume, watch, saved } = match result {
             Ok(baked) => baked,
-            Err(failure) => {
-                let message = failure.message.to_variant();
-                let code = this.bind_mut().last_error.report("NavGrid3D", failure);
-                emit(&this, "bake_failed", &[message]);
-                return code;
-            }
+            Err(failure) => return fail(&this, |node| &mut node.last_error, "bake_failed", failure),
         };
         let mut node = this.bind_mut();
         if node.uses_clusters() {

@@ -171,11 +171,7 @@ impl INode3D for KarstScatter {
             .then(|| "Add a ProceduralTerrain to the scene, best as this node's parent.".into());
         let blank =
             (self.mask == Self::MASK_IMAGE && self.mask_image.is_none()).then(|| "Set mask_image.".into());
-        alone
-            .into_iter()
-            .chain(blank)
-            .chain(Some(self.last_error.get()).filter(|cause| !cause.is_empty()))
-            .collect()
+        alone.into_iter().chain(blank).chain(self.last_error.as_warnings().to_vec()).collect()
     }
 }
 

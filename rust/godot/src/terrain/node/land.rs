@@ -20,7 +20,7 @@ use crate::children::{
     add_generated_child, child_or_new, generated_child, is_generated, remove_generated_child,
 };
 use crate::files::write_file;
-use crate::last_error::Failure;
+use crate::last_error::{Failure, fail};
 use crate::objects::{emit, in_editor};
 use crate::streaming::{Change, Site};
 use crate::terrain::chunks::Chunks;
@@ -179,12 +179,7 @@ impl ProceduralTerrain {
     ) -> Error {
         let Made { described, land: scape, shading, drawn } = match result {
             Ok(made) => made,
-            Err(failure) => {
-                let message = failure.message.to_variant();
-                let code = this.bind_mut().last_error.report("ProceduralTerrain", failure);
-                emit(&this, "generation_failed", &[message]);
-                return code;
-            }
+            Err(failure) => return fail(&this, |node| &mut node.last_error, "generation_failed", failure),
         };
         for lack in described.lacks.iter().filter(|_| !in_editor()) {
             godot::global::push_warning(vslice![format!("ProceduralTerrain: {lack}")]);

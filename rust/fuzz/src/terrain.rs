@@ -1,0 +1,56 @@
+//! Presets, plants and elevation files.
+
+use std::sync::Arc;
+
+use glam::IVec2;
+use karst_base::{Progress, decode_text};
+use karst_terrain::elevation::{Elevation, Hints};
+use karst_terrain::fields::Source;
+use karst_terrain::layers::{ElevationLayer, LayerKind, Stages};
+use karst_terrain::plants::PlantSettings;
+use karst_terrain::{Preset, TerrainSettings};
+
+fn check_land(settings: TerrainSettings) -> Option<()> {
+    let small =
+        TerrainSettings { resolution: settings.resolution.min(IVec2::splat(9)), threads: 1, ..settings };
+    let heights: Vec<u8> = small.check().ok()?.heightmap(&Stages::default(), &Progress::default()).ok()?;
+    assert!(heights.as_chunks().0.iter().all(|height| f32::from_ne_bytes(*height).is_finite()));
+    Some(())
+}
+
+pub fn preset(bytes: &[u8]) -> Option<()> {
+    let mut preset = Preset::parse(&decode_text(bytes)).ok()?;
+    assert_eq!(Preset::parse(&preset.text().expect("it can be saved")).expect("a save loads"), preset);
+    // Its tiles take a thousand times as long as all the rest.
+    preset.layers.retain(|layer| !matches!(layer.kind, LayerKind::Learned(_)));
+    check_land(preset.settings())
+}
+
+pub fn plant(bytes: &[u8]) -> Option<()> {
+    let (axiom, rules) = ("A(1)".into(), decode_text(bytes).into());
+    let settings =
+        PlantSettings { axiom, rules, iterations: 4, max_symbols: 2000, ..PlantSettings::default() };
+    let plant = settings.grow(&Progress::default()).ok()?;
+    for shape in [&plant.wood, &plant.leaves] {
+        assert!(shape.positions.iter().chain(&shape.normals).all(|vector| vector.is_finite()));
+        assert!(shape.indices.iter().all(|&index| (index as usize) < shape.positions.len()));
+    }
+    Some(())
+}
+
+fn elevation(bytes: &[u8], name: &str) -> Option<()> {
+    let map =
+        Source { path: None, data: Some(Arc::new(Elevation::read(bytes, name, &Hints::default()).ok()?)) };
+    let layer = LayerKind::Elevation(ElevationLayer { map, ..ElevationLayer::default() });
+    check_land(TerrainSettings { layers: vec![layer.into()], ..TerrainSettings::default() })
+}
+
+macro_rules! elevation_files {
+    ($($kind:ident: $name:literal),*) => {
+        $(pub fn $kind(bytes: &[u8]) -> Option<()> {
+            elevation(bytes, $name)
+        })*
+    };
+}
+
+elevation_files!(ascii: "a.asc", tiff: "a.tif", png: "a.png", exr: "a.exr", raw: "a.r16", zip: "a.zip");
