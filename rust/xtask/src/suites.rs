@@ -91,7 +91,7 @@ fn endings(tally: &mut Tally, godot: &Godot, project: &Path) {
             tally.count(file, stress::survives_a_kill(godot, project, file));
         }
     }
-    tally.count("a short soak", stress::soak(godot, project, "2"));
+    tally.count("a short soak", stress::soak(godot, project, "8"));
 }
 
 pub fn everything() -> Result<()> {
