@@ -12,12 +12,18 @@ const CATCH_FEE: int = 100
 const RUIN: int = 2000
 const INTEREST_PER_SECOND: float = 1.0
 const REACH: float = 3.0
+## Along each axis, a little inside the edge of the land.
+const BORDER: Vector3 = Vector3(325.0, INF, 325.0)
+## So that a double press does not take the stairs straight back.
+const PAUSE_MSEC: int = 500
 const MOODS: Array[String] = ["calm", "annoyed", "angry", "infuriated"]
 const MOOD_COLORS: Array[Color] = [Color.WHITE, Color.KHAKI, Color.ORANGE, Color.TOMATO]
 
 var debt: float = 0.0
 var has_key: bool = false
 var is_over: bool = false
+
+var _acted_at: int = -PAUSE_MSEC
 
 @onready var hud: Hud = $Hud
 @onready var thief: Thief = $Thief
@@ -35,6 +41,7 @@ func _ready() -> void:
 	hud.add_news(
 		"Gold lies in the crypt at the end of the road, but its key costs $%d." % KEY_PRICE
 	)
+	hud.add_news("Borrow that at the bank, loot the crypt, and pay it all back.")
 	if "--scripted" in OS.get_cmdline_user_args():
 		add_child(preload("tour.gd").new())
 
@@ -48,6 +55,9 @@ func _physics_process(delta: float) -> void:
 		collector.player_debt = owed()
 		collector.enabled = not is_over and crypt.is_ancestor_of(collector) == is_underground()
 	thief.is_wanted = debt > 0.0
+	thief.set_physics_process(not is_over)
+	if not is_underground():
+		thief.position = thief.position.clamp(-BORDER, BORDER)
 	var mood: int = ($Collectors.get_child(0) as DebtCollectorAI).annoyance_level
 	var purse: String = "Purse $%d   Debt $%d" % [coins(), owed()]
 	var threat: String = "   Collectors %s" % MOODS[mood] if debt > 0.0 else ""
@@ -58,7 +68,8 @@ func _physics_process(delta: float) -> void:
 func _unhandled_key_input(event: InputEvent) -> void:
 	if event.is_pressed() and not event.is_echo():
 		match (event as InputEventKey).physical_keycode:
-			KEY_E:
+			KEY_E when Time.get_ticks_msec() >= _acted_at + PAUSE_MSEC:
+				_acted_at = Time.get_ticks_msec()
 				act()
 			KEY_R when is_over:
 				get_tree().reload_current_scene()
@@ -115,7 +126,7 @@ func _offer() -> Dictionary:
 		[gate.global_position, has_key, "E  Go down", _descend],
 		[gate.global_position, coins() >= KEY_PRICE, "E  Buy the key, and go down", _buy_key],
 		[gate.global_position, true, "The key costs $%d. The bank lends." % KEY_PRICE],
-		[crypt.way_up(), true, "E  Climb out", put_thief.bind(gate.global_position + Vector3.UP)],
+		[crypt.way_up(), true, "E  Climb out", _take_stairs.bind(gate.global_position)],
 		[crypt.way_down(), true, "E  Go deeper", _go_deeper],
 	]
 	for offer: Array in offers:
@@ -145,7 +156,16 @@ func _buy_key() -> void:
 
 
 func _descend() -> void:
-	put_thief(crypt.way_up())
+	_take_stairs(crypt.way_up())
+
+
+## Those who are left behind go back to their posts.
+func _take_stairs(to: Vector3) -> void:
+	for collector: DebtCollectorAI in collectors():
+		if collector.enabled and collector.state != DebtCollectorAI.STATE_PATROL:
+			collector.global_position = collector.home_position
+			collector.reset()
+	put_thief(to + Vector3.UP * 0.5)
 
 
 func _go_deeper() -> void:

@@ -3,6 +3,7 @@ extends Node
 
 const Game: GDScript = preload("game.gd")
 const VERSION: int = 1
+const CHECKSUM_BYTES: int = 64
 
 var path: String = "user://last_payment.save"
 
@@ -15,7 +16,8 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			KEY_F5 when not _game.is_over:
 				_game.hud.add_news("Saved." if save() else "Cannot write %s." % path)
 			KEY_F9:
-				_game.hud.add_news("Loaded." if restore() else "There is no saved game to load.")
+				var why: String = "is damaged" if FileAccess.file_exists(path) else "is missing"
+				_game.hud.add_news("Loaded." if restore() else "The saved game %s." % why)
 
 
 func save() -> bool:
@@ -28,6 +30,7 @@ func save() -> bool:
 		"debt": _game.debt,
 		"has_key": _game.has_key,
 		"place": _game.thief.global_position,
+		"is_creeping": _game.thief.is_creeping,
 		"inventory": _game.thief.inventory.save_state(),
 		"level": _game.crypt.dungeon.level,
 		"opened": _game.crypt.opened,
@@ -36,15 +39,17 @@ func save() -> bool:
 	}
 	# The old save stays until the new one is whole.
 	var file: FileAccess = FileAccess.open(path + ".new", FileAccess.WRITE)
-	if file == null or not file.store_var(state):
+	var bytes: PackedByteArray = var_to_bytes(state)
+	if file == null or not file.store_buffer(_checksum(bytes) + bytes):
 		return false
 	file.close()
 	return DirAccess.rename_absolute(path + ".new", path) == OK
 
 
 func restore() -> bool:
-	var file: FileAccess = FileAccess.open(path, FileAccess.READ)
-	var state: Variant = file.get_var() if file != null and file.get_length() > 4 else null
+	var whole: PackedByteArray = FileAccess.get_file_as_bytes(path)
+	var bytes: PackedByteArray = whole.slice(CHECKSUM_BYTES)
+	var state: Variant = bytes_to_var(bytes) if _checksum(bytes) + bytes == whole else null
 	if state is not Dictionary or state.get("version") != VERSION:
 		return false
 	_game.debt = state["debt"]
@@ -52,6 +57,7 @@ func restore() -> bool:
 	_game.is_over = false
 	(_game.get_node("Hud/Ending") as Control).hide()
 	_game.thief.is_wanted = _game.debt > 0.0
+	_game.thief.is_creeping = state["is_creeping"]
 	_game.thief.inventory.load_state(state["inventory"])
 	_game.crypt.build(state["level"], state["opened"])
 	for cell: Vector2i in state["visited"]:
@@ -61,3 +67,7 @@ func restore() -> bool:
 	for index: int in collectors.size():
 		(collectors[index] as DebtCollectorAI).load_state(state["collectors"][index])
 	return true
+
+
+func _checksum(bytes: PackedByteArray) -> PackedByteArray:
+	return bytes.hex_encode().sha256_text().to_ascii_buffer()

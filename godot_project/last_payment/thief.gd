@@ -1,7 +1,8 @@
 extends KarstPlayer
 ## The player: how easily they are seen and heard, and what they carry.
 
-const THROW_DISTANCE: float = 12.0
+const Props: GDScript = preload("../props.gd")
+const THROW_SPEED: float = 12.0
 
 var is_creeping: bool = false
 ## Collectors look only for debtors.
@@ -34,6 +35,28 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			KEY_C:
 				is_creeping = not is_creeping
 			KEY_F:
-				var ahead: Vector3 = -get_viewport().get_camera_3d().global_basis.z
-				ahead.y = 0.0
-				KarstPerception.report_noise(global_position + ahead.normalized() * THROW_DISTANCE)
+				_throw()
+
+
+func _throw() -> void:
+	var ahead: Vector3 = -get_viewport().get_camera_3d().global_basis.z * Vector3(1.0, 0.0, 1.0)
+	var pebble: RigidBody3D = RigidBody3D.new()
+	var collider: CollisionShape3D = CollisionShape3D.new()
+	var mesh: BoxMesh = Props.box(Vector3.ONE * 0.18)
+	collider.shape = mesh.create_convex_shape()
+	pebble.add_child(collider)
+	Props.show(pebble, mesh, Color.LIGHT_GRAY, Vector3.ZERO)
+	pebble.collision_layer = 0
+	pebble.continuous_cd = true
+	pebble.contact_monitor = true
+	pebble.max_contacts_reported = 1
+	pebble.add_collision_exception_with(self)
+	pebble.position = position + Vector3.UP * 1.5
+	pebble.linear_velocity = (ahead.normalized() + Vector3.UP * 0.3) * THROW_SPEED
+	pebble.body_entered.connect(_clatter.bind(pebble).unbind(1), CONNECT_ONE_SHOT)
+	add_sibling(pebble)
+	get_tree().create_timer(4.0, false).timeout.connect(pebble.queue_free)
+
+
+func _clatter(pebble: Node3D) -> void:
+	KarstPerception.report_noise(pebble.global_position + Vector3.UP * 0.2)

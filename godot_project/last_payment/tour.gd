@@ -60,7 +60,16 @@ func _save_and_load() -> bool:
 	_game.thief.inventory.clear()
 	_game.put_thief(_game.desk.global_position)
 	_say("You save, lose everything, and load.")
+	var whole: PackedByteArray = FileAccess.get_file_as_bytes(_saves.path)
+	_write_save(whole.slice(0, 300) + PackedByteArray([whole[300] ^ 1]) + whole.slice(301))
+	if _saves.restore():
+		return false
+	_write_save(whole)
 	return _facts() != before and _saves.restore() and _facts() == before
+
+
+func _write_save(bytes: PackedByteArray) -> void:
+	FileAccess.open(_saves.path, FileAccess.WRITE).store_buffer(bytes)
 
 
 func _go_home() -> bool:

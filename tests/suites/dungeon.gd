@@ -238,7 +238,18 @@ func test_visits_can_be_put_back_and_a_place_has_its_pixel():
 	var room = made.get_rooms()[2]
 	var pixel = made.get_minimap_pixel(room.position)
 	check_equal(made.get_minimap().get_pixelv(pixel).a, 0.0)
-	check(made.set_room_visited(room.cell, true) and made.get_rooms()[2].visited)
+	check(made.set_room_visited(room.cell, true) == OK and made.get_rooms()[2].visited)
 	check_equal(made.get_minimap().get_pixelv(pixel), made.get_minimap(true).get_pixelv(pixel))
 	check_equal(made.get_minimap().get_pixelv(pixel).a, 1.0)
-	check(not made.set_room_visited(Vector2i(-1, 0), true))
+	check_equal(made.set_room_visited(Vector2i(-1, 0), true), ERR_DOES_NOT_EXIST)
+	check_contains(made.get_last_error(), "(-1, 0)")
+
+
+func test_a_grid_that_is_set_as_the_manual_says_leads_through_a_dungeon_under_the_land():
+	add(ProceduralTerrain.new(), {collision_layer = 2, resolution = Vector2i(129, 129)})
+	var made = add(KarstDungeon.new(), {position = Vector3.DOWN * 300})
+	var settings = {mode = NavGrid3D.MODE_WALK, cell_size = 0.5, size = Vector3(100, 6, 100)}
+	var grid = add(NavGrid3D.new(), settings.merged({position = made.position}))
+	await grid.baked
+	for door in made.get_rooms()[0].door_positions:
+		check(grid.is_reachable(made.position, door + (door - made.position).normalized() * 2))

@@ -67,3 +67,25 @@ func test_signals_pair_up_even_if_a_handler_generates():
 	terrain.chunk_loaded.connect(func(..._all): terrain.generate(), CONNECT_ONE_SHOT)
 	await frames(2)
 	check_equal(loaded.size(), terrain.get_chunks().size())
+
+
+func test_a_saved_character_keeps_its_place_on_the_land_across_shifts():
+	var terrain = endless({cell_size = 2.0, rotation = Vector3(0, 0.5, 0)})
+	terrain.shift_origin(Vector3(-200, 0, 300))
+	var place = on_ground(terrain, Vector3(5, 0, 5), 0.1)
+	var collector = add(DebtCollectorAI.new(), {position = place, patrol_radius = 0.0})
+	var player = add(Node3D.new(), {position = on_ground(terrain, place + Vector3.FORWARD * 4)})
+	player.add_to_group("player")
+	await frames(9)
+	var places = func():
+		var known = collector.blackboard.last_known_position
+		var all = [collector.position, collector.home_position, known]
+		return all + [collector.get_memory_of(player).position]
+	var before = places.call().map(func(it): return it - player.position)
+	var text = collector.save_state()
+	terrain.shift_origin(Vector3(500, 0, 0))
+	check_equal(collector.load_state(text), OK)
+	for index in before.size():
+		check_near(places.call()[index] - player.position, before[index], 0.01)
+	var absurd = RegEx.create_from_string(r"origin: \([^,]*").sub(text, "origin: (NaN")
+	check_equal(collector.load_state(absurd), ERR_INVALID_DATA)

@@ -60,6 +60,7 @@ func test_an_inventory_piles_up_consumables_and_swaps_by_slot():
 	var heard = record(bag, ["item_consumed"])
 	check_equal([bag.consume("bread").stats.heal, bag.consume("cap"), heard.size()], [1.0, {}, 1])
 	check_equal([bag.remove("bread", 2), bag.get_count("bread")], [{}, 1])
+	check_contains(bag.get_last_error(), '2 of "bread"')
 	bag.clear()
 	check_equal([bag.load_state(saved), bag.load_state("?")], [OK, ERR_PARSE_ERROR])
 	check_equal(bag.get_items(), items)

@@ -52,7 +52,8 @@ pub fn draft(bytes: &[u8]) -> Option<()> {
 }
 
 pub fn state(bytes: &[u8]) -> Option<()> {
-    let (state, mut stage) = (SavedState::parse(&decode_text(bytes)).ok()?, Stage::new());
+    let (mut state, mut stage) = (SavedState::parse(&decode_text(bytes)).ok()?, Stage::new());
+    state.set_origin(glam::DVec3::X).ok()?;
     let find = |_: &NodeName, _| Some(PLAYER);
     if state.has_senses() {
         state.load_senses(&mut stage.senses(), &find, &mut Vec::new());

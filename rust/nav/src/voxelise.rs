@@ -36,9 +36,15 @@ pub(crate) fn voxelise(
     progress: &Progress,
 ) -> Result<Draft, BakeError> {
     let slack = frame.cell.min_element() * 2e-4;
-    let baker = Baker { frame, progress, slack, reach: radius + slack, bricks: AtomicUsize::new(0) };
+    let baker = Baker { frame, progress, slack, reach: radius + slack };
     let pieces = scene.pieces_near(baker.bounds(cube).grown(baker.thin_reach() + 2.0 * slack));
-    let work = || baker.cube(cube, &pieces, scene.winding(baker.probe(cube.corner)));
+    let work = || {
+        let blocks = ((frame.size() - cube.corner).clamp(IVec3::ZERO, IVec3::splat(cube.side())) + 7) / 8;
+        if blocks.as_usizevec3().element_product() > MAX_BRICKS {
+            baker.count_bricks(cube, &pieces, &AtomicUsize::new(0))?;
+        }
+        baker.cube(cube, &pieces, scene.winding(baker.probe(cube.corner)))
+    };
     if cube.level > SERIAL_LEVEL { in_pool(work) } else { work() }
 }
 
@@ -49,7 +55,6 @@ struct Baker<'a> {
     /// the side of one does not take it by a rounding error.
     slack: f64,
     reach: f64,
-    bricks: AtomicUsize,
 }
 
 impl Baker<'_> {
@@ -98,21 +103,43 @@ impl Baker<'_> {
         }
     }
 
+    fn pieces_near<'a>(&self, candidates: &[Piece<'a>], bounds: Bounds) -> Vec<Piece<'a>> {
+        candidates.iter().copied().filter(|&piece| self.is_near(piece, bounds)).collect()
+    }
+
+    /// Refuses too many before any is filled, which is most of the work.
+    fn count_bricks(&self, cube: Cube, candidates: &[Piece], count: &AtomicUsize) -> Result<(), BakeError> {
+        let bounds = self.bounds(cube);
+        let pieces = self.pieces_near(candidates, bounds);
+        if pieces.is_empty() || pieces.iter().any(|&piece| self.covers(piece, bounds)) {
+            return Ok(());
+        } else if cube.level == 0 {
+            return (count.fetch_add(1, Relaxed) < MAX_BRICKS).then_some(()).ok_or(BakeError::TooDetailed);
+        }
+        self.progress.advance(0)?;
+        let part = |index| match cube.octant(index) {
+            part if self.cells_in(part) == 0 => Ok(()),
+            part => self.count_bricks(part, &pieces, count),
+        };
+        if cube.level > SERIAL_LEVEL {
+            (0..8).into_par_iter().try_for_each(part)
+        } else {
+            (0..8).try_for_each(part)
+        }
+    }
+
     /// `winding` is that of the cube's first cell.
     fn cube(&self, cube: Cube, candidates: &[Piece], winding: i32) -> Result<Draft, BakeError> {
         let bounds = self.bounds(cube);
-        let pieces: Vec<Piece> =
-            candidates.iter().copied().filter(|&piece| self.is_near(piece, bounds)).collect();
+        let pieces = self.pieces_near(candidates, bounds);
         let draft = if pieces.is_empty() {
             if winding > 0 { Draft::Full } else { Draft::Empty }
         } else if pieces.iter().any(|&piece| self.covers(piece, bounds)) {
             Draft::Full
         } else if cube.level > 0 {
             return self.split(cube, &pieces, winding);
-        } else if self.bricks.fetch_add(1, Relaxed) < MAX_BRICKS {
-            Draft::Brick(Box::new(self.brick(cube, &pieces, winding)))
         } else {
-            return Err(BakeError::TooDetailed);
+            Draft::Brick(Box::new(self.brick(cube, &pieces, winding)))
         };
         self.progress.advance(self.cells_in(cube))?;
         Ok(draft)

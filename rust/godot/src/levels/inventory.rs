@@ -125,13 +125,16 @@ impl KarstInventory {
     #[func(gd_self)]
     fn remove(mut this: Gd<Self>, id: GString, #[opt(default = 1)] count: i64) -> VarDictionary {
         let taken = this.bind_mut().carried.take(&id.to_string(), count);
+        let cause = taken.is_none().then(|| format!("it does not hold {count} of \"{id}\""));
+        this.bind_mut().last_error.note(&cause.unwrap_or_default());
         taken.inspect(|_| _ = emit(&this, "changed", &[])).as_ref().map(describe).unwrap_or_default()
     }
 
     /// Uses up one of a consumable, and returns it for its `stats`. Empty if there is none.
     #[func(gd_self)]
-    fn consume(this: Gd<Self>, id: GString) -> VarDictionary {
+    fn consume(mut this: Gd<Self>, id: GString) -> VarDictionary {
         if !this.bind().stacks_of(&id).any(|stack| stack.item.kind == ItemKind::Consumable) {
+            this.bind_mut().last_error.note(&format!("it holds no consumable \"{id}\""));
             return VarDictionary::new();
         }
         let item = Self::remove(this.clone(), id, 1);
@@ -194,7 +197,7 @@ impl KarstInventory {
         loaded.map(replace).err().unwrap_or(Error::OK)
     }
 
-    /// Why the last `add()` or `load_state()` failed, or nothing if it worked.
+    /// Why the last change failed, or nothing if it worked.
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()

@@ -81,10 +81,35 @@ pub struct NodeName {
 #[serde(rename = "KarstState", deny_unknown_fields)]
 pub struct StateText {
     pub version: u32,
+    /// How far shifts of the origin had moved the world, on land that has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<[f64; 3]>,
     pub body: Option<BodyText>,
     pub debt: Option<(i64, u8)>,
     pub mind: Option<MindText>,
     pub senses: Option<SensesText>,
+}
+
+impl StateText {
+    /// As in a running game, every vector on the blackboard counts as one.
+    pub fn positions(&mut self) -> Vec<&mut Point> {
+        let mut all: Vec<_> = self.body.iter_mut().map(|body| &mut body.position).collect();
+        if let Some(MindText { home, last_known_position, predicted_position, blackboard, .. }) =
+            &mut self.mind
+        {
+            all.extend([home, last_known_position, predicted_position].into_iter().flatten());
+            all.extend(blackboard.values_mut().filter_map(|value| match value {
+                ValueText::Vector(point) => Some(point),
+                _ => None,
+            }));
+        }
+        if let Some(SensesText { contacts, clue, search, .. }) = &mut self.senses {
+            all.extend(contacts.iter_mut().map(|contact| &mut contact.figure.feet));
+            all.extend(clue.iter_mut().map(|(point, _)| point));
+            all.extend(search.iter_mut().map(|(figure, _)| &mut figure.feet));
+        }
+        all
+    }
 }
 
 #[derive(Deserialize, Serialize)]

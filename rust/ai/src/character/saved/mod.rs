@@ -4,7 +4,7 @@ mod format;
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use karst_base::{RonText, TextError, Unparsed, write_ron};
 use serde::Deserialize;
 
@@ -63,7 +63,14 @@ impl From<&FigureText> for Figure {
 
 impl Default for SavedState {
     fn default() -> Self {
-        Self(StateText { version: NEWEST_VERSION, body: None, debt: None, mind: None, senses: None })
+        Self(StateText {
+            version: NEWEST_VERSION,
+            origin: None,
+            body: None,
+            debt: None,
+            mind: None,
+            senses: None,
+        })
     }
 }
 
@@ -76,6 +83,15 @@ impl SavedState {
 
     pub fn text(&self) -> Result<String, String> {
         write_ron(&self.0, 3, false)
+    }
+
+    /// `origin` is how far shifts have moved the world by now. If the state knows of another, its positions follow.
+    pub fn set_origin(&mut self, origin: DVec3) -> Result<(), String> {
+        let then = self.0.origin.replace(origin.into()).map_or(origin, DVec3::from);
+        for position in self.0.positions() {
+            *position = (position.0.as_dvec3() + (origin - then)).as_vec3().to_array().try_into()?;
+        }
+        Ok(())
     }
 
     pub fn placement(&self) -> Option<Placement> {

@@ -13,6 +13,7 @@ use crate::ai::values::{id_of, object_of};
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
 use crate::objects::members;
+use crate::terrain::ProceduralTerrain;
 
 const MAX_TEXT_BYTES: usize = 16 << 20;
 
@@ -38,12 +39,22 @@ impl Member {
     /// Empty after an error. `state` may hold what only the node knows.
     pub fn save(&self, state: SavedState) -> GString {
         let text = self.idle_owner("save").and_then(|owner| {
-            self.fill(&owner, state).text().map_err(|cause| Failure::new(Error::ERR_INVALID_DATA, cause))
+            let mut state = self.fill(&owner, state);
+            self.tell_origin(&owner, &mut state)
+                .and_then(|()| state.text())
+                .map_err(|cause| Failure::new(Error::ERR_INVALID_DATA, cause))
         });
         text.map(|text| GString::from(&text)).unwrap_or_else(|failure| {
             self.report(failure);
             GString::new()
         })
+    }
+
+    fn tell_origin(&self, owner: &Gd<Node>, state: &mut SavedState) -> Result<(), String> {
+        let node =
+            [Some(owner.clone()), self.agent()].into_iter().find_map(|node| node?.try_cast::<Node3D>().ok());
+        let origin = node.and_then(|node| ProceduralTerrain::origin_around(&node));
+        origin.map_or(Ok(()), |origin| state.set_origin(origin))
     }
 
     fn fill(&self, owner: &Gd<Node>, mut state: SavedState) -> SavedState {
@@ -99,8 +110,9 @@ impl Member {
         let invalid =
             |cause: String| Failure::new(Error::ERR_INVALID_DATA, format!("cannot load the state: {cause}"));
         karst_base::check_range("the length of the text", text.len(), 0..=MAX_TEXT_BYTES)?;
-        let state = SavedState::parse(&text.to_string())
+        let mut state = SavedState::parse(&text.to_string())
             .map_err(|cause| Failure::in_file(&"the saved state".into(), cause))?;
+        self.tell_origin(&owner, &mut state).map_err(invalid)?;
         if self.role.looks() && !state.has_senses() {
             return Err(invalid("it was saved from a node without senses".into()));
         }

@@ -3,6 +3,7 @@
 use glam::IVec2;
 use godot::classes::Image;
 use godot::classes::image::Format;
+use godot::global::Error;
 use godot::prelude::*;
 use karst_base::check_range;
 use karst_levels::dungeon::{Kind, Tile, broken_rule};
@@ -12,6 +13,7 @@ use super::output::origin_of;
 use super::settings::Checked;
 use super::{Floor, KarstDungeon};
 use crate::convert::{ToEngine, dictionary};
+use crate::last_error::Failure;
 use crate::levels::seeds::survey;
 use crate::objects::{emit, members};
 
@@ -145,17 +147,20 @@ impl KarstDungeon {
         Self::read(this, |floor, node| floor.tile_at(node, &position).unwrap_or(IVec2::NEG_ONE).engine())
     }
 
-    /// Marks a room as a saved game or a found map has it. Returns whether there is a room in that cell.
+    /// Marks a room as a saved game or a found map has it.
     #[func(gd_self)]
-    fn set_room_visited(mut this: Gd<Self>, cell: Vector2i, visited: bool) -> bool {
+    fn set_room_visited(mut this: Gd<Self>, cell: Vector2i, visited: bool) -> Error {
         let index = Self::read(this.clone(), |floor, _| {
             floor.dungeon.rooms.iter().position(|room| room.planned.cell.engine() == cell)
         });
-        index
-            .inspect(|&index| {
-                this.bind_mut().floor.iter_mut().for_each(|floor| floor.is_visited[index] = visited)
-            })
-            .is_some()
+        if !this.is_instance_valid() {
+            return Error::FAILED;
+        }
+        let mut node = this.bind_mut();
+        let marked = index.zip(node.floor.as_mut()).map(|(index, floor)| floor.is_visited[index] = visited);
+        let missing =
+            || Failure::new(Error::ERR_DOES_NOT_EXIST, format!("there is no room in the cell {cell}"));
+        node.note(marked.ok_or_else(missing)).err().unwrap_or(Error::OK)
     }
 
     /// The plan that a seed would give, without building it: a byte for each cell, row by row. 0 is no room, 1 the start, 2 normal,

@@ -5,10 +5,10 @@ use godot::classes::{Joint3D, World3D};
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::ProceduralTerrain;
+use super::{ProceduralTerrain, TERRAIN_GROUP};
 use crate::convert::{ToEngine, ToGlam, precise};
 use crate::last_error::Failure;
-use crate::objects::{emit, in_editor};
+use crate::objects::{emit, global_transform, in_editor, members};
 use crate::plants::KarstScatter;
 
 /// A shift is a multiple of this many cells, which leaves the low digits of every position as they are.
@@ -27,6 +27,17 @@ impl ProceduralTerrain {
 }
 
 impl ProceduralTerrain {
+    /// How far the shifts that `offset` stands for have moved a node's world. `None` if that has no endless land.
+    pub fn origin_around(node: &Node3D) -> Option<DVec3> {
+        let is_around =
+            |terrain: &Gd<Self>| terrain.bind().endless && terrain.get_world_3d() == node.get_world_3d();
+        let terrain = members::<Self>(TERRAIN_GROUP).into_iter().find(is_around)?;
+        let (offset, cell_size) = (terrain.bind().offset, f64::from(terrain.bind().cell_size as f32));
+        let cells = DVec3::new(offset.x.into(), 0.0, offset.y.into());
+        Some(global_transform(&terrain).transform_vector3(-cells * cell_size))
+            .filter(|origin| origin.is_finite())
+    }
+
     pub(super) fn shift_if_far(this: &Gd<Self>) {
         let distance = this.bind().origin_shift_distance;
         if distance > 0.0
