@@ -177,6 +177,7 @@ func _growth():
 		var terrain = ProceduralTerrain.new()
 		terrain.resolution = Vector2i.ONE * row[0]
 		terrain.cell_size = 1024.0 / row[0]
+		terrain.lod_mode = ProceduralTerrain.LOD_NEVER
 		terrain.collision_enabled = false
 		terrain.layers = [KarstErosionLayer.new()] if row[1] else []
 		var time = _milliseconds(terrain.generate)

@@ -73,8 +73,8 @@ impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Lane<K, T> {
         Some((key, result))
     }
 
-    pub fn has_result(&self) -> bool {
-        !lock(&self.shared.lists).done.is_empty()
+    pub fn untaken(&self) -> usize {
+        lock(&self.shared.lists).done.len()
     }
 }
 
@@ -134,6 +134,6 @@ mod tests {
         release.send(()).unwrap();
         let results = [(); 4].map(|()| next(&lane));
         assert_eq!(results, [(1, Ok(10)), (9, Ok(90)), (8, Err(JobPanicked)), (7, Ok(70))]);
-        assert!(!lane.has_result());
+        assert_eq!(lane.untaken(), 0);
     }
 }

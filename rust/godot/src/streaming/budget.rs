@@ -18,6 +18,8 @@ pub enum Work {
 /// How full the frame's budget may get with each work, so that none starves those after it. The rest is for a step
 /// that takes longer than those before it.
 const SHARES: [f64; 4] = [0.55, 0.65, 0.72, 0.8];
+/// For colliders that are behind. What is seen can wait, but a missing collider stalls a frame.
+const CATCHING_UP: f64 = 0.9;
 
 #[derive(Default)]
 pub struct Budget {
@@ -54,13 +56,12 @@ impl Budget {
     }
 
     /// Repeats `step` while it says that it did something, and another would fit. Every frame has room for one.
-    pub fn steps(&self, work: Work, mut step: impl FnMut() -> bool) {
+    pub fn steps(&self, work: Work, is_behind: bool, mut step: impl FnMut() -> bool) {
         self.turn_page();
         let (longest, limit) = (&self.longest_steps[work as usize], self.limit.get());
         longest.set(longest.get().mul_f64(0.9));
-        while !self.has_stepped.get()
-            || self.spent.get() + longest.get() < limit.mul_f64(SHARES[work as usize])
-        {
+        let share = if is_behind { CATCHING_UP } else { SHARES[work as usize] };
+        while !self.has_stepped.get() || self.spent.get() + longest.get() < limit.mul_f64(share) {
             let before = self.spent.get();
             if !self.spend(&mut step) {
                 return;

@@ -10,6 +10,7 @@ use super::works::{Maker, Members, Site, Works, free};
 
 /// The seconds between two looks ahead.
 const LOOK_INTERVAL: f64 = 0.06;
+const BACKLOG: usize = 4;
 
 pub struct Solids<M: Maker> {
     footing: Footing<Members<M::Kept>>,
@@ -74,6 +75,11 @@ impl<M: Maker> Solids<M> {
         if self.since_look >= LOOK_INTERVAL {
             self.works.wish(&self.footing.look(movers, std::mem::take(&mut self.since_look)));
         }
+    }
+
+    /// Whether the main thread is falling behind the workers, which would end in a stall.
+    pub fn is_behind(&self) -> bool {
+        self.works.backlog() >= BACKLOG
     }
 
     /// Returns whether there was anything to do.

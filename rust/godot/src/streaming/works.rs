@@ -111,7 +111,12 @@ impl<M: Maker> Works<M> {
     }
 
     pub fn has_work(&self) -> bool {
-        self.building.is_some() || self.lane.has_result()
+        self.building.is_some() || self.backlog() > 0
+    }
+
+    /// The tiles that workers have finished, and that wait for the main thread.
+    pub fn backlog(&self) -> usize {
+        self.lane.untaken()
     }
 
     /// Adds one part. Returns a tile once it has all of its own.

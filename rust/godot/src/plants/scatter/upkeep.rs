@@ -35,10 +35,11 @@ impl KarstScatter {
                 Self::lend(&this, |node| &mut node.stand, |stand| stand.look(&viewers, seconds));
             }
         });
-        outlook.budget.steps(Work::Obstacles, || {
+        let is_behind = Self::lend(&this, |node| &mut node.obstacles, |obstacles| obstacles.is_behind());
+        outlook.budget.steps(Work::Obstacles, is_behind == Some(true), || {
             Self::lend(&this, |node| &mut node.obstacles, Obstacles::step) == Some(true)
         });
-        outlook.budget.steps(Work::Stand, || {
+        outlook.budget.steps(Work::Stand, false, || {
             let change = Self::lend(&this, |node| &mut node.stand, Stand::step).flatten();
             change.map(|change| Self::announce(&this, change)).is_some()
         });

@@ -118,10 +118,11 @@ impl ProceduralTerrain {
                 },
             );
         });
-        outlook.budget.steps(Work::Ground, || {
+        let is_behind = Self::lend(&this, |node| &mut node.ground, |ground| ground.is_behind()) == Some(true);
+        outlook.budget.steps(Work::Ground, is_behind, || {
             Self::lend(&this, |node| &mut node.ground, |ground| ground.step()) == Some(true)
         });
-        outlook.budget.steps(Work::Chunks, || {
+        outlook.budget.steps(Work::Chunks, false, || {
             let change = Self::lend(&this, |node| &mut node.chunks, |chunks| chunks.step()).flatten();
             change.map(|change| Self::announce(&this, [change])).is_some()
         });
