@@ -31,6 +31,14 @@ func values_of(type, current = null):
 	return makers[type][0].map(makers[type][1]) if type in makers else []
 
 
+## A bare name as the path of a file would be written into the project.
+func values_for(property, current):
+	var values = values_of(property.type, current)
+	if current is String and current.begins_with("user://"):
+		return values.map(func(it): return "user://" + it if it else it)
+	return values
+
+
 ## Full of nulls, or of whatever else is empty.
 func resized(array, count):
 	var copy = array.duplicate() if array else []
@@ -57,7 +65,7 @@ func use(type, object):
 func try_values(type, properties = {}):
 	var sample = make(type)
 	for property in Api.properties(type).filter(is_settable.bind(type)):
-		for value in values_of(property.type, sample.get(property.name)):
+		for value in values_for(property, sample.get(property.name)):
 			note_case("%s.%s = %s" % [type, property.name, str(value).left(30)])
 			var object = with(make(type), properties)
 			object.set(property.name, value)
@@ -86,7 +94,7 @@ func test_any_property_may_change_while_its_node_is_at_work():
 		for property in Api.properties(type).filter(is_settable.bind(type)):
 			var object = make(type)
 			stage_with(type, object)
-			for value in values_of(property.type, sample.get(property.name)):
+			for value in values_for(property, sample.get(property.name)):
 				await frames(1)
 				note_case("%s.%s becomes %s" % [type, property.name, str(value).left(30)])
 				object.set(property.name, value)
