@@ -176,3 +176,30 @@ func test_bad_settings_are_named_and_those_from_before_stay():
 		scatter.set(mistake[0], before)
 	check_equal(scatter.get_transforms(AABB(Vector3.ZERO, Vector3.ONE * 1e6)), [])
 	check_contains(scatter.get_last_error(), "in the area")
+
+
+func test_it_says_once_when_all_in_view_is_there():
+	var terrain = endless()
+	var camera = add_camera()
+	var scatter = scatter_on(terrain, {meshes = boxes()})
+	var heard = record(scatter, ["streaming_finished"])
+	await frames(5)
+	check_equal(heard.size(), 1)
+	camera.position = Vector3(5000, 0, 0)
+	await worker_done(func(): return heard.size() == 2)
+	var there = scatter.get_instance_count()
+	scatter.finish_streaming()
+	await frames(5)
+	check(there > 50)
+	check_equal([scatter.get_instance_count(), heard.size()], [there, 2])
+	with(scatter, {seed = 3}).generate()
+	await frames(5)
+	check_equal(heard.size(), 3)
+
+
+func test_it_grows_a_sample_that_would_not_grow_by_itself():
+	var scatter = scatter_on(endless())
+	var plant = with(KarstLSystem.new(), {generate_on_ready = false, seed = 4})
+	scatter.add_child(plant)
+	await frames(1)
+	check(batches(scatter)[0].multimesh.mesh == plant.get_mesh())

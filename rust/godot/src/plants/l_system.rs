@@ -43,6 +43,10 @@ pub struct KarstLSystem {
     #[export(range = (1.0, 4_000_000.0, 1.0))]
     #[init(val = PlantSettings::default().max_symbols)]
     max_symbols: i64,
+    /// Turn this off to call `generate()` or `generate_async()` yourself. The editor previews it either way.
+    #[export]
+    #[init(val = true)]
+    generate_on_ready: bool,
 
     /// Of a turn that has no parameter.
     #[export_group(name = "Turtle")]
@@ -135,7 +139,7 @@ impl INode3D for KarstLSystem {
             Node3DNotification::ENTER_TREE | Node3DNotification::EXTENSION_RELOADED => {
                 self.base_mut().set_process_internal(in_editor())
             }
-            Node3DNotification::READY if !in_editor() && is_due(self) => {
+            Node3DNotification::READY if !in_editor() && self.generate_on_ready && is_due(self) => {
                 unborrowed(self, Self::generate);
             }
             Node3DNotification::INTERNAL_PROCESS if in_editor() && is_due(self) => {
@@ -227,9 +231,9 @@ impl KarstLSystem {
         PRESETS.iter().map(|(name, ..)| GString::from(*name)).collect()
     }
 
-    /// With the surfaces `Wood` and `Leaves`, as far as it has them. It grows first if it never has.
+    /// With the surfaces `Wood` and `Leaves`, as far as it has them. With `generate_on_ready`, it grows first if it never has.
     #[func(gd_self)]
-    pub fn get_mesh(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
+    fn get_mesh(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
         Self::read(this, |_, mesh| Some(mesh.clone()))
     }
 
@@ -296,9 +300,21 @@ impl KarstLSystem {
         self.tried.insert(self.wanted()).0.clone()
     }
 
-    fn read<T: Default>(this: Gd<Self>, read: impl FnOnce(&Plant, &Gd<ArrayMesh>) -> T) -> T {
+    fn grow_once(this: &Gd<Self>) {
         if this.bind().tried.is_none() {
             Self::generate(this.clone());
+        }
+    }
+
+    /// A scatter needs it, whatever `generate_on_ready` says.
+    pub fn mesh_as_sample(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
+        Self::grow_once(&this);
+        this.is_instance_valid().then(|| Self::get_mesh(this))?
+    }
+
+    fn read<T: Default>(this: Gd<Self>, read: impl FnOnce(&Plant, &Gd<ArrayMesh>) -> T) -> T {
+        if this.bind().generate_on_ready || in_editor() {
+            Self::grow_once(&this);
         }
         this.is_instance_valid()
             .then(|| this.bind().grown.as_ref().map(|(plant, mesh)| read(plant, mesh)))

@@ -55,6 +55,10 @@ pub struct KarstDungeon {
     #[export]
     #[init(val = StringName::from("player"))]
     target_group: StringName,
+    /// Turn this off to call `generate()` yourself. The editor previews it either way.
+    #[export]
+    #[init(val = true)]
+    generate_on_ready: bool,
 
     /// Columns and rows of rooms, up to 64 of each.
     #[export_group(name = "Plan")]
@@ -189,7 +193,7 @@ pub struct KarstDungeon {
 impl INode3D for KarstDungeon {
     fn on_notification(&mut self, what: Node3DNotification) {
         use Node3DNotification as Note;
-        let is_due = |node: &Self| node.tried.as_ref() != Some(&node.describe());
+        let is_due = |node: &Self| node.starts_itself() && node.tried.as_ref() != Some(&node.describe());
         match what {
             Note::ENTER_TREE | Note::EXTENSION_RELOADED | Note::EXIT_TREE => {
                 let is_in_tree = what != Note::EXIT_TREE && self.base().is_inside_tree();
@@ -286,6 +290,10 @@ impl KarstDungeon {
 
     fn note<T>(&mut self, outcome: Result<T, Failure>) -> Result<T, Error> {
         self.last_error.settle("KarstDungeon", outcome)
+    }
+
+    fn starts_itself(&self) -> bool {
+        self.generate_on_ready || in_editor()
     }
 
     fn take_back(&mut self) {

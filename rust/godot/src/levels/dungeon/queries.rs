@@ -233,9 +233,9 @@ impl KarstDungeon {
 }
 
 impl KarstDungeon {
-    /// It generates first if it has never tried.
+    /// It generates first if it has never tried, and would by itself.
     fn read<T: Default>(this: Gd<Self>, read: impl FnOnce(&Floor, &Node3D) -> T) -> T {
-        if this.bind().tried.is_none() {
+        if this.bind().tried.is_none() && this.bind().starts_itself() {
             Self::generate(this.clone());
         }
         this.is_instance_valid()

@@ -62,6 +62,10 @@ pub struct KarstPlatformLevel {
     #[export]
     #[init(val = StringName::from("player"))]
     target_group: StringName,
+    /// Turn this off to call `generate()` yourself. The editor previews it either way.
+    #[export]
+    #[init(val = true)]
+    generate_on_ready: bool,
 
     /// Your own rooms and spawns, from a `.ron` file. Without any, it uses Karst's.
     #[export_group(name = "Rooms")]
@@ -164,7 +168,7 @@ impl INode2D for KarstPlatformLevel {
             // So that no scene saves the generated cells.
             Note::EDITOR_PRE_SAVE => self.take_back(),
             Note::READY | Note::INTERNAL_PROCESS if what == Note::READY || in_editor() => {
-                let is_due = self.tried.as_ref() != Some(&self.describe());
+                let is_due = self.starts_itself() && self.tried.as_ref() != Some(&self.describe());
                 unborrowed(self, |this| {
                     if is_due {
                         Self::generate(this);
@@ -234,6 +238,10 @@ impl KarstPlatformLevel {
 }
 
 impl KarstPlatformLevel {
+    fn starts_itself(&self) -> bool {
+        self.generate_on_ready || in_editor()
+    }
+
     fn take_back(&mut self) {
         std::mem::take(&mut self.written).undo();
         self.tried = None;

@@ -179,9 +179,9 @@ impl KarstPlatformLevel {
 }
 
 impl KarstPlatformLevel {
-    /// It generates first if it has never tried.
+    /// It generates first if it has never tried, and would by itself.
     fn read<T: Default>(this: Gd<Self>, read: impl FnOnce(&Built) -> T) -> T {
-        if this.bind().tried.is_none() {
+        if this.bind().tried.is_none() && this.bind().starts_itself() {
             Self::generate(this.clone());
         }
         this.is_instance_valid().then(|| this.bind().built.as_ref().map(read)).flatten().unwrap_or_default()

@@ -134,6 +134,7 @@ pub struct KarstScatter {
     obstacles: Option<Obstacles>,
     revision: u64,
     has_ticked: bool,
+    was_streaming: bool,
     default_tree: Option<Gd<Mesh>>,
     pictures: Pictures,
     last_error: LastError,
@@ -190,6 +191,10 @@ impl KarstScatter {
     /// One of `scenes` is in the tree. Its `id` is the same on every visit, so that a game can remember what became of it.
     #[signal]
     fn scene_placed(node: Gd<Node3D>, id: i64);
+
+    /// All that should be in view is there, after some were missing or after placing anew.
+    #[signal]
+    fn streaming_finished();
 
     /// Places all that is in view now, by the current properties. On an error, those from before stay.
     #[func(gd_self)]

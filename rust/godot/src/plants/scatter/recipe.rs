@@ -54,7 +54,7 @@ impl Kinds {
         for sample in Self::samples(scatter) {
             let (mesh, material) = match sample.clone().try_cast::<MeshInstance3D>() {
                 Ok(view) => (view.get_mesh(), view.get_material_override()),
-                Err(plant) => (KarstLSystem::get_mesh(plant.cast()).map(Gd::upcast), None),
+                Err(plant) => (KarstLSystem::mesh_as_sample(plant.cast()).map(Gd::upcast), None),
             };
             let basis = sample.get_transform().glam().matrix3.as_mat3();
             kinds.extend(mesh.filter(|_| basis.is_finite()).map(|mesh| Kind::Mesh(mesh, material, basis)));

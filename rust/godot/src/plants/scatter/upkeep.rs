@@ -43,6 +43,7 @@ impl KarstScatter {
             let change = Self::lend(&this, |node| &mut node.stand, Stand::step).flatten();
             change.map(|change| Self::announce(&this, change)).is_some()
         });
+        Self::note_completion(this);
     }
 
     #[func(gd_self)]
@@ -186,7 +187,17 @@ impl KarstScatter {
         let mut node = this.bind_mut();
         (node.stand, node.obstacles, node.recipe, node.revision) =
             (Some(stand), obstacles, Some(recipe), node.revision + 1);
+        node.was_streaming = true;
         node.last_error.clear();
+    }
+
+    fn note_completion(mut this: Gd<Self>) {
+        if this.is_instance_valid() {
+            let is_streaming = this.bind().is_streaming();
+            if std::mem::replace(&mut this.bind_mut().was_streaming, is_streaming) && !is_streaming {
+                emit(&this, "streaming_finished", &[]);
+            }
+        }
     }
 
     /// Follows the terrain's transform and origin.
