@@ -67,6 +67,16 @@ func worker_done(condition):
 		await get_tree().process_frame
 
 
+func load_on_a_thread(path):
+	ResourceLoader.load_threaded_request(path, "", true, ResourceLoader.CACHE_MODE_IGNORE)
+	while ResourceLoader.load_threaded_get_status(path) == ResourceLoader.THREAD_LOAD_IN_PROGRESS:
+		OS.delay_msec(2)
+		await get_tree().process_frame
+	# Godot leaks its token of the load if the result is taken before the thread has let go of that.
+	OS.delay_msec(200)
+	return ResourceLoader.load_threaded_get(path)
+
+
 func with(object, properties):
 	for key in properties:
 		assert(key in object, "there is no property %s" % key)

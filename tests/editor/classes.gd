@@ -98,8 +98,7 @@ func test_every_property_survives_a_scene_file_however_it_is_loaded():
 	for extension in ["tscn", "scn"]:
 		var path = "user://classes." + extension
 		check_equal(ResourceSaver.save(scene, path), OK)
-		ResourceLoader.load_threaded_request(path, "", true, ResourceLoader.CACHE_MODE_IGNORE)
-		var threaded = ResourceLoader.load_threaded_get(path)
+		var threaded = await load_on_a_thread(path)
 		for loaded in [threaded, ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_IGNORE)]:
 			var copy = loaded.instantiate()
 			for child in root.get_children():

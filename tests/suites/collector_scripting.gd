@@ -150,7 +150,6 @@ func test_a_saved_scene_keeps_its_settings_and_loads_on_a_thread():
 	packed.pack(scene)
 	ResourceSaver.save(packed, "user://saved.tscn")
 	check(FileAccess.get_file_as_bytes("user://saved.tscn").size() < 1200)
-	ResourceLoader.load_threaded_request("user://saved.tscn")
-	var copy = add(ResourceLoader.load_threaded_get("user://saved.tscn").instantiate())
+	var copy = add((await load_on_a_thread("user://saved.tscn")).instantiate())
 	check_equal(copy.get_child(0).nav_grid, copy.get_child(1))
 	check_equal(copy.get_child(0).annoyance_level, DebtCollectorAI.ANNOYANCE_ANGRY)
