@@ -68,7 +68,7 @@ fn parse_counts(line: &str) -> Option<(u32, u32)> {
     passed.parse().ok().zip(failed.parse().ok())
 }
 
-fn runner(godot: &Godot, project: &Path, engine_options: &[&str], folder: &str, filter: &str) -> Command {
+pub fn runner(godot: &Godot, project: &Path, engine_options: &[&str], folder: &str, filter: &str) -> Command {
     let mut command = godot.headless(project);
     command.args(engine_options).args(["res://runner.tscn", "--", folder]).arg(format!("--only={filter}"));
     command

@@ -331,7 +331,7 @@ impl ProceduralTerrain {
     #[signal]
     fn origin_shifted(by: Vector3);
 
-    /// New land is in place, with its collider.
+    /// New land is in place, with its collider. Land in chunks builds its whole mesh for a listener, which is slow if it is large.
     #[signal]
     fn generated(mesh: Gd<ArrayMesh>, heightmap: Gd<Image>);
 
