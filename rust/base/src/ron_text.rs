@@ -42,11 +42,9 @@ impl<'a> RonText<'a> {
 
     /// The name before its first bracket, which says what kind of file it is.
     pub fn title(self) -> &'a str {
-        let mut rest = self.0.trim_start();
-        while let Some(end) =
-            [("//", "\n"), ("/*", "*/"), ("#!", "]")].iter().find(|(start, _)| rest.starts_with(start))
-        {
-            rest = rest.split_once(end.1).map_or("", |(_, after)| after).trim_start();
+        let mut rest = skip_comments(self.0);
+        while rest.starts_with('#') {
+            rest = skip_comments(rest.split_once(']').map_or("", |(_, after)| after));
         }
         rest.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or_default()
     }
@@ -109,6 +107,29 @@ impl<'a> RonText<'a> {
     }
 }
 
+/// The text after any leading space and comments. RON's block comments nest.
+fn skip_comments(text: &str) -> &str {
+    let mut rest = text;
+    let mut depth = 0_usize;
+    loop {
+        rest = rest.trim_start();
+        let skipped = if rest.starts_with("/*") {
+            depth += 1;
+            2
+        } else if depth > 0 && rest.starts_with("*/") {
+            depth -= 1;
+            2
+        } else if depth == 0 && rest.starts_with("//") {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if let Some(letter) = rest.chars().next().filter(|_| depth > 0) {
+            letter.len_utf8()
+        } else {
+            return rest;
+        };
+        rest = &rest[skipped..];
+    }
+}
+
 /// Text that [`RonText`] reads back, with a line for each value down to `depth`.
 pub fn write_ron(value: &impl Serialize, depth: usize, flat_variants: bool) -> Result<String, String> {
     let plain = RonText::new("");
@@ -151,6 +172,16 @@ mod tests {
         let error = read("(\n  inner: /* note */ (wdth: 3),\n)").unwrap_err();
         assert_eq!((error.line, error.column), (2, 22));
         assert!(error.message.contains("wdth") && error.message.contains("width"), "{error}");
+    }
+
+    #[test]
+    fn the_title_is_found_behind_nested_comments_and_attributes() {
+        for start in ["/* a /* é */ Old( */", "// /*\n/**/ /* // */", "#![enable(implicit_some)] /*/**/*/\n"]
+        {
+            let text = format!("{start} Loot(version: 1)");
+            assert!(RonText::new(&text).of_kind("Loot", 1).is_ok(), "{text}");
+        }
+        assert_eq!(RonText::new("/* /* */ Loot(version: 1)").title(), "");
     }
 
     #[test]
