@@ -46,3 +46,11 @@ func test_a_plant_follows_its_settings_and_its_preset_can_be_undone():
 	await worker_done(func(): return plant.get_mesh().get_surface_count() == 2)
 	await frames(5)
 	check_equal([heard.size(), plant.get_child_count(true)], [3, 1])
+
+
+func test_an_export_for_hterrain_says_what_would_not_fit():
+	var panel = load("res://addons/karst/editor/terrain/panel.gd")
+	check_equal(panel.export_advice("land.raw", Vector2i(513, 513)), "")
+	check_contains(panel.export_advice("land.RAW", Vector2i(512, 512)), "513 by 513")
+	check_contains(panel.export_advice("land.raw", Vector2i(1025, 513)), "1025 by 1025")
+	check_contains(panel.export_advice("land.png", Vector2i(513, 513)), "8-bit")

@@ -42,6 +42,21 @@ static func write(path: String, terrain: ProceduralTerrain, method: StringName) 
 		var size_text: String = "%d by %d" % [terrain.resolution.x, terrain.resolution.y]
 		var heights: Vector2 = terrain.get_height_range()
 		print("Exported %s heights, from %s m to %s m." % [size_text, heights.x, heights.y])
+		var advice: String = export_advice(path, terrain.resolution)
+		if not advice.is_empty():
+			print(advice)
+
+
+## What stands in the way of using an exported file in another addon, if anything does.
+static func export_advice(path: String, resolution: Vector2i) -> String:
+	var extension: String = path.get_extension().to_lower()
+	if extension == "png":
+		return "Godot, and so HTerrain, reads this PNG as 8-bit. For them, export EXR or RAW."
+	var cells: int = resolution.x - 1
+	if extension == "raw" and (resolution.x != resolution.y or nearest_po2(cells) != cells):
+		var side: int = nearest_po2(maxi(resolution.x, resolution.y) - 1) + 1
+		return "HTerrain wants a square with sides of 2ⁿ + 1, such as %d by %d." % [side, side]
+	return ""
 
 
 func _on_preset_chosen(id: int) -> void:
@@ -52,7 +67,12 @@ func _on_preset_chosen(id: int) -> void:
 
 
 func _ask_to_export() -> void:
-	var filters: PackedStringArray = ["*.exr;Metres", "*.png;16-bit levels", "*.r16;16-bit levels"]
+	var filters: PackedStringArray = [
+		"*.exr;Metres, for Terrain3D or HTerrain",
+		"*.r16;16-bit levels, for Terrain3D",
+		"*.raw;16-bit levels, for HTerrain",
+		"*.png;16-bit levels, which Godot reads as 8-bit",
+	]
 	var dialog: EditorFileDialog = _ask_to_write("Export Heights", filters, &"export_heightmap")
 	var file: String = dialog.current_file
 	dialog.access = EditorFileDialog.ACCESS_FILESYSTEM
