@@ -56,11 +56,15 @@ func _has_its_maps():
 	var heights = terrain.generate_heightmap()
 	terrain.free()
 	var map = KarstElevationMap.new()
+	map.ground_unit = KarstElevationMap.GROUND_UNIT_METERS
 	map.load_file("res://GRID.ASC")
 	var is_texture = load("res://mask.png") is Texture2D
-	var is_map = load("res://heights.png").get_size() == Vector2i(2, 2)
+	var is_map = (
+		load("res://heights.png").get_size() == Vector2i(2, 2)
+		and load("res://N10E020.hgt.gz").get_height_range().x == 1028.0
+	)
 	var has_grid = map.get_image().get_pixel(1, 1).r == 4.0
-	for file in ["res://backup.zip", "res://addons/karst/editor/tools.gdc"]:
+	for file in ["res://backup.zip", "res://backup.gz", "res://addons/karst/editor/tools.gdc"]:
 		if OS.has_feature("template") and FileAccess.file_exists(file):
 			push_error(file + " was exported")
 	if ClassDB.class_exists("KarstProbe") == OS.has_feature("template"):

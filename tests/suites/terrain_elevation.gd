@@ -27,6 +27,55 @@ func test_every_public_file_matches_its_published_figures():
 		check(row[6] == "void" or image.get_pixel(10, 20).r == float(row[6]), row[0])
 
 
+func test_every_variant_of_one_landscape_gives_the_same_ground():
+	var table = public_file("elevation/variants/expected.tsv")
+	if table.is_empty():
+		return
+	for line in FileAccess.get_file_as_string(table).strip_edges().split("\n").slice(1):
+		var row = line.split("\t")
+		var map = loaded(table.get_base_dir().path_join(row[0]))
+		check_near(map.get_height_range().x, float(row[1]), 0.1, row[0])
+		check_near(map.get_height_range().y, float(row[2]), 0.1, row[0])
+		check_equal(map.get_void_count(), int(row[3]), row[0])
+		check_near(map.get_ground_size().x / (map.get_size().x - 1), float(row[4]), 0.01, row[0])
+
+
+func test_a_projection_file_counts_and_is_kept_with_the_map():
+	write_file("plot.prj", 'PROJCS["Plot",PROJECTION["Transverse_Mercator"],UNIT["Foot",0.3048]]')
+	ResourceSaver.save(loaded(write_file("plot.asc", GRID)), "user://plot.tres")
+	DirAccess.remove_absolute("user://plot.prj")
+	var map = load("user://plot.tres")
+	check_near(map.get_ground_size().x, 60 * 0.3048, 0.001)
+	check_near(map.get_height_range().y, 6 * 0.3048, 0.001)
+	check_contains(map.get_assumptions()[0], "height_unit")
+	map.height_unit = KarstElevationMap.HEIGHT_UNIT_METERS
+	check_equal([map.get_height_range().y, map.get_assumptions().size()], [6.0, 0])
+
+
+func test_a_grid_without_a_unit_says_what_was_assumed():
+	var map = loaded(write_file("points.xyz", "x,y,z\n0,0,5\n2,0,6\n0,2,7\n2,2,8\n"))
+	check_equal([map.get_ground_size(), map.get_image().get_pixel(1, 0).r], [Vector2(2, 2), 8.0])
+	check_contains(map.get_assumptions()[0], "taken as metres")
+	map.ground_unit = KarstElevationMap.GROUND_UNIT_FEET
+	check_near(map.get_ground_size().x, 0.6096, 0.001)
+
+
+func test_heights_in_colours_are_unpacked():
+	var tile = Image.create_empty(64, 64, false, Image.FORMAT_RGB8)
+	for x in 64:
+		var decimetres = 100_000 + 30_000 + 50 * x
+		tile.fill_rect(Rect2i(x, 0, 1, 64), Color.hex(decimetres << 8 | 255))
+	tile.save_png("user://tile.png")
+	check_equal(loaded("user://tile.png").get_height_range(), Vector2(3000, 3315))
+
+
+func test_a_height_range_stretches_floats_from_0_to_1():
+	var fractions = PackedFloat32Array([0, 1, 0, 1]).to_byte_array()
+	FileAccess.open("user://fractions.r32", FileAccess.WRITE).store_buffer(fractions)
+	var terrain = terrain_of(loaded("user://fractions.r32"), {height_range = Vector2(0, 80)})
+	check_near(terrain.get_height_range().y - terrain.get_height_range().x, 80.0, 1.0)
+
+
 func test_a_bad_file_is_named_and_the_samples_stay():
 	var map = loaded(write_file("good.asc", GRID))
 	for row in [

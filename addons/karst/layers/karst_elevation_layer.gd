@@ -20,7 +20,8 @@ enum {
 @export_range(0.0, 10.0, 0.01, "or_less", "or_greater") var exaggeration: float = 1.0
 ## Sea level is at the node's height. Otherwise the lowest ground of a real place is.
 @export var keeps_altitude: bool = false
-## The heights of black and white in a PNG or RAW file. While both are the same, Karst chooses.
+## The heights of black and white in a PNG or RAW file, or of 0 and 1 in a file of floats between
+## those. While both are the same, Karst chooses.
 @export_custom(PROPERTY_HINT_NONE, "suffix:m") var height_range: Vector2 = Vector2.ZERO
 
 

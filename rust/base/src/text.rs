@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
 /// A mistake at a place in a text. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}, column {column}: {message}")]
@@ -28,30 +30,15 @@ impl TextError {
 /// Reads UTF-8 or UTF-16, or failing those Windows-1252, without the byte-order mark and with
 /// every line ending in `\n`.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, 1..=255, 0, ..] => decode_utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, 0, 1..=255, ..] => decode_utf16(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] => String::from_utf8_lossy(rest),
-        _ => std::str::from_utf8(bytes).map_or_else(|_| decode_windows_1252(bytes), Cow::Borrowed),
+    // A byte-order mark overrides this choice. Released projects rely on it for files without one.
+    let unmarked = match bytes {
+        [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
     };
+    let (text, ..) = unmarked.decode(bytes);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, str> {
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    char::decode_utf16(units).map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-}
-
-fn decode_windows_1252(bytes: &[u8]) -> Cow<'static, str> {
-    // Elsewhere the code page equals Unicode.
-    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-    let letter = |byte: u8| match byte {
-        0x80..=0x9F => FROM_0X80.chars().nth(usize::from(byte - 0x80)),
-        _ => Some(char::from(byte)),
-    };
-    bytes.iter().copied().filter_map(letter).collect()
 }
 
 #[cfg(test)]

@@ -21,6 +21,10 @@ fn frozen(names: &[&str]) -> Vec<Vec<u8>> {
     names.iter().map(|name| file(&format!("tests/frozen/{name}"))).collect()
 }
 
+fn from_gdal(names: &[&str]) -> Vec<Vec<u8>> {
+    names.iter().map(|name| file(&format!("rust/terrain/tests/elevation_samples/{name}"))).collect()
+}
+
 macro_rules! formats {
     ($($module:ident::$name:ident: $samples:expr;)*) => {
         &[$(Format { name: stringify!($name), samples: || $samples, open: $module::$name }),*]
@@ -42,7 +46,10 @@ pub const FORMATS: &[Format] = formats! {
     terrain::preset: frozen(&["preset.ron"]);
     terrain::plant: frozen(&["plant.txt"]);
     terrain::ascii: frozen(&["heights.asc"]);
-    terrain::tiff: frozen(&["heights.tif"]);
+    terrain::tiff: [frozen(&["heights.tif"]), from_gdal(&["mask.tif", "zstd.tif", "lzw.tif", "bits_11.tif", "mercator_custom.tif"])].concat();
+    terrain::xyz: vec![b"x,y,z\n0,0,1\n2,0,2\n0,2,3\n2,2,4\n".into()];
+    terrain::any_raw: frozen(&["heights.r16"]);
+    terrain::sidecar: from_gdal(&["mercator.prj", "world_file.tfw", "baseline.tif.aux.xml"]);
     terrain::png: frozen(&["heights.png"]);
     terrain::exr: frozen(&["heights.exr"]);
     terrain::raw: frozen(&["heights.r16"]);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::IVec2;
 use karst_base::{Progress, decode_text};
-use karst_terrain::elevation::{Elevation, Hints};
+use karst_terrain::elevation::{Elevation, Hints, Sidecars};
 use karst_terrain::fields::Source;
 use karst_terrain::layers::{ElevationLayer, LayerKind, Stages};
 use karst_terrain::plants::PlantSettings;
@@ -53,4 +53,17 @@ macro_rules! elevation_files {
     };
 }
 
-elevation_files!(ascii: "a.asc", tiff: "a.tif", png: "a.png", exr: "a.exr", raw: "a.r16", zip: "a.zip");
+elevation_files!(ascii: "a.asc", tiff: "a.tif", png: "a.png", exr: "a.exr", raw: "a.r16", zip: "a.zip", xyz: "a.xyz", any_raw: "a.raw");
+
+/// The bytes stand beside a sound grid, as each kind of sidecar in turn.
+pub fn sidecar(bytes: &[u8]) -> Option<()> {
+    let is_understood = |extension: &str| {
+        let sidecars = Sidecars([(extension.into(), bytes.into())].into());
+        let map =
+            Elevation::read_with_sidecars(b"ncols 2 nrows 2 1 2 3 4", "a.asc", &sidecars, &Hints::default());
+        let Ok(map) = map else { return false };
+        assert!(map.samples.values.iter().all(|height| height.is_finite()));
+        map.assumptions.is_empty()
+    };
+    ["prj", "wld", "aux.xml"].map(is_understood).contains(&true).then_some(())
+}

@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use glam::{DVec2, IVec2, USizeVec2};
 use karst_base::Progress;
-use karst_terrain::elevation::{Elevation, Hints, MAX_FILE_BYTES};
+use karst_terrain::elevation::{Elevation, Hints, MAX_FILE_BYTES, Sidecars};
 use karst_terrain::fields::Source;
 use karst_terrain::layers::{ElevationLayer, ElevationScale, LayerKind, LearnedLayer, Stages};
 use karst_terrain::learned::{self, TerrainModel};
@@ -46,9 +46,18 @@ pub fn elevation(
 ) -> Result<()> {
     let read = || {
         ensure!(std::fs::metadata(path)?.len() <= MAX_FILE_BYTES, "it is larger than {MAX_FILE_BYTES} bytes");
-        Ok(Elevation::read(&std::fs::read(path)?, path, &Hints { raw_width, ..Hints::default() })?)
+        let sidecars = Sidecars::beside(path, |path| {
+            std::fs::exists(path).is_ok_and(|exists| exists).then(|| std::fs::read(path))
+        })?;
+        Ok(Elevation::read_with_sidecars(
+            &std::fs::read(path)?,
+            path,
+            &sidecars,
+            &Hints { raw_width, ..Hints::default() },
+        )?)
     };
     let map = read().with_context(|| format!("cannot read {path}"))?;
+    map.assumptions.iter().for_each(|assumption| eprintln!("warning: {path}: {assumption}"));
     let spacing = match map.spacing {
         Some(spacing) => spacing,
         None if cell_size > 0.0 => DVec2::splat(cell_size),

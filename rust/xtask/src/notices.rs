@@ -16,6 +16,9 @@ https://mozilla.org/MPL/2.0/.
 
 The mountain and hill models were trained on elevation data from the Shuttle Radar Topography Mission
 of NASA and the USGS, which is in the public domain.
+
+The units and projections of coordinate systems come from the EPSG Geodetic Parameter Dataset, which the
+International Association of Oil & Gas Producers owns, by way of PROJ. Its terms are at https://epsg.org/terms-of-use.html.
 ";
 
 pub fn third_party() -> Result<String> {

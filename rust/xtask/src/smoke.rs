@@ -6,6 +6,8 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use crate::engine::Godot;
 use crate::process::Echo;
@@ -13,13 +15,18 @@ use crate::{addon, process, root};
 
 const CLOSING: &str = "smoke test passed";
 
-/// A zipped SRTM tile that is 1,028 m high, and a zip that is none of Karst's business.
+/// An SRTM tile that is 1,028 m high, in a zip and in a gzip, and archives that are none of Karst's business.
 fn write_elevation_files(project: &Path) -> Result<()> {
+    let tile = vec![4; 2 * 1201 * 1201];
     let mut zip = zip::ZipWriter::new(fs::File::create(project.join("N10E020.hgt.zip"))?);
     zip.start_file("N10E020.hgt", zip::write::SimpleFileOptions::default())?;
-    zip.write_all(&vec![4; 2 * 1201 * 1201])?;
+    zip.write_all(&tile)?;
     zip.finish()?;
+    let mut gzip = GzEncoder::new(fs::File::create(project.join("N10E020.hgt.gz"))?, Compression::fast());
+    gzip.write_all(&tile)?;
+    gzip.finish()?;
     fs::copy(project.join("N10E020.hgt.zip"), project.join("backup.zip"))?;
+    fs::copy(project.join("N10E020.hgt.gz"), project.join("backup.gz"))?;
     Ok(())
 }
 

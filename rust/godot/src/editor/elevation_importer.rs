@@ -8,9 +8,23 @@ use godot::prelude::*;
 
 use crate::terrain::KarstElevationMap;
 
-const EXTENSIONS: [&str; 10] = ["hgt", "hgt.zip", "tif", "tiff", "asc", "raw", "r16", "r32", "png", "exr"];
-/// The map's properties that the Import dock sets.
-const OPTIONS: [&str; 3] = ["raw_width", "raw_byte_order", "latitude"];
+const EXTENSIONS: [&str; 16] = [
+    "hgt", "hgt.zip", "hgt.gz", "tif", "tiff", "tif.gz", "asc", "asc.gz", "xyz", "xyz.gz", "raw", "r8",
+    "r16", "r32", "png", "exr",
+];
+const ARCHIVES: [&str; 2] = ["zip", "gz"];
+const RAW_FILES: &[&str] = &["raw", "r8", "r16", "r32"];
+/// The map's properties that the Import dock sets, each with the extensions that it is shown for. None stands for all.
+const OPTIONS: [(&str, &[&str]); 8] = [
+    ("raw_width", RAW_FILES),
+    ("raw_byte_order", RAW_FILES),
+    ("raw_format", RAW_FILES),
+    ("color_encoding", &["png", "tif", "tiff"]),
+    ("ground_unit", &["tif", "tiff", "asc", "xyz"]),
+    ("height_unit", &[]),
+    ("sample_spacing", &[]),
+    ("latitude", &["hgt", "zip"]),
+];
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = EditorImportPlugin)]
@@ -47,8 +61,9 @@ impl IEditorImportPlugin for KarstElevationImporter {
         0
     }
 
+    /// Maps of version 1 lack their sidecars, so the editor imports them again.
     fn get_format_version(&self) -> i32 {
-        1
+        2
     }
 
     fn can_import_threaded(&self) -> bool {
@@ -67,7 +82,8 @@ impl IEditorImportPlugin for KarstElevationImporter {
         let map = KarstElevationMap::new_gd();
         let option = |property: VarDictionary| {
             let name = property.get("name")?.to_string();
-            let mut option = OPTIONS.contains(&&*name).then(|| property.duplicate_shallow())?;
+            let mut option =
+                OPTIONS.iter().any(|(option, _)| *option == name).then(|| property.duplicate_shallow())?;
             option.set("default_value", &map.get(&name));
             option.set("property_hint", &property.get("hint")?);
             Some(option.upcast_any_dictionary())
@@ -76,9 +92,11 @@ impl IEditorImportPlugin for KarstElevationImporter {
     }
 
     fn get_option_visibility(&self, path: GString, option: StringName, _options: VarDictionary) -> bool {
-        let kinds: &[&str] =
-            if option == "latitude" { &["hgt", "zip", ""] } else { &["raw", "r16", "r32", ""] };
-        kinds.contains(&&*path.get_extension().to_lower().to_string())
+        let extension = path.to_lower().trim_suffix(".gz").get_extension().to_string();
+        let shown_for =
+            OPTIONS.iter().find(|(name, _)| option == *name).map_or(&[][..], |(_, extensions)| extensions);
+        // The project's import defaults have no path.
+        extension.is_empty() || shown_for.is_empty() || shown_for.contains(&&*extension)
     }
 
     fn import(
@@ -90,7 +108,7 @@ impl IEditorImportPlugin for KarstElevationImporter {
         _more_files: Array<GString>,
     ) -> Error {
         let mut map = KarstElevationMap::new_gd();
-        for (name, value) in OPTIONS.into_iter().filter_map(|name| Some((name, options.get(name)?))) {
+        for (name, value) in OPTIONS.into_iter().filter_map(|(name, _)| Some((name, options.get(name)?))) {
             map.set(name, &value);
         }
         match KarstElevationMap::load_file(map.clone(), source) {
@@ -104,7 +122,7 @@ impl IEditorImportPlugin for KarstElevationImporter {
     }
 }
 
-/// The editor looks only at files whose last extension some loader knows, and would miss a `.hgt.zip`.
+/// The editor looks only at files whose last extension some loader knows, and would miss a `.hgt.zip` or `.hgt.gz`.
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = ResourceFormatLoader)]
 pub struct KarstZipFinder;
@@ -112,16 +130,20 @@ pub struct KarstZipFinder;
 #[godot_api]
 impl IResourceFormatLoader for KarstZipFinder {
     fn get_recognized_extensions(&self) -> PackedStringArray {
-        [GString::from("zip")].into()
+        ARCHIVES.map(GString::from).into()
     }
 
     fn recognize_path(&self, _path: GString, _type: StringName) -> bool {
         false
     }
 
-    /// This is the one type that an export of all resources leaves out, as it should other zips.
+    /// This is the one type that an export of all resources leaves out, as it should other archives.
     fn get_resource_type(&self, path: GString) -> GString {
-        if path.get_extension().to_lower() == "zip" { "TextFile".into() } else { GString::new() }
+        if ARCHIVES.contains(&&*path.get_extension().to_lower().to_string()) {
+            "TextFile".into()
+        } else {
+            GString::new()
+        }
     }
 
     fn load(

@@ -7,7 +7,7 @@ use godot::classes::{FileAccess, Image, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::check_range;
-use karst_terrain::elevation::{Elevation, Hints, MAX_FILE_BYTES};
+use karst_terrain::elevation::{Elevation, Hints, MAX_FILE_BYTES, MAX_SIDECAR_BYTES, Sidecars};
 use karst_terrain::fields::Choice;
 
 use super::mesh::raster_image;
@@ -16,9 +16,15 @@ use crate::files::read_file;
 use crate::last_error::{Failure, LastError, fail};
 use crate::objects::{emit, unborrowed};
 
-type Loaded = (String, Vec<u8>, Elevation);
+/// A file as it was read, and what it holds.
+struct Loaded {
+    path: String,
+    bytes: Vec<u8>,
+    sidecars: Sidecars,
+    elevation: Elevation,
+}
 
-/// Heights from an SRTM tile, a GeoTIFF, an ESRI grid, a PNG, an EXR or a RAW file.
+/// Heights from an SRTM tile, a GeoTIFF, an ESRI or XYZ grid, a PNG, an EXR or a RAW file.
 ///
 /// Drop such a file into the project and give it to a `KarstElevationLayer`, or call `load_file()`.
 #[derive(GodotClass)]
@@ -32,6 +38,26 @@ pub struct KarstElevationMap {
     #[export(enum = (Auto, LittleEndian, BigEndian))]
     #[var(set)]
     raw_byte_order: i64,
+    /// The samples of a RAW file. Auto goes by `.r8`, `.r16` or `.r32`, and for `.raw` by the contents.
+    #[export(enum = (Auto, Bits8, Bits16, Float32))]
+    #[var(set)]
+    raw_format: i64,
+    /// How a picture's colours hold its heights. Auto recognises Terrain-RGB and Terrarium tiles.
+    #[export(enum = (Auto, Gray, TerrainRGB, Terrarium))]
+    #[var(set)]
+    color_encoding: i64,
+    /// The unit of the file's coordinates and cell size. Any but Auto goes before what the file says.
+    #[export(enum = (Auto, Meters, Feet, Degrees))]
+    #[var(set)]
+    ground_unit: i64,
+    /// The unit of the file's heights. Any but Auto goes before what the file says, and turns a picture's levels into heights.
+    #[export(enum = (Auto, Meters, Feet, Decimeters, Centimeters, Millimeters))]
+    #[var(set)]
+    height_unit: i64,
+    /// The distance on the ground from one sample to the next. 0 leaves it to the file.
+    #[export(range = (0.0, 1000.0, 0.001, or_greater, suffix = "m"))]
+    #[var(set)]
+    sample_spacing: f64,
     /// Of an SRTM tile whose name does not give it. It sets how wide the tile is on the ground.
     #[export(range = (-90.0, 90.0, 0.1, suffix = "°"))]
     #[var(set)]
@@ -44,6 +70,10 @@ pub struct KarstElevationMap {
     #[export(storage)]
     #[var(set)]
     source_bytes: PackedByteArray,
+    /// The bytes of the files that lay beside it, such as a `.prj`, by their extensions.
+    #[export(storage)]
+    #[var(set)]
+    source_sidecars: VarDictionary,
     /// Decoded when it is first needed.
     elevation: OnceCell<Result<Arc<Elevation>, String>>,
     job: Background<Loaded>,
@@ -62,6 +92,61 @@ impl KarstElevationMap {
     /// The high byte first.
     #[constant]
     const BYTE_ORDER_BIG_ENDIAN: i64 = 2;
+
+    /// By the file's extension or contents.
+    #[constant]
+    const RAW_FORMAT_AUTO: i64 = 0;
+    /// Levels from 0 to 255.
+    #[constant]
+    const RAW_FORMAT_8_BIT: i64 = 1;
+    /// Levels from 0 to 65,535.
+    #[constant]
+    const RAW_FORMAT_16_BIT: i64 = 2;
+    /// Heights as 32-bit floats.
+    #[constant]
+    const RAW_FORMAT_FLOAT: i64 = 3;
+    /// By the colours themselves.
+    #[constant]
+    const COLOR_ENCODING_AUTO: i64 = 0;
+    /// The first channel is a level.
+    #[constant]
+    const COLOR_ENCODING_GRAY: i64 = 1;
+    /// Mapbox's encoding: decimetres above −10,000 m, in 24 bits.
+    #[constant]
+    const COLOR_ENCODING_TERRAIN_RGB: i64 = 2;
+    /// Mapzen's encoding: 256ths of a metre above −32,768 m, in 24 bits.
+    #[constant]
+    const COLOR_ENCODING_TERRARIUM: i64 = 3;
+    /// What the file says, or else the likelier of metres and degrees.
+    #[constant]
+    const GROUND_UNIT_AUTO: i64 = 0;
+    /// Coordinates are in metres.
+    #[constant]
+    const GROUND_UNIT_METERS: i64 = 1;
+    /// Coordinates are in feet.
+    #[constant]
+    const GROUND_UNIT_FEET: i64 = 2;
+    /// Coordinates are longitudes and latitudes.
+    #[constant]
+    const GROUND_UNIT_DEGREES: i64 = 3;
+    /// What the file says. Else feet if its coordinates are in feet, and else metres.
+    #[constant]
+    const HEIGHT_UNIT_AUTO: i64 = 0;
+    /// Heights are in metres.
+    #[constant]
+    const HEIGHT_UNIT_METERS: i64 = 1;
+    /// Heights are in feet.
+    #[constant]
+    const HEIGHT_UNIT_FEET: i64 = 2;
+    /// Heights are in tenths of a metre.
+    #[constant]
+    const HEIGHT_UNIT_DECIMETERS: i64 = 3;
+    /// Heights are in centimetres.
+    #[constant]
+    const HEIGHT_UNIT_CENTIMETERS: i64 = 4;
+    /// Heights are in millimetres.
+    #[constant]
+    const HEIGHT_UNIT_MILLIMETERS: i64 = 5;
 
     /// It has the samples of a new file.
     #[signal]
@@ -103,9 +188,28 @@ impl KarstElevationMap {
     }
 
     /// The file's samples as `FORMAT_RF`, first row first, with voids filled. Null if it has none.
+    /// They are metres, feet or a picture's levels; see `get_height_scale()`.
     #[func]
     fn get_image(&self) -> Option<Gd<Image>> {
         raster_image(&self.elevation().ok()??.samples)
+    }
+
+    /// The metres in one unit of `get_image()`: 1, or 0.3048 for feet. 0 for a picture's levels.
+    #[func]
+    fn get_height_scale(&self) -> f32 {
+        self.read(|map| map.unit.in_metres().unwrap_or(0.0))
+    }
+
+    /// The lowest and the highest ground, in metres. For a picture, the lowest and the highest level.
+    #[func]
+    fn get_height_range(&self) -> Vector2 {
+        self.read(|map| Vector2::from_tuple(map.samples.range()) * map.unit.in_metres().unwrap_or(1.0))
+    }
+
+    /// What the file left open and was assumed, each with the property that settles it. Empty if nothing was.
+    #[func]
+    fn get_assumptions(&self) -> PackedStringArray {
+        self.read(|map| map.assumptions.iter().map(GString::from).collect())
     }
 
     /// How many samples the file had no height for.
@@ -147,6 +251,42 @@ impl KarstElevationMap {
     }
 
     #[func]
+    fn set_raw_format(&mut self, format: i64) {
+        self.raw_format = format;
+        self.forget();
+    }
+
+    #[func]
+    fn set_color_encoding(&mut self, encoding: i64) {
+        self.color_encoding = encoding;
+        self.forget();
+    }
+
+    #[func]
+    fn set_ground_unit(&mut self, unit: i64) {
+        self.ground_unit = unit;
+        self.forget();
+    }
+
+    #[func]
+    fn set_height_unit(&mut self, unit: i64) {
+        self.height_unit = unit;
+        self.forget();
+    }
+
+    #[func]
+    fn set_sample_spacing(&mut self, metres: f64) {
+        self.sample_spacing = metres;
+        self.forget();
+    }
+
+    #[func]
+    fn set_source_sidecars(&mut self, sidecars: VarDictionary) {
+        self.source_sidecars = sidecars;
+        self.forget();
+    }
+
+    #[func]
     fn set_latitude(&mut self, degrees: f64) {
         self.latitude = degrees;
         self.forget();
@@ -171,7 +311,7 @@ impl KarstElevationMap {
     pub fn elevation(&self) -> Result<Option<Arc<Elevation>>, String> {
         let decode = || {
             let loaded = self.hints().and_then(|hints| {
-                decode(self.source_bytes.as_slice(), &self.source_path.to_string(), &hints)
+                decode(self.source_bytes.as_slice(), &self.source_path.to_string(), &self.sidecars(), &hints)
             });
             loaded.map(Arc::new).map_err(|failure| failure.message)
         };
@@ -205,32 +345,55 @@ impl KarstElevationMap {
         let mut hints = Hints {
             raw_width: check_range("raw_width", self.raw_width, 0..=i32::MAX.into())?,
             latitude: check_range("latitude", self.latitude, -90.0..=90.0)?,
+            sample_spacing: check_range("sample_spacing", self.sample_spacing, 0.0..=1e7)?,
             ..Hints::default()
         };
         hints.raw_byte_order.choose("raw_byte_order", self.raw_byte_order)?;
+        hints.raw_format.choose("raw_format", self.raw_format)?;
+        hints.color_encoding.choose("color_encoding", self.color_encoding)?;
+        hints.ground_unit.choose("ground_unit", self.ground_unit)?;
+        hints.height_unit.choose("height_unit", self.height_unit)?;
         Ok(hints)
+    }
+
+    fn sidecars(&self) -> Sidecars {
+        let entry = |(extension, bytes): (Variant, Variant)| {
+            Some((extension.to_string(), bytes.try_to::<PackedByteArray>().ok()?.to_vec()))
+        };
+        Sidecars(self.source_sidecars.iter_shared().filter_map(entry).collect())
     }
 
     /// Reads the file's bytes now, and leaves the decoding to whoever calls the result.
     fn reader(&self, path: &GString) -> impl FnOnce() -> Result<Loaded, Failure> + Send + use<> {
         // An exported game has the imported resource in place of the file.
         let imported = (!FileAccess::file_exists(path)).then(|| Self::imported(path)).flatten();
-        let bytes = imported
-            .map_or_else(|| read_file(path, MAX_FILE_BYTES), |map| Ok(map.bind().source_bytes.clone()));
-        let (bytes, name, hints) = (bytes.map(|bytes| bytes.to_vec()), path.to_string(), self.hints());
+        let files = match imported {
+            Some(map) => Ok((map.bind().source_bytes.to_vec(), map.bind().sidecars())),
+            None => read_with_sidecars(path),
+        };
+        let (path, hints) = (path.to_string(), self.hints());
         move || {
-            let bytes = bytes?;
-            decode(&bytes, &name, &hints?).map(|elevation| (name, bytes, elevation))
+            let (bytes, sidecars) = files?;
+            let elevation = decode(&bytes, &path, &sidecars, &hints?)?;
+            Ok(Loaded { path, bytes, sidecars, elevation })
         }
     }
 
     fn finish(mut this: Gd<Self>, result: Result<Loaded, Failure>) -> Error {
-        let (name, bytes, elevation) = match result {
+        let Loaded { path, bytes, sidecars, elevation } = match result {
             Ok(loaded) => loaded,
             Err(failure) => return fail(&this, |map| &mut map.last_error, "load_failed", failure),
         };
+        for assumption in &elevation.assumptions {
+            godot::global::push_warning(vslice![format!("KarstElevationMap: {path}: {assumption}")]);
+        }
         let mut map = this.bind_mut();
-        (map.source_path, map.source_bytes) = (GString::from(&name), bytes.into());
+        map.source_path = GString::from(&path);
+        map.source_bytes = bytes.into();
+        map.source_sidecars = VarDictionary::new();
+        for (extension, bytes) in sidecars.0 {
+            map.source_sidecars.set(extension.as_str(), &PackedByteArray::from(bytes));
+        }
         map.elevation = OnceCell::from(Ok(Arc::new(elevation)));
         map.last_error.clear();
         drop(map);
@@ -240,7 +403,15 @@ impl KarstElevationMap {
     }
 }
 
-fn decode(bytes: &[u8], name: &str, hints: &Hints) -> Result<Elevation, Failure> {
-    Elevation::read(bytes, name, hints)
+fn read_with_sidecars(path: &GString) -> Result<(Vec<u8>, Sidecars), Failure> {
+    let bytes = read_file(path, MAX_FILE_BYTES)?.to_vec();
+    let read_sidecar = |path: &str| {
+        FileAccess::file_exists(path).then(|| Ok(read_file(&path.into(), MAX_SIDECAR_BYTES)?.to_vec()))
+    };
+    Ok((bytes, Sidecars::beside::<Failure>(&path.to_string(), read_sidecar)?))
+}
+
+fn decode(bytes: &[u8], name: &str, sidecars: &Sidecars, hints: &Hints) -> Result<Elevation, Failure> {
+    Elevation::read_with_sidecars(bytes, name, sidecars, hints)
         .map_err(|cause| Failure::new(Error::ERR_PARSE_ERROR, format!("{name}: {cause}")))
 }

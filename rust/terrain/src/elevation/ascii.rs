@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use glam::DVec2;
 use karst_base::{TextError, decode_text};
 
-use super::{Elevation, ElevationError, check_size, ground, refuse};
+use super::dataset::Dataset;
+use super::placement::Placement;
+use super::{ElevationError, check_size, parse_number, refuse};
 
 const KEYWORDS: [&str; 10] = [
     "ncols",
@@ -25,11 +27,7 @@ pub fn is_grid(bytes: &[u8]) -> bool {
     start.contains("ncols") && start.contains("nrows")
 }
 
-fn number(word: &str) -> Option<f64> {
-    word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
-}
-
-pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
+pub fn read(bytes: &[u8]) -> Result<Dataset, ElevationError> {
     let text = decode_text(bytes);
     let mistake =
         |word: &str, message: String| ElevationError(TextError::at(&text, word, message).to_string());
@@ -41,7 +39,7 @@ pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
         .peekable();
     let mut header = BTreeMap::new();
     while let Some(word) =
-        words.next_if(|word| word.starts_with(char::is_alphabetic) && number(word).is_none())
+        words.next_if(|word| word.starts_with(char::is_alphabetic) && parse_number(word).is_none())
     {
         let keyword = word.to_lowercase().replace("centre", "center");
         let keyword = KEYWORDS
@@ -53,7 +51,7 @@ pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
             *keyword,
             words
                 .next()
-                .and_then(number)
+                .and_then(parse_number)
                 .ok_or_else(|| mistake(word, format!("{keyword} needs a number")))?,
         );
     }
@@ -73,9 +71,10 @@ pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
                 format!("there are more than the {wanted} samples that the header promises"),
             ));
         }
-        values
-            .push(number(word).ok_or_else(|| mistake(word, format!("`{}` is not a number", shown(word))))?
-                as f32);
+        values.push(
+            parse_number(word).ok_or_else(|| mistake(word, format!("`{}` is not a number", shown(word))))?
+                as f32,
+        );
     }
     if values.len() < wanted {
         return refuse(format!(
@@ -89,19 +88,12 @@ pub fn read(bytes: &[u8]) -> Result<Elevation, ElevationError> {
         either("xllcorner", "xllcenter").unwrap_or(0.0),
         either("yllcorner", "yllcenter").unwrap_or(0.0),
     );
+    let mut dataset = Dataset::new(size, values);
     // Without the keyword, the format's own marker holds.
-    let nodata = header.get("nodata_value").map_or(-9999.0, |&nodata| nodata as f32);
-    Elevation::of_metres(size, values, Some(nodata), step.map(|step| spacing(corner, step, size.as_dvec2())))
-}
-
-/// The format does not name its unit. It is degrees if the grid then fits on the globe, and is not simply a
-/// small one in metres at the origin.
-fn spacing(corner: DVec2, step: DVec2, size: DVec2) -> DVec2 {
-    let far = corner + step * size;
-    let fits = corner.abs().max(far.abs()).cmple(DVec2::new(361.0, 91.0)).all();
-    if fits && (step.y < 0.02 || corner != DVec2::ZERO) {
-        ground::of_degrees(step, (corner.y + far.y) / 2.0)
-    } else {
-        step
-    }
+    dataset.band.nodata = Some(header.get("nodata_value").map_or(-9999.0, |&nodata| nodata as f32));
+    dataset.placement = step.map(|step| {
+        let far_corner = corner + step * size.as_dvec2();
+        Placement { step, middle: (corner + far_corner) / 2.0, is_rotated: false }
+    });
+    Ok(dataset)
 }

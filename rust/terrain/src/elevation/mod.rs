@@ -1,16 +1,27 @@
 //! Elevation files: reading them, whatever their kind, and writing heightmaps.
+//!
+//! Each format's reader returns a [`Dataset`], which is what the file states. `dataset` turns that into true heights and
+//! distances, and records what it had to assume.
 
+mod archive;
 mod ascii;
+mod colors;
+mod crs;
+mod dataset;
 mod geotiff;
-mod ground;
 mod pictures;
+mod placement;
 mod raw;
+mod sidecars;
 mod srtm;
 mod write;
+mod xyz;
 
 use glam::{DVec2, USizeVec2};
+pub use sidecars::{MAX_SIDECAR_BYTES, Sidecars};
 pub use write::{ExportFormat, write};
 
+use self::dataset::Dataset;
 use crate::Raster;
 use crate::fields::choices;
 
@@ -18,25 +29,44 @@ use crate::fields::choices;
 pub const MAX_SAMPLES: u64 = 8193 * 8193;
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 /// In metres.
-pub(crate) const FOOT: f32 = 0.3048;
+const FOOT: f32 = 0.3048;
 /// No land lies beyond this many metres, so such a sample marks a void.
 const BEYOND_BELIEF: f32 = 1e6;
 
 choices!(ByteOrder: Auto, Little, Big);
+choices!(RawFormat: Auto, Bits8, Bits16, Float32);
+choices!(ColorEncoding: Auto, Gray, TerrainRgb, Terrarium);
+choices!(GroundUnit: Auto, Metres, Feet, Degrees);
+choices!(HeightUnit: Auto, Metres, Feet, Decimetres, Centimetres, Millimetres);
 
-/// What a file cannot say of itself.
+/// What the user knows of a file. A unit or spacing that is set goes before what the file says.
 #[derive(Clone, Copy, Debug)]
 pub struct Hints {
     /// Zero for a square.
     pub raw_width: i64,
     pub raw_byte_order: ByteOrder,
+    pub raw_format: RawFormat,
     /// For an SRTM tile whose name does not give it, in degrees.
     pub latitude: f64,
+    pub color_encoding: ColorEncoding,
+    pub ground_unit: GroundUnit,
+    pub height_unit: HeightUnit,
+    /// The metres between samples. Zero leaves it to the file.
+    pub sample_spacing: f64,
 }
 
 impl Default for Hints {
     fn default() -> Self {
-        Self { raw_width: 0, raw_byte_order: ByteOrder::Auto, latitude: 45.0 }
+        Self {
+            raw_width: 0,
+            raw_byte_order: ByteOrder::Auto,
+            raw_format: RawFormat::Auto,
+            latitude: 45.0,
+            color_encoding: ColorEncoding::Auto,
+            ground_unit: GroundUnit::Auto,
+            height_unit: HeightUnit::Auto,
+            sample_spacing: 0.0,
+        }
     }
 }
 
@@ -48,19 +78,34 @@ pub enum Unit {
     Levels(u16),
 }
 
+impl Unit {
+    /// `None` for levels, which have no length of their own.
+    pub fn in_metres(self) -> Option<f32> {
+        match self {
+            Self::Metres => Some(1.0),
+            Self::Feet => Some(FOOT),
+            Self::Levels(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Elevation {
-    /// As the file has them, with voids filled.
+    /// In `unit`, with voids filled.
     pub samples: Raster,
     pub is_south_first: bool,
     pub voids: usize,
     pub unit: Unit,
-    /// Whether the file held whole numbers only.
+    /// Whether the samples are whole numbers.
     pub is_whole: bool,
+    /// Whether the samples are fractions from 0 to 1, which a layer's `height_range` can stretch.
+    pub is_normalized: bool,
     /// The metres between samples to the east and to the south, if the file knows.
     pub spacing: Option<DVec2>,
     /// The heights of the lowest and highest level, if the file knows.
     pub height_range: Option<[f32; 2]>,
+    /// Each is something that the file leaves open, what was assumed, and the option that settles it.
+    pub assumptions: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -73,11 +118,19 @@ fn refuse<T>(cause: impl Into<String>) -> Result<T, ElevationError> {
 
 /// For the errors of the container crates.
 fn damaged<E: std::fmt::Display>(format: &'static str) -> impl Fn(E) -> ElevationError {
-    move |cause| {
-        ElevationError(format!(
-            "the {format} file is damaged, cut short, or of a kind that Karst does not read: {cause}"
-        ))
-    }
+    move |cause| ElevationError(format!("the {format} file is damaged or cut short: {cause}"))
+}
+
+/// For a sound file with a feature that Karst does not read.
+fn unsupported(feature: impl std::fmt::Display, name: &str) -> ElevationError {
+    ElevationError(format!(
+        "{feature} is unsupported; convert the file with: gdal_translate -ot Float32 -co COMPRESS=DEFLATE \"{}\" converted.tif",
+        file_name(name)
+    ))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
 /// Call it before making room for the samples.
@@ -93,85 +146,67 @@ fn check_size(width: u64, height: u64) -> Result<USizeVec2, ElevationError> {
     Ok(USizeVec2::new(width as usize, height as usize))
 }
 
+/// A number with a decimal point or a decimal comma.
+fn parse_number(word: &str) -> Option<f64> {
+    word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
+}
+
 impl Elevation {
-    /// The kind of file is told by its first bytes where it has a signature, and else by its name.
+    /// Reads a file that has nothing beside it.
     pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Self, ElevationError> {
-        // The container crates have had bugs that panic on damaged files.
-        let read = std::panic::catch_unwind(|| Self::read_kind(bytes, name, hints, true));
-        read.unwrap_or_else(|_| refuse("the file is damaged"))
+        Self::read_with_sidecars(bytes, name, &Sidecars::default(), hints)
     }
 
-    fn read_kind(bytes: &[u8], name: &str, hints: &Hints, may_unzip: bool) -> Result<Self, ElevationError> {
-        let extension =
-            name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase());
-        let is_headerless = ["hgt", "raw", "r16", "r32"].contains(&&*extension);
-        match (bytes, &*extension) {
-            ([], _) => refuse("the file is empty"),
-            ([b'P', b'K', 3, 4, ..], _) if may_unzip => {
-                let (inner, bytes) = srtm::unzip(bytes)?;
-                Self::read_kind(&bytes, &srtm::fuller_name(&inner, name), hints, false)
-            }
-            ([0x89, b'P', b'N', b'G', b'\r', b'\n', ..], _) => pictures::read_png(bytes),
-            ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) if !is_headerless => {
-                geotiff::read(bytes)
-            }
-            ([0x76, 0x2F, 0x31, 0x01, ..], _) if !is_headerless => pictures::read_exr(bytes),
-            (_, "raw" | "r16") => raw::read_levels(bytes, hints),
-            (_, "r32") => raw::read_floats(bytes, hints),
-            (_, "hgt") => srtm::read(bytes, name, hints),
-            _ if extension == "asc" || ascii::is_grid(bytes) => ascii::read(bytes),
-            _ if srtm::has_a_tiles_size(bytes) => srtm::read(bytes, name, hints),
-            _ => refuse("it is no SRTM .hgt, GeoTIFF, ESRI .asc, PNG, EXR or RAW file"),
-        }
-    }
-
-    /// Whatever marks a void, `nodata` among them, is filled.
-    fn of_metres(
-        size: USizeVec2,
-        values: Vec<f32>,
-        nodata: Option<f32>,
-        spacing: Option<DVec2>,
+    pub fn read_with_sidecars(
+        bytes: &[u8],
+        name: &str,
+        sidecars: &Sidecars,
+        hints: &Hints,
     ) -> Result<Self, ElevationError> {
-        // Many files use this marker without saying so. It is a depth only among other such depths.
-        let nodata =
-            nodata.or((!values.iter().any(|value| (-9998.0..-5000.0).contains(value))).then_some(-9999.0));
-        let is_void = |value: f32| {
-            value.is_nan()
-                || value.abs() > BEYOND_BELIEF
-                || [Some(-32_768.0), Some(-32_767.0), nodata].contains(&Some(value))
+        let read = || {
+            let unpacked = archive::unpack(bytes, name, sidecars)?;
+            let (bytes, name, sidecars) = match &unpacked {
+                Some(file) => (&file.bytes[..], &file.name[..], &file.sidecars),
+                None => (bytes, name, sidecars),
+            };
+            let mut dataset = read_dataset(bytes, name, hints)?;
+            sidecars.apply_to(&mut dataset)?;
+            dataset.into_elevation(hints)
         };
-        let mut samples =
-            Raster::new(size, values).map(|value| if is_void(value) { f32::NAN } else { value });
-        let voids = samples.values.iter().filter(|value| value.is_nan()).count();
-        if voids == samples.values.len() {
-            return refuse("all of its samples are voids");
-        }
-        let is_whole = samples.values.iter().all(|&value| value.is_nan() || value == value as i32 as f32);
-        samples.fill_gaps();
-        let spacing = spacing.filter(|spacing| {
-            spacing.is_finite() && spacing.min_element() > 1e-6 && spacing.max_element() < 1e8
-        });
-        Ok(Self {
-            samples,
-            is_south_first: false,
-            voids,
-            unit: Unit::Metres,
-            is_whole,
-            spacing,
-            height_range: None,
-        })
+        // The container crates have had bugs that panic on damaged files.
+        std::panic::catch_unwind(read).unwrap_or_else(|_| refuse("the file is damaged"))
     }
+}
 
-    fn of_levels(size: USizeVec2, values: Vec<f32>, most: u16) -> Self {
-        let samples = Raster::new(size, values);
-        Self {
-            samples,
-            is_south_first: false,
-            voids: 0,
-            unit: Unit::Levels(most),
-            is_whole: true,
-            spacing: None,
-            height_range: None,
+/// The kind of file is told by its first bytes where it has a signature, and else by its name.
+fn read_dataset(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, ElevationError> {
+    let extension = name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase());
+    let is_headerless = is_headerless(name);
+    match (bytes, &*extension) {
+        ([], _) => refuse("the file is empty"),
+        ([0x89, b'P', b'N', b'G', b'\r', b'\n', ..], _) => pictures::read_png(bytes, name, hints),
+        ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) if !is_headerless => {
+            geotiff::read(bytes, name, hints)
         }
+        ([0x76, 0x2F, 0x31, 0x01, ..], _) if !is_headerless => pictures::read_exr(bytes, name),
+        (_, "raw" | "r8" | "r16" | "r32") => raw::read(bytes, &extension, hints),
+        (_, "hgt") => srtm::read(bytes, name, hints),
+        _ if ascii::is_grid(bytes) => ascii::read(bytes),
+        (_, "xyz" | "asc" | "txt" | "csv") if xyz::has_points(bytes) => xyz::read(bytes, name),
+        (_, "asc") => ascii::read(bytes),
+        (_, "xyz") => xyz::read(bytes, name),
+        _ if srtm::has_a_tiles_size(bytes) => srtm::read(bytes, name, hints),
+        (_, "tif" | "tiff" | "png" | "exr") => {
+            refuse(format!("it does not begin as a .{extension} file does; it may be cut short or misnamed"))
+        }
+        _ => Err(unsupported(
+            "it is no SRTM .hgt, GeoTIFF, ESRI .asc, .xyz, PNG, EXR or RAW file, and any other format",
+            name,
+        )),
     }
+}
+
+/// Such a file may begin with any bytes, a short signature among them.
+fn is_headerless(name: &str) -> bool {
+    [".hgt", ".raw", ".r8", ".r16", ".r32"].iter().any(|end| name.to_lowercase().ends_with(end))
 }

@@ -1,15 +1,18 @@
-//! PNG and EXR. Of several channels, the first counts.
+//! PNG and EXR. Of several channels, the first counts, unless heights are packed into them.
 
 use std::io::Cursor;
 
 use exr::prelude::{ReadChannels, ReadLayers};
 
-use super::{Elevation, ElevationError, MAX_SAMPLES, check_size, damaged, refuse};
+use super::dataset::{Dataset, Levels};
+use super::{
+    ColorEncoding, ElevationError, Hints, MAX_SAMPLES, check_size, colors, damaged, refuse, unsupported,
+};
 
 /// The PNG text chunk that holds the heights of the lowest and the highest level.
 pub const RANGE_KEYWORD: &str = "Height range";
 
-pub fn read_png(bytes: &[u8]) -> Result<Elevation, ElevationError> {
+pub fn read_png(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, ElevationError> {
     let mut decoder =
         png::Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: 8 * MAX_SAMPLES as usize });
     decoder.set_transformations(png::Transformations::EXPAND);
@@ -30,17 +33,40 @@ pub fn read_png(bytes: &[u8]) -> Result<Elevation, ElevationError> {
     if values.len() != size.element_product() {
         return refuse("the PNG file is animated");
     }
+    let mut dataset = Dataset::new(size, values);
+    let channels = frame.color_type.samples();
+    if channels >= 3 && !is_deep {
+        let with_alpha = |pixel: &[u8]| [pixel[0], pixel[1], pixel[2], pixel.get(3).copied().unwrap_or(255)];
+        let pixels: Vec<_> = pixels.chunks_exact(channels).map(with_alpha).collect();
+        if let Some(metres) = colors::unpack(&pixels, size.x, hints, &mut dataset.assumptions) {
+            dataset.samples.values = metres;
+            dataset.band = colors::band();
+            colors::place_tile(&mut dataset, name, hints);
+            return Ok(dataset);
+        }
+    } else if [ColorEncoding::TerrainRgb, ColorEncoding::Terrarium].contains(&hints.color_encoding) {
+        return refuse(
+            "color_encoding needs red, green and blue of 8 bits each, which this PNG does not have",
+        );
+    }
     let note = reader.info().uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == RANGE_KEYWORD);
     let range = note
         .and_then(|chunk| chunk.text.split_once(' '))
         .and_then(|(low, high)| Some([low.parse().ok()?, high.parse().ok()?]));
     let height_range =
         range.filter(|range: &[f32; 2]| range.iter().all(|end| end.abs() <= super::BEYOND_BELIEF));
-    Ok(Elevation { height_range, ..Elevation::of_levels(size, values, if is_deep { u16::MAX } else { 255 }) })
+    dataset.levels = Some(Levels { height_range, ..Levels::up_to(if is_deep { u16::MAX } else { 255 }) });
+    Ok(dataset)
 }
 
-pub fn read_exr(bytes: &[u8]) -> Result<Elevation, ElevationError> {
-    let headers = exr::meta::MetaData::read_from_buffered(bytes, false).map_err(damaged("EXR"))?.headers;
+pub fn read_exr(bytes: &[u8], name: &str) -> Result<Dataset, ElevationError> {
+    let exr_error = |cause| match cause {
+        exr::error::Error::NotSupported(feature) => {
+            unsupported(format!("this kind of EXR ({feature})"), name)
+        }
+        cause => damaged("EXR")(cause),
+    };
+    let headers = exr::meta::MetaData::read_from_buffered(bytes, false).map_err(exr_error)?.headers;
     for header in &headers {
         let size = check_size(header.layer_size.0 as u64, header.layer_size.1 as u64)?;
         if (size.element_product() * header.channels.list.len()) as u64 > 4 * MAX_SAMPLES {
@@ -53,7 +79,7 @@ pub fn read_exr(bytes: &[u8]) -> Result<Elevation, ElevationError> {
         .all_channels()
         .first_valid_layer()
         .all_attributes();
-    let layer = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(damaged("EXR"))?.layer_data;
+    let layer = reader.non_parallel().from_buffered(Cursor::new(bytes)).map_err(exr_error)?.layer_data;
     let channels = &layer.channel_data.list;
     // Channels are sorted by name, which puts alpha first.
     let named =
@@ -67,5 +93,5 @@ pub fn read_exr(bytes: &[u8]) -> Result<Elevation, ElevationError> {
     if values.len() != size.element_product() {
         return refuse("its channel of heights is subsampled");
     }
-    Elevation::of_metres(size, values, None, None)
+    Ok(Dataset::new(size, values))
 }

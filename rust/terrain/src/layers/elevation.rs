@@ -7,7 +7,7 @@ use karst_base::{Cancelled, SettingError, check_range};
 
 use super::{Canvas, MAX_HEIGHT};
 use crate::Raster;
-use crate::elevation::{Elevation, FOOT, Unit};
+use crate::elevation::{Elevation, Unit};
 use crate::fields::{Source, choices, settings};
 
 choices!(ElevationScale: Fit, TrueSize);
@@ -77,13 +77,16 @@ impl ElevationLayer {
         let survey = known
             .cloned()
             .unwrap_or_else(|| Arc::new(Survey { smoothed, lowest: heights.without_rim().range().0 }));
-        let metres = if map.unit == Unit::Feet { FOOT } else { 1.0 };
+        let metres = map.unit.in_metres().unwrap_or(1.0);
+        let own_range = Some(self.height_range).filter(|[low, high]| low != high);
         let (zero, scale) = match (map.unit, map.spacing) {
             (Unit::Levels(most), _) => {
                 let relief = [0.0, 2.0 * canvas.half_extent().max_element() * Self::DEFAULT_RELIEF];
-                let own = Some(self.height_range).filter(|[low, high]| low != high);
-                let [low, high] = own.or(map.height_range).unwrap_or(relief);
+                let [low, high] = own_range.or(map.height_range).unwrap_or(relief);
                 (low, (high - low) / f32::from(most))
+            }
+            _ if map.is_normalized && own_range.is_some() => {
+                (self.height_range[0], self.height_range[1] - self.height_range[0])
             }
             (_, None) => (0.0, metres),
             (_, Some(_)) => {

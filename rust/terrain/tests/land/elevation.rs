@@ -13,11 +13,11 @@ use crate::{described, fingerprint, generated, land, largest_gap, largest_step};
 const GRID: &str =
     "ncols 3\nnrows 2\nxllcorner 500\nyllcorner 900\ncellsize 2.5\nNODATA_value -9999\n1.5 2 3\n4 5 -6.25\n";
 
-fn read(bytes: impl AsRef<[u8]>, name: &str) -> Elevation {
+pub fn read(bytes: impl AsRef<[u8]>, name: &str) -> Elevation {
     Elevation::read(bytes.as_ref(), name, &Hints::default()).unwrap_or_else(|cause| panic!("{name}: {cause}"))
 }
 
-fn refusal(bytes: impl AsRef<[u8]>, name: &str) -> String {
+pub fn refusal(bytes: impl AsRef<[u8]>, name: &str) -> String {
     Elevation::read(bytes.as_ref(), name, &Hints::default())
         .err()
         .unwrap_or_else(|| panic!("{name} was read"))
@@ -25,11 +25,11 @@ fn refusal(bytes: impl AsRef<[u8]>, name: &str) -> String {
 }
 
 /// An SRTM tile with this height at each column and row.
-fn tile(height: impl Fn(usize, usize) -> i16) -> Vec<u8> {
+pub fn tile(height: impl Fn(usize, usize) -> i16) -> Vec<u8> {
     (0..1201 * 1201).flat_map(|cell| height(cell % 1201, cell / 1201).to_be_bytes()).collect()
 }
 
-fn float_tiff(width: u32, values: &[f32]) -> Vec<u8> {
+pub fn float_tiff(width: u32, values: &[f32]) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     let mut encoder = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
     encoder
@@ -38,7 +38,7 @@ fn float_tiff(width: u32, values: &[f32]) -> Vec<u8> {
     bytes.into_inner()
 }
 
-fn terrain_of(map: Elevation, terrain: &str, layer: &str) -> Raster {
+pub fn terrain_of(map: Elevation, terrain: &str, layer: &str) -> Raster {
     let mut settings = described(terrain, &format!("(kind: Elevation({layer}))"));
     let LayerKind::Elevation(layer) = &mut settings.layers[0].kind else { panic!() };
     layer.map.data = Some(Arc::new(map));

@@ -1,6 +1,7 @@
 mod caves;
 mod chunks;
 mod elevation;
+mod elevation_formats;
 mod erosion;
 mod layers;
 mod learned;
