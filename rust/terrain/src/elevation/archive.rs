@@ -68,7 +68,10 @@ fn unzip(bytes: &[u8], zip_name: &str) -> Result<Unpacked, ElevationError> {
         [name] => name,
         [] => return refuse("the zip holds no .hgt or other elevation file"),
         _ => {
-            return refuse(format!("the zip holds {} elevation files; unpack it and choose one", names.len()));
+            return refuse(format!(
+                "the zip holds {} elevation files; unpack it and choose one",
+                names.len()
+            ));
         }
     };
     let mut read = |name: &str| {

@@ -14,7 +14,7 @@ fn size_of(bytes: &[u8], sample_bytes: usize, hints: &Hints) -> Result<USizeVec2
     let count = (bytes.len() / sample_bytes) as u64;
     if !bytes.len().is_multiple_of(sample_bytes) {
         return refuse(format!(
-            "its {} bytes are no whole number of {}-bit samples; it may be cut short",
+            "its {} bytes are no whole number of {}-bit samples; it may be cut short, or need another raw_format",
             bytes.len(),
             8 * sample_bytes
         ));
@@ -80,11 +80,12 @@ fn likeliest_format(bytes: &[u8], hints: &Hints) -> RawFormat {
     if bytes.len() >= LEAST_TELLING_BYTES && two_apart > 0.0 {
         // Levels that were widened from 8 bits to 16 have two equal bytes.
         let is_widened = within_pairs < 0.5 * between_pairs;
+        let one_apart = (within_pairs + between_pairs) / 2.0;
         if may_be_floats && four_apart < 0.8 * two_apart {
             return RawFormat::Float32;
-        } else if (within_pairs + between_pairs) / 2.0 < 0.9 * two_apart && !is_widened {
+        } else if one_apart < 0.9 * two_apart && !is_widened {
             return RawFormat::Bits8;
-        } else if bytes.len().is_multiple_of(2) {
+        } else if bytes.len().is_multiple_of(2) || two_apart < 0.9 * one_apart {
             return RawFormat::Bits16;
         }
     }

@@ -67,8 +67,13 @@ fn all_that_gdal_writes_gives_the_true_ground_or_is_named_as_unsupported() {
         let metres = map.unit.in_metres().unwrap_or(f32::NAN);
         let is_true = |(x, z): (usize, usize)| {
             let is_void = map.voids > 0 && z < 16 && (16..32).contains(&x);
-            let error = (map.samples.at(x, z) * metres - (300 + 7 * x + z * z) as f32).abs();
-            error < if is_void { 60.0 } else { 0.02 }
+            let height = map.samples.at(x, z) * metres;
+            // A void is filled from the heights around it.
+            if is_void {
+                (404.0..=781.0).contains(&height)
+            } else {
+                (height - (300 + 7 * x + z * z) as f32).abs() < 0.02
+            }
         };
         let cell = DVec2::new(row[2].parse().unwrap(), row[3].parse().unwrap());
         // Degrees and Web Mercator are measured on a sphere.
