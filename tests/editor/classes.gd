@@ -65,6 +65,17 @@ func test_every_class_and_member_has_help():
 				check(lines[index - 1].begins_with("##"), entry.path + ": " + lines[index])
 
 
+func test_the_help_of_every_method_says_which_threads_may_call_it():
+	var texts = help_texts()
+	for type in Api.classes():
+		for method in Api.methods(type):
+			var help = texts.get(type + "." + method.name, "")
+			if not ClassDB.class_exists(type):
+				var source = Api.scripts()[type].source_code
+				help = Array(source.get_slice("func %s(" % method.name, 0).split("\n\n")).back()
+			check(help.contains("Threads: "), type + "." + method.name)
+
+
 func test_every_node_has_an_icon():
 	var manifest = ConfigFile.new()
 	manifest.load(MANIFEST)

@@ -92,17 +92,27 @@ func _physics_process(delta: float) -> void:
 
 
 ## Plays a route by itself, with the same moves as a player has. Null gives the keys back.
+## Threads: any. A call from another thread is deferred to the main one.
 func follow(route: KarstPlatformRoute) -> void:
-	_controls.follow(route)
+	call_thread_safe(&"_follow", route)
 
 
-## Whether it is playing a route.
+## Whether it is playing a route. Threads: any.
 func is_following() -> bool:
 	return _controls.route != null
 
 
 ## Puts it at the level's entrance, or else where it started. Each new level does this too.
+## Threads: any. A call from another thread is deferred to the main one.
 func restart() -> void:
+	call_thread_safe(&"_restart")
+
+
+func _follow(route: KarstPlatformRoute) -> void:
+	_controls.follow(route)
+
+
+func _restart() -> void:
 	if _shape == null:
 		return
 	var layer: TileMapLayer = _layer()

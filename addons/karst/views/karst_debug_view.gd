@@ -89,11 +89,13 @@ func _get_configuration_warnings() -> PackedStringArray:
 	return ["Make it the child of a DebtCollectorAI, a KarstPerception or a KarstBehaviorPlayer."]
 
 
-## What it writes above the character.
+## What it writes above the character. Threads: only the main one. Others get an error.
 func get_text() -> String:
 	if get_parent() == null or not get_parent().has_method(&"get_debug_info"):
 		return ""
 	var info: Dictionary = get_parent().call(&"get_debug_info")
+	if info.is_empty():
+		return ""
 	var lines: PackedStringArray = []
 	if info.has("branch"):
 		var branch: PackedStringArray = info["branch"]

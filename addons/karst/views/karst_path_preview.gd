@@ -49,7 +49,7 @@ func _get_configuration_warnings() -> PackedStringArray:
 	return ["Make it the child of a NavGrid3D, and give it two Marker3D children."]
 
 
-## The path that it shows, or null.
+## The path that it shows, or null. Threads: any.
 func get_previewed_path() -> KarstPath:
 	return _path
 

@@ -1,10 +1,12 @@
 //! What `get_last_error()` returns.
 
 use std::fmt::Display;
+use std::sync::Mutex;
 
 use godot::global::Error;
 use godot::obj::WithBaseField;
 use godot::prelude::*;
+use karst_base::lock;
 
 use crate::objects::emit;
 
@@ -41,38 +43,42 @@ impl From<karst_base::Cancelled> for Failure {
     }
 }
 
+/// Behind a lock, since any thread may read it or be refused.
 #[derive(Default)]
-pub struct LastError(String);
+pub struct LastError(Mutex<String>);
 
 impl LastError {
     pub fn get(&self) -> GString {
-        GString::from(&self.0)
+        GString::from(&*lock(&self.0))
     }
 
     pub fn as_warnings(&self) -> PackedStringArray {
-        (!self.0.is_empty()).then(|| self.get()).into_iter().collect()
+        Some(self.get()).filter(|message| !message.is_empty()).into_iter().collect()
     }
 
-    pub fn clear(&mut self) {
-        self.0.clear();
+    pub fn clear(&self) {
+        lock(&self.0).clear();
     }
 
     /// For an outcome that a game meets in normal play, such as a goal out of reach.
-    pub fn note(&mut self, message: &str) {
-        message.clone_into(&mut self.0);
+    pub fn note(&self, message: &str) {
+        message.clone_into(&mut lock(&self.0));
     }
 
     /// Forgets the last cause if this is no failure, and reports it if it is.
-    pub fn settle<T>(&mut self, class: &str, outcome: Result<T, Failure>) -> Result<T, Error> {
-        outcome.inspect(|_| self.clear()).map_err(|failure| self.report(class, failure))
+    pub fn settle<T>(&self, class: &str, outcome: Result<T, Failure>) -> Result<T, Error> {
+        if outcome.is_ok() {
+            self.clear();
+        }
+        outcome.map_err(|failure| self.report(class, failure))
     }
 
     /// Also warns in the debugger, unless the same cause was the last one.
-    pub fn report(&mut self, class: &str, failure: Failure) -> Error {
-        if self.0 != failure.message {
+    pub fn report(&self, class: &str, failure: Failure) -> Error {
+        let before = std::mem::replace(&mut *lock(&self.0), failure.message.clone());
+        if before != failure.message {
             godot::global::push_warning(&[format!("{class}: {}", failure.message).to_variant()]);
         }
-        self.0 = failure.message;
         failure.code
     }
 }

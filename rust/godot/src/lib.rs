@@ -21,6 +21,7 @@ mod objects;
 mod plants;
 mod streaming;
 mod terrain;
+mod threads;
 mod watched;
 
 use godot::init::InitStage;

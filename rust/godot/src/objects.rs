@@ -8,6 +8,7 @@ use godot::obj::WithBaseField;
 use godot::prelude::*;
 
 use crate::convert::ToGlam;
+use crate::threads;
 
 /// Handlers that call back without end would overflow the stack before GDScript noticed.
 const MAX_SIGNAL_DEPTH: u32 = 32;
@@ -25,7 +26,19 @@ pub fn global_transform(node: &Node3D) -> glam::DAffine3 {
     if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.glam()
 }
 
-/// Runs `work` from a notification as if no borrow were held.
+/// Has the node's `ready` signal call its method `_get_ready`, before any handler of a script. Call it from `init`.
+///
+/// A notification would hold a borrow, so that a handler which waits for a worker's query would wait for ever.
+pub fn connect_ready<T: Inherits<Node>>(node: &Gd<T>) {
+    let mut node = node.clone().upcast::<Node>();
+    let handler = Callable::from_object_method(&node, "_get_ready");
+    // After a reload of the library, it is connected already.
+    if !node.is_connected("ready", &handler) {
+        node.connect("ready", &handler);
+    }
+}
+
+/// Runs `work` from a notification as if no borrow were held. Other threads still wait for its end.
 pub fn unborrowed<T: WithBaseField, R>(object: &mut T, work: impl FnOnce(Gd<T>) -> R) -> R {
     let this = object.to_gd();
     let _released = object.base_mut();
@@ -59,7 +72,14 @@ pub fn emit<T: Inherits<Object>>(object: &Gd<T>, signal: &str, arguments: &[Vari
         godot::global::push_warning(vslice![message]);
     } else if object.is_instance_valid() {
         DEPTH.set(DEPTH.get() + 1);
-        object.clone().upcast::<Object>().emit_signal(signal, arguments);
+        match object.clone().upcast::<Object>().try_cast::<Node>() {
+            // The engine defers it unless this thread may touch the node.
+            Ok(mut node) if !threads::is_main() => {
+                node.call_thread_safe("emit_signal", &[&[signal.to_variant()], arguments].concat());
+            }
+            Ok(mut node) => _ = node.emit_signal(signal, arguments),
+            Err(mut object) => _ = object.emit_signal(signal, arguments),
+        }
         DEPTH.set(DEPTH.get() - 1);
     }
     object.is_instance_valid()

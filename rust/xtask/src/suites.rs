@@ -23,6 +23,7 @@ const DEMOS: [(&str, &str); 11] = [
     ("platform", "res://platform/platform.tscn"),
     ("crowd", "res://crowd/crowd.tscn"),
 ];
+const PHYSICS_ENGINES: [&str; 2] = ["GodotPhysics3D", "Jolt Physics"];
 const SUITE_SECONDS: u64 = 1200;
 
 #[derive(Default)]
@@ -137,23 +138,35 @@ fn in_engine() -> Result<Tally> {
 }
 
 pub fn on_each_physics_engine(project: &Path, mut work: impl FnMut(&str) -> Result<()>) -> Result<()> {
+    PHYSICS_ENGINES
+        .into_iter()
+        .try_for_each(|physics| with_physics(project, physics, false, || work(physics)))
+}
+
+fn with_physics(
+    project: &Path,
+    engine: &str,
+    is_threaded: bool,
+    work: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let settings = project.join("override.cfg");
-    for physics in ["GodotPhysics3D", "Jolt Physics"] {
-        fs::write(&settings, format!("[physics]\n3d/physics_engine=\"{physics}\"\n"))?;
-        let outcome = work(physics);
-        fs::remove_file(&settings)?;
-        outcome?;
-    }
-    Ok(())
+    fs::write(
+        &settings,
+        format!("[physics]\n3d/physics_engine=\"{engine}\"\n3d/run_on_separate_thread={is_threaded}\n"),
+    )?;
+    let outcome = work();
+    fs::remove_file(&settings)?;
+    outcome
 }
 
 fn engine_suites(tally: &mut Tally, godot: &Godot, project: &Path, filter: &str) -> Result<()> {
-    on_each_physics_engine(project, |physics| {
-        tally.count_suites(
-            &format!("GDScript suites on {physics}"),
-            &mut runner(godot, project, &[], "suites", filter),
-        )
-    })?;
+    for physics in PHYSICS_ENGINES {
+        for (folder, is_threaded) in [("suites", false), ("threaded_physics", true)] {
+            let title = format!("GDScript {} on {physics}", folder.replace('_', " "));
+            let mut command = runner(godot, project, &[], folder, filter);
+            with_physics(project, physics, is_threaded, || tally.count_suites(&title, &mut command))?;
+        }
+    }
     tally.count_suites(
         "GDScript suites in the editor",
         &mut runner(godot, project, &["--editor"], "editor", filter),

@@ -11,6 +11,7 @@ use super::motion::Movement;
 use super::perception::KarstPerception;
 use super::watched::{SPEEDS, Watched, WatchedArray};
 use crate::objects::unborrowed;
+use crate::threads::{guarded, threads};
 
 class_with! {
     [acting]
@@ -35,7 +36,7 @@ class_with! {
         chase_speed: Watched<f64>,
     } {
         /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.
-        #[var(get, set, usage_flags = [NONE])]
+        #[var(get, set = sync_state_setter, usage_flags = [NONE])]
         sync_state: PhantomVar<VarArray>,
         #[init(val = Membership::new(Role::BehaviorPlayer, base.to_init_gd().instance_id(), |node, reading| {
             node.clone().cast::<KarstBehaviorPlayer>().bind().read(reading)
@@ -49,20 +50,16 @@ class_with! {
         fn get_sync_state(&self) -> VarArray {
             self.member.sync_state()
         }
-
-        #[func]
-        fn set_sync_state(&mut self, values: VarArray) {
-            let member = self.member.clone();
-            unborrowed(self, |_| member.follow_remote(&values));
-        }
     }
 }
 
 route_accessors! {
     KarstBehaviorPlayer, __godot_KarstBehaviorPlayer_Funcs,
     get { desired_velocity_getter -> Vector3 => get_desired_velocity, }
-    set {}
+    set { sync_state_setter(VarArray) => set_sync_state, }
 }
+
+guarded!(KarstBehaviorPlayer, member.last_error);
 
 #[godot_api]
 impl INode for KarstBehaviorPlayer {
@@ -89,6 +86,7 @@ impl INode for KarstBehaviorPlayer {
     }
 }
 
+#[threads(deferred)]
 #[godot_api(secondary)]
 impl KarstBehaviorPlayer {
     /// Starts its tree again with an empty blackboard, and makes the place where it stands its home.
@@ -99,6 +97,7 @@ impl KarstBehaviorPlayer {
     }
 
     /// Its running tree, timers, blackboard, random state and its parent's place, as RON text. Empty on an error.
+    #[threads(main)]
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> GString {
         let member = this.bind().member.clone();
@@ -106,10 +105,17 @@ impl KarstBehaviorPlayer {
     }
 
     /// Takes up what `save_state()` gave. On an error, nothing changes.
+    #[threads(main)]
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, text: GString) -> Error {
         let member = this.bind().member.clone();
         member.load(&text, |_| {})
+    }
+
+    #[func(gd_self)]
+    fn set_sync_state(this: Gd<Self>, values: VarArray) {
+        let member = this.bind().member.clone();
+        member.follow_remote(&values);
     }
 }
 

@@ -10,6 +10,7 @@ use karst_ai::Blackboard;
 use super::values::{from_variant, to_variant};
 use crate::last_error::{Failure, LastError};
 use crate::objects::emit;
+use crate::threads::{self, Guarded, threads};
 
 /// One character's values for the keys of its behaviour tree.
 ///
@@ -18,25 +19,39 @@ use crate::objects::emit;
 #[class(no_init, tool)]
 pub struct KarstBlackboard {
     board: Rc<RefCell<Blackboard>>,
+    /// The node of its character.
+    owner: InstanceId,
     last_error: LastError,
     base: Base<RefCounted>,
+}
+
+impl Guarded for KarstBlackboard {
+    fn last_error(&self) -> Option<&LastError> {
+        Some(&self.last_error)
+    }
+
+    fn guarded_node(&self) -> Option<Gd<Node>> {
+        Gd::try_from_instance_id(self.owner).ok()
+    }
 }
 
 #[godot_api]
 impl IRefCounted for KarstBlackboard {
     fn on_get(&self, key: StringName) -> Option<Variant> {
-        self.board.borrow().get_named(&key.to_string()).ok().map(to_variant)
+        self.has_key(&key).then(|| self.get_value(key))
     }
 
-    fn on_set(&mut self, key: StringName, value: Variant) -> bool {
-        let is_key = self.board.borrow().get_named(&key.to_string()).is_ok();
+    #[func(gd_self)]
+    fn on_set(this: Gd<Self>, key: StringName, value: Variant) -> bool {
+        let is_key = this.bind().has_key(&key);
         if is_key {
-            crate::objects::unborrowed(self, |this| Self::set_value(this, key, value));
+            Self::set_value(this, key, value);
         }
         is_key
     }
 }
 
+#[threads(group)]
 #[godot_api]
 impl KarstBlackboard {
     /// A key has a new value: at once if a script set it, and after the character's turn if its tree or senses did.
@@ -45,7 +60,7 @@ impl KarstBlackboard {
 
     /// The value of a key. Null if that is not set, or there is no such key.
     #[func]
-    pub fn get_value(&mut self, key: StringName) -> Variant {
+    pub fn get_value(&self, key: StringName) -> Variant {
         read(&self.board, &key).unwrap_or_else(|failure| {
             self.last_error.report("KarstBlackboard", failure);
             Variant::nil()
@@ -54,10 +69,10 @@ impl KarstBlackboard {
 
     /// Sets a key that the tree declares, to a value of the declared type. Null clears it.
     #[func(gd_self)]
-    pub fn set_value(mut this: Gd<Self>, key: StringName, value: Variant) -> Error {
+    pub fn set_value(this: Gd<Self>, key: StringName, value: Variant) -> Error {
         let written = write(&this.bind().board, &key, &value);
         if let Err(failure) = written {
-            return this.bind_mut().last_error.report("KarstBlackboard", failure);
+            return this.bind().last_error.report("KarstBlackboard", failure);
         }
         Self::announce(&this);
         Error::OK
@@ -70,6 +85,7 @@ impl KarstBlackboard {
     }
 
     /// The last key or value that it could not use, and why.
+    #[threads(any)]
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
@@ -77,9 +93,22 @@ impl KarstBlackboard {
 }
 
 impl KarstBlackboard {
-    pub fn of(board: &Rc<RefCell<Blackboard>>) -> Gd<Self> {
+    /// A thread that may not look is told yes, so that its next step is refused with the reason.
+    fn has_key(&self, key: &StringName) -> bool {
+        if !threads::is_main() && threads::is_off_limits(self, true) {
+            return *key != "script";
+        }
+        self.board.borrow().get_named(&key.to_string()).is_ok()
+    }
+
+    pub fn of(board: &Rc<RefCell<Blackboard>>, owner: InstanceId) -> Gd<Self> {
         board.borrow_mut().listen();
-        Gd::from_init_fn(|base| Self { board: Rc::clone(board), last_error: LastError::default(), base })
+        Gd::from_init_fn(|base| Self {
+            board: Rc::clone(board),
+            owner,
+            last_error: LastError::default(),
+            base,
+        })
     }
 
     /// Only the changes so far, so that a handler which sets a key each time cannot keep it going.

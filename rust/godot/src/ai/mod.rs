@@ -15,8 +15,10 @@ mod placeholder;
 mod placing;
 #[cfg(feature = "editor")]
 mod probe;
+mod reports;
 mod route;
 mod schedule;
+mod sight_log;
 mod steering;
 mod stimulus;
 mod tree;

@@ -1,19 +1,20 @@
 //! The `KarstPerception` node.
 
 use glam::Vec3;
+use godot::classes::World3D;
 use godot::classes::notify::Node3DNotification;
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use karst_ai::{Body, Figure, Noise, SavedState, Space};
-use karst_base::check_range;
+use karst_ai::{Body, Figure, SavedState};
 
-use super::crowd::Crowd;
-use super::frame::{Frame, space_of};
+use super::frame::Frame;
 use super::member::{Membership, Reading, Role};
+use super::reports::{self, Origin};
 use super::values::id_of;
 use super::watched::{DISTANCES, Watched, WatchedArray};
 use crate::convert::ToGlam;
+use crate::threads::{guarded, threads};
 
 class_with! {
     [sensing]
@@ -45,7 +46,7 @@ class_with! {
         think_interval: Watched<f64>,
     } {
         /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.
-        #[var(get, set, usage_flags = [NONE])]
+        #[var(get, set = sync_state_setter, usage_flags = [NONE])]
         sync_state: PhantomVar<VarArray>,
         #[init(val = Membership::new(Role::Perception, base.to_init_gd().instance_id(), |node, reading| {
             node.clone().cast::<KarstPerception>().bind().read(reading)
@@ -59,14 +60,16 @@ class_with! {
         fn get_sync_state(&self) -> VarArray {
             self.member.sync_state()
         }
-
-        #[func]
-        fn set_sync_state(&mut self, values: VarArray) {
-            let member = self.member.clone();
-            crate::objects::unborrowed(self, |_| member.follow_remote(&values));
-        }
     }
 }
+
+route_accessors! {
+    KarstPerception, __godot_KarstPerception_Funcs,
+    get {}
+    set { sync_state_setter(VarArray) => set_sync_state, }
+}
+
+guarded!(KarstPerception, member.last_error);
 
 #[godot_api]
 impl INode3D for KarstPerception {
@@ -87,49 +90,51 @@ impl INode3D for KarstPerception {
     }
 }
 
+#[threads(deferred)]
 #[godot_api(secondary)]
 impl KarstPerception {
-    /// Lets every character hear a noise at a global position, up to `loudness` times its `hearing_range` away.
+    /// Lets characters hear a noise at a global position, up to `loudness` times their `hearing_range` away. It is in the
+    /// main viewport's world if that has any characters, and else in every world.
+    #[threads(any)]
     #[func]
     fn report_noise(position: Vector3, #[opt(default = 1.0)] loudness: f32) -> Error {
-        spread(Noise {
-            space: Space::default(),
-            position: position.glam(),
-            loudness,
-            source: None,
-            is_footstep: false,
-        })
+        reports::report_noise(position, loudness, Origin::Unknown)
     }
 
-    /// The same for a noise that someone makes. Those to whom they are hostile learn where they are.
+    /// The same for a noise in one of several worlds.
+    #[threads(any)]
+    #[func]
+    fn report_noise_in(
+        world: Option<Gd<World3D>>,
+        position: Vector3,
+        #[opt(default = 1.0)] loudness: f32,
+    ) -> Error {
+        let Some(world) = world else { return reports::refuse_noise("its world is null") };
+        reports::report_noise(position, loudness, Origin::World(world.instance_id()))
+    }
+
+    /// The same for a noise that someone makes, in their world. Those to whom they are hostile learn where they are.
+    #[threads(any)]
     #[func]
     fn report_noise_from(source: Option<Gd<Node3D>>, #[opt(default = 1.0)] loudness: f32) -> Error {
         let Some(source) = source.filter(|source| source.is_inside_tree()) else {
-            return refuse_noise("its source is not in the scene tree");
+            return reports::refuse_noise("its source is not in the scene tree");
         };
-        let (space, position) = (space_of(&source), source.get_global_position().glam());
-        spread(Noise { space, position, loudness, source: Some(id_of(&source)), is_footstep: false })
+        reports::report_noise(
+            source.get_global_transform().origin,
+            loudness,
+            Origin::Node(source.instance_id()),
+        )
     }
 
     /// Tells a character that it was hurt, and by whom, which may be null. `victim` may also be a node
-    /// below it, such as a hit box. Returns `ERR_DOES_NOT_EXIST` if it has no senses.
+    /// below it, such as a hit box. Returns `ERR_DOES_NOT_EXIST` if it has no senses. From another thread, the
+    /// report is delivered with the next deferred calls, and a warning tells of a victim without senses.
+    #[threads(any)]
     #[func]
     fn report_damage(victim: Option<Gd<Node>>, source: Option<Gd<Node3D>>) -> Error {
-        let Some(crowd) = Crowd::current() else { return Error::ERR_DOES_NOT_EXIST };
-        let source = source.as_ref().map(id_of);
-        for node in std::iter::successors(victim, |node| node.get_parent()) {
-            let mut has_senses = false;
-            crowd.for_each(|member| {
-                if member.acts_for(&node) {
-                    member.suffer(source);
-                    has_senses |= member.role.looks();
-                }
-            });
-            if has_senses {
-                return Error::OK;
-            }
-        }
-        Error::ERR_DOES_NOT_EXIST
+        let Some(victim) = victim else { return Error::ERR_DOES_NOT_EXIST };
+        reports::report_damage(victim, source.as_ref().map(id_of))
     }
 
     /// Forgets everyone.
@@ -140,6 +145,7 @@ impl KarstPerception {
     }
 
     /// All that it knows, as RON text. Empty on an error.
+    #[threads(main)]
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> GString {
         let member = this.bind().member.clone();
@@ -147,10 +153,17 @@ impl KarstPerception {
     }
 
     /// Takes up what `save_state()` gave. On an error, nothing changes.
+    #[threads(main)]
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, text: GString) -> Error {
         let member = this.bind().member.clone();
         member.load(&text, |_| {})
+    }
+
+    #[func(gd_self)]
+    fn set_sync_state(this: Gd<Self>, values: VarArray) {
+        let member = this.bind().member.clone();
+        member.follow_remote(&values);
     }
 }
 
@@ -163,22 +176,6 @@ impl KarstPerception {
         checks.number(&mut senses.sight.0, "sight_radius", *self.sight_radius, DISTANCES);
         checks.number(&mut senses.sight.1, "lose_sight_radius", *self.lose_sight_radius, DISTANCES);
     }
-}
-
-fn spread(noise: Noise) -> Error {
-    if let Err(cause) = check_range("loudness", noise.loudness, 0.0..=1000.0) {
-        return refuse_noise(&cause.0);
-    }
-    if !noise.position.is_finite() {
-        return refuse_noise("its position is not finite");
-    }
-    Crowd::current().inspect(|crowd| crowd.add_noise(noise));
-    Error::OK
-}
-
-fn refuse_noise(cause: &str) -> Error {
-    godot::global::push_warning(vslice![format!("KarstPerception: cannot report the noise: {cause}")]);
-    Error::ERR_INVALID_PARAMETER
 }
 
 /// Moves a body's eyes to its perception node.

@@ -8,6 +8,7 @@ use karst_ai::ScheduleEntry;
 
 use super::member::Config;
 use super::watched::{Checks, DISTANCES, Watched};
+use crate::threads::threads;
 
 static HOUR: AtomicU32 = AtomicU32::new(12.0_f32.to_bits());
 
@@ -20,6 +21,7 @@ pub fn hour() -> f32 {
 #[class(no_init, tool)]
 pub struct KarstClock;
 
+#[threads(any)]
 #[godot_api]
 impl KarstClock {
     /// Sets the time of day, in hours. Whole days are taken off, so 25.5 is half past one.

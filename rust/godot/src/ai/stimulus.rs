@@ -7,6 +7,7 @@ use karst_ai::{Presence, Tag, Traits};
 use super::crowd::Names;
 use super::watched::{Checks, SHARES};
 use crate::last_error::LastError;
+use crate::threads::threads;
 
 pub const STIMULUS_GROUP: &str = "karst_stimuli";
 
@@ -69,6 +70,7 @@ impl INode for KarstStimulus {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstStimulus {
     /// The last setting that it could not use, and why.

@@ -11,6 +11,7 @@ use karst_base::{SettingError, TextError};
 use super::watched::note_change;
 use crate::files::read_text;
 use crate::last_error::{Failure, LastError};
+use crate::threads::threads;
 
 /// A behaviour tree, as loaded from a `.ron` file. Any number of characters can share one.
 #[derive(GodotClass)]
@@ -25,6 +26,7 @@ pub struct KarstBehaviorTree {
     base: Base<Resource>,
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstBehaviorTree {
     /// Reads a tree from RON text. On an error, the tree from before stays in use.

@@ -44,7 +44,8 @@ impl EngineWorld<'_> {
 
 impl World for EngineWorld<'_> {
     fn occluder(&mut self, eye: Vec3, point: Vec3, target: Option<ObjectId>) -> Option<Occluder> {
-        self.frame?.occluder([eye, point], self.config.sight_mask, target, &mut self.rays)
+        let cast = || self.frame?.occluder([eye, point], self.config.sight_mask, target, &mut self.rays);
+        self.member.sight_log.occluder(target, cast)
     }
 
     fn ray(&mut self, from: Vec3, to: Vec3) -> Option<Hit> {

@@ -11,6 +11,7 @@ use super::values::id_of;
 use super::watched::WatchedArray;
 use crate::convert::{choose, precise};
 use crate::objects::global_transform;
+use crate::threads::threads;
 
 pub const ZONE_GROUP: &str = "karst_zones";
 
@@ -55,6 +56,7 @@ impl INode3D for KarstZone {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstZone {
     /// A witness tells its allies, as anywhere else.

@@ -12,6 +12,7 @@ use super::files::{KarstGrammarRules, Source};
 use crate::cached::Cached;
 use crate::convert::dictionary;
 use crate::last_error::{Failure, LastError};
+use crate::threads::threads;
 use crate::watched::LooseDictionary;
 
 const BUILT_IN: &str = include_str!("../../../../addons/karst/data/quests.ron");
@@ -71,6 +72,7 @@ impl INode for KarstGrammar {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstGrammar {
     /// Expands a rule, by default the file's first. The result has the `text`, the `variables` that were set, and `steps`, each with an

@@ -9,6 +9,7 @@ use karst_levels::loot::{Inventory, Item, ItemKind, Stack};
 use crate::convert::dictionary;
 use crate::last_error::{Failure, LastError};
 use crate::objects::emit;
+use crate::threads::threads;
 
 const CLASS: &str = "KarstInventory";
 
@@ -87,6 +88,7 @@ pub struct KarstInventory {
     base: Base<Node>,
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstInventory {
     /// Anything has come or gone.

@@ -13,6 +13,7 @@ use crate::cached::Cached;
 use crate::files::{read_text, write_file};
 use crate::last_error::{Failure, LastError};
 use crate::objects::emit;
+use crate::threads::threads;
 
 const BUILT_IN: &str = include_str!("../../../../addons/karst/data/loot.ron");
 const CLASS: &str = "KarstLoot";
@@ -56,6 +57,7 @@ impl INode for KarstLoot {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstLoot {
     /// `unlock()` has saved an id that was locked before.

@@ -8,6 +8,7 @@ use super::draws::{Turns, warnings};
 use crate::cached::Cached;
 use crate::convert::choose;
 use crate::last_error::{Failure, LastError};
+use crate::threads::threads;
 
 const PLACES: &str = "Ashmere\nBrackwell\nColdharrow\nDunmarsh\nElderfell\nFernhollow\nGreywater\nHartmoor\nIronwell\nKelmarrow\n\
     Larkfell\nMarlstone\nNettlemere\nOakharrow\nRavenmoor\nSaltmarsh\nThornwell\nWillowmere\nWinterholm\nYarrowdale";
@@ -61,6 +62,7 @@ impl INode for KarstMarkovChain {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstMarkovChain {
     /// For names.

@@ -8,6 +8,7 @@ use karst_nav::{BakeFileError, SavedBake};
 
 use crate::files::save_resource;
 use crate::last_error::Failure;
+use crate::threads::threads;
 
 /// The cells of a `NavGrid3D`, baked ahead of time. Make one with the grid's `save_bake()`, or by
 /// giving the grid an empty one as its `bake_data` and pressing Bake.
@@ -23,6 +24,7 @@ pub struct KarstNavBake {
     base: Base<Resource>,
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstNavBake {
     /// Why it cannot be used, or nothing if it can.

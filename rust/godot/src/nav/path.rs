@@ -5,6 +5,7 @@ use godot::prelude::*;
 use karst_nav::{Route, Status};
 
 use crate::convert::ToEngine;
+use crate::threads::threads;
 
 /// Why a query never got as far as a search.
 #[derive(Clone, Copy)]
@@ -36,6 +37,7 @@ pub struct KarstPath {
     route: Option<Route>,
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstPath {
     /// The path reaches the goal.

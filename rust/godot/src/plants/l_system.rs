@@ -12,7 +12,8 @@ use crate::background::{self, Background};
 use crate::children::child_or_new;
 use crate::convert::{ToEngine, comparable, shortest};
 use crate::last_error::{Failure, LastError, fail};
-use crate::objects::{emit, in_editor, unborrowed};
+use crate::objects::{connect_ready, emit, in_editor, unborrowed};
+use crate::threads::{guarded, threads};
 
 /// The materials and the colours of the bark and the leaves.
 type Paint = [(Option<Gd<Material>>, Color); 2];
@@ -104,6 +105,7 @@ pub struct KarstLSystem {
     job: Background<Plant>,
     /// What it last tried to grow.
     tried: Option<(PlantSettings, Paint)>,
+    #[init(val = { connect_ready(&base.to_init_gd()); LastError::default() })]
     last_error: LastError,
     base: Base<Node3D>,
 }
@@ -131,18 +133,19 @@ impl From<PlantError> for Failure {
     }
 }
 
+guarded!(KarstLSystem, last_error);
+
 #[godot_api]
 impl INode3D for KarstLSystem {
     fn on_notification(&mut self, what: Node3DNotification) {
-        let is_due = |node: &Self| !node.job.is_running() && node.tried != Some(node.wanted());
         match what {
             Node3DNotification::ENTER_TREE | Node3DNotification::EXTENSION_RELOADED => {
                 self.base_mut().set_process_internal(in_editor())
             }
-            Node3DNotification::READY if !in_editor() && self.generate_on_ready && is_due(self) => {
-                unborrowed(self, Self::generate);
+            Node3DNotification::READY if self.base().is_blocking_signals() => {
+                unborrowed(self, Self::_get_ready)
             }
-            Node3DNotification::INTERNAL_PROCESS if in_editor() && is_due(self) => {
+            Node3DNotification::INTERNAL_PROCESS if in_editor() && self.is_due() => {
                 unborrowed(self, Self::generate_async)
             }
             _ => {}
@@ -154,6 +157,7 @@ impl INode3D for KarstLSystem {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstLSystem {
     /// A new plant is in place.
@@ -169,6 +173,7 @@ impl KarstLSystem {
     fn generation_failed(message: GString);
 
     /// Grows it now. On an error, the plant from before stays.
+    #[threads(main)]
     #[func(gd_self)]
     fn generate(mut this: Gd<Self>) -> Error {
         let settings = this.bind_mut().begin();
@@ -177,6 +182,7 @@ impl KarstLSystem {
 
     /// Grows it on a worker thread, and then emits `generated` or `generation_failed`. A newer request
     /// replaces this one.
+    #[threads(deferred)]
     #[func(gd_self)]
     fn generate_async(mut this: Gd<Self>) {
         let (owner, settings) = (this.clone().upcast(), this.bind_mut().begin());
@@ -264,6 +270,13 @@ impl KarstLSystem {
     }
 
     #[func(gd_self)]
+    fn _get_ready(this: Gd<Self>) {
+        if !in_editor() && this.bind().generate_on_ready && this.bind().is_due() {
+            Self::generate(this);
+        }
+    }
+
+    #[func(gd_self)]
     fn _poll_job(this: Gd<Self>) {
         if let Some(result) = background::poll(&this, "generation_progressed", |node| &mut node.job) {
             Self::finish(this, result);
@@ -293,6 +306,10 @@ impl KarstLSystem {
             settings,
             [(self.bark_material.clone(), self.bark_color), (self.leaf_material.clone(), self.leaf_color)],
         )
+    }
+
+    fn is_due(&self) -> bool {
+        !self.job.is_running() && self.tried != Some(self.wanted())
     }
 
     fn begin(&mut self) -> PlantSettings {

@@ -1,7 +1,6 @@
 //! The `KarstElevationMap` resource.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use godot::classes::{FileAccess, Image, ResourceLoader};
 use godot::global::Error;
@@ -15,6 +14,7 @@ use crate::background::{self, Background};
 use crate::files::read_file;
 use crate::last_error::{Failure, LastError, fail};
 use crate::objects::{emit, unborrowed};
+use crate::threads::threads;
 
 /// A file as it was read, and what it holds.
 struct Loaded {
@@ -75,12 +75,13 @@ pub struct KarstElevationMap {
     #[var(set)]
     source_sidecars: VarDictionary,
     /// Decoded when it is first needed.
-    elevation: OnceCell<Result<Arc<Elevation>, String>>,
+    elevation: OnceLock<Result<Arc<Elevation>, String>>,
     job: Background<Loaded>,
     last_error: LastError,
     base: Base<Resource>,
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstElevationMap {
     /// Whichever order gives the smoother land.
@@ -394,7 +395,7 @@ impl KarstElevationMap {
         for (extension, bytes) in sidecars.0 {
             map.source_sidecars.set(extension.as_str(), &PackedByteArray::from(bytes));
         }
-        map.elevation = OnceCell::from(Ok(Arc::new(elevation)));
+        map.elevation = OnceLock::from(Ok(Arc::new(elevation)));
         map.last_error.clear();
         drop(map);
         this.emit_changed();

@@ -11,6 +11,7 @@ use karst_terrain::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_ROAD_
 use super::fields::Reader;
 use crate::convert::{ToGlam, precise};
 use crate::objects::unborrowed;
+use crate::threads::check_access;
 
 /// A step in making a terrain. Add one of its kinds, such as `KarstErosionLayer`, to a
 /// `ProceduralTerrain`'s `layers`.
@@ -147,6 +148,9 @@ pub fn read(
     reader.read(&object, layer.kind.settings())?;
     let mut lack = layer.lack().map(String::from);
     if let LayerKind::Flatten(flatten) = &mut layer.kind {
+        if !flatten.node.is_empty() {
+            check_access(&reader.terrain, "its node")?;
+        }
         layer.footprint = footprint(flatten, &reader.terrain).unwrap_or_else(|| {
             lack = layer.mixing.enabled.then(|| format!("a Node3D at {}, from the terrain", flatten.node));
             Footprint::Road(Vec::new())

@@ -1,6 +1,5 @@
 //! Between a terrain's cells and global positions.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
@@ -9,7 +8,6 @@ use karst_terrain::Landscape;
 use karst_terrain::chunks::Mover;
 
 use crate::convert::precise;
-use crate::streaming::Budget;
 
 /// A terrain's land as it stands in the scene.
 pub struct Outlook {
@@ -17,7 +15,6 @@ pub struct Outlook {
     /// The cell under the node.
     pub centre: DVec2,
     pub to_world: DAffine3,
-    pub budget: Rc<Budget>,
 }
 
 impl Outlook {

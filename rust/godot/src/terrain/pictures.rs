@@ -1,13 +1,12 @@
 //! Textures and images as rasters.
 
-use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use glam::USizeVec2;
 use godot::classes::image::Format;
 use godot::classes::{Image, NoiseTexture2D, Texture2D};
 use godot::prelude::*;
-use karst_base::SettingError;
+use karst_base::{SettingError, lock};
 use karst_terrain::Raster;
 use rustc_hash::FxHashMap;
 
@@ -21,12 +20,12 @@ struct Known {
 
 /// An unchanged picture stays the same raster, so that the layers that use it are not computed again.
 #[derive(Default)]
-pub struct Pictures(RefCell<FxHashMap<InstanceId, Known>>);
+pub struct Pictures(Mutex<FxHashMap<InstanceId, Known>>);
 
 impl Pictures {
     /// Has each picture read again when it is next needed.
     pub fn doubt(&self) {
-        let mut known = self.0.borrow_mut();
+        let mut known = lock(&self.0);
         known.retain(|id, _| id.lookup_validity());
         known.values_mut().for_each(|known| known.is_current = false);
     }
@@ -38,7 +37,7 @@ impl Pictures {
         terrain: &Gd<Node3D>,
     ) -> Result<Arc<Raster>, SettingError> {
         let id = picture.instance_id();
-        if let Some(known) = self.0.borrow().get(&id).filter(|known| known.is_current) {
+        if let Some(known) = lock(&self.0).get(&id).filter(|known| known.is_current) {
             return Ok(Arc::clone(&known.raster));
         }
         let on_change = Callable::from_object_method(terrain, CHANGED_METHOD);
@@ -48,9 +47,9 @@ impl Pictures {
         let fresh = red_channel(picture).ok_or_else(|| {
             SettingError(format!("{name} has no pixels; it must be an Image, or a Texture2D that has some"))
         })?;
-        let same = self.0.borrow_mut().remove(&id).map(|known| known.raster).filter(|known| **known == fresh);
+        let same = lock(&self.0).remove(&id).map(|known| known.raster).filter(|known| **known == fresh);
         let raster = same.unwrap_or_else(|| Arc::new(fresh));
-        self.0.borrow_mut().insert(id, Known { raster: Arc::clone(&raster), is_current: true });
+        lock(&self.0).insert(id, Known { raster: Arc::clone(&raster), is_current: true });
         Ok(raster)
     }
 }

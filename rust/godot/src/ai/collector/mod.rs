@@ -13,6 +13,7 @@ use super::member::{Membership, Reading, Role};
 use super::watched::{Watched, WatchedArray};
 use crate::convert::choose;
 use crate::objects::in_editor;
+use crate::threads::{guarded, threads};
 
 class_with! {
     [acting, sensing]
@@ -197,6 +198,8 @@ route_accessors! {
     }
 }
 
+guarded!(DebtCollectorAI, member.last_error);
+
 #[godot_api]
 impl ICharacterBody3D for DebtCollectorAI {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -214,6 +217,7 @@ impl ICharacterBody3D for DebtCollectorAI {
     }
 }
 
+#[threads(deferred)]
 #[godot_api(secondary)]
 impl DebtCollectorAI {
     /// Forgets everyone, its blackboard and its timers, and makes the place where it stands its home.
@@ -224,6 +228,7 @@ impl DebtCollectorAI {
     }
 
     /// Its place, debt, running tree, timers, memory and random state, as RON text. Empty on an error.
+    #[threads(main)]
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> GString {
         let (member, mut state) = (this.bind().member.clone(), SavedState::default());
@@ -232,6 +237,7 @@ impl DebtCollectorAI {
     }
 
     /// Takes up what `save_state()` gave, once the rest of the scene is in the tree. On an error, nothing changes.
+    #[threads(main)]
     #[func(gd_self)]
     fn load_state(mut this: Gd<Self>, text: GString) -> Error {
         let member = this.bind().member.clone();

@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::DebtCollectorAI;
 use crate::children::{add_generated_child, generated_child};
-use crate::objects::unborrowed;
+use crate::objects::{connect_ready, unborrowed};
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = Node)]
@@ -39,11 +39,10 @@ pub fn watch(mut collector: Gd<Node>) -> InstanceId {
     if generated_child::<Node>(&collector, "Watcher").is_none() {
         add_generated_child(&mut collector, "Watcher", &KarstWatcher::new_alloc());
     }
-    for (signal, method) in [("ready", "_get_ready"), ("child_order_changed", "_queue_placeholders")] {
-        let handler = Callable::from_object_method(&collector, method);
-        if !collector.is_connected(signal, &handler) {
-            collector.connect(signal, &handler);
-        }
+    connect_ready(&collector);
+    let handler = Callable::from_object_method(&collector, "_queue_placeholders");
+    if !collector.is_connected("child_order_changed", &handler) {
+        collector.connect("child_order_changed", &handler);
     }
     collector.instance_id()
 }

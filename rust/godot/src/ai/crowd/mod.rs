@@ -207,6 +207,13 @@ impl Crowd {
         self.members.borrow().iter().chain(self.newcomers.borrow().iter()).for_each(visit);
     }
 
+    pub fn has_member_in(&self, space: Space) -> bool {
+        self.members
+            .borrow()
+            .iter()
+            .any(|member| member.outline().is_some_and(|outline| outline.fellow.space == space))
+    }
+
     pub fn raise_alarm(&self, zone: ObjectId, sighting: Sighting) {
         if let Some(zone) = self.roster().zones.iter().find(|known| known.id == zone) {
             self.for_each(|member| member.hear_alarm(zone, sighting));

@@ -98,7 +98,7 @@ impl Member {
         drop((config, senses));
         match (self.has_bad_setting.replace(checks.mistake.is_some()), checks.mistake) {
             (_, Some(cause)) => _ = self.report(cause.into()),
-            (true, None) => self.last_error.borrow_mut().clear(),
+            (true, None) => self.last_error.clear(),
             (false, None) => {}
         }
         if let Some(tree) = tree {

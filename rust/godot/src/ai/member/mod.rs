@@ -5,6 +5,7 @@
 
 mod config;
 mod orders;
+mod readout;
 mod reports;
 mod saving;
 mod signals;
@@ -24,18 +25,21 @@ use karst_ai::{
     Character, DEFAULT_TREE, Event, Fellow, Figure, Noise, ObjectId, Perception, Presence, Sighting, Tag,
     Tree, Zone,
 };
-pub use reports::Readout;
+pub use readout::Readout;
 use rustc_hash::FxHashMap;
 
 use self::orders::Orders;
+use self::readout::SharedReadout;
 use super::blackboard::KarstBlackboard;
 use super::crowd::{Crowd, KarstTicker};
 use super::frame::Frame;
 use super::motion::Gait;
+use super::sight_log::SightLog;
 use super::values::id_of;
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::{Failure, LastError};
 use crate::objects::{global_transform, in_editor};
+use crate::threads;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -141,8 +145,11 @@ pub struct Member {
     passing: RefCell<Vec<ObjectId>>,
     /// What its multiplayer authority last said.
     remote: Cell<Option<Readout>>,
+    /// Its readout as of its last move, for other threads.
+    shared_readout: SharedReadout,
+    pub sight_log: SightLog,
     pub steerer: RefCell<Steerer>,
-    last_error: RefCell<LastError>,
+    pub last_error: LastError,
     has_bad_setting: Cell<bool>,
 }
 
@@ -204,8 +211,10 @@ impl Membership {
             emissions: RefCell::default(),
             passing: RefCell::default(),
             remote: Cell::default(),
+            shared_readout: SharedReadout::default(),
+            sight_log: SightLog::default(),
             steerer: RefCell::default(),
-            last_error: RefCell::default(),
+            last_error: LastError::default(),
             has_bad_setting: Cell::default(),
         };
         Self { member: Rc::new(member), ticker: OnceCell::new() }
@@ -265,6 +274,9 @@ impl Member {
     }
 
     pub fn desired_velocity(&self) -> Vec3 {
+        if !threads::is_main() {
+            return self.readout().desired_velocity;
+        }
         self.remote.get().map_or(self.desired_velocity.get(), |remote| remote.desired_velocity)
     }
 
@@ -310,7 +322,7 @@ impl Member {
     }
 
     pub fn blackboard(&self) -> Gd<KarstBlackboard> {
-        self.blackboard.get_or_init(|| KarstBlackboard::of(self.character.blackboard())).clone()
+        self.blackboard.get_or_init(|| KarstBlackboard::of(self.character.blackboard(), self.owner)).clone()
     }
 
     /// Has its properties read again before its next turn.
@@ -325,11 +337,11 @@ impl Member {
     }
 
     pub fn last_error(&self) -> GString {
-        self.last_error.borrow().get()
+        self.last_error.get()
     }
 
     pub fn report(&self, failure: Failure) -> Error {
-        self.last_error.borrow_mut().report(self.role.class(), failure)
+        self.last_error.report(self.role.class(), failure)
     }
 
     pub fn complain(&self, cause: String) {

@@ -1,10 +1,10 @@
 //! What scripts can ask of a member: its state, what it knows, and why.
 
-use glam::Vec3;
 use godot::prelude::*;
-use karst_ai::{Band, Contact, Event, ObjectId, Presence, Stage, State, Verdict};
+use karst_ai::{Band, Contact, Event, Presence, State, Verdict};
 
-use super::Member;
+use super::readout::STAGES;
+use super::{Member, Readout};
 use crate::ai::crowd::{Crowd, peer_id};
 use crate::ai::values::{id_of, node_variant, object_of};
 use crate::ai::world::EngineWorld;
@@ -13,33 +13,7 @@ use crate::convert::{ToEngine, ToGlam};
 /// How many of those who are not seen the debug information explains.
 const MAX_EXPLAINED: usize = 8;
 
-/// What a character shows, which a peer can be told.
-#[derive(Clone, Copy)]
-pub struct Readout {
-    pub state: State,
-    pub stage: Stage,
-    pub target: Option<ObjectId>,
-    pub suspicion: f32,
-    pub speed: f32,
-    pub desired_velocity: Vec3,
-}
-
 impl Member {
-    pub fn readout(&self) -> Readout {
-        self.remote.get().unwrap_or_else(|| {
-            let senses = self.senses();
-            let senses = senses.borrow();
-            Readout {
-                state: self.character.state(),
-                stage: senses.stage(),
-                target: senses.target().map(|target| target.id),
-                suspicion: senses.suspicion(),
-                speed: self.gait.get().speed,
-                desired_velocity: self.desired_velocity.get(),
-            }
-        })
-    }
-
     /// The readout as values that any peer can decode. The target is a path from the node.
     pub fn sync_state(&self) -> VarArray {
         let readout = self.readout();
@@ -76,7 +50,7 @@ impl Member {
                 .filter(|path| !path.is_empty() && owner.is_inside_tree());
             Some(Readout {
                 state: *State::ALL.get(index(0)?)?,
-                stage: *[Stage::Calm, Stage::Investigating, Stage::Alerted].get(index(1)?)?,
+                stage: *STAGES.get(index(1)?)?,
                 target: path.and_then(|path| owner.try_get_node_as::<Node3D>(&path)).as_ref().map(id_of),
                 suspicion: number(3)?,
                 speed: number(4)?,
@@ -154,6 +128,7 @@ impl Member {
         })?;
         let (mut occluder, mut point) = (Variant::nil(), other.figure.chest());
         let (reason, text) = match verdict {
+            _ if self.sight_log.take_miss() => ("pending", "not looked at yet".to_owned()),
             Verdict::Seen => ("seen", "seen".to_owned()),
             Verdict::TooFar { distance, range } => {
                 ("range", format!("too far: {distance:.1} m of {range:.1} m"))

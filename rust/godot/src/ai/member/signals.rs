@@ -24,6 +24,7 @@ impl Member {
 
     /// With nothing borrowed. Stops when a handler frees the node.
     pub fn announce(&self) {
+        self.share_readout();
         loop {
             let mut events = self.events.borrow_mut();
             let Some(event) = (!events.is_empty()).then(|| events.remove(0)) else { break };

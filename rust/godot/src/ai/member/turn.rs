@@ -223,6 +223,7 @@ impl Member {
         self.desired_velocity.set(motion.intent.velocity);
         let gait = motion.apply(config.movement, self.gait.get());
         self.gait.set(gait);
+        self.shared_readout.store_motion(gait.speed, motion.intent.velocity);
         let needs_no_moving =
             config.movement == Movement::Manual || gait.is_settled && motion.intent.velocity == Vec3::ZERO;
         let steady_for =
@@ -251,6 +252,9 @@ impl Member {
         let mut world = EngineWorld { member: self, config: &config, frame, crowd: Some(crowd), rays: 0 };
         let (mut intent, mut wake_in) = (Intent::default(), f64::INFINITY);
         if let Some(body) = body.filter(|_| self.role.looks()) {
+            for other in self.sight_log.begin_turn().into_iter().filter_map(object_of) {
+                self.explain_sight(&other);
+            }
             senses.borrow_mut().look(body, &roster, &mut world, elapsed, &mut self.events.borrow_mut());
         }
         if self.role.thinks() {

@@ -198,27 +198,31 @@ macro_rules! acting {
                     self.member.current_path()
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_state(&self) -> i64 {
                     self.member.readout().state as i64
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_state_name(&self) -> StringName {
                     self.member.readout().state.name().into()
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_speed(&self) -> f64 {
                     self.member.readout().speed.into()
                 }
 
+                #[threads(any)]
                 #[func(gd_self)]
                 fn get_desired_velocity(this: Gd<Self>) -> Vector3 {
                     // Scripts read this of a whole crowd in every frame, and a borrow of the node takes a lock.
                     let member = $crate::ai::member::Member::of(this.instance_id_unchecked());
-                    let member = member.unwrap_or_else(|| this.bind().member.clone());
-                    $crate::convert::ToEngine::engine(member.desired_velocity())
+                    let velocity = member.map_or_else(|| this.bind().member.desired_velocity(), |member| member.desired_velocity());
+                    $crate::convert::ToEngine::engine(velocity)
                 }
 
                 #[func]
@@ -236,22 +240,26 @@ macro_rules! acting {
                     Some(self.member.blackboard())
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_patrol_route(&self) -> Option<Gd<Node3D>> {
                     Gd::try_from_instance_id(self.route?).ok()
                 }
 
+                #[threads(deferred)]
                 #[func]
                 fn set_patrol_route(&mut self, route: Option<Gd<Node3D>>) {
                     self.route = route.map(|route| route.instance_id());
                     self.show_change();
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_nav_grid(&self) -> Option<Gd<$crate::nav::NavGrid3D>> {
                     Gd::try_from_instance_id(self.grid?).ok()
                 }
 
+                #[threads(deferred)]
                 #[func]
                 fn set_nav_grid(&mut self, grid: Option<Gd<$crate::nav::NavGrid3D>>) {
                     self.grid = grid.map(|grid| grid.instance_id());
@@ -259,6 +267,7 @@ macro_rules! acting {
                     self.grid_changed();
                 }
 
+                #[threads(deferred)]
                 #[func]
                 fn set_behavior_tree(&mut self, tree: Option<Gd<$crate::ai::tree::KarstBehaviorTree>>) {
                     // A resource that has never held a good tree leaves the current one running.

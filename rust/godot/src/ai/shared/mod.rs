@@ -27,17 +27,20 @@ macro_rules! class_with {
             $($last)*
         }
 
+        #[$crate::threads::threads(group)]
         #[godot_api]
         impl $name {
             $($items)*
 
             /// What a `KarstDebugView` draws.
+            #[threads(main)]
             #[func]
             fn get_debug_info(&self) -> VarDictionary {
                 self.member.debug_info()
             }
 
             /// The last setting, task, blackboard value or saved state that it could not use, and why.
+            #[threads(any)]
             #[func]
             fn get_last_error(&self) -> GString {
                 self.member.last_error()

@@ -192,33 +192,40 @@ macro_rules! sensing {
                 }
 
                 /// `ATTITUDE_HOSTILE`, `ATTITUDE_NEUTRAL` or `ATTITUDE_FRIENDLY`. Someone whose disguise fools it is neutral.
+                #[threads(main)]
                 #[func]
                 fn get_attitude_to(&self, node: Option<Gd<Node3D>>) -> i64 {
                     node.map(|node| self.member.attitude_to(&node)).unwrap_or_default() as i64
                 }
 
                 /// Why it sees someone or does not: `reason` (`seen`, `range`, `angle`, `occluder`, `disguise` or
-                /// `attitude`), `text`, `occluder` and `point`. Empty before its first physics frame.
+                /// `attitude`), `text`, `occluder` and `point`. Empty before its first physics frame. With physics on its own
+                /// thread, a call outside a physics frame goes by its last look, and gives `pending` for one that it has yet to look at.
+                #[threads(main)]
                 #[func]
                 fn explain_sight(&self, node: Option<Gd<Node3D>>) -> VarDictionary {
                     node.map(|node| self.member.explain_sight(&node)).unwrap_or_default()
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_target(&self) -> Option<Gd<Node3D>> {
                     self.member.readout().target.and_then($crate::ai::values::object_of)
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_stage(&self) -> i64 {
                     self.member.readout().stage as i64
                 }
 
+                #[threads(any)]
                 #[func]
                 fn get_suspicion(&self) -> f64 {
                     self.member.readout().suspicion.into()
                 }
 
+                #[threads(deferred)]
                 #[func]
                 fn set_suspicion_enabled(&mut self, enabled: bool) {
                     self.suspicion_enabled = enabled;

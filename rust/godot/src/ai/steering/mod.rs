@@ -15,6 +15,7 @@ use super::member::{Membership, Reading, Role};
 use super::motion::Movement;
 use super::watched::{Checks, SPEEDS, Watched, WatchedArray};
 use crate::convert::{ToEngine, ToGlam};
+use crate::threads::{guarded, threads};
 
 /// A longer line of tiles is cut off here.
 const MAX_LINE: usize = 1 << 20;
@@ -94,6 +95,8 @@ pub struct KarstSteering {
     base: Base<Node>,
 }
 
+guarded!(KarstSteering, member.last_error);
+
 #[godot_api]
 impl INode for KarstSteering {
     fn on_notification(&mut self, what: NodeNotification) {
@@ -114,6 +117,7 @@ impl INode for KarstSteering {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstSteering {
     /// It moves a `CharacterBody3D` with `move_and_slide()`.
@@ -143,6 +147,7 @@ impl KarstSteering {
     }
 
     /// Stops it, and makes the place where it is the one that it wanders around.
+    #[threads(deferred)]
     #[func(gd_self)]
     fn reset(this: Gd<Self>) {
         let member = this.bind().member.clone();
@@ -206,11 +211,13 @@ impl KarstSteering {
         self.aim(1, target);
     }
 
+    #[threads(group)]
     #[func]
     fn get_desired_velocity(&self) -> Vector3 {
         self.member.steerer.borrow().velocity.engine()
     }
 
+    #[threads(group)]
     #[func]
     fn set_desired_velocity(&self, velocity: Vector3) {
         if velocity.is_finite() {

@@ -15,6 +15,7 @@ use super::draws::warnings;
 use super::platform::PLATFORM_GROUP;
 use crate::last_error::{Failure, LastError};
 use crate::objects::{emit, lend, members, set_ticking};
+use crate::threads::{guarded, threads};
 use crate::watched::LooseDictionary;
 
 const CLASS: &str = "KarstDirector";
@@ -85,6 +86,8 @@ pub struct KarstDirector {
     base: Base<Node>,
 }
 
+guarded!(KarstDirector, last_error);
+
 #[godot_api]
 impl INode for KarstDirector {
     fn get_configuration_warnings(&self) -> PackedStringArray {
@@ -102,6 +105,7 @@ impl INode for KarstDirector {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstDirector {
     /// The generator has made the chosen level.
@@ -124,6 +128,7 @@ impl KarstDirector {
     }
 
     /// Finds a level near `wanted_difficulty`, sets the generator's properties to it, and calls its `generate()`.
+    #[threads(main)]
     #[func(gd_self)]
     fn choose(this: Gd<Self>) -> Error {
         let search = Self::start(&this).map(|mut search| {
@@ -134,6 +139,7 @@ impl KarstDirector {
     }
 
     /// The same over some frames. Await `level_chosen`, and connect `choice_failed`. It replaces a search that is under way.
+    #[threads(deferred)]
     #[func(gd_self)]
     fn choose_async(mut this: Gd<Self>) {
         match Self::start(&this) {

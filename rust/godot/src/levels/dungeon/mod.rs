@@ -22,7 +22,8 @@ use super::spawning::{SpawnScenes, add_scenes};
 use crate::children::generated_child;
 use crate::convert::shortest;
 use crate::last_error::{Failure, LastError};
-use crate::objects::{in_editor, set_ticking, unborrowed};
+use crate::objects::{connect_ready, in_editor, set_ticking, unborrowed};
+use crate::threads::{guarded, threads};
 use crate::watched::WatchedArray;
 
 pub const DUNGEON_GROUP: &str = "karst_dungeons";
@@ -185,15 +186,17 @@ pub struct KarstDungeon {
     planner: Option<Planner>,
     /// What it last tried to show.
     tried: Option<Described>,
+    #[init(val = { connect_ready(&base.to_init_gd()); LastError::default() })]
     last_error: LastError,
     base: Base<Node3D>,
 }
+
+guarded!(KarstDungeon, last_error);
 
 #[godot_api]
 impl INode3D for KarstDungeon {
     fn on_notification(&mut self, what: Node3DNotification) {
         use Node3DNotification as Note;
-        let is_due = |node: &Self| node.starts_itself() && node.tried.as_ref() != Some(&node.describe());
         match what {
             Note::ENTER_TREE | Note::EXTENSION_RELOADED | Note::EXIT_TREE => {
                 let is_in_tree = what != Note::EXIT_TREE && self.base().is_inside_tree();
@@ -206,9 +209,8 @@ impl INode3D for KarstDungeon {
             }
             // So that no scene saves the generated cells.
             Note::EDITOR_PRE_SAVE => self.take_back(),
-            Note::READY | Note::INTERNAL_PROCESS if (what == Note::READY || in_editor()) && is_due(self) => {
-                unborrowed(self, Self::generate);
-            }
+            Note::READY if self.base().is_blocking_signals() => unborrowed(self, Self::_get_ready),
+            Note::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::_get_ready),
             _ => {}
         }
     }
@@ -230,6 +232,7 @@ impl INode3D for KarstDungeon {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstDungeon {
     /// A new floor is in place, with its colliders.
@@ -245,6 +248,7 @@ impl KarstDungeon {
     fn room_entered(room: VarDictionary, target: Gd<Node>);
 
     /// Makes the floor now. On an error, the one from before stays.
+    #[threads(main)]
     #[func(gd_self)]
     fn generate(mut this: Gd<Self>) -> Error {
         let described = this.bind().describe();
@@ -257,6 +261,13 @@ impl KarstDungeon {
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
+    }
+
+    #[func(gd_self)]
+    fn _get_ready(this: Gd<Self>) {
+        if this.bind().is_due() {
+            Self::generate(this);
+        }
     }
 
     #[func]
@@ -294,6 +305,10 @@ impl KarstDungeon {
 
     fn starts_itself(&self) -> bool {
         self.generate_on_ready || in_editor()
+    }
+
+    fn is_due(&self) -> bool {
+        self.starts_itself() && self.tried.as_ref() != Some(&self.describe())
     }
 
     fn take_back(&mut self) {

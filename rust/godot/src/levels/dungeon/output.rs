@@ -13,6 +13,7 @@ use crate::convert::ToEngine;
 use crate::levels::cells::{Written, check_tile, set_tile};
 use crate::levels::spawning::{Placed, Scenes};
 use crate::objects::global_transform;
+use crate::threads::check_access;
 
 /// Items and tiles are for floor, wall and rock.
 #[derive(Clone, PartialEq)]
@@ -44,6 +45,7 @@ impl Output {
                 check_range("wall_height", *wall_height, 0.01..=1000.0).map(|_| None)?
             }
             Self::GridMap { map, items, floor_y } => {
+                check_access(map, "grid_map")?;
                 check_range("grid_map_floor_y", *floor_y, -1..=0)?;
                 let known = map.get_mesh_library().map(|library| library.get_item_list()).unwrap_or_default();
                 items.iter().find(|&&item| !known.contains(item)).map(|item| {
@@ -51,6 +53,7 @@ impl Output {
                 })
             }
             Self::TileMap { map, tiles } => {
+                check_access(map, "tile_map_layer")?;
                 let mut named = ["floor_tile", "wall_tile", "rock_tile"].into_iter().zip(tiles);
                 named.try_for_each(|(name, tile)| check_tile(map, name, *tile)).map(|()| None)?
             }

@@ -9,13 +9,14 @@ use karst_base::check_range;
 use karst_levels::dungeon::{Kind, Tile, broken_rule};
 
 use super::blocks::color_of;
-use super::output::origin_of;
+use super::output::{Output, origin_of};
 use super::settings::Checked;
 use super::{Floor, KarstDungeon};
 use crate::convert::{ToEngine, dictionary};
 use crate::last_error::Failure;
 use crate::levels::seeds::survey;
 use crate::objects::{emit, members};
+use crate::threads::{check_access, threads};
 
 const SIDES: [Vector2i; 4] = [Vector2i::UP, Vector2i::RIGHT, Vector2i::DOWN, Vector2i::LEFT];
 
@@ -100,6 +101,7 @@ impl Floor {
     }
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl KarstDungeon {
     /// The start is first. Each has `cell`, `kind`, `distance`, `doors`, `door_positions`, `position`, `tiles`, `template`, `pool` and `visited`.
@@ -238,9 +240,16 @@ impl KarstDungeon {
         if this.bind().tried.is_none() && this.bind().starts_itself() {
             Self::generate(this.clone());
         }
-        this.is_instance_valid()
-            .then(|| this.bind().floor.as_ref().map(|floor| read(floor, &this)))
-            .flatten()
-            .unwrap_or_default()
+        let Some(node) = this.is_instance_valid().then(|| this.bind()) else { return T::default() };
+        let Some(floor) = &node.floor else { return T::default() };
+        // The engine tells a 2D node's transform only to the main thread.
+        if let Output::TileMap { map, .. } = &floor.output
+            && map.is_instance_valid()
+            && let Err(cause) = check_access(map, "tile_map_layer")
+        {
+            node.last_error.report("KarstDungeon", cause.into());
+            return T::default();
+        }
+        read(floor, &this)
     }
 }

@@ -22,7 +22,8 @@ use super::cells::Written;
 use super::files::KarstPlatformTemplates;
 use super::spawning::{SpawnScenes, add_scenes};
 use crate::last_error::{Failure, LastError};
-use crate::objects::{in_editor, set_ticking, unborrowed};
+use crate::objects::{connect_ready, in_editor, set_ticking, unborrowed};
+use crate::threads::{guarded, threads};
 
 pub const PLATFORM_GROUP: &str = "karst_platform_levels";
 
@@ -147,9 +148,12 @@ pub struct KarstPlatformLevel {
     written: Written,
     /// What it last tried to show.
     tried: Option<Described>,
+    #[init(val = { connect_ready(&base.to_init_gd()); LastError::default() })]
     last_error: LastError,
     base: Base<Node2D>,
 }
+
+guarded!(KarstPlatformLevel, last_error);
 
 #[godot_api]
 impl INode2D for KarstPlatformLevel {
@@ -167,16 +171,8 @@ impl INode2D for KarstPlatformLevel {
             }
             // So that no scene saves the generated cells.
             Note::EDITOR_PRE_SAVE => self.take_back(),
-            Note::READY | Note::INTERNAL_PROCESS if what == Note::READY || in_editor() => {
-                let is_due = self.starts_itself() && self.tried.as_ref() != Some(&self.describe());
-                unborrowed(self, |this| {
-                    if is_due {
-                        Self::generate(this);
-                    } else {
-                        Self::draw_guide(this, None);
-                    }
-                });
-            }
+            Note::READY if self.base().is_blocking_signals() => unborrowed(self, Self::_get_ready),
+            Note::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::_get_ready),
             _ => {}
         }
     }
@@ -196,6 +192,7 @@ impl INode2D for KarstPlatformLevel {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstPlatformLevel {
     /// A new level is in place, with its colliders and scenes.
@@ -211,6 +208,7 @@ impl KarstPlatformLevel {
     fn exit_reached(target: Gd<Node2D>);
 
     /// Makes the level now. On an error, the one from before stays.
+    #[threads(main)]
     #[func(gd_self)]
     fn generate(mut this: Gd<Self>) -> Error {
         let described = this.bind().describe();
@@ -223,6 +221,15 @@ impl KarstPlatformLevel {
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
+    }
+
+    #[func(gd_self)]
+    fn _get_ready(this: Gd<Self>) {
+        if this.bind().is_due() {
+            Self::generate(this);
+        } else {
+            Self::draw_guide(this, None);
+        }
     }
 
     #[func]
@@ -240,6 +247,10 @@ impl KarstPlatformLevel {
 impl KarstPlatformLevel {
     fn starts_itself(&self) -> bool {
         self.generate_on_ready || in_editor()
+    }
+
+    fn is_due(&self) -> bool {
+        self.starts_itself() && self.tried.as_ref() != Some(&self.describe())
     }
 
     fn take_back(&mut self) {

@@ -14,6 +14,7 @@ use crate::convert::ToEngine;
 use crate::levels::cells::{Written, check_tile, set_tile};
 use crate::levels::spawning::{Placed, Scenes};
 use crate::objects::in_editor;
+use crate::threads::check_access;
 
 #[derive(Clone, PartialEq)]
 pub struct Output {
@@ -47,6 +48,7 @@ impl Output {
     pub fn check(&self, generator: &Generator) -> Result<(), SettingError> {
         self.scenes.check(&generator.rules.iter().map(|rule| rule.kind.as_str()).collect::<Vec<_>>())?;
         let Some((set, map)) = &self.map else { return Ok(()) };
+        check_access(map, "tile_map_layer")?;
         space_of(map, IVec2::ZERO)?;
         let Vector2i { x: terrain_set, y: terrain } = self.ground_terrain;
         let has_it = |set: &Gd<TileSet>| {

@@ -13,6 +13,7 @@ use crate::children::{child_or_new, remove_generated_child};
 use crate::convert::{ToEngine, ToGlam, dictionary};
 use crate::levels::seeds::survey;
 use crate::objects::{emit, members};
+use crate::threads::threads;
 
 const CLASS: &str = "KarstPlatformLevel";
 
@@ -31,6 +32,7 @@ impl Built {
     }
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl KarstPlatformLevel {
     /// The rooms from the entrance, in the top row, to the exit, in the bottom one.
@@ -61,12 +63,14 @@ impl KarstPlatformLevel {
     }
 
     /// The global position of the middle of the entrance's tile.
+    #[threads(group)]
     #[func(gd_self)]
     fn get_entrance_position(this: Gd<Self>) -> Vector2 {
         Self::read(this, |built| built.middle_of(built.level.entrance))
     }
 
     /// The same for the exit.
+    #[threads(group)]
     #[func(gd_self)]
     fn get_exit_position(this: Gd<Self>) -> Vector2 {
         Self::read(this, |built| built.middle_of(built.level.exit))
@@ -74,6 +78,7 @@ impl KarstPlatformLevel {
 
     /// Each has `kind`, `group` (`trap`, `enemy` or `item`), `on` (`floor`, `ceiling`, `nook` or `wall`), `tile`, and the global
     /// `position` of that tile's middle.
+    #[threads(group)]
     #[func(gd_self)]
     fn get_spawn_points(this: Gd<Self>) -> Array<VarDictionary> {
         Self::read(this, |built| {
@@ -92,6 +97,7 @@ impl KarstPlatformLevel {
     }
 
     /// What is at a global position: `air`, `ground`, `platform`, `ladder`, `ladder_top`, `spikes`, `entrance` or `exit`. Empty outside.
+    #[threads(group)]
     #[func(gd_self)]
     fn get_tile_at(this: Gd<Self>, position: Vector2) -> GString {
         let tile =
@@ -106,6 +112,7 @@ impl KarstPlatformLevel {
     }
 
     /// The global rectangle around all tiles, for a camera's limits.
+    #[threads(group)]
     #[func(gd_self)]
     fn get_bounds(this: Gd<Self>) -> Rect2 {
         let whole = |built: &Built| Rect2::new(Vector2::ZERO, built.level.tiles.size().as_vec2().engine());
@@ -113,6 +120,7 @@ impl KarstPlatformLevel {
     }
 
     /// The quickest route from a global position to the exit, over the tiles as they were generated.
+    #[threads(group)]
     #[func(gd_self)]
     fn find_route(mut this: Gd<Self>, from: Vector2) -> Gd<KarstPlatformRoute> {
         let found = Self::read(this.clone(), |built| {

@@ -6,6 +6,7 @@ use karst_levels::platform::{Route, Solver, Step, Terrain};
 
 use crate::convert::{ToEngine, ToGlam, dictionary};
 use crate::last_error::{Failure, LastError};
+use crate::threads::threads;
 
 /// With the transform from its tiles to global positions, or else why there is none.
 pub type Found = Result<(Route, Transform2D), &'static str>;
@@ -30,6 +31,7 @@ pub struct KarstPlatformRoute {
     route: Option<(Route, Transform2D)>,
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstPlatformRoute {
     /// Each has an `action` (`walk`, `climb`, `jump` or `fall`), `from`, `to`, `start_time`, `duration` and `ends_on_ladder`.

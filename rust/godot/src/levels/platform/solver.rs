@@ -11,6 +11,7 @@ use super::reading::{Reading, space_of};
 use super::route::KarstPlatformRoute;
 use crate::convert::{comparable, shortest};
 use crate::last_error::{Failure, LastError};
+use crate::threads::{check_access, threads};
 
 /// Solvers take milliseconds to prepare, and a game has few kinds of character.
 const MOST_KEPT: usize = 8;
@@ -68,10 +69,12 @@ pub struct KarstPlatformSolver {
     last_error: LastError,
 }
 
+#[threads(any)]
 #[godot_api]
 impl KarstPlatformSolver {
     /// The quickest route between two global positions, each dropped to where a body would rest. A tile with a collision polygon
-    /// counts as full, or as a platform if that is one-way. The custom data `ladder` and `hazard` mark those.
+    /// counts as full, or as a platform if that is one-way. The custom data `ladder` and `hazard` mark those. A layer
+    /// that is in the scene tree can be read only on the main thread.
     #[func]
     fn find_route(
         &mut self,
@@ -81,6 +84,7 @@ impl KarstPlatformSolver {
     ) -> Gd<KarstPlatformRoute> {
         let search = || -> Result<_, Failure> {
             let layer = layer.ok_or_else(|| SettingError("the layer is null".into()))?;
+            check_access(&layer, "the layer")?;
             let solver = solver_for(self.moves())?;
             let Reading { first, surfaces } = Reading::of(&layer, self.collision_mask as u32, &solver.moves)?;
             let space = space_of(&layer, first)?;

@@ -16,6 +16,7 @@ use super::path::{KarstPath, Refusal};
 use crate::ai::{Gait, drive};
 use crate::convert::{ToEngine, ToGlam};
 use crate::objects::{in_editor, set_ticking};
+use crate::threads::{Guarded, threads};
 
 /// Leads its parent along the paths of a `NavGrid3D`, as `NavigationAgent3D` does on a navmesh.
 ///
@@ -59,6 +60,8 @@ pub struct KarstNavAgent {
     base: Base<Node>,
 }
 
+impl Guarded for KarstNavAgent {}
+
 #[godot_api]
 impl INode for KarstNavAgent {
     fn on_notification(&mut self, what: NodeNotification) {
@@ -77,6 +80,7 @@ impl INode for KarstNavAgent {
     }
 }
 
+#[threads(group)]
 #[godot_api]
 impl KarstNavAgent {
     /// It has a new path.
@@ -192,6 +196,7 @@ impl KarstNavAgent {
     }
 
     /// The global points of its path, or with PRA* or a budget, of the current stretch.
+    #[threads(any)]
     #[func]
     fn get_current_navigation_path(&self) -> PackedVector3Array {
         let own =
@@ -200,6 +205,7 @@ impl KarstNavAgent {
     }
 
     /// Which of those points it is heading for.
+    #[threads(any)]
     #[func]
     fn get_current_navigation_path_index(&self) -> i64 {
         let own = self.journey.trip.as_ref().map(|trip| trip.follower.next_index());
@@ -207,6 +213,7 @@ impl KarstNavAgent {
     }
 
     /// Forgets the target.
+    #[threads(any)]
     #[func]
     fn stop(&mut self) {
         self.journey.stop();
@@ -214,11 +221,13 @@ impl KarstNavAgent {
     }
 
     /// Plans again, as after a change of weights or of the planner.
+    #[threads(any)]
     #[func]
     fn repath(&mut self) {
         self.journey.trip.take_if(|_| self.journey.is_under_way);
     }
 
+    #[threads(any)]
     #[func]
     fn set_target_position(&mut self, position: Vector3) {
         self.set_off_for(position.glam());
@@ -240,6 +249,7 @@ impl KarstNavAgent {
         }
     }
 
+    #[threads(any)]
     #[func]
     fn set_radius(&mut self, radius: f64) {
         if std::mem::replace(&mut self.radius, radius) != radius {
@@ -247,11 +257,13 @@ impl KarstNavAgent {
         }
     }
 
+    #[threads(any)]
     #[func]
     fn get_nav_grid(&self) -> Option<Gd<NavGrid3D>> {
         Gd::try_from_instance_id(self.grid?).ok()
     }
 
+    #[threads(any)]
     #[func]
     fn set_nav_grid(&mut self, grid: Option<Gd<NavGrid3D>>) {
         self.grid = grid.map(|grid| grid.instance_id());

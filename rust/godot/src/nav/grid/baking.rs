@@ -16,6 +16,7 @@ use crate::last_error::{Failure, fail};
 use crate::nav::bake_data::KarstNavBake;
 use crate::nav::colliders::Reader;
 use crate::objects::emit;
+use crate::threads::threads;
 
 const MAX_MAP_BYTES: u64 = 1 << 30;
 
@@ -41,6 +42,7 @@ impl From<BakeError> for Failure {
     }
 }
 
+#[threads(main)]
 #[godot_api(secondary)]
 impl NavGrid3D {
     /// Turns the colliders in the box into solid cells, now. It drops the edits of cells and weights.
@@ -54,6 +56,7 @@ impl NavGrid3D {
 
     /// Reads the colliders now and bakes on a worker thread, and then emits `baked` or `bake_failed`.
     /// Until then, queries use the cells from before. A newer request replaces this one.
+    #[threads(deferred)]
     #[func(gd_self)]
     fn bake_async(mut this: Gd<Self>) {
         this.bind_mut().late_edits.clear();
@@ -61,12 +64,14 @@ impl NavGrid3D {
     }
 
     /// Whether `bake_async()` is under way.
+    #[threads(any)]
     #[func]
     fn is_baking(&self) -> bool {
         self.job.is_running()
     }
 
     /// Stops `bake_async()`, which then emits nothing.
+    #[threads(any)]
     #[func]
     fn cancel_bake(&mut self) {
         self.job.cancel();
@@ -75,6 +80,7 @@ impl NavGrid3D {
     }
 
     /// Whether there are cells to search.
+    #[threads(any)]
     #[func]
     fn is_baked(&self) -> bool {
         self.volume.is_some()
@@ -132,6 +138,7 @@ impl NavGrid3D {
     }
 
     /// The bytes of the cells, with their labels and clusters, and those kept for the next search.
+    #[threads(any)]
     #[func]
     fn get_memory_bytes(&self) -> i64 {
         let cells = self.volume.as_ref().map_or(0, |volume| volume.memory_bytes());

@@ -19,6 +19,7 @@ use crate::nav::cost_volume::{COST_VOLUME_GROUP, KarstCostVolume};
 use crate::objects::{emit, members};
 use crate::plants::KarstScatter;
 use crate::terrain::{ProceduralTerrain, TERRAIN_GROUP};
+use crate::threads::threads;
 
 #[derive(Clone, Copy)]
 pub enum Edit {
@@ -62,10 +63,12 @@ impl Watch {
     }
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl NavGrid3D {
     /// Catches up with obstacles, cost volumes and terrains now, and emits `cells_changed`. It does so
     /// by itself at the start of each physics frame.
+    #[threads(main)]
     #[func(gd_self)]
     pub(super) fn update_changes(mut this: Gd<Self>) {
         if this.bind_mut().has_new_land() {
@@ -87,6 +90,7 @@ impl NavGrid3D {
 
     /// Bakes again after static colliders have come, gone or moved within a global box. Edits of cells
     /// and weights stay.
+    #[threads(main)]
     #[func(gd_self)]
     fn rebake_region(mut this: Gd<Self>, region: Aabb) -> Error {
         if region.position.is_finite() && region.size.is_finite() {

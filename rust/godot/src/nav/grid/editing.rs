@@ -9,6 +9,7 @@ use super::baking::STALE;
 use crate::nav::bake_data::KarstNavBake;
 use crate::nav::overlay;
 use crate::objects::in_editor;
+use crate::threads::threads;
 
 /// Comparing `bake_data` with the scene reads every collider, so it gets at most this share of the time.
 const CHECK_SHARE: u32 = 50;
@@ -23,6 +24,7 @@ pub struct Preview {
     next_check: Option<Instant>,
 }
 
+#[threads(main)]
 #[godot_api(secondary)]
 impl NavGrid3D {
     #[func(gd_self)]

@@ -26,6 +26,7 @@ use crate::convert::{ToGlam, choose};
 use crate::last_error::LastError;
 use crate::model::KarstModel;
 use crate::objects::{global_transform, in_editor, set_ticking};
+use crate::threads::{guarded, threads};
 
 pub const GRID_GROUP: &str = "karst_nav_grids";
 
@@ -191,6 +192,8 @@ pub struct NavGrid3D {
     base: Base<Node3D>,
 }
 
+guarded!(NavGrid3D, last_error);
+
 #[godot_api]
 impl INode3D for NavGrid3D {
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -237,6 +240,7 @@ impl INode3D for NavGrid3D {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl NavGrid3D {
     /// Jump point search from both ends. Exact.

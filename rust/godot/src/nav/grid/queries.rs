@@ -14,6 +14,7 @@ use crate::last_error::Failure;
 use crate::model;
 use crate::nav::path::{Answer, KarstPath, Refusal, points_of};
 use crate::nav::request::KarstPathRequest;
+use crate::threads::threads;
 
 pub fn not_baked() -> Failure {
     Failure::new(
@@ -22,6 +23,7 @@ pub fn not_baked() -> Failure {
     )
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl NavGrid3D {
     /// A smoothed path between two global positions. Empty when there is none; `get_last_error()`

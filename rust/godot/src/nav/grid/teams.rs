@@ -16,6 +16,7 @@ use crate::nav::agent::KarstNavAgent;
 use crate::nav::path::{KarstPath, Refusal};
 use crate::nav::request::{KarstPathRequest, Outcome};
 use crate::objects::set_ticking;
+use crate::threads::threads;
 
 #[derive(Default)]
 pub struct Team {
@@ -82,6 +83,7 @@ fn cells_of(name: &str, cells: &AnyArray) -> Result<Vec<IVec3>, SettingError> {
     cells.iter_shared().map(cell).collect()
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl NavGrid3D {
     /// A path for each agent, from arrays of cells, such that no two share a cell, swap places or cross in one step. Its `get_cells()` has a

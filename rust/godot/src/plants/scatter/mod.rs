@@ -16,6 +16,7 @@ use self::recipe::{Obstacles, Recipe, Stand};
 use crate::last_error::LastError;
 use crate::objects::{in_editor, members, set_ticking};
 use crate::terrain::{Pictures, ProceduralTerrain, TERRAIN_GROUP};
+use crate::threads::{guarded, threads};
 use crate::watched::WatchedArray;
 
 const SCATTER_GROUP: &str = "karst_scatters";
@@ -141,6 +142,8 @@ pub struct KarstScatter {
     base: Base<Node3D>,
 }
 
+guarded!(KarstScatter, last_error);
+
 #[godot_api]
 impl INode3D for KarstScatter {
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -176,6 +179,7 @@ impl INode3D for KarstScatter {
     }
 }
 
+#[threads(main)]
 #[godot_api]
 impl KarstScatter {
     /// Only the ranges decide.
@@ -247,11 +251,13 @@ impl KarstScatter {
     }
 
     /// Why placing last failed, or nothing if it worked.
+    #[threads(any)]
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_mask(&mut self, mask: i64) {
         self.mask = mask;

@@ -8,6 +8,7 @@ use super::KarstScatter;
 use crate::convert::{ToEngine, precise};
 use crate::last_error::Failure;
 use crate::nav::{LaterColliders, read_shape};
+use crate::threads::threads;
 
 /// In one question about an area.
 const MAX_ASKED_CELLS: u64 = 4096 * 4096;
@@ -15,6 +16,7 @@ const MAX_ASKED_PLACES: u64 = 4_000_000;
 
 type Placing = Box<dyn FnOnce(&Progress) -> Result<Vec<DAffine3>, karst_base::Cancelled> + Send>;
 
+#[threads(main)]
 #[godot_api(secondary)]
 impl KarstScatter {
     /// The global transforms of all that stand above or below a global box, in view or not.

@@ -24,10 +24,11 @@ impl KarstScatter {
     fn _stream(this: Gd<Self>) {
         let is_first_frame = !std::mem::replace(&mut this.clone().bind_mut().has_ticked, true);
         let Some((terrain, outlook)) = Self::ground(&this) else { return this.clone().bind_mut().clear() };
+        let budget = terrain.bind().budget();
         if is_first_frame && !in_editor() {
             Self::finish_streaming(this.clone());
         }
-        outlook.budget.spend(|| {
+        budget.spend(|| {
             Self::keep_up(&this);
             if terrain.is_instance_valid() {
                 let (viewers, seconds) =
@@ -36,10 +37,10 @@ impl KarstScatter {
             }
         });
         let is_behind = Self::lend(&this, |node| &mut node.obstacles, |obstacles| obstacles.is_behind());
-        outlook.budget.steps(Work::Obstacles, is_behind == Some(true), || {
+        budget.steps(Work::Obstacles, is_behind == Some(true), || {
             Self::lend(&this, |node| &mut node.obstacles, Obstacles::step) == Some(true)
         });
-        outlook.budget.steps(Work::Stand, false, || {
+        budget.steps(Work::Stand, false, || {
             let change = Self::lend(&this, |node| &mut node.stand, Stand::step).flatten();
             change.map(|change| Self::announce(&this, change)).is_some()
         });
@@ -52,7 +53,8 @@ impl KarstScatter {
         else {
             return;
         };
-        outlook.budget.spend(|| {
+        let budget = terrain.bind().budget();
+        budget.spend(|| {
             Self::keep_up(&this);
             let (movers, seconds) =
                 (ProceduralTerrain::movers(&terrain, &outlook), terrain.get_physics_process_delta_time());
@@ -73,7 +75,9 @@ impl KarstScatter {
         let is_on = move |scatter: &Gd<Self>| {
             scatter.is_instance_valid() && scatter.bind().get_terrain().as_ref() == Some(terrain)
         };
-        members::<Self>(SCATTER_GROUP).into_iter().filter(is_on)
+        // A terrain outside the tree has none, and may belong to a thread that must not look at the others.
+        let all = if terrain.is_inside_tree() { members::<Self>(SCATTER_GROUP) } else { Vec::new() };
+        all.into_iter().filter(is_on)
     }
 
     pub fn secure(this: &Gd<Self>, movers: &[Mover]) {

@@ -13,6 +13,7 @@ use crate::files::save_resource;
 use crate::last_error::Failure;
 use crate::objects::{in_editor, members};
 use crate::terrain::collider;
+use crate::threads::threads;
 
 /// Along a side. A navmesh is no finer than this anyway.
 const NAVMESH_VERTICES: usize = 513;
@@ -32,6 +33,7 @@ fn save(resource: &Gd<impl Inherits<Resource>>, path: &GString) -> Result<(), Fa
     save_resource(resource, path).map(|()| resource.clone().upcast::<Resource>().take_over_path(path))
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl ProceduralTerrain {
     /// Writes the generated heights. An `.exr` holds metres. A `.png`, `.r16` or `.raw` holds 16-bit

@@ -1,5 +1,7 @@
 //! A terrain's chunks as scripts see them.
 
+use std::time::{Duration, Instant};
+
 use glam::I64Vec2;
 use godot::classes::{ArrayMesh, Image};
 use godot::prelude::*;
@@ -10,6 +12,10 @@ use crate::convert::ToEngine;
 use crate::objects::{emit, global_transform};
 use crate::streaming::{Change, Member, Members};
 use crate::terrain::chunks::Chunk;
+use crate::threads::{self, threads};
+
+/// A script on the main thread could be waiting for the worker in turn.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// (column, level, row)
 fn key_of(tile: Tile) -> Vector3i {
@@ -21,52 +27,64 @@ fn tile_of(chunk: Vector3i) -> Option<Tile> {
     Some(Tile { level, place: I64Vec2::new(chunk.x.into(), chunk.z.into()) })
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl ProceduralTerrain {
     /// Each loaded chunk as (column, level, row). Those that finer ones stand in for are loaded too, and hidden.
-    #[func]
-    fn get_chunks(&self) -> Array<Vector3i> {
-        let mut keys: Vec<_> = self
-            .chunks
-            .iter()
-            .flat_map(|chunks| chunks.members())
-            .map(|member| key_of(member.tile))
-            .collect();
+    #[func(gd_self)]
+    fn get_chunks(this: Gd<Self>) -> Array<Vector3i> {
+        let mut keys: Vec<_> = Self::read_chunks(&this, |node| {
+            node.chunks.iter().flat_map(|chunks| chunks.members()).map(|member| key_of(member.tile)).collect()
+        });
         keys.sort_by_key(|key| (key.y, key.z, key.x));
         keys.into_iter().collect()
     }
 
     /// Whether a chunk is loaded and drawn.
+    #[threads(group)]
     #[func]
     fn is_chunk_visible(&self, chunk: Vector3i) -> bool {
         self.member(chunk).and_then(|member| member.node()).is_some_and(|node| node.is_visible())
     }
 
     /// A loaded chunk's mesh, or null. Its first vertices are those of its heightmap, row by row.
-    #[func]
-    fn get_chunk_mesh(&self, chunk: Vector3i) -> Option<Gd<ArrayMesh>> {
-        Some(self.member(chunk)?.kept.first()?.mesh.clone())
+    #[func(gd_self)]
+    fn get_chunk_mesh(this: Gd<Self>, chunk: Vector3i) -> Option<Gd<ArrayMesh>> {
+        Self::read_chunks(&this, |node| Some(node.member(chunk)?.kept.first()?.mesh.clone()))
     }
 
     /// A loaded chunk's heights as `FORMAT_RF`, a pixel per vertex, or null.
-    #[func]
-    fn get_chunk_heightmap(&self, chunk: Vector3i) -> Option<Gd<Image>> {
-        self.member(chunk)?.kept.first()?.heightmap()
+    #[func(gd_self)]
+    fn get_chunk_heightmap(this: Gd<Self>, chunk: Vector3i) -> Option<Gd<Image>> {
+        Self::read_chunks(&this, |node| node.member(chunk)?.kept.first()?.heightmap())
     }
 
     /// The global transform of a chunk's mesh, whose origin is in its middle. It need not be loaded.
-    #[func]
-    fn get_chunk_transform(&self, chunk: Vector3i) -> Transform3D {
-        let position = self
-            .chunks
-            .as_ref()
-            .zip(tile_of(chunk))
-            .map(|(chunks, tile)| chunks.works.site.position_of(&chunks.plan.layout, tile));
-        global_transform(&self.base()).engine().translated_local(position.unwrap_or_default())
+    #[func(gd_self)]
+    fn get_chunk_transform(this: Gd<Self>, chunk: Vector3i) -> Transform3D {
+        let position = Self::read_chunks(&this, |node| {
+            let chunks = node.chunks.as_ref()?;
+            Some(chunks.works.site.position_of(&chunks.plan.layout, tile_of(chunk)?))
+        });
+        global_transform(&this).engine().translated_local(position.unwrap_or_default())
     }
 }
 
 impl ProceduralTerrain {
+    /// The main thread takes the chunks out of the node while it works on them, so another thread waits for their return.
+    fn read_chunks<T>(this: &Gd<Self>, read: impl FnOnce(&Self) -> T) -> T {
+        let start = Instant::now();
+        loop {
+            let node = this.bind();
+            let is_chunked = node.land.as_ref().is_some_and(|land| land.described.chunks.is_some());
+            if node.chunks.is_some() || !is_chunked || threads::is_main() || start.elapsed() > LONGEST_WAIT {
+                return read(&node);
+            }
+            drop(node);
+            std::thread::sleep(Duration::from_micros(100));
+        }
+    }
+
     /// Signals keep their order, even if a handler causes more of them.
     pub(super) fn announce(this: &Gd<Self>, changes: impl IntoIterator<Item = Change<Chunk>>) {
         let is_heard = |signal: &str| this.is_instance_valid() && this.has_connections(signal);

@@ -1,8 +1,7 @@
 //! Putting generated land in place.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use glam::DVec2;
@@ -28,6 +27,7 @@ use crate::terrain::collider::Ground;
 use crate::terrain::look::Look;
 use crate::terrain::mesh::EngineBytes;
 use crate::terrain::{collider, mesh};
+use crate::threads;
 
 /// The editor gets no collider for more vertices than this, since building it would stall the view.
 const EDITOR_COLLIDER_VERTICES: usize = 1025 * 1025;
@@ -53,7 +53,7 @@ pub struct Land {
     /// Of the whole mesh.
     material: Option<Gd<Material>>,
     /// Land that is drawn in chunks makes it only when asked.
-    whole: OnceCell<(Gd<ArrayMesh>, Carved)>,
+    whole: OnceLock<(Gd<ArrayMesh>, Carved)>,
     pub heightmap: Option<Gd<Image>>,
 }
 
@@ -124,7 +124,11 @@ impl ProceduralTerrain {
 
     /// For those who ask before the terrain's turn to get ready has come.
     pub fn generate_early(this: Gd<Self>) {
-        if this.is_inside_tree() && !this.is_node_ready() && this.bind().last_error.get().is_empty() {
+        if !threads::is_main() || !this.is_inside_tree() {
+            return;
+        }
+        let is_early = !this.is_node_ready() || this.bind().awaits_ready_signal;
+        if is_early && this.bind().last_error.get().is_empty() {
             Self::generate_if_due(this);
         }
     }
@@ -195,7 +199,7 @@ impl ProceduralTerrain {
             id,
             look,
             material: None,
-            whole: OnceCell::new(),
+            whole: OnceLock::new(),
             heightmap: heightmap.clone(),
         };
         let mut node = this.bind_mut();

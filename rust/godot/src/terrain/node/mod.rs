@@ -32,9 +32,10 @@ use super::pictures::Pictures;
 use crate::background::{self, Background};
 use crate::children::generated_child;
 use crate::last_error::{Failure, LastError};
-use crate::objects::{in_editor, unborrowed};
+use crate::objects::{connect_ready, in_editor, unborrowed};
 use crate::plants::KarstScatter;
 use crate::streaming::{Budget, Watchers};
+use crate::threads::{guarded, threads};
 use crate::watched::WatchedArray;
 
 /// Every terrain in the tree is in this group, so that characters can find the ground.
@@ -223,9 +224,14 @@ pub struct ProceduralTerrain {
     /// By its id, since it may be freed.
     region: Option<InstanceId>,
     is_navmesh_stale: bool,
+    /// It has had its notification of being ready, and generates at the signal that follows.
+    #[init(val = { connect_ready(&base.to_init_gd()); false })]
+    awaits_ready_signal: bool,
     last_error: LastError,
     base: Base<Node3D>,
 }
+
+guarded!(ProceduralTerrain, last_error);
 
 #[godot_api]
 impl INode3D for ProceduralTerrain {
@@ -242,7 +248,10 @@ impl INode3D for ProceduralTerrain {
                 self.update_parser(false);
                 unborrowed(self, |this| Self::update_ticking(&this, false));
             }
-            Node3DNotification::READY => unborrowed(self, Self::generate_if_due),
+            Node3DNotification::READY if self.base().is_blocking_signals() => {
+                unborrowed(self, Self::generate_if_due)
+            }
+            Node3DNotification::READY => self.awaits_ready_signal = true,
             Node3DNotification::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::preview),
             _ => {}
         }
@@ -268,6 +277,7 @@ impl INode3D for ProceduralTerrain {
     }
 }
 
+#[threads(any)]
 #[godot_api]
 impl ProceduralTerrain {
     /// Smooth, rounded hills.
@@ -344,6 +354,7 @@ impl ProceduralTerrain {
     fn generation_failed(message: GString);
 
     /// Makes the mesh, heightmap and collider now. On an error, the land from before stays.
+    #[threads(main)]
     #[func(gd_self)]
     fn generate(this: Gd<Self>) -> Error {
         let code = Self::generate_for(this.clone(), &Self::viewer_places(&this));
@@ -355,6 +366,7 @@ impl ProceduralTerrain {
 
     /// Generates on a worker thread, and then emits `generated` or `generation_failed`. A newer
     /// request replaces this one.
+    #[threads(deferred)]
     #[func(gd_self)]
     fn generate_async(this: Gd<Self>) {
         Self::start(this.clone(), Self::describe_afresh(&this));
@@ -372,7 +384,8 @@ impl ProceduralTerrain {
         self.job.is_running()
     }
 
-    /// The heights for the current settings, without touching the scene. Null on an error.
+    /// The heights for the current settings, without touching the scene. Null on an error. Only the main thread can
+    /// read the node of a `KarstFlattenLayer` that is in the scene tree.
     #[func(gd_self)]
     fn generate_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
         let mut image = None;
@@ -386,6 +399,7 @@ impl ProceduralTerrain {
         self.last_error.get()
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_material(&mut self, material: Option<Gd<Material>>) {
         self.material = material;
@@ -393,6 +407,7 @@ impl ProceduralTerrain {
         self.base_mut().notify_property_list_changed();
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_collision_enabled(&mut self, enabled: bool) {
         if std::mem::replace(&mut self.collision_enabled, enabled) != enabled {
@@ -401,18 +416,21 @@ impl ProceduralTerrain {
         }
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_endless(&mut self, endless: bool) {
         self.endless = endless;
         self.base_mut().notify_property_list_changed();
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_cave_enabled(&mut self, enabled: bool) {
         self.cave_enabled = enabled;
         self.base_mut().notify_property_list_changed();
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_collision_layer(&mut self, layer: i64) {
         if std::mem::replace(&mut self.collision_layer, layer) != layer && self.ground.is_some() {
@@ -427,6 +445,7 @@ impl ProceduralTerrain {
         Gd::try_from_instance_id(self.region?).ok()
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_navigation_region(&mut self, region: Option<Gd<NavigationRegion3D>>) {
         self.region = region.map(|region| region.instance_id());
@@ -437,22 +456,32 @@ impl ProceduralTerrain {
         }
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_palette(&mut self, palette: i64) {
         self.palette = palette;
         self.apply_material();
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_shore_line(&mut self, share: f64) {
         self.shore_line = share;
         self.apply_material();
     }
 
+    #[threads(deferred)]
     #[func]
     fn set_snow_line(&mut self, share: f64) {
         self.snow_line = share;
         self.apply_material();
+    }
+
+    #[func(gd_self)]
+    fn _get_ready(mut this: Gd<Self>) {
+        if std::mem::take(&mut this.bind_mut().awaits_ready_signal) {
+            Self::generate_if_due(this);
+        }
     }
 
     #[func]
@@ -471,10 +500,7 @@ impl ProceduralTerrain {
 }
 
 impl ProceduralTerrain {
-    fn note(mut this: Gd<Self>, outcome: Result<(), Failure>) -> Error {
-        let last_error = &mut this.bind_mut().last_error;
-        outcome
-            .inspect(|()| last_error.clear())
-            .map_or_else(|failure| last_error.report("ProceduralTerrain", failure), |()| Error::OK)
+    fn note(this: Gd<Self>, outcome: Result<(), Failure>) -> Error {
+        this.bind().last_error.settle("ProceduralTerrain", outcome).err().unwrap_or(Error::OK)
     }
 }

@@ -10,10 +10,12 @@ use crate::convert::{ToEngine, ToGlam, precise};
 use crate::last_error::Failure;
 use crate::objects::{emit, global_transform, in_editor, members};
 use crate::plants::KarstScatter;
+use crate::threads::threads;
 
 /// A shift is a multiple of this many cells, which leaves the low digits of every position as they are.
 const STEP: f64 = 32.0;
 
+#[threads(main)]
 #[godot_api(secondary)]
 impl ProceduralTerrain {
     /// Brings the land at a global position to this node, by changing `offset`. All other nodes of its world but its

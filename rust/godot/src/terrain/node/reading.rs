@@ -11,12 +11,14 @@ use super::land::Land;
 use crate::convert::{ToEngine, precise};
 use crate::nav::LaterColliders;
 use crate::terrain::mesh::raster_image;
+use crate::threads::threads;
 
 /// Of endless land under one `NavGrid3D`.
 const MAX_BAKED_VERTICES: u64 = 4097 * 4097;
 /// Each is two triangles, and has a column of caves under it.
 const MAX_BAKED_COLUMNS: u64 = 2049 * 2049;
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl ProceduralTerrain {
     /// The lowest and the highest generated height, in metres above the node.

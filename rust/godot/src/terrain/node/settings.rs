@@ -14,6 +14,7 @@ use crate::terrain::KarstTerrainPreset;
 use crate::terrain::fields::Reader;
 use crate::terrain::layer;
 use crate::terrain::preset::terrain_properties;
+use crate::threads::threads;
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -38,10 +39,12 @@ pub struct Described {
     pub lacks: Vec<String>,
 }
 
+#[threads(any)]
 #[godot_api(secondary)]
 impl ProceduralTerrain {
     /// Takes all settings and layers from a `.ron` file, or from a built-in preset by its name, such as
     /// `"alpine"`. On an error, nothing changes. In a game, call `generate()` afterwards.
+    #[threads(main)]
     #[func(gd_self)]
     fn load_preset(mut this: Gd<Self>, path: GString) -> Error {
         let outcome = Self::preset_text(&path).and_then(|text| Self::take_preset(&mut this, &text, &path));
@@ -49,6 +52,7 @@ impl ProceduralTerrain {
     }
 
     /// The same as `load_preset()`, for a `.ron` file that was loaded as a resource.
+    #[threads(main)]
     #[func(gd_self)]
     fn apply_preset(mut this: Gd<Self>, preset: Option<Gd<KarstTerrainPreset>>) -> Error {
         let outcome = match preset {

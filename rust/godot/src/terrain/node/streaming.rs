@@ -12,12 +12,14 @@ use super::ProceduralTerrain;
 use crate::convert::precise;
 use crate::objects::{emit, global_transform, in_editor, scene_tree, set_ticking};
 use crate::plants::KarstScatter;
-use crate::streaming::{BODY_GROUP, Movers, VIEWER_GROUP, Work, note_if_moving};
+use crate::streaming::{BODY_GROUP, Budget, Movers, VIEWER_GROUP, Work, note_if_moving};
 use crate::terrain::Outlook;
+use crate::threads::{self, threads};
 
 /// In metres. A body that was higher above the old land only has to be this high above the new.
 const MAX_KEPT_HEIGHT: f32 = 3.0;
 
+#[threads(deferred)]
 #[godot_api(secondary)]
 impl ProceduralTerrain {
     /// Has chunks and colliders built around a node, by putting it in the group `karst_viewers`. Chunks follow the first 8.
@@ -49,6 +51,7 @@ impl ProceduralTerrain {
     }
 
     /// Builds the colliders around a global position now, for a ray or a move in this same frame. They last 2 s unless somebody comes near.
+    #[threads(main)]
     #[func(gd_self)]
     fn load_collision_at(this: Gd<Self>, position: Vector3, #[opt(default = 4.0)] radius: f64) {
         Self::generate_early(this.clone());
@@ -60,6 +63,7 @@ impl ProceduralTerrain {
     }
 
     /// Builds all that the viewers should see now, on every core, with the scatters on it. For a loading screen.
+    #[threads(main)]
     #[func(gd_self)]
     fn finish_streaming(this: Gd<Self>) {
         Self::generate_early(this.clone());
@@ -68,13 +72,20 @@ impl ProceduralTerrain {
     }
 
     /// Whether any chunk that a viewer should see is still missing.
+    #[threads(any)]
     #[func]
     fn is_streaming(&self) -> bool {
+        if !threads::is_main() {
+            // The main thread takes the chunks out of the node while it works on them.
+            return self.was_streaming
+                && self.land.as_ref().is_some_and(|land| land.described.chunks.is_some());
+        }
         self.chunks.as_ref().is_some_and(|chunks| self.is_unsettled || !chunks.plan.is_complete())
     }
 
     /// `frame_time` (ms of the main thread in the last frame, with its scatters), `chunks`, `chunks_missing`, `chunks_built`,
     /// `colliders`, `stalls` (frames that waited for a collider) and `cache_bytes`.
+    #[threads(main)]
     #[func]
     fn get_streaming_stats(&self) -> VarDictionary {
         let (chunks, ground) = (self.chunks.as_ref(), self.ground.as_ref());
@@ -107,7 +118,8 @@ impl ProceduralTerrain {
             Self::settle(&this);
         }
         let Some(outlook) = Self::outlook(&this) else { return };
-        outlook.budget.spend(|| {
+        let budget = this.bind().budget();
+        budget.spend(|| {
             let (viewers, seconds) = (Self::viewers(&this, &outlook), this.get_process_delta_time());
             Self::lend(
                 &this,
@@ -119,10 +131,10 @@ impl ProceduralTerrain {
             );
         });
         let is_behind = Self::lend(&this, |node| &mut node.ground, |ground| ground.is_behind()) == Some(true);
-        outlook.budget.steps(Work::Ground, is_behind, || {
+        budget.steps(Work::Ground, is_behind, || {
             Self::lend(&this, |node| &mut node.ground, |ground| ground.step()) == Some(true)
         });
-        outlook.budget.steps(Work::Chunks, false, || {
+        budget.steps(Work::Chunks, false, || {
             let change = Self::lend(&this, |node| &mut node.chunks, |chunks| chunks.step()).flatten();
             change.map(|change| Self::announce(&this, [change])).is_some()
         });
@@ -134,7 +146,8 @@ impl ProceduralTerrain {
     fn _guard(this: Gd<Self>) {
         Self::shift_if_far(&this);
         let Some(outlook) = Self::outlook(&this).filter(|_| this.bind().ground.is_some()) else { return };
-        outlook.budget.spend(|| {
+        let budget = this.bind().budget();
+        budget.spend(|| {
             let (movers, seconds) = (Self::movers(&this, &outlook), this.get_physics_process_delta_time());
             let late = Self::lend(
                 &this,
@@ -158,11 +171,15 @@ impl ProceduralTerrain {
     pub fn outlook(this: &Gd<Self>) -> Option<Outlook> {
         let node = this.is_instance_valid().then(|| this.bind())?;
         let (land, to_world) = (node.land.as_ref()?, global_transform(this));
-        let milliseconds = if node.frame_budget >= 0.0 { node.frame_budget.min(1000.0) } else { 0.0 };
-        node.budget.limit.set(Duration::from_secs_f64(milliseconds / 1000.0));
-        let outlook =
-            Outlook { land: land.scape.clone(), centre: land.centre, to_world, budget: node.budget.clone() };
+        let outlook = Outlook { land: land.scape.clone(), centre: land.centre, to_world };
         to_world.inverse().is_finite().then_some(outlook)
+    }
+
+    /// For the main thread alone.
+    pub fn budget(&self) -> Rc<Budget> {
+        let milliseconds = if self.frame_budget >= 0.0 { self.frame_budget.min(1000.0) } else { 0.0 };
+        self.budget.limit.set(Duration::from_secs_f64(milliseconds / 1000.0));
+        Rc::clone(&self.budget)
     }
 
     pub fn viewers(this: &Gd<Self>, outlook: &Outlook) -> Vec<Viewer> {
