@@ -12,7 +12,8 @@ func test_sight_is_explained_the_same_outside_a_physics_frame():
 	add_box(Vector3(40, 6, 1), Vector3(0, 3, -4))
 	var targets = [player(0, -8), player(0, -2)]
 	var stranger = add(Node3D.new(), {position = Vector3(1, 0, -8)})
-	var eyes = add(KarstPerception.new(), {position = Vector3(0, 1.6, 0)})
+	var eyes = KarstPerception.new()
+	add(Node3D.new(), {position = Vector3(0, 1.6, 0)}).add_child(eyes)
 	eyes.add_child(KarstDebugView.new())
 	await frames(5)
 	check_equal(reasons(eyes, targets + [stranger]), ["occluder", "seen", "pending"])

@@ -18,6 +18,7 @@ mod loader;
 mod model;
 mod nav;
 mod objects;
+mod physics;
 mod plants;
 mod streaming;
 mod terrain;

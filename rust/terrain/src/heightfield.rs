@@ -233,29 +233,30 @@ impl Heightfield {
         None
     }
 
-    /// The terrain in one piece, or if squares are wanted, in squares of which the last overlaps the
-    /// one before.
+    /// The terrain in one piece, or if squares are wanted, in a row of squares. Where those reach past its edges,
+    /// their heights are NaN, which makes a hole.
     pub fn collision_tiles(&self, wants_squares: bool) -> Vec<CollisionTile> {
-        let side = self.size.min_element();
-        let size = if !wants_squares || side * 64 < self.size.max_element() {
-            self.size
-        } else {
-            USizeVec2::splat(side)
-        };
-        let starts = |whole: usize, part: usize| {
-            (0..whole - 1).step_by(part - 1).map(move |start| start.min(whole - part))
-        };
-        let corners =
-            starts(self.size.y, size.y).flat_map(|z| starts(self.size.x, size.x).map(move |x| (x, z)));
+        // Smaller squares would be too many on a thin strip.
+        const LEAST_CELLS: usize = 32;
+        let cells = self.size - 1;
+        let mut size = self.size;
+        if wants_squares && size.x != size.y {
+            let width = cells.min_element().max(LEAST_CELLS);
+            let count = ((cells.max_element() + width / 2) / width).max(1);
+            size = USizeVec2::splat(cells.max_element().div_ceil(count).max(cells.min_element()) + 1);
+        }
         let tile = |(x, z): (usize, usize)| {
-            let mut heights = Vec::with_capacity(size.element_product());
-            for row in z..z + size.y {
-                heights.extend(self.row(row)[x..x + size.x].iter().map(|height| height / self.cell_size));
+            let mut heights = vec![f32::NAN; size.element_product()];
+            for (row, own) in (z..self.size.y).zip(heights.chunks_exact_mut(size.x)) {
+                own.iter_mut()
+                    .zip(&self.row(row)[x..])
+                    .for_each(|(own, height)| *own = height / self.cell_size);
             }
             let middle = DVec2::new(x as f64, z as f64) + (size - 1).as_dvec2() / 2.0 - self.half_cells();
             let middle = middle.as_vec2() * self.cell_size;
             CollisionTile { size, centre: Vec3::new(middle.x, 0.0, middle.y), heights }
         };
-        corners.map(tile).collect()
+        let columns = |z| (0..cells.x).step_by(size.x - 1).map(move |x| (x, z));
+        (0..cells.y).step_by(size.y - 1).flat_map(columns).map(tile).collect()
     }
 }

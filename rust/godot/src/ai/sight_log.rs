@@ -3,17 +3,13 @@
 //! With physics on its own thread, the engine answers rays only in a physics frame.
 
 use std::cell::{Cell, RefCell};
-use std::sync::LazyLock;
 
-use godot::classes::{Engine, ProjectSettings};
+use godot::classes::Engine;
 use godot::obj::Singleton;
 use karst_ai::{ObjectId, Occluder};
 use rustc_hash::FxHashMap;
 
-/// The engine reads this setting only when it starts.
-static IS_PHYSICS_THREADED: LazyLock<bool> = LazyLock::new(|| {
-    ProjectSettings::singleton().get_setting_with_override("physics/3d/run_on_separate_thread").booleanize()
-});
+use crate::physics;
 
 #[derive(Default)]
 pub struct SightLog {
@@ -31,7 +27,7 @@ impl SightLog {
         target: Option<ObjectId>,
         cast: impl FnOnce() -> Option<Occluder>,
     ) -> Option<Occluder> {
-        let Some(target) = target.filter(|_| *IS_PHYSICS_THREADED) else { return cast() };
+        let Some(target) = target.filter(|_| physics::is_threaded()) else { return cast() };
         if Engine::singleton().is_in_physics_frame() {
             let occluder = cast();
             self.occluders.borrow_mut().insert(target, occluder);

@@ -1,14 +1,13 @@
 //! A terrain's physics shapes: all at once, or tile by tile.
 
 use glam::Vec3;
-use godot::classes::{
-    CollisionShape3D, ConcavePolygonShape3D, HeightMapShape3D, PhysicsServer3D, StaticBody3D,
-};
+use godot::classes::{CollisionShape3D, ConcavePolygonShape3D, HeightMapShape3D, Shape3D, StaticBody3D};
 use godot::prelude::*;
 use karst_base::Progress;
 use karst_terrain::{Carved, CollisionTile, Heightfield};
 
 use crate::convert::ToEngine;
+use crate::physics;
 use crate::streaming::{Maker, Site, Solids};
 
 /// In cells.
@@ -22,10 +21,13 @@ pub enum Part {
     Faces(Vec<Vec3>),
 }
 
-fn parts(field: &Heightfield, caves: &Carved, wants_squares: bool, triangles: usize) -> Vec<Part> {
+fn parts(field: &Heightfield, caves: &Carved, triangles: usize) -> Vec<Part> {
     let (holed, corners) = caves.for_physics(field);
-    let ground =
-        holed.collision_tiles(wants_squares).into_iter().map(|tile| Part::Ground(tile, field.cell_size()));
+    // Jolt turns a height map that is not square into a triangle mesh, which takes far longer to build.
+    let ground = holed
+        .collision_tiles(physics::is_jolt())
+        .into_iter()
+        .map(|tile| Part::Ground(tile, field.cell_size()));
     ground
         .chain(corners.chunks(triangles.saturating_mul(3)).map(|corners| Part::Faces(corners.to_vec())))
         .collect()
@@ -59,11 +61,7 @@ pub fn set_shapes(body: &mut Gd<StaticBody3D>, field: &Heightfield, caves: &Carv
     for old in body.get_children().iter_shared() {
         old.free();
     }
-    // Jolt turns a height map that is not square into a triangle mesh, which takes far longer to build.
-    let wants_squares = PhysicsServer3D::singleton().get_class().contains("Jolt");
-    parts(field, caves, wants_squares, usize::MAX)
-        .into_iter()
-        .for_each(|part| body.add_child(&holder_of(part)));
+    parts(field, caves, usize::MAX).into_iter().for_each(|part| body.add_child(&holder_of(part)));
 }
 
 pub type Ground = Solids<GroundMaker>;
@@ -93,7 +91,7 @@ impl Ground {
                 land.vertices_between(low, high).map(|vertices| land.piece(vertices, false, 1, progress));
             Ok(piece
                 .transpose()?
-                .map(|piece| parts(&piece.field, &piece.caves, false, STEP_TRIANGLES))
+                .map(|piece| parts(&piece.field, &piece.caves, STEP_TRIANGLES))
                 .unwrap_or_default())
         })
     }

@@ -234,13 +234,29 @@ fn a_slanted_line_meets_the_surface_where_it_crosses_it() {
 }
 
 #[test]
-fn collision_tiles_are_squares_that_hold_the_terrains_heights() {
-    let field = field(&TerrainSettings { cell_size: 2.0, ..settings(NoiseKind::Perlin, 20, 8) });
-    let tiles = field.collision_tiles(true);
-    assert_eq!(tiles.iter().map(|tile| tile.centre.x).collect::<Vec<_>>(), [-12.0, 2.0, 12.0]);
-    for tile in tiles {
-        let first = field.surface_at(tile.centre.xz().as_dvec2() - 7.0).unwrap();
-        assert_eq!((tile.size.x, tile.size.y), (8, 8));
-        assert_eq!(f64::from(tile.heights[0]) * 2.0, first.position.y);
+fn collision_tiles_are_squares_that_hold_each_quad_once() {
+    for (width, depth, count) in [(20, 8, 1), (129, 128, 1), (40, 200, 5), (700, 2, 22), (65, 65, 1)] {
+        let field = field(&TerrainSettings { cell_size: 2.0, ..settings(NoiseKind::Perlin, width, depth) });
+        let tiles = field.collision_tiles(true);
+        assert_eq!(tiles.len(), count);
+        let mut quads = 0;
+        for tile in tiles {
+            let side = tile.size.x;
+            assert_eq!(side, tile.size.y);
+            let first = tile.centre.xz().as_dvec2() - (side - 1) as f64;
+            for (x, z) in (1..side).flat_map(|z| (1..side).map(move |x| (x, z))) {
+                let ground = field.surface_at(first + DVec2::new(x as f64, z as f64) * 2.0);
+                let height =
+                    Some(f64::from(tile.heights[z * side + x]) * 2.0).filter(|height| !height.is_nan());
+                assert_eq!(height.is_some(), ground.is_some());
+                assert!(
+                    height
+                        .zip(ground)
+                        .is_none_or(|(height, ground)| (height - ground.position.y).abs() < 1e-4)
+                );
+                quads += i32::from(height.is_some());
+            }
+        }
+        assert_eq!(quads, (width - 1) * (depth - 1));
     }
 }
