@@ -37,7 +37,9 @@ func arguments_of(method, object):
 
 
 func is_plain_query(method):
-	var is_query = ["get_", "is_", "has_", "find_"].any(func(it): return method.name.begins_with(it))
+	var is_query = ["get_", "is_", "has_", "find_"].any(
+		func(it): return method.name.begins_with(it)
+	)
 	return is_query and method.name not in UNREPEATABLE
 
 
@@ -93,7 +95,10 @@ func test_outside_the_tree_a_worker_may_call_anything():
 		for method in Api.methods(type):
 			var arguments = arguments_of(method, object)
 			if not null in arguments:
-				on_worker(Callable(object, method.name).bindv(arguments))
+				# The engine reads a mesh back only while the main thread goes on.
+				var task = WorkerThreadPool.add_task(Callable(object, method.name).bindv(arguments))
+				await worker_done(WorkerThreadPool.is_task_completed.bind(task))
+				WorkerThreadPool.wait_for_task_completion(task)
 		await frames(2)
 		if object is Node:
 			object.free()

@@ -157,5 +157,8 @@ func _add_camera() -> void:
 	camera_pitch = camera_pitch
 	_boom.margin = 0.3
 	_boom.add_excluded_object(get_rid())
-	_boom.add_child(Camera3D.new())
+	var camera: Camera3D = Camera3D.new()
+	_boom.add_child(camera)
 	add_child(_boom, false, Node.INTERNAL_MODE_BACK)
+	# With physics on its own thread, the arm would use this shape before it has been made.
+	camera.get_pyramid_shape_rid()

@@ -45,6 +45,7 @@ impl ProceduralTerrain {
     }
 
     /// Writes the land as a scene that needs no Karst, with its mesh and collision shape in `.res` files beside it.
+    #[threads(main)]
     #[func(gd_self)]
     fn bake_scene(this: Gd<Self>, path: GString) -> Error {
         let outcome = Self::write_scene(this.clone(), &path);
