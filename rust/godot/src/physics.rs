@@ -1,9 +1,13 @@
-//! What the project's settings say of the physics engine. The engine reads them only when it starts.
+//! Which physics engine runs, and its limits. The engine reads these settings only when it starts.
 
 use std::sync::LazyLock;
 
-use godot::classes::ProjectSettings;
+use godot::classes::physics_server_3d::BodyState;
+use godot::classes::{PhysicsServer3D, ProjectSettings, StaticBody3D};
+use godot::global::Error;
 use godot::prelude::*;
+
+use crate::last_error::Failure;
 
 fn setting(name: &str) -> Variant {
     let settings = ProjectSettings::singleton();
@@ -30,4 +34,20 @@ pub fn max_bodies() -> usize {
         setting("physics/jolt_physics_3d/limits/max_bodies").try_to::<u32>().unwrap_or(10_240) as usize
     });
     *MAX_BODIES
+}
+
+/// Whether a static body that has just entered the tree was one too many for Jolt.
+pub fn is_refused(body: &StaticBody3D) -> bool {
+    // Jolt puts a static body to sleep, unless it could not make one.
+    is_jolt()
+        && PhysicsServer3D::singleton().body_get_space(body.get_rid()).is_valid()
+        && !PhysicsServer3D::singleton().body_get_state(body.get_rid(), BodyState::SLEEPING).booleanize()
+}
+
+pub fn out_of_bodies() -> Failure {
+    let cause = format!(
+        "Jolt has refused a body, since it has {} already, so some colliders may be missing; raise physics/jolt_physics_3d/limits/max_bodies in the project settings",
+        max_bodies()
+    );
+    Failure::new(Error::ERR_OUT_OF_MEMORY, cause)
 }

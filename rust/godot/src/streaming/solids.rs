@@ -6,27 +6,31 @@ use glam::DVec2;
 use karst_base::{Cancelled, Progress};
 use karst_terrain::chunks::{Footing, Mover, Tile};
 
-use super::works::{Maker, Members, Site, Works, free};
+use super::bodies::{Attachment, BodyMaker, ShapeSource, detach};
+use super::works::{Members, Site, Works, free};
+use crate::last_error::Failure;
+use crate::physics;
 
 /// The seconds between two looks ahead.
 const LOOK_INTERVAL: f64 = 0.06;
 const BACKLOG: usize = 4;
 
-pub struct Solids<M: Maker> {
-    footing: Footing<Members<M::Kept>>,
-    pub works: Works<M>,
+pub struct Solids<S: ShapeSource> {
+    footing: Footing<Members<Attachment>>,
+    pub works: Works<BodyMaker<S>>,
     since_look: f64,
     /// How often somebody got to a tile before the workers did.
     pub stalls: u64,
 }
 
-impl<M: Maker> Solids<M> {
+impl<S: ShapeSource> Solids<S> {
     /// Its tiles are `side` cells wide. `source` is given the corners of one.
     pub fn new(
-        maker: M,
+        shapes: S,
+        layer: u32,
         site: Site,
         side: f64,
-        source: impl Fn([DVec2; 2], &Progress) -> Result<Vec<M::Part>, Cancelled> + Send + Sync + 'static,
+        source: impl Fn([DVec2; 2], &Progress) -> Result<Vec<S::Part>, Cancelled> + Send + Sync + 'static,
     ) -> Self {
         let footing = Footing::new(side, site.land.limits());
         let layout = footing.layout;
@@ -34,7 +38,7 @@ impl<M: Maker> Solids<M> {
             Ok(source(layout.corners(tile), progress)?.into_iter().map(|part| (0, part)).collect())
         };
         Self {
-            works: Works::new(maker, site, layout, false, Arc::new(source)),
+            works: Works::new(BodyMaker::new(shapes, layer), site, layout, false, Arc::new(source)),
             footing,
             since_look: LOOK_INTERVAL,
             stalls: 0,
@@ -46,7 +50,15 @@ impl<M: Maker> Solids<M> {
     }
 
     pub fn recentre(&mut self, centre: DVec2) {
-        self.works.recentre(centre, self.footing.colliders().map(|(_, members)| members));
+        if self.works.site.centre != centre {
+            self.works.recentre(centre, self.footing.colliders().map(|(_, members)| members));
+            self.works.maker.recentre(&self.works.site, &self.footing.layout);
+        }
+    }
+
+    /// The error to report, if the engine has refused a body since the last call.
+    pub fn take_refusal(&self) -> Option<Failure> {
+        self.works.maker.take_refusal().then(physics::out_of_bodies)
     }
 
     /// Builds what the movers could touch in a step of `seconds`, now. Returns those for whom it had to.
@@ -86,6 +98,7 @@ impl<M: Maker> Solids<M> {
     pub fn step(&mut self) -> bool {
         if let Some(members) = self.footing.take_stale() {
             free(&members);
+            members.into_iter().flatten().for_each(|member| detach(member.kept));
             return true;
         }
         let has_work = self.works.has_work();

@@ -21,8 +21,16 @@ pub trait Maker {
         Node3D::new_alloc()
     }
 
-    /// `tile` stands in the middle of its square.
-    fn add(&self, tile: &mut Gd<Node3D>, part: Self::Part) -> Self::Kept;
+    fn add(&self, spot: Spot, part: Self::Part) -> Self::Kept;
+}
+
+/// Where a part is added.
+pub struct Spot<'a> {
+    /// It stands in the middle of the tile's square.
+    pub node: Gd<Node3D>,
+    pub tile: Tile,
+    pub site: &'a Site,
+    pub layout: &'a Layout,
 }
 
 /// Each with the number of the family's member that it is of.
@@ -73,10 +81,23 @@ impl Site {
     }
 
     pub fn position_of(&self, layout: &Layout, tile: Tile) -> Vector3 {
-        let [low, high] = layout.corners(tile);
-        let level = (((low + high) / 2.0 - self.centre) * f64::from(self.land.cell_size())).as_vec2();
+        self.in_metres(middle_of(layout, tile) - self.centre)
+    }
+
+    /// Unlike a difference of positions, it is exact far from the centre too.
+    pub fn offset_between(&self, layout: &Layout, from: Tile, to: Tile) -> Vector3 {
+        self.in_metres(middle_of(layout, to) - middle_of(layout, from))
+    }
+
+    fn in_metres(&self, cells: DVec2) -> Vector3 {
+        let level = (cells * f64::from(self.land.cell_size())).as_vec2();
         Vector3::new(level.x, 0.0, level.y)
     }
+}
+
+fn middle_of(layout: &Layout, tile: Tile) -> DVec2 {
+    let [low, high] = layout.corners(tile);
+    (low + high) / 2.0
 }
 
 struct Building<M: Maker> {
@@ -149,7 +170,13 @@ impl<M: Maker> Works<M> {
             self.site.holder.add_child(&node);
             Member { tile, node, kept: Vec::new() }
         });
-        member.kept.extend(member.node().map(|mut node| self.maker.add(&mut node, part)));
+        let spot = member.node().map(|node| Spot {
+            node,
+            tile: member.tile,
+            site: &self.site,
+            layout: &self.layout,
+        });
+        member.kept.extend(spot.map(|spot| self.maker.add(spot, part)));
     }
 
     pub fn build(&mut self, tile: Tile, parts: Parts<M::Part>) -> Members<M::Kept> {

@@ -12,7 +12,7 @@ use karst_terrain::{Landscape, Raster};
 
 use super::mesh;
 use crate::convert::ToEngine;
-use crate::streaming::{MAX_VIEWERS, Maker, Parts, Scenery, Site};
+use crate::streaming::{MAX_VIEWERS, Maker, Parts, Scenery, Site, Spot};
 
 pub type Chunks = Scenery<ChunkMaker>;
 
@@ -43,7 +43,11 @@ impl Maker for ChunkMaker {
         MeshInstance3D::new_alloc().upcast()
     }
 
-    fn add(&self, tile: &mut Gd<Node3D>, ChunkMesh { surface, heights, bounds, .. }: ChunkMesh) -> Chunk {
+    fn add(
+        &self,
+        Spot { node: tile, .. }: Spot,
+        ChunkMesh { surface, heights, bounds, .. }: ChunkMesh,
+    ) -> Chunk {
         let surface = surface.map(|words| {
             if Arc::strong_count(&words) == 1 {
                 return mesh::bytes_of(words);

@@ -8,7 +8,7 @@ use karst_terrain::{Carved, CollisionTile, Heightfield};
 
 use crate::convert::ToEngine;
 use crate::physics;
-use crate::streaming::{Maker, Site, Solids};
+use crate::streaming::{ShapeSource, Site, Solids};
 
 /// In cells.
 const TILE_SIDE: f64 = 32.0;
@@ -33,27 +33,24 @@ fn parts(field: &Heightfield, caves: &Carved, triangles: usize) -> Vec<Part> {
         .collect()
 }
 
-fn holder_of(part: Part) -> Gd<CollisionShape3D> {
-    let mut holder = CollisionShape3D::new_alloc();
+fn shape_of(part: Part) -> (Gd<Shape3D>, Transform3D) {
     match part {
         Part::Ground(tile, cell_size) => {
             let mut shape = HeightMapShape3D::new_gd();
             shape.set_map_width(tile.size.x as i32);
             shape.set_map_depth(tile.size.y as i32);
             shape.set_map_data(&PackedFloat32Array::from(tile.heights.as_slice()));
-            holder.set_shape(&shape);
-            holder.set_transform(Transform3D::new(
-                Basis::from_scale(Vector3::splat(cell_size)),
-                tile.centre.engine(),
-            ));
+            (
+                shape.upcast(),
+                Transform3D::new(Basis::from_scale(Vector3::splat(cell_size)), tile.centre.engine()),
+            )
         }
         Part::Faces(corners) => {
             let mut shape = ConcavePolygonShape3D::new_gd();
             shape.set_faces(&corners.into_iter().map(ToEngine::engine).collect());
-            holder.set_shape(&shape);
+            (shape.upcast(), Transform3D::IDENTITY)
         }
     }
-    holder
 }
 
 /// Replaces the body's shapes. The body itself stays, so exceptions that name it keep working.
@@ -61,32 +58,30 @@ pub fn set_shapes(body: &mut Gd<StaticBody3D>, field: &Heightfield, caves: &Carv
     for old in body.get_children().iter_shared() {
         old.free();
     }
-    parts(field, caves, usize::MAX).into_iter().for_each(|part| body.add_child(&holder_of(part)));
+    for (shape, pose) in parts(field, caves, usize::MAX).into_iter().map(shape_of) {
+        let mut holder = CollisionShape3D::new_alloc();
+        holder.set_shape(&shape);
+        holder.set_transform(pose);
+        body.add_child(&holder);
+    }
 }
 
-pub type Ground = Solids<GroundMaker>;
+pub type Ground = Solids<GroundShapes>;
 
-pub struct GroundMaker {
-    layer: u32,
-}
+pub struct GroundShapes;
 
-impl Maker for GroundMaker {
+impl ShapeSource for GroundShapes {
     type Part = Part;
-    type Kept = ();
 
-    /// A body for each part, since Jolt rebuilds all of a body's shapes when one is added.
-    fn add(&self, tile: &mut Gd<Node3D>, part: Part) {
-        let mut body = StaticBody3D::new_alloc();
-        body.set_collision_layer(self.layer);
-        body.add_child(&holder_of(part));
-        tile.add_child(&body);
+    fn shapes(&self, part: Part) -> Vec<(Gd<Shape3D>, Transform3D)> {
+        vec![shape_of(part)]
     }
 }
 
 impl Ground {
     pub fn of_land(site: Site, layer: u32) -> Self {
         let land = site.land.clone();
-        Self::new(GroundMaker { layer }, site, TILE_SIDE, move |[low, high], progress: &Progress| {
+        Self::new(GroundShapes, layer, site, TILE_SIDE, move |[low, high], progress: &Progress| {
             let piece =
                 land.vertices_between(low, high).map(|vertices| land.piece(vertices, false, 1, progress));
             Ok(piece

@@ -3,9 +3,7 @@
 use glam::{Affine3A, Mat3, Vec3};
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::classes::multi_mesh::TransformFormat;
-use godot::classes::{
-    Material, Mesh, MeshInstance3D, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D, StaticBody3D,
-};
+use godot::classes::{Material, Mesh, MeshInstance3D, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D};
 use godot::prelude::*;
 use karst_base::{Progress, SettingError};
 use karst_terrain::chunks::{Layout, Tile};
@@ -13,12 +11,12 @@ use karst_terrain::{Landscape, ScatterSettings, Strewn};
 
 use crate::convert::{ToEngine, ToGlam};
 use crate::plants::l_system::KarstLSystem;
-use crate::streaming::{Maker, Scenery, Site, Solids};
+use crate::streaming::{Maker, Scenery, ShapeSource, Site, Solids, Spot};
 
 /// In view at once.
 const MAX_INSTANCES: u64 = 4_000_000;
 const MAX_SCENES: u64 = 40_000;
-const SHAPES_IN_BODY: usize = 24;
+const SHAPES_IN_STEP: usize = 24;
 
 #[derive(Clone, PartialEq)]
 enum Kind {
@@ -90,7 +88,7 @@ pub struct Recipe {
 }
 
 pub type Stand = Scenery<Recipe>;
-pub type Obstacles = Solids<ShapeMaker>;
+pub type Obstacles = Solids<RepeatedShape>;
 
 pub enum Part {
     /// A MultiMesh's buffer, and the corners of a box around all of it.
@@ -169,11 +167,11 @@ impl Recipe {
         let ((shape, offset, layer), settings, land) =
             (self.collision.clone()?, self.settings.clone(), site.land.clone());
         let side = f64::from((4.0 * settings.spacing).max(16.0) / land.cell_size());
-        Some(Obstacles::new(ShapeMaker { shape, layer }, site, side, move |corners, progress: &Progress| {
+        Some(Obstacles::new(RepeatedShape(shape), layer, site, side, move |corners, progress: &Progress| {
             let posed = |place: &Strewn| place.transform * Affine3A::from_translation(offset);
             Ok(settings
                 .place(&land, 0, corners, progress)?
-                .chunks(SHAPES_IN_BODY)
+                .chunks(SHAPES_IN_STEP)
                 .map(|some| some.iter().map(posed).collect())
                 .collect())
         }))
@@ -184,7 +182,7 @@ impl Maker for Recipe {
     type Part = Part;
     type Kept = Batch;
 
-    fn add(&self, tile: &mut Gd<Node3D>, part: Part) -> Batch {
+    fn add(&self, Spot { node: mut tile, .. }: Spot, part: Part) -> Batch {
         let (Part::Meshes { kind, .. } | Part::Scene { kind, .. }) = part;
         match (&self.kinds.0[kind], part) {
             (Kind::Mesh(mesh, material, _), Part::Meshes { buffer, bounds: [low, high], .. }) => {
@@ -225,23 +223,13 @@ impl Maker for Recipe {
     }
 }
 
-pub struct ShapeMaker {
-    shape: Gd<Shape3D>,
-    layer: u32,
-}
+/// The same shape at each place.
+pub struct RepeatedShape(Gd<Shape3D>);
 
-impl Maker for ShapeMaker {
+impl ShapeSource for RepeatedShape {
     type Part = Vec<Affine3A>;
-    type Kept = ();
 
-    fn add(&self, tile: &mut Gd<Node3D>, poses: Vec<Affine3A>) {
-        let mut body = StaticBody3D::new_alloc();
-        body.set_collision_layer(self.layer);
-        for pose in poses {
-            let owner = body.create_shape_owner(&*tile);
-            body.shape_owner_set_transform(owner, pose.as_daffine3().engine());
-            body.shape_owner_add_shape(owner, &self.shape);
-        }
-        tile.add_child(&body);
+    fn shapes(&self, poses: Vec<Affine3A>) -> Vec<(Gd<Shape3D>, Transform3D)> {
+        poses.into_iter().map(|pose| (self.0.clone(), pose.as_daffine3().engine())).collect()
     }
 }

@@ -44,6 +44,11 @@ impl KarstScatter {
             let change = Self::lend(&this, |node| &mut node.stand, Stand::step).flatten();
             change.map(|change| Self::announce(&this, change)).is_some()
         });
+        if let Some(failure) =
+            Self::lend(&this, |node| &mut node.obstacles, |obstacles| obstacles.take_refusal()).flatten()
+        {
+            this.bind().last_error.report("KarstScatter", failure);
+        }
         Self::note_completion(this);
     }
 

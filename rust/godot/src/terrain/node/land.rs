@@ -21,6 +21,7 @@ use crate::children::{
 use crate::files::write_file;
 use crate::last_error::{Failure, fail};
 use crate::objects::{emit, in_editor};
+use crate::physics;
 use crate::streaming::{Change, Site};
 use crate::terrain::chunks::Chunks;
 use crate::terrain::collider::Ground;
@@ -162,7 +163,8 @@ impl ProceduralTerrain {
                 *shown == described && !node.job.is_running() && since.elapsed() > COLLIDER_DELAY;
             if is_settled && node.is_collider_stale {
                 drop(node);
-                return Self::rebuild_collider(this);
+                Self::rebuild_collider(this);
+                return;
             }
             if is_worth_finishing || *shown == described {
                 return;
@@ -215,9 +217,7 @@ impl ProceduralTerrain {
             .flat_map(|mut chunks| chunks.plan.take_all())
             .map(|(_, members)| Change::Went(members.into()));
         let changes: Vec<_> = gone.chain(Self::draw(&mut this, drawn)).collect();
-        if !is_preview {
-            Self::rebuild_collider(this.clone());
-        }
+        let code = if is_preview { Error::OK } else { Self::rebuild_collider(this.clone()) };
         Self::update_ticking(&this, this.is_inside_tree());
         Self::refresh_navmesh(&this, is_first);
         standing.into_iter().for_each(|(body, height)| Self::set_down(&this, body, height));
@@ -227,7 +227,7 @@ impl ProceduralTerrain {
         if is_current && this.has_connections("generated") {
             emit(&this, "generated", vslice![Self::get_mesh(this.clone()), heightmap]);
         }
-        Error::OK
+        code
     }
 
     /// Returns the chunks that have come.
@@ -303,7 +303,7 @@ impl ProceduralTerrain {
         )
     }
 
-    pub(super) fn rebuild_collider(mut this: Gd<Self>) {
+    pub(super) fn rebuild_collider(mut this: Gd<Self>) -> Error {
         let mut node = this.bind_mut();
         (node.is_collider_stale, node.ground) = (false, None);
         let is_streamed =
@@ -340,7 +340,13 @@ impl ProceduralTerrain {
                     remove_generated_child(&mut this, "Collider");
                     add_generated_child(&mut this, "Collider", &body);
                 }
+                if physics::is_refused(&body) {
+                    // The next generation then tries a new body.
+                    remove_generated_child(&mut this, "Collider");
+                    return this.bind().last_error.report("ProceduralTerrain", physics::out_of_bodies());
+                }
             }
         }
+        Error::OK
     }
 }

@@ -58,6 +58,7 @@ impl ProceduralTerrain {
         if let Some(outlook) = Self::outlook(&this) {
             let movers = [outlook.mover_at(position, radius)];
             Self::lend(&this, |node| &mut node.ground, |ground| ground.secure(&movers, 0.0));
+            Self::report_refusal(&this);
             KarstScatter::on(&this).for_each(|scatter| KarstScatter::secure(&scatter, &movers));
         }
     }
@@ -138,6 +139,7 @@ impl ProceduralTerrain {
             let change = Self::lend(&this, |node| &mut node.chunks, |chunks| chunks.step()).flatten();
             change.map(|change| Self::announce(&this, [change])).is_some()
         });
+        Self::report_refusal(&this);
         Self::note_completion(&this);
     }
 
@@ -258,6 +260,13 @@ impl ProceduralTerrain {
             },
         );
         Self::announce(this, changes.into_iter().flatten());
+    }
+
+    fn report_refusal(this: &Gd<Self>) {
+        let Some(node) = this.is_instance_valid().then(|| this.bind()) else { return };
+        if let Some(failure) = node.ground.as_ref().and_then(|ground| ground.take_refusal()) {
+            node.last_error.report("ProceduralTerrain", failure);
+        }
     }
 
     fn note_completion(this: &Gd<Self>) {
