@@ -84,7 +84,8 @@ func put_on_terrain(body: Node3D) -> void:
 ## Not finite if there is no terrain there.
 func _ground_at(place: Vector3, near: Node) -> Vector3:
 	for terrain: ProceduralTerrain in near.get_tree().get_nodes_in_group(&"karst_terrains"):
-		if is_finite(terrain.get_height_at(place)):
+		var is_here: bool = terrain.get_world_3d() == near.get_viewport().find_world_3d()
+		if is_here and is_finite(terrain.get_height_at(place)):
 			return Vector3(place.x, terrain.get_height_at(place), place.z)
 	return Vector3.INF
 

@@ -6,8 +6,9 @@ extends RefCounted
 static func add_if_missing(holder: Node3D) -> void:
 	if not holder.is_inside_tree() or holder.get_world_3d().environment != null:
 		return
-	if not holder.get_tree().root.find_children("*", "Light3D", true, false).is_empty():
-		return
+	for light: Light3D in holder.get_tree().root.find_children("*", "Light3D", true, false):
+		if light.get_world_3d() == holder.get_world_3d():
+			return
 	var sun: DirectionalLight3D = DirectionalLight3D.new()
 	sun.top_level = true
 	sun.rotation_degrees = Vector3(-38.0, 50.0, 0.0)

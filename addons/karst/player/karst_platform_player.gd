@@ -137,7 +137,11 @@ func _restart() -> void:
 
 func _find_level() -> bool:
 	if tile_map_layer == null:
-		_level = get_tree().get_first_node_in_group(&"karst_platform_levels")
+		for level: KarstPlatformLevel in get_tree().get_nodes_in_group(&"karst_platform_levels"):
+			var tiles: Node2D = level if level.tile_map_layer == null else level.tile_map_layer
+			if tiles.is_inside_tree() and tiles.get_world_2d() == get_world_2d():
+				_level = level
+				break
 	if _level != null:
 		_level.generated.connect(restart)
 	return _level != null

@@ -122,8 +122,14 @@ func _shift_origin(by: Vector3) -> void:
 	_start += by
 
 
+func _terrains() -> Array[Node]:
+	return get_tree().get_nodes_in_group(&"karst_terrains").filter(
+		func(terrain: Node3D) -> bool: return terrain.get_world_3d() == get_world_3d()
+	)
+
+
 func _is_over_terrain() -> bool:
-	for terrain: ProceduralTerrain in get_tree().get_nodes_in_group(&"karst_terrains"):
+	for terrain: ProceduralTerrain in _terrains():
 		if terrain.collision_enabled and not is_nan(terrain.get_height_at(global_position)):
 			return true
 	return false
@@ -131,7 +137,7 @@ func _is_over_terrain() -> bool:
 
 ## A place with a floor under it stays, since it may be in a cellar or a cave.
 func _above_terrain(place: Vector3) -> Vector3:
-	for terrain: ProceduralTerrain in get_tree().get_nodes_in_group(&"karst_terrains"):
+	for terrain: ProceduralTerrain in _terrains():
 		var depth: float = terrain.get_height_at(place) - place.y
 		if depth > 0.0 and not _has_floor(place + Vector3.UP * minf(depth, 0.2) / 2.0, terrain):
 			place.y += depth + 0.2

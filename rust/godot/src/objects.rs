@@ -104,6 +104,24 @@ pub fn members<T: Inherits<Node>>(group: &str) -> Vec<Gd<T>> {
     found
 }
 
+/// The `World2D` that a 2D node is in, and else the `World3D`. `None` outside the tree.
+pub fn world_of(node: &Gd<Node>) -> Option<InstanceId> {
+    let viewport = node.is_inside_tree().then(|| node.get_viewport())??;
+    if node.is_class("CanvasItem") {
+        viewport.find_world_2d().map(|world| world.instance_id())
+    } else {
+        viewport.find_world_3d().map(|world| world.instance_id())
+    }
+}
+
+/// Those members of a group that share a world with `other`.
+pub fn members_in_world_of<T: Inherits<Node>>(other: &Gd<Node>, group: &str) -> Vec<Gd<T>> {
+    let world = world_of(other);
+    let mut found = members::<T>(group);
+    found.retain(|member| world_of(&member.clone().upcast()) == world);
+    found
+}
+
 pub fn for_each_member<T: Inherits<Node>>(group: &str, visit: impl FnMut(Gd<T>)) {
     let nodes = scene_tree().map(|tree| tree.get_nodes_in_group(group)).unwrap_or_default();
     let staying = nodes.iter_shared().filter(|node| !node.is_queued_for_deletion());

@@ -12,7 +12,7 @@ use crate::ai::tree::KarstBehaviorTree;
 use crate::ai::values::{id_of, object_of};
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
-use crate::objects::members;
+use crate::objects::members_in_world_of;
 use crate::terrain::ProceduralTerrain;
 
 const MAX_TEXT_BYTES: usize = 16 << 20;
@@ -123,8 +123,11 @@ impl Member {
                 .filter(|path| !path.is_empty())
                 .find_map(|path| node.get_node_or_null(path));
             // A player who was spawned anew may have another name.
-            let only_target =
-                || Some(members::<Node>(&group)).filter(|all| is_target && all.len() == 1)?.pop();
+            let only_target = || {
+                Some(members_in_world_of::<Node>(&node, &group))
+                    .filter(|all| is_target && all.len() == 1)?
+                    .pop()
+            };
             named.or_else(only_target).as_ref().map(id_of)
         };
         let mut restored = None;

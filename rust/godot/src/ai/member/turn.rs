@@ -16,7 +16,7 @@ use crate::ai::values::{id_of, object_of};
 use crate::ai::world::EngineWorld;
 use crate::ai::{perception, steering};
 use crate::convert::ToGlam;
-use crate::objects::members;
+use crate::objects::members_in_world_of;
 use crate::terrain::generation_count;
 
 /// Shapes rarely change, so a body is measured only once in this many turns.
@@ -114,7 +114,9 @@ impl Member {
 
     /// A target may move before this character's first tick, and must not find it in the way.
     pub fn let_targets_through(&self, mut character: Gd<CharacterBody3D>, group: &StringName) {
-        for mut target in members::<PhysicsBody3D>(&group.to_string()) {
+        for mut target in
+            members_in_world_of::<PhysicsBody3D>(&character.clone().upcast(), &group.to_string())
+        {
             let apart =
                 (target.get_global_position() - character.get_global_position()).glam().with_y(0.0).length();
             if apart < 0.5

@@ -213,6 +213,12 @@ impl KarstDirector {
                 .ok_or_else(|| SettingError(format!("generator must be {needs}")));
         }
         let levels = [DUNGEON_GROUP, PLATFORM_GROUP].into_iter().flat_map(members::<Node>);
+        // One in its own viewport goes first. A director may also stand outside the viewport of the only level.
+        let mut levels: Vec<_> = levels.collect();
+        let is_here = |level: &Gd<Node>| level.get_viewport() == self.base().get_viewport();
+        if self.base().is_inside_tree() {
+            levels.sort_by_key(|level| !is_here(level));
+        }
         let found = self.base().get_parent().into_iter().chain(levels).find(|node| is_generator(node));
         found.ok_or_else(|| SettingError(format!("there is no generator; add {needs}")))
     }

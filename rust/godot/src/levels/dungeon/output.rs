@@ -61,6 +61,15 @@ impl Output {
         lack.map_or(Ok(self), |lack| Err(SettingError(lack)))
     }
 
+    /// The designer's map, unless it has been freed.
+    pub fn map(&self) -> Option<Gd<Node>> {
+        match self {
+            Self::Blocks { .. } => None,
+            Self::GridMap { map, .. } => map.is_instance_valid().then(|| map.clone().upcast()),
+            Self::TileMap { map, .. } => map.is_instance_valid().then(|| map.clone().upcast()),
+        }
+    }
+
     pub fn write(&self, node: &mut Gd<KarstDungeon>, dungeon: &Dungeon) -> Written {
         remove_generated_child(node, "Rooms");
         let mut rooms = Node3D::new_alloc();

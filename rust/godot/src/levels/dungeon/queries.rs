@@ -15,7 +15,7 @@ use super::{Floor, KarstDungeon};
 use crate::convert::{ToEngine, dictionary};
 use crate::last_error::Failure;
 use crate::levels::seeds::survey;
-use crate::objects::{emit, members};
+use crate::objects::{emit, members_in_world_of};
 use crate::threads::{check_access, threads};
 
 const SIDES: [Vector2i; 4] = [Vector2i::UP, Vector2i::RIGHT, Vector2i::DOWN, Vector2i::LEFT];
@@ -208,8 +208,12 @@ impl KarstDungeon {
 
     #[func(gd_self)]
     fn _watch_targets(mut this: Gd<Self>) {
-        let (targets, node) =
-            (members::<Node>(&this.bind().target_group.to_string()), this.clone().upcast::<Node3D>());
+        let node = this.clone().upcast::<Node3D>();
+        let map = this.bind().floor.as_ref().and_then(|floor| floor.output.map());
+        let targets = members_in_world_of::<Node>(
+            &map.unwrap_or(this.clone().upcast()),
+            &this.bind().target_group.to_string(),
+        );
         this.bind_mut()
             .floor
             .iter_mut()

@@ -12,7 +12,7 @@ use super::{Built, KarstPlatformLevel, art};
 use crate::children::{child_or_new, remove_generated_child};
 use crate::convert::{ToEngine, ToGlam, dictionary};
 use crate::levels::seeds::survey;
-use crate::objects::{emit, members};
+use crate::objects::{emit, members_in_world_of};
 use crate::threads::threads;
 
 const CLASS: &str = "KarstPlatformLevel";
@@ -167,7 +167,10 @@ impl KarstPlatformLevel {
 
     #[func(gd_self)]
     fn _watch_targets(mut this: Gd<Self>) {
-        let targets = members::<Node2D>(&this.bind().target_group.to_string());
+        // The designer's layer may be in a viewport of its own.
+        let layer = this.bind().built.as_ref().map(|built| built.layer.clone()).filter(Gd::is_instance_valid);
+        let level = layer.map_or_else(|| this.clone().upcast(), Gd::upcast::<Node>);
+        let targets = members_in_world_of::<Node2D>(&level, &this.bind().target_group.to_string());
         Self::draw_guide(this.clone(), targets.first().map(|target| target.get_global_position()));
         let mut node = this.bind_mut();
         let Some(built) = &mut node.built else { return };

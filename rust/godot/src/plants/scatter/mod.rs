@@ -227,15 +227,16 @@ impl KarstScatter {
         self.stand.as_ref().is_some_and(|stand| !stand.plan.is_complete())
     }
 
-    /// Its nearest ancestor that is a terrain, or else the first terrain of its world.
+    /// Of the terrains in its world, the nearest ancestor, or else the first.
     #[func]
     fn get_terrain(&self) -> Option<Gd<ProceduralTerrain>> {
-        let mut ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
+        let ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
         let is_here = |terrain: &Gd<ProceduralTerrain>| {
             self.base().is_inside_tree() && terrain.get_world_3d() == self.base().get_world_3d()
         };
         ancestors
-            .find_map(|node| node.try_cast().ok())
+            .filter_map(|node| node.try_cast().ok())
+            .find(|terrain| !self.base().is_inside_tree() || is_here(terrain))
             .or_else(|| members(TERRAIN_GROUP).into_iter().find(is_here))
     }
 

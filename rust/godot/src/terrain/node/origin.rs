@@ -135,8 +135,8 @@ impl Carrier {
     /// `is_carried` if its parent has moved.
     fn carry(&mut self, node: Gd<Node>, is_carried: bool) {
         let Some(node) = node.is_instance_valid().then_some(node) else { return };
-        let is_elsewhere =
-            node.clone().try_cast::<Node3D>().is_ok_and(|node| node.get_world_3d() != self.world);
+        let world = node.is_inside_tree().then(|| node.get_viewport()?.find_world_3d()).flatten();
+        let is_elsewhere = world != self.world;
         // A scatter keeps to its terrain by itself.
         let stays = is_elsewhere || self.staying.contains(&node) || node.is_class("KarstScatter");
         let spatial = node.clone().try_cast::<Node3D>().ok().filter(|_| !stays);
@@ -149,13 +149,13 @@ impl Carrier {
                 crate::ai::teleport(spatial, to);
             }
         }
-        if is_elsewhere {
-            return;
-        }
-        self.joints.extend(node.clone().try_cast().ok());
-        crate::ai::Member::shift_origin(node.instance_id(), self.by.glam());
-        if node.has_method("_shift_origin") {
-            node.clone().call("_shift_origin", vslice![self.by]);
+        // Below a node of another world, a viewport may still lead into this one.
+        if !is_elsewhere {
+            self.joints.extend(node.clone().try_cast().ok());
+            crate::ai::Member::shift_origin(node.instance_id(), self.by.glam());
+            if node.has_method("_shift_origin") {
+                node.clone().call("_shift_origin", vslice![self.by]);
+            }
         }
         if node.is_instance_valid() {
             let is_carried = spatial.is_some() || is_carried && node.is_class("KarstScatter");
