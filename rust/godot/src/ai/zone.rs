@@ -83,8 +83,8 @@ impl KarstZone {
     #[func]
     fn set_size(&mut self, size: Vector3) {
         self.size = size;
-        self.base_mut().update_gizmos();
-        self.base_mut().update_configuration_warnings();
+        self.base_mut().call_thread_safe("update_gizmos", &[]);
+        self.base_mut().call_thread_safe("update_configuration_warnings", &[]);
     }
 }
 

@@ -94,7 +94,7 @@ impl KarstCostVolume {
     }
 
     fn show_change(&mut self) {
-        self.base_mut().update_gizmos();
-        self.base_mut().update_configuration_warnings();
+        self.base_mut().call_thread_safe("update_gizmos", &[]);
+        self.base_mut().call_thread_safe("update_configuration_warnings", &[]);
     }
 }

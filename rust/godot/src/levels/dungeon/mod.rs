@@ -278,7 +278,7 @@ impl KarstDungeon {
     #[func]
     fn set_grid_map(&mut self, map: Option<Gd<GridMap>>) {
         self.maps[0] = map.map(|map| map.instance_id());
-        self.base_mut().notify_property_list_changed();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 
     #[func]
@@ -289,7 +289,7 @@ impl KarstDungeon {
     #[func]
     fn set_tile_map_layer(&mut self, map: Option<Gd<TileMapLayer>>) {
         self.maps[1] = map.map(|map| map.instance_id());
-        self.base_mut().notify_property_list_changed();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 }
 

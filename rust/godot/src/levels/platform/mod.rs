@@ -240,7 +240,7 @@ impl KarstPlatformLevel {
     #[func]
     fn set_tile_map_layer(&mut self, map: Option<Gd<TileMapLayer>>) {
         self.map = map.map(|map| map.instance_id());
-        self.base_mut().notify_property_list_changed();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 }
 

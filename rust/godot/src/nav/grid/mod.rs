@@ -342,25 +342,25 @@ impl NavGrid3D {
     #[func]
     fn set_mode(&mut self, mode: i64) {
         self.mode = mode;
-        self.base_mut().notify_property_list_changed();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 
     #[func]
     fn set_team_planner(&mut self, planner: i64) {
         self.team_planner = planner;
-        self.base_mut().notify_property_list_changed();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 
     #[func]
     fn set_learned_guidance(&mut self, is_on: bool) {
         self.learned_guidance = is_on;
-        self.base_mut().notify_property_list_changed();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 
     #[func]
     fn set_algorithm(&mut self, algorithm: i64) {
         self.algorithm = algorithm;
-        self.base_mut().notify_property_list_changed();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 }
 

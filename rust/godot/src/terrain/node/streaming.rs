@@ -25,7 +25,7 @@ impl ProceduralTerrain {
     /// Has chunks and colliders built around a node, by putting it in the group `karst_viewers`. Chunks follow the first 8.
     #[func]
     fn add_viewer(&mut self, mut viewer: Gd<Node3D>) {
-        viewer.add_to_group(VIEWER_GROUP);
+        viewer.call_thread_safe("add_to_group", vslice![VIEWER_GROUP]);
         self.was_streaming = true;
         if self.chunks.is_none() {
             self.base_mut().call_deferred("emit_signal", vslice!["streaming_finished"]);
@@ -35,19 +35,19 @@ impl ProceduralTerrain {
     /// Undoes `add_viewer()`. A viewer that is freed needs no removing.
     #[func]
     fn remove_viewer(&self, mut viewer: Gd<Node3D>) {
-        viewer.remove_from_group(VIEWER_GROUP);
+        viewer.call_thread_safe("remove_from_group", vslice![VIEWER_GROUP]);
     }
 
     /// Keeps colliders under a node and on its way, by putting it in the group `karst_bodies`.
     #[func]
     fn register_body(&self, mut body: Gd<Node3D>) {
-        body.add_to_group(BODY_GROUP);
+        body.call_thread_safe("add_to_group", vslice![BODY_GROUP]);
     }
 
     /// Undoes `register_body()`. A body that is freed needs no removing.
     #[func]
     fn unregister_body(&self, mut body: Gd<Node3D>) {
-        body.remove_from_group(BODY_GROUP);
+        body.call_thread_safe("remove_from_group", vslice![BODY_GROUP]);
     }
 
     /// Builds the colliders around a global position now, for a ray or a move in this same frame. They last 2 s unless somebody comes near.
