@@ -89,3 +89,17 @@ func test_a_saved_character_keeps_its_place_on_the_land_across_shifts():
 		check_near(places.call()[index] - player.position, before[index], 0.01)
 	var absurd = RegEx.create_from_string(r"origin: \([^,]*").sub(text, "origin: (NaN")
 	check_equal(collector.load_state(absurd), ERR_INVALID_DATA)
+
+
+func test_a_flatten_layer_without_a_node_stays_put_through_a_shift():
+	var pad = with(KarstFlattenLayer.new(), {lift = 15.0})
+	var settings = {endless = true, view_distance = 40.0, layers = [pad]}
+	var terrain = add(ProceduralTerrain.new(), settings)
+	var places = [Vector3.ZERO, Vector3(9, 0, -7), Vector3(640, 0, 320)]
+	var heights = places.map(terrain.get_height_at)
+	check_equal(heights[0], heights[1])
+	terrain.shift_origin(places[2])
+	terrain.generate()
+	var restored = add(ProceduralTerrain.new(), settings.merged({offset = terrain.offset}))
+	for land in [terrain, restored]:
+		check_equal(places.map(func(place): return land.get_height_at(place - places[2])), heights)

@@ -4,8 +4,9 @@ class_name KarstFlattenLayer
 extends KarstLayer
 ## Levels the ground under a road or a building.
 
-## From the terrain to a [Path3D], for a road, or to any other [Node3D], for an area. Without one,
-## the middle of the terrain is levelled.
+## From the terrain to a [Path3D], for a road, or to any other [Node3D], for an area. Left empty,
+## it levels an area in the middle of the terrain, or on endless land in the middle of the world.
+## A path that leads to no node gives a warning, and levels nothing.
 @export_node_path("Node3D") var node: NodePath = ^""
 ## Of an area, along X and Z of its node. A box [CollisionShape3D], as the node or as its child,
 ## gives the size instead.

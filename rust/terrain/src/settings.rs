@@ -91,9 +91,11 @@ impl TerrainSettings {
             window: Window { first, size: self.resolution.as_usizevec2() },
             cell_size: self.cell_size,
         };
+        let offset = (self.offset.as_dvec2() * f64::from(self.cell_size)).as_vec2();
+        let place = |layer: Layer| if self.endless { layer.on_endless_land(offset) } else { layer };
         Ok(Terrain {
             base,
-            layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().collect(),
+            layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().map(place).collect(),
             caves: self.caves,
             is_endless: self.endless,
             threads,

@@ -106,6 +106,16 @@ impl From<LayerKind> for Layer {
 }
 
 impl Layer {
+    /// A flatten layer without a node lies in the middle of the world, as an island does. On endless land that is
+    /// `offset` metres from the terrain's node, and stays there when the origin shifts.
+    pub(crate) fn on_endless_land(mut self, offset: glam::Vec2) -> Self {
+        let has_no_node = matches!(&self.kind, LayerKind::Flatten(flatten) if flatten.node.is_empty());
+        if has_no_node && self.footprint == Footprint::default() {
+            self.footprint = self.footprint.shifted(-offset);
+        }
+        self
+    }
+
     pub fn check(&self, cell_size: f32) -> Result<(), SettingError> {
         self.kind.check_ranges()?;
         self.mixing.check_ranges()?;
