@@ -153,3 +153,29 @@ func test_a_saved_scene_keeps_its_settings_and_loads_on_a_thread():
 	var copy = add((await load_on_a_thread("user://saved.tscn")).instantiate())
 	check_equal(copy.get_child(0).nav_grid, copy.get_child(1))
 	check_equal(copy.get_child(0).annoyance_level, DebtCollectorAI.ANNOYANCE_ANGRY)
+
+
+func test_a_change_wakes_only_those_that_it_concerns():
+	var terrain = add(ProceduralTerrain.new(), {generate_on_ready = false})
+	var entry = KarstScheduleEntry.new()
+	var tree = KarstBehaviorTree.new()
+	tree.parse(tree_text("kind: Wait(seconds: 1000)"))
+	var asleep = {think_interval = 100.0, behavior_tree = tree}
+	var sleepers = [[], [], [entry]].map(func(it): return guard(asleep.merged({schedule = it})))
+	var has_looked = func(sleeper): return sleeper.target != null
+	for index in 3:
+		sleepers[index].position.x = index * 2.0
+	await seconds(1)
+	player(2, -6)
+	for frame in 20:
+		terrain.layers.size()
+		add(Node3D.new()).add_child(KarstPerception.new())
+		sleepers[0].field_of_view = 120.0 + frame
+		await frames(1)
+	check_equal(sleepers.map(has_looked), [true, false, false])
+	entry.hour = 3.0
+	await frames(3)
+	check_equal(sleepers.map(has_looked), [true, false, true])
+	tree.parse(tree_text("kind: Wait(seconds: 999)"))
+	await frames(3)
+	check(has_looked.call(sleepers[1]))

@@ -1,34 +1,74 @@
-//! Properties that characters read again only after one has been set.
+//! Properties that a character reads again only after one of those that it read has been set.
 
+use std::cell::RefCell;
 use std::ops::{Deref, RangeInclusive};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
 
 use godot::builtin::{AnyArray, AnyDictionary};
 use godot::meta::Element;
 use godot::meta::shape::GodotShape;
 use godot::prelude::*;
-use karst_base::{SettingError, check_range};
+use karst_base::{SettingError, check_range, lock};
 
 use crate::convert::choose;
 
-static REVISION: AtomicU64 = AtomicU64::new(1);
-
-/// Changes whenever any watched property may have. Never zero.
-pub fn revision() -> u64 {
-    REVISION.load(Relaxed)
+thread_local! {
+    /// The flag of the [`Subscription`] that is being recorded.
+    static RECORDING: RefCell<Option<Weak<AtomicBool>>> = const { RefCell::new(None) };
 }
 
-pub fn note_change() {
-    REVISION.fetch_add(1, Relaxed);
+/// Tells whether any watched value that one reading used has changed since.
+pub struct Subscription(Arc<AtomicBool>);
+
+impl Subscription {
+    /// Subscribes to each watched value that `read` uses.
+    pub fn record(read: impl FnOnce()) -> Self {
+        let is_stale = Arc::new(AtomicBool::new(false));
+        let outer = RECORDING.replace(Some(Arc::downgrade(&is_stale)));
+        read();
+        RECORDING.set(outer);
+        Self(is_stale)
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}
+
+/// The subscriptions to one value.
+#[derive(Default)]
+pub struct Subscribers(Mutex<Vec<Weak<AtomicBool>>>);
+
+impl Subscribers {
+    pub fn note_use(&self) {
+        let Some(flag) = RECORDING.with_borrow(Clone::clone) else { return };
+        let mut flags = lock(&self.0);
+        if flags.len() == flags.capacity() {
+            flags.retain(|flag| flag.strong_count() > 0);
+        }
+        flags.push(flag);
+    }
+
+    pub fn note_change(&self) {
+        lock(&self.0).drain(..).filter_map(|flag| flag.upgrade()).for_each(|flag| flag.store(true, Relaxed));
+    }
 }
 
 #[derive(Default)]
-pub struct Watched<T>(pub T);
+pub struct Watched<T>(T, Subscribers);
+
+impl<T> Watched<T> {
+    pub fn new(value: T) -> Self {
+        Self(value, Subscribers::default())
+    }
+}
 
 impl<T> Deref for Watched<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
+        self.1.note_use();
         &self.0
     }
 }
@@ -49,7 +89,7 @@ impl<T: Var> Var for Watched<T> {
     }
 
     fn var_set(field: &mut Self, value: Self::Via) {
-        note_change();
+        field.1.note_change();
         T::var_set(&mut field.0, value);
     }
 
@@ -58,7 +98,7 @@ impl<T: Var> Var for Watched<T> {
     }
 
     fn var_pub_set(field: &mut Self, value: Self::PubType) {
-        note_change();
+        field.1.note_change();
         T::var_pub_set(&mut field.0, value);
     }
 }
@@ -66,11 +106,11 @@ impl<T: Var> Var for Watched<T> {
 impl<T: Export> Export for Watched<T> {}
 
 /// A typed array that a script can also set from a plain one, as it can those of the engine's classes.
-pub struct WatchedArray<T: Element>(pub Array<T>);
+pub struct WatchedArray<T: Element>(pub Array<T>, Subscribers);
 
 impl<T: Element> Default for WatchedArray<T> {
     fn default() -> Self {
-        Self(Array::new())
+        Self(Array::new(), Subscribers::default())
     }
 }
 
@@ -78,6 +118,7 @@ impl<T: Element> Deref for WatchedArray<T> {
     type Target = Array<T>;
 
     fn deref(&self) -> &Array<T> {
+        self.1.note_use();
         &self.0
     }
 }
@@ -95,12 +136,12 @@ impl<T: Element> Var for WatchedArray<T> {
 
     /// Whoever reads it may go on to change it.
     fn var_get(field: &Self) -> AnyArray {
-        note_change();
+        field.1.note_change();
         field.0.clone().upcast_any_array()
     }
 
     fn var_set(field: &mut Self, value: AnyArray) {
-        note_change();
+        field.1.note_change();
         let convert = |item: Variant| item.try_to_relaxed::<T>().map_err(|_| item);
         match value.iter_shared().map(convert).collect() {
             Ok(items) => field.0 = items,

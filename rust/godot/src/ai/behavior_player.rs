@@ -24,15 +24,15 @@ class_with! {
     pub struct KarstBehaviorPlayer {
         /// While off, its tree and its timers stand still.
         #[export]
-        #[init(val = Watched(true))]
+        #[init(val = Watched::new(true))]
         enabled: Watched<bool>,
         /// Its speed at the pace `Patrol`.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(1.2))]
+        #[init(val = Watched::new(1.2))]
         patrol_speed: Watched<f64>,
         /// Its speed at the pace `Chase`.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(3.3))]
+        #[init(val = Watched::new(3.3))]
         chase_speed: Watched<f64>,
     } {
         /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.

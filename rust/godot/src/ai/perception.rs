@@ -9,7 +9,7 @@ use godot::register::info::PropertyInfo;
 use karst_ai::{Body, Figure, SavedState};
 
 use super::frame::Frame;
-use super::member::{Membership, Reading, Role};
+use super::member::{Member, Membership, Reading, Role};
 use super::reports::{self, Origin};
 use super::values::id_of;
 use super::watched::{DISTANCES, Watched, WatchedArray};
@@ -27,19 +27,19 @@ class_with! {
     pub struct KarstPerception {
         /// While off, it senses nothing new and forgets nothing.
         #[export]
-        #[init(val = Watched(true))]
+        #[init(val = Watched::new(true))]
         enabled: Watched<bool>,
         /// Any `Node3D` in this group is a target.
         #[export]
-        #[init(val = Watched("player".into()))]
+        #[init(val = Watched::new("player".into()))]
         target_group: Watched<StringName>,
         /// How far away it spots a target.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(12.0))]
+        #[init(val = Watched::new(12.0))]
         sight_radius: Watched<f64>,
         /// How far away it loses a target that it sees.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(15.0))]
+        #[init(val = Watched::new(15.0))]
         lose_sight_radius: Watched<f64>,
         /// The least time from one look to the next.
         #[export(range = (0.0, 2.0, 0.01, or_greater, suffix = "s"))]
@@ -76,8 +76,11 @@ impl INode3D for KarstPerception {
     fn on_notification(&mut self, what: Node3DNotification) {
         self.member.notice(what.into());
         if matches!(what, Node3DNotification::PARENTED | Node3DNotification::UNPARENTED) {
-            // A behaviour player beside it must look for its senses again.
-            super::watched::note_change();
+            // A behaviour player of any ancestor may use these senses, and must look for its own again.
+            let ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
+            for ancestor in ancestors {
+                Member::behavior_players_of(&ancestor).iter().for_each(|player| player.reread());
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use karst_ai::Tree;
 use karst_base::{SettingError, TextError};
 
-use super::watched::note_change;
+use super::watched::Subscribers;
 use crate::files::read_text;
 use crate::last_error::{Failure, LastError};
 use crate::threads::threads;
@@ -22,6 +22,7 @@ pub struct KarstBehaviorTree {
     #[var(set)]
     source: GString,
     tree: Option<Arc<Tree>>,
+    subscribers: Subscribers,
     last_error: LastError,
     base: Base<Resource>,
 }
@@ -65,6 +66,7 @@ impl KarstBehaviorTree {
 impl KarstBehaviorTree {
     /// The last that was read without an error.
     pub fn tree(&self) -> Option<Arc<Tree>> {
+        self.subscribers.note_use();
         self.tree.clone()
     }
 
@@ -90,7 +92,7 @@ impl KarstBehaviorTree {
             }
             Err(cause) => self.last_error.report("KarstBehaviorTree", Failure::in_file(origin, cause)),
         };
-        note_change();
+        self.subscribers.note_change();
         self.base_mut().emit_changed();
         code
     }

@@ -27,11 +27,11 @@ class_with! {
     pub struct DebtCollectorAI {
         /// While off, it neither looks, thinks nor moves.
         #[export]
-        #[init(val = Watched(true))]
+        #[init(val = Watched::new(true))]
         enabled: Watched<bool>,
         /// Any `Node3D` in this group is a target.
         #[export]
-        #[init(val = Watched("player".into()))]
+        #[init(val = Watched::new("player".into()))]
         target_group: Watched<StringName>,
     } {
         /// What the target owes. It can change at any time.
@@ -53,25 +53,25 @@ class_with! {
         escapes_per_level: Watched<i64>,
         /// How long it takes to forget each escape.
         #[export(range = (0.01, 600.0, 0.01, or_greater, suffix = "s"))]
-        #[init(val = Watched(60.0))]
+        #[init(val = Watched::new(60.0))]
         escape_memory_time: Watched<f64>,
 
         /// Its speed on patrol while calm.
         #[export_subgroup(name = "Normal", prefix = "normal_")]
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(1.2))]
+        #[init(val = Watched::new(1.2))]
         normal_patrol_speed: Watched<f64>,
         /// Its speed in a chase while calm.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(2.3))]
+        #[init(val = Watched::new(2.3))]
         normal_chase_speed: Watched<f64>,
         /// How far away it spots a target while calm.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(12.0))]
+        #[init(val = Watched::new(12.0))]
         normal_sight_radius: Watched<f64>,
         /// How far away it loses a target that it sees while calm.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(15.0))]
+        #[init(val = Watched::new(15.0))]
         normal_lose_sight_radius: Watched<f64>,
 
         /// The debt from which it is annoyed.
@@ -82,19 +82,19 @@ class_with! {
         annoyed_debt: i64,
         /// Its speed on patrol while annoyed.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(1.5))]
+        #[init(val = Watched::new(1.5))]
         annoyed_patrol_speed: Watched<f64>,
         /// Its speed in a chase while annoyed.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(3.3))]
+        #[init(val = Watched::new(3.3))]
         annoyed_chase_speed: Watched<f64>,
         /// How far away it spots a target while annoyed.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(15.0))]
+        #[init(val = Watched::new(15.0))]
         annoyed_sight_radius: Watched<f64>,
         /// How far away it loses a target that it sees while annoyed.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(19.0))]
+        #[init(val = Watched::new(19.0))]
         annoyed_lose_sight_radius: Watched<f64>,
 
         /// The debt from which it is angry.
@@ -105,19 +105,19 @@ class_with! {
         angry_debt: i64,
         /// Its speed on patrol while angry.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(1.9))]
+        #[init(val = Watched::new(1.9))]
         angry_patrol_speed: Watched<f64>,
         /// Its speed in a chase while angry.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(4.9))]
+        #[init(val = Watched::new(4.9))]
         angry_chase_speed: Watched<f64>,
         /// How far away it spots a target while angry.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(19.0))]
+        #[init(val = Watched::new(19.0))]
         angry_sight_radius: Watched<f64>,
         /// How far away it loses a target that it sees while angry.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(24.0))]
+        #[init(val = Watched::new(24.0))]
         angry_lose_sight_radius: Watched<f64>,
 
         /// The debt from which it is infuriated.
@@ -128,19 +128,19 @@ class_with! {
         infuriated_debt: i64,
         /// Its speed on patrol while infuriated.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(2.3))]
+        #[init(val = Watched::new(2.3))]
         infuriated_patrol_speed: Watched<f64>,
         /// Its speed in a chase while infuriated.
         #[export(range = (0.0, 20.0, 0.01, or_greater, suffix = "m/s"))]
-        #[init(val = Watched(5.9))]
+        #[init(val = Watched::new(5.9))]
         infuriated_chase_speed: Watched<f64>,
         /// How far away it spots a target while infuriated.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(24.0))]
+        #[init(val = Watched::new(24.0))]
         infuriated_sight_radius: Watched<f64>,
         /// How far away it loses a target that it sees while infuriated.
         #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-        #[init(val = Watched(30.0))]
+        #[init(val = Watched::new(30.0))]
         infuriated_lose_sight_radius: Watched<f64>,
 
         /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.

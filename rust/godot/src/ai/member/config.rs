@@ -10,7 +10,7 @@ use karst_ai::{Annoyance, CharacterSettings, Perception, SenseSettings, Tag, Tem
 use super::Member;
 use crate::ai::crowd::Names;
 use crate::ai::motion::Movement;
-use crate::ai::watched::{Checks, revision};
+use crate::ai::watched::{Checks, Subscription};
 use crate::nav::NavGrid3D;
 
 #[derive(Default)]
@@ -79,9 +79,13 @@ impl Reading<'_> {
 }
 
 impl Member {
+    pub(super) fn has_stale_settings(&self) -> bool {
+        self.subscription.borrow().as_ref().is_none_or(Subscription::is_stale)
+    }
+
     /// Reads the node's properties if any may have changed. Not while it is busy.
     pub(super) fn configure(&self, names: &Names) {
-        if self.revision.replace(revision()) == revision() {
+        if !self.has_stale_settings() {
             return;
         }
         let Some(owner) = self.owner() else { return };
@@ -93,7 +97,7 @@ impl Member {
             checks: Checks::default(),
             tree: None,
         };
-        (self.read)(&owner, &mut reading);
+        self.subscription.replace(Some(Subscription::record(|| (self.read)(&owner, &mut reading))));
         let Reading { checks, tree, .. } = reading;
         drop((config, senses));
         match (self.has_bad_setting.replace(checks.mistake.is_some()), checks.mistake) {

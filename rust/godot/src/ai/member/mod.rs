@@ -36,6 +36,7 @@ use super::frame::Frame;
 use super::motion::Gait;
 use super::sight_log::SightLog;
 use super::values::id_of;
+use super::watched::Subscription;
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::{Failure, LastError};
 use crate::objects::{global_transform, in_editor};
@@ -123,8 +124,8 @@ pub struct Member {
     pub character: Character,
     events: RefCell<Vec<Event>>,
     senses: Rc<RefCell<Perception>>,
-    /// The revision of the properties when they were last read. Zero asks for another reading.
-    revision: Cell<u64>,
+    /// To the properties as they were last read. `None` asks for another reading.
+    subscription: RefCell<Option<Subscription>>,
     /// Turns since it entered the tree.
     turns: Cell<u32>,
     is_frame_stale: Cell<bool>,
@@ -197,7 +198,7 @@ impl Membership {
             character: Character::new(role.default_tree(), 0),
             events: RefCell::default(),
             senses: Rc::default(),
-            revision: Cell::default(),
+            subscription: RefCell::default(),
             turns: Cell::default(),
             is_frame_stale: Cell::new(true),
             multiplayer: Cell::default(),
@@ -248,12 +249,19 @@ impl Member {
         JOINED.with_borrow(|joined| joined.get(&node)?.upgrade())
     }
 
+    /// Those that run a tree for `agent`, and have been in the scene tree.
+    pub fn behavior_players_of(agent: &Gd<Node>) -> Vec<Rc<Self>> {
+        let children = agent.get_children();
+        let members = children.iter_shared().filter_map(|child| Self::of(child.instance_id()));
+        members.filter(|member| member.role == Role::BehaviorPlayer).collect()
+    }
+
     fn fall_asleep(&self) {
         self.pulse.is_awake.set(false);
         self.pulse.has_begun.set(false);
         self.pulse.outline.set(None);
         self.is_frame_stale.set(true);
-        self.revision.set(0);
+        self.subscription.take();
     }
 
     pub fn owner(&self) -> Option<Gd<Node>> {
@@ -327,7 +335,7 @@ impl Member {
 
     /// Has its properties read again before its next turn.
     pub fn reread(&self) {
-        self.revision.set(0);
+        self.subscription.take();
     }
 
     /// Has its shape measured again as well.

@@ -27,6 +27,12 @@ const PLUNGE: f32 = -8.0;
 impl Member {
     /// Gets ready for a turn. Returns whether it is to have one.
     pub fn prepare(&self, crowd: &Crowd) -> bool {
+        let is_check_due =
+            self.turns.get().wrapping_add(self.owner.to_i64() as u32).is_multiple_of(MEASURE_EVERY);
+        if is_check_due {
+            // A script can keep one of its arrays, and change that without notice.
+            self.reread();
+        }
         self.configure(&crowd.names);
         let Some(owner) = self.owner().filter(|_| self.pulse.is_awake.get()) else { return false };
         let is_stale = self.is_frame_stale.take();
@@ -49,7 +55,7 @@ impl Member {
         if !self.is_seeded.replace(true) {
             self.seed(&owner);
         }
-        if self.turns.get().wrapping_add(self.owner.to_i64() as u32).is_multiple_of(MEASURE_EVERY) {
+        if is_check_due {
             self.frame.borrow_mut().iter_mut().for_each(Frame::measure);
         }
         let flies = self.config.borrow().flies();
@@ -199,7 +205,7 @@ impl Member {
     fn wants_turn(&self, step: f32) -> bool {
         self.turns.get() == 0
             || self.pulse.unthought.get() + step / 2.0 >= self.config.borrow().think_interval
-            || self.revision.get() != crate::ai::watched::revision()
+            || self.has_stale_settings()
     }
 
     /// Returns false if it has to think after all.

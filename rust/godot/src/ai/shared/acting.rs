@@ -27,7 +27,7 @@ macro_rules! acting {
                 /// How far from its home it strolls when it has no route. At 0 it stands guard without turning.
                 #[export_group(name = "Patrol")]
                 #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-                #[init(val = Watched(10.0))]
+                #[init(val = Watched::new(10.0))]
                 patrol_radius: Watched<f64>,
                 /// A `Path3D`, or a node with `Marker3D` children, to walk instead. A marker's metadata `wait`
                 /// sets the seconds there, and a marker that is turned sets the way to face.
@@ -39,11 +39,11 @@ macro_rules! acting {
                 patrol_order: Watched<i64>,
                 /// How long it stays at each stop.
                 #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(4.0))]
+                #[init(val = Watched::new(4.0))]
                 patrol_wait: Watched<f64>,
                 /// By how much a wait may be shorter or longer.
                 #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(1.0))]
+                #[init(val = Watched::new(1.0))]
                 patrol_wait_deviation: Watched<f64>,
                 /// Where it patrols at each time of `KarstClock`'s day, in place of its route.
                 #[export]
@@ -52,15 +52,15 @@ macro_rules! acting {
                 /// The gap between the two bodies at which the target is caught.
                 #[export_group(name = "Chase")]
                 #[export(range = (0.0, 5.0, 0.01, or_greater, suffix = "m"))]
-                #[init(val = Watched(0.5))]
+                #[init(val = Watched::new(0.5))]
                 catch_distance: Watched<f64>,
                 /// The least time from one catch to the next.
                 #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(5.0))]
+                #[init(val = Watched::new(5.0))]
                 catch_cooldown: Watched<f64>,
                 /// How far around the predicted position it searches.
                 #[export(range = (0.0, 50.0, 0.01, or_greater, suffix = "m"))]
-                #[init(val = Watched(6.0))]
+                #[init(val = Watched::new(6.0))]
                 search_radius: Watched<f64>,
 
                 /// How it gets from place to place.
@@ -73,15 +73,15 @@ macro_rules! acting {
                 nav_grid: PhantomVar<Option<Gd<$crate::nav::NavGrid3D>>>,
                 /// The layers of the navmeshes that it walks on.
                 #[export(flags_3d_navigation)]
-                #[init(val = Watched(1))]
+                #[init(val = Watched::new(1))]
                 navigation_layers: Watched<i64>,
                 /// How fast it turns, in degrees a second.
                 #[export(range = (1.0, 1440.0, 1.0, or_greater, suffix = "°/s"))]
-                #[init(val = Watched(540.0))]
+                #[init(val = Watched::new(540.0))]
                 turn_speed: Watched<f64>,
                 /// Whether it makes way for Karst's other characters.
                 #[export]
-                #[init(val = Watched(true))]
+                #[init(val = Watched::new(true))]
                 avoidance_enabled: Watched<bool>,
 
                 /// One of the `STATE_` constants. Read-only.

@@ -15,40 +15,40 @@ macro_rules! sensing {
                 /// The whole angle that it sees, in degrees.
                 #[export_group(name = "Senses")]
                 #[export(range = (0.0, 360.0, 0.1, degrees))]
-                #[init(val = Watched(120.0))]
+                #[init(val = Watched::new(120.0))]
                 field_of_view: Watched<f64>,
                 /// The physics layers that block sight and muffle sound. Characters never do.
                 #[export(flags_3d_physics)]
-                #[init(val = Watched(u32::MAX.into()))]
+                #[init(val = Watched::new(u32::MAX.into()))]
                 sight_mask: Watched<i64>,
                 /// How far away it hears a noise of loudness 1. At 0 it is deaf.
                 #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-                #[init(val = Watched(15.0))]
+                #[init(val = Watched::new(15.0))]
                 hearing_range: Watched<f64>,
                 /// The share of a noise's range that each wall in between takes.
                 #[export(range = (0.0, 1.0, 0.01))]
-                #[init(val = Watched(0.5))]
+                #[init(val = Watched::new(0.5))]
                 wall_muffling: Watched<f64>,
                 /// Whether it notices someone who bumps into it unseen.
                 #[export]
-                #[init(val = Watched(true))]
+                #[init(val = Watched::new(true))]
                 touch_enabled: Watched<bool>,
 
                 /// How long it stays after a target that it no longer senses.
                 #[export_group(name = "Memory")]
                 #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(4.0))]
+                #[init(val = Watched::new(4.0))]
                 give_up_time: Watched<f64>,
                 /// How long it searches around the predicted position after giving up. At 0 it does not.
                 #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
                 search_time: Watched<f64>,
                 /// For how long it takes a lost target to have kept its course.
                 #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(2.0))]
+                #[init(val = Watched::new(2.0))]
                 prediction_time: Watched<f64>,
                 /// How long it remembers someone, or a noise. `INF` is for ever.
                 #[export(range = (0.0, 120.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(20.0))]
+                #[init(val = Watched::new(20.0))]
                 memory_time: Watched<f64>,
 
                 /// Those of the same team are friendly, and tell each other what they see. Empty is no team.
@@ -63,7 +63,7 @@ macro_rules! sensing {
                 friendly_teams: WatchedArray<StringName>,
                 /// How far away an ally can be and still tell it of a target. At 0 none can.
                 #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
-                #[init(val = Watched(20.0))]
+                #[init(val = Watched::new(20.0))]
                 ally_range: Watched<f64>,
                 /// Whether it also senses those who are neither hostile nor friendly. They are never its target.
                 #[export]
@@ -79,15 +79,15 @@ macro_rules! sensing {
                 suspicion_enabled: bool,
                 /// How long an ordinary target takes to fill the meter, at half the radius of sight.
                 #[export(range = (0.01, 20.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(2.0))]
+                #[init(val = Watched::new(2.0))]
                 suspicion_fill_time: Watched<f64>,
                 /// How long a full meter takes to empty.
                 #[export(range = (0.01, 60.0, 0.01, or_greater, suffix = "s"))]
-                #[init(val = Watched(6.0))]
+                #[init(val = Watched::new(6.0))]
                 suspicion_drain_time: Watched<f64>,
                 /// The level of the meter at which it goes to look.
                 #[export(range = (0.0, 1.0, 0.01))]
-                #[init(val = Watched(0.4))]
+                #[init(val = Watched::new(0.4))]
                 investigate_threshold: Watched<f64>,
                 /// The disguises that do not fool it.
                 #[export]

@@ -28,7 +28,7 @@ const MAX_LINE: usize = 1 << 20;
 pub struct KarstSteering {
     /// While off, it leaves its parent alone.
     #[export]
-    #[init(val = Watched(true))]
+    #[init(val = Watched::new(true))]
     enabled: Watched<bool>,
     /// What it wants, all at once.
     #[export]

@@ -161,7 +161,8 @@ impl KarstNavAgent {
     }
 
     pub(super) fn position(&self) -> Option<Vec3> {
-        Some(self.parent()?.get_global_position().glam())
+        // Unlike the position alone, the transform can be read from any thread.
+        Some(self.parent()?.get_global_transform().origin.glam())
     }
 
     fn arrival(&self) -> f32 {
