@@ -203,3 +203,39 @@ func test_it_grows_a_sample_that_would_not_grow_by_itself():
 	scatter.add_child(plant)
 	await frames(1)
 	check(batches(scatter)[0].multimesh.mesh == plant.get_mesh())
+
+
+func test_a_model_is_planted_with_its_nested_meshes_and_their_materials():
+	var model = with(Node3D.new(), {position = Vector3(3, 90, 0), scale = Vector3.ONE * 2})
+	var trunk = with(MeshInstance3D.new(), {mesh = CylinderMesh.new(), position = Vector3.UP})
+	var crown = with(MeshInstance3D.new(), {mesh = SphereMesh.new(), position = Vector3.UP * 2})
+	var leaves = StandardMaterial3D.new()
+	crown.set_surface_override_material(0, leaves)
+	trunk.material_override = StandardMaterial3D.new()
+	trunk.add_child(crown)
+	model.add_child(trunk)
+	model.add_child(with(MeshInstance3D.new(), {mesh = BoxMesh.new(), visible = false}))
+	add_box(Vector3.ONE).reparent(trunk, false)
+	var terrain = add(ProceduralTerrain.new(), {resolution = Vector2i(65, 65), amplitude = 0.0})
+	var scatter = with(KarstScatter.new(), {scale_range = Vector2.ONE, sink = 0.0, mask = 0})
+	scatter.add_child(model)
+	terrain.add_child(scatter)
+	check_equal(scatter.generate(), OK)
+	var counts = {}
+	for view in scatter.find_children("*", "MultiMeshInstance3D", true, false):
+		var mesh = view.multimesh.mesh
+		var is_crown = mesh is SphereMesh
+		check_equal(view.material_override, null if is_crown else trunk.material_override)
+		check_equal(mesh.surface_get_material(0), leaves if is_crown else null)
+		check_near(view.multimesh.buffer[7], 6.0 if is_crown else 2.0, 0.001)
+		if view.is_visible_in_tree():
+			counts[mesh.get_class()] = (
+				counts.get(mesh.get_class(), 0) + view.multimesh.instance_count
+			)
+	var count = scatter.get_instance_count()
+	check(count > 10)
+	check_equal(counts, {"CylinderMesh": count, "SphereMesh": count})
+	check(crown.mesh.material == null and not model.visible)
+	await frames(2)
+	var ray = PhysicsRayQueryParameters3D.create(Vector3(3, 99, 0), Vector3(3, 50, 0))
+	check(get_world_3d().direct_space_state.intersect_ray(ray).is_empty())

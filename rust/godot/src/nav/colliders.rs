@@ -15,7 +15,7 @@ use crate::children::{SOLID, is_generated};
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
 use crate::objects::{members, scene_tree};
-use crate::plants::KarstScatter;
+use crate::plants::{KarstScatter, scatter_samples};
 use crate::terrain::ProceduralTerrain;
 
 /// The closed trimeshes of a body in this group are solid inside.
@@ -77,6 +77,9 @@ impl Reader {
                         later.extend(ProceduralTerrain::collider(&terrain, self.mask, region)?);
                     },
                     scatter @ KarstScatter => if is_here(&scatter) {
+                        // A model's own colliders are not where the scatter puts it.
+                        let samples = scatter_samples(&scatter.clone().upcast());
+                        waiting.retain(|node| !samples.iter().any(|sample| sample.instance_id() == node.instance_id()));
                         later.extend(KarstScatter::colliders(&scatter, self.mask, region)?);
                     },
                     node => if !marked.contains(&node) {

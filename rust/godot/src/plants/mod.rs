@@ -2,4 +2,4 @@ mod l_system;
 mod mesh;
 mod scatter;
 
-pub use scatter::KarstScatter;
+pub use scatter::{KarstScatter, samples as scatter_samples};

@@ -1,5 +1,6 @@
 //! The `KarstScatter` node.
 
+mod model;
 mod queries;
 mod recipe;
 mod upkeep;
@@ -12,6 +13,7 @@ use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::SettingError;
 use karst_terrain::Landscape;
 
+pub use self::model::samples;
 use self::recipe::{Obstacles, Recipe, Stand};
 use crate::last_error::LastError;
 use crate::objects::{in_editor, members, set_ticking};
@@ -22,7 +24,7 @@ use crate::watched::WatchedArray;
 const SCATTER_GROUP: &str = "karst_scatters";
 /// Strews plants, rocks or scenes over a `ProceduralTerrain`, finite or endless.
 ///
-/// It takes its kinds from `meshes`, from `scenes` and from its `KarstLSystem` and `MeshInstance3D` children. With none, it
+/// It takes its kinds from `meshes`, from `scenes` and from its children: a `KarstLSystem`, a `MeshInstance3D` or an imported model. With none, it
 /// plants trees. It previews live in the editor. After changing a property from a script, call `generate()`.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node3D)]

@@ -1,16 +1,16 @@
 //! A scatter's places as MultiMeshes, scenes and physics shapes.
 
-use glam::{Affine3A, Mat3, Vec3};
+use glam::{Affine3A, Vec3};
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::classes::multi_mesh::TransformFormat;
-use godot::classes::{Material, Mesh, MeshInstance3D, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D};
+use godot::classes::{Mesh, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D};
 use godot::prelude::*;
 use karst_base::{Progress, SettingError};
 use karst_terrain::chunks::{Layout, Tile};
 use karst_terrain::{Landscape, ScatterSettings, Strewn};
 
-use crate::convert::{ToEngine, ToGlam};
-use crate::plants::l_system::KarstLSystem;
+use super::model::{self, ModelMesh};
+use crate::convert::ToEngine;
 use crate::streaming::{Maker, Scenery, ShapeSource, Site, Solids, Spot};
 
 /// In view at once.
@@ -20,8 +20,8 @@ const SHAPES_IN_STEP: usize = 24;
 
 #[derive(Clone, PartialEq)]
 enum Kind {
-    /// With the material and the basis of the node that it was taken from.
-    Mesh(Gd<Mesh>, Option<Gd<Material>>, Mat3),
+    /// At least one mesh.
+    Model(Vec<ModelMesh>),
     Scene(Gd<PackedScene>),
 }
 
@@ -35,7 +35,7 @@ impl Kinds {
         scatter: &Gd<Node>,
     ) -> Result<Self, SettingError> {
         let mut kinds: Vec<_> =
-            meshes.iter_shared().flatten().map(|mesh| Kind::Mesh(mesh, None, Mat3::IDENTITY)).collect();
+            meshes.iter_shared().flatten().map(|mesh| Kind::Model(vec![ModelMesh::plain(mesh)])).collect();
         for (index, scene) in
             scenes.iter_shared().enumerate().filter_map(|(index, scene)| Some((index, scene?)))
         {
@@ -49,29 +49,17 @@ impl Kinds {
             }
             kinds.push(Kind::Scene(scene));
         }
-        for sample in Self::samples(scatter) {
-            let (mesh, material) = match sample.clone().try_cast::<MeshInstance3D>() {
-                Ok(view) => (view.get_mesh(), view.get_material_override()),
-                Err(plant) => (KarstLSystem::mesh_as_sample(plant.cast()).map(Gd::upcast), None),
-            };
-            let basis = sample.get_transform().glam().matrix3.as_mat3();
-            kinds.extend(mesh.filter(|_| basis.is_finite()).map(|mesh| Kind::Mesh(mesh, material, basis)));
-        }
+        let models = model::samples(scatter)
+            .into_iter()
+            .filter(Gd::is_instance_valid)
+            .map(|sample| model::meshes_of(&sample));
+        kinds.extend(models.filter(|meshes| !meshes.is_empty()).map(Kind::Model));
         Ok(Self(kinds))
-    }
-
-    fn samples(scatter: &Gd<Node>) -> Vec<Gd<Node3D>> {
-        let is_sample = |child: &Gd<Node>| child.is_class("MeshInstance3D") || child.is_class("KarstLSystem");
-        scatter.get_children().iter_shared().filter(is_sample).map(Gd::cast).collect()
-    }
-
-    pub fn hide_samples(scatter: &Gd<Node>) {
-        Self::samples(scatter).into_iter().for_each(|mut sample| sample.hide());
     }
 
     pub fn or_else(&mut self, mesh: impl FnOnce() -> Gd<Mesh>) {
         if self.0.is_empty() {
-            self.0.push(Kind::Mesh(mesh(), None, Mat3::IDENTITY));
+            self.0.push(Kind::Model(vec![ModelMesh::plain(mesh())]));
         }
     }
 }
@@ -94,6 +82,8 @@ pub enum Part {
     /// A MultiMesh's buffer, and the corners of a box around all of it.
     Meshes {
         kind: usize,
+        /// Which of the model's meshes.
+        index: usize,
         buffer: Vec<f32>,
         bounds: [Vec3; 2],
     },
@@ -109,23 +99,27 @@ pub struct Batch {
     pub scene: Option<(InstanceId, i64)>,
 }
 
-/// `sizes` has the basis and the radius of each kind that is a mesh.
-fn parts_of(places: &[Strewn], sizes: &[Option<(Mat3, f32)>]) -> Vec<Part> {
+/// For each kind that is a model, `sizes` has the transform and the radius of each mesh.
+fn parts_of(places: &[Strewn], sizes: &[Option<Vec<(Affine3A, f32)>>]) -> Vec<Part> {
     let mut parts = Vec::new();
     for (kind, size) in sizes.iter().enumerate() {
         let own = places.iter().filter(|place| (place.id >> 32) as usize % sizes.len() == kind);
-        let Some((basis, radius)) = size else {
+        let Some(meshes) = size else {
             parts.extend(own.map(|&strewn| Part::Scene { kind, strewn }));
             continue;
         };
-        let (mut buffer, mut bounds) = (Vec::new(), [Vec3::MAX, Vec3::MIN]);
-        for Strewn { transform, .. } in own {
-            let (at, reach) = (Vec3::from(transform.translation), radius * transform.x_axis.length());
-            let rows = glam::Mat4::from(*transform * Affine3A::from_mat3(*basis)).transpose();
-            buffer.extend_from_slice(&rows.to_cols_array()[..12]);
-            bounds = [bounds[0].min(at - reach), bounds[1].max(at + reach)];
+        for (index, (in_model, radius)) in meshes.iter().enumerate() {
+            let mut buffer = Vec::new();
+            let mut bounds = [Vec3::MAX, Vec3::MIN];
+            for Strewn { transform, .. } in own.clone() {
+                let at = Vec3::from(transform.translation);
+                let reach = radius * transform.x_axis.length();
+                let rows = glam::Mat4::from(*transform * *in_model).transpose();
+                buffer.extend_from_slice(&rows.to_cols_array()[..12]);
+                bounds = [bounds[0].min(at - reach), bounds[1].max(at + reach)];
+            }
+            parts.extend((!buffer.is_empty()).then_some(Part::Meshes { kind, index, buffer, bounds }));
         }
-        parts.extend((!buffer.is_empty()).then_some(Part::Meshes { kind, buffer, bounds }));
     }
     parts
 }
@@ -137,30 +131,45 @@ impl Recipe {
         self.settings.layout(land, if has_scenes { MAX_SCENES } else { MAX_INSTANCES }, !has_scenes)
     }
 
+    fn with_surface_overrides_applied(&self) -> Self {
+        let mut recipe = self.clone();
+        for kind in &mut recipe.kinds.0 {
+            if let Kind::Model(meshes) = kind {
+                meshes.iter_mut().for_each(ModelMesh::apply_surface_overrides);
+            }
+        }
+        recipe
+    }
+
     pub fn stand(&self, site: Site, layout: Layout) -> Stand {
         let size = |kind: &Kind| {
-            let Kind::Mesh(mesh, _, basis) = kind else { return None };
-            let furthest = mesh.get_aabb().position.abs().coord_max(mesh.get_aabb().end().abs()).glam();
-            Some((*basis, (basis.abs() * furthest).length()))
+            let Kind::Model(meshes) = kind else { return None };
+            Some(meshes.iter().map(|mesh| (mesh.transform, mesh.radius())).collect())
         };
         let (sizes, settings, land): (Vec<_>, _, _) =
             (self.kinds.0.iter().map(size).collect(), self.settings.clone(), site.land.clone());
         let level_of = |land: &Landscape, layout: &Layout, family: Tile| {
             ScatterSettings::land_level(land, layout, family.level - 1)
         };
-        Stand::new(self.clone(), site, layout, level_of, move |family: Tile, progress: &Progress| {
-            let mut parts = Vec::new();
-            for (index, tile) in family.children().into_iter().enumerate() {
-                let places = settings.place(
-                    &land,
-                    level_of(&land, &layout, family),
-                    layout.corners(tile),
-                    progress,
-                )?;
-                parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
-            }
-            Ok(parts)
-        })
+        Stand::new(
+            self.with_surface_overrides_applied(),
+            site,
+            layout,
+            level_of,
+            move |family: Tile, progress: &Progress| {
+                let mut parts = Vec::new();
+                for (index, tile) in family.children().into_iter().enumerate() {
+                    let places = settings.place(
+                        &land,
+                        level_of(&land, &layout, family),
+                        layout.corners(tile),
+                        progress,
+                    )?;
+                    parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+                }
+                Ok(parts)
+            },
+        )
     }
 
     pub fn obstacles(&self, site: Site) -> Option<Obstacles> {
@@ -185,7 +194,8 @@ impl Maker for Recipe {
     fn add(&self, Spot { node: mut tile, .. }: Spot, part: Part) -> Batch {
         let (Part::Meshes { kind, .. } | Part::Scene { kind, .. }) = part;
         match (&self.kinds.0[kind], part) {
-            (Kind::Mesh(mesh, material, _), Part::Meshes { buffer, bounds: [low, high], .. }) => {
+            (Kind::Model(meshes), Part::Meshes { index, buffer, bounds: [low, high], .. }) => {
+                let ModelMesh { mesh, material_override, material_overlay, shadows, .. } = &meshes[index];
                 let (mut many, mut view, count) =
                     (MultiMesh::new_gd(), MultiMeshInstance3D::new_alloc(), buffer.len() / 12);
                 many.set_transform_format(TransformFormat::TRANSFORM_3D);
@@ -194,14 +204,17 @@ impl Maker for Recipe {
                 many.set_instance_count(count as i32);
                 many.set_buffer(&buffer.into());
                 view.set_multimesh(&many);
-                view.set_material_override(material.as_ref());
+                view.set_material_override(material_override.as_ref());
+                view.set_material_overlay(material_overlay.as_ref());
+                // A stand-in that only casts a shadow must not show in its place.
+                view.set_visible(self.casts_shadows || *shadows != ShadowCastingSetting::SHADOWS_ONLY);
                 view.set_cast_shadows_setting(if self.casts_shadows {
-                    ShadowCastingSetting::ON
+                    *shadows
                 } else {
                     ShadowCastingSetting::OFF
                 });
                 tile.add_child(&view);
-                Batch { count, scene: None }
+                Batch { count: if index == 0 { count } else { 0 }, scene: None }
             }
             (Kind::Scene(scene), Part::Scene { strewn, .. }) => {
                 match scene.instantiate().map(Gd::try_cast::<Node3D>) {

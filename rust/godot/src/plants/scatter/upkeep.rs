@@ -10,7 +10,7 @@ use karst_terrain::chunks::{Layout, Mover};
 use karst_terrain::fields::Fields;
 
 use super::recipe::{Batch, Kinds, Obstacles, Recipe, Stand};
-use super::{KarstScatter, SCATTER_GROUP};
+use super::{KarstScatter, SCATTER_GROUP, model};
 use crate::children::remove_generated_child;
 use crate::convert::{ToEngine, ToGlam};
 use crate::last_error::Failure;
@@ -191,7 +191,7 @@ impl KarstScatter {
         };
         let (stand, obstacles) = (recipe.stand(site("Stand"), layout), recipe.obstacles(site("Obstacles")));
         if !in_editor() {
-            Kinds::hide_samples(&this.clone().upcast());
+            model::hide_samples(&this.clone().upcast());
         }
         let mut node = this.bind_mut();
         (node.stand, node.obstacles, node.recipe, node.revision) =
