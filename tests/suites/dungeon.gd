@@ -211,6 +211,36 @@ func test_it_fills_a_tile_map_layer():
 	check_equal(dungeon.get_rooms()[0].position, null)
 
 
+func test_the_floor_is_joined_and_walled_in_every_layout_of_a_tile_set():
+	var atlas = TileSetAtlasSource.new()
+	atlas.texture = ImageTexture.create_from_image(Image.create(48, 16, false, Image.FORMAT_RGB8))
+	range(3).map(func(x): atlas.create_tile(Vector2i(x, 0)))
+	var map = add(
+		TileMapLayer.new(), {tile_set = with(TileSet.new(), {tile_size = Vector2i(32, 16)})}
+	)
+	map.tile_set.add_source(atlas)
+	var dungeon = add(KarstDungeon.new(), {tile_map_layer = map})
+	var floor_count = map.get_used_cells_by_id(0, Vector2i.ZERO).size()
+	for choice in 48:
+		var layout = {
+			tile_shape = choice / 12, tile_layout = choice % 6, tile_offset_axis = choice / 6 % 2
+		}
+		with(map.tile_set, layout)
+		check_equal(dungeon.generate(), OK)
+		var open = [map.local_to_map(dungeon.get_rooms()[0].position)]
+		var reached = {open[0]: true}
+		var gaps = 0
+		while open:
+			for cell in map.get_surrounding_cells(open.pop_back()):
+				gaps += int(map.get_cell_source_id(cell) < 0)
+				if cell not in reached and map.get_cell_atlas_coords(cell) == Vector2i.ZERO:
+					reached[cell] = true
+					open.append(cell)
+		check_equal([reached.size(), gaps], [floor_count, 0], str(layout))
+		for room in dungeon.get_rooms():
+			check_equal(dungeon.get_room_at(room.position), room)
+
+
 func test_mistakes_are_named_and_the_floor_stays():
 	var dungeon = add(KarstDungeon.new(), {level = 30})
 	var rooms = dungeon.get_rooms()

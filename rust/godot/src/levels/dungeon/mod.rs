@@ -4,6 +4,7 @@ mod blocks;
 mod output;
 mod queries;
 mod settings;
+mod tile_layout;
 
 use std::rc::Rc;
 

@@ -7,6 +7,7 @@ use karst_base::{SettingError, check_range};
 use karst_levels::dungeon::{Dungeon, Tile};
 
 use super::settings::Checked;
+use super::tile_layout::TileLayout;
 use super::{KarstDungeon, blocks};
 use crate::children::{add_generated_child, remove_generated_child};
 use crate::convert::ToEngine;
@@ -94,8 +95,10 @@ impl Output {
                 written
             }
             Self::TileMap { mut map, tiles: arts } => {
-                let written = Written::of_tiles(&map, tiles.clone().map(|(at, _)| at.engine()));
-                tiles.for_each(|(at, art)| set_tile(&mut map, at.engine(), arts[art]));
+                let layout = TileLayout::of(&map);
+                let cells: Vec<_> = tiles.map(|(at, art)| (layout.cell_of(at), arts[art])).collect();
+                let written = Written::of_tiles(&map, cells.iter().map(|(cell, _)| *cell));
+                cells.into_iter().for_each(|(cell, art)| set_tile(&mut map, cell, art));
                 map.update_internals();
                 written
             }
@@ -140,7 +143,7 @@ impl Output {
                 (global_transform(map).engine() * Vector3 { y: 0.0, ..middle }).to_variant()
             }
             Self::TileMap { map, .. } if map.is_instance_valid() => {
-                map.to_global(map.map_to_local(Vector2i::new(tile.x, tile.y))).to_variant()
+                map.to_global(map.map_to_local(TileLayout::of(map).cell_of(tile))).to_variant()
             }
             _ => Variant::nil(),
         }
@@ -160,7 +163,7 @@ impl Output {
                 local(map).map(|at| map.local_to_map(at)).map(|cell| IVec2::new(cell.x, cell.z))
             }
             Self::TileMap { map, .. } if map.is_instance_valid() => {
-                Some(map.local_to_map(map.to_local(position.try_to().ok()?)).to_array().into())
+                Some(TileLayout::of(map).tile_of(map.local_to_map(map.to_local(position.try_to().ok()?))))
             }
             _ => None,
         }
