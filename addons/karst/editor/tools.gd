@@ -9,6 +9,7 @@ const Inspector: GDScript = preload("inspector.gd")
 const RangeGizmo: GDScript = preload("range_gizmo.gd")
 const Debugger: GDScript = preload("debugger/plugin.gd")
 const ExportFilter: GDScript = preload("export_filter.gd")
+const Moves: GDScript = preload("moves.gd")
 const Progress: GDScript = preload("terrain/progress.gd")
 const VIEW_MENU: EditorPlugin.CustomControlContainer = EditorPlugin.CONTAINER_SPATIAL_EDITOR_MENU
 
@@ -28,6 +29,7 @@ func _enter_tree() -> void:
 	plugin.add_node_3d_gizmo_plugin(_gizmo)
 	plugin.add_debugger_plugin(_debugger)
 	plugin.add_export_plugin(_export_filter)
+	add_child(Moves.new(plugin))
 	_inspector.tree_requested.connect(edit)
 
 

@@ -5,6 +5,7 @@ mod lane;
 mod limits;
 mod parallel;
 mod random;
+mod ron_paths;
 mod ron_text;
 mod text;
 
@@ -13,6 +14,7 @@ pub use lane::Lane;
 pub use limits::{SettingError, check_above_zero, check_range};
 pub use parallel::{for_each_parallel, in_pool, limit_pool};
 pub use random::{Stream, derive_seed, mix};
+pub use ron_paths::{follow_moves, named_files, resolve_path};
 pub use ron_text::{RonText, Unparsed, write_ron};
 pub use text::{TextError, decode_text};
 

@@ -108,7 +108,7 @@ impl<'a> RonText<'a> {
 }
 
 /// The text after any leading space and comments. RON's block comments nest.
-fn skip_comments(text: &str) -> &str {
+pub(crate) fn skip_comments(text: &str) -> &str {
     let mut rest = text;
     let mut depth = 0_usize;
     loop {

@@ -7,7 +7,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use karst_base::decode_text;
 
-use crate::last_error::Failure;
+use crate::last_error::{Failure, LastError};
 use crate::objects::in_editor;
 
 const MAX_TEXT_BYTES: u64 = 4 << 20;
@@ -28,6 +28,27 @@ pub fn read_file(path: &GString, max_bytes: u64) -> Result<PackedByteArray, Fail
 
 pub fn read_text(path: &GString) -> Result<String, Failure> {
     Ok(decode_text(read_file(path, MAX_TEXT_BYTES)?.as_slice()).into_owned())
+}
+
+/// Corrects the paths in a `.ron` file. `moves` leads from old paths to new ones, and `path` is where the file is now.
+pub fn follow_moves(path: &GString, moves: &VarDictionary) -> Error {
+    let follow = || {
+        let bytes = read_file(path, MAX_TEXT_BYTES)?;
+        // UTF-8 is taken as it is, so that the file keeps its line ends.
+        let text = str::from_utf8(bytes.as_slice()).ok().filter(|text| !text.contains('\0'));
+        let text = text.map_or_else(|| decode_text(bytes.as_slice()), Into::into);
+        let new_file = path.to_string();
+        let old_file = moves.find_key_by_value(path).map_or(new_file.clone(), |old| old.to_string());
+        let now_at = |old: &str| {
+            moves
+                .get(old)
+                .map(|new| new.to_string())
+                .or_else(|| FileAccess::file_exists(old).then(|| old.into()))
+        };
+        let changed = karst_base::follow_moves(&text, [&old_file, &new_file], now_at);
+        changed.map_or(Ok(()), |text| write_file(path, text.as_bytes()))
+    };
+    LastError::default().settle("Karst", follow()).err().unwrap_or(Error::OK)
 }
 
 /// Written beside the file and renamed, so that a failure leaves the old one whole.

@@ -5,11 +5,12 @@ use std::cell::Cell;
 use godot::classes::{ClassDb, FileAccess, IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
+use karst_base::named_files;
 use karst_neural::MAX_MODEL_BYTES;
 use karst_terrain::Preset;
 
 use crate::ai::KarstBehaviorTree;
-use crate::files::read_text;
+use crate::files::{follow_moves, read_text};
 use crate::levels::{FILE_CLASSES, class_of_file, files_in};
 use crate::model::KarstModel;
 use crate::terrain::KarstTerrainPreset;
@@ -55,14 +56,25 @@ impl IResourceFormatLoader for KarstLoader {
             return PackedStringArray::new();
         }
         let text = read_text(&path).unwrap_or_default();
-        if class_of_file(&text).is_some() {
+        let mut files = if class_of_file(&text).is_some() {
             files_in(&text)
         } else if Preset::is_meant_by(&text) {
             KarstTerrainPreset::files_in(&text)
         } else {
             KarstBehaviorTree::files_in(&text, &path)
+        };
+        // These are found in a text with a mistake too, and among the properties of a task.
+        for named in named_files(&text, &path.to_string()).iter().map(GString::from) {
+            if !files.contains(&named) && FileAccess::file_exists(&named) {
+                files.push(named);
+            }
         }
-        .into()
+        files.into()
+    }
+
+    /// The editor calls it after moving files that this one names.
+    fn rename_dependencies(&self, path: GString, renames: VarDictionary) -> Error {
+        if is_model(&path) { Error::OK } else { follow_moves(&path, &renames) }
     }
 
     /// A file with a mistake still loads, holding its error. Otherwise no scene that uses it would open.

@@ -5,6 +5,7 @@ mod elevation_importer;
 mod tree_draft;
 
 use godot::classes::{EditorPlugin, GDScript, IEditorPlugin, ResourceLoader};
+use godot::global::Error;
 use godot::prelude::*;
 
 use self::box_gizmo::KarstBoxGizmo;
@@ -90,6 +91,12 @@ impl KarstEditorPlugin {
     #[func]
     fn get_help() -> PackedStringArray {
         godot::docs::__gather_xml_docs().map(|xml| GString::from(&xml)).collect()
+    }
+
+    /// Corrects the paths in a `.ron` file. `moves` leads from old paths to new ones.
+    #[func]
+    fn follow_moves(path: GString, moves: VarDictionary) -> Error {
+        crate::files::follow_moves(&path, &moves)
     }
 }
 

@@ -6,7 +6,7 @@ pub(super) mod syntax;
 use std::error::Error;
 use std::sync::Arc;
 
-use karst_base::{RonText, TextError, Unparsed, check_range};
+use karst_base::{RonText, TextError, Unparsed, check_range, resolve_path};
 
 use self::syntax::{Header, KindText, NodeText, TreeText};
 use super::{Aborts, Decorator, Node, Role, Rule, Tree};
@@ -232,28 +232,12 @@ impl<'r> Reader<'r> {
         if path.is_empty() {
             return Err("it needs a file as its `path`".into());
         }
-        let path = resolve(self.open_files.last().map_or("", String::as_str), &path.replace('\\', "/"));
+        let path = resolve_path(self.open_files.last().map_or("", String::as_str), path);
         if !self.tree.files.contains(&path) {
             self.tree.files.push(path.clone());
         }
         Ok(path)
     }
-}
-
-fn resolve(from_file: &str, path: &str) -> String {
-    if path.contains(":/") || path.starts_with('/') {
-        return path.to_owned();
-    }
-    let mut parts: Vec<&str> = from_file.split('/').collect();
-    parts.pop();
-    for part in path.split('/').filter(|&part| part != ".") {
-        if part == ".." && parts.last().is_some_and(|last| !["", ".."].contains(last)) {
-            parts.pop();
-        } else {
-            parts.push(part);
-        }
-    }
-    parts.join("/")
 }
 
 #[cfg(test)]
