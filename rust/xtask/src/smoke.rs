@@ -46,8 +46,22 @@ pub fn check(zip: &Path) -> Result<()> {
     godot.import(&project)?;
     process::watch(&mut godot.headless(&project), 120, Echo::Everything)?.check_for(CLOSING)?;
 
+    let chosen = scratch.path().join("chosen scenes/project");
+    addon::copy_folder(&project, &chosen)?;
     println!("The same project, exported:");
-    export_and_play(&godot, &project, &[], CLOSING)
+    export_and_play(&godot, &project, &[], CLOSING)?;
+
+    println!("One chosen scene of it, exported:");
+    let only_one = "export_filter=\"scenes\"\nexport_files=PackedStringArray(\"res://chosen.tscn\")";
+    replace_in(&chosen.join("export_presets.cfg"), "export_filter=\"all_resources\"", only_one)?;
+    // The witness is an autoload, and belongs to the other scene.
+    fs::write(chosen.join("project.godot"), "[application]\nrun/main_scene=\"res://chosen.tscn\"\n")?;
+    godot.import(&chosen)?;
+    export_and_play(&godot, &chosen, &[], CLOSING)
+}
+
+fn replace_in(file: &Path, old: &str, new: &str) -> Result<()> {
+    Ok(fs::write(file, fs::read_to_string(file)?.replace(old, new))?)
 }
 
 /// A scripted player finishes Last Payment in an exported build.
@@ -72,7 +86,7 @@ fn export_and_play(godot: &Godot, project: &Path, arguments: &[&str], closing: &
     let (template, presets) =
         (godot.release_template().unwrap_or_default(), project.join("export_presets.cfg"));
     let setting = format!("custom_template/release=\"{}\"", template.display());
-    fs::write(&presets, fs::read_to_string(&presets)?.replace("custom_template/release=\"\"", &setting))?;
+    replace_in(&presets, "custom_template/release=\"\"", &setting)?;
     let game = project.with_file_name("game.x86_64");
     let mut export = godot.command(project);
     process::watch(export.args(["--headless", "--export-release", "Linux"]).arg(&game), 300, Echo::Nothing)?
