@@ -5,6 +5,8 @@ mod download;
 mod engine;
 mod fuzz;
 mod notices;
+#[cfg(test)]
+mod oldest_api;
 mod package;
 mod process;
 mod smoke;

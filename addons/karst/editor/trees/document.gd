@@ -91,7 +91,9 @@ func restore(text: String, address: String) -> void:
 		_saved_text = text
 		tree.source = text
 		_file_bytes = _read_bytes()
-		EditorInterface.set_object_edited(tree, true)
+		# Godot 4.5 lacks this. There, the step in the undo history marks the resource.
+		if EditorInterface.has_method(&"set_object_edited"):
+			EditorInterface.call(&"set_object_edited", tree, true)
 		if tree.is_built_in():
 			EditorInterface.mark_scene_as_unsaved()
 	changed.emit(address)
