@@ -1,4 +1,8 @@
-"""Figures that tell real land from noise. Heights are in units of the cell size."""
+"""Figures that describe land. Heights are in units of the cell size.
+
+Export sets a model's slope and, with --detail, its roughness. The finished layer steers skew and sinks. A figure that
+was set or steered is no evidence of realism.
+"""
 
 import heapq
 

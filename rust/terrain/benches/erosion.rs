@@ -73,7 +73,7 @@ fn main() {
         let (heights, time) = runs.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
         print!("Karst, {side}², {}: {time:.2} s", if threads == 1 { "one thread" } else { "all cores" });
         if side == 512 {
-            print!(", sinks {:.2}%, skew {:.2}", statistics::sinks(&heights), statistics::skew(&heights));
+            print!(", sinks {:.2}%", statistics::sinks(&heights));
         }
         println!();
     }

@@ -113,7 +113,7 @@ pub fn deposit(heights: &mut Raster, flow: &Flow, typical_drop: f32, supply: f32
 }
 
 /// Silts up creases, and blunts spikes, until the skewness of the land's curvature is down to `skew`.
-/// On real land it is negative: valleys have floors, and ridges have edges.
+/// A lower skew gives wider valley floors. It chooses a look, and is no measure of realism.
 pub fn soften(mut heights: Raster, skew: f32, workers: Workers) -> Result<Raster, Cancelled> {
     const MAX_PASSES: usize = 7;
     /// The curvature that is left alone, in units of the usual.

@@ -5,14 +5,14 @@ use karst_base::Progress;
 use karst_terrain::layers::{LayerKind, Stages};
 use karst_terrain::{Raster, TerrainSettings};
 
-use crate::statistics::{sinks, skew};
+use crate::statistics::sinks;
 use crate::{described, fingerprint, generated, land, largest_gap};
 
 const ERODED: &str = "(kind: Erosion())";
 const SMALL: &str = "resolution: (200, 150), amplitude: 80";
 
 #[test]
-fn mountains_drain_and_have_the_creases_and_crests_of_real_land() {
+fn the_hollows_of_noise_are_drained() {
     for terrain in [
         "seed: 3, cell_size: 8, amplitude: 700, frequency: 0.0007, octaves: 7",
         "seed: 41, cell_size: 30, amplitude: 1500, frequency: 0.0002, octaves: 8, noise_type: Simplex",
@@ -23,7 +23,6 @@ fn mountains_drain_and_have_the_creases_and_crests_of_real_land() {
         let terrain = format!("resolution: (512, 512), {terrain}");
         let (noise, eroded) = (land(&terrain, ""), land(&terrain, ERODED));
         assert!(sinks(&noise) > 10.0 && sinks(&eroded) <= 1.5, "{terrain}: {}", sinks(&eroded));
-        assert!((-1.0..=-0.15).contains(&skew(&eroded)), "{terrain}: {}", skew(&eroded));
     }
 }
 

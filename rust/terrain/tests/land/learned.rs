@@ -6,7 +6,7 @@ use karst_terrain::layers::{Landform, LayerKind, Stages};
 use karst_terrain::learned::TerrainModel;
 use karst_terrain::{Raster, TerrainSettings, World};
 
-use crate::statistics::{sinks, skew};
+use crate::statistics::sinks;
 use crate::{described, endless, fingerprint, generated, land, largest_gap};
 
 fn file(name: &str) -> Vec<u8> {
@@ -74,24 +74,33 @@ fn windows_agree_bit_for_bit_at_any_scale_on_any_threads_and_a_seed_keeps_them()
     assert_eq!(hashes, [112225819215607974, 6211336243871409527, 12932816763777269159]);
 }
 
+/// Two seeds at the true size, with samples 90 m apart.
+fn true_size_lands(landform: &str) -> [Raster; 2] {
+    [0, 1].map(|seed| {
+        let terrain = format!("seed: {seed}, resolution: (320, 320), cell_size: 90");
+        land(&terrain, &format!("(kind: Learned(landform: {landform}))"))
+    })
+}
+
+/// Export scales a model's relief to the slope of its source, and the layer breaches hollows. This checks
+/// that both steps work, and is no evidence of realism.
 #[test]
-fn at_90_metres_it_has_the_figures_of_the_held_out_land() {
-    for (landform, held_out_slope) in [("Mountains", 21.6), ("Hills", 7.3)] {
-        for seed in [0, 1] {
-            let terrain = format!("seed: {seed}, resolution: (320, 320), cell_size: 90");
-            let heights = land(&terrain, &format!("(kind: Learned(landform: {landform}))"));
-            let figures = [
-                mean_slope(&heights, 90.0) / held_out_slope,
-                roughness(&heights),
-                skew(&heights),
-                sinks(&heights),
-            ];
-            let targets = [0.75..1.25, 0.62..0.8, -1.0..-0.15, 0.0..5.0];
-            assert!(
-                targets.iter().zip(&figures).all(|(target, figure)| target.contains(figure)),
-                "{landform} {seed}: {figures:?}"
-            );
+fn the_land_has_the_slope_that_its_model_was_scaled_to_and_is_drained() {
+    for (landform, source_slope) in [("Mountains", 21.6), ("Hills", 7.3)] {
+        for heights in true_size_lands(landform) {
+            let slope = mean_slope(&heights, 90.0);
+            assert!((0.75..1.25).contains(&(slope / source_slope)), "{landform}: {slope}");
+            assert!(sinks(&heights) < 5.0, "{landform}: {}", sinks(&heights));
         }
+    }
+}
+
+/// The hills are left out, because their roughness was set by `--detail` at export.
+#[test]
+fn mountains_are_about_as_rough_as_the_held_out_land() {
+    const HELD_OUT_ROUGHNESS: f64 = 0.74;
+    for heights in true_size_lands("Mountains") {
+        assert!((roughness(&heights) - HELD_OUT_ROUGHNESS).abs() < 0.05, "{}", roughness(&heights));
     }
 }
 

@@ -1,4 +1,4 @@
-//! The figures that tell real land from noise.
+//! Measures how well land drains. The layers breach hollows on purpose, so this says nothing of realism.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -31,26 +31,4 @@ pub fn sinks(heights: &Raster) -> f64 {
         }
     }
     100.0 * flooded as f64 / is_seen.len() as f64
-}
-
-/// The skewness of the difference between Gaussian blurs of one cell and half a cell, away from the rim.
-pub fn skew(heights: &Raster) -> f64 {
-    let bell = |sigma: f64| {
-        let weights: [f64; 9] =
-            std::array::from_fn(|tap| (-0.5 * ((tap as f64 - 4.0) / sigma).powi(2)).exp());
-        weights.map(|weight| weight / weights.iter().sum::<f64>())
-    };
-    let (wide, narrow, size) = (bell(1.0), bell(0.5), heights.size());
-    let curvature = |x: usize, z: usize| {
-        let tap = |(i, j): (usize, usize)| {
-            f64::from(heights.at(x + i - 4, z + j - 4)) * (wide[i] * wide[j] - narrow[i] * narrow[j])
-        };
-        (0..81).map(|index| tap((index % 9, index / 9))).sum::<f64>()
-    };
-    let values: Vec<f64> =
-        (12..size.y - 12).flat_map(|z| (12..size.x - 12).map(move |x| curvature(x, z))).collect();
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let moment =
-        |power| values.iter().map(|value| (value - mean).powi(power)).sum::<f64>() / values.len() as f64;
-    moment(3) / moment(2).powf(1.5)
 }
