@@ -16,7 +16,8 @@ macro_rules! acting {
                 #[export]
                 #[var(set)]
                 behavior_tree: Option<Gd<$crate::ai::tree::KarstBehaviorTree>>,
-                /// With the node's path, decides every random choice.
+                /// With the node's path, decides every random choice. Its moves may still differ between machines,
+                /// since they use the platform's trigonometry and the engine's physics.
                 #[export]
                 seed: Watched<i64>,
                 /// The least time from one look and run of its tree to the next. It moves in every frame,

@@ -48,7 +48,8 @@ pub struct KarstSteering {
     /// Separation, alignment and cohesion heed only those of the same flock.
     #[export]
     flock: Watched<StringName>,
-    /// With the node's path, decides how it wanders.
+    /// With the node's path, decides how it wanders. Its moves may still differ between machines, since they
+    /// use the platform's trigonometry.
     #[export]
     seed: Watched<i64>,
 

@@ -75,7 +75,8 @@ pub struct NavGrid3D {
     #[export(range = (0.0, 2.0, 0.01, or_greater, suffix = "m"))]
     #[init(val = 0.3)]
     step_height: f64,
-    /// The steepest ground that a walker uses, in degrees.
+    /// The steepest ground that a walker uses, in degrees. A cell at this limit may differ between machines,
+    /// unless the bake is saved in `bake_data`.
     #[export(range = (0.0, 80.0, 0.1, degrees))]
     #[init(val = 45.0)]
     max_slope: f64,
