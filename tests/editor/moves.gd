@@ -57,3 +57,6 @@ func test_a_tree_follows_its_script_its_subtree_and_itself():
 	await move("res://scratch/rest.ron", FOLDER)
 	check_contains(tree.source, '"res://scratch/moved/rest.ron"')
 	check_equal([tree.resource_path, tree.get_last_error()], [FOLDER + "/guard.ron", ""])
+	# The dock would otherwise go back to a file that is about to be deleted.
+	EditorInterface.get_file_system_dock().navigate_to_path("res://")
+	await frames(3)

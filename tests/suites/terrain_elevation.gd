@@ -37,7 +37,9 @@ func test_every_variant_of_one_landscape_gives_the_same_ground():
 		check_near(map.get_height_range().x, float(row[1]), 0.1, row[0])
 		check_near(map.get_height_range().y, float(row[2]), 0.1, row[0])
 		check_equal(map.get_void_count(), int(row[3]), row[0])
-		check_near(map.get_ground_size().x / (map.get_size().x - 1), float(row[4]), 0.01, row[0])
+		# The table takes the Earth for a sphere, and Karst for an ellipsoid.
+		var spacing = map.get_ground_size().x / (map.get_size().x - 1)
+		check_near(spacing, float(row[4]), 0.005 * spacing, row[0])
 
 
 func test_a_projection_file_counts_and_is_kept_with_the_map():
@@ -70,10 +72,13 @@ func test_heights_in_colours_are_unpacked():
 
 
 func test_a_height_range_stretches_floats_from_0_to_1():
-	var fractions = PackedFloat32Array([0, 1, 0, 1]).to_byte_array()
-	FileAccess.open("user://fractions.r32", FileAccess.WRITE).store_buffer(fractions)
+	var fractions = PackedFloat32Array(range(65 * 65).map(func(index): return index % 65 / 64.0))
+	FileAccess.open("user://fractions.r32", FileAccess.WRITE).store_buffer(
+		fractions.to_byte_array()
+	)
 	var terrain = terrain_of(loaded("user://fractions.r32"), {height_range = Vector2(0, 80)})
-	check_near(terrain.get_height_range().y - terrain.get_height_range().x, 80.0, 1.0)
+	check_near(terrain.get_height_range().x, 0.0, 1.0)
+	check_near(terrain.get_height_range().y, 80.0, 1.0)
 
 
 func test_a_bad_file_is_named_and_the_samples_stay():
