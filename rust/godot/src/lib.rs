@@ -1,29 +1,11 @@
-//! Karst's classes as Godot sees them. This crate converts, schedules and emits; the rules are in
-//! the engine-free crates.
-//!
-//! Engine calls can come back into a node, as a notification or through a signal handler. So
-//! methods that make such calls take `this: Gd<Self>` and hold no borrow while they do.
+//! The library that Godot loads. It links the bindings of each area, and registers what they offer each other.
 
-mod ai;
-mod background;
-mod cached;
-mod children;
-mod convert;
-#[cfg(feature = "editor")]
-mod editor;
-mod files;
-mod last_error;
-mod levels;
 mod loader;
-mod model;
-mod nav;
-mod objects;
-mod physics;
-mod plants;
-mod streaming;
-mod terrain;
-mod threads;
-mod watched;
+
+// Nothing here names these crates, but linking them registers their classes.
+#[cfg(feature = "editor")]
+use karst_godot_editor as _;
+use karst_godot_nav as _;
 
 use godot::init::InitStage;
 use godot::prelude::*;
@@ -33,12 +15,22 @@ struct Karst;
 // SAFETY: worker threads get plain Rust data only, and are joined before the library unloads.
 #[gdextension]
 unsafe impl ExtensionLibrary for Karst {
+    /// Godot asks for this first, before the `godot` crate can warn of anything.
+    #[cfg(not(feature = "editor"))]
+    fn min_level() -> godot::init::InitLevel {
+        allow_help_in_exported_game();
+        godot::init::InitLevel::Scene
+    }
+
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
             loader::register();
-            ai::register_settings();
+            karst_godot_ai::register();
+            karst_godot_levels::register();
+            karst_godot_plants::register();
+            karst_godot_terrain::register();
             #[cfg(feature = "editor")]
-            ai::register_probe();
+            karst_godot_ai::register_probe();
         }
     }
 
@@ -46,8 +38,18 @@ unsafe impl ExtensionLibrary for Karst {
         if stage == InitStage::Scene {
             loader::unregister();
             #[cfg(feature = "editor")]
-            ai::unregister_probe();
+            karst_godot_ai::unregister_probe();
             karst_base::shut_down();
         }
     }
+}
+
+/// Both libraries share one build of the `godot` crate, which halves the build time. That build holds the F1 help,
+/// and warns of it in an exported game unless this variable names the warning.
+#[cfg(not(feature = "editor"))]
+fn allow_help_in_exported_game() {
+    const VARIABLE: &str = "GDRUST_SUPPRESSED_WARNINGS";
+    let others = std::env::var(VARIABLE).unwrap_or_default();
+    // SAFETY: a game loads its extensions while it starts, before any of its threads has work.
+    unsafe { std::env::set_var(VARIABLE, format!("RegisterDocsInExport,{others}")) };
 }

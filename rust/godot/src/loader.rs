@@ -9,11 +9,11 @@ use karst_base::named_files;
 use karst_neural::MAX_MODEL_BYTES;
 use karst_terrain::Preset;
 
-use crate::ai::KarstBehaviorTree;
-use crate::files::{follow_moves, read_text};
-use crate::levels::{FILE_CLASSES, class_of_file, files_in};
-use crate::model::KarstModel;
-use crate::terrain::KarstTerrainPreset;
+use karst_godot_ai::KarstBehaviorTree;
+use karst_godot_levels::{FILE_CLASSES, class_of_file, files_in};
+use karst_godot_terrain::KarstTerrainPreset;
+use karst_scene::files::{follow_moves, read_text};
+use karst_scene::model::KarstModel;
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = ResourceFormatLoader)]

@@ -42,7 +42,7 @@ impl Contract {
 /// Goes above `#[godot_api]`, and gives the contract of the block's `#[func]` methods. The same attribute on a
 /// method overrides it. Methods whose names begin with an underscore are Karst's own, and get none.
 ///
-/// The contracts are `any`, `deferred`, `group` and `main`. The guards call the bindings' `threads` module.
+/// The contracts are `any`, `deferred`, `group` and `main`. The guards call the `threads` module of `karst-scene`.
 #[proc_macro_attribute]
 pub fn threads(default: proc_macro::TokenStream, block: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(&default.into(), block.into()).unwrap_or_else(|cause| cause.to_compile_error()).into()
@@ -108,22 +108,22 @@ fn guard(method: &Function, contract: Contract) -> Result<TokenStream, Error> {
             FnParam::Typed(parameter) => Some(&parameter.name),
             FnParam::Receiver(_) => None,
         });
-        quote!(crate::threads::defer(&*#object, #name, &[#(godot::meta::ToGodot::to_variant(&#arguments)),*]))
+        quote!(karst_scene::threads::defer(&*#object, #name, &[#(godot::meta::ToGodot::to_variant(&#arguments)),*]))
     } else if method
         .return_ty
         .as_ref()
         .and_then(|ty| ty.tokens.last())
         .is_some_and(|ty| ty.to_string() == "Error")
     {
-        quote!(crate::threads::refuse(&*#object, #name))
+        quote!(karst_scene::threads::refuse(&*#object, #name))
     } else {
         quote!({
-            crate::threads::refuse(&*#object, #name);
+            karst_scene::threads::refuse(&*#object, #name);
             Default::default()
         })
     };
     Ok(quote! {
-        if !crate::threads::is_main() && crate::threads::is_off_limits(&*#object, #allows_group) {
+        if !karst_scene::threads::is_main() && karst_scene::threads::is_off_limits(&*#object, #allows_group) {
             return #answer;
         }
     })

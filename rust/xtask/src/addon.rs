@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::{process, root, target_folder};
 
-/// Both are optimised. Only the editor's has the F1 help, the tools and the debugger's probe.
+/// Both are optimised. Only the editor's has the tools and the debugger's probe.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flavour {
     Editor,
@@ -38,17 +38,10 @@ pub fn library_for(os: &str, arch: &str, flavour: Flavour) -> String {
 }
 
 fn cargo_build(flavour: Flavour, target: &[&str]) -> Result<()> {
-    const UNOPTIMISED_BINDINGS: [&str; 2] = [
-        "--config=profile.release.package.karst.opt-level=0",
-        "--config=profile.release.package.godot-core.opt-level=0",
-    ];
-    // The games' library needs a second build of the bindings, which a check of the export need not wait long for.
-    let is_hurried = flavour == Flavour::Game && std::env::var_os("KARST_HURRY").is_some();
     process::run(
         process::cargo()
             .args(["build", "--release", "--locked", "-p", "karst"])
             .args((flavour == Flavour::Game).then_some("--no-default-features"))
-            .args(is_hurried.then_some(UNOPTIMISED_BINDINGS).into_iter().flatten())
             .args(target),
     )
 }

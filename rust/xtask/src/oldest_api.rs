@@ -137,7 +137,7 @@ fn no_script_uses_what_the_oldest_engine_lacks() {
     let mut scripts = sources("addons/karst", ".gd");
     scripts
         .extend(sources("godot_project", ".gd").into_iter().filter(|(name, _)| !name.starts_with("addons/")));
-    let bindings = sources("rust/godot/src", ".rs");
+    let bindings = sources("rust/godot", ".rs");
     let checker =
         Checker::new(&scripts.iter().chain(&bindings).map(|(_, text)| text.as_str()).collect::<String>());
     assert!(scripts.len() > 40);

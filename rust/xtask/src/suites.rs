@@ -97,7 +97,15 @@ fn endings(tally: &mut Tally, godot: &Godot, project: &Path) {
 
 pub fn everything() -> Result<()> {
     // The bindings have no Rust tests, and leaving them out spares a build of the `godot` crate.
-    let rust_tests = ["test", "--locked", "--workspace", "--exclude", "karst", "--no-fail-fast"];
+    let rust_tests = [
+        "test",
+        "--locked",
+        "--workspace",
+        "--exclude=karst",
+        "--exclude=karst-scene",
+        "--exclude=karst-godot-*",
+        "--no-fail-fast",
+    ];
     // Beside the engine's tests, which keep only one core busy.
     let (in_engine, rust) = std::thread::scope(|scope| {
         let rust = scope.spawn(|| process::cargo().args(rust_tests).output());

@@ -1,0 +1,330 @@
+//! The properties and methods of a node that runs a behaviour tree and moves a body.
+
+macro_rules! acting {
+    (
+        [$($rest:ident),*]
+        $(#[$($attribute:tt)*])* pub struct $name:ident { $($first:tt)* } { $($last:tt)* }
+        impl { $($items:tt)* }
+    ) => {
+        class_with! {
+            [$($rest),*]
+            $(#[$($attribute)*])*
+            pub struct $name {
+                $($first)*
+
+                /// The tree that it runs. A collector without one runs the built-in tree.
+                #[export]
+                #[var(set)]
+                behavior_tree: Option<Gd<$crate::tree::KarstBehaviorTree>>,
+                /// With the node's path, decides every random choice. Its moves may still differ between machines,
+                /// since they use the platform's trigonometry and the engine's physics.
+                #[export]
+                seed: Watched<i64>,
+                /// The least time from one look and run of its tree to the next. It moves in every frame,
+                /// and timers end on time, all the same.
+                #[export(range = (0.0, 2.0, 0.01, or_greater, suffix = "s"))]
+                think_interval: Watched<f64>,
+
+                /// How far from its home it strolls when it has no route. At 0 it stands guard without turning.
+                #[export_group(name = "Patrol")]
+                #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
+                #[init(val = Watched::new(10.0))]
+                patrol_radius: Watched<f64>,
+                /// A `Path3D`, or a node with `Marker3D` children, to walk instead. A marker's metadata `wait`
+                /// sets the seconds there, and a marker that is turned sets the way to face.
+                #[export]
+                #[var(get, set)]
+                patrol_route: PhantomVar<Option<Gd<Node3D>>>,
+                /// The order in which it takes the stops of a route.
+                #[export(enum = (Loop, BackAndForth, Random))]
+                patrol_order: Watched<i64>,
+                /// How long it stays at each stop.
+                #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
+                #[init(val = Watched::new(4.0))]
+                patrol_wait: Watched<f64>,
+                /// By how much a wait may be shorter or longer.
+                #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
+                #[init(val = Watched::new(1.0))]
+                patrol_wait_deviation: Watched<f64>,
+                /// Where it patrols at each time of `KarstClock`'s day, in place of its route.
+                #[export]
+                schedule: WatchedArray<Option<Gd<$crate::schedule::KarstScheduleEntry>>>,
+
+                /// The gap between the two bodies at which the target is caught.
+                #[export_group(name = "Chase")]
+                #[export(range = (0.0, 5.0, 0.01, or_greater, suffix = "m"))]
+                #[init(val = Watched::new(0.5))]
+                catch_distance: Watched<f64>,
+                /// The least time from one catch to the next.
+                #[export(range = (0.0, 60.0, 0.01, or_greater, suffix = "s"))]
+                #[init(val = Watched::new(5.0))]
+                catch_cooldown: Watched<f64>,
+                /// How far around the predicted position it searches.
+                #[export(range = (0.0, 50.0, 0.01, or_greater, suffix = "m"))]
+                #[init(val = Watched::new(6.0))]
+                search_radius: Watched<f64>,
+
+                /// How it gets from place to place.
+                #[export_group(name = "Movement")]
+                #[export(enum = (Physics, Snap, Manual))]
+                movement_mode: Watched<i64>,
+                /// Makes it fly along paths through this grid, or walk if that is the grid's `mode`.
+                #[export]
+                #[var(get, set)]
+                nav_grid: PhantomVar<Option<Gd<karst_godot_nav::NavGrid3D>>>,
+                /// The layers of the navmeshes that it walks on.
+                #[export(flags_3d_navigation)]
+                #[init(val = Watched::new(1))]
+                navigation_layers: Watched<i64>,
+                /// How fast it turns, in degrees a second.
+                #[export(range = (1.0, 1440.0, 1.0, or_greater, suffix = "°/s"))]
+                #[init(val = Watched::new(540.0))]
+                turn_speed: Watched<f64>,
+                /// Whether it makes way for Karst's other characters.
+                #[export]
+                #[init(val = Watched::new(true))]
+                avoidance_enabled: Watched<bool>,
+
+                /// One of the `STATE_` constants. Read-only.
+                #[var(get, no_set)]
+                state: PhantomVar<i64>,
+                /// `state` as a word, such as `chase`, to name the state of an `AnimationTree` with. Read-only.
+                #[var(get, no_set)]
+                state_name: PhantomVar<StringName>,
+                /// How fast it really goes, for a walker along the ground. Read-only.
+                #[var(get, no_set)]
+                speed: PhantomVar<f64>,
+                /// How it wants to move, without gravity. Read-only.
+                #[var(get = desired_velocity_getter, no_set)]
+                desired_velocity: PhantomVar<Vector3>,
+                /// The global point that it strolls around and returns to.
+                #[var(get, set, usage_flags = [NONE])]
+                home_position: PhantomVar<Vector3>,
+                /// The values of its tree's keys. Read-only.
+                #[var(get, no_set, usage_flags = [NONE])]
+                blackboard: PhantomVar<Option<Gd<$crate::blackboard::KarstBlackboard>>>,
+
+                /// By their ids, since they may be freed first.
+                grid: Option<InstanceId>,
+                route: Option<InstanceId>,
+            } { $($last)* }
+
+            impl {
+                $($items)*
+
+                /// `state` has a new value.
+                #[signal]
+                fn state_changed(state: i64);
+
+                /// The state became `STATE_CHASE`.
+                #[signal]
+                fn chase_started(target: Option<Gd<Node3D>>);
+
+                /// The chase is over.
+                #[signal]
+                fn chase_abandoned();
+
+                /// It reached the target. The chase goes on, and `catch_cooldown` begins. The debt is the target's
+                /// own if it has one.
+                #[signal]
+                fn target_caught(target: Gd<Node3D>, debt: i64);
+
+                /// It reached a target whose charisma got it off. It leaves that one alone for `catch_cooldown`.
+                #[signal]
+                fn target_let_off(target: Gd<Node3D>);
+
+                /// An `EmitEvent` task ran.
+                #[signal]
+                fn event_emitted(name: StringName, value: Variant);
+
+                /// It moves with `move_and_slide()`.
+                #[constant]
+                const MOVEMENT_PHYSICS: i64 = 0;
+                /// It moves without colliding, and a ray keeps it on the ground. Much cheaper.
+                #[constant]
+                const MOVEMENT_SNAP: i64 = 1;
+                /// It only turns. Your script moves it by `desired_velocity`.
+                #[constant]
+                const MOVEMENT_MANUAL: i64 = 2;
+                /// Strolling, waiting or standing guard.
+                #[constant]
+                const STATE_PATROL: i64 = 0;
+                /// After a target, seen or not.
+                #[constant]
+                const STATE_CHASE: i64 = 1;
+                /// In a branch of your own tree that names no state.
+                #[constant]
+                const STATE_IDLE: i64 = 2;
+                /// Looking into a noise or a glimpse.
+                #[constant]
+                const STATE_INVESTIGATE: i64 = 3;
+                /// Looking for a target that it has lost.
+                #[constant]
+                const STATE_SEARCH: i64 = 4;
+                /// From the last stop on to the first.
+                #[constant]
+                const PATROL_LOOP: i64 = 0;
+                /// From the last stop back along the route.
+                #[constant]
+                const PATROL_BACK_AND_FORTH: i64 = 1;
+                /// To any other stop.
+                #[constant]
+                const PATROL_RANDOM: i64 = 2;
+
+                /// The value of a key of its tree's blackboard. Null if that is not set, or there is no such key.
+                #[func]
+                fn get_blackboard_value(&self, key: StringName) -> Variant {
+                    $crate::blackboard::read(self.member.character.blackboard(), &key).unwrap_or_else(|failure| {
+                        self.member.report(failure);
+                        Variant::nil()
+                    })
+                }
+
+                /// Sets a key that the tree declares, to a value of the declared type. Null clears it.
+                #[func(gd_self)]
+                fn set_blackboard_value(this: Gd<Self>, key: StringName, value: Variant) -> godot::global::Error {
+                    let member = this.bind().member.clone();
+                    member.set_key(&key, &value)
+                }
+
+                /// The names of the running nodes of its tree, from the root to the task.
+                #[func]
+                fn get_active_branch(&self) -> PackedStringArray {
+                    self.member.active_branch()
+                }
+
+                /// The global points still ahead on its planned path. Empty while it stands or steers directly.
+                #[func]
+                fn get_current_navigation_path(&self) -> PackedVector3Array {
+                    self.member.current_path()
+                }
+
+                #[threads(any)]
+                #[func]
+                fn get_state(&self) -> i64 {
+                    self.member.readout().state as i64
+                }
+
+                #[threads(any)]
+                #[func]
+                fn get_state_name(&self) -> StringName {
+                    self.member.readout().state.name().into()
+                }
+
+                #[threads(any)]
+                #[func]
+                fn get_speed(&self) -> f64 {
+                    self.member.readout().speed.into()
+                }
+
+                #[threads(any)]
+                #[func(gd_self)]
+                fn get_desired_velocity(this: Gd<Self>) -> Vector3 {
+                    // Scripts read this of a whole crowd in every frame, and a borrow of the node takes a lock.
+                    let member = $crate::member::Member::of(this.instance_id_unchecked());
+                    let velocity = member.map_or_else(|| this.bind().member.desired_velocity(), |member| member.desired_velocity());
+                    karst_scene::convert::ToEngine::engine(velocity)
+                }
+
+                #[func]
+                fn get_home_position(&self) -> Vector3 {
+                    self.member.home()
+                }
+
+                #[func]
+                fn set_home_position(&self, position: Vector3) {
+                    self.member.set_home(position);
+                }
+
+                #[func]
+                fn get_blackboard(&self) -> Option<Gd<$crate::blackboard::KarstBlackboard>> {
+                    Some(self.member.blackboard())
+                }
+
+                #[threads(any)]
+                #[func]
+                fn get_patrol_route(&self) -> Option<Gd<Node3D>> {
+                    Gd::try_from_instance_id(self.route?).ok()
+                }
+
+                #[threads(deferred)]
+                #[func]
+                fn set_patrol_route(&mut self, route: Option<Gd<Node3D>>) {
+                    self.route = route.map(|route| route.instance_id());
+                    self.show_change();
+                }
+
+                #[threads(any)]
+                #[func]
+                fn get_nav_grid(&self) -> Option<Gd<karst_godot_nav::NavGrid3D>> {
+                    Gd::try_from_instance_id(self.grid?).ok()
+                }
+
+                #[threads(deferred)]
+                #[func]
+                fn set_nav_grid(&mut self, grid: Option<Gd<karst_godot_nav::NavGrid3D>>) {
+                    self.grid = grid.map(|grid| grid.instance_id());
+                    self.show_change();
+                    self.grid_changed();
+                }
+
+                #[threads(deferred)]
+                #[func]
+                fn set_behavior_tree(&mut self, tree: Option<Gd<$crate::tree::KarstBehaviorTree>>) {
+                    // A resource that has never held a good tree leaves the current one running.
+                    let (member, chosen) = (self.member.clone(), tree.as_ref().map(|tree| tree.bind().tree()));
+                    self.behavior_tree = tree;
+                    self.show_change();
+                    karst_scene::objects::unborrowed(self, |_| match chosen {
+                        Some(tree) => _ = tree.map(|tree| member.order_tree(tree)),
+                        None => member.order_default_tree(),
+                    });
+                }
+            }
+        }
+
+        impl $name {
+            /// All but its speeds.
+            fn read_acting(&self, reading: &mut Reading) {
+                use karst_ai::PatrolOrder::{BackAndForth, Loop, Random};
+                use karst_scene::watched::{DISTANCES, TIMES};
+                let Reading { config, checks, tree, .. } = reading;
+                let settings = &mut config.settings;
+                for (setting, name, value, range) in [
+                    (&mut config.think_interval, "think_interval", *self.think_interval, 0.0..=3600.0),
+                    (&mut settings.patrol_radius, "patrol_radius", *self.patrol_radius, DISTANCES),
+                    (&mut settings.patrol_wait, "patrol_wait", *self.patrol_wait, TIMES),
+                    (&mut settings.patrol_wait_deviation, "patrol_wait_deviation", *self.patrol_wait_deviation, 0.0..=1e6),
+                    (&mut settings.catch_distance, "catch_distance", *self.catch_distance, DISTANCES),
+                    (&mut settings.catch_cooldown, "catch_cooldown", *self.catch_cooldown, TIMES),
+                    (&mut settings.search_radius, "search_radius", *self.search_radius, DISTANCES),
+                    (&mut settings.turn_speed, "turn_speed", *self.turn_speed, 1.0..=100_000.0),
+                ] {
+                    checks.number(setting, name, value, range);
+                }
+                checks.choice(&mut settings.patrol_order, "patrol_order", *self.patrol_order, &[Loop, BackAndForth, Random]);
+                checks.choice(&mut config.movement, "movement_mode", *self.movement_mode, &karst_scene::character::motion::Movement::ALL);
+                settings.avoids_others = *self.avoidance_enabled;
+                (config.grid, config.route, config.seed) = (self.grid, self.route, *self.seed);
+                config.navigation_layers = *self.navigation_layers as u32;
+                $crate::schedule::read(&self.schedule, config, checks);
+                if let Some(resource) = self.behavior_tree.as_ref().map(|resource| resource.bind()) {
+                    *tree = resource.tree();
+                    checks.keep(&mut (), resource.check());
+                }
+            }
+
+            fn hide_unused_acting(&self, property: &mut PropertyInfo) {
+                if self.grid.is_some() {
+                    $crate::shared::hide(property, &["navigation_layers"]);
+                }
+            }
+
+            fn show_change(&mut self) {
+                self.member.invalidate();
+                self.base_mut().notify_property_list_changed();
+                self.base_mut().update_configuration_warnings();
+            }
+        }
+    };
+}

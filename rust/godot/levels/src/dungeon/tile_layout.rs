@@ -1,0 +1,43 @@
+//! A dungeon's rows and columns as the cells of a `TileMapLayer`.
+//!
+//! In some layouts, such as a stacked isometric one, cells whose coordinates differ by one do not share a side.
+
+use glam::{IVec2, Mat2};
+use godot::classes::TileMapLayer;
+use godot::prelude::*;
+
+use karst_scene::convert::{ToEngine, ToGlam};
+
+pub struct TileLayout<'a> {
+    map: &'a TileMapLayer,
+    /// The pixels of one column and of one row. `None` where the map's own coordinates serve.
+    axes: Option<Mat2>,
+}
+
+impl<'a> TileLayout<'a> {
+    pub fn of(map: &'a Gd<TileMapLayer>) -> Self {
+        let neighbours = |cell| map.clone().get_surrounding_cells(cell);
+        let is_grid = |cell| {
+            [Vector2i::RIGHT, Vector2i::DOWN].iter().all(|&step| neighbours(cell).contains(cell + step))
+        };
+        // Every layout repeats after two cells.
+        let needs_axes = map.get_tile_set().is_some()
+            && ![Vector2i::ZERO, Vector2i::RIGHT, Vector2i::DOWN, Vector2i::ONE].into_iter().all(is_grid);
+        // They are listed clockwise, so these two are down to the right and down to the left.
+        let axis = |index| {
+            (map.map_to_local(neighbours(Vector2i::ZERO).at(index)) - map.map_to_local(Vector2i::ZERO)).glam()
+        };
+        Self { map, axes: needs_axes.then(|| Mat2::from_cols(axis(1), axis(2))) }
+    }
+
+    pub fn cell_of(&self, tile: IVec2) -> Vector2i {
+        let Some(axes) = self.axes else { return tile.engine() };
+        self.map.local_to_map(self.map.map_to_local(Vector2i::ZERO) + (axes * tile.as_vec2()).engine())
+    }
+
+    pub fn tile_of(&self, cell: Vector2i) -> IVec2 {
+        let Some(axes) = self.axes else { return cell.glam() };
+        let pixels = (self.map.map_to_local(cell) - self.map.map_to_local(Vector2i::ZERO)).glam();
+        (axes.inverse() * pixels).round().as_ivec2()
+    }
+}

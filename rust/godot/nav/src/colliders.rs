@@ -1,0 +1,183 @@
+//! Reading the geometry of a scene's colliders.
+
+use glam::DVec3;
+use godot::classes::{PhysicsBody3D, RigidBody3D, Shape3D, StaticBody3D};
+use godot::prelude::*;
+use karst_base::{Cancelled, Progress};
+use karst_nav::{Collider, ObstacleId, Shape};
+
+use super::obstacle::{KarstNavObstacle, OBSTACLE_GROUP};
+use karst_scene::children::{SOLID, is_generated};
+use karst_scene::colliders::{COLLIDER_PROVIDERS, DeferredColliders};
+use karst_scene::convert::ToGlam;
+use karst_scene::last_error::Failure;
+use karst_scene::objects::{members, scene_tree, world_of};
+use karst_scene::shapes::{enabled_shapes, points, read_shape};
+
+/// The closed trimeshes of a body in this group are solid inside.
+const FILLED_GROUP: &str = "karst_filled";
+
+/// The static colliders of a scene.
+pub struct Fixed {
+    found: Vec<Collider>,
+    later: Vec<DeferredColliders>,
+}
+
+impl Fixed {
+    pub fn complete(mut self, progress: &Progress) -> Result<Vec<Collider>, Cancelled> {
+        for later in self.later {
+            self.found.extend(later(progress)?);
+        }
+        Ok(self.found)
+    }
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    pub world: Option<Gd<godot::classes::World3D>>,
+    pub mask: u32,
+    pub fills_meshes: bool,
+    /// Whether to bring terrains and CSG up to date first, which is too slow for every frame.
+    pub is_thorough: bool,
+}
+
+impl Reader {
+    pub fn world_id(&self) -> Option<InstanceId> {
+        self.world.as_ref().map(Gd::instance_id)
+    }
+
+    /// Every static collider that is no obstacle. Land and scatters, which may have no end, count within a global box.
+    ///
+    /// The tree is walked, because physics knows of a new or moved collider only after its next step.
+    pub fn fixed(&self, region: [DVec3; 2]) -> Result<Fixed, Failure> {
+        let mut later = Vec::new();
+        let marked: Vec<_> =
+            members::<Node>(OBSTACLE_GROUP).iter().filter_map(|marker| marker.get_parent()).collect();
+        let mut gathering =
+            Gathering { reader: self, takes_any_body: false, fills_meshes: false, found: Vec::new() };
+        let mut waiting: Vec<Gd<Node>> =
+            scene_tree().and_then(|tree| tree.get_root()).map(Gd::upcast).into_iter().collect();
+        while let Some(node) = waiting.pop() {
+            let provider = node.is_instance_valid().then(|| COLLIDER_PROVIDERS.cast(&node)).flatten();
+            if let Some(provider) = provider.as_ref().filter(|_| self.is_thorough) {
+                provider.bring_up_to_date();
+            }
+            if node.is_instance_valid()
+                && !node.is_queued_for_deletion()
+                && (!is_generated(&node) || node.has_meta(SOLID))
+            {
+                waiting.extend(node.get_children_ex().include_internal(true).done().iter_shared());
+                match provider {
+                    Some(provider) if world_of(&node) == self.world_id() => {
+                        let templates = provider.template_children();
+                        waiting.retain(|node| {
+                            !templates.iter().any(|template| template.instance_id() == node.instance_id())
+                        });
+                        later.extend(provider.colliders(self.mask, region)?);
+                    }
+                    None if !marked.contains(&node) => gathering.add_node(node),
+                    _ => {}
+                }
+            }
+        }
+        Ok(Fixed { found: gathering.found, later })
+    }
+
+    /// The colliders that a `KarstNavObstacle` marks, by their nodes.
+    pub fn obstacles(&self) -> Vec<(ObstacleId, Vec<Collider>)> {
+        let read = |marker: Gd<KarstNavObstacle>| {
+            let parent = marker
+                .get_parent()
+                .filter(|parent| marker.bind().enabled && !parent.is_queued_for_deletion())?;
+            let id = ObstacleId(parent.instance_id().to_i64());
+            let mut gathering =
+                Gathering { reader: self, takes_any_body: true, fills_meshes: false, found: Vec::new() };
+            gathering.add_node(parent);
+            Some((id, gathering.found))
+        };
+        members(OBSTACLE_GROUP).into_iter().filter_map(read).collect()
+    }
+}
+
+struct Gathering<'a> {
+    reader: &'a Reader,
+    takes_any_body: bool,
+    /// For the current node.
+    fills_meshes: bool,
+    found: Vec<Collider>,
+}
+
+impl Gathering<'_> {
+    fn add_node(&mut self, node: Gd<Node>) {
+        let is_here = |node: &Gd<Node3D>| node.is_inside_tree() && node.get_world_3d() == self.reader.world;
+        let Some(node) = node.try_cast::<Node3D>().ok().filter(is_here) else { return };
+        self.fills_meshes = self.reader.fills_meshes || node.is_in_group(FILLED_GROUP);
+        // By name, because an engine may be built without the CSG and GridMap modules.
+        if node.is_class("CSGShape3D") {
+            self.add_csg(node);
+        } else if node.is_class("GridMap") {
+            self.add_grid_map(node.cast());
+        } else if let Ok(body) = node.try_cast::<PhysicsBody3D>() {
+            self.add_body(&body);
+        }
+    }
+
+    fn add_shape(&mut self, shape: Option<Gd<Shape3D>>, transform: Transform3D) {
+        let Some(mut shape) = shape.and_then(read_shape) else { return };
+        if let Shape::Triangles { filled, .. } = &mut shape {
+            *filled = self.fills_meshes;
+        }
+        self.found.push((shape, transform.glam()));
+    }
+
+    fn add_body(&mut self, body: &Gd<PhysicsBody3D>) {
+        let is_static = body.clone().try_cast::<StaticBody3D>().is_ok()
+            || body.clone().try_cast::<RigidBody3D>().is_ok_and(|body| body.is_freeze_enabled());
+        if (is_static || self.takes_any_body) && body.get_collision_layer() & self.reader.mask != 0 {
+            for (shape, transform) in enabled_shapes(body.clone().upcast()) {
+                self.add_shape(Some(shape), body.get_global_transform() * transform);
+            }
+        }
+    }
+
+    fn add_csg(&mut self, node: Gd<Node3D>) {
+        let mut csg = node.cast::<godot::classes::CsgShape3D>();
+        if !csg.is_root_shape()
+            || !csg.is_using_collision()
+            || csg.get_collision_layer() & self.reader.mask == 0
+        {
+            return;
+        }
+        // Its collider otherwise lags until the end of the frame, and no public method brings it up to date.
+        if self.reader.is_thorough && csg.has_method("_update_shape") {
+            csg.call("_update_shape", &[]);
+        }
+        if let Some(shape) = csg.bake_collision_shape() {
+            let shape = Shape::Triangles { corners: points(&shape.get_faces()), filled: true };
+            self.found.push((shape, csg.get_global_transform().glam()));
+        }
+    }
+
+    fn add_grid_map(&mut self, map: Gd<godot::classes::GridMap>) {
+        let Some(library) =
+            map.get_mesh_library().filter(|_| map.get_collision_layer() & self.reader.mask != 0)
+        else {
+            return;
+        };
+        let items = library.get_item_list();
+        for cell in map.get_used_cells().iter_shared().filter(|&cell| items.contains(map.get_cell_item(cell)))
+        {
+            let basis =
+                map.get_cell_item_basis(cell) * Basis::from_scale(Vector3::splat(map.get_cell_scale()));
+            let placed = map.get_global_transform() * Transform3D::new(basis, map.map_to_local(cell));
+            let parts: Vec<Variant> =
+                library.get_item_shapes(map.get_cell_item(cell)).iter_shared().collect();
+            for [shape, transform] in parts.as_chunks().0 {
+                self.add_shape(
+                    shape.try_to().ok(),
+                    placed * transform.try_to().unwrap_or(Transform3D::IDENTITY),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! `NavGrid3D`, `KarstNavAgent`, and the nodes that change a grid.
+
+mod agent;
+mod bake_data;
+mod colliders;
+mod cost_volume;
+mod grid;
+mod model;
+mod obstacle;
+mod overlay;
+mod path;
+mod request;
+
+pub use grid::NavGrid3D;

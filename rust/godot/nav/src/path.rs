@@ -1,0 +1,138 @@
+//! The `KarstPath` result.
+
+use glam::IVec3;
+use godot::prelude::*;
+use karst_nav::{Route, Status};
+
+use karst_scene::convert::ToEngine;
+use karst_scene::threads::threads;
+
+/// Why a query never got as far as a search.
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    NotBaked,
+    InvalidSettings,
+}
+
+pub type Answer = Result<Route, Refusal>;
+
+/// The answer to a `NavGrid3D` query.
+#[derive(GodotClass)]
+#[class(init, tool)]
+pub struct KarstPath {
+    /// `STATUS_FOUND`, `STATUS_PARTIAL`, or why there is no path.
+    #[var(no_set)]
+    #[init(val = Self::STATUS_NOT_BAKED)]
+    status: i64,
+    /// Global positions from start to goal. Empty when there is no path.
+    #[var(no_set)]
+    points: PackedVector3Array,
+    /// That of the way through `get_cells()`, in cells, with weights and climbing. In a team, its time steps. `INF` when there is no path.
+    #[var(no_set)]
+    #[init(val = f64::INFINITY)]
+    cost: f64,
+    /// How many cells the search took from its queue. In a team, the moves that were looked at for all.
+    #[var(no_set)]
+    expansions: i64,
+    route: Option<Route>,
+}
+
+#[threads(any)]
+#[godot_api]
+impl KarstPath {
+    /// The path reaches the goal.
+    #[constant]
+    const STATUS_FOUND: i64 = 0;
+    /// The path leads toward the goal, but the search's budget ended before that.
+    #[constant]
+    const STATUS_PARTIAL: i64 = 1;
+    /// No way joins start and goal, or the agents of a team cannot get past each other.
+    #[constant]
+    const STATUS_UNREACHABLE: i64 = 2;
+    /// The grid has not been baked or loaded.
+    #[constant]
+    const STATUS_NOT_BAKED: i64 = 3;
+    /// The start or the goal is outside the grid's box.
+    #[constant]
+    const STATUS_OUTSIDE: i64 = 4;
+    /// The start is in a solid cell, and no free one is near.
+    #[constant]
+    const STATUS_START_BLOCKED: i64 = 5;
+    /// The goal is in a solid cell, and no free one is near.
+    #[constant]
+    const STATUS_GOAL_BLOCKED: i64 = 6;
+    /// The search reached its memory limit, or that for a team used up `team_effort`.
+    #[constant]
+    const STATUS_OUT_OF_BUDGET: i64 = 7;
+    /// A property of the grid, or the radius, has a value that cannot be used.
+    #[constant]
+    const STATUS_INVALID_SETTINGS: i64 = 8;
+    /// The query was cancelled.
+    #[constant]
+    const STATUS_CANCELLED: i64 = 9;
+    /// Two agents of a team have the same start or the same goal.
+    #[constant]
+    const STATUS_CONFLICTING: i64 = 10;
+
+    /// Every cell from start to goal, each a legal move from the one before.
+    #[func]
+    fn get_cells(&self) -> Array<Vector3i> {
+        self.cell_array(|route| &route.cells)
+    }
+
+    /// The cells that the search expanded, in order, if the grid's `records_searches` was on.
+    #[func]
+    fn get_searched_cells(&self) -> Array<Vector3i> {
+        self.cell_array(|route| &route.searched)
+    }
+}
+
+impl KarstPath {
+    pub fn from_answer(answer: Answer) -> Gd<Self> {
+        let route = answer.as_ref().ok();
+        Gd::from_object(Self {
+            status: Self::status_of(&answer),
+            points: route.map(points_of).unwrap_or_default(),
+            cost: route.map_or(f64::INFINITY, |route| route.cost),
+            expansions: route.map_or(0, |route| route.expansions as i64),
+            route: answer.ok(),
+        })
+    }
+
+    pub fn route(&self) -> Option<&Route> {
+        self.route.as_ref()
+    }
+
+    pub fn status_of(answer: &Answer) -> i64 {
+        match answer {
+            Ok(route) => Self::describe(route.status).0,
+            Err(Refusal::NotBaked) => Self::STATUS_NOT_BAKED,
+            Err(Refusal::InvalidSettings) => Self::STATUS_INVALID_SETTINGS,
+        }
+    }
+
+    /// Its constant, and the text for `get_last_error()`.
+    pub fn describe(status: Status) -> (i64, &'static str) {
+        match status {
+            Status::Found => (Self::STATUS_FOUND, ""),
+            Status::Partial => (Self::STATUS_PARTIAL, "the path ends before the goal"),
+            Status::Unreachable => (Self::STATUS_UNREACHABLE, "no way leads from the start to the goal"),
+            Status::Outside => (Self::STATUS_OUTSIDE, "the start or the goal is outside the grid's box"),
+            Status::StartBlocked => (Self::STATUS_START_BLOCKED, "the start is in solid space"),
+            Status::GoalBlocked => (Self::STATUS_GOAL_BLOCKED, "the goal is in solid space"),
+            Status::OutOfBudget => {
+                (Self::STATUS_OUT_OF_BUDGET, "the search reached its memory limit; raise cell_size")
+            }
+            Status::Conflicting => (Self::STATUS_CONFLICTING, "two agents have the same start or goal"),
+            Status::Cancelled => (Self::STATUS_CANCELLED, "the query was cancelled"),
+        }
+    }
+
+    fn cell_array(&self, part: fn(&Route) -> &Vec<IVec3>) -> Array<Vector3i> {
+        self.route.iter().flat_map(part).map(|cell| cell.engine()).collect()
+    }
+}
+
+pub fn points_of(route: &Route) -> PackedVector3Array {
+    route.points.iter().map(|point| point.engine()).collect()
+}

@@ -1,0 +1,275 @@
+//! The `KarstScatter` node.
+
+mod model;
+mod provider;
+mod queries;
+mod recipe;
+mod upkeep;
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Mesh, PackedScene, Shape3D};
+use godot::global::Error;
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+use karst_base::SettingError;
+use karst_terrain::Landscape;
+
+pub use self::provider::register;
+use self::recipe::{Obstacles, Recipe, Stand};
+use karst_godot_terrain::{Pictures, ProceduralTerrain, TERRAIN_GROUP};
+use karst_scene::last_error::LastError;
+use karst_scene::objects::{in_editor, members, set_ticking};
+use karst_scene::threads::{guarded, threads};
+use karst_scene::watched::WatchedArray;
+
+const SCATTER_GROUP: &str = "karst_scatters";
+/// Strews plants, rocks or scenes over a `ProceduralTerrain`, finite or endless.
+///
+/// It takes its kinds from `meshes`, from `scenes` and from its children: a `KarstLSystem`, a `MeshInstance3D` or an imported model. With none, it
+/// plants trees. It previews live in the editor. After changing a property from a script, call `generate()`.
+#[derive(GodotClass)]
+#[class(init, tool, base = Node3D)]
+pub struct KarstScatter {
+    /// Drawn as MultiMeshes. Each place gets one of all the kinds.
+    #[export]
+    meshes: WatchedArray<Option<Gd<Mesh>>>,
+    /// Instantiated within `view_distance`, and freed beyond it.
+    #[export]
+    scenes: WatchedArray<Option<Gd<PackedScene>>>,
+    /// Any number. Give each scatter on a terrain its own, or they pick the same places.
+    #[export]
+    seed: i64,
+    /// No two stand nearer to each other than this.
+    #[export(range = (0.1, 100.0, 0.01, exp, or_less, or_greater, suffix = "m"))]
+    #[init(val = 7.0)]
+    spacing: f64,
+    /// The share of the places that are taken.
+    #[export(range = (0.0, 1.0, 0.001))]
+    #[init(val = 1.0)]
+    density: f64,
+    /// How far from the terrain's viewers they are shown.
+    #[export(range = (1.0, 4000.0, 1.0, exp, or_greater, suffix = "m"))]
+    #[init(val = 600.0)]
+    view_distance: f64,
+    /// Whether its meshes cast shadows.
+    #[export]
+    #[init(val = true)]
+    casts_shadows: bool,
+
+    /// The lowest and the highest ground, above the terrain's node.
+    #[export_group(name = "Where")]
+    #[export]
+    #[var(hint = NONE, hint_string = "suffix:m")]
+    #[init(val = Vector2::new(-10_000.0, 10_000.0))]
+    height_range: Vector2,
+    /// They thin out over this much beyond `height_range`.
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[init(val = 10.0)]
+    height_falloff: f64,
+    /// The flattest and the steepest ground.
+    #[export]
+    #[var(hint = RANGE, hint_string = "0,90,0.1,degrees")]
+    #[init(val = Vector2::new(0.0, 32.0))]
+    slope_range: Vector2,
+    /// The least and the most land that drains through a place. Without an erosion layer, that is 0.
+    #[export]
+    #[var(hint = NONE, hint_string = "suffix:m²")]
+    #[init(val = Vector2::new(0.0, 20_000.0))]
+    flow_range: Vector2,
+    /// Keeps the roads and sites of `KarstFlattenLayer`s clear.
+    #[export]
+    #[init(val = true)]
+    avoids_flattened: bool,
+    /// What else decides: patches of noise, or a picture.
+    #[export(enum = (None, Noise, Image))]
+    #[var(set)]
+    #[init(val = 1)]
+    mask: i64,
+    /// Of the patches, per metre.
+    #[export(range = (0.0001, 1.0, 0.0001, exp, or_greater, suffix = "/m"))]
+    #[init(val = 0.008)]
+    mask_frequency: f64,
+    /// The share of the land that the patches cover.
+    #[export(range = (0.0, 1.0, 0.01))]
+    #[init(val = 0.5)]
+    mask_coverage: f64,
+    /// A texture or an image, stretched over the terrain's `resolution`. White takes every place, and black none.
+    #[export]
+    #[var(hint = RESOURCE_TYPE, hint_string = "Texture2D,Image")]
+    mask_image: Option<Gd<Resource>>,
+    /// Swaps what the mask takes and leaves.
+    #[export]
+    mask_invert: bool,
+
+    /// The smallest and the largest.
+    #[export_group(name = "Pose")]
+    #[export]
+    #[init(val = Vector2::new(0.8, 1.25))]
+    scale_range: Vector2,
+    /// Turns each about its upright axis.
+    #[export]
+    #[init(val = true)]
+    random_rotation: bool,
+    /// At 0 they stand upright, and at 1 they lean with the ground.
+    #[export(range = (0.0, 1.0, 0.01))]
+    ground_alignment: f64,
+    /// How deep their feet are in the ground, so that none shows on a slope.
+    #[export(range = (-2.0, 2.0, 0.01, or_less, or_greater, suffix = "m"))]
+    #[init(val = 0.15)]
+    sink: f64,
+
+    /// Each gets this shape, near the terrain's viewers and bodies. A `NavGrid3D` bakes it anywhere.
+    #[export_group(name = "Collision", prefix = "collision_")]
+    #[export]
+    collision_shape: Option<Gd<Shape3D>>,
+    /// From the foot to the middle of the shape.
+    #[export]
+    #[var(hint = NONE, hint_string = "suffix:m")]
+    collision_offset: Vector3,
+    /// The physics layers that the shapes are in.
+    #[export(flags_3d_physics)]
+    #[init(val = 1)]
+    collision_layer: i64,
+
+    /// What it last tried, and on which land.
+    tried: Option<(Result<Recipe, SettingError>, std::sync::Weak<Landscape>)>,
+    recipe: Option<Recipe>,
+    stand: Option<Stand>,
+    obstacles: Option<Obstacles>,
+    revision: u64,
+    has_ticked: bool,
+    was_streaming: bool,
+    default_tree: Option<Gd<Mesh>>,
+    pictures: Pictures,
+    last_error: LastError,
+    base: Base<Node3D>,
+}
+
+guarded!(KarstScatter, last_error);
+
+#[godot_api]
+impl INode3D for KarstScatter {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        use Node3DNotification as Note;
+        if matches!(what, Note::ENTER_TREE | Note::EXTENSION_RELOADED | Note::EXIT_TREE) {
+            let is_in_tree = what != Note::EXIT_TREE && self.base().is_inside_tree();
+            self.base_mut().add_to_group(SCATTER_GROUP);
+            set_ticking(&self.to_gd(), "process_frame", "_stream", is_in_tree);
+            set_ticking(&self.to_gd(), "physics_frame", "_guard", is_in_tree && !in_editor());
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let applies = match property.property_name.to_string().as_str() {
+            "mask_frequency" | "mask_coverage" => self.mask == Self::MASK_NOISE,
+            "mask_image" => self.mask == Self::MASK_IMAGE,
+            "mask_invert" => self.mask != Self::MASK_NONE,
+            _ => true,
+        };
+        if !applies {
+            property.usage = PropertyUsageFlags::NO_EDITOR;
+        }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        let alone = self
+            .get_terrain()
+            .is_none()
+            .then(|| "Add a ProceduralTerrain to the scene, best as this node's parent.".into());
+        let blank =
+            (self.mask == Self::MASK_IMAGE && self.mask_image.is_none()).then(|| "Set mask_image.".into());
+        alone.into_iter().chain(blank).chain(self.last_error.as_warnings().to_vec()).collect()
+    }
+}
+
+#[threads(main)]
+#[godot_api]
+impl KarstScatter {
+    /// Only the ranges decide.
+    #[constant]
+    const MASK_NONE: i64 = 0;
+    /// Patches and clearings.
+    #[constant]
+    const MASK_NOISE: i64 = 1;
+    /// By the brightness of `mask_image`.
+    #[constant]
+    const MASK_IMAGE: i64 = 2;
+
+    /// One of `scenes` is in the tree. Its `id` is the same on every visit, so that a game can remember what became of it.
+    #[signal]
+    fn scene_placed(node: Gd<Node3D>, id: i64);
+
+    /// All that should be in view is there, after some were missing or after placing anew.
+    #[signal]
+    fn streaming_finished();
+
+    /// Places all that is in view now, by the current properties. On an error, those from before stay.
+    #[func(gd_self)]
+    fn generate(mut this: Gd<Self>) -> Error {
+        this.bind().pictures.doubt();
+        this.bind_mut().tried = None;
+        let code = Self::keep_up(&this);
+        Self::finish_streaming(this);
+        code
+    }
+
+    /// Places all that is in view and still missing, now.
+    #[func(gd_self)]
+    pub fn finish_streaming(this: Gd<Self>) {
+        if let Some((terrain, outlook)) = Self::ground(&this) {
+            Self::keep_up(&this);
+            let viewers = ProceduralTerrain::viewers(&terrain, &outlook);
+            let changes = Self::lend(&this, |node| &mut node.stand, |stand| stand.finish(&viewers));
+            changes.into_iter().flatten().for_each(|change| Self::announce(&this, change));
+        }
+    }
+
+    /// Whether any that should be in view are still missing.
+    #[func]
+    fn is_streaming(&self) -> bool {
+        self.stand.as_ref().is_some_and(|stand| !stand.plan.is_complete())
+    }
+
+    /// Of the terrains in its world, the nearest ancestor, or else the first.
+    #[func]
+    fn get_terrain(&self) -> Option<Gd<ProceduralTerrain>> {
+        let ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
+        let is_here = |terrain: &Gd<ProceduralTerrain>| {
+            self.base().is_inside_tree() && terrain.get_world_3d() == self.base().get_world_3d()
+        };
+        ancestors
+            .filter_map(|node| node.try_cast().ok())
+            .find(|terrain| !self.base().is_inside_tree() || is_here(terrain))
+            .or_else(|| members(TERRAIN_GROUP).into_iter().find(is_here))
+    }
+
+    /// How many it is showing.
+    #[func]
+    fn get_instance_count(&self) -> i64 {
+        let shown = self
+            .stand
+            .iter()
+            .flat_map(Stand::members)
+            .filter(|member| member.node().is_some_and(|node| node.is_visible()));
+        shown.flat_map(|member| &member.kept).map(|batch| batch.count as i64).sum()
+    }
+
+    /// Why placing last failed, or nothing if it worked.
+    #[threads(any)]
+    #[func]
+    fn get_last_error(&self) -> GString {
+        self.last_error.get()
+    }
+
+    #[threads(deferred)]
+    #[func]
+    fn set_mask(&mut self, mask: i64) {
+        self.mask = mask;
+        self.base_mut().notify_property_list_changed();
+    }
+
+    #[func]
+    fn _doubt_pictures(&self) {
+        self.pictures.doubt();
+    }
+}

@@ -1,0 +1,248 @@
+//! A scatter's places as MultiMeshes, scenes and physics shapes.
+
+use glam::{Affine3A, Vec3};
+use godot::classes::geometry_instance_3d::ShadowCastingSetting;
+use godot::classes::multi_mesh::TransformFormat;
+use godot::classes::{Mesh, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D};
+use godot::prelude::*;
+use karst_base::{Progress, SettingError};
+use karst_terrain::chunks::{Layout, Tile};
+use karst_terrain::{Landscape, ScatterSettings, Strewn};
+
+use super::model::{self, ModelMesh};
+use karst_godot_terrain::streaming::{Maker, Scenery, ShapeSource, Site, Solids, Spot};
+use karst_scene::convert::ToEngine;
+
+/// In view at once.
+const MAX_INSTANCES: u64 = 4_000_000;
+const MAX_SCENES: u64 = 40_000;
+const SHAPES_IN_STEP: usize = 24;
+
+#[derive(Clone, PartialEq)]
+enum Kind {
+    /// At least one mesh.
+    Model(Vec<ModelMesh>),
+    Scene(Gd<PackedScene>),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Kinds(Vec<Kind>);
+
+impl Kinds {
+    pub fn of(
+        meshes: &Array<Option<Gd<Mesh>>>,
+        scenes: &Array<Option<Gd<PackedScene>>>,
+        scatter: &Gd<Node>,
+    ) -> Result<Self, SettingError> {
+        let mut kinds: Vec<_> =
+            meshes.iter_shared().flatten().map(|mesh| Kind::Model(vec![ModelMesh::plain(mesh)])).collect();
+        for (index, scene) in
+            scenes.iter_shared().enumerate().filter_map(|(index, scene)| Some((index, scene?)))
+        {
+            let state = scene.get_state().filter(|state| state.get_node_count() > 0);
+            // An inherited scene does not name its root's class.
+            let class = state.map(|state| state.get_node_type(0));
+            if !class.is_some_and(|class| {
+                class.is_empty() || godot::classes::ClassDb::singleton().is_parent_class(&class, "Node3D")
+            }) {
+                return Err(SettingError(format!("the root of scenes[{index}] must be a Node3D")));
+            }
+            kinds.push(Kind::Scene(scene));
+        }
+        let models = model::samples(scatter)
+            .into_iter()
+            .filter(Gd::is_instance_valid)
+            .map(|sample| model::meshes_of(&sample));
+        kinds.extend(models.filter(|meshes| !meshes.is_empty()).map(Kind::Model));
+        Ok(Self(kinds))
+    }
+
+    pub fn or_else(&mut self, mesh: impl FnOnce() -> Gd<Mesh>) {
+        if self.0.is_empty() {
+            self.0.push(Kind::Model(vec![ModelMesh::plain(mesh())]));
+        }
+    }
+}
+
+/// What a scatter's properties and children say.
+#[derive(Clone, PartialEq)]
+pub struct Recipe {
+    pub settings: ScatterSettings,
+    /// At least one.
+    pub kinds: Kinds,
+    pub casts_shadows: bool,
+    /// With its offset and its layers.
+    pub collision: Option<(Gd<Shape3D>, Vec3, u32)>,
+}
+
+pub type Stand = Scenery<Recipe>;
+pub type Obstacles = Solids<RepeatedShape>;
+
+pub enum Part {
+    /// A MultiMesh's buffer, and the corners of a box around all of it.
+    Meshes {
+        kind: usize,
+        /// Which of the model's meshes.
+        index: usize,
+        buffer: Vec<f32>,
+        bounds: [Vec3; 2],
+    },
+    Scene {
+        kind: usize,
+        strewn: Strewn,
+    },
+}
+
+pub struct Batch {
+    pub count: usize,
+    /// With the id of its place.
+    pub scene: Option<(InstanceId, i64)>,
+}
+
+/// For each kind that is a model, `sizes` has the transform and the radius of each mesh.
+fn parts_of(places: &[Strewn], sizes: &[Option<Vec<(Affine3A, f32)>>]) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for (kind, size) in sizes.iter().enumerate() {
+        let own = places.iter().filter(|place| (place.id >> 32) as usize % sizes.len() == kind);
+        let Some(meshes) = size else {
+            parts.extend(own.map(|&strewn| Part::Scene { kind, strewn }));
+            continue;
+        };
+        for (index, (in_model, radius)) in meshes.iter().enumerate() {
+            let mut buffer = Vec::new();
+            let mut bounds = [Vec3::MAX, Vec3::MIN];
+            for Strewn { transform, .. } in own.clone() {
+                let at = Vec3::from(transform.translation);
+                let reach = radius * transform.x_axis.length();
+                let rows = glam::Mat4::from(*transform * *in_model).transpose();
+                buffer.extend_from_slice(&rows.to_cols_array()[..12]);
+                bounds = [bounds[0].min(at - reach), bounds[1].max(at + reach)];
+            }
+            parts.extend((!buffer.is_empty()).then_some(Part::Meshes { kind, index, buffer, bounds }));
+        }
+    }
+    parts
+}
+
+impl Recipe {
+    pub fn layout(&self, land: &Landscape) -> Result<Layout, SettingError> {
+        // A scene must not be made anew when its tile merges with others.
+        let has_scenes = self.kinds.0.iter().any(|kind| matches!(kind, Kind::Scene(_)));
+        self.settings.layout(land, if has_scenes { MAX_SCENES } else { MAX_INSTANCES }, !has_scenes)
+    }
+
+    fn with_surface_overrides_applied(&self) -> Self {
+        let mut recipe = self.clone();
+        for kind in &mut recipe.kinds.0 {
+            if let Kind::Model(meshes) = kind {
+                meshes.iter_mut().for_each(ModelMesh::apply_surface_overrides);
+            }
+        }
+        recipe
+    }
+
+    pub fn stand(&self, site: Site, layout: Layout) -> Stand {
+        let size = |kind: &Kind| {
+            let Kind::Model(meshes) = kind else { return None };
+            Some(meshes.iter().map(|mesh| (mesh.transform, mesh.radius())).collect())
+        };
+        let (sizes, settings, land): (Vec<_>, _, _) =
+            (self.kinds.0.iter().map(size).collect(), self.settings.clone(), site.land.clone());
+        let level_of = |land: &Landscape, layout: &Layout, family: Tile| {
+            ScatterSettings::land_level(land, layout, family.level - 1)
+        };
+        Stand::new(
+            self.with_surface_overrides_applied(),
+            site,
+            layout,
+            level_of,
+            move |family: Tile, progress: &Progress| {
+                let mut parts = Vec::new();
+                for (index, tile) in family.children().into_iter().enumerate() {
+                    let places = settings.place(
+                        &land,
+                        level_of(&land, &layout, family),
+                        layout.corners(tile),
+                        progress,
+                    )?;
+                    parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+                }
+                Ok(parts)
+            },
+        )
+    }
+
+    pub fn obstacles(&self, site: Site) -> Option<Obstacles> {
+        let ((shape, offset, layer), settings, land) =
+            (self.collision.clone()?, self.settings.clone(), site.land.clone());
+        let side = f64::from((4.0 * settings.spacing).max(16.0) / land.cell_size());
+        Some(Obstacles::new(RepeatedShape(shape), layer, site, side, move |corners, progress: &Progress| {
+            let posed = |place: &Strewn| place.transform * Affine3A::from_translation(offset);
+            Ok(settings
+                .place(&land, 0, corners, progress)?
+                .chunks(SHAPES_IN_STEP)
+                .map(|some| some.iter().map(posed).collect())
+                .collect())
+        }))
+    }
+}
+
+impl Maker for Recipe {
+    type Part = Part;
+    type Kept = Batch;
+
+    fn add(&self, Spot { node: mut tile, .. }: Spot, part: Part) -> Batch {
+        let (Part::Meshes { kind, .. } | Part::Scene { kind, .. }) = part;
+        match (&self.kinds.0[kind], part) {
+            (Kind::Model(meshes), Part::Meshes { index, buffer, bounds: [low, high], .. }) => {
+                let ModelMesh { mesh, material_override, material_overlay, shadows, .. } = &meshes[index];
+                let (mut many, mut view, count) =
+                    (MultiMesh::new_gd(), MultiMeshInstance3D::new_alloc(), buffer.len() / 12);
+                many.set_transform_format(TransformFormat::TRANSFORM_3D);
+                many.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
+                many.set_mesh(mesh);
+                many.set_instance_count(count as i32);
+                many.set_buffer(&buffer.into());
+                view.set_multimesh(&many);
+                view.set_material_override(material_override.as_ref());
+                view.set_material_overlay(material_overlay.as_ref());
+                // A stand-in that only casts a shadow must not show in its place.
+                view.set_visible(self.casts_shadows || *shadows != ShadowCastingSetting::SHADOWS_ONLY);
+                view.set_cast_shadows_setting(if self.casts_shadows {
+                    *shadows
+                } else {
+                    ShadowCastingSetting::OFF
+                });
+                tile.add_child(&view);
+                Batch { count: if index == 0 { count } else { 0 }, scene: None }
+            }
+            (Kind::Scene(scene), Part::Scene { strewn, .. }) => {
+                match scene.instantiate().map(Gd::try_cast::<Node3D>) {
+                    Some(Ok(mut node)) => {
+                        let (own, scene) =
+                            (node.get_transform(), Some((node.instance_id(), strewn.id as i64)));
+                        node.set_transform(strewn.transform.as_daffine3().engine() * own);
+                        tile.add_child(&node);
+                        Batch { count: 1, scene }
+                    }
+                    other => {
+                        other.and_then(Result::err).into_iter().for_each(Gd::free);
+                        Batch { count: 0, scene: None }
+                    }
+                }
+            }
+            _ => Batch { count: 0, scene: None },
+        }
+    }
+}
+
+/// The same shape at each place.
+pub struct RepeatedShape(Gd<Shape3D>);
+
+impl ShapeSource for RepeatedShape {
+    type Part = Vec<Affine3A>;
+
+    fn shapes(&self, poses: Vec<Affine3A>) -> Vec<(Gd<Shape3D>, Transform3D)> {
+        poses.into_iter().map(|pose| (self.0.clone(), pose.as_daffine3().engine())).collect()
+    }
+}

@@ -1,0 +1,30 @@
+//! Nodes that describe their own static colliders to a navigation bake.
+
+use godot::prelude::*;
+use karst_base::{Cancelled, Progress};
+pub use karst_nav::{Collider, Shape};
+
+use crate::changes::{ChangeSource, Region};
+use crate::last_error::Failure;
+use crate::registry::Registry;
+
+/// Colliders that take long to work out, which any thread can do.
+pub type DeferredColliders = Box<dyn FnOnce(&Progress) -> Result<Vec<Collider>, Cancelled> + Send>;
+
+pub static COLLIDER_PROVIDERS: Registry<dyn ColliderProvider> = Registry::empty();
+
+/// A node that generates static geometry. A grid bakes again where that changes.
+pub trait ColliderProvider: ChangeSource {
+    /// Generates now what the node would otherwise generate later in this frame.
+    fn bring_up_to_date(&self) {}
+
+    /// Those that a walk of the tree would miss, if they are on a layer of `mask` and may reach into `region`.
+    fn colliders(&self, _mask: u32, _region: Region) -> Result<Option<DeferredColliders>, Failure> {
+        Ok(None)
+    }
+
+    /// Children that only serve as templates, so that their own colliders do not count.
+    fn template_children(&self) -> Vec<Gd<Node3D>> {
+        Vec::new()
+    }
+}

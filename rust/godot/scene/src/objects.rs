@@ -1,0 +1,161 @@
+//! Small things that every node needs from the engine.
+
+use std::cell::Cell;
+use std::thread::LocalKey;
+
+use godot::classes::{Engine, Shader, ShaderMaterial};
+use godot::obj::WithBaseField;
+use godot::prelude::*;
+use karst_ai::ObjectId;
+
+use crate::convert::ToGlam;
+use crate::threads;
+
+/// Handlers that call back without end would overflow the stack before GDScript noticed.
+const MAX_SIGNAL_DEPTH: u32 = 32;
+
+pub fn in_editor() -> bool {
+    Engine::singleton().is_editor_hint()
+}
+
+pub fn scene_tree() -> Option<Gd<SceneTree>> {
+    Engine::singleton().get_main_loop()?.try_cast().ok()
+}
+
+/// Outside the tree, a node's own transform stands in for its global one.
+pub fn global_transform(node: &Node3D) -> glam::DAffine3 {
+    if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.glam()
+}
+
+/// Has the node's `ready` signal call its method `_get_ready`, before any handler of a script. Call it from `init`.
+///
+/// A notification would hold a borrow, so that a handler which waits for a worker's query would wait for ever.
+pub fn connect_ready<T: Inherits<Node>>(node: &Gd<T>) {
+    let mut node = node.clone().upcast::<Node>();
+    let handler = Callable::from_object_method(&node, "_get_ready");
+    // After a reload of the library, it is connected already.
+    if !node.is_connected("ready", &handler) {
+        node.connect("ready", &handler);
+    }
+}
+
+/// Runs `work` from a notification as if no borrow were held. Other threads still wait for its end.
+pub fn unborrowed<T: WithBaseField, R>(object: &mut T, work: impl FnOnce(Gd<T>) -> R) -> R {
+    let this = object.to_gd();
+    let _released = object.base_mut();
+    work(this)
+}
+
+/// Takes a part out of an object while `work` runs, since that may run scripts which call the object. The part
+/// goes back unless the object's revision has changed, or the object is gone.
+pub fn lend<O: WithBaseField, S, T>(
+    object: &Gd<O>,
+    slot: fn(&mut O) -> &mut Option<S>,
+    revision: fn(&O) -> u64,
+    work: impl FnOnce(&mut S) -> T,
+) -> Option<T> {
+    let mut object = object.is_instance_valid().then(|| object.clone())?;
+    let before = revision(&object.bind());
+    let mut part = slot(&mut object.bind_mut()).take()?;
+    let result = work(&mut part);
+    if object.is_instance_valid() && revision(&object.bind()) == before {
+        slot(&mut object.bind_mut()).get_or_insert(part);
+    }
+    Some(result)
+}
+
+/// Returns whether the object is still alive afterwards.
+pub fn emit<T: Inherits<Object>>(object: &Gd<T>, signal: &str, arguments: &[Variant]) -> bool {
+    thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });
+    if DEPTH.get() >= MAX_SIGNAL_DEPTH {
+        let message =
+            format!("Karst: a handler of `{signal}` keeps causing that signal, so it is not emitted again");
+        godot::global::push_warning(vslice![message]);
+    } else if object.is_instance_valid() {
+        DEPTH.set(DEPTH.get() + 1);
+        match object.clone().upcast::<Object>().try_cast::<Node>() {
+            // The engine defers it unless this thread may touch the node.
+            Ok(mut node) if !threads::is_main() => {
+                node.call_thread_safe("emit_signal", &[&[signal.to_variant()], arguments].concat());
+            }
+            Ok(mut node) => _ = node.emit_signal(signal, arguments),
+            Err(mut object) => _ = object.emit_signal(signal, arguments),
+        }
+        DEPTH.set(DEPTH.get() - 1);
+    }
+    object.is_instance_valid()
+}
+
+/// Has the tree call a method of `owner` at each of a frame signal, or stops that. Unlike in a
+/// notification, the method then holds no borrow, and no script can replace it.
+pub fn set_ticking<T: Inherits<Object>>(owner: &Gd<T>, signal: &str, method: &str, wanted: bool) {
+    let Some(mut tree) = scene_tree() else { return };
+    let tick = Callable::from_object_method(owner, method);
+    match (tree.is_connected(signal, &tick), wanted) {
+        (false, true) => drop(tree.connect(signal, &tick)),
+        (true, false) => tree.disconnect(signal, &tick),
+        _ => {}
+    }
+}
+
+/// The members of a group that are of one class.
+pub fn members<T: Inherits<Node>>(group: &str) -> Vec<Gd<T>> {
+    let mut found = Vec::new();
+    for_each_member(group, |member| found.push(member));
+    found
+}
+
+/// The `World2D` that a 2D node is in, and else the `World3D`. `None` outside the tree.
+pub fn world_of(node: &Gd<Node>) -> Option<InstanceId> {
+    let viewport = node.is_inside_tree().then(|| node.get_viewport())??;
+    if node.is_class("CanvasItem") {
+        viewport.find_world_2d().map(|world| world.instance_id())
+    } else {
+        viewport.find_world_3d().map(|world| world.instance_id())
+    }
+}
+
+/// Those members of a group that share a world with `other`.
+pub fn members_in_world_of<T: Inherits<Node>>(other: &Gd<Node>, group: &str) -> Vec<Gd<T>> {
+    let world = world_of(other);
+    let mut found = members::<T>(group);
+    found.retain(|member| world_of(&member.clone().upcast()) == world);
+    found
+}
+
+pub fn for_each_member<T: Inherits<Node>>(group: &str, visit: impl FnMut(Gd<T>)) {
+    let nodes = scene_tree().map(|tree| tree.get_nodes_in_group(group)).unwrap_or_default();
+    let staying = nodes.iter_shared().filter(|node| !node.is_queued_for_deletion());
+    staying.filter_map(|node| node.try_cast().ok()).for_each(visit);
+}
+
+pub type SharedSlot = LocalKey<Cell<Option<InstanceId>>>;
+
+/// One object for all who hold it. The slot does not keep it alive, so nothing leaks at exit.
+pub fn shared<T: GodotClass>(slot: &'static SharedSlot, make: impl FnOnce() -> Gd<T>) -> Gd<T> {
+    slot.get().and_then(|id| Gd::try_from_instance_id(id).ok()).unwrap_or_else(|| {
+        let made = make();
+        slot.set(Some(made.instance_id()));
+        made
+    })
+}
+
+/// A new material. All that are made with one slot share their shader.
+pub fn shader_material(slot: &'static SharedSlot, code: &str) -> Gd<ShaderMaterial> {
+    let mut material = ShaderMaterial::new_gd();
+    material.set_shader(&shared(slot, || {
+        let mut shader = Shader::new_gd();
+        shader.set_code(code);
+        shader
+    }));
+    material
+}
+
+pub fn id_of<T: GodotClass>(object: &Gd<T>) -> ObjectId {
+    ObjectId(object.instance_id().to_i64())
+}
+
+/// `None` once it has been freed.
+pub fn object_of<T: GodotClass>(id: ObjectId) -> Option<Gd<T>> {
+    Gd::try_from_instance_id(InstanceId::try_from_i64(id.0)?).ok()
+}
