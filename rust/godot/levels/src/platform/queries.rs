@@ -168,7 +168,11 @@ impl KarstPlatformLevel {
     #[func(gd_self)]
     fn _watch_targets(mut this: Gd<Self>) {
         // The designer's layer may be in a viewport of its own.
-        let layer = this.bind().built.as_ref().map(|built| built.layer.clone()).filter(Gd::is_instance_valid);
+        let layer = this
+            .bind()
+            .built
+            .as_ref()
+            .and_then(|built| built.layer.is_instance_valid().then(|| built.layer.clone()));
         let level = layer.map_or_else(|| this.clone().upcast(), Gd::upcast::<Node>);
         let targets = members_in_world_of::<Node2D>(&level, &this.bind().target_group.to_string());
         Self::draw_guide(this.clone(), targets.first().map(|target| target.get_global_position()));
