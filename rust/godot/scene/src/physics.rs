@@ -39,7 +39,9 @@ pub fn max_bodies() -> usize {
 /// Whether a static body that has just entered the tree was one too many for Jolt.
 pub fn is_refused(body: &StaticBody3D) -> bool {
     // Jolt puts a static body to sleep, unless it could not make one.
+    // Outside the tree this may be a worker, whose question to the server would wait for the main thread.
     is_jolt()
+        && body.is_inside_tree()
         && PhysicsServer3D::singleton().body_get_space(body.get_rid()).is_valid()
         && !PhysicsServer3D::singleton().body_get_state(body.get_rid(), BodyState::SLEEPING).booleanize()
 }
