@@ -53,3 +53,11 @@ pub fn out_of_bodies() -> Failure {
     );
     Failure::new(Error::ERR_OUT_OF_MEMORY, cause)
 }
+
+/// Godot Physics lets queries find a body's new shapes only after its next step, or once the body is placed again.
+pub fn publish_new_shapes(body: &StaticBody3D) {
+    if !is_jolt() && body.is_inside_tree() {
+        let transform = body.get_global_transform().to_variant();
+        PhysicsServer3D::singleton().body_set_state(body.get_rid(), BodyState::TRANSFORM, &transform);
+    }
+}

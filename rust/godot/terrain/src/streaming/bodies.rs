@@ -180,6 +180,7 @@ impl<S: ShapeSource> Maker for BodyMaker<S> {
             owner
         };
         let shape_owners = self.source.shapes(part).into_iter().map(attach).collect();
+        physics::publish_new_shapes(&body.node);
         Attachment { body, shape_owners }
     }
 }
