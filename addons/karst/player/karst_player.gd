@@ -74,8 +74,8 @@ func _unhandled_input(event: InputEvent) -> void:
 
 func _physics_process(delta: float) -> void:
 	if not _start.is_finite():
-		_start = _above_terrain(global_position)
-		global_position = _start
+		ProceduralTerrain._lift_if_buried(self)
+		_start = global_position
 	elif velocity.y < -3.0:
 		_recover_from_fall()
 	var wish: Vector3 = _wished_velocity()
@@ -95,9 +95,9 @@ func _physics_process(delta: float) -> void:
 ## The land may have been generated anew above it, or it may have walked off the edge.
 func _recover_from_fall() -> void:
 	var has_left: bool = global_position.y < _start.y - FALL_LIMIT and not _is_over_terrain()
-	var place: Vector3 = _above_terrain(_start if has_left else global_position)
-	if place != global_position:
-		global_position = place
+	if has_left:
+		global_position = _start
+	if ProceduralTerrain._lift_if_buried(self) or has_left:
 		velocity = Vector3.ZERO
 
 
@@ -133,28 +133,6 @@ func _is_over_terrain() -> bool:
 		if terrain.collision_enabled and not is_nan(terrain.get_height_at(global_position)):
 			return true
 	return false
-
-
-## A place with a floor under it stays, since it may be in a cellar or a cave.
-func _above_terrain(place: Vector3) -> Vector3:
-	for terrain: ProceduralTerrain in _terrains():
-		var depth: float = terrain.get_height_at(place) - place.y
-		if depth > 0.0 and not _has_floor(place + Vector3.UP * minf(depth, 0.2) / 2.0, terrain):
-			place.y += depth + 0.2
-	return place
-
-
-func _has_floor(place: Vector3, terrain: ProceduralTerrain) -> bool:
-	if terrain.is_in_cave(place + Vector3.UP):
-		return true
-	var ray: PhysicsRayQueryParameters3D = PhysicsRayQueryParameters3D.create(
-		place, place + Vector3.DOWN * 100.0, collision_mask, [get_rid()]
-	)
-	var hit: Dictionary = get_world_3d().direct_space_state.intersect_ray(ray)
-	if hit.is_empty() or hit["collider"] is CharacterBody3D:
-		return false
-	var ground: Vector3 = hit["position"]
-	return place.y - ground.y < 2.0 or not terrain.is_ancestor_of(hit["collider"])
 
 
 func _add_camera() -> void:

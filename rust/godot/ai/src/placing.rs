@@ -6,9 +6,9 @@ use godot::prelude::*;
 use karst_ai::{Body, Figure, Space};
 use rustc_hash::FxHashMap;
 
+use karst_scene::burial::{BurialCause, lift_onto_any_ground};
 use karst_scene::character::frame::Frame;
 use karst_scene::convert::ToEngine;
-use karst_scene::ground::GROUNDS;
 use karst_scene::teleport::teleport;
 
 /// A flyer that is lifted out of a terrain ends this high above it.
@@ -21,21 +21,12 @@ const SPIRAL: u16 = 4096;
 /// Puts a character that is beneath a terrain, with no floor under it, on top. Hills are not there
 /// yet when a designer places things, or change with the next seed.
 pub fn lift_out_of_terrain(frame: &Frame, body: &Body) {
-    let feet = body.figure.feet;
-    let grounds = GROUNDS.in_world(InstanceId::try_from_i64(frame.space.0));
-    let surface = grounds.iter().map(|ground| ground.height_at(feet.engine())).fold(feet.y, f32::max);
-    let is_in_cave = |at: Vec3| grounds.iter().any(|ground| ground.is_in_cave(at.engine()));
-    // The floor of a cave holds only those who are in it, and not those in the rock above.
-    let has_floor = || {
-        let hit =
-            frame.ray(feet + Vec3::Y * (surface - feet.y).min(0.2) / 2.0, feet - Vec3::Y * 100.0, &mut 0);
-        let is_over_cave = |floor: Vec3| feet.y - floor.y > 2.0 && is_in_cave(floor + Vec3::Y * 0.5);
-        is_in_cave(body.figure.middle()) || hit.is_some_and(|hit| !is_over_cave(hit.position))
-    };
-    if surface > feet.y + 0.01 && !has_floor() {
-        let above = if body.flies { HOVER_HEIGHT } else { body.figure.radius / 2.0 };
-        shift(frame, Vec3::Y * (surface + above - feet.y));
-        frame.character.clone().inspect(|character| character.clone().set_velocity(Vector3::ZERO));
+    let clearance = if body.flies { HOVER_HEIGHT } else { body.figure.radius / 2.0 };
+    let cause = BurialCause::Placement { middle_height: body.figure.height / 2.0, clearance };
+    if lift_onto_any_ground(&frame.node, body.figure.feet, cause)
+        && let Some(character) = &frame.character
+    {
+        character.clone().set_velocity(Vector3::ZERO);
     }
 }
 

@@ -4,6 +4,7 @@
 //! methods that make such calls take `this: Gd<Self>` and hold no borrow while they do.
 
 pub mod background;
+pub mod burial;
 pub mod cached;
 pub mod changes;
 pub mod character;

@@ -12,12 +12,10 @@ use super::ProceduralTerrain;
 use crate::Outlook;
 use crate::follower::followers_of;
 use crate::streaming::{BODY_GROUP, Budget, Movers, VIEWER_GROUP, Work, note_if_moving};
-use karst_scene::convert::precise;
+use karst_scene::burial::{self, BurialCause};
+use karst_scene::convert::{ToGlam, precise};
 use karst_scene::objects::{emit, global_transform, in_editor, scene_tree, set_ticking};
 use karst_scene::threads::{self, threads};
-
-/// In metres. A body that was higher above the old land only has to be this high above the new.
-const MAX_KEPT_HEIGHT: f32 = 3.0;
 
 #[threads(deferred)]
 #[godot_api(secondary)]
@@ -106,6 +104,13 @@ impl ProceduralTerrain {
             stats.set(name, count.unwrap_or(0) as i64);
         }
         stats
+    }
+
+    /// For `KarstPlayer`. Lifts a person's body out of the terrains of its world, and returns whether it was buried.
+    #[func]
+    fn _lift_if_buried(body: Gd<Node3D>) -> bool {
+        let cause = BurialCause::Placement { middle_height: 1.0, clearance: 0.2 };
+        burial::lift_onto_any_ground(&body, body.get_global_position().glam(), cause)
     }
 
     #[func(gd_self)]
@@ -301,28 +306,23 @@ impl ProceduralTerrain {
         let Some(body) = body.is_instance_valid().then_some(body).filter(|body| body.is_inside_tree()) else {
             return;
         };
-        let pose = body.get_global_transform();
-        let lack = Self::get_height_at(this.clone(), pose.origin) as f32 + height.min(MAX_KEPT_HEIGHT)
-            - pose.origin.y;
-        if lack > 1e-3 {
-            karst_scene::teleport::teleport(body.clone(), pose.translated(Vector3::UP * (lack + 0.1)));
-        }
+        burial::lift_onto(this, &body, BurialCause::GroundChange { previous_height: height });
         body.try_cast::<RigidBody3D>().into_iter().for_each(|mut rigid| rigid.set_sleeping(false));
     }
 
     /// A body that was put somewhere new in the middle of a frame has made one step before its ground was there.
     fn undo_fall(this: &Gd<Self>, body: &Gd<Node3D>, seconds: f32) {
-        let Some(mut body) = body.is_instance_valid().then(|| body.clone()) else { return };
+        let Some(body) = body.is_instance_valid().then(|| body.clone()) else { return };
         let character = body.clone().try_cast::<CharacterBody3D>().map(|character| character.get_velocity());
         let Ok(velocity) =
             character.or_else(|body| body.try_cast::<RigidBody3D>().map(|rigid| rigid.get_linear_velocity()))
         else {
             return;
         };
-        let (position, step) = (body.get_global_position(), velocity.length() * seconds);
-        let depth = Self::get_height_at(this.clone(), position) as f32 - position.y;
-        if depth > 0.0 && depth < 2.0 * step && !Self::is_in_cave(this.clone(), position) {
-            body.set_global_position(position + Vector3::UP * (depth + step));
-        }
+        burial::lift_onto(
+            this,
+            &body,
+            BurialCause::LateCollider { step_length: velocity.length() * seconds },
+        );
     }
 }
