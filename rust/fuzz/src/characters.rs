@@ -20,7 +20,7 @@ fn read_subtree(_path: &str) -> Result<String, String> {
 fn play_and_save(mut stage: Stage) {
     stage.put_player(0.0, -5.0);
     stage.run(0.5);
-    assert!(stage.body.figure.feet.is_finite());
+    assert!(stage.body.capsule.feet.is_finite());
     let name = |id: ObjectId| Some(NodeName { relative: id.0.to_string(), absolute: String::new() });
     let mut state = SavedState::default();
     state.set_senses(&stage.senses(), 0.0, &name);

@@ -41,15 +41,15 @@ impl<'a, W: World> Actor<'a, W> {
             _ => return None,
         };
         let senses = self.situation.senses.borrow();
-        let (figure, velocity) = match senses.target().filter(|target| target.id == id) {
-            Some(target) if target.is_visible => (target.figure, target.velocity),
+        let (capsule, velocity) = match senses.target().filter(|target| target.id == id) {
+            Some(target) if target.is_visible => (target.capsule, target.velocity),
             Some(target) => (target.predicted(senses.clock), glam::Vec3::ZERO),
             None => {
                 let presence = self.situation.roster.get(id).copied().or_else(|| self.world.locate(id))?;
-                (presence.figure, presence.velocity)
+                (presence.capsule, presence.velocity)
             }
         };
-        Some(Mover { position: self.situation.body?.goal_at(&figure), velocity })
+        Some(Mover { position: self.situation.body?.goal_at(&capsule), velocity })
     }
 
     pub fn act(&mut self, index: usize, hook: Hook) -> Outcome {

@@ -1,9 +1,9 @@
 //! What the conditions of a tree ask of a character.
 
 use super::actor::Actor;
-use crate::travel::{OFF_MAP_REACH, walk_straight};
 use crate::tree::Condition;
-use crate::{Hook, Outcome, Plan, World};
+use crate::{Hook, Outcome, PathResult, World};
+use karst_movement::{OFF_MAP_REACH, walk_straight};
 
 impl<W: World> Actor<'_, W> {
     pub(super) fn check(&mut self, condition: &Condition) -> bool {
@@ -25,13 +25,13 @@ impl<W: World> Actor<'_, W> {
                     Condition::InCone { least_cosine, .. } => {
                         body.bearing_of(to).is_none_or(|bearing| bearing.dot(body.forward) >= least_cosine)
                     }
-                    _ => match self.world.plan(from, to) {
-                        Plan::Path(points) => {
+                    _ => match self.world.find_path(from, to) {
+                        PathResult::Found(points) => {
                             points.last().is_some_and(|end| end.distance(to) <= OFF_MAP_REACH)
                         }
-                        Plan::NoWay => false,
-                        Plan::NoMap if body.flies => self.world.ray(from, to).is_none(),
-                        Plan::NoMap => walk_straight(self.world, body, to).is_some(),
+                        PathResult::Unreachable => false,
+                        PathResult::NoMap if body.flies => self.world.cast_ray(from, to).is_none(),
+                        PathResult::NoMap => walk_straight(self.world, body, to).is_some(),
                     },
                 }
             }

@@ -16,7 +16,6 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use karst_base::Stream;
-pub use legs::Intent;
 pub(crate) use saved::Time;
 pub use saved::{NodeName, Placement, SavedState};
 pub use settings::{CharacterSettings, ScheduleEntry};
@@ -24,9 +23,10 @@ pub use settings::{CharacterSettings, ScheduleEntry};
 use self::actor::Actor;
 use self::legs::{Legs, Order};
 use crate::blackboard::{Blackboard, Key, Value};
-use crate::travel::{ARRIVAL, Avoidance, Round};
+use crate::patrol::Round;
 use crate::tree::{Runner, State, Tree};
-use crate::{Body, Event, Perception, Roster, World};
+use crate::{AgentBody, Event, Perception, Roster, World};
+use karst_movement::{ARRIVAL_DISTANCE, LocalAvoidance, MoveIntent};
 
 /// Further than this many metres from where its last move should have taken it, it was put there.
 const TELEPORT: f32 = 2.0;
@@ -46,7 +46,7 @@ pub struct Mood {
 pub struct Situation<'a> {
     pub settings: &'a CharacterSettings,
     /// `None` for one that has no place in the world.
-    pub body: Option<&'a Body>,
+    pub body: Option<&'a AgentBody>,
     pub senses: &'a RefCell<Perception>,
     pub roster: &'a Roster,
     pub events: &'a RefCell<Vec<Event>>,
@@ -172,7 +172,7 @@ impl Character {
         let stops = round.stops.iter_mut().map(|stop| &mut stop.position);
         let last = last_move.iter_mut().map(|(position, _)| position);
         home.iter_mut().chain(goal).chain(stops).chain(last).for_each(|position| *position += by);
-        legs.traveller.reset();
+        legs.navigator.reset();
         legs.steerer = crate::steering::Steerer::with_velocity(legs.steerer.velocity);
         self.board.borrow_mut().shift(by);
     }
@@ -191,7 +191,7 @@ impl Character {
     }
 
     pub fn remaining_path(&self) -> Vec<Vec3> {
-        self.mind.borrow().legs.traveller.remaining_path().to_vec()
+        self.mind.borrow().legs.navigator.remaining_path().to_vec()
     }
 
     /// Where its legs are taking it.
@@ -235,7 +235,7 @@ impl Character {
 
     /// Runs the tree, `elapsed` seconds after its last turn. Returns the intent, and the seconds after
     /// which a timer wants the next turn.
-    pub fn think(&self, situation: Situation, world: &mut impl World, elapsed: f32) -> (Intent, f64) {
+    pub fn think(&self, situation: Situation, world: &mut impl World, elapsed: f32) -> (MoveIntent, f64) {
         self.begin_turn(situation, elapsed);
         let sensed = situation.events.borrow().len();
         let runner = self.runner.borrow();
@@ -244,12 +244,12 @@ impl Character {
         let mind = &mut *self.mind.borrow_mut();
         let target = situation.senses.borrow().target;
         mind.announce_state(runner.state(), target, &mut situation.events.borrow_mut(), sensed);
-        let Some(body) = situation.body else { return (Intent::default(), wake_at - mind.clock) };
+        let Some(body) = situation.body else { return (MoveIntent::default(), wake_at - mind.clock) };
         mind.legs.facing = mind.keep_post(situation.settings, body);
         mind.legs.avoidance =
             if situation.settings.avoids_others && mind.legs.is_claimed() && !world.is_interrupted() {
                 let quarry = mind.legs.companion.or(target);
-                mind.legs.avoidance.plan(
+                mind.legs.avoidance.updated(
                     world,
                     situation.roster,
                     body,
@@ -258,7 +258,7 @@ impl Character {
                     quarry,
                 )
             } else {
-                Avoidance::default()
+                LocalAvoidance::default()
             };
         (mind.intent(situation.settings, body, situation.step), wake_at - mind.clock)
     }
@@ -267,23 +267,23 @@ impl Character {
     pub fn carry_on(
         &self,
         settings: &CharacterSettings,
-        body: &Body,
+        body: &AgentBody,
         world: &mut impl World,
         step: f32,
-    ) -> Option<Intent> {
+    ) -> Option<MoveIntent> {
         let mut mind = self.mind.borrow_mut();
         mind.notice_teleport(body, step);
         mind.legs.carry_on(world, body, step).then(|| mind.intent(settings, body, step))
     }
 
     /// The seconds for which `carry_on` would only repeat this intent, so that it may be left out.
-    pub fn steady_time(&self, body: &Body, intent: Intent) -> f32 {
+    pub fn steady_time(&self, body: &AgentBody, intent: MoveIntent) -> f32 {
         let legs = &self.mind.borrow().legs;
         match legs.order {
             _ if intent.turn != 0.0 => 0.0,
             Order::Stand if intent.velocity == Vec3::ZERO => f32::INFINITY,
             Order::Go { goal, speed } => {
-                (legs.traveller.straight_ahead(body, goal) / speed).clamp(0.0, LONGEST_SKIP)
+                (legs.navigator.straight_distance(body, goal) / speed).clamp(0.0, LONGEST_SKIP)
             }
             _ => 0.0,
         }
@@ -293,7 +293,7 @@ impl Character {
     pub fn skip(&self, seconds: f32) {
         let mind = &mut *self.mind.borrow_mut();
         if let Order::Go { speed, .. } = mind.legs.order {
-            mind.legs.traveller.skip(seconds, speed);
+            mind.legs.navigator.skip(seconds, speed);
             mind.last_move = mind.last_move.map(|(from, velocity)| (from + velocity * seconds, velocity));
         }
     }
@@ -322,14 +322,14 @@ impl Character {
         let Some(body) = situation.body else { return };
         mind.notice_teleport(body, situation.step);
         if let Some(target) = target {
-            board.set(Key::LAST_KNOWN_POSITION, Value::Vector(body.goal_at(&target.figure)));
+            board.set(Key::LAST_KNOWN_POSITION, Value::Vector(body.goal_at(&target.capsule)));
         }
-        if let Some(figure) = senses.predicted() {
-            board.set(Key::PREDICTED_POSITION, Value::Vector(body.goal_at(&figure)));
+        if let Some(capsule) = senses.predicted() {
+            board.set(Key::PREDICTED_POSITION, Value::Vector(body.goal_at(&capsule)));
         }
         // A walker may have been placed above the ground, and its home comes down with it.
         let home = mind.home.get_or_insert(body.position());
-        if !body.flies && body.way_to(*home).length() < 0.01 {
+        if !body.flies && body.offset_to(*home).length() < 0.01 {
             home.y = body.position().y;
         }
         board.set(Key::HOME_POSITION, Value::Vector(*home));
@@ -337,17 +337,17 @@ impl Character {
 }
 
 impl Mind {
-    fn intent(&mut self, settings: &CharacterSettings, body: &Body, step: f32) -> Intent {
+    fn intent(&mut self, settings: &CharacterSettings, body: &AgentBody, step: f32) -> MoveIntent {
         let velocity = self.legs.avoidance.apply(self.legs.velocity);
         self.last_move = Some((body.position(), velocity));
         // Wedged in a crowd, it keeps facing its goal.
         let is_held_up = self.legs.avoidance.is_squeezed()
             || velocity.length_squared() < 0.25 * self.legs.velocity.length_squared();
         let facing = self.legs.facing.or(is_held_up.then_some(self.legs.velocity));
-        Intent::new(velocity, facing, body.forward, settings.turn_speed.to_radians() * step)
+        MoveIntent::new(velocity, facing, body.forward, settings.turn_speed.to_radians() * step)
     }
 
-    fn notice_teleport(&mut self, body: &Body, step: f32) {
+    fn notice_teleport(&mut self, body: &AgentBody, step: f32) {
         let has_jumped = |(from, velocity): (Vec3, Vec3)| {
             (from + velocity * step).distance_squared(body.position()) > TELEPORT * TELEPORT
         };
@@ -397,12 +397,12 @@ impl Mind {
     }
 
     /// Turns a guard who is back from a chase the way it stood before.
-    fn keep_post(&mut self, settings: &CharacterSettings, body: &Body) -> Option<Vec3> {
+    fn keep_post(&mut self, settings: &CharacterSettings, body: &AgentBody) -> Option<Vec3> {
         if self.legs.facing.is_some() || self.legs.order != Order::Stand || self.state != State::Patrol {
             self.post_facing.get_or_insert(body.forward);
             return self.legs.facing;
         }
-        let is_home = self.home.is_some_and(|home| body.way_to(home).length() <= 2.0 * ARRIVAL);
+        let is_home = self.home.is_some_and(|home| body.offset_to(home).length() <= 2.0 * ARRIVAL_DISTANCE);
         if settings.patrol_radius > 0.0 || !is_home || !self.round.stops.is_empty() {
             return None;
         }

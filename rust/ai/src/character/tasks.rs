@@ -5,10 +5,11 @@ use glam::{Quat, Vec3, Vec3Swizzles};
 use super::Mind;
 use super::actor::Actor;
 use crate::blackboard::{Key, Value};
+use crate::patrol::find_point;
 use crate::steering::{Limits, Surroundings, Urge, tiles};
-use crate::travel::{ARRIVAL, Travel, find_point};
 use crate::tree::{Host, Memory, Pace, Steer, Task, TileWay};
-use crate::{Body, Event, Hook, ObjectId, Outcome, Tag, World};
+use crate::{AgentBody, Event, Hook, ObjectId, Outcome, Tag, World};
+use karst_movement::{ARRIVAL_DISTANCE, TravelStatus};
 
 /// Within this angle, in radians, it faces a point well enough to set off.
 const FACING: f32 = 0.35;
@@ -60,7 +61,7 @@ impl<W: World> Actor<'_, W> {
         &mut self,
         node: usize,
         task: &Task,
-        body: &Body,
+        body: &AgentBody,
         memory: &mut Memory,
         elapsed: f32,
     ) -> Outcome {
@@ -72,14 +73,14 @@ impl<W: World> Actor<'_, W> {
             }
             Task::LookAround { .. } => self.look_around(body, memory, elapsed),
             Task::MoveTo { key, pace, distance } => match self.travel(node, body, key, pace, distance) {
-                Some(Travel::Going(_)) => Outcome::Running,
-                Some(Travel::Arrived) => Outcome::Succeeded,
-                Some(Travel::Blocked) | None => Outcome::Failed,
+                Some(TravelStatus::Moving(_)) => Outcome::Running,
+                Some(TravelStatus::Arrived) => Outcome::Succeeded,
+                Some(TravelStatus::Blocked) | None => Outcome::Failed,
             },
             Task::Follow { key, pace, distance } => {
                 let slack = if memory.count == 1 && distance > 0.0 { FOLLOW_SLACK } else { 0.0 };
                 let travel = self.travel(node, body, key, pace, distance + slack);
-                memory.count = u32::from(travel == Some(Travel::Arrived));
+                memory.count = u32::from(travel == Some(TravelStatus::Arrived));
                 travel.map_or(Outcome::Failed, |_| Outcome::Running)
             }
             Task::RotateToFace { key } => self.rotate_to_face(body, key),
@@ -134,48 +135,55 @@ impl<W: World> Actor<'_, W> {
     }
 
     /// Whether its target is in view and within this share of the catch distance.
-    fn is_within(&self, body: &Body, share: f32) -> bool {
+    fn is_within(&self, body: &AgentBody, share: f32) -> bool {
         let reach = (self.situation.settings.catch_distance * share).max(CONTACT);
         let senses = self.situation.senses.borrow();
         senses.target().is_some_and(|target| {
             // Senses that are slow or off still have it where it was.
             let now = self.situation.roster.get(target.id);
-            target.is_visible && now.is_some_and(|now| body.figure.gap(&now.figure) <= reach)
+            target.is_visible && now.is_some_and(|now| body.capsule.gap(&now.capsule) <= reach)
         })
     }
 
     /// The body in a key other than the target's, and the gap to it.
-    fn gap_to_body(&mut self, body: &Body, key: Key) -> Option<(ObjectId, f32)> {
+    fn gap_to_body(&mut self, body: &AgentBody, key: Key) -> Option<(ObjectId, f32)> {
         let Value::Object(id) = *self.board().borrow().get(key) else { return None };
         let listed = self.situation.roster.get(id).copied();
         let other = self.world.is_solid(id).then(|| listed.or_else(|| self.world.locate(id)))??;
-        Some((id, body.figure.gap(&other.figure)))
+        Some((id, body.capsule.gap(&other.capsule)))
     }
 
     /// While another task has the legs, it counts as still going.
-    fn go(&mut self, node: usize, body: &Body, goal: Vec3, pace: Pace) -> Travel {
+    fn go(&mut self, node: usize, body: &AgentBody, goal: Vec3, pace: Pace) -> TravelStatus {
         let Mind { legs, last_move, .. } = &mut *self.mind();
         if !legs.claim(node, last_move.unwrap_or_default().1) {
-            return Travel::Going(Vec3::ZERO);
+            return TravelStatus::Moving(Vec3::ZERO);
         }
         legs.go(self.world, body, goal, self.speed(pace), self.situation.step)
     }
 
-    fn travel(&mut self, node: usize, body: &Body, key: Key, pace: Pace, distance: f32) -> Option<Travel> {
+    fn travel(
+        &mut self,
+        node: usize,
+        body: &AgentBody,
+        key: Key,
+        pace: Pace,
+        distance: f32,
+    ) -> Option<TravelStatus> {
         let goal = self.locate(key)?.position;
         let is_after_target = key == Key::LAST_KNOWN_POSITION || key == Key::TARGET;
         let other = (!is_after_target).then(|| self.gap_to_body(body, key)).flatten();
         let is_there = match other {
-            Some((_, gap)) => gap <= distance.max(ARRIVAL),
-            None => distance > 0.0 && body.way_to(goal).length() <= distance,
+            Some((_, gap)) => gap <= distance.max(ARRIVAL_DISTANCE),
+            None => distance > 0.0 && body.offset_to(goal).length() <= distance,
         };
         self.mind().legs.companion = other.map(|(id, _)| id);
         let travel = if is_there || is_after_target && self.is_within(body, 0.6) {
-            Travel::Arrived
+            TravelStatus::Arrived
         } else {
             self.go_by_bends(node, body, goal, pace)
         };
-        if !matches!(travel, Travel::Going(_)) {
+        if !matches!(travel, TravelStatus::Moving(_)) {
             let mind = &mut *self.mind();
             if is_after_target
                 && self.situation.senses.borrow().target().is_some_and(|target| target.is_visible)
@@ -188,11 +196,11 @@ impl<W: World> Actor<'_, W> {
         Some(travel)
     }
 
-    fn go_by_bends(&mut self, node: usize, body: &Body, goal: Vec3, pace: Pace) -> Travel {
+    fn go_by_bends(&mut self, node: usize, body: &AgentBody, goal: Vec3, pace: Pace) -> TravelStatus {
         loop {
             let bend = self.mind().round.bend_toward(goal);
             let travel = self.go(node, body, bend.unwrap_or(goal), pace);
-            if bend.is_none() || matches!(travel, Travel::Going(_)) {
+            if bend.is_none() || matches!(travel, TravelStatus::Moving(_)) {
                 return travel;
             }
             let mut mind = self.mind();
@@ -201,7 +209,7 @@ impl<W: World> Actor<'_, W> {
         }
     }
 
-    fn rotate_to_face(&mut self, body: &Body, key: Key) -> Outcome {
+    fn rotate_to_face(&mut self, body: &AgentBody, key: Key) -> Outcome {
         let Some(place) = self.locate(key) else { return Outcome::Failed };
         let facing = body.bearing_of(place.position);
         self.mind().legs.facing = facing;
@@ -212,7 +220,7 @@ impl<W: World> Actor<'_, W> {
     }
 
     /// To one side for a third of the time left at the start, then round to the other.
-    fn look_around(&mut self, body: &Body, memory: &mut Memory, elapsed: f32) -> Outcome {
+    fn look_around(&mut self, body: &AgentBody, memory: &mut Memory, elapsed: f32) -> Outcome {
         let left = (memory.until - self.now()) as f32;
         if memory.count == 0 {
             memory.count = (left * 1000.0 * 2.0 / 3.0) as u32 + 1;
@@ -227,19 +235,19 @@ impl<W: World> Actor<'_, W> {
     fn investigate(
         &mut self,
         node: usize,
-        body: &Body,
+        body: &AgentBody,
         (seconds, pace): (f32, Pace),
         memory: &mut Memory,
         elapsed: f32,
     ) -> Outcome {
         let Some(clue) = self.situation.senses.borrow().clue else { return Outcome::Failed };
         let age = self.situation.senses.borrow().clock - clue.found_at;
-        let is_near = body.way_to(clue.position).length() <= CLUE_REACH;
+        let is_near = body.offset_to(clue.position).length() <= CLUE_REACH;
         if age < f64::from(elapsed) / 2.0 && !is_near {
             *memory = Memory::default();
         }
         if memory.until == f64::INFINITY {
-            if !is_near && matches!(self.go(node, body, clue.position, pace), Travel::Going(_)) {
+            if !is_near && matches!(self.go(node, body, clue.position, pace), TravelStatus::Moving(_)) {
                 return Outcome::Running;
             }
             memory.until = self.now() + f64::from(seconds);
@@ -258,7 +266,7 @@ impl<W: World> Actor<'_, W> {
     fn steer(
         &mut self,
         node: usize,
-        body: &Body,
+        body: &AgentBody,
         blend: &[Steer],
         pace: Pace,
         elapsed: f32,
@@ -304,7 +312,7 @@ impl<W: World> Actor<'_, W> {
     fn tile_step(
         &mut self,
         node: usize,
-        body: &Body,
+        body: &AgentBody,
         (key, way, size): (Key, TileWay, f32),
         pace: Pace,
         memory: &mut Memory,
@@ -326,12 +334,12 @@ impl<W: World> Actor<'_, W> {
             (remainders - here.rem_euclid(glam::IVec2::splat(3)) + 1).rem_euclid(glam::IVec2::splat(3)) - 1;
         let centre = (here.saturating_add(offset).as_vec2() + 0.5) * size;
         Some(match self.go(node, body, Vec3::new(centre.x, body.position().y, centre.y), pace) {
-            Travel::Going(_) => Outcome::Running,
-            travel => (travel == Travel::Arrived).into(),
+            TravelStatus::Moving(_) => Outcome::Running,
+            travel => (travel == TravelStatus::Arrived).into(),
         })
     }
 
-    fn find_patrol_point(&mut self, body: &Body) -> Option<Vec3> {
+    fn find_patrol_point(&mut self, body: &AgentBody) -> Option<Vec3> {
         let (settings, mind) = (self.situation.settings, &mut *self.mind());
         mind.round.stops.clear();
         self.world.read_post(mind.post, &mut mind.round.stops);
@@ -345,7 +353,7 @@ impl<W: World> Actor<'_, W> {
         find_point(self.world, &mut mind.dice.places, body, centre, radius)
     }
 
-    fn catch_target(&mut self, body: &Body) -> bool {
+    fn catch_target(&mut self, body: &AgentBody) -> bool {
         let is_ready = self.now() >= self.mind().catch_ready_at && self.is_within(body, 1.0);
         let target =
             self.situation.senses.borrow().target().map(|target| (target.id, target.traits.charisma));

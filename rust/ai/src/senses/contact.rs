@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Attitude, Presence, SenseSettings, Traits};
-use crate::{Body, Figure, ObjectId, World};
+use crate::{AgentBody, ObjectId, UprightCapsule, World};
 
 /// A chase that did not start by sight lasts at least this many seconds.
 const LEAST_HEARSAY_TIME: f32 = 0.5;
@@ -28,7 +28,7 @@ pub struct Contact {
     pub sense: Sense,
     pub sensed_at: f64,
     /// As it was then.
-    pub figure: Figure,
+    pub capsule: UprightCapsule,
     pub velocity: Vec3,
     pub traits: Traits,
     pub is_visible: bool,
@@ -46,7 +46,7 @@ pub struct Contact {
 
 impl Contact {
     pub(super) fn note(&mut self, presence: &Presence, sense: Sense, now: f64) {
-        (self.figure, self.velocity, self.traits) = (presence.figure, presence.velocity, presence.traits);
+        (self.capsule, self.velocity, self.traits) = (presence.capsule, presence.velocity, presence.traits);
         (self.sense, self.sensed_at, self.free_run) = (sense, now, 0.0);
     }
 
@@ -56,12 +56,12 @@ impl Contact {
 
     /// Works out how far its course is free, once it is out of sight.
     pub(super) fn lose(&mut self, settings: &SenseSettings, world: &mut impl World) {
-        let (from, speed) = (self.figure.middle(), self.velocity.length());
+        let (from, speed) = (self.capsule.middle(), self.velocity.length());
         self.free_run = 0.0;
         if speed > 0.1 && settings.prediction_time > 0.0 {
-            let wall = world.ray(from, from + self.course() * settings.prediction_time);
+            let wall = world.cast_ray(from, from + self.course() * settings.prediction_time);
             let free =
-                wall.map(|wall| (wall.position.distance(from) - 2.0 * self.figure.radius).max(0.0) / speed);
+                wall.map(|wall| (wall.position.distance(from) - 2.0 * self.capsule.radius).max(0.0) / speed);
             self.free_run = free.unwrap_or(settings.prediction_time);
         }
     }
@@ -72,9 +72,9 @@ impl Contact {
     }
 
     /// Where it should be by now.
-    pub fn predicted(&self, now: f64) -> Figure {
+    pub fn predicted(&self, now: f64) -> UprightCapsule {
         let ahead = self.course() * ((now - self.sensed_at) as f32).clamp(0.0, self.free_run.max(0.0));
-        Figure { feet: self.figure.feet + ahead, ..self.figure }
+        UprightCapsule { feet: self.capsule.feet + ahead, ..self.capsule }
     }
 
     pub fn gives_up_at(&self, settings: &SenseSettings) -> f64 {
@@ -84,9 +84,9 @@ impl Contact {
     }
 
     /// Nearness alone at most doubles it, so nobody takes over as the target by merely walking past.
-    pub(super) fn urgency(&self, settings: &SenseSettings, body: &Body) -> f32 {
+    pub(super) fn urgency(&self, settings: &SenseSettings, body: &AgentBody) -> f32 {
         let reach = settings.sight.0.max(1.0);
-        let nearness = 1.0 / (1.0 + (body.figure.feet.distance(self.figure.feet) / reach).min(1.0));
+        let nearness = 1.0 / (1.0 + (body.capsule.feet.distance(self.capsule.feet) / reach).min(1.0));
         let debt = 1.0 + self.traits.debt.map_or(0.0, |debt| debt.max(0) as f32 / 250.0);
         let (provocation, view) =
             (if self.is_provoked { 8.0 } else { 1.0 }, if self.is_visible { 1.0 } else { 0.6 });

@@ -6,7 +6,7 @@ use super::sight::{lines_of_sight, look_at};
 use super::{
     Alarm, Attitude, Clue, Contact, MAX_CONTACTS, Perception, Presence, Roster, Sense, Tag, Trail, Verdict,
 };
-use crate::{Body, Event, ObjectId, World};
+use crate::{AgentBody, Event, ObjectId, World};
 
 /// Bodies never quite touch in physics, so this gap, in metres, counts as touching.
 const TOUCH: f32 = 0.1;
@@ -19,7 +19,7 @@ const MAX_WITNESSES: usize = 4;
 
 pub(super) struct Look<'a, W> {
     pub senses: &'a mut Perception,
-    pub body: &'a Body,
+    pub body: &'a AgentBody,
     pub roster: &'a Roster,
     pub world: &'a mut W,
     pub events: &'a mut Vec<Event>,
@@ -30,7 +30,7 @@ impl Perception {
     /// `elapsed` is the game time since the last call.
     pub fn look(
         &mut self,
-        body: &Body,
+        body: &AgentBody,
         roster: &Roster,
         world: &mut impl World,
         elapsed: f32,
@@ -52,7 +52,7 @@ impl<W: World> Look<'_, W> {
     pub fn find(&mut self, id: ObjectId, beyond_the_roster: bool) -> Option<Presence> {
         let listed = self.roster.get(id).copied();
         let found = listed.or_else(|| beyond_the_roster.then(|| self.world.locate(id))?);
-        found.filter(|presence| presence.space == self.body.space && id != self.body.id)
+        found.filter(|presence| presence.world_id == self.body.world_id && id != self.body.id)
     }
 
     fn follow_contacts(&mut self) {
@@ -91,7 +91,7 @@ impl<W: World> Look<'_, W> {
     }
 
     fn is_touching(&self, presence: &Presence) -> bool {
-        self.senses.settings.feels_touch && self.body.figure.gap(&presence.figure) <= TOUCH
+        self.senses.settings.feels_touch && self.body.capsule.gap(&presence.capsule) <= TOUCH
     }
 
     fn perceive(&mut self, presence: &Presence, contact: Option<&Contact>) -> Option<Sense> {
@@ -102,7 +102,7 @@ impl<W: World> Look<'_, W> {
             && self.is_touching(presence)
             && self
                 .world
-                .occluder(self.body.figure.middle(), presence.figure.middle(), Some(presence.id))
+                .occluder(self.body.capsule.middle(), presence.capsule.middle(), Some(presence.id))
                 .is_none();
         is_felt.then_some(Sense::Touch).or(is_seen.then_some(Sense::Sight))
     }
@@ -118,7 +118,7 @@ impl<W: World> Look<'_, W> {
             return self.calm_down(contact);
         }
         if meter.is_on && sense == Sense::Sight && !contact.is_alerted {
-            let distance = self.body.figure.feet.distance(presence.figure.feet);
+            let distance = self.body.capsule.feet.distance(presence.capsule.feet);
             let nearness = 1.5 - (distance / settings.sight_range(presence, false)).min(1.0);
             let trespass = if self.roster.standing(presence).trespasses { 2.0 } else { 1.0 };
             let rate = nearness * trespass * presence.traits.visibility * presence.traits.conspicuousness;
@@ -127,14 +127,14 @@ impl<W: World> Look<'_, W> {
                 // Once it is looking into something, any glimpse draws its eye.
                 let is_worth_a_look = contact.suspicion >= meter.investigate_at || self.senses.clue.is_some();
                 if is_worth_a_look && contact.suspicion > 0.0 {
-                    let position = self.body.goal_at(&presence.figure);
+                    let position = self.body.goal_at(&presence.capsule);
                     self.senses.clue = Some(Clue { position, found_at: self.senses.clock });
                 }
                 return;
             }
         }
         if !contact.is_alerted {
-            let zone = self.roster.zone_at(self.body.space, self.body.figure.middle());
+            let zone = self.roster.zone_at(self.body.world_id, self.body.capsule.middle());
             let zone = zone.filter(|zone| zone.alarm == Alarm::Raise);
             self.events.extend(zone.map(|zone| Event::AlarmRaised { zone: zone.id, target: contact.id }));
         }
@@ -153,7 +153,7 @@ impl<W: World> Look<'_, W> {
             contact.is_alerted = false;
             if self.senses.target == Some(contact.id) {
                 let until = now + f64::from(settings.search_time);
-                self.senses.trail = Some(Trail { figure: contact.predicted(f64::INFINITY), until });
+                self.senses.trail = Some(Trail { capsule: contact.predicted(f64::INFINITY), until });
                 self.senses.escapes = self.senses.escapes.wrapping_add(1);
             }
             if contact.free_run > 0.0 {
@@ -175,18 +175,18 @@ impl<W: World> Look<'_, W> {
             (self.body, self.roster, std::mem::take(&mut self.senses.candidates));
         let (senses, settings) = (&*self.senses, &self.senses.settings);
         // Touch reaches those whom it could not see.
-        let radius = settings.longest_sight().max(2.0 * body.figure.radius + body.figure.height + 1.0);
+        let radius = settings.longest_sight().max(2.0 * body.capsule.radius + body.capsule.height + 1.0);
         for band in settings.bands() {
-            roster.in_sight(band, body.figure.feet, radius, |other| {
+            roster.in_sight(band, body.capsule.feet, radius, |other| {
                 if other.id != body.id
-                    && other.space == body.space
+                    && other.world_id == body.world_id
                     && senses.contact(other.id).is_none()
                     && (lines_of_sight(settings, body, other, None).is_ok() || self.is_touching(other))
                 {
                     let attitude = settings.attitude(roster, other);
                     let behind_all_foes =
                         if attitude == Attitude::Hostile { 0.0 } else { 2.0 * crate::MAX_DISTANCE };
-                    let rank = body.figure.feet.distance(other.figure.feet) + behind_all_foes;
+                    let rank = body.capsule.feet.distance(other.capsule.feet) + behind_all_foes;
                     candidates.extend(settings.notices(attitude).then_some((rank, other.id)));
                 }
             });
@@ -259,8 +259,8 @@ impl<W: World> Look<'_, W> {
         }
         let (mut heard, mut count) = ([None; MAX_WITNESSES], 0);
         self.roster.witnesses_near(
-            self.body.space,
-            self.body.figure.feet,
+            self.body.world_id,
+            self.body.capsule.feet,
             settings.ally_range,
             |team, sighting| {
                 if settings.is_ally(team) {

@@ -17,7 +17,7 @@ pub use settings::{Attitude, Meter, SenseSettings};
 pub use sight::Verdict;
 pub use zone::{Alarm, Zone};
 
-use crate::{Body, Event, Figure, ObjectId, World};
+use crate::{AgentBody, Event, ObjectId, UprightCapsule, World};
 
 /// How many others a character keeps in mind.
 pub(crate) const MAX_CONTACTS: usize = 16;
@@ -40,7 +40,7 @@ pub(crate) struct Clue {
 /// Where a target that was given up on should be.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trail {
-    pub figure: Figure,
+    pub capsule: UprightCapsule,
     pub until: f64,
 }
 
@@ -70,10 +70,10 @@ impl Perception {
 
     /// The whole world has moved.
     pub fn shift(&mut self, by: Vec3) {
-        let figures = self.contacts.iter_mut().map(|contact| &mut contact.figure);
+        let figures = self.contacts.iter_mut().map(|contact| &mut contact.capsule);
         let feet = figures
-            .chain(self.trail.iter_mut().map(|trail| &mut trail.figure))
-            .map(|figure| &mut figure.feet);
+            .chain(self.trail.iter_mut().map(|trail| &mut trail.capsule))
+            .map(|capsule| &mut capsule.feet);
         feet.chain(self.clue.iter_mut().map(|clue| &mut clue.position)).for_each(|position| *position += by);
     }
 
@@ -111,15 +111,15 @@ impl Perception {
     }
 
     /// Where the target, or else the one it is searching for, should be by now.
-    pub fn predicted(&self) -> Option<Figure> {
-        self.target().map(|target| target.predicted(self.clock)).or(self.trail.map(|trail| trail.figure))
+    pub fn predicted(&self) -> Option<UprightCapsule> {
+        self.target().map(|target| target.predicted(self.clock)).or(self.trail.map(|trail| trail.capsule))
     }
 
     /// What it passes on to its allies: only what it sees itself, so that no rumour goes in circles.
-    pub fn sighting(&self, body: &Body, roster: &Roster) -> Option<Sighting> {
+    pub fn sighting(&self, body: &AgentBody, roster: &Roster) -> Option<Sighting> {
         let target = self.target().filter(|target| target.is_visible)?;
-        let zone = roster.zone_at(body.space, body.figure.middle());
-        let sighting = Sighting { target: target.id, figure: target.figure, velocity: target.velocity };
+        let zone = roster.zone_at(body.world_id, body.capsule.middle());
+        let sighting = Sighting { target: target.id, capsule: target.capsule, velocity: target.velocity };
         zone.is_none_or(|zone| zone.alarm != Alarm::Silent).then_some(sighting)
     }
 
@@ -139,10 +139,16 @@ impl Perception {
     }
 
     /// Why it sees someone right now, or does not.
-    pub fn explain(&self, body: &Body, other: &Presence, roster: &Roster, world: &mut impl World) -> Verdict {
+    pub fn explain(
+        &self,
+        body: &AgentBody,
+        other: &Presence,
+        roster: &Roster,
+        world: &mut impl World,
+    ) -> Verdict {
         let contact = self.contact(other.id);
         match sight::look_at(&self.settings, body, other, contact, world) {
-            _ if other.space != body.space => Verdict::Ignored,
+            _ if other.world_id != body.world_id => Verdict::Ignored,
             Verdict::Seen if !self.settings.notices(self.attitude_to(other, contact, roster)) => {
                 let is_hostile = self.settings.true_attitude(roster, other) == Attitude::Hostile;
                 if is_hostile && self.settings.is_fooled(roster, other) {

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::look::Look;
 use super::{Attitude, Clue, Contact, Perception, Presence, Sense, Sighting};
-use crate::{Event, ObjectId, Space, World};
+use crate::{Event, ObjectId, World, WorldId};
 
 /// Of each kind. Further noises replace the faintest.
 const MAX_WAITING: usize = 8;
@@ -19,7 +19,7 @@ const RUN: f32 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Noise {
-    pub space: Space,
+    pub world_id: WorldId,
     pub position: Vec3,
     /// Scales the range at which it is heard.
     pub loudness: f32,
@@ -34,8 +34,8 @@ impl Noise {
 
     pub fn footstep(walker: &Presence) -> Option<Self> {
         let loudness = walker.traits.noise * (walker.velocity.with_y(0.0).length() / RUN).min(2.0);
-        let (space, position, source) = (walker.space, walker.figure.feet, Some(walker.id));
-        (loudness > 0.01).then_some(Self { space, position, loudness, source, is_footstep: true })
+        let (world_id, position, source) = (walker.world_id, walker.capsule.feet, Some(walker.id));
+        (loudness > 0.01).then_some(Self { world_id, position, loudness, source, is_footstep: true })
     }
 }
 
@@ -157,7 +157,7 @@ impl<W: World> Look<'_, W> {
         let is_pardoned =
             self.senses.contact(target.id).is_some_and(|known| known.pardoned_until > self.senses.clock);
         if !is_pardoned && self.senses.settings.true_attitude(self.roster, &target) == Attitude::Hostile {
-            let told = Presence { figure: sighting.figure, velocity: sighting.velocity, ..target };
+            let told = Presence { capsule: sighting.capsule, velocity: sighting.velocity, ..target };
             self.learn(&told, Sense::Team, Contact::alert);
         }
     }

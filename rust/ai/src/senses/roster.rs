@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::zone::Zone;
 use crate::spatial::Grid;
-use crate::{Figure, ObjectId, Space};
+use crate::{ObjectId, UprightCapsule, WorldId};
 
 /// In metres. About a range of sight, and about the distance that a flock keeps.
 const WIDE_CELL: f32 = 16.0;
@@ -52,8 +52,8 @@ impl Default for Traits {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Presence {
     pub id: ObjectId,
-    pub space: Space,
-    pub figure: Figure,
+    pub world_id: WorldId,
+    pub capsule: UprightCapsule,
     pub velocity: Vec3,
     pub team: Tag,
     pub traits: Traits,
@@ -74,7 +74,7 @@ pub enum Band {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sighting {
     pub target: ObjectId,
-    pub figure: Figure,
+    pub capsule: UprightCapsule,
     pub velocity: Vec3,
 }
 
@@ -82,7 +82,7 @@ pub struct Sighting {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fellow {
     pub id: ObjectId,
-    pub space: Space,
+    pub world_id: WorldId,
     pub position: Vec3,
     pub velocity: Vec3,
     /// Zero for one that nobody needs to avoid.
@@ -99,7 +99,7 @@ pub struct Roster {
     fellows: Vec<Fellow>,
     fellow_grid: Grid,
     /// With their team and their space.
-    witnesses: Vec<(Tag, Space, Sighting)>,
+    witnesses: Vec<(Tag, WorldId, Sighting)>,
     witness_grid: Grid,
 }
 
@@ -141,7 +141,7 @@ impl Roster {
         let bands = groups.into_iter().map(Band::Group).chain([Band::Everyone]);
         let bands = bands.chain((presence.team != Tag::NONE).then_some(Band::Team(presence.team)));
         for band in bands.chain(self.standing(&presence).trespasses.then_some(Band::Trespassers)) {
-            self.bands.entry(band).or_insert_with(|| Grid::new(WIDE_CELL)).add(index, presence.figure.feet);
+            self.bands.entry(band).or_insert_with(|| Grid::new(WIDE_CELL)).add(index, presence.capsule.feet);
         }
         self.most_visibility = self.most_visibility.max(presence.traits.visibility);
         self.by_id.insert(presence.id, index);
@@ -155,7 +155,7 @@ impl Roster {
 
     pub fn add_witness(&mut self, witness: &Fellow, team: Tag, sighting: Sighting) {
         self.witness_grid.add(self.witnesses.len(), witness.position);
-        self.witnesses.push((team, witness.space, sighting));
+        self.witnesses.push((team, witness.world_id, sighting));
     }
 
     /// Call it after the last addition.
@@ -188,27 +188,46 @@ impl Roster {
     /// Gives each fellow with its place in the order of adding. The default space stands for all.
     pub fn fellows_near(
         &self,
-        space: Space,
+        world_id: WorldId,
         centre: Vec3,
         radius: f32,
         mut visit: impl FnMut(usize, &Fellow) -> ControlFlow<()>,
     ) {
         self.fellow_grid.near(centre, radius, |index| match &self.fellows[index] {
-            fellow if fellow.space == space || space == Space::default() => visit(index, fellow),
+            fellow if fellow.world_id == world_id || world_id == WorldId::default() => visit(index, fellow),
             _ => ControlFlow::Continue(()),
         });
     }
 
     pub(crate) fn witnesses_near(
         &self,
-        space: Space,
+        world_id: WorldId,
         centre: Vec3,
         radius: f32,
         mut visit: impl FnMut(Tag, &Sighting) -> ControlFlow<()>,
     ) {
         self.witness_grid.near(centre, radius, |index| match &self.witnesses[index] {
-            (team, place, sighting) if *place == space => visit(*team, sighting),
+            (team, place, sighting) if *place == world_id => visit(*team, sighting),
             _ => ControlFlow::Continue(()),
         });
+    }
+}
+
+impl karst_movement::NeighborQuery for Roster {
+    fn for_each_neighbor(
+        &self,
+        world_id: WorldId,
+        center: Vec3,
+        radius: f32,
+        mut visit: impl FnMut(&karst_movement::Neighbor) -> ControlFlow<()>,
+    ) {
+        self.fellows_near(
+            world_id,
+            center,
+            radius,
+            |_, &Fellow { id, world_id, position, velocity, radius, .. }| {
+                visit(&karst_movement::Neighbor { id, world_id, position, velocity, radius })
+            },
+        );
     }
 }

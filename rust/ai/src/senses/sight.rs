@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Contact, Presence, SenseSettings};
-use crate::{Body, ObjectId, World};
+use crate::{AgentBody, ObjectId, World};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -30,7 +30,7 @@ pub enum Verdict {
 /// `contact` is what it knows of them already.
 pub(super) fn look_at(
     settings: &SenseSettings,
-    body: &Body,
+    body: &AgentBody,
     other: &Presence,
     contact: Option<&Contact>,
     world: &mut impl World,
@@ -52,18 +52,18 @@ pub(super) fn look_at(
 /// Those of head and chest that are in range and in the field of view. It casts no ray.
 pub(super) fn lines_of_sight(
     settings: &SenseSettings,
-    body: &Body,
+    body: &AgentBody,
     other: &Presence,
     contact: Option<&Contact>,
 ) -> Result<[Option<Vec3>; 2], Verdict> {
-    let distance = body.figure.feet.distance(other.figure.feet);
+    let distance = body.capsule.feet.distance(other.capsule.feet);
     let range = settings.sight_range(other, contact.is_some_and(|contact| contact.is_visible));
     if distance > range || range == 0.0 {
         return Err(Verdict::TooFar { distance, range });
     }
     // Its eyes stay on a target while its body follows a path.
     let tracked = contact.filter(|contact| contact.is_alerted);
-    let side_gaze = tracked.and_then(|contact| body.bearing_of(contact.figure.feet));
+    let side_gaze = tracked.and_then(|contact| body.bearing_of(contact.capsule.feet));
     // A flyer looks down on the world, so only the bearing limits its view.
     let by_bearing = body.flies || tracked.is_some();
     let cosine = |point: Vec3| {
@@ -72,11 +72,11 @@ pub(super) fn lines_of_sight(
             line => (line, body.gaze),
         };
         let ahead = side_gaze.map_or(gaze.dot(line), |side| side.dot(line).max(gaze.dot(line)));
-        if line.length() <= body.figure.radius { 1.0 } else { ahead / line.length() }
+        if line.length() <= body.capsule.radius { 1.0 } else { ahead / line.length() }
     };
     let limit = settings.field_of_view / 2.0;
     let least_cosine = limit.to_radians().cos() - 1e-6;
-    let points = [other.figure.head(), other.figure.chest()].map(|point| (point, cosine(point)));
+    let points = [other.capsule.head(), other.capsule.chest()].map(|point| (point, cosine(point)));
     match points.map(|(point, cosine)| (cosine >= least_cosine).then_some(point)) {
         [None, None] => {
             let angle = points[0].1.max(points[1].1).max(-1.0).acos().to_degrees();

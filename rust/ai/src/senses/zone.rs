@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 
 use super::{Presence, Roster, Tag};
-use crate::{ObjectId, Space};
+use crate::{ObjectId, WorldId};
 
 /// What a witness who stands in a zone does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Alarm {
 #[derive(Clone, Debug, Default)]
 pub struct Zone {
     pub id: ObjectId,
-    pub space: Space,
+    pub world_id: WorldId,
     /// Takes the zone's box to the one from -1 to 1.
     pub to_unit: Affine3A,
     pub is_trespass: bool,
@@ -29,8 +29,8 @@ pub struct Zone {
 }
 
 impl Zone {
-    pub fn contains(&self, space: Space, point: Vec3) -> bool {
-        self.space == space && self.to_unit.transform_point3(point).abs().max_element() <= 1.0
+    pub fn contains(&self, world_id: WorldId, point: Vec3) -> bool {
+        self.world_id == world_id && self.to_unit.transform_point3(point).abs().max_element() <= 1.0
     }
 }
 
@@ -43,15 +43,15 @@ pub(super) struct Standing {
 
 impl Roster {
     /// Of zones that overlap, the smallest counts.
-    pub fn zone_at(&self, space: Space, point: Vec3) -> Option<&Zone> {
+    pub fn zone_at(&self, world_id: WorldId, point: Vec3) -> Option<&Zone> {
         let smallness = |zone: &Zone| zone.to_unit.matrix3.determinant().abs();
-        let around = self.zones.iter().filter(|zone| zone.contains(space, point));
+        let around = self.zones.iter().filter(|zone| zone.contains(world_id, point));
         around.max_by(|a, b| smallness(a).total_cmp(&smallness(b)))
     }
 
     pub(super) fn standing(&self, presence: &Presence) -> Standing {
         let disguise = presence.traits.disguise;
-        let zone = presence.heeds_zones.then(|| self.zone_at(presence.space, presence.figure.middle()));
+        let zone = presence.heeds_zones.then(|| self.zone_at(presence.world_id, presence.capsule.middle()));
         let Some(zone) = zone.flatten() else {
             return Standing { disguise_holds: disguise != Tag::NONE, trespasses: false };
         };

@@ -18,12 +18,12 @@ impl<W: World> Surroundings<'_, W> {
     pub(super) fn way_past_obstacle(&mut self, heading: Vec3, reach: f32) -> Option<(Vec3, f32)> {
         let (body, from) = (self.body, self.body.position() + self.feeler_lift());
         let right = heading.cross(Vec3::Y).normalize_or(Vec3::X);
-        let (up, width) = (right.cross(heading), body.figure.radius * 1.2);
+        let (up, width) = (right.cross(heading), body.capsule.radius * 1.2);
         let sides = [Vec3::ZERO, right, -right, up, -up];
         let hits = sides[..if body.flies { 5 } else { 3 }].iter().filter_map(|&side| {
-            let start = from + side * body.figure.radius * 0.8;
-            let hit = self.world.ray(start, from + heading * reach + side * width * 1.5)?;
-            (body.flies || hit.normal.y < body.least_floor_normal)
+            let start = from + side * body.capsule.radius * 0.8;
+            let hit = self.world.cast_ray(start, from + heading * reach + side * width * 1.5)?;
+            (body.flies || hit.normal.y < body.min_floor_normal_y)
                 .then_some((hit.position.distance(start), hit.normal))
         });
         let (distance, normal) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
@@ -36,24 +36,25 @@ impl<W: World> Surroundings<'_, W> {
 
     /// The nearest point within `reach` that has an obstacle between it and the threat.
     pub(super) fn find_cover(&mut self, threat: Vec3, reach: f32) -> Option<Vec3> {
-        let (body, lift) = (self.body, self.body.figure.chest() - self.body.position());
-        let (from, gap) = (body.position() + lift, body.figure.radius + 0.4);
+        let (body, lift) = (self.body, self.body.capsule.chest() - self.body.position());
+        let (from, gap) = (body.position() + lift, body.capsule.radius + 0.4);
         let lookout = if body.flies { threat } else { threat + lift };
         let spots = (0..COVER_RAYS).filter_map(|index| {
             let turn =
                 Quat::from_rotation_y(f32::from(index) * std::f32::consts::TAU / f32::from(COVER_RAYS));
-            let wall = self.world.ray(from, from + turn * Vec3::X * reach)?;
+            let wall = self.world.cast_ray(from, from + turn * Vec3::X * reach)?;
             // From beyond a point inside the obstacle, a ray toward the threat finds its sheltered side.
             let inside = wall.position - wall.normal * 0.1;
             let away = (inside - lookout).with_y(0.0).try_normalize()?;
-            let beyond =
-                [2.0, 6.0].into_iter().find_map(|depth| self.world.ray(inside + away * depth, inside))?;
+            let beyond = [2.0, 6.0]
+                .into_iter()
+                .find_map(|depth| self.world.cast_ray(inside + away * depth, inside))?;
             let spot = beyond.position + away * gap;
-            let aside = away.cross(Vec3::Y) * body.figure.radius;
+            let aside = away.cross(Vec3::Y) * body.capsule.radius;
             let is_sheltered =
-                [aside, -aside].iter().all(|&side| self.world.ray(lookout, spot + side).is_some());
+                [aside, -aside].iter().all(|&side| self.world.cast_ray(lookout, spot + side).is_some());
             is_sheltered.then_some(spot - lift)
         });
-        spots.min_by(|a, b| body.way_to(*a).length().total_cmp(&body.way_to(*b).length()))
+        spots.min_by(|a, b| body.offset_to(*a).length().total_cmp(&body.offset_to(*b).length()))
     }
 }

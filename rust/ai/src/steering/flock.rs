@@ -14,7 +14,7 @@ impl<W> Surroundings<'_, W> {
     /// The sum of `measure` over the neighbours, and their number.
     fn sum_over_flock(&self, radius: f32, measure: impl Fn(&Fellow) -> Vec3) -> Option<(Vec3, f32)> {
         let (mut sum, mut count) = (Vec3::ZERO, 0);
-        self.roster.fellows_near(self.body.space, self.body.position(), radius, |_, fellow| {
+        self.roster.fellows_near(self.body.world_id, self.body.position(), radius, |_, fellow| {
             if fellow.id != self.body.id && fellow.flock == self.flock && fellow.radius > 0.0 {
                 (sum, count) = (sum + measure(fellow), count + 1);
             }
@@ -26,7 +26,7 @@ impl<W> Surroundings<'_, W> {
     /// Away from the neighbours, of a length that grows from 0 at `radius`.
     pub(super) fn crowding(&self, radius: f32) -> Option<Vec3> {
         let push = |fellow: &Fellow| {
-            let away = -self.body.way_to(fellow.position);
+            let away = -self.body.offset_to(fellow.position);
             // Two on one spot must not both go the same way.
             let apart = karst_base::mix((self.body.id.0 ^ fellow.id.0) as u64) as f32 / u64::MAX as f32;
             let (x, z) = (apart * std::f32::consts::PI).sin_cos();
@@ -42,7 +42,7 @@ impl<W> Surroundings<'_, W> {
     }
 
     pub(super) fn way_to_flock(&self, radius: f32) -> Option<Vec3> {
-        self.sum_over_flock(radius, |fellow| self.body.way_to(fellow.position))
+        self.sum_over_flock(radius, |fellow| self.body.offset_to(fellow.position))
             .map(|(sum, count)| sum / count)
     }
 }

@@ -5,8 +5,8 @@ use karst_base::Stream;
 
 use super::pursuit::lead;
 use super::{Behavior, BehaviorKind, Mover};
-use crate::travel::{ARRIVAL, Feeler};
-use crate::{Body, Figure, Roster, Tag, World};
+use crate::{AgentBody, Roster, Tag, UprightCapsule, World};
+use karst_movement::{ARRIVAL_DISTANCE, WallFollower};
 
 /// A behaviour of weight 1 asks for the force that would reach its velocity in this many seconds.
 const RESPONSE: f32 = 0.2;
@@ -42,7 +42,7 @@ pub struct Urge {
 }
 
 pub struct Surroundings<'a, W> {
-    pub body: &'a Body,
+    pub body: &'a AgentBody,
     /// What a wanderer stays near.
     pub home: Vec3,
     pub flock: Tag,
@@ -59,7 +59,7 @@ pub struct Steerer {
     wander: (f32, f32),
     cover: Option<Vec3>,
     cover_age: Option<f32>,
-    feeler: Feeler,
+    wall_follower: WallFollower,
 }
 
 /// The part of a step that one behaviour sees.
@@ -119,14 +119,14 @@ impl Steerer {
     fn wish<W: World>(&mut self, urge: &Urge, moment: &mut Moment<W>) -> (Option<Vec3>, bool) {
         let (body, speed, reach) = (moment.around.body, moment.limits.speed, urge.behavior.distance);
         let level = |vector: Vec3| if body.flies { vector } else { vector.with_y(0.0) };
-        let (way, velocity, heading) = (body.way_to(urge.target.position), self.velocity, moment.heading);
+        let (way, velocity, heading) = (body.offset_to(urge.target.position), self.velocity, moment.heading);
         let (distance, target_velocity) = (way.length(), level(urge.target.velocity));
         let run = |direction: Vec3| Some(direction.normalize_or(heading) * speed - velocity);
         let force = moment.limits.force;
         let arrive = |way: Vec3, slowing: f32| {
             // No faster than it can brake from.
             let pace = (speed * way.length() / slowing).min((force * way.length()).sqrt()).min(speed);
-            (Some(way.normalize_or_zero() * pace - velocity), way.length() <= ARRIVAL)
+            (Some(way.normalize_or_zero() * pace - velocity), way.length() <= ARRIVAL_DISTANCE)
         };
         let push = |vector: Vec3| (Some(vector * speed), false);
         match urge.behavior.kind {
@@ -146,19 +146,25 @@ impl Steerer {
             }
             BehaviorKind::Depart => arrive((-way).normalize_or(heading) * (reach - distance), reach.min(2.5)),
             BehaviorKind::Interpose => {
-                let between = body.way_to(urge.target.position.midpoint(urge.other.position));
+                let between = body.offset_to(urge.target.position.midpoint(urge.other.position));
                 let drift = level(urge.target.velocity.midpoint(urge.other.velocity));
                 let (change, is_there) = arrive(between, reach);
                 (change.map(|change| change + drift), is_there)
             }
             BehaviorKind::Hide => match self.cover(moment, urge.target.position, reach) {
                 Some(spot) => {
-                    let to_spot = body.way_to(spot);
+                    let to_spot = body.offset_to(spot);
                     // It cannot turn at once, so it gives obstacles a wider berth and slows for them.
-                    let wide =
-                        Body { figure: Figure { radius: body.figure.radius + 0.3, ..body.figure }, ..*body };
-                    let round =
-                        self.feeler.direction(moment.around.world, &wide, to_spot, speed * moment.step);
+                    let wide = AgentBody {
+                        capsule: UprightCapsule { radius: body.capsule.radius + 0.3, ..body.capsule },
+                        ..*body
+                    };
+                    let round = self.wall_follower.choose_direction(
+                        moment.around.world,
+                        &wide,
+                        to_spot,
+                        speed * moment.step,
+                    );
                     let round = round.filter(|round| round.dot(to_spot) < 0.99 * to_spot.length());
                     arrive(round.map_or(to_spot, |round| round * to_spot.length().min(0.9)), 1.5)
                 }
@@ -170,7 +176,7 @@ impl Steerer {
                 moment.around.way_to_flock(reach).map_or((None, false), |way| push(way / reach))
             }
             BehaviorKind::AvoidObstacles => {
-                let ahead = reach * (0.3 + 0.7 * velocity.length() / speed.max(1e-3)) + body.figure.radius;
+                let ahead = reach * (0.3 + 0.7 * velocity.length() / speed.max(1e-3)) + body.capsule.radius;
                 let past = (velocity != Vec3::ZERO)
                     .then(|| moment.around.way_past_obstacle(heading, ahead))
                     .flatten();
@@ -180,7 +186,10 @@ impl Steerer {
             // A well whose pull fades at its rim. Some drag lets it settle instead of orbiting.
             BehaviorKind::Attraction => {
                 let strength = (4.0 * (1.0 - distance / reach)).min(1.0);
-                (Some((way.clamp_length_max(2.0) / 2.0 * speed - velocity) * strength), distance <= ARRIVAL)
+                (
+                    Some((way.clamp_length_max(2.0) / 2.0 * speed - velocity) * strength),
+                    distance <= ARRIVAL_DISTANCE,
+                )
             }
             BehaviorKind::Repulsion => {
                 push((-way).normalize_or(heading) * (reach / distance.max(0.1 * reach) - 1.0))
@@ -197,7 +206,7 @@ impl Steerer {
         let level = Quat::from_rotation_y(self.wander.0)
             * moment.heading.with_y(0.0).normalize_or(around.body.forward);
         let course = if around.body.flies { level.with_y(self.wander.1) } else { level };
-        let way_home = around.body.way_to(around.home);
+        let way_home = around.body.offset_to(around.home);
         course + way_home.normalize_or_zero() * (5.0 * (way_home.length() / leash - 0.6)).clamp(0.0, 4.0)
     }
 
@@ -205,11 +214,13 @@ impl Steerer {
         self.cover_age = self.cover_age.map(|age| age + moment.step).filter(|&age| age < COVER_INTERVAL);
         if self.cover_age.is_none() {
             let body = moment.around.body;
-            let lift = body.figure.chest() - body.position();
+            let lift = body.capsule.chest() - body.position();
             let lookout = if body.flies { threat } else { threat + lift };
             let is_open = |spot: &Vec3, around: &mut Surroundings<W>| {
-                let aside = (*spot - threat).cross(Vec3::Y).normalize_or_zero() * body.figure.radius;
-                [aside, -aside].iter().any(|&side| around.world.ray(lookout, *spot + lift + side).is_none())
+                let aside = (*spot - threat).cross(Vec3::Y).normalize_or_zero() * body.capsule.radius;
+                [aside, -aside]
+                    .iter()
+                    .any(|&side| around.world.cast_ray(lookout, *spot + lift + side).is_none())
             };
             let kept = self.cover.filter(|spot| !is_open(spot, moment.around));
             (self.cover, self.cover_age) =

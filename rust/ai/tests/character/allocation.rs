@@ -34,7 +34,7 @@ fn once_warm_it_patrols_chases_and_searches_without_allocating() {
     let counts = [(); 3].map(|()| {
         let (before, mut events) = (ALLOCATIONS.get(), 0);
         for tick in 0..2400 {
-            let feet = stage.body.figure.feet + stage.body.forward * if tick < 120 { 5.0 } else { 500.0 };
+            let feet = stage.body.capsule.feet + stage.body.forward * if tick < 120 { 5.0 } else { 500.0 };
             stage.put_player(feet.x, feet.z);
             let fellow = |id: i64| Fellow {
                 id: ObjectId(id),

@@ -31,7 +31,7 @@ fn it_goes_to_the_last_known_position_and_gives_up_on_time() {
     let mut stage = Stage::chasing(-6.0);
     stage.put_player(90.0, 0.0);
     assert_eq!(stage.run(3.95), [Event::TargetLost(PLAYER)]);
-    assert!(stage.body.figure.feet.distance(Vec3::NEG_Z * 6.0) < 0.3);
+    assert!(stage.body.capsule.feet.distance(Vec3::NEG_Z * 6.0) < 0.3);
     assert_eq!(stage.run(0.1), GAVE_UP);
 }
 
@@ -41,7 +41,7 @@ fn seeing_the_target_again_cancels_the_timer() {
     for _ in 0..3 {
         stage.put_player(90.0, 0.0);
         assert_eq!(stage.run(3.0), [Event::TargetLost(PLAYER)]);
-        stage.put_player(0.0, stage.body.figure.feet.z - 11.0);
+        stage.put_player(0.0, stage.body.capsule.feet.z - 11.0);
         assert_eq!(stage.run(STEP), [Event::TargetSpotted(PLAYER)]);
     }
 }
@@ -61,7 +61,7 @@ fn speed_and_the_radius_of_losing_sight_follow_annoyance_mid_chase() {
     let mut stage = Stage::chasing(-11.0);
     for (level, speed) in Annoyance::ALL.into_iter().zip([2.3, 3.3, 4.9, 5.9]) {
         stage.set_temper(level);
-        stage.put_player(0.0, stage.body.figure.feet.z - level.default_temper().lose_sight_radius + 0.1);
+        stage.put_player(0.0, stage.body.capsule.feet.z - level.default_temper().lose_sight_radius + 0.1);
         assert_eq!(stage.run(0.1), []);
         assert!((stage.speed - speed).abs() < 1e-4);
     }
@@ -88,7 +88,7 @@ fn a_guard_returns_to_its_post_and_faces_as_before() {
     let mut stage = Stage::chasing(-9.0);
     stage.put_player(90.0, 0.0);
     stage.run(25.0);
-    assert!(stage.body.figure.feet.length() < 0.3 && stage.body.forward.abs_diff_eq(Vec3::NEG_Z, 0.01));
+    assert!(stage.body.capsule.feet.length() < 0.3 && stage.body.forward.abs_diff_eq(Vec3::NEG_Z, 0.01));
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_patrol_keeps_to_its_radius_and_floor_and_waits_three_to_five_seconds() {
     let (mut waits, mut waited) = (Vec::new(), 0.0);
     for _ in 0..60 * 300 {
         stage.run(STEP);
-        assert!(stage.body.figure.feet.length() <= 10.0 && stage.body.figure.feet.x < 3.0);
+        assert!(stage.body.capsule.feet.length() <= 10.0 && stage.body.capsule.feet.x < 3.0);
         if stage.speed == 0.0 {
             waited += STEP;
         } else if waited > 0.0 {
@@ -116,7 +116,7 @@ fn with_nowhere_to_go_it_stays_put() {
     stage.settings.patrol_radius = 10.0;
     stage.world.boxes = vec![(Vec3::new(-0.4, -1.0, -0.4), Vec3::new(0.4, 0.0, 0.4))];
     stage.run(20.0);
-    assert_eq!((stage.body.figure.feet, stage.body.forward), (Vec3::ZERO, Vec3::NEG_Z));
+    assert_eq!((stage.body.capsule.feet, stage.body.forward), (Vec3::ZERO, Vec3::NEG_Z));
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn without_a_map_it_steers_round_a_low_wall() {
     let mut stage = Stage::chasing(-9.0);
     stage.world.boxes.push((Vec3::new(-2.0, 0.0, -5.0), Vec3::new(2.0, 0.8, -4.0)));
     let caught = (0..600).any(|_| {
-        let feet = stage.body.figure.feet;
+        let feet = stage.body.capsule.feet;
         assert!(feet.x.abs() > 2.0 || !(-5.0..-4.0).contains(&feet.z));
         stage.run(STEP).contains(&Event::TargetCaught(PLAYER))
     });
@@ -137,7 +137,7 @@ fn without_a_map_it_follows_a_long_wall_and_gets_out_of_a_pocket() {
     stage.senses().settings.sight.1 = 99.0;
     stage.world.boxes.push((Vec3::new(-9.0, 0.0, -5.0), Vec3::new(9.0, 0.8, -4.0)));
     stage.world.boxes.extend([-9.0, 8.0].map(|x| (Vec3::new(x, 0.0, -5.0), Vec3::new(x + 1.0, 0.8, 1.0))));
-    assert!(stage.run(30.0).contains(&Event::TargetCaught(PLAYER)), "{}", stage.body.figure.feet);
+    assert!(stage.run(30.0).contains(&Event::TargetCaught(PLAYER)), "{}", stage.body.capsule.feet);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn it_walks_as_smoothly_between_turns_as_in_them() {
     stage.think_every = 1000;
     assert!(!stage.run_all(4.7).contains(&Event::NoiseMade(1.0)));
     assert!(stage.run_all(0.2).contains(&Event::NoiseMade(1.0)));
-    assert!((stage.body.figure.feet.z + 5.75).abs() < 0.03);
+    assert!((stage.body.capsule.feet.z + 5.75).abs() < 0.03);
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn a_schedule_sends_it_to_the_place_of_the_hour() {
     for (hour, x) in [(12.0, 5.0), (21.0, 10.0), (3.0, 10.0), (8.0, 5.0)] {
         stage.hour = hour;
         stage.run(6.0);
-        assert!((stage.body.figure.feet.x - x).abs() < 0.3, "at {hour}: {}", stage.body.figure.feet);
+        assert!((stage.body.capsule.feet.x - x).abs() < 0.3, "at {hour}: {}", stage.body.capsule.feet);
     }
 }
 
@@ -189,7 +189,7 @@ fn tile_steps_go_from_middle_to_middle() {
             (kind: Wait(seconds: 99))]"#
         ));
         stage.run(9.0);
-        let feet = stage.body.figure.feet;
+        let feet = stage.body.capsule.feet;
         assert!(feet.distance(Vec3::new(after_three[0], 0.0, after_three[1])) < 0.26, "{way}: {feet}");
     }
 }

@@ -56,7 +56,7 @@ fn a_loaded_patrol_goes_where_the_saved_one_does() {
     second.body = first.body;
     for _ in 0..10 {
         assert_eq!(first.run(7.0), second.run(7.0));
-        assert!(first.body.figure.feet.distance(second.body.figure.feet) < 0.01);
+        assert!(first.body.capsule.feet.distance(second.body.capsule.feet) < 0.01);
     }
 }
 
@@ -98,6 +98,6 @@ proptest! {
         if load(&mut stage, &damaged).is_ok() {
             stage.run(5.0);
         }
-        prop_assert!(stage.body.figure.feet.is_finite());
+        prop_assert!(stage.body.capsule.feet.is_finite());
     }
 }

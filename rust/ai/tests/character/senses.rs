@@ -6,7 +6,13 @@ use crate::stage::{OTHER, PLAYER, STEP, Stage, person};
 const GUARDS: Tag = Tag(7);
 
 fn noise(z: f32, loudness: f32, source: Option<ObjectId>) -> Noise {
-    Noise { space: Space::default(), position: Vec3::new(0.0, 1.62, z), loudness, source, is_footstep: false }
+    Noise {
+        world_id: WorldId::default(),
+        position: Vec3::new(0.0, 1.62, z),
+        loudness,
+        source,
+        is_footstep: false,
+    }
 }
 
 #[test]
@@ -37,10 +43,10 @@ fn it_goes_to_a_noise_looks_around_and_returns() {
     stage.senses().hear(noise(7.0, 1.0, None), stage.body.eye);
     stage.run(6.0);
     assert!(
-        (stage.body.figure.feet.z - 6.0).abs() < 0.1 && stage.senses().stage() == Alertness::Investigating
+        (stage.body.capsule.feet.z - 6.0).abs() < 0.1 && stage.senses().stage() == Alertness::Investigating
     );
     stage.run(12.0);
-    assert!(stage.body.figure.feet.length() < 0.3 && stage.senses().stage() == Alertness::Calm);
+    assert!(stage.body.capsule.feet.length() < 0.3 && stage.senses().stage() == Alertness::Calm);
 }
 
 #[test]
@@ -54,7 +60,7 @@ fn a_target_that_it_hears_keeps_the_chase_going() {
     }
     stage.run(STEP);
     assert_eq!(
-        stage.senses().target().map(|target| (target.sense, target.figure.feet.z)),
+        stage.senses().target().map(|target| (target.sense, target.capsule.feet.z)),
         Some((Sense::Hearing, 20.0))
     );
 }
@@ -95,7 +101,7 @@ fn only_an_ally_in_range_is_believed() {
         stage.senses().settings.team = GUARDS;
         stage.put_player(0.0, 30.0);
         let witness = Fellow { position: Vec3::X * distance, ..Fellow::default() };
-        let sighting = Sighting { target: PLAYER, figure: person(0.0, 30.0), velocity: Vec3::ZERO };
+        let sighting = Sighting { target: PLAYER, capsule: person(0.0, 30.0), velocity: Vec3::ZERO };
         stage.tick(|roster| roster.add_witness(&witness, team, sighting));
         assert_eq!(stage.target().is_some(), believed);
         assert_eq!(stage.senses().sighting(&stage.body, &stage.roster), None, "hearsay is not passed on");
@@ -112,7 +118,8 @@ fn teams_sort_others_into_hostile_neutral_and_friendly() {
         (settings.team, settings.friendly_teams, settings.hostile_teams) =
             (GUARDS, vec![Tag(8)], vec![Tag(9)]);
         (settings.notices_friends, settings.notices_neutrals) = (true, true);
-        let other = Presence { id: OTHER, figure: person(0.0, -5.0), team: Tag(team), ..Presence::default() };
+        let other =
+            Presence { id: OTHER, capsule: person(0.0, -5.0), team: Tag(team), ..Presence::default() };
         stage.tick(|roster| roster.add(other, []));
         assert_eq!(stage.senses().contact(OTHER).unwrap().attitude, attitude);
         assert_eq!(stage.target().is_some(), attitude == Attitude::Hostile);
@@ -131,9 +138,9 @@ fn it_searches_where_a_lost_target_should_be_and_then_returns() {
         assert!(stage.run_all(4.1).contains(&Event::Sensed(PLAYER, Sense::Prediction)));
         assert_eq!(stage.character.state(), State::Search);
         let predicted = Vec3::new(x, 0.0, -9.0);
-        assert!(stage.time_until(|stage| stage.body.figure.feet.distance(predicted) < 0.3).unwrap() < 4.0);
+        assert!(stage.time_until(|stage| stage.body.capsule.feet.distance(predicted) < 0.3).unwrap() < 4.0);
         assert!(stage.time_until(|stage| stage.character.state() == State::Patrol).unwrap() > 6.0);
-        assert!(stage.time_until(|stage| stage.body.figure.feet.length() < 0.3).is_some());
+        assert!(stage.time_until(|stage| stage.body.capsule.feet.length() < 0.3).is_some());
     }
 }
 

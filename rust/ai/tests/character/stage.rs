@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use karst_ai::*;
+use karst_movement::{NavigationMap, RayCaster, RayHit};
 
 pub const STEP: f32 = 1.0 / 60.0;
 pub const PLAYER: ObjectId = ObjectId(1);
@@ -22,27 +23,31 @@ impl Boxes {
     }
 }
 
-impl World for Boxes {
-    fn occluder(&mut self, eye: Vec3, point: Vec3, _: Option<ObjectId>) -> Option<Occluder> {
-        self.ray(eye, point).map(|hit| Occluder { id: ObjectId(-1), position: hit.position })
-    }
-
-    fn ray(&mut self, from: Vec3, to: Vec3) -> Option<Hit> {
+impl RayCaster for Boxes {
+    fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
         let hits = self.boxes.iter().filter_map(|&(low, high)| {
             let (a, b) = ((low - from) / (to - from), (high - from) / (to - from));
             let (entry, axis) = (a.min(b).max_element(), a.min(b).max_position());
             ((0.0..=1.0).contains(&entry) && entry <= a.max(b).min_element()).then_some((entry, axis))
         });
         let (entry, axis) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(Hit { position: from.lerp(to, entry), normal: Vec3::AXES[axis] * (from - to)[axis].signum() })
+        Some(RayHit { position: from.lerp(to, entry), normal: Vec3::AXES[axis] * (from - to)[axis].signum() })
     }
+}
 
-    fn plan(&mut self, _: Vec3, _: Vec3) -> Plan {
-        Plan::NoMap
+impl NavigationMap for Boxes {
+    fn find_path(&mut self, _: Vec3, _: Vec3) -> PathResult {
+        PathResult::NoMap
     }
 
     fn map_revision(&mut self) -> u64 {
         0
+    }
+}
+
+impl World for Boxes {
+    fn occluder(&mut self, eye: Vec3, point: Vec3, _: Option<ObjectId>) -> Option<Occluder> {
+        self.cast_ray(eye, point).map(|hit| Occluder { id: ObjectId(-1), position: hit.position })
     }
 
     fn locate(&mut self, _: ObjectId) -> Option<Presence> {
@@ -69,15 +74,15 @@ impl World for Boxes {
     }
 }
 
-pub fn person(x: f32, z: f32) -> Figure {
-    Figure { feet: Vec3::new(x, 0.0, z), height: 1.8, radius: 0.4 }
+pub fn person(x: f32, z: f32) -> UprightCapsule {
+    UprightCapsule { feet: Vec3::new(x, 0.0, z), height: 1.8, radius: 0.4 }
 }
 
 pub struct Stage {
     pub character: Character,
     pub perception: RefCell<Perception>,
     pub settings: CharacterSettings,
-    pub body: Body,
+    pub body: AgentBody,
     /// All in the group `PLAYERS`.
     pub targets: Vec<Presence>,
     pub roster: Roster,
@@ -97,7 +102,7 @@ impl Stage {
             character: Character::new(Arc::clone(&DEFAULT_TREE), 7),
             perception: RefCell::default(),
             settings: CharacterSettings { patrol_radius: 0.0, ..CharacterSettings::default() },
-            body: Body::new(ObjectId(100), person(0.0, 0.0), Vec3::NEG_Z),
+            body: AgentBody::new(ObjectId(100), person(0.0, 0.0), Vec3::NEG_Z),
             targets: Vec::new(),
             roster: Roster::default(),
             world: Boxes::floor(),
@@ -147,7 +152,7 @@ impl Stage {
             self.targets.push(Presence { id, heeds_zones: true, ..Presence::default() });
         }
         let target = self.targets.iter_mut().find(|target| target.id == id).unwrap();
-        target.figure = person(x, z);
+        target.capsule = person(x, z);
         target
     }
 
@@ -189,8 +194,9 @@ impl Stage {
             self.pace = (0, wake_in.min(self.perception.get_mut().time_to_next_deadline()));
             intent
         });
-        let figure = Figure { feet: self.body.figure.feet + intent.velocity * STEP, ..self.body.figure };
-        self.body = Body::new(self.body.id, figure, intent.turned(self.body.forward).normalize());
+        let capsule =
+            UprightCapsule { feet: self.body.capsule.feet + intent.velocity * STEP, ..self.body.capsule };
+        self.body = AgentBody::new(self.body.id, capsule, intent.turned(self.body.forward).normalize());
         self.speed = intent.velocity.length();
     }
 

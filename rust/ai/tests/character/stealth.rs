@@ -51,7 +51,7 @@ fn the_stages_rise_with_the_meter_and_it_drains_unseen() {
     let drained = stage.time_until(|stage| stage.senses().suspicion() == 0.0).unwrap();
     assert!((drained - 3.0).abs() < 0.05, "{drained}");
     stage.put_player(0.0, -6.0);
-    stage.body = Body::new(stage.body.id, stage.body.figure, Vec3::NEG_Z);
+    stage.body = AgentBody::new(stage.body.id, stage.body.capsule, Vec3::NEG_Z);
     assert!(stage.run_all(2.1).contains(&Event::StageChanged(Alertness::Alerted)));
 }
 

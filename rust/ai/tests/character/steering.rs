@@ -1,14 +1,15 @@
 use glam::Vec3;
 use karst_ai::steering::BehaviorKind::{self, *};
 use karst_ai::steering::{Behavior, Limits, Mover, Steerer, Surroundings, Urge};
-use karst_ai::{Body, Fellow, ObjectId, Roster, Tag, World};
+use karst_ai::{AgentBody, Fellow, ObjectId, Roster, Tag};
 use karst_base::Stream;
+use karst_movement::RayCaster;
 
 use crate::stage::{Boxes, STEP, Stage, person};
 
 /// Some who all steer alike.
 struct Field {
-    bodies: Vec<(Body, Steerer)>,
+    bodies: Vec<(AgentBody, Steerer)>,
     urges: Vec<Urge>,
     limits: Limits,
     world: Boxes,
@@ -23,7 +24,7 @@ impl Field {
             other: Mover::at(Vec3::X * 8.0),
         };
         Self {
-            bodies: vec![(Body::new(ObjectId(0), person(0.0, 0.0), Vec3::NEG_Z), Steerer::default())],
+            bodies: vec![(AgentBody::new(ObjectId(0), person(0.0, 0.0), Vec3::NEG_Z), Steerer::default())],
             urges: kinds.iter().map(urge).collect(),
             limits: Limits::default(),
             world: Boxes::floor(),
@@ -54,7 +55,7 @@ impl Field {
             if before.length() > 0.06 && after.length() > 0.01 {
                 assert!(before.angle_between(after) <= self.limits.turn_speed.to_radians() * STEP + 2e-3);
             }
-            body.figure.feet += after * STEP;
+            body.capsule.feet += after * STEP;
         }
         self.urges.iter_mut().for_each(|urge| urge.target.position += urge.target.velocity * STEP);
         is_content
@@ -66,7 +67,7 @@ impl Field {
     }
 
     fn position(&self) -> Vec3 {
-        self.bodies[0].0.figure.feet
+        self.bodies[0].0.capsule.feet
     }
 
     fn speed(&self) -> f32 {
@@ -162,7 +163,7 @@ fn a_hider_gets_a_box_between_itself_and_the_threat() {
         }
         let feet = field.position();
         assert!(
-            field.world.ray(threat + Vec3::Y, feet + Vec3::Y).is_some() && field.speed() < 0.1,
+            field.world.cast_ray(threat + Vec3::Y, feet + Vec3::Y).is_some() && field.speed() < 0.1,
             "{threat}: {feet}"
         );
     }
@@ -189,7 +190,7 @@ fn a_flock_spreads_from_one_spot_lines_up_and_stays_together() {
     let mut field = Field::new(&[Separation, Alignment, Cohesion], Vec3::ZERO);
     field.urges[0].behavior.weight = 2.0;
     field.bodies =
-        (0..20).map(|id| (Body { id: ObjectId(id), ..field.bodies[0].0 }, Steerer::default())).collect();
+        (0..20).map(|id| (AgentBody { id: ObjectId(id), ..field.bodies[0].0 }, Steerer::default())).collect();
     field.run(15.0);
     let (first, heading) = (field.position(), field.bodies[0].1.velocity);
     for (body, steerer) in &field.bodies {
@@ -241,7 +242,7 @@ fn every_behaviour_runs_as_a_task() {
             Flee | Depart | Evasion | Hide | Repulsion => -1,
             _ => 0,
         };
-        let feet = stage.body.figure.feet;
+        let feet = stage.body.capsule.feet;
         assert_eq!(
             if kind == Wander { 0 } else { (feet.x * 10.0).clamp(-1.0, 1.0) as i32 },
             way,

@@ -8,7 +8,7 @@ use karst_ai::SavedState;
 
 use super::member::{Membership, Reading, Role};
 use super::perception::KarstPerception;
-use karst_scene::character::motion::Movement;
+use karst_movement::MovementMode;
 use karst_scene::objects::unborrowed;
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{SPEEDS, Watched, WatchedArray};
@@ -78,14 +78,14 @@ impl INode for KarstBehaviorPlayer {
         if self.behavior_tree.is_none() {
             warnings.push("It has nothing to run. Drop a .ron file on behavior_tree, such as addons/karst/trees/debt_collector.ron.");
         }
-        let moves = *self.movement_mode != Movement::Manual as i64;
+        let moves = *self.movement_mode != MovementMode::Manual as i64;
         if moves
             && self
                 .base()
                 .get_parent()
-                .is_some_and(|parent| karst_scene::character::motion::is_loose(&parent))
+                .is_some_and(|parent| karst_scene::character::motor::is_unfrozen_rigid_body(&parent))
         {
-            warnings.push(karst_scene::character::motion::LOOSE_BODY);
+            warnings.push(karst_scene::character::motor::UNFROZEN_RIGID_BODY_WARNING);
         }
         warnings
     }
@@ -135,7 +135,7 @@ impl KarstBehaviorPlayer {
         config.borrowed_senses = senses.map(|senses| senses.bind().member.senses());
         // A door or a lift with a tree that never walks must not be put on the ground.
         if !tree.clone().unwrap_or_else(|| self.member.character.tree()).has_moving_tasks() {
-            config.movement = Movement::Manual;
+            config.movement = MovementMode::Manual;
         }
     }
 

@@ -6,12 +6,12 @@ use godot::classes::notify::Node3DNotification;
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use karst_ai::{Body, Figure, SavedState};
+use karst_ai::{AgentBody, SavedState, UprightCapsule};
 
 use super::member::{Member, Membership, Reading, Role};
 use super::reports::{self, Origin};
 use super::values::id_of;
-use karst_scene::character::frame::Frame;
+use karst_scene::character::body_node::BodyNode;
 use karst_scene::convert::ToGlam;
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{DISTANCES, Watched, WatchedArray};
@@ -182,7 +182,7 @@ impl KarstPerception {
 }
 
 /// Moves a body's eyes to its perception node.
-pub fn place_eyes(node: &Gd<Node>, frame: &Frame, body: &mut Body) {
+pub fn place_eyes(node: &Gd<Node>, frame: &BodyNode, body: &mut AgentBody) {
     let Ok(eyes) = node.clone().try_cast::<Node3D>() else { return };
     let Transform3D { basis, origin } = eyes.get_global_transform();
     body.gaze = (-basis.col_c().glam()).normalize_or(body.forward);
@@ -192,7 +192,7 @@ pub fn place_eyes(node: &Gd<Node>, frame: &Frame, body: &mut Body) {
     }
     if !frame.node.is_class("CollisionObject3D") {
         // A camera or a turret: no more than its eyes.
-        body.figure = Figure { feet: origin.glam() - Vec3::Y * 0.09, height: 0.1, radius: 0.05 };
+        body.capsule = UprightCapsule { feet: origin.glam() - Vec3::Y * 0.09, height: 0.1, radius: 0.05 };
         // Eyes that lie in the floor's own plane would be hidden by it.
         body.eye = origin.glam() + Vec3::Y * 0.01;
     } else if eyes.get_position() != Vector3::ZERO {

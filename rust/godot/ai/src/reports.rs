@@ -2,11 +2,11 @@
 
 use godot::global::Error;
 use godot::prelude::*;
-use karst_ai::{Noise, ObjectId, Space};
+use karst_ai::{Noise, ObjectId, WorldId};
 use karst_base::check_range;
 
 use super::crowd::Crowd;
-use karst_scene::character::frame::space_of;
+use karst_scene::character::body_node::world_id_of;
 use karst_scene::convert::ToGlam;
 use karst_scene::objects::scene_tree;
 use karst_scene::threads;
@@ -28,25 +28,28 @@ pub fn report_noise(position: Vector3, loudness: f32, origin: Origin) -> Error {
     }
     threads::on_main_thread(move || {
         let Some(crowd) = Crowd::current() else { return };
-        let (space, source) = match origin {
+        let (world_id, source) = match origin {
             Origin::Unknown => (main_space(&crowd), None),
-            Origin::World(world) => (Space(world.to_i64()), None),
+            Origin::World(world) => (WorldId(world.to_i64()), None),
             Origin::Node(id) => {
                 // It may have left the tree since another thread reported it.
                 let node = Gd::<Node3D>::try_from_instance_id(id).ok().filter(|node| node.is_inside_tree());
-                (node.map_or_else(|| main_space(&crowd), |node| space_of(&node)), Some(ObjectId(id.to_i64())))
+                (
+                    node.map_or_else(|| main_space(&crowd), |node| world_id_of(&node)),
+                    Some(ObjectId(id.to_i64())),
+                )
             }
         };
-        crowd.add_noise(Noise { space, position: position.glam(), loudness, source, is_footstep: false });
+        crowd.add_noise(Noise { world_id, position: position.glam(), loudness, source, is_footstep: false });
     });
     Error::OK
 }
 
 /// A game that plays wholly in a `SubViewport` has no characters in the main world. It gets the space that meets all others.
-fn main_space(crowd: &Crowd) -> Space {
+fn main_space(crowd: &Crowd) -> WorldId {
     let world = scene_tree().and_then(|tree| tree.get_root()?.find_world_3d());
-    let space = world.map(|world| Space(world.instance_id().to_i64()));
-    space.filter(|&space| crowd.has_member_in(space)).unwrap_or_default()
+    let world_id = world.map(|world| WorldId(world.instance_id().to_i64()));
+    world_id.filter(|&world_id| crowd.has_member_in(world_id)).unwrap_or_default()
 }
 
 pub fn refuse_noise(cause: &str) -> Error {

@@ -3,13 +3,14 @@
 use glam::Vec3;
 use godot::classes::NavigationServer3D;
 use godot::prelude::*;
-use karst_ai::{Action, Hit, Hook, ObjectId, Occluder, Outcome, Plan, Presence, Stop, World};
+use karst_ai::{Action, Hook, ObjectId, Occluder, Outcome, PathResult, Presence, Stop, World};
+use karst_movement::{NavigationMap, RayCaster, RayHit};
 
 use super::crowd::Crowd;
 use super::member::{Config, Member};
 use super::values::object_of;
 use super::{actions, route};
-use karst_scene::character::frame::Frame;
+use karst_scene::character::body_node::BodyNode;
 use karst_scene::convert::{ToEngine, ToGlam};
 
 /// Further than this from a navmesh, in metres, a character is not on it.
@@ -19,7 +20,7 @@ pub struct EngineWorld<'a> {
     pub member: &'a Member,
     pub config: &'a Config,
     /// `None` without a body in the tree.
-    pub frame: Option<&'a Frame>,
+    pub frame: Option<&'a BodyNode>,
     pub crowd: Option<&'a Crowd>,
     /// The rays cast so far.
     pub rays: u32,
@@ -42,16 +43,13 @@ impl EngineWorld<'_> {
     }
 }
 
-impl World for EngineWorld<'_> {
-    fn occluder(&mut self, eye: Vec3, point: Vec3, target: Option<ObjectId>) -> Option<Occluder> {
-        let cast = || self.frame?.occluder([eye, point], self.config.sight_mask, target, &mut self.rays);
-        self.member.sight_log.occluder(target, cast)
+impl RayCaster for EngineWorld<'_> {
+    fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
+        self.frame?.cast_counted_ray(from, to, &mut self.rays)
     }
+}
 
-    fn ray(&mut self, from: Vec3, to: Vec3) -> Option<Hit> {
-        self.frame?.ray(from, to, &mut self.rays)
-    }
-
+impl NavigationMap for EngineWorld<'_> {
     fn map_revision(&mut self) -> u64 {
         match self.config.grid() {
             Some(grid) => grid.bind().revision(),
@@ -59,16 +57,27 @@ impl World for EngineWorld<'_> {
         }
     }
 
-    fn plan(&mut self, from: Vec3, to: Vec3) -> Plan {
+    fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult {
         let path = match self.config.grid() {
             Some(mut grid) => grid.bind_mut().path_within_box(from.engine(), to.engine()),
             None => self.navmesh_path(from.engine(), to.engine()),
         };
         match path {
-            None => Plan::NoMap,
-            Some(path) if path.is_empty() => Plan::NoWay,
-            Some(path) => Plan::Path(path.as_slice().iter().map(|point| point.glam()).collect()),
+            None => PathResult::NoMap,
+            Some(path) if path.is_empty() => PathResult::Unreachable,
+            Some(path) => PathResult::Found(path.as_slice().iter().map(|point| point.glam()).collect()),
         }
+    }
+}
+
+impl World for EngineWorld<'_> {
+    fn occluder(&mut self, eye: Vec3, point: Vec3, target: Option<ObjectId>) -> Option<Occluder> {
+        let cast = || {
+            let (id, position) =
+                self.frame?.find_occluder([eye, point], self.config.sight_mask, target, &mut self.rays)?;
+            Some(Occluder { id, position })
+        };
+        self.member.sight_log.occluder(target, cast)
     }
 
     fn locate(&mut self, id: ObjectId) -> Option<Presence> {

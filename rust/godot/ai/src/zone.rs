@@ -7,7 +7,7 @@ use karst_base::{SettingError, check_above_zero};
 
 use super::crowd::Names;
 use super::values::id_of;
-use karst_scene::character::frame::space_of;
+use karst_scene::character::body_node::world_id_of;
 use karst_scene::convert::{choose, precise};
 use karst_scene::objects::global_transform;
 use karst_scene::threads::threads;
@@ -102,7 +102,7 @@ impl KarstZone {
     /// Returns whether it is in force.
     pub fn describe(&self, names: &Names, zone: &mut Zone) -> bool {
         let Some((to_unit, alarm)) = self.checked().ok().filter(|_| self.enabled) else { return false };
-        (zone.id, zone.space) = (id_of(&self.to_gd()), space_of(&self.base()));
+        (zone.id, zone.world_id) = (id_of(&self.to_gd()), world_id_of(&self.base()));
         (zone.to_unit, zone.alarm, zone.is_trespass) = (to_unit.as_affine3a(), alarm, self.trespass);
         names.fill(&mut zone.allowed_disguises, &self.allowed_disguises);
         true

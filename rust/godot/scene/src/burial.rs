@@ -5,7 +5,7 @@ use godot::prelude::*;
 pub use karst_movement::burial::BurialCause;
 use karst_movement::burial::{BurialProbe, lift_distance};
 
-use crate::character::frame::Frame;
+use crate::character::body_node::BodyNode;
 use crate::convert::{ToEngine, ToGlam};
 use crate::ground::{GROUNDS, Ground};
 use crate::objects::world_of;
@@ -27,7 +27,7 @@ impl BurialProbe for GroundProbe<'_> {
     }
 
     fn find_floor(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
-        Frame::of(self.body.clone()).ray(from, to, &mut 0).map(|hit| hit.position)
+        BodyNode::new(self.body.clone()).cast_counted_ray(from, to, &mut 0).map(|hit| hit.position)
     }
 }
 

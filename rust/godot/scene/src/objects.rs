@@ -6,7 +6,7 @@ use std::thread::LocalKey;
 use godot::classes::{Engine, Shader, ShaderMaterial};
 use godot::obj::WithBaseField;
 use godot::prelude::*;
-use karst_ai::ObjectId;
+use karst_movement::ObjectId;
 
 use crate::convert::ToGlam;
 use crate::threads;

@@ -210,8 +210,8 @@ impl<K: Element, V: Element> Var for LooseDictionary<K, V> {
 
 impl<K: Element, V: Element> Export for LooseDictionary<K, V> {}
 
-pub const SPEEDS: RangeInclusive<f32> = 0.0..=karst_ai::MAX_SPEED;
-pub const DISTANCES: RangeInclusive<f32> = 0.0..=karst_ai::MAX_DISTANCE;
+pub const SPEEDS: RangeInclusive<f32> = 0.0..=karst_movement::MAX_SPEED;
+pub const DISTANCES: RangeInclusive<f32> = 0.0..=karst_movement::MAX_DISTANCE;
 pub const TIMES: RangeInclusive<f32> = 0.0..=f32::INFINITY;
 pub const SHARES: RangeInclusive<f32> = 0.0..=1.0;
 

@@ -104,9 +104,9 @@ impl StateText {
             }));
         }
         if let Some(SensesText { contacts, clue, search, .. }) = &mut self.senses {
-            all.extend(contacts.iter_mut().map(|contact| &mut contact.figure.feet));
+            all.extend(contacts.iter_mut().map(|contact| &mut contact.capsule.feet));
             all.extend(clue.iter_mut().map(|(point, _)| point));
-            all.extend(search.iter_mut().map(|(figure, _)| &mut figure.feet));
+            all.extend(search.iter_mut().map(|(capsule, _)| &mut capsule.feet));
         }
         all
     }
@@ -187,7 +187,8 @@ pub struct ContactText {
     pub is_target: bool,
     pub sense: Sense,
     pub sensed_at: Time,
-    pub figure: FigureText,
+    #[serde(rename = "figure")]
+    pub capsule: FigureText,
     pub velocity: Point,
     pub visible: bool,
     pub suspicion: Amount,

@@ -17,7 +17,7 @@ use super::{Character, Mind, Situation};
 use crate::blackboard::{Blackboard, Key, Value};
 use crate::senses::{Clue, MAX_CONTACTS, Trail};
 use crate::tree::Runner;
-use crate::{Annoyance, Attitude, Contact, Event, Figure, ObjectId, Perception, Traits, Tree, World};
+use crate::{Annoyance, Attitude, Contact, Event, ObjectId, Perception, Traits, Tree, UprightCapsule, World};
 
 const NEWEST_VERSION: u32 = 1;
 
@@ -45,17 +45,17 @@ struct Header<'a> {
     version: Unparsed<'a>,
 }
 
-impl From<Figure> for FigureText {
-    fn from(figure: Figure) -> Self {
+impl From<UprightCapsule> for FigureText {
+    fn from(capsule: UprightCapsule) -> Self {
         Self {
-            feet: Point(figure.feet),
-            height: Amount(figure.height.into()),
-            radius: Amount(figure.radius.into()),
+            feet: Point(capsule.feet),
+            height: Amount(capsule.height.into()),
+            radius: Amount(capsule.radius.into()),
         }
     }
 }
 
-impl From<&FigureText> for Figure {
+impl From<&FigureText> for UprightCapsule {
     fn from(text: &FigureText) -> Self {
         Self { feet: text.feet.0, height: text.height.0 as f32, radius: text.radius.0 as f32 }
     }
@@ -178,7 +178,7 @@ impl SavedState {
                 is_target: senses.target == Some(contact.id),
                 sense: contact.sense,
                 sensed_at: Time(contact.sensed_at),
-                figure: contact.figure.into(),
+                capsule: contact.capsule.into(),
                 velocity: Point(contact.velocity),
                 visible: contact.is_visible,
                 suspicion: Amount(contact.suspicion.into()),
@@ -195,7 +195,7 @@ impl SavedState {
             clock: Amount(senses.clock + f64::from(unthought)),
             contacts: senses.contacts.iter().filter_map(contact).collect(),
             clue: senses.clue.map(|clue| (Point(clue.position), Time(clue.found_at))),
-            search: senses.trail.map(|trail| (trail.figure.into(), Time(trail.until))),
+            search: senses.trail.map(|trail| (trail.capsule.into(), Time(trail.until))),
         });
     }
 
@@ -216,7 +216,7 @@ impl SavedState {
         senses.clock = saved.clock.0;
         senses.clue = saved.clue.map(|(position, time)| Clue { position: position.0, found_at: time.0 });
         senses.trail =
-            saved.search.as_ref().map(|(figure, until)| Trail { figure: figure.into(), until: until.0 });
+            saved.search.as_ref().map(|(capsule, until)| Trail { capsule: capsule.into(), until: until.0 });
         for text in saved.contacts.iter().take(MAX_CONTACTS) {
             let Some(id) = find(&text.node, text.is_target).filter(|&id| senses.contact(id).is_none()) else {
                 continue;
@@ -227,7 +227,7 @@ impl SavedState {
                 attitude: if text.alerted { Attitude::Hostile } else { Attitude::Neutral },
                 sense: text.sense,
                 sensed_at: text.sensed_at.0,
-                figure: (&text.figure).into(),
+                capsule: (&text.capsule).into(),
                 velocity: text.velocity.0,
                 traits: Traits {
                     conspicuousness: text.conspicuousness.0 as f32,

@@ -7,7 +7,7 @@ use karst_base::check_range;
 use super::DebtCollectorAI;
 use crate::member::Reading;
 use crate::placeholder;
-use karst_scene::character::figure::local_bounds;
+use karst_scene::character::bounds::local_bounds;
 use karst_scene::objects::emit;
 use karst_scene::watched::{DISTANCES, SPEEDS};
 

@@ -13,8 +13,8 @@ use crate::member::Member;
 use crate::stimulus::{KarstStimulus, STIMULUS_GROUP};
 use crate::values::id_of;
 use crate::zone::{KarstZone, ZONE_GROUP};
-use karst_scene::character::figure::{figure, local_bounds};
-use karst_scene::character::frame::space_of;
+use karst_scene::character::body_node::world_id_of;
+use karst_scene::character::bounds::{capsule_of, local_bounds};
 use karst_scene::convert::ToGlam;
 use karst_scene::objects::{for_each_member, scene_tree};
 
@@ -121,9 +121,9 @@ impl Census {
         if std::mem::replace(&mut subject.tick, self.tick) != self.tick {
             self.listed.push(id);
             subject.groups.clear();
-            let Presence { figure, velocity, .. } = subject.presence;
+            let Presence { capsule, velocity, .. } = subject.presence;
             (subject.presence, subject.node) =
-                (Presence { id, figure, velocity, ..Presence::default() }, None);
+                (Presence { id, capsule, velocity, ..Presence::default() }, None);
         }
         subject
     }
@@ -159,17 +159,17 @@ impl Subject {
         let is_due = tick.wrapping_add(self.presence.id.0 as u64).is_multiple_of(MEASURE_EVERY);
         let bounds =
             *self.bounds.insert(self.bounds.filter(|_| !is_due).unwrap_or_else(|| local_bounds(node)));
-        let Some(figure) =
-            figure(bounds, node.get_global_transform()).filter(|_| !node.is_queued_for_deletion())
+        let Some(capsule) =
+            capsule_of(bounds, node.get_global_transform()).filter(|_| !node.is_queued_for_deletion())
         else {
             return false;
         };
         let presence = &mut self.presence;
-        let moved = (figure.feet - presence.figure.feet) / step;
+        let moved = (capsule.feet - presence.capsule.feet) / step;
         if !is_new && moved.length() < TELEPORT_SPEED {
             presence.velocity = presence.velocity.lerp(moved, step / (step + VELOCITY_TIME));
         }
-        (presence.figure, presence.space) = (figure, space_of(node));
+        (presence.capsule, presence.world_id) = (capsule, world_id_of(node));
         true
     }
 
@@ -197,8 +197,8 @@ pub fn measure(crowd: &Crowd, node: &Gd<Node3D>) -> Option<Presence> {
     };
     Some(Presence {
         id,
-        space: space_of(node),
-        figure: figure(local_bounds(node), node.get_global_transform())?,
+        world_id: world_id_of(node),
+        capsule: capsule_of(local_bounds(node), node.get_global_transform())?,
         velocity: if velocity.is_finite() { velocity } else { Vec3::ZERO },
         team: known.map_or(Tag::NONE, |outline| outline.team),
         ..Presence::default()

@@ -14,14 +14,14 @@ use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::classes::{MultiplayerApi, NavigationServer3D, ProjectSettings};
 use godot::prelude::*;
 use godot::register::info::PropertyHint;
-use karst_ai::{Band, Noise, ObjectId, Presence, Roster, Sighting, Space, Tag, Turns};
+use karst_ai::{Band, Noise, ObjectId, Presence, Roster, Sighting, Tag, Turns, WorldId};
 pub use names::Names;
 
 use self::census::Census;
 use super::member::Member;
-use super::placing::Floor;
+use karst_movement::SpawnSeparator;
 use karst_scene::changes::ChangeTracker;
-use karst_scene::character::frame::Frame;
+use karst_scene::character::body_node::BodyNode;
 use karst_scene::ground::GROUNDS;
 use karst_scene::objects::{scene_tree, set_ticking, shared};
 
@@ -107,7 +107,7 @@ pub struct Crowd {
     census: RefCell<Census>,
     turns: RefCell<Turns>,
     noises: RefCell<Vec<Noise>>,
-    navmeshes: Lookups<Space, Option<(Rid, u32)>>,
+    navmeshes: Lookups<WorldId, Option<(Rid, u32)>>,
     peer_ids: Lookups<InstanceId, Option<i32>>,
     /// The groups that steering asked for in this tick, which the next census lists.
     watched_groups: RefCell<Vec<Tag>>,
@@ -156,7 +156,7 @@ impl Crowd {
         }
         self.census.borrow_mut().take(self, &members, has_changed, step);
         if has_newcomers {
-            let mut floor = Floor::default();
+            let mut floor = SpawnSeparator::default();
             members.iter().filter(|member| !member.is_new()).for_each(|member| member.stand_on(&mut floor));
             members
                 .iter()
@@ -201,7 +201,7 @@ impl Crowd {
         for noise in self.noises.borrow_mut().drain(..) {
             // Ears are above the feet that the index knows.
             let radius = census.longest_hearing * noise.loudness + 3.0;
-            roster.fellows_near(noise.space, noise.position, radius, |fellow, _| {
+            roster.fellows_near(noise.world_id, noise.position, radius, |fellow, _| {
                 members[census.fellow_members[fellow]].hear(noise);
                 ControlFlow::Continue(())
             });
@@ -213,11 +213,11 @@ impl Crowd {
         self.members.borrow().iter().chain(self.newcomers.borrow().iter()).for_each(visit);
     }
 
-    pub fn has_member_in(&self, space: Space) -> bool {
+    pub fn has_member_in(&self, world_id: WorldId) -> bool {
         self.members
             .borrow()
             .iter()
-            .any(|member| member.outline().is_some_and(|outline| outline.fellow.space == space))
+            .any(|member| member.outline().is_some_and(|outline| outline.fellow.world_id == world_id))
     }
 
     pub fn raise_alarm(&self, zone: ObjectId, sighting: Sighting) {
@@ -244,8 +244,8 @@ impl Crowd {
             .get(multiplayer, || peer_id(&*Gd::<MultiplayerApi>::try_from_instance_id(multiplayer).ok()?))
     }
 
-    pub fn navmesh(&self, frame: &Frame) -> Option<(Rid, u32)> {
-        self.navmeshes.get(frame.space, || {
+    pub fn navmesh(&self, frame: &BodyNode) -> Option<(Rid, u32)> {
+        self.navmeshes.get(frame.world_id, || {
             let (server, node) = (NavigationServer3D::singleton(), &frame.node);
             let map = (node.is_instance_valid() && node.is_inside_tree())
                 .then(|| node.get_world_3d())??

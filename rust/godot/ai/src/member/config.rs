@@ -10,13 +10,13 @@ use karst_ai::{Annoyance, CharacterSettings, Perception, SenseSettings, Tag, Tem
 use super::Member;
 use crate::crowd::Names;
 use karst_godot_nav::NavGrid3D;
-use karst_scene::character::motion::Movement;
+use karst_movement::MovementMode;
 use karst_scene::watched::{Checks, Subscription};
 
 #[derive(Default)]
 pub struct Config {
     pub is_enabled: bool,
-    pub movement: Movement,
+    pub movement: MovementMode,
     /// The least seconds from one turn to the next.
     pub think_interval: f32,
     pub settings: CharacterSettings,

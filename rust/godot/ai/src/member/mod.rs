@@ -22,8 +22,8 @@ use godot::global::Error;
 use godot::prelude::*;
 use karst_ai::steering::Steerer;
 use karst_ai::{
-    Character, DEFAULT_TREE, Event, Fellow, Figure, Noise, ObjectId, Perception, Presence, Sighting, Tag,
-    Tree, Zone,
+    Character, DEFAULT_TREE, Event, Fellow, Noise, ObjectId, Perception, Presence, Sighting, Tag, Tree,
+    UprightCapsule, Zone,
 };
 pub use readout::Readout;
 use rustc_hash::FxHashMap;
@@ -34,8 +34,8 @@ use super::blackboard::KarstBlackboard;
 use super::crowd::{Crowd, KarstTicker};
 use super::sight_log::SightLog;
 use super::values::id_of;
-use karst_scene::character::frame::Frame;
-use karst_scene::character::motion::Gait;
+use karst_movement::MotorState;
+use karst_scene::character::body_node::BodyNode;
 use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::objects::{global_transform, in_editor};
@@ -72,7 +72,7 @@ impl Role {
 #[derive(Clone, Copy, Default)]
 pub struct Outline {
     pub fellow: Fellow,
-    pub figure: Figure,
+    pub capsule: UprightCapsule,
     pub team: Tag,
     pub target_group: Tag,
     pub hearing_range: f32,
@@ -83,8 +83,8 @@ pub struct Outline {
 
 impl Outline {
     pub fn presence(&self) -> Presence {
-        let Fellow { id, space, velocity, .. } = self.fellow;
-        Presence { id, space, figure: self.figure, velocity, team: self.team, ..Presence::default() }
+        let Fellow { id, world_id, velocity, .. } = self.fellow;
+        Presence { id, world_id, capsule: self.capsule, velocity, team: self.team, ..Presence::default() }
     }
 }
 
@@ -118,8 +118,8 @@ pub struct Member {
     is_busy: Cell<bool>,
     orders: Cell<Orders>,
     desired_velocity: Cell<Vec3>,
-    gait: Cell<Gait>,
-    frame: RefCell<Option<Frame>>,
+    gait: Cell<MotorState>,
+    frame: RefCell<Option<BodyNode>>,
     pub config: RefCell<Config>,
     pub character: Character,
     events: RefCell<Vec<Event>>,
@@ -362,14 +362,14 @@ impl Member {
 
     pub fn hear(&self, noise: Noise) {
         if let Some(outline) = self.listening() {
-            self.senses.borrow_mut().hear(noise, outline.figure.head());
+            self.senses.borrow_mut().hear(noise, outline.capsule.head());
         }
     }
 
     pub fn hear_alarm(&self, zone: &Zone, sighting: Sighting) {
         if self
             .listening()
-            .is_some_and(|outline| zone.contains(outline.fellow.space, outline.figure.middle()))
+            .is_some_and(|outline| zone.contains(outline.fellow.world_id, outline.capsule.middle()))
         {
             self.senses.borrow_mut().hear_alarm(sighting);
         }

@@ -85,7 +85,7 @@ impl Member {
             vdict! {
                 "sense" => contact.sense as i64,
                 "age" => senses.now() - contact.sensed_at,
-                "position" => contact.figure.feet.engine(),
+                "position" => contact.capsule.feet.engine(),
                 "velocity" => contact.velocity.engine(),
                 "predicted_position" => contact.predicted(senses.now()).feet.engine(),
                 "visible" => contact.is_visible,
@@ -126,7 +126,7 @@ impl Member {
             };
             self.senses.borrow().explain(body, other, &crowd.roster(), &mut world)
         })?;
-        let (mut occluder, mut point) = (Variant::nil(), other.figure.chest());
+        let (mut occluder, mut point) = (Variant::nil(), other.capsule.chest());
         let (reason, text) = match verdict {
             _ if self.sight_log.take_miss() => ("pending", "not looked at yet".to_owned()),
             Verdict::Seen => ("seen", "seen".to_owned()),
@@ -160,7 +160,7 @@ impl Member {
 
     pub fn debug_info(&self) -> VarDictionary {
         let (mut info, mut timers) = (VarDictionary::new(), Vec::new());
-        self.with_body(|_, body| info.set("feet", body.figure.feet.engine()));
+        self.with_body(|_, body| info.set("feet", body.capsule.feet.engine()));
         if self.role.thinks() {
             timers = self.character.timers();
             info.set("state", self.readout().state.name());
@@ -198,7 +198,8 @@ impl Member {
         let mut others: Vec<&Presence> =
             roster.members(Band::Everyone).filter(|other| other.id != body.id).collect();
         others.retain(|other| senses.settings.bands().any(|band| roster.is_in(band, other.id)));
-        others.sort_by(|a, b| a.figure.feet.distance(body.eye).total_cmp(&b.figure.feet.distance(body.eye)));
+        others
+            .sort_by(|a, b| a.capsule.feet.distance(body.eye).total_cmp(&b.capsule.feet.distance(body.eye)));
         let explained = others.iter().take(MAX_EXPLAINED).filter_map(|other| self.explain(&crowd, other));
         info.set("sight", &explained.map(|verdict| verdict.to_variant()).collect::<VarArray>());
     }

@@ -180,7 +180,7 @@ impl Member {
         let Some(node) = node.filter(|node| node.is_inside_tree()) else { return };
         let basis = node.get_global_transform().basis;
         let facing =
-            karst_ai::Intent::new(glam::Vec3::ZERO, Some(placement.forward), -basis.col_c().glam(), 4.0);
+            karst_ai::MoveIntent::new(glam::Vec3::ZERO, Some(placement.forward), -basis.col_c().glam(), 4.0);
         let basis = Basis::from_axis_angle(Vector3::UP, facing.turn) * basis;
         teleport(node.clone(), Transform3D::new(basis, placement.position.engine()));
         if let Ok(mut character) = node.try_cast::<CharacterBody3D>() {

@@ -82,16 +82,17 @@ impl Member {
 
     fn make_noise(&self, loudness: f32) {
         if let Some((crowd, outline)) = Crowd::current().zip(self.outline()) {
-            let (space, position, source) =
-                (outline.fellow.space, outline.fellow.position, Some(outline.fellow.id));
-            crowd.add_noise(Noise { space, position, loudness, source, is_footstep: false });
+            let (world_id, position, source) =
+                (outline.fellow.world_id, outline.fellow.position, Some(outline.fellow.id));
+            crowd.add_noise(Noise { world_id, position, loudness, source, is_footstep: false });
         }
     }
 
     fn raise_alarm(&self, zone: ObjectId, target: ObjectId) {
         let contact = self.senses.borrow().contact(target).copied();
         if let Some((crowd, contact)) = Crowd::current().zip(contact) {
-            crowd.raise_alarm(zone, Sighting { target, figure: contact.figure, velocity: contact.velocity });
+            crowd
+                .raise_alarm(zone, Sighting { target, capsule: contact.capsule, velocity: contact.velocity });
         }
         if let Some(zone) = object_of::<Object>(zone) {
             emit(&zone, "alarm_raised", vslice![node_variant(Some(target)), self.agent()]);

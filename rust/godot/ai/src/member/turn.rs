@@ -3,18 +3,19 @@
 use glam::Vec3;
 use godot::classes::{CharacterBody3D, PhysicsBody3D};
 use godot::prelude::*;
-use karst_ai::{Band, Body, Fellow, Figure, Intent, Situation, Tag};
+use karst_ai::{AgentBody, Band, Fellow, MoveIntent, Situation, Tag, UprightCapsule};
 use karst_base::derive_seed;
 
 use super::{Config, Member, Outline, Role};
 use crate::crowd::Crowd;
-use crate::placing::{self, Floor};
+use crate::placing;
 use crate::schedule::hour;
 use crate::values::{id_of, object_of};
 use crate::world::EngineWorld;
 use crate::{perception, steering};
-use karst_scene::character::frame::Frame;
-use karst_scene::character::motion::{Move, Movement};
+use karst_movement::{Motor, MovementMode, SpawnSeparator};
+use karst_scene::character::body_node::BodyNode;
+use karst_scene::character::motor::MotorNode;
 use karst_scene::convert::ToGlam;
 use karst_scene::objects::members_in_world_of;
 
@@ -38,7 +39,7 @@ impl Member {
         if is_stale {
             self.multiplayer.set(owner.get_multiplayer().map(|multiplayer| multiplayer.instance_id()));
             let agent = self.agent().and_then(|agent| agent.try_cast::<Node3D>().ok());
-            self.frame.replace(agent.or_else(|| owner.clone().try_cast().ok()).map(Frame::of));
+            self.frame.replace(agent.or_else(|| owner.clone().try_cast().ok()).map(BodyNode::new));
         }
         let own_id = self.multiplayer.get().and_then(|multiplayer| crowd.peer_id(multiplayer));
         if !self.config.borrow().is_enabled
@@ -55,7 +56,7 @@ impl Member {
             self.seed(&owner);
         }
         if is_check_due {
-            self.frame.borrow_mut().iter_mut().for_each(Frame::measure);
+            self.frame.borrow_mut().iter_mut().for_each(BodyNode::refresh);
         }
         let flies = self.config.borrow().flies();
         if self.flies.replace(flies) != flies && self.role == Role::Collector {
@@ -72,18 +73,18 @@ impl Member {
         self.character.reseed(derive_seed(self.config.borrow().seed as u64, &owner.get_path().to_string()));
     }
 
-    pub(super) fn body(&self, frame: &Frame) -> Option<(Body, Transform3D)> {
+    pub(super) fn body(&self, frame: &BodyNode) -> Option<(AgentBody, Transform3D)> {
         let transform = frame.node.get_global_transform();
-        let mut body = frame.body(transform, self.flies.get())?;
-        (body.bump, body.is_scripted) =
-            (self.gait.get().bump, self.config.borrow().movement == Movement::Manual);
+        let mut body = frame.body_at(transform, self.flies.get())?;
+        (body.wall_normal, body.is_scripted) =
+            (self.gait.get().wall_normal, self.config.borrow().movement == MovementMode::Manual);
         if self.role == Role::Perception {
             perception::place_eyes(&self.owner()?, frame, &mut body);
         }
         Some((body, transform))
     }
 
-    pub(super) fn with_body<T>(&self, work: impl FnOnce(&Frame, &Body) -> T) -> Option<T> {
+    pub(super) fn with_body<T>(&self, work: impl FnOnce(&BodyNode, &AgentBody) -> T) -> Option<T> {
         let frame = self.frame.borrow();
         let frame =
             frame.as_ref().filter(|frame| frame.node.is_instance_valid() && frame.node.is_inside_tree())?;
@@ -91,21 +92,21 @@ impl Member {
     }
 
     /// Tells the census where it is and what it looks for.
-    fn publish(&self, body: &Body, crowd: Option<&Crowd>) {
+    fn publish(&self, body: &AgentBody, crowd: Option<&Crowd>) {
         let (senses, radius) =
-            (self.senses.borrow(), if self.role == Role::Perception { 0.0 } else { body.figure.radius });
+            (self.senses.borrow(), if self.role == Role::Perception { 0.0 } else { body.capsule.radius });
         let (settings, flock) = (&senses.settings, self.config.borrow().flock);
         let velocity = self.desired_velocity.get();
         self.pulse.outline.set(Some(Outline {
             fellow: Fellow {
                 id: body.id,
-                space: body.space,
+                world_id: body.world_id,
                 position: body.position(),
                 velocity,
                 radius,
                 flock,
             },
-            figure: body.figure,
+            capsule: body.capsule,
             team: settings.team,
             target_group: settings.target_group,
             hearing_range: settings.hearing_range,
@@ -134,14 +135,14 @@ impl Member {
         }
     }
 
-    pub fn stand_on(&self, floor: &mut Floor) {
+    pub fn stand_on(&self, floor: &mut SpawnSeparator) {
         if let Some(outline) = self.outline().filter(|outline| outline.fellow.radius > 0.0) {
-            floor.add(outline.fellow.space, outline.figure);
+            floor.occupy(outline.fellow.world_id, outline.capsule);
         }
     }
 
     /// Before any character moves.
-    pub fn take_its_place(&self, crowd: &Crowd, floor: &mut Floor) {
+    pub fn take_its_place(&self, crowd: &Crowd, floor: &mut SpawnSeparator) {
         if !self.pulse.is_prepared.take() {
             return;
         }
@@ -149,20 +150,25 @@ impl Member {
         self.pulse.steady_for.set(f32::INFINITY);
         self.pulse.wake_in.set(f64::INFINITY);
         self.turns.set(0);
-        let moves = self.role == Role::Collector && self.config.borrow().movement != Movement::Manual;
+        let moves = self.role == Role::Collector && self.config.borrow().movement != MovementMode::Manual;
         let Some(outline) = self.outline().filter(|_| moves) else { return };
         self.with_body(|frame, body| {
             let (roster, passing) = (crowd.roster(), self.passing.borrow());
             let targets = roster
                 .members(Band::Group(outline.target_group))
-                .filter(|target| target.id != body.id && target.space == body.space);
+                .filter(|target| target.id != body.id && target.world_id == body.world_id);
             // A target that was lifted onto a terrain is where this one will be lifted to.
-            let level = |figure: Figure| Figure { feet: figure.feet.with_y(body.figure.feet.y), ..figure };
-            let targets =
-                targets.map(
-                    |target| if passing.contains(&target.id) { level(target.figure) } else { target.figure },
-                );
-            floor.step_clear(frame, body, &targets.collect::<Vec<_>>());
+            let level = |capsule: UprightCapsule| UprightCapsule {
+                feet: capsule.feet.with_y(body.capsule.feet.y),
+                ..capsule
+            };
+            let targets = targets.map(|target| {
+                if passing.contains(&target.id) { level(target.capsule) } else { target.capsule }
+            });
+            let offset = floor.place(&mut &*frame, body, &targets.collect::<Vec<_>>());
+            if offset != Vec3::ZERO {
+                placing::shift(frame, offset);
+            }
         });
     }
 
@@ -217,22 +223,26 @@ impl Member {
         let Some(intent) = self.character.carry_on(&config.settings, &body, &mut world, step) else {
             return false;
         };
-        self.carry_out(&config, Move { frame, body: &body, transform, intent, step, is_thorough: false });
+        self.carry_out(
+            &config,
+            MotorNode { body_node: frame, start: transform },
+            Motor { body: &body, intent, step, is_thorough: false },
+        );
         if let Some(mut outline) = self.outline() {
-            (outline.figure, outline.fellow.position, outline.fellow.velocity) =
-                (body.figure, body.position(), intent.velocity);
+            (outline.capsule, outline.fellow.position, outline.fellow.velocity) =
+                (body.capsule, body.position(), intent.velocity);
             self.pulse.outline.set(Some(outline));
         }
         true
     }
 
-    fn carry_out(&self, config: &Config, motion: Move) {
+    fn carry_out(&self, config: &Config, mut node: MotorNode, motion: Motor) {
         self.desired_velocity.set(motion.intent.velocity);
-        let gait = motion.apply(config.movement, self.gait.get());
+        let gait = motion.apply(&mut node, config.movement, self.gait.get());
         self.gait.set(gait);
         self.shared_readout.store_motion(gait.speed, motion.intent.velocity);
-        let needs_no_moving =
-            config.movement == Movement::Manual || gait.is_settled && motion.intent.velocity == Vec3::ZERO;
+        let needs_no_moving = config.movement == MovementMode::Manual
+            || gait.is_settled && motion.intent.velocity == Vec3::ZERO;
         let steady_for =
             if needs_no_moving { self.character.steady_time(motion.body, motion.intent) } else { 0.0 };
         self.pulse.steady_for.set(steady_for);
@@ -241,7 +251,7 @@ impl Member {
     fn take_turn(&self, crowd: &Crowd, step: f32) -> u32 {
         let (frame, config, senses) = (self.frame.borrow(), self.config.borrow(), self.senses());
         let (frame, roster, elapsed) = (frame.as_ref(), crowd.roster(), self.pulse.unthought.take());
-        let moves = self.role != Role::Perception && config.movement != Movement::Manual;
+        let moves = self.role != Role::Perception && config.movement != MovementMode::Manual;
         frame.filter(|_| moves).inspect(|frame| self.get_clear(frame));
         self.turns.set(self.turns.get().wrapping_add(1).max(1));
         let placed = frame.and_then(|frame| self.body(frame));
@@ -257,7 +267,7 @@ impl Member {
             self.complain("its tree has tasks that move, but its parent is no Node3D".into());
         }
         let mut world = EngineWorld { member: self, config: &config, frame, crowd: Some(crowd), rays: 0 };
-        let (mut intent, mut wake_in) = (Intent::default(), f64::INFINITY);
+        let (mut intent, mut wake_in) = (MoveIntent::default(), f64::INFINITY);
         if let Some(body) = body.filter(|_| self.role.looks()) {
             for other in self.sight_log.begin_turn().into_iter().filter_map(object_of) {
                 self.explain_sight(&other);
@@ -286,7 +296,8 @@ impl Member {
             if self.role != Role::Perception {
                 self.carry_out(
                     &config,
-                    Move { frame, body: &body, transform, intent, step, is_thorough: true },
+                    MotorNode { body_node: frame, start: transform },
+                    Motor { body: &body, intent, step, is_thorough: true },
                 );
             }
             self.publish(&body, Some(crowd));
@@ -295,7 +306,7 @@ impl Member {
     }
 
     /// Out of the ground, and colliding again with targets that it has stepped clear of.
-    fn get_clear(&self, frame: &Frame) {
+    fn get_clear(&self, frame: &BodyNode) {
         let Some(character) = &frame.character else { return };
         let is_new_land = self.may_be_buried.take();
         if is_new_land || !self.gait.get().is_settled && character.get_velocity().y < PLUNGE {

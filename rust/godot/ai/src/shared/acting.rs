@@ -303,7 +303,7 @@ macro_rules! acting {
                     checks.number(setting, name, value, range);
                 }
                 checks.choice(&mut settings.patrol_order, "patrol_order", *self.patrol_order, &[Loop, BackAndForth, Random]);
-                checks.choice(&mut config.movement, "movement_mode", *self.movement_mode, &karst_scene::character::motion::Movement::ALL);
+                checks.choice(&mut config.movement, "movement_mode", *self.movement_mode, &karst_movement::MovementMode::ALL);
                 settings.avoids_others = *self.avoidance_enabled;
                 (config.grid, config.route, config.seed) = (self.grid, self.route, *self.seed);
                 config.navigation_layers = *self.navigation_layers as u32;

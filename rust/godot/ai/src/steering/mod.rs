@@ -12,7 +12,7 @@ pub use urges::steer;
 
 use self::behavior::KarstSteeringBehavior;
 use super::member::{Membership, Reading, Role};
-use karst_scene::character::motion::Movement;
+use karst_movement::MovementMode;
 use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{Checks, SPEEDS, Watched, WatchedArray};
@@ -246,7 +246,7 @@ impl KarstSteering {
     fn read(&self, Reading { config, checks, names, .. }: &mut Reading) {
         (config.is_enabled, config.flies, config.seed) = (*self.enabled, *self.flying, *self.seed);
         config.flock = names.tag(&self.flock);
-        checks.choice(&mut config.movement, "movement_mode", *self.movement_mode, &Movement::ALL);
+        checks.choice(&mut config.movement, "movement_mode", *self.movement_mode, &MovementMode::ALL);
     }
 
     fn read_limits(&self, limits: &mut Limits, checks: &mut Checks) {

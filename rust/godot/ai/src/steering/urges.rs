@@ -3,7 +3,7 @@
 use glam::Vec3;
 use godot::prelude::*;
 use karst_ai::steering::{Behavior, BehaviorKind, MAX_BEHAVIORS, Mover, Surroundings, Urge};
-use karst_ai::{Body, Intent};
+use karst_ai::{AgentBody, MoveIntent};
 
 use super::KarstSteering;
 use crate::member::Member;
@@ -14,8 +14,8 @@ use karst_scene::watched::Checks;
 /// Faster than this, in metres a second, a target was put there and did not run.
 const TELEPORT_SPEED: f32 = 200.0;
 
-pub fn steer(member: &Member, body: &Body, world: &mut EngineWorld, step: f32) -> Intent {
-    let Some((owner, crowd)) = member.owner().zip(world.crowd) else { return Intent::default() };
+pub fn steer(member: &Member, body: &AgentBody, world: &mut EngineWorld, step: f32) -> MoveIntent {
+    let Some((owner, crowd)) = member.owner().zip(world.crowd) else { return MoveIntent::default() };
     let mut node = owner.cast::<KarstSteering>();
     let node = &mut *node.bind_mut();
     let (mut checks, mut limits) = (Checks::default(), node.limits);
@@ -41,7 +41,7 @@ pub fn steer(member: &Member, body: &Body, world: &mut EngineWorld, step: f32) -
     } else {
         0.0
     };
-    Intent::new(steerer.velocity, None, body.forward, most)
+    MoveIntent::new(steerer.velocity, None, body.forward, most)
 }
 
 impl KarstSteering {
@@ -64,7 +64,7 @@ impl KarstSteering {
         *last
     }
 
-    fn gather_urges(&mut self, body: &Body, world: &EngineWorld, step: f32, checks: &mut Checks) {
+    fn gather_urges(&mut self, body: &AgentBody, world: &EngineWorld, step: f32, checks: &mut Checks) {
         let [followed, other] = [0, 1].map(|slot| self.follow_target(slot, step));
         // A target that was freed leaves nothing to go to. It must not send it to the origin.
         let point = Some(Mover::at(self.target_position.glam()))
@@ -95,9 +95,10 @@ impl KarstSteering {
             }
             let (band, roster) = (crowd.watch_group(&resource.group), crowd.roster());
             let members =
-                roster.members(band).filter(|other| other.id != body.id && other.space == body.space);
-            let movers = members.map(|other| Mover { position: other.figure.feet, velocity: other.velocity });
-            let distance = |mover: &Mover| body.way_to(mover.position).length();
+                roster.members(band).filter(|other| other.id != body.id && other.world_id == body.world_id);
+            let movers =
+                members.map(|other| Mover { position: other.capsule.feet, velocity: other.velocity });
+            let distance = |mover: &Mover| body.offset_to(mover.position).length();
             if matches!(behavior.kind, BehaviorKind::Attraction | BehaviorKind::Repulsion) {
                 movers
                     .filter(|mover| distance(mover) < behavior.distance)

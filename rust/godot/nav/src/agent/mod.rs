@@ -6,14 +6,14 @@ mod trip;
 use godot::classes::CharacterBody3D;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
-use karst_ai::PathFollower;
+use karst_movement::{MotorState, PathFollower};
 use karst_nav::Status;
 
 use self::membership::Membership;
 use self::trip::Journey;
 use super::NavGrid3D;
 use super::path::{KarstPath, Refusal};
-use karst_scene::character::motion::{Gait, drive};
+use karst_scene::character::motor::move_character;
 use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::objects::{in_editor, set_ticking};
 use karst_scene::threads::{Guarded, threads};
@@ -56,7 +56,7 @@ pub struct KarstNavAgent {
     grid: Option<InstanceId>,
     journey: Journey,
     membership: Membership,
-    gait: Gait,
+    motor_state: MotorState,
     base: Base<Node>,
 }
 
@@ -144,12 +144,12 @@ impl KarstNavAgent {
         else {
             return;
         };
-        let (position, gait) = (parent.get_global_position().glam(), this.bind().gait);
+        let (position, motor_state) = (parent.get_global_position().glam(), this.bind().motor_state);
         match parent.clone().try_cast::<CharacterBody3D>() {
             Ok(character) => {
                 let walks = this.bind().find_grid(position).is_some_and(|grid| grid.bind().is_for_walking());
-                let gait = drive(character, velocity, !walks, gait, step);
-                this.bind_mut().gait = gait;
+                let motor_state = move_character(character, velocity, !walks, motor_state, step);
+                this.bind_mut().motor_state = motor_state;
             }
             Err(_) => {
                 let ordered = this.bind().membership.order.map(|order| order.aim.y as f32 - position.y);

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use godot::prelude::*;
-use karst_ai::PathFollower;
+use karst_movement::PathFollower;
 use karst_nav::{Onward, Route, Status};
 
 use super::KarstNavAgent;
@@ -34,7 +34,7 @@ impl Trip {
     }
 
     fn is_within(&self, distance: f32, from: Vec3, to: Vec3) -> bool {
-        self.follower.way(from, to).length() <= distance
+        self.follower.offset(from, to).length() <= distance
     }
 }
 
@@ -64,7 +64,7 @@ impl Journey {
         else {
             return 0.0;
         };
-        (next.y - position.y) * shift.length() / trip.follower.way(position, next).length().max(1e-6)
+        (next.y - position.y) * shift.length() / trip.follower.offset(position, next).length().max(1e-6)
             - shift.y
     }
 
@@ -222,7 +222,8 @@ impl KarstNavAgent {
     fn keep(&mut self, mut trip: Trip, grid: &mut Gd<NavGrid3D>, position: Vec3) -> Option<Trip> {
         let slack = if trip.route().is_some() { TARGET_SLACK * position.distance(trip.target) } else { 0.0 };
         let is_same_target = trip.target.distance(self.target_position.glam()) <= slack;
-        let has_strayed = trip.follower.straying(position) > (self.path_max_distance as f32).max(0.1);
+        let has_strayed =
+            trip.follower.distance_from_path(position) > (self.path_max_distance as f32).max(0.1);
         let has_box_moved = trip.box_position.is_some_and(|position| position != grid.get_global_position());
         // A refusal is cheap to ask about again, and its cause may have been put right.
         if !is_same_target || has_strayed || has_box_moved || trip.answer.is_err() {

@@ -1,5 +1,6 @@
-//! Measuring and moving the node of a character or of a navigation agent.
+//! Measures and moves the node of a character or of a navigation agent.
 
-pub mod figure;
-pub mod frame;
-pub mod motion;
+pub mod body_node;
+pub mod bounds;
+pub mod motor;
+pub mod ray_probe;

@@ -1,15 +1,14 @@
-//! Going from point to point of a path. The collector and `KarstNavAgent` share this.
+//! Goes from point to point of a path. Characters and `KarstNavAgent` share this.
 
 use glam::Vec3;
 
-/// Someone who overshot a point has passed it only if they were this near the line to it, in metres.
-const LANE: f32 = 0.3;
+/// A body that overshot a point has passed it only if it is this near to the line of that leg.
+const MAX_OVERSHOOT_OFFSET: f32 = 0.3;
 
 #[derive(Clone, Debug, Default)]
 pub struct PathFollower {
     points: Vec<Vec3>,
     next: usize,
-    /// For a walker, height does not count.
     walks: bool,
 }
 
@@ -30,16 +29,17 @@ impl PathFollower {
         &self.points[self.next..]
     }
 
-    pub fn way(&self, from: Vec3, to: Vec3) -> Vec3 {
+    /// Returns the vector between two points. For a walker, height does not count.
+    pub fn offset(&self, from: Vec3, to: Vec3) -> Vec3 {
         if self.walks { (to - from).with_y(0.0) } else { to - from }
     }
 
     /// Moves on past the points that `position` is within `tolerance` of, or has overshot.
     pub fn advance(&mut self, position: Vec3, tolerance: f32) {
         while let Some(&point) = self.remaining().first() {
-            let (leg, past) =
-                (self.way(self.points[self.next.saturating_sub(1)], point), self.way(point, position));
-            let has_overshot = leg.dot(past) > 0.0 && past.reject_from(leg).length() <= LANE;
+            let leg = self.offset(self.points[self.next.saturating_sub(1)], point);
+            let past = self.offset(point, position);
+            let has_overshot = leg.dot(past) > 0.0 && past.reject_from(leg).length() <= MAX_OVERSHOOT_OFFSET;
             if past.length() > tolerance && !has_overshot {
                 return;
             }
@@ -47,19 +47,19 @@ impl PathFollower {
         }
     }
 
-    /// How far `position` is from the current leg.
-    pub fn straying(&self, position: Vec3) -> f32 {
+    /// Returns how far `position` is from the current leg.
+    pub fn distance_from_path(&self, position: Vec3) -> f32 {
         let Some(&point) = self.remaining().first() else { return 0.0 };
-        let (leg, past) =
-            (self.way(point, self.points[self.next.saturating_sub(1)]), self.way(point, position));
+        let leg = self.offset(point, self.points[self.next.saturating_sub(1)]);
+        let past = self.offset(point, position);
         let along =
             if leg == Vec3::ZERO { 0.0 } else { (past.dot(leg) / leg.length_squared()).clamp(0.0, 1.0) };
         past.distance(leg * along)
     }
 
-    /// Toward the next point. Held for `step` seconds, it lands on that point rather than beyond it.
+    /// Returns the velocity toward the next point. Held for `step` seconds, it lands on that point rather than beyond it.
     pub fn velocity(&self, position: Vec3, speed: f32, step: f32) -> Option<Vec3> {
-        Some((self.way(position, *self.remaining().first()?) / step).clamp_length_max(speed))
+        Some((self.offset(position, *self.remaining().first()?) / step).clamp_length_max(speed))
     }
 }
 
@@ -73,7 +73,8 @@ mod tests {
     #[test]
     fn at_any_speed_and_tick_rate_it_lands_on_every_corner() {
         for (speed, step) in [(20.0, 0.1), (20.0, 1.0 / 60.0), (0.5, 0.1)] {
-            let (mut follower, mut visited) = (PathFollower::new(CORNERS.into(), false), vec![Vec3::ZERO]);
+            let mut follower = PathFollower::new(CORNERS.into(), false);
+            let mut visited = vec![Vec3::ZERO];
             follower.advance(Vec3::ZERO, 1e-3);
             while let Some(velocity) = follower.velocity(visited[visited.len() - 1], speed, step) {
                 assert!(velocity.length() <= speed * 1.001 && visited.len() < 999);

@@ -1,0 +1,126 @@
+//! Lets the character motor of `karst-movement` move a node.
+
+use glam::Vec3;
+use godot::classes::character_body_3d::MotionMode;
+use godot::classes::{CharacterBody3D, KinematicCollision3D, RigidBody3D};
+use godot::prelude::*;
+use karst_movement::{
+    KinematicBody, Motor, MotorState, MovableNode, MoveIntent, MovementMode, RayCaster, RayHit,
+};
+
+use super::body_node::BodyNode;
+use crate::convert::{ToEngine, ToGlam};
+
+pub const UNFROZEN_RIGID_BODY_WARNING: &str = "Its parent is a RigidBody3D, which would tumble. Freeze it, or set movement_mode to Manual and apply desired_velocity yourself.";
+
+pub fn is_unfrozen_rigid_body(node: &Gd<Node>) -> bool {
+    node.clone().try_cast::<RigidBody3D>().is_ok_and(|body| !body.is_freeze_enabled())
+}
+
+/// Moves any character for one tick, as a collector moves itself.
+pub fn move_character(
+    character: Gd<CharacterBody3D>,
+    velocity: Vec3,
+    flies: bool,
+    previous: MotorState,
+    step: f32,
+) -> MotorState {
+    let start = character.get_global_transform();
+    let body_node = BodyNode::new(character.upcast());
+    let Some(body) = body_node.body_at(start, flies) else { return previous };
+    let motor = Motor { body: &body, intent: MoveIntent { velocity, turn: 0.0 }, step, is_thorough: true };
+    motor.apply(&mut MotorNode { body_node: &body_node, start }, MovementMode::Physics, previous)
+}
+
+/// A node for the length of one move.
+pub struct MotorNode<'a> {
+    pub body_node: &'a BodyNode,
+    /// The global transform from which the motor's body was measured.
+    pub start: Transform3D,
+}
+
+impl RayCaster for MotorNode<'_> {
+    #[inline]
+    fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
+        self.body_node.cast_ray(from, to)
+    }
+}
+
+impl MovableNode for MotorNode<'_> {
+    type Kinematic = EngineKinematicBody;
+
+    #[inline]
+    fn kinematic_body(&self) -> Option<EngineKinematicBody> {
+        self.body_node.character.clone().map(EngineKinematicBody)
+    }
+
+    fn turn_and_translate(&mut self, turn: f32, offset: Vec3) {
+        let mut transform = self.start.translated(offset.engine());
+        if turn != 0.0 {
+            transform.basis = Basis::from_axis_angle(Vector3::UP, turn) * transform.basis;
+        }
+        self.body_node.node.clone().set_global_transform(transform);
+    }
+
+    fn restore_position(&mut self) {
+        self.body_node.node.clone().set_global_position(self.start.origin);
+    }
+}
+
+pub struct EngineKinematicBody(Gd<CharacterBody3D>);
+
+impl KinematicBody for EngineKinematicBody {
+    fn velocity(&self) -> Vec3 {
+        self.0.get_velocity().glam()
+    }
+
+    fn set_velocity(&mut self, velocity: Vec3) {
+        self.0.set_velocity(velocity.engine());
+    }
+
+    fn gravity(&self) -> f32 {
+        self.0.get_gravity().y
+    }
+
+    fn set_flying(&mut self, flies: bool) {
+        self.0.set_motion_mode(if flies { MotionMode::FLOATING } else { MotionMode::GROUNDED });
+    }
+
+    fn move_and_slide(&mut self) {
+        self.0.move_and_slide();
+    }
+
+    fn snap_to_floor(&mut self, min_reach: f32) {
+        let own_length = self.0.get_floor_snap_length();
+        self.0.set_floor_snap_length(own_length.max(min_reach));
+        self.0.apply_floor_snap();
+        self.0.set_floor_snap_length(own_length);
+    }
+
+    fn real_velocity(&self) -> Vec3 {
+        self.0.get_real_velocity().glam()
+    }
+
+    fn is_on_floor(&self) -> bool {
+        self.0.is_on_floor()
+    }
+
+    fn wall_normal(&self) -> Option<Vec3> {
+        self.0.is_on_wall().then(|| self.0.get_wall_normal().glam())
+    }
+
+    fn has_hit_a_character(&mut self) -> bool {
+        (0..self.0.get_slide_collision_count())
+            .any(|index| self.0.get_slide_collision(index).and_then(character_in).is_some())
+    }
+
+    fn character_underfoot(&mut self) -> Option<Vec3> {
+        let collision =
+            self.0.get_last_slide_collision().filter(|collision| collision.get_normal().y > 0.5)?;
+        Some(character_in(collision)?.get_global_position().glam())
+    }
+}
+
+fn character_in(collision: Gd<KinematicCollision3D>) -> Option<Gd<CharacterBody3D>> {
+    collision.get_collider()?.try_cast().ok()
+}
