@@ -1,4 +1,5 @@
-//! Each format that Karst reads: samples of it, and a function that opens one, uses it, and panics if a promise is broken.
+//! The file formats that Karst reads. Each has sample files, and a function that parses a file, uses the
+//! result, and panics if an invariant does not hold.
 
 mod characters;
 mod levels;
@@ -9,7 +10,7 @@ mod terrain;
 pub struct Format {
     pub name: &'static str,
     pub samples: fn() -> Vec<Vec<u8>>,
-    /// `None` if it is refused.
+    /// Returns `None` if the parser rejects the input.
     pub open: fn(&[u8]) -> Option<()>,
 }
 

@@ -1,4 +1,5 @@
-//! libFuzzer on the format that `KARST_FORMAT` names, with its corpus as the last argument. Without a name, it lists them.
+//! Runs libFuzzer on the format that `KARST_FORMAT` names. The last argument is the corpus folder. If the
+//! variable names no format, the program lists the formats.
 
 #![no_main]
 
@@ -12,7 +13,9 @@ static CHOSEN: OnceLock<&Format> = OnceLock::new();
 fn choose() -> &'static Format {
     let name = std::env::var("KARST_FORMAT").unwrap_or_default();
     let Some(format) = FORMATS.iter().find(|format| format.name == name) else {
-        FORMATS.iter().for_each(|format| println!("{}", format.name));
+        for format in FORMATS.iter() {
+            println!("{}", format.name);
+        }
         std::process::exit(0);
     };
     if let Some(corpus) = std::env::args_os().next_back().map(PathBuf::from).filter(|last| last.is_dir()) {

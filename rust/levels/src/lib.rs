@@ -1,6 +1,8 @@
-//! Roguelike levels without an engine. Each generator keeps its randomness inside rules, and can check what it has made.
+//! Roguelike levels, loot and text, with no dependency on the engine.
+//!
+//! A generator checks its settings when it is constructed, and is deterministic from then on. Each level
+//! generator implements [`LevelGenerator`], through which any range of seeds can be checked against its rules.
 
-mod dice;
 pub mod director;
 pub mod dungeon;
 pub mod grammar;
@@ -9,11 +11,11 @@ pub mod loot;
 pub mod markov;
 mod named;
 pub mod platform;
-mod rows;
+mod progression;
+mod random;
+mod seed_check;
+mod template_text;
 
-pub use grid::{Grid, SIDES};
-
-/// The cause that goes with the first rule that does not hold.
-fn first_broken(rules: impl IntoIterator<Item = (bool, &'static str)>) -> Option<&'static str> {
-    rules.into_iter().find(|(holds, _)| !holds).map(|(_, cause)| cause)
-}
+pub use self::grid::{Grid2D, SIDES, side_mask, sides_in};
+pub use self::random::DrawCounter;
+pub use self::seed_check::{LevelGenerator, LevelStats, SeedReport};

@@ -1,19 +1,20 @@
 //! Markov chains over the letters or the words of a designer's examples.
 //!
-//! Nothing is drawn and thrown away. Each step is weighed by the chance that it can still end within the lengths, and
-//! as something new, so a draw never fails and settings that allow nothing are known at once.
+//! There is no rejection sampling. Each step is weighted by the probability that the result can still end
+//! within the allowed lengths without copying an example. A draw therefore never fails, and settings that
+//! allow no result are detected when the chain is built.
 
 use std::collections::BTreeMap;
 
 use karst_base::{SettingError, Stream, check_range};
 use serde::Deserialize;
 
-use crate::dice::weighted;
+use crate::random::choose_weighted;
 
 const MAX_UNITS: usize = 500_000;
 const MAX_TABLE: usize = 1 << 23;
-/// It pads the start, and follows the end.
-const EDGE: u32 = 0;
+/// This unit pads the start of each example and follows its end.
+const BOUNDARY: u32 = 0;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 pub enum Unit {
@@ -27,7 +28,7 @@ pub enum Unit {
 pub struct ChainSettings {
     pub examples: Vec<String>,
     pub unit: Unit,
-    /// How many units the next one depends on.
+    /// The number of preceding units that the next one depends on.
     pub order: i64,
     pub min_length: i64,
     pub max_length: i64,
@@ -48,35 +49,36 @@ impl Default for ChainSettings {
 }
 
 #[derive(Clone, Copy)]
-struct Link {
+struct Transition {
     unit: u32,
     state: usize,
-    share: f64,
+    probability: f64,
 }
 
-/// The start of some examples.
+/// A node in the trie of the examples.
 #[derive(Default)]
 struct Prefix {
     state: usize,
     length: usize,
-    /// By the next unit. One that leads by `EDGE` is a whole example.
-    longer: BTreeMap<u32, usize>,
-    chance: f64,
+    /// The child nodes, by their next unit. A child under `BOUNDARY` marks a complete example.
+    children: BTreeMap<u32, usize>,
+    /// The probability of a valid ending from here.
+    end_probability: f64,
 }
 
 pub struct Chain {
     pub unit: Unit,
     texts: Vec<String>,
-    /// From each state, which stands for the last `order` units.
-    links: Vec<Vec<Link>>,
+    /// The transitions out of each state. A state stands for the last `order` units.
+    transitions: Vec<Vec<Transition>>,
     min_length: usize,
-    /// By length so far and state, the chance of ending within the lengths.
-    chances: Vec<Vec<f64>>,
-    /// Empty if copies are allowed.
+    /// The probability of ending within the allowed lengths, indexed by the length so far and then by state.
+    end_probabilities: Vec<Vec<f64>>,
+    /// The trie is empty if copies are allowed.
     prefixes: Vec<Prefix>,
 }
 
-/// A letter keeps the accents that follow it.
+/// Splits an example into units. A letter keeps the combining marks that follow it.
 fn split(example: &str, unit: Unit) -> Vec<&str> {
     if unit == Unit::Words {
         return example.split_whitespace().collect();
@@ -86,7 +88,8 @@ fn split(example: &str, unit: Unit) -> Vec<&str> {
     starts.clone().zip(starts.skip(1).chain([example.len()])).map(|(from, to)| &example[from..to]).collect()
 }
 
-fn number_of<K: Ord>(known: &mut BTreeMap<K, usize>, key: K) -> usize {
+/// Returns a key's index, and gives a new key the next one.
+fn intern<K: Ord>(known: &mut BTreeMap<K, usize>, key: K) -> usize {
     let next = known.len();
     *known.entry(key).or_insert(next)
 }
@@ -101,53 +104,70 @@ impl Chain {
         check_range("the number of examples", examples.len(), 1..=MAX_UNITS)?;
         check_range("the length of all examples", examples.iter().map(Vec::len).sum(), 1..=MAX_UNITS)?;
 
-        let (mut units, mut states) = (BTreeMap::from([("", 0)]), BTreeMap::from([([EDGE; 8], 0)]));
-        let (mut counts, mut prefixes) = (BTreeMap::new(), vec![Prefix::default()]);
+        let mut units = BTreeMap::from([("", 0)]);
+        let mut states = BTreeMap::from([([BOUNDARY; 8], 0)]);
+        let mut counts = BTreeMap::new();
+        let mut prefixes = vec![Prefix::default()];
         for example in examples {
-            let (mut recent, mut state, mut prefix) = ([EDGE; 8], 0, 0);
+            let mut recent = [BOUNDARY; 8];
+            let mut state = 0;
+            let mut prefix = 0;
             for text in example.into_iter().chain([""]) {
-                let unit = number_of(&mut units, text) as u32;
+                let unit = intern(&mut units, text) as u32;
                 recent[..order].rotate_left(1);
                 recent[order - 1] = unit;
-                let (next, fresh, length) =
-                    (number_of(&mut states, recent), prefixes.len(), prefixes[prefix].length + 1);
+                let next = intern(&mut states, recent);
+                let new_prefix = prefixes.len();
+                let length = prefixes[prefix].length + 1;
                 *counts.entry((state, unit, next)).or_insert(0.0) += 1.0;
-                (state, prefix) = (next, *prefixes[prefix].longer.entry(unit).or_insert(fresh));
-                prefixes.extend((prefix == fresh).then(|| Prefix { state, length, ..Prefix::default() }));
+                state = next;
+                prefix = *prefixes[prefix].children.entry(unit).or_insert(new_prefix);
+                if prefix == new_prefix {
+                    prefixes.push(Prefix { state, length, ..Prefix::default() });
+                }
             }
         }
         check_range("max_length times the number of states", max_length * states.len(), 0..=MAX_TABLE)?;
-        let (mut links, mut texts) = (vec![Vec::new(); states.len()], vec![String::new(); units.len()]);
-        units.into_iter().for_each(|(text, unit)| texts[unit] = text.into());
-        counts
-            .into_iter()
-            .for_each(|((from, unit, state), share)| links[from].push(Link { unit, state, share }));
-        for all in &mut links {
-            let total: f64 = all.iter().map(|link| link.share).sum();
-            all.iter_mut().for_each(|link| link.share /= total);
+        let mut transitions = vec![Vec::new(); states.len()];
+        let mut texts = vec![String::new(); units.len()];
+        for (text, unit) in units {
+            texts[unit] = text.into();
         }
-        prefixes.retain(|_| !settings.allows_copies);
-        let chances = vec![Vec::new(); max_length + 1];
-        let mut chain = Self { unit: settings.unit, texts, links, min_length, chances, prefixes };
-        chain.weigh().map(|()| chain)
+        for ((from, unit, state), probability) in counts {
+            transitions[from].push(Transition { unit, state, probability });
+        }
+        for outgoing in &mut transitions {
+            let total: f64 = outgoing.iter().map(|transition| transition.probability).sum();
+            for transition in outgoing {
+                transition.probability /= total;
+            }
+        }
+        if settings.allows_copies {
+            prefixes.clear();
+        }
+        let end_probabilities = vec![Vec::new(); max_length + 1];
+        let mut chain =
+            Self { unit: settings.unit, texts, transitions, min_length, end_probabilities, prefixes };
+        chain.compute_end_probabilities()?;
+        Ok(chain)
     }
 
-    fn weigh(&mut self) -> Result<(), SettingError> {
-        let max_length = self.chances.len() - 1;
+    fn compute_end_probabilities(&mut self) -> Result<(), SettingError> {
+        let max_length = self.end_probabilities.len() - 1;
         for length in (0..=max_length).rev() {
             let chance = |state| self.options(state, length, None).map(|option| option.1).sum();
-            self.chances[length] = (0..self.links.len()).map(chance).collect();
+            self.end_probabilities[length] = (0..self.transitions.len()).map(chance).collect();
         }
         for index in (0..self.prefixes.len()).rev() {
             let Prefix { state, length, .. } = self.prefixes[index];
-            self.prefixes[index].chance =
+            self.prefixes[index].end_probability =
                 self.options(state, length, Some(index)).map(|option| option.1).sum();
         }
         let cause = match self.prefixes.first() {
-            _ if self.chances[0][0] == 0.0 => {
+            _ if self.end_probabilities[0][0] == 0.0 => {
                 "nothing; give each example a line of its own, or widen min_length and max_length"
             }
-            Some(start) if start.chance == 0.0 => {
+            Some(start) if start.end_probability == 0.0 => {
                 "only copies of the examples; lower order, add examples or set allows_copies"
             }
             _ => return Ok(()),
@@ -158,36 +178,45 @@ impl Chain {
         )))
     }
 
-    /// Each link with the prefix that it leads to, and its chance of being taken and of ending well.
+    /// Returns each transition, the prefix that it leads to, and the probability that it is taken and leads
+    /// to a valid ending.
     fn options(
         &self,
         state: usize,
         length: usize,
         prefix: Option<usize>,
-    ) -> impl Iterator<Item = ((Link, Option<usize>), f64)> + Clone {
-        self.links[state].iter().map(move |&link| {
-            let longer = prefix.and_then(|prefix| self.prefixes[prefix].longer.get(&link.unit).copied());
-            let chance = match (link.unit, longer) {
-                (EDGE, None) => f64::from((self.min_length..self.chances.len()).contains(&length)),
-                (EDGE, Some(_)) => 0.0,
-                (_, Some(longer)) => self.prefixes[longer].chance,
-                (_, None) => self.chances.get(length + 1).map_or(0.0, |chances| chances[link.state]),
+    ) -> impl Iterator<Item = ((Transition, Option<usize>), f64)> + Clone {
+        self.transitions[state].iter().map(move |&transition| {
+            let child =
+                prefix.and_then(|prefix| self.prefixes[prefix].children.get(&transition.unit).copied());
+            let chance = match (transition.unit, child) {
+                (BOUNDARY, None) => {
+                    f64::from((self.min_length..self.end_probabilities.len()).contains(&length))
+                }
+                (BOUNDARY, Some(_)) => 0.0,
+                (_, Some(child)) => self.prefixes[child].end_probability,
+                (_, None) => {
+                    self.end_probabilities.get(length + 1).map_or(0.0, |by_state| by_state[transition.state])
+                }
             };
-            ((link, longer), link.share * chance)
+            ((transition, child), transition.probability * chance)
         })
     }
 
     pub fn units(&self, random: &mut Stream) -> Vec<&str> {
-        let (mut made, mut state, mut prefix) = (Vec::new(), 0, self.prefixes.first().map(|_| 0));
+        let mut units = Vec::new();
+        let mut state = 0;
+        let mut prefix = self.prefixes.first().map(|_| 0);
         loop {
-            let options = self.options(state, made.len(), prefix);
+            let options = self.options(state, units.len(), prefix);
             let total: f64 = options.clone().map(|option| option.1).sum();
-            match weighted(random, options.map(|(option, chance)| (option, (chance / total) as f32))) {
-                Some((link, longer)) if link.unit != EDGE => {
-                    made.push(self.texts[link.unit as usize].as_str());
-                    (state, prefix) = (link.state, longer);
+            match choose_weighted(random, options.map(|(option, chance)| (option, (chance / total) as f32))) {
+                Some((transition, child)) if transition.unit != BOUNDARY => {
+                    units.push(self.texts[transition.unit as usize].as_str());
+                    state = transition.state;
+                    prefix = child;
                 }
-                _ => return made,
+                _ => return units,
             }
         }
     }

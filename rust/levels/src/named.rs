@@ -1,4 +1,4 @@
-//! Things that a file gives names to.
+//! Maps of named entries in RON files, and the error for an unknown name.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -6,19 +6,20 @@ use std::fmt;
 use karst_base::Unparsed;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 
-const MOST_LISTED: usize = 30;
+const MAX_LISTED: usize = 30;
 
-/// A RON map in the file's order. A name that is there twice is an error, since one would be lost.
+/// A RON map that keeps the file's order. A duplicate name is an error, since one of the two entries would be
+/// lost.
 #[derive(Default)]
-pub struct Named<'a>(pub Vec<(String, Unparsed<'a>)>);
+pub struct NamedMap<'a>(pub Vec<(String, Unparsed<'a>)>);
 
-impl<'de: 'a, 'a> Deserialize<'de> for Named<'a> {
+impl<'de: 'a, 'a> Deserialize<'de> for NamedMap<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self::default())
     }
 }
 
-impl<'de: 'a, 'a> Visitor<'de> for Named<'a> {
+impl<'de: 'a, 'a> Visitor<'de> for NamedMap<'a> {
     type Value = Self;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -39,8 +40,10 @@ impl<'de: 'a, 'a> Visitor<'de> for Named<'a> {
 
 pub fn unknown_name(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut known: Vec<_> =
-        known.into_iter().take(MOST_LISTED + 1).map(|name| name.as_ref().to_owned()).collect();
-    known.iter_mut().skip(MOST_LISTED).for_each(|last| *last = "…".into());
+        known.into_iter().take(MAX_LISTED + 1).map(|name| name.as_ref().to_owned()).collect();
+    if let Some(overflow) = known.get_mut(MAX_LISTED) {
+        *overflow = "…".into();
+    }
     let known = if known.is_empty() { "none".into() } else { known.join(", ") };
     format!("there is no {kind} \"{name}\"; there are {known}")
 }

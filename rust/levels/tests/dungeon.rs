@@ -10,22 +10,26 @@ fn on_level(level: i64) -> PlanSettings {
     PlanSettings { level, ..PlanSettings::default() }
 }
 
-fn furnisher(plans: PlanSettings, text: &str, settings: FurnishSettings) -> Result<Furnisher, String> {
+fn generator(
+    plan_settings: PlanSettings,
+    text: &str,
+    settings: ContentSettings,
+) -> Result<Generator, String> {
     let templates = Templates::parse(text).map_err(|cause| cause.to_string())?;
-    Planner::new(plans)
-        .and_then(|planner| Furnisher::new(planner, templates, settings))
+    FloorPlanner::new(plan_settings)
+        .and_then(|planner| Generator::new(planner, templates, settings))
         .map_err(|cause| cause.0)
 }
 
-fn usual(level: i64) -> Furnisher {
-    furnisher(on_level(level), BUILT_IN, FurnishSettings::default()).unwrap()
+fn usual(level: i64) -> Generator {
+    generator(on_level(level), BUILT_IN, ContentSettings::default()).unwrap()
 }
 
-fn small_rooms(rooms: &str) -> Result<Furnisher, String> {
-    furnisher(
+fn small_rooms(rooms: &str) -> Result<Generator, String> {
+    generator(
         on_level(3),
         &format!("RoomTemplates(version: 1, size: (4, 3), rooms: [\n{rooms}])"),
-        FurnishSettings::default(),
+        ContentSettings::default(),
     )
 }
 
@@ -33,10 +37,10 @@ fn small_rooms(rooms: &str) -> Result<Furnisher, String> {
 fn every_level_keeps_the_rules_and_a_seed_keeps_its_floor() {
     let mut hash = 0;
     for level in (1..=16).chain([1000]) {
-        let furnisher = usual(level);
-        let floors: Vec<_> = (0..200).map(|seed| furnisher.furnish(seed)).collect();
+        let generator = usual(level);
+        let floors: Vec<_> = (0..200).map(|seed| generator.generate(seed)).collect();
         for (seed, floor) in floors.iter().enumerate() {
-            assert_eq!(broken_rule(&furnisher.planner, floor), None, "level {level}, seed {seed}");
+            assert_eq!(broken_rule(&generator.planner, floor), None, "level {level}, seed {seed}");
         }
         let shapes: HashSet<Vec<_>> =
             floors.iter().map(|floor| floor.rooms.iter().map(|room| room.planned.cell).collect()).collect();
@@ -56,7 +60,7 @@ fn every_level_keeps_the_rules_and_a_seed_keeps_its_floor() {
 #[test]
 fn the_room_count_follows_the_formula_up_to_its_cap() {
     let counts = |settings| {
-        let planner = Planner::new(settings).unwrap();
+        let planner = FloorPlanner::new(settings).unwrap();
         let mut counts: Vec<_> =
             (0..60).map(|seed| planner.plan(seed).len() - 1).collect::<HashSet<_>>().into_iter().collect();
         counts.sort();
@@ -71,13 +75,14 @@ fn the_room_count_follows_the_formula_up_to_its_cap() {
 
 #[test]
 fn odd_grids_and_many_special_rooms_work_for_every_seed_or_for_none() {
-    let (mut working, mut refused) = (0, 0);
+    let mut working = 0;
+    let mut refused = 0;
     for (size, start) in
         [((1, 20), (0, 9)), ((2, 9), (0, 0)), ((3, 3), (1, 1)), ((5, 4), (4, 3)), ((40, 30), (0, 0))]
     {
         for (level, specials) in [(0, 0), (1, 1), (1, 4), (4, 7), (30, 2), (200, 20)] {
             let special_rooms = (0..specials).map(|index| format!("room {index}")).collect();
-            let Ok(planner) = Planner::new(PlanSettings {
+            let Ok(planner) = FloorPlanner::new(PlanSettings {
                 grid_size: size.into(),
                 start_cell: start.into(),
                 special_rooms,
@@ -87,9 +92,9 @@ fn odd_grids_and_many_special_rooms_work_for_every_seed_or_for_none() {
                 continue;
             };
             working += 1;
-            (0..20).for_each(|seed| {
+            for seed in 0..20 {
                 assert_eq!(broken_plan_rule(&planner, &planner.plan(seed)), None, "{size:?}, {level}")
-            });
+            }
         }
     }
     assert!(working > 12 && refused > 5, "{working}, {refused}");
@@ -108,7 +113,7 @@ fn impossible_settings_name_their_cause() {
         (PlanSettings { special_rooms: vec!["boss".into()], ..on_level(1) }, "a name of its own"),
         (PlanSettings { base_rooms: f64::NAN, ..on_level(1) }, "base_rooms is NaN"),
     ] {
-        let error = Planner::new(settings).err().unwrap().0;
+        let error = FloorPlanner::new(settings).err().unwrap().0;
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -142,30 +147,29 @@ fn a_mistake_in_a_template_names_its_place() {
 fn a_template_is_used_only_where_it_joins_the_doors_and_as_often_as_it_weighs() {
     let rooms = r#####"(weight: 3, rows: ["....", "....", "...."]), (rows: ["e...", "....", "...."]),
         (weight: 900, rows: ["####", "....", "####"]), (weight: 0, rows: ["....", "....", "...."])"#####;
-    let (furnisher, mut uses) = (small_rooms(rooms).unwrap(), [0.0_f32; 4]);
-    for floor in (0..600).map(|seed| furnisher.furnish(seed)) {
-        assert_eq!(broken_rule(&furnisher.planner, &floor), None);
-        floor
-            .rooms
-            .iter()
-            .filter(|room| room.planned.kind == Kind::Normal)
-            .for_each(|room| uses[room.template] += 1.0);
+    let generator = small_rooms(rooms).unwrap();
+    let mut uses = [0.0_f32; 4];
+    for floor in (0..600).map(|seed| generator.generate(seed)) {
+        assert_eq!(broken_rule(&generator.planner, &floor), None);
+        for room in floor.rooms.iter().filter(|room| room.planned.kind == RoomKind::Normal) {
+            uses[room.template] += 1.0;
+        }
     }
     assert!((2.6..3.4).contains(&(uses[0] / uses[1])) && uses[2] > 100.0 && uses[3] == 0.0, "{uses:?}");
 }
 
 #[test]
 fn deeper_levels_are_harder_and_extras_are_rare() {
-    let share = |level, counts: fn(&Furnisher, &Dungeon) -> f32| {
-        let furnisher = usual(level);
-        (0..1000).map(|seed| counts(&furnisher, &furnisher.furnish(seed))).sum::<f32>() / 1000.0
+    let share = |level, counts: fn(&Generator, &Dungeon) -> f32| {
+        let generator = usual(level);
+        (0..1000).map(|seed| counts(&generator, &generator.generate(seed))).sum::<f32>() / 1000.0
     };
-    let hard = |furnisher: &Furnisher, floor: &Dungeon| {
+    let hard = |generator: &Generator, floor: &Dungeon| {
         let pools = floor
             .rooms
             .iter()
-            .filter(|room| room.planned.kind == Kind::Normal)
-            .map(|room| furnisher.templates.rooms[room.template].pool);
+            .filter(|room| room.planned.kind == RoomKind::Normal)
+            .map(|room| generator.templates.rooms[room.template].pool);
         pools.clone().filter(|&pool| pool == Pool::Hard).count() as f32 / pools.count() as f32
     };
     assert!((share(1, hard) - 0.1).abs() < 0.03 && (share(6, hard) - 0.3).abs() < 0.03);
@@ -181,9 +185,9 @@ fn deeper_levels_are_harder_and_extras_are_rare() {
 #[test]
 fn loot_moves_neither_a_wall_nor_an_enemy() {
     let richer =
-        FurnishSettings { item_chance: 1.0, treasure_rock_chance: 1.0, ..FurnishSettings::default() };
+        ContentSettings { item_chance: 1.0, treasure_rock_chance: 1.0, ..ContentSettings::default() };
     let [plain, rich] =
-        [usual(4), furnisher(on_level(4), BUILT_IN, richer).unwrap()].map(|furnisher| furnisher.furnish(9));
+        [usual(4), generator(on_level(4), BUILT_IN, richer).unwrap()].map(|generator| generator.generate(9));
     let enemies = |floor: &Dungeon| {
         floor.spawns.iter().copied().filter(|spawn| spawn.kind == SpawnKind::Enemy).collect::<Vec<_>>()
     };
@@ -196,17 +200,17 @@ fn loot_moves_neither_a_wall_nor_an_enemy() {
 
 #[test]
 fn the_checker_notices_a_spoilt_floor() {
-    let furnisher = usual(4);
+    let generator = usual(4);
     let spoilt = |spoil: fn(&mut Dungeon)| {
-        let mut floor = furnisher.furnish(1);
+        let mut floor = generator.generate(1);
         spoil(&mut floor);
-        broken_rule(&furnisher.planner, &floor).unwrap()
+        broken_rule(&generator.planner, &floor).unwrap()
     };
     assert_eq!(
         spoilt(|floor| floor.rooms[3].planned.cell = floor.rooms[2].planned.cell),
         "a room is outside the grid or on another"
     );
-    assert_eq!(spoilt(|floor| floor.rooms[2].planned.kind = Kind::Boss), "there is not just one boss");
+    assert_eq!(spoilt(|floor| floor.rooms[2].planned.kind = RoomKind::Boss), "there is not just one boss");
     assert_eq!(spoilt(|floor| floor.rooms.truncate(floor.rooms.len() - 1)), "the secret room is missing");
     assert_eq!(spoilt(|floor| floor.spawns[1].tile = IVec2::ZERO), "a spawn cannot be reached");
     let wall_up = |floor: &mut Dungeon| {
@@ -220,8 +224,9 @@ fn the_checker_notices_a_spoilt_floor() {
 fn a_floor_has_one_boss_and_a_slip_in_a_kind_is_named() {
     let hall = r#"(rows: ["....", "....", "...."]),"#;
     let with = |room: &str| small_rooms(&format!("{hall} {room}"));
-    let floor =
-        with(r#"(kind: "boss", scene: "lair.tscn"), (kind: "library", scene: "a.tscn")"#).unwrap().furnish(1);
+    let floor = with(r#"(kind: "boss", scene: "lair.tscn"), (kind: "library", scene: "a.tscn")"#)
+        .unwrap()
+        .generate(1);
     assert_eq!(floor.spawns.iter().filter(|spawn| spawn.kind == SpawnKind::Boss).count(), 1);
     assert!(with(r#"(rows: ["....", ".B..", "...."])"#).err().unwrap().contains("its kind is not"));
     for slip in ["Shop", "shpo", "shops"] {
@@ -229,4 +234,38 @@ fn a_floor_has_one_boss_and_a_slip_in_a_kind_is_named() {
             with(&format!(r#"(kind: "{slip}", scene: "a.tscn")"#)).err().unwrap().contains("\"shop\" meant")
         );
     }
+}
+
+#[test]
+fn each_door_tile_is_a_door_that_belongs_to_no_room() {
+    let dungeon = usual(4).generate(2);
+    assert_eq!(dungeon.room_at(dungeon.origin()), Some(0));
+    for room in &dungeon.rooms {
+        for tile in karst_levels::sides_in(room.doors).map(|side| dungeon.door_tile(room.planned.cell, side))
+        {
+            assert!(matches!(dungeon.tiles.get(tile), Some(Tile::Door | Tile::SecretDoor)));
+            assert_eq!(dungeon.room_at(tile), None);
+        }
+    }
+}
+
+#[test]
+fn exploring_reveals_neighbours_but_not_the_secret_room() {
+    let dungeon = usual(4).generate(2);
+    let secret = dungeon.rooms.len() - 1;
+    let mut exploration = Exploration::new(&dungeon);
+    assert_eq!(exploration.visibility(&dungeon, 0), Visibility::Hidden);
+    exploration.enter("hero", 0);
+    assert_eq!(exploration.visibility(&dungeon, 0), Visibility::Visited);
+    assert_eq!(exploration.visibility(&dungeon, 1), Visibility::Adjacent);
+    for room in 1..secret {
+        exploration.enter("hero", room);
+    }
+    assert!(!exploration.is_occupied(0) && exploration.room_of("hero") == Some(secret - 1));
+    assert_eq!(exploration.visibility(&dungeon, secret), Visibility::Hidden);
+    assert!(!exploration.has_found_secret(&dungeon));
+    exploration.set_visited(secret, true);
+    assert!(exploration.has_found_secret(&dungeon));
+    exploration.retain_targets(|_| false);
+    assert_eq!(exploration.room_of("hero"), None);
 }

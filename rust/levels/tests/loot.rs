@@ -4,7 +4,8 @@ use karst_levels::loot::*;
 const BUILT_IN: &str = include_str!("../../../addons/karst/data/loot.ron");
 
 fn rolls(level: i64, unlocks: &Unlocks, count: i64) -> Vec<Stack> {
-    let (tables, context) = (Tables::parse(BUILT_IN).unwrap(), Context { level, unlocks });
+    let tables = Tables::parse(BUILT_IN).unwrap();
+    let context = RollContext { level, unlocks };
     (0..count).flat_map(|seed| tables.roll("chest", context, seed, "").unwrap()).collect()
 }
 
@@ -21,12 +22,14 @@ fn stack(id: &str, count: i64) -> Stack {
 
 #[test]
 fn rolls_come_as_often_as_the_weights_of_their_level_say() {
-    let (tables, unlocks) = (Tables::parse(BUILT_IN).unwrap(), Unlocks::default());
-    let means = |level| tables.means("chest", Context { level, unlocks: &unlocks }).unwrap();
-    assert!((means(1)[0] - 1.5 * 4.0 / 10.5 * 5.5).abs() < 1e-6);
+    let tables = Tables::parse(BUILT_IN).unwrap();
+    let unlocks = Unlocks::default();
+    let expected_counts =
+        |level| tables.expected_counts("chest", RollContext { level, unlocks: &unlocks }).unwrap();
+    assert!((expected_counts(1)[0] - 1.5 * 4.0 / 10.5 * 5.5).abs() < 1e-6);
     for level in [1, 4, 12] {
         let found = rolls(level, &unlocks, 40_000);
-        for (item, mean) in tables.items.iter().zip(means(level)) {
+        for (item, mean) in tables.items.iter().zip(expected_counts(level)) {
             assert!(
                 (count_of(&found, &item.id) as f64 / 40_000.0 - mean).abs() <= mean * 0.08,
                 "{} {level}",
@@ -50,7 +53,7 @@ fn a_locked_item_waits_for_its_unlock_and_an_empty_table_is_passed_over() {
     let text = r#"LootTables(version: 1, items: [(id: "a"), (id: "b", locked: true)],
         tables: {"all": (entries: [(item: "a"), (table: "rare", weight: 99)]), "rare": (entries: [(item: "b")])})"#;
     assert_eq!(
-        Tables::parse(text).unwrap().means("all", Context { level: 1, unlocks: &unlocks }),
+        Tables::parse(text).unwrap().expected_counts("all", RollContext { level: 1, unlocks: &unlocks }),
         Ok(vec![1.0, 0.0])
     );
 }
@@ -107,4 +110,15 @@ fn mistakes_are_named_with_their_line() {
         let error = Tables::parse(&BUILT_IN.replacen(old, new, 1)).err().unwrap().to_string();
         assert!(error.contains(part), "{error}");
     }
+}
+
+#[test]
+fn an_inventory_finds_items_by_id_and_by_slot() {
+    let mut carried = Inventory::default();
+    carried.add(stack("tonic", 2)).unwrap();
+    carried.add(stack("cap", 1)).unwrap();
+    assert_eq!(["tonic", "cap", "pick"].map(|id| carried.count_of(id)), [2, 1, 0]);
+    assert!(carried.has_consumable("tonic") && !carried.has_consumable("cap"));
+    assert_eq!(carried.equipped("head"), Some(&stack("cap", 1)));
+    assert_eq!(carried.equipped(""), None);
 }

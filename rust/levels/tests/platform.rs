@@ -2,15 +2,15 @@ use std::sync::Arc;
 
 use glam::{IVec2, Vec2};
 use karst_base::{Stream, derive_seed};
-use karst_levels::Grid;
+use karst_levels::Grid2D;
 use karst_levels::platform::*;
 
 const BUILT_IN: &str = include_str!("../../../addons/karst/rooms/platform.ron");
 
 fn generator_of(text: &str, settings: Settings, moves: Moves) -> Result<Generator, String> {
     let templates = Templates::parse(text).map_err(|cause| cause.to_string())?;
-    let (rules, solver) =
-        (templates.spawns.clone().unwrap_or_default(), Solver::new(moves).map_err(|cause| cause.0)?);
+    let rules = templates.spawns.clone().unwrap_or_default();
+    let solver = Solver::new(moves).map_err(|cause| cause.0)?;
     Generator::new(settings, templates, rules, Arc::new(solver)).map_err(|cause| cause.0)
 }
 
@@ -33,18 +33,20 @@ fn file_with(rooms: &[&str]) -> String {
     )
 }
 
-/// The route from `S` to `G` on a map whose rows are parted by spaces.
+/// Finds the route from `S` to `G` on a map whose rows are separated by spaces.
 fn route_on(map: &str, moves: Moves) -> Option<Route> {
     let rows: Vec<_> = map.split_whitespace().collect();
-    let mut letters = Grid::filled(IVec2::new(rows[0].len() as i32, rows.len() as i32), b'.');
+    let mut letters = Grid2D::filled(IVec2::new(rows[0].len() as i32, rows.len() as i32), b'.');
     for (y, row) in (0..).zip(rows) {
-        (0..).zip(row.bytes()).for_each(|(x, letter)| letters.set(IVec2::new(x, y), letter));
+        for (x, letter) in (0..).zip(row.bytes()) {
+            letters.set(IVec2::new(x, y), letter);
+        }
     }
     let surfaces =
         letters.map(|letter| Tile::ALL[b"#=HT^".iter().position(|&it| it == letter).unwrap_or(7)].surface());
     let [start, goal] = [b'S', b'G'].map(|mark| letters.cells().find(|cell| cell.1 == mark).unwrap().0);
     let solver = Solver::new(moves).unwrap();
-    let route = solver.solve(&solver.terrain(surfaces.clone()), start, goal)?;
+    let route = solver.solve(&solver.collision_map(surfaces.clone()), start, goal)?;
     assert_eq!(broken_route_rule(&route, |at| surfaces.get(at).unwrap_or_default()), None);
     Some(route)
 }
@@ -77,7 +79,9 @@ fn the_built_in_rooms_serve_weak_tall_and_frail_characters() {
 
 #[test]
 fn the_path_goes_by_its_odds_and_turns_round_at_an_edge() {
-    let (generator, mut firsts, mut turns) = (generator(Settings::default()), [0.0_f32; 3], 0);
+    let generator = generator(Settings::default());
+    let mut firsts = [0.0_f32; 3];
+    let mut turns = 0;
     for path in (0..20_000).map(|seed| generator.room_path(seed)) {
         if [1, 2].contains(&path[0].x) {
             firsts[(path[1].x - path[0].x + 1) as usize] += 1.0;
@@ -102,8 +106,8 @@ fn no_place_that_can_be_got_to_is_a_pit_unless_that_is_allowed() {
             generator_of(BUILT_IN, Settings { allows_pits, ..Settings::default() }, jumping(1.3, 3.0))
                 .unwrap();
         let has_pit = |level: &Level| {
-            let (solver, terrain) =
-                (&generator.solver, generator.solver.terrain(level.tiles.map(Tile::surface)));
+            let solver = &generator.solver;
+            let terrain = generator.solver.collision_map(level.tiles.map(Tile::surface));
             let mut rests =
                 level.tiles.cells().map(|cell| cell.0).filter(|&at| terrain.rest_below(at) == Some(at));
             rests.any(|at| {
@@ -142,9 +146,13 @@ fn loot_moves_no_wall_and_no_enemy_and_traps_keep_off_the_route() {
 #[test]
 fn a_seed_keeps_its_level() {
     let generator = generator(Settings::default());
-    let hash = (0..40)
-        .map(|seed| generator.generate(seed).unwrap())
-        .fold(0, |hash, level| derive_seed(hash, &format!("{:?}", (level.tiles, level.spawns, level.path))));
+    // The hash was recorded over exactly this text.
+    let text = |level: Level| {
+        let cells: Vec<_> = level.tiles.cells().map(|(_, tile)| tile).collect();
+        let size = level.tiles.size();
+        format!("(Grid {{ size: {size:?}, cells: {cells:?} }}, {:?}, {:?})", level.spawns, level.path)
+    };
+    let hash = (0..40).fold(0, |hash, seed| derive_seed(hash, &text(generator.generate(seed).unwrap())));
     assert_eq!(hash, 14043843287973311988);
 }
 
@@ -198,7 +206,9 @@ fn ladders_platforms_falls_and_the_body_count() {
 
 #[test]
 fn on_random_maps_routes_are_possible_and_as_quick_as_without_a_heuristic() {
-    let (mut random, mut found, mut expansions) = (Stream::new(1, "maps"), 0, [0, 0]);
+    let mut random = Stream::new(1, "maps");
+    let mut found = 0;
+    let mut expansions = [0, 0];
     for _ in 0..60 {
         let moves = Moves {
             gravity: random.between(10.0, 90.0),
@@ -209,15 +219,15 @@ fn on_random_maps_routes_are_possible_and_as_quick_as_without_a_heuristic() {
         };
         let solver = Solver::new(moves).unwrap();
         let kinds = [0, 0, 0, 0, 1, 2, 3, 4];
-        let surfaces = Grid::filled(IVec2::new(90, 30), ())
+        let surfaces = Grid2D::filled(IVec2::new(90, 30), ())
             .map(|()| Tile::ALL[*kinds.get(random.below(40) as usize).unwrap_or(&7)].surface());
-        let terrain = solver.terrain(surfaces.clone());
+        let terrain = solver.collision_map(surfaces.clone());
         for _ in 0..20 {
             let mut place =
                 || terrain.rest_below(IVec2::new(random.below(90) as i32, random.below(30) as i32));
             let Some((start, goal)) = place().zip(place()) else { continue };
-            let (guided, blind) =
-                (solver.solve(&terrain, start, goal), solver.search(&terrain, start, goal, |_| 0.0));
+            let guided = solver.solve(&terrain, start, goal);
+            let blind = solver.search(&terrain, start, goal, |_| 0.0);
             assert_eq!(guided.is_some(), blind.is_some());
             let Some((guided, blind)) = guided.zip(blind) else { continue };
             assert!((guided.duration() - blind.duration()).abs() < 1e-2, "{moves:?}");
@@ -226,8 +236,8 @@ fn on_random_maps_routes_are_possible_and_as_quick_as_without_a_heuristic() {
                 None,
                 "{moves:?}"
             );
-            (found, expansions) =
-                (found + 1, [expansions[0] + guided.expansions, expansions[1] + blind.expansions]);
+            found += 1;
+            expansions = [expansions[0] + guided.expansions, expansions[1] + blind.expansions];
         }
     }
     assert!(found > 200 && expansions[0] < expansions[1] * 3 / 4, "{found} {expansions:?}");
@@ -255,7 +265,8 @@ fn what_cannot_work_is_refused_with_its_cause() {
             .map(drop)
             .unwrap_err()
     };
-    let (settings, moves) = (Settings::default(), Moves::default());
+    let settings = Settings::default();
+    let moves = Moves::default();
     for (error, part) in [
         (refusal(&file_with(&["#..# .... .... ####"]), settings, moves), "bottom"),
         (refusal(&file_with(&[]), settings, moves), "no template"),
@@ -287,4 +298,18 @@ fn what_cannot_work_is_refused_with_its_cause() {
             .unwrap(),
         0..20,
     );
+}
+
+#[test]
+fn solvers_are_shared_and_say_why_there_is_no_route() {
+    let solver = Solver::cached(Moves::default()).unwrap();
+    assert!(Arc::ptr_eq(&solver, &Solver::cached(Moves::default()).unwrap()));
+    assert!(!Arc::ptr_eq(&solver, &Solver::cached(jumping(1.0, 1.0)).unwrap()));
+    let level = generator(Settings::default()).generate(1).unwrap();
+    let map = solver.collision_map(level.tiles.map(Tile::surface));
+    let entrance = feet_in(level.entrance);
+    let route = solver.solve_between(&map, entrance, feet_in(level.exit)).unwrap();
+    assert!(level.is_in_exit(route.end()) && !level.is_in_exit(entrance));
+    assert!(solver.solve_between(&map, Vec2::NAN, entrance).unwrap_err().contains("at the start"));
+    assert!(solver.solve_between(&map, entrance, Vec2::splat(-9.0)).unwrap_err().contains("at the goal"));
 }

@@ -6,16 +6,17 @@ use karst_levels::markov::*;
 
 const QUESTS: &str = include_str!("../../../addons/karst/data/quests.ron");
 
-fn told(rules: &str, seed: i64) -> Result<Tale, String> {
+fn expanded(rules: &str, seed: i64) -> Result<Expansion, String> {
     let grammar = Grammar::parse(&format!("Grammar(version: 1, rules: {{\n{rules}}})"))
         .map_err(|cause| cause.to_string())?;
     let facts: Facts =
         rules.contains("{player").then(|| ("player".into(), vec!["{x}".into()])).into_iter().collect();
-    grammar.tell(&grammar.start, seed, &facts).map_err(|cause| cause.0)
+    grammar.expand(&grammar.start, seed, &facts).map_err(|cause| cause.0)
 }
 
 fn chain(examples: &str, order: i64, lengths: (i64, i64), allows_copies: bool) -> Result<Chain, String> {
-    let (examples, (min_length, max_length)) = (examples.split(',').map(String::from).collect(), lengths);
+    let examples = examples.split(',').map(String::from).collect();
+    let (min_length, max_length) = lengths;
     Chain::new(&ChainSettings { examples, order, min_length, max_length, allows_copies, unit: Unit::Letters })
         .map_err(|cause| cause.0)
 }
@@ -26,13 +27,13 @@ fn draws(chain: &Chain, count: u64) -> Vec<String> {
 
 #[test]
 fn variables_filters_braces_and_steps_work_together() {
-    let tale = told(r#""a": ["{who = b|a|capital} {n = 7..7|hidden}{{met}} {n} {meet: who|plural}, {player|upper} {player}"], "b": ["ally"]"#, 0).unwrap();
-    assert_eq!(tale.text, "An ally {met} 7 allies, {X} {x}");
-    let [Step { action, target, variables }] = &tale.steps[..] else { panic!("{tale:?}") };
+    let expansion = expanded(r#""a": ["{who = b|a|capital} {n = 7..7|hidden}{{met}} {n} {meet: who|plural}, {player|upper} {player}"], "b": ["ally"]"#, 0).unwrap();
+    assert_eq!(expansion.text, "An ally {met} 7 allies, {X} {x}");
+    let [Step { action, target, variables }] = &expansion.steps[..] else { panic!("{expansion:?}") };
     assert_eq!([action, target, &variables["n"]], ["meet", "ally", "7"]);
     let texts = |rule: &str| -> BTreeSet<_> {
         (0..60)
-            .map(|seed| told(&format!(r#""a": ["{rule}"], "b": ["1", "2"]"#), seed).unwrap().text)
+            .map(|seed| expanded(&format!(r#""a": ["{rule}"], "b": ["1", "2"]"#), seed).unwrap().text)
             .collect()
     };
     assert_eq!(Vec::from_iter(texts("{b = b}{b}")), ["11", "22"]);
@@ -41,13 +42,16 @@ fn variables_filters_braces_and_steps_work_together() {
 
 #[test]
 fn recursion_ends_within_the_depth_however_it_is_weighted() {
-    assert_eq!(told(r#""a": [(text: "x{a}", weight: 1000000), "y"]"#, 1).unwrap().text, "x".repeat(11) + "y");
-    let bushy = told(r#""a": [(text: "{a}{a}{a}{a}{a}{a}", weight: 1000000), "y"]"#, 1).unwrap().text;
+    assert_eq!(
+        expanded(r#""a": [(text: "x{a}", weight: 1000000), "y"]"#, 1).unwrap().text,
+        "x".repeat(11) + "y"
+    );
+    let bushy = expanded(r#""a": [(text: "{a}{a}{a}{a}{a}{a}", weight: 1000000), "y"]"#, 1).unwrap().text;
     assert!((1000..3000).contains(&bushy.len()), "{}", bushy.len());
     let doubling: String = (0..11)
         .map(|level| format!("\"r{level}\": [\"{}\"],", format!("{{r{}}}", level + 1).repeat(9)))
         .collect();
-    assert!(told(&(doubling + r#""r11": ["y"]"#), 0).unwrap_err().contains("too much text"));
+    assert!(expanded(&(doubling + r#""r11": ["y"]"#), 0).unwrap_err().contains("too much text"));
 }
 
 #[test]
@@ -55,20 +59,21 @@ fn a_quest_asks_only_for_what_the_game_says_there_is() {
     let facts =
         Facts::from([("monster".into(), vec![]), ("place".into(), vec!["attic".into(), "crypt".into()])]);
     let grammar = Grammar::parse(QUESTS).unwrap();
-    let tales: Vec<_> = (0..500).map(|seed| grammar.tell("quest", seed, &facts).unwrap()).collect();
-    let steps = tales.iter().flat_map(|tale| &tale.steps).filter(|step| step.action != "fetch");
+    let expansions: Vec<_> = (0..500).map(|seed| grammar.expand("quest", seed, &facts).unwrap()).collect();
+    let steps =
+        expansions.iter().flat_map(|expansion| &expansion.steps).filter(|step| step.action != "fetch");
     assert_eq!(
         BTreeSet::from_iter(steps.map(|step| format!("{} {}", step.action, step.target))),
         ["visit attic".into(), "visit crypt".into()].into()
     );
-    assert!(
-        tales
-            .iter()
-            .all(|tale| !tale.steps.is_empty() && tale.text.matches(&tale.variables["giver"]).count() == 2)
-    );
+    assert!(expansions.iter().all(|expansion| !expansion.steps.is_empty()
+        && expansion.text.matches(&expansion.variables["giver"]).count() == 2));
     let nothing = ["monster", "place", "item"].map(|name| (name.into(), vec![])).into();
-    assert!(grammar.tell("quest", 0, &nothing).unwrap_err().0.contains("item, monster, place"));
-    assert_eq!(tales.iter().fold(0, |hash, tale| derive_seed(hash, &tale.text)), 15161070928288134657);
+    assert!(grammar.expand("quest", 0, &nothing).unwrap_err().0.contains("item, monster, place"));
+    assert_eq!(
+        expansions.iter().fold(0, |hash, expansion| derive_seed(hash, &expansion.text)),
+        15161070928288134657
+    );
 }
 
 #[test]
@@ -88,7 +93,7 @@ fn mistakes_in_a_grammar_are_named() {
         (r#""a": ["x"], "a": ["y"]"#, "twice"),
         ("", "no rule"),
     ] {
-        let error = told(rules, 0).unwrap_err();
+        let error = expanded(rules, 0).unwrap_err();
         assert!(error.contains(part), "{error}");
     }
 }

@@ -4,15 +4,15 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{IVec2, IVec3};
 use karst_base::Stream;
-use karst_levels::dungeon::{self, Furnisher, PlanSettings, Planner};
+use karst_levels::dungeon::{self, FloorPlanner, PlanSettings};
 use karst_levels::platform::{self, Generator, Moves, Solver};
 use karst_nav::Octree;
 
-static DUNGEONS: LazyLock<Furnisher> = LazyLock::new(|| {
+static DUNGEONS: LazyLock<dungeon::Generator> = LazyLock::new(|| {
     let templates = dungeon::Templates::parse(include_str!("../../../addons/karst/rooms/dungeon.ron"))
         .expect("they are ours");
-    let planner = Planner::new(PlanSettings { level: 12, ..PlanSettings::default() }).expect("they fit");
-    Furnisher::new(planner, templates, Default::default()).expect("they are ours")
+    let planner = FloorPlanner::new(PlanSettings { level: 12, ..PlanSettings::default() }).expect("they fit");
+    dungeon::Generator::new(planner, templates, Default::default()).expect("they are ours")
 });
 
 static CAVES: LazyLock<Generator> = LazyLock::new(|| {
@@ -51,7 +51,7 @@ impl Map {
             2 => map.divide(random, IVec3::ZERO, size - 1, grain),
             3 => map.burrow(random, grain),
             4 => {
-                let tiles = DUNGEONS.furnish(random.bits() as i64).tiles;
+                let tiles = DUNGEONS.generate(random.bits() as i64).tiles;
                 map.copy(
                     random,
                     grain,
@@ -141,7 +141,7 @@ impl Map {
         }
     }
 
-    fn copy(&mut self, random: &mut Stream, grain: i32, level: &karst_levels::Grid<bool>) {
+    fn copy(&mut self, random: &mut Stream, grain: i32, level: &karst_levels::Grid2D<bool>) {
         let spare = level.size() - IVec2::new(self.size.x, self.size.z) / grain;
         let first = IVec2::new(from_to(random, 0, spare.x), from_to(random, 0, spare.y));
         self.solid = cells(self.size)

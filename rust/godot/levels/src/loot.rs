@@ -4,18 +4,18 @@ use godot::classes::{DirAccess, FileAccess};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::SettingError;
-use karst_levels::loot::{Context, Stack, Tables, Unlocks};
-
-use super::draws::{Turns, warnings};
-use super::files::{KarstLootTables, Source};
-use super::inventory::describe;
+use karst_levels::DrawCounter;
+use karst_levels::loot::{RollContext, Stack, Tables, Unlocks};
 use karst_scene::cached::Cached;
 use karst_scene::files::{read_text, write_file};
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::objects::emit;
 use karst_scene::threads::threads;
 
-const BUILT_IN: &str = include_str!("../../../../addons/karst/data/loot.ron");
+use crate::items::stack_to_dictionary;
+use crate::reporting::{error_code, warnings};
+use crate::resources::{KarstLootTables, RonSource};
+
 const CLASS: &str = "KarstLoot";
 
 /// Draws items from weighted tables, by level, and keeps what has been unlocked from run to run.
@@ -24,14 +24,15 @@ const CLASS: &str = "KarstLoot";
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct KarstLoot {
-    /// Any number. It may be the level's own, since loot has its own random stream.
+    /// The random seed, which can be any number. It may be the level's own seed, since loot has its own
+    /// random stream.
     #[export]
     seed: i64,
-    /// How far down the player is. Tables weigh their entries by it.
+    /// The level that the player is on. Tables weigh their entries by it.
     #[export(range = (0.0, 20.0, 1.0, or_greater))]
     #[init(val = 1)]
     level: i64,
-    /// Your own items and tables, from a `.ron` file. Without any, it uses Karst's.
+    /// Your own items and tables, from a `.ron` file. If this is empty, the node uses Karst's.
     #[export]
     tables: Option<Gd<KarstLootTables>>,
     /// The file that keeps the unlocks. If this is empty, they last only as long as the node.
@@ -39,68 +40,70 @@ pub struct KarstLoot {
     #[init(val = "user://karst_unlocks.ron".into())]
     unlocks_path: GString,
 
-    parsed: Cached<Source, Tables>,
-    turns: Turns,
-    unsaved: Unlocks,
+    parsed: Cached<RonSource<Tables>, Tables>,
+    draws: DrawCounter,
+    /// The unlocks are kept here while `unlocks_path` is empty.
+    unsaved_unlocks: Unlocks,
     last_error: LastError,
     base: Base<Node>,
-}
-
-fn parse(source: &Source) -> Result<Tables, Failure> {
-    source.parse("tables", BUILT_IN, Tables::parse)
 }
 
 #[godot_api]
 impl INode for KarstLoot {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        warnings(parse(&Source::of(&self.tables)))
+        warnings(self.source().parse())
     }
 }
 
 #[threads(any)]
 #[godot_api]
 impl KarstLoot {
-    /// `unlock()` has saved an id that was locked before.
+    /// Emitted when `unlock()` has saved an id that was locked before.
     #[signal]
     fn unlocked(id: GString);
 
-    /// The items of one roll, which may be none. Without a `key` it is that table's next roll. With one, such as a chest's tile as
-    /// text, it is always the same for this seed and level, whatever was rolled before.
+    /// Returns the items of one roll, which may be none. Without a `key`, each call gives the table's next
+    /// roll. With one, such as a chest's tile as text, the roll is always the same for this seed and level,
+    /// whatever was rolled before.
     #[func]
     fn roll(
         &mut self,
         #[opt(default = "chest")] table: GString,
         #[opt(default = "")] key: GString,
     ) -> Array<VarDictionary> {
-        let (table, seed) = (table.to_string(), self.seed);
-        let key = self.turns.key([seed, self.level], &table, &key);
+        let table = table.to_string();
+        let seed = self.seed;
+        let key = self.draws.next_key(seed, self.level, &table, &key.to_string());
         self.with_tables(|tables, context| {
-            Ok(tables.roll(&table, context, seed, &key)?.iter().map(describe).collect())
+            Ok(tables.roll(&table, context, seed, &key)?.iter().map(stack_to_dictionary).collect())
         })
     }
 
-    /// How many of each item, by its id, a roll gives on average at this level. For balancing.
+    /// Returns how many of each item, by its id, a roll gives on average at this level. This helps with
+    /// balancing.
     #[func]
     fn get_averages(&mut self, #[opt(default = "chest")] table: GString) -> VarDictionary {
         self.with_tables(|tables, context| {
-            let (means, mut all) = (tables.means(&table.to_string(), context)?, VarDictionary::new());
-            let found = tables.items.iter().zip(means).filter(|(_, mean)| *mean > 0.0);
-            found.for_each(|(item, mean)| all.set(item.id.as_str(), mean));
-            Ok(all)
+            let counts = tables.expected_counts(&table.to_string(), context)?;
+            let mut averages = VarDictionary::new();
+            for (item, count) in tables.items.iter().zip(counts).filter(|(_, count)| *count > 0.0) {
+                averages.set(item.id.as_str(), count);
+            }
+            Ok(averages)
         })
     }
 
-    /// One of an item, locked or not. Empty if there is no such id.
+    /// Returns one of an item, whether it is locked or not. The result is empty if there is no such id.
     #[func]
     fn get_item(&mut self, id: GString) -> VarDictionary {
         self.with_tables(|tables, _| {
             let item = tables.items.iter().find(|item| id == item.id.as_str()).cloned();
             let item = item.ok_or_else(|| SettingError(format!("there is no item \"{id}\"")))?;
-            Ok(describe(&Stack { item, count: 1 }))
+            Ok(stack_to_dictionary(&Stack { item, count: 1 }))
         })
     }
 
-    /// In the order of the file.
+    /// Returns the names of the tables, in the order of the file.
     #[func]
     fn get_table_names(&mut self) -> PackedStringArray {
         self.with_tables(|tables, _| Ok(tables.names.iter().map(GString::from).collect()))
@@ -113,29 +116,30 @@ impl KarstLoot {
         if is_new == Ok(true) {
             emit(&this, "unlocked", vslice![id]);
         }
-        is_new.err().unwrap_or(Error::OK)
+        error_code(is_new)
     }
 
-    /// Takes an unlock back.
+    /// Locks an id again.
     #[func]
     fn lock(&mut self, id: GString) -> Error {
-        self.change_unlocks(|unlocks| unlocks.0.remove(&id.to_string())).err().unwrap_or(Error::OK)
+        error_code(self.change_unlocks(|unlocks| unlocks.0.remove(&id.to_string())))
     }
 
-    /// The ids that have been unlocked, in alphabetical order.
+    /// Returns the ids that have been unlocked, in alphabetical order.
     #[func]
     fn get_unlocks(&mut self) -> PackedStringArray {
         let unlocks = self.read_unlocks();
         self.last_error.settle(CLASS, unlocks).unwrap_or_default().0.iter().map(GString::from).collect()
     }
 
-    /// Has the rolls without a key start again from the first. A new `seed` or `level` does that too.
+    /// Restarts the sequence of rolls that have no key. Changing `seed` or `level` does that too.
     #[func]
     fn reset(&mut self) {
-        self.turns = Turns::default();
+        self.draws.reset();
     }
 
-    /// Why the last call failed, with the line and column of a bad file, or nothing if it worked.
+    /// Returns why the last call failed, or an empty string if it worked. For a bad file, it gives the line
+    /// and column.
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
@@ -143,39 +147,53 @@ impl KarstLoot {
 }
 
 impl KarstLoot {
-    /// Each time from the file, which other nodes may share.
+    fn source(&self) -> RonSource<Tables> {
+        RonSource::new(&self.tables)
+    }
+
+    /// The file is read anew each time, because other nodes may share it.
     fn read_unlocks(&self) -> Result<Unlocks, Failure> {
         let path = &self.unlocks_path;
         if path.is_empty() {
-            return Ok(self.unsaved.clone());
+            return Ok(self.unsaved_unlocks.clone());
         }
         let text = if FileAccess::file_exists(path) { read_text(path)? } else { String::new() };
         Unlocks::load(&text).map_err(|cause| Failure::in_file(path, cause))
     }
 
-    /// Whether that changed them. A file that cannot be read is not overwritten.
+    /// Applies `change`, which returns whether it changed anything, and saves the result. A file that cannot
+    /// be read is not overwritten.
     fn change_unlocks(&mut self, change: impl FnOnce(&mut Unlocks) -> bool) -> Result<bool, Error> {
-        let outcome = self.read_unlocks().and_then(|mut unlocks| {
-            let (has_changed, path) = (change(&mut unlocks), &self.unlocks_path);
+        let result = self.read_unlocks().and_then(|mut unlocks| {
+            let has_changed = change(&mut unlocks);
+            let path = &self.unlocks_path;
             if path.is_empty() {
-                self.unsaved = unlocks;
+                self.unsaved_unlocks = unlocks;
             } else if has_changed {
                 DirAccess::make_dir_recursive_absolute(&path.get_base_dir());
                 write_file(path, unlocks.save().map_err(SettingError)?.as_bytes())?;
             }
             Ok(has_changed)
         });
-        self.last_error.settle(CLASS, outcome)
+        self.last_error.settle(CLASS, result)
     }
 
     /// Unlocks that cannot be read are reported and count as none, so that chests are not left empty.
-    fn with_tables<T: Default>(&mut self, work: impl FnOnce(&Tables, Context) -> Result<T, Failure>) -> T {
-        let (unlocks, none) = (self.read_unlocks(), Unlocks::default());
-        let context = Context { level: self.level, unlocks: unlocks.as_ref().unwrap_or(&none) };
-        let mut result = T::default();
-        let outcome =
-            self.parsed.get(Source::of(&self.tables), parse).and_then(|tables| work(tables, context));
-        let _ = self.last_error.settle(CLASS, outcome.map(|made| result = made).and(unlocks));
-        result
+    fn with_tables<T: Default>(
+        &mut self,
+        work: impl FnOnce(&Tables, RollContext) -> Result<T, Failure>,
+    ) -> T {
+        let unlocks = self.read_unlocks();
+        let no_unlocks = Unlocks::default();
+        let context = RollContext { level: self.level, unlocks: unlocks.as_ref().unwrap_or(&no_unlocks) };
+        let result =
+            self.parsed.get(self.source(), RonSource::parse).and_then(|tables| work(tables, context));
+        match (result, unlocks) {
+            (Ok(value), Err(failure)) => {
+                self.last_error.report(CLASS, failure);
+                value
+            }
+            (result, _) => self.last_error.settle(CLASS, result).unwrap_or_default(),
+        }
     }
 }

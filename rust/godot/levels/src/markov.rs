@@ -1,41 +1,42 @@
 //! The `KarstMarkovChain` node.
 
 use godot::prelude::*;
-use karst_base::{Stream, derive_seed};
+use karst_base::Stream;
+use karst_levels::DrawCounter;
 use karst_levels::markov::{Chain, ChainSettings, Unit};
-
-use super::draws::{Turns, warnings};
 use karst_scene::cached::Cached;
 use karst_scene::convert::choose;
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::threads::threads;
 
-const PLACES: &str = "Ashmere\nBrackwell\nColdharrow\nDunmarsh\nElderfell\nFernhollow\nGreywater\nHartmoor\nIronwell\nKelmarrow\n\
+use crate::reporting::warnings;
+
+const DEFAULT_EXAMPLES: &str = "Ashmere\nBrackwell\nColdharrow\nDunmarsh\nElderfell\nFernhollow\nGreywater\nHartmoor\nIronwell\nKelmarrow\n\
     Larkfell\nMarlstone\nNettlemere\nOakharrow\nRavenmoor\nSaltmarsh\nThornwell\nWillowmere\nWinterholm\nYarrowdale";
 
 /// Learns from a list of examples, and makes more in their style: names letter by letter, or sequences of events word by word.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct KarstMarkovChain {
-    /// Any number.
+    /// The random seed, which can be any number.
     #[export]
     seed: i64,
-    /// One on each line.
+    /// The examples to learn from, one on each line.
     #[export(multiline)]
-    #[init(val = PLACES.into())]
+    #[init(val = DEFAULT_EXAMPLES.into())]
     examples: GString,
-    /// What an example is a sequence of.
+    /// Whether an example is a sequence of letters or of words.
     #[export(enum = (Letters, Words))]
     unit: i64,
-    /// How many units the next one depends on. More is nearer to the examples.
+    /// How many preceding units the next one depends on. A higher order stays closer to the examples.
     #[export(range = (1.0, 8.0, 1.0))]
     #[init(val = ChainSettings::default().order)]
     order: i64,
-    /// In units.
+    /// The length of the shortest result, in units.
     #[export(range = (1.0, 200.0, 1.0))]
     #[init(val = ChainSettings::default().min_length)]
     min_length: i64,
-    /// In units.
+    /// The length of the longest result, in units.
     #[export(range = (1.0, 200.0, 1.0))]
     #[init(val = ChainSettings::default().max_length)]
     max_length: i64,
@@ -43,54 +44,64 @@ pub struct KarstMarkovChain {
     #[export]
     allows_copies: bool,
 
-    trained: Cached<(GString, ChainSettings), Chain>,
-    turns: Turns,
+    trained: Cached<TrainingInput, Chain>,
+    draws: DrawCounter,
     last_error: LastError,
     base: Base<Node>,
 }
 
-fn train((examples, settings): &(GString, ChainSettings)) -> Result<Chain, Failure> {
-    let examples =
-        examples.to_string().trim_start_matches('\u{feff}').split(['\n', '\r']).map(String::from).collect();
-    Ok(Chain::new(&ChainSettings { examples, ..*settings })?)
+#[derive(PartialEq)]
+struct TrainingInput {
+    /// The examples stay one engine string, which is cheap to compare, until the chain must be trained again.
+    examples: GString,
+    settings: ChainSettings,
+}
+
+impl TrainingInput {
+    fn train(&self) -> Result<Chain, Failure> {
+        let text = self.examples.to_string();
+        let examples = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(String::from).collect();
+        Ok(Chain::new(&ChainSettings { examples, ..self.settings })?)
+    }
 }
 
 #[godot_api]
 impl INode for KarstMarkovChain {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        warnings(self.wanted().and_then(|wanted| train(&wanted)))
+        warnings(self.training_input().and_then(|input| input.train()))
     }
 }
 
 #[threads(any)]
 #[godot_api]
 impl KarstMarkovChain {
-    /// For names.
+    /// Each letter is a unit, which suits names.
     #[constant]
     const UNIT_LETTERS: i64 = 0;
-    /// For sentences, or events with spaces between them.
+    /// Each word is a unit, which suits sentences, or events with spaces between them.
     #[constant]
     const UNIT_WORDS: i64 = 1;
 
-    /// A new name or sentence. Without a `key` it is the next one, and with one always the same. Empty on an error.
+    /// Returns a new name or sentence. Without a `key`, each call gives the next one. With one, it always
+    /// gives the same. The result is empty on an error.
     #[func]
     fn sample(&mut self, #[opt(default = "")] key: GString) -> GString {
         self.draw(&key, |chain, random| GString::from(&chain.text(random)))
     }
 
-    /// The same as its units, such as a sequence of events.
+    /// Works like `sample()`, but returns the separate units, such as a sequence of events.
     #[func]
     fn sample_sequence(&mut self, #[opt(default = "")] key: GString) -> PackedStringArray {
         self.draw(&key, |chain, random| chain.units(random).into_iter().map(GString::from).collect())
     }
 
-    /// Has the results without a key start again from the first. A new `seed` does that too.
+    /// Restarts the sequence of results that have no key. Changing `seed` does that too.
     #[func]
     fn reset(&mut self) {
-        self.turns = Turns::default();
+        self.draws.reset();
     }
 
-    /// Why the last call failed, or nothing if it worked.
+    /// Returns why the last call failed, or an empty string if it worked.
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
@@ -98,18 +109,17 @@ impl KarstMarkovChain {
 }
 
 impl KarstMarkovChain {
-    fn wanted(&self) -> Result<(GString, ChainSettings), Failure> {
+    fn training_input(&self) -> Result<TrainingInput, Failure> {
         let Self { order, min_length, max_length, allows_copies, .. } = *self;
         let unit = choose("unit", self.unit, &[Unit::Letters, Unit::Words])?;
-        Ok((
-            self.examples.clone(),
-            ChainSettings { examples: Vec::new(), unit, order, min_length, max_length, allows_copies },
-        ))
+        let settings =
+            ChainSettings { examples: Vec::new(), unit, order, min_length, max_length, allows_copies };
+        Ok(TrainingInput { examples: self.examples.clone(), settings })
     }
 
     fn draw<T: Default>(&mut self, key: &GString, draw: impl FnOnce(&Chain, &mut Stream) -> T) -> T {
-        let seed = derive_seed(self.seed as u64, &self.turns.key([self.seed, 0], "", key));
-        let chain = self.wanted().and_then(|wanted| self.trained.get(wanted, train));
+        let seed = self.draws.next_seed(self.seed, "", &key.to_string());
+        let chain = self.training_input().and_then(|input| self.trained.get(input, TrainingInput::train));
         let result = chain.map(|chain| draw(chain, &mut Stream::new(seed, "markov")));
         self.last_error.settle("KarstMarkovChain", result).unwrap_or_default()
     }

@@ -1,25 +1,25 @@
-//! A designer's scenes, put into a level.
+//! Places a designer's scenes in a level.
 
+use glam::IVec2;
 use godot::classes::PackedScene;
 use godot::prelude::*;
 use karst_base::SettingError;
-
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::global_transform;
 use karst_scene::watched::LooseDictionary;
 
-pub type SpawnScenes = LooseDictionary<GString, Option<Gd<PackedScene>>>;
+pub type SpawnScenesProperty = LooseDictionary<GString, Option<Gd<PackedScene>>>;
 
-/// By the kind of spawn.
+/// A snapshot of a `spawn_scenes` property: the scene for each kind of spawn.
 #[derive(Clone, PartialEq)]
-pub struct Scenes(Vec<(String, Gd<PackedScene>)>);
+pub struct SpawnScenes(Vec<(String, Gd<PackedScene>)>);
 
-impl Scenes {
-    pub fn of(scenes: &SpawnScenes) -> Self {
-        Self(scenes.0.iter_shared().filter_map(|(kind, scene)| Some((kind.to_string(), scene?))).collect())
+impl SpawnScenes {
+    pub fn new(property: &SpawnScenesProperty) -> Self {
+        Self(property.0.iter_shared().filter_map(|(kind, scene)| Some((kind.to_string(), scene?))).collect())
     }
 
-    /// So that a misspelt kind does not just leave the level empty.
+    /// An unknown kind is an error, since a misspelt one would otherwise just leave the level empty.
     pub fn check(&self, kinds: &[&str]) -> Result<(), SettingError> {
         match self.0.iter().find(|(kind, _)| !kinds.contains(&kind.as_str())) {
             Some((kind, _)) => Err(SettingError(format!(
@@ -30,47 +30,65 @@ impl Scenes {
         }
     }
 
-    pub fn get(&self, kind: &str) -> Option<Gd<PackedScene>> {
-        self.0.iter().find(|(own, _)| own == kind).map(|(_, scene)| scene.clone())
+    pub fn get(&self, wanted: &str) -> Option<Gd<PackedScene>> {
+        self.0.iter().find(|(kind, _)| kind == wanted).map(|(_, scene)| scene.clone())
     }
 }
 
-pub struct Placed {
+pub struct ScenePlacement {
     pub scene: Gd<PackedScene>,
+    /// The global position, as a `Vector2` or a `Vector3`.
     pub position: Variant,
     pub kind: String,
-    pub tile: glam::IVec2,
+    pub tile: IVec2,
 }
 
-/// Each scene goes to its global position, and keeps its own as an offset. Their scripts may free the parent.
-pub fn add_scenes(mut parent: Gd<Node>, scenes: &[Placed]) {
-    let mut misfit = None;
-    for Placed { scene, position, kind, tile } in scenes {
-        let is_wanted = parent.is_instance_valid() && parent.get_parent().is_some();
-        let Some(mut scene) = is_wanted.then(|| scene.instantiate()).flatten() else { continue };
-        scene.set_meta("spawn_kind", &kind.to_variant());
-        scene.set_meta("spawn_tile", &tile.engine().to_variant());
-        if let (Ok(mut scene), Ok(position)) =
-            (scene.clone().try_cast::<Node3D>(), position.try_to::<Vector3>())
-        {
-            let space =
-                parent.clone().try_cast::<Node3D>().ok().and_then(|parent| parent.get_parent_node_3d());
-            let local =
-                space.map_or(position, |space| global_transform(&space).inverse().engine() * position);
-            let own = scene.get_position();
-            scene.set_position(local + own);
-        } else if let (Ok(mut scene), Ok(position)) = (scene.clone().try_cast::<Node2D>(), position.try_to())
-        {
-            scene.translate(
-                parent.clone().try_cast::<Node2D>().map_or(position, |parent| parent.to_local(position)),
-            );
-        } else {
-            misfit =
-                Some((kind, if position.get_type() == VariantType::VECTOR3 { "Node3D" } else { "Node2D" }));
-        }
-        parent.add_child(&scene);
+/// Moves a scene's root to a global position, and keeps the root's own position as an offset. Returns false if
+/// the root is not a node of the position's dimension.
+fn place(root: &Gd<Node>, parent: &Gd<Node>, position: &Variant) -> bool {
+    if let Ok(mut root) = root.clone().try_cast::<Node3D>()
+        && let Ok(position) = position.try_to::<Vector3>()
+    {
+        // The parent is a generated child with no transform of its own, and may not be in the tree yet.
+        let level = parent.clone().try_cast::<Node3D>().ok().and_then(|parent| parent.get_parent_node_3d());
+        let local = level.map_or(position, |level| global_transform(&level).inverse().engine() * position);
+        let offset = root.get_position();
+        root.set_position(local + offset);
+        true
+    } else if let Ok(mut root) = root.clone().try_cast::<Node2D>()
+        && let Ok(position) = position.try_to()
+    {
+        root.translate(
+            parent.clone().try_cast::<Node2D>().map_or(position, |parent| parent.to_local(position)),
+        );
+        true
+    } else {
+        false
     }
-    if let Some((kind, class)) = misfit {
+}
+
+/// Instantiates the scenes under `parent`. It stops if one of their scripts frees or replaces the level.
+pub fn add_scenes(mut parent: Gd<Node>, placements: &[ScenePlacement]) {
+    let mut misplaced = None;
+    for placement in placements {
+        if !parent.is_instance_valid() || parent.get_parent().is_none() {
+            break;
+        }
+        let Some(mut root) = placement.scene.instantiate() else { continue };
+        // Instantiating runs the `_init()` of the scene's scripts.
+        if !parent.is_instance_valid() {
+            root.free();
+            break;
+        }
+        root.set_meta("spawn_kind", &placement.kind.to_variant());
+        root.set_meta("spawn_tile", &placement.tile.engine().to_variant());
+        if !place(&root, &parent, &placement.position) {
+            misplaced = Some(placement);
+        }
+        parent.add_child(&root);
+    }
+    if let Some(ScenePlacement { kind, position, .. }) = misplaced {
+        let class = if position.get_type() == VariantType::VECTOR3 { "Node3D" } else { "Node2D" };
         godot::global::push_warning(vslice![format!(
             "Karst: a scene for \"{kind}\" cannot be put in its place, since its root is no {class}"
         )]);

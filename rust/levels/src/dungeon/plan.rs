@@ -1,38 +1,36 @@
-//! Which cells of the grid are rooms, and of what kind.
+//! A floor plan says which cells of the grid are rooms, and of what kind.
 
 use glam::IVec2;
-use karst_base::{SettingError, check_range, mix};
+use karst_base::{SettingError, check_range};
 
-use super::growth::{Coins, Floor};
+use crate::progression::check_level;
 
 const MAX_SIDE: i32 = 64;
-/// The cells, with their border, of the usual grid and of the largest.
-const SMALL: usize = 128;
-const LARGE: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum RoomKind {
     Start,
     Normal,
     Boss,
     Secret,
-    /// By its place in `special_rooms`.
+    /// The number is an index into [`PlanSettings::special_rooms`].
     Special(u8),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlanSettings {
-    /// 0 to 1,000,000.
+    /// The level ranges from 0 to 1,000,000.
     pub level: i64,
     pub grid_size: IVec2,
     pub start_cell: IVec2,
-    /// There are ⌊(0 to `random_rooms`) + `base_rooms` + `rooms_per_level` × `level`⌋ rooms, and the secret one.
+    /// A plan has ⌊(0 to `random_rooms`) + `base_rooms` + `rooms_per_level` × `level`⌋ rooms, plus the secret
+    /// room.
     pub base_rooms: f64,
     pub rooms_per_level: f64,
     pub random_rooms: i64,
-    /// 0 for what fits.
+    /// The cap on the number of rooms. At 0, the cap is as many as fit.
     pub max_rooms: i64,
-    /// Each takes a dead end.
+    /// The names of the special rooms. Each takes one dead end.
     pub special_rooms: Vec<String>,
     pub has_secret_room: bool,
 }
@@ -53,8 +51,8 @@ impl Default for PlanSettings {
     }
 }
 
-impl Kind {
-    /// In a plan that has a byte for each cell, where 0 is no room.
+impl RoomKind {
+    /// Returns the byte that stands for this kind in a packed plan, where 0 means no room.
     pub const fn code(self) -> u8 {
         match self {
             Self::Start => 1,
@@ -65,31 +63,40 @@ impl Kind {
         }
     }
 
-    pub(super) fn of_code(code: u8) -> Self {
+    pub(super) fn from_code(code: u8) -> Self {
         let usual = [Self::Start, Self::Normal, Self::Boss, Self::Secret];
         usual.into_iter().find(|kind| kind.code() == code).unwrap_or(Self::Special(code.saturating_sub(5)))
     }
 }
 
 impl PlanSettings {
-    pub fn name_of(&self, kind: Kind) -> &str {
+    pub fn name_of(&self, kind: RoomKind) -> &str {
         match kind {
-            Kind::Start => "start",
-            Kind::Normal => "normal",
-            Kind::Boss => "boss",
-            Kind::Secret => "secret",
-            Kind::Special(index) => &self.special_rooms[usize::from(index)],
+            RoomKind::Start => "start",
+            RoomKind::Normal => "normal",
+            RoomKind::Boss => "boss",
+            RoomKind::Secret => "secret",
+            RoomKind::Special(index) => &self.special_rooms[usize::from(index)],
         }
     }
 
-    /// Before any cap.
+    /// Returns the kinds of which each plan has exactly one room.
+    pub(super) fn unique_kinds(&self) -> impl Iterator<Item = RoomKind> {
+        let specials = (0..self.special_rooms.len() as u8).map(RoomKind::Special);
+        [RoomKind::Start, RoomKind::Boss]
+            .into_iter()
+            .chain(specials)
+            .chain(self.has_secret_room.then_some(RoomKind::Secret))
+    }
+
+    /// Returns the number of rooms before any cap is applied.
     pub fn room_count(&self, extra: i64) -> usize {
-        // 2.6 × 5 must come to 13, however it rounds.
+        // The epsilon makes 2.6 × 5 come to 13, whichever way the product rounds.
         (extra as f64 + self.base_rooms + self.rooms_per_level * self.level as f64 + 1e-6) as usize
     }
 
-    fn check(&self) -> Result<(), SettingError> {
-        check_range("level", self.level, 0..=1_000_000)?;
+    pub(super) fn check(&self) -> Result<(), SettingError> {
+        check_level(self.level)?;
         for (axis, name) in ["x", "y"].into_iter().enumerate() {
             check_range(&format!("grid_size.{name}"), self.grid_size[axis], 1..=MAX_SIDE)?;
             check_range(&format!("start_cell.{name}"), self.start_cell[axis], 0..=self.grid_size[axis] - 1)?;
@@ -115,96 +122,10 @@ impl PlanSettings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlannedRoom {
     pub cell: IVec2,
-    pub kind: Kind,
-    /// Doors from the start.
+    pub kind: RoomKind,
+    /// The number of doors between this room and the start.
     pub distance: u32,
 }
 
-/// The start is first, and the secret room last.
-pub type Plan = Vec<PlannedRoom>;
-
-/// Settings for which every seed has a plan.
-pub struct Planner {
-    pub settings: PlanSettings,
-    /// A plan for each number of random rooms. It proves that there is one, and serves a seed that finds none.
-    proofs: Vec<(usize, Plan)>,
-}
-
-impl Planner {
-    pub fn new(settings: PlanSettings) -> Result<Self, SettingError> {
-        settings.check()?;
-        let (mut floor, IVec2 { x: columns, y: rows }) = (Floor::<LARGE>::new(&settings), settings.grid_size);
-        let cap = if settings.max_rooms == 0 { usize::MAX } else { settings.max_rooms as usize };
-        let is_crowded = settings.room_count(settings.random_rooms).min(cap) > (columns * rows / 3) as usize;
-        let fullest = is_crowded.then(|| floor.fullest()).flatten();
-        let mut prove = |extra| {
-            let count = settings.room_count(extra).min(cap);
-            match &fullest {
-                Some((fits, _)) if count > *fits && settings.max_rooms != 0 => Err(format!(
-                    "{count} rooms are too many for a grid of {columns} by {rows}, which takes {fits}; lower max_rooms or raise grid_size"
-                )),
-                Some(fullest) if count >= fullest.0 => Ok(fullest.clone()),
-                _ => {
-                    let is_possible =
-                        count <= (columns * rows) as usize && count > settings.special_rooms.len() + 2;
-                    (is_possible && floor.find(count, &mut Coins::new(0))).then(|| (count, floor.plan())).ok_or_else(|| {
-                        let wanted = ["boss"].into_iter().chain(settings.special_rooms.iter().map(String::as_str));
-                        let wanted: Vec<_> = wanted.chain(settings.has_secret_room.then_some("secret")).collect();
-                        format!(
-                            "{count} rooms on a grid of {columns} by {rows} have no place for all of {}; add rooms, raise grid_size, or shorten special_rooms",
-                            wanted.join(", ")
-                        )
-                    })
-                }
-            }
-        };
-        let proofs =
-            (0..=settings.random_rooms).map(&mut prove).collect::<Result<_, _>>().map_err(SettingError)?;
-        Ok(Self { settings, proofs })
-    }
-
-    /// The numbers of rooms that a plan can have, without the secret one.
-    pub fn counts(&self) -> impl Iterator<Item = usize> {
-        self.proofs.iter().map(|(count, _)| *count)
-    }
-
-    /// Each level of a run has its own, from the one seed.
-    pub(super) fn floor_seed(&self, seed: i64) -> u64 {
-        mix(mix(seed as u64) ^ self.settings.level as u64)
-    }
-
-    pub fn plan(&self, seed: i64) -> Plan {
-        if self.is_small() {
-            self.grow::<SMALL, _>(seed, |grown| grown.map_or_else(Plan::clone, Floor::plan))
-        } else {
-            self.grow::<LARGE, _>(seed, |grown| grown.map_or_else(Plan::clone, Floor::plan))
-        }
-    }
-
-    /// Writes the `Kind::code` of each cell, row by row. For the usual grid it allocates nothing.
-    pub fn write_plan(&self, seed: i64, cells: &mut [u8]) {
-        let is_written = self.is_small()
-            && self.grow::<SMALL, _>(seed, |grown| grown.map(|floor| floor.write(cells)).is_ok());
-        if !is_written {
-            cells.fill(0);
-            for PlannedRoom { cell, kind, .. } in self.plan(seed) {
-                cells[(cell.y * self.settings.grid_size.x + cell.x) as usize] = kind.code();
-            }
-        }
-    }
-
-    fn is_small(&self) -> bool {
-        (self.settings.grid_size + 2).element_product() as usize <= SMALL
-    }
-
-    /// `read` gets the floor, or the proof if this seed finds none.
-    fn grow<const CELLS: usize, T>(
-        &self,
-        seed: i64,
-        read: impl FnOnce(Result<&Floor<CELLS>, &Plan>) -> T,
-    ) -> T {
-        let (mut coins, mut floor) = (Coins::new(self.floor_seed(seed)), Floor::new(&self.settings));
-        let (count, proof) = &self.proofs[coins.below(self.proofs.len())];
-        read(if floor.find(*count, &mut coins) { Ok(&floor) } else { Err(proof) })
-    }
-}
+/// The start room is first, and the secret room is last.
+pub type FloorPlan = Vec<PlannedRoom>;

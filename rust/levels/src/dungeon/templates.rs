@@ -1,12 +1,11 @@
-//! The insides of rooms, as RON.
+//! The templates for a dungeon's rooms, and their RON format.
 
 use glam::IVec2;
 use karst_base::{RonText, TextError, Unparsed};
 use serde::Deserialize;
 
-use crate::Grid;
-use crate::grid::SIDES;
-use crate::rows::{Drawn, read_size};
+use crate::grid::{Grid2D, SIDES, side_mask};
+use crate::template_text::{TemplateText, parse_room_size, room_name};
 
 const LEGEND: &str = "`.` floor, `#` wall, `o` rock, `e` enemy, `i` item, `B` boss";
 
@@ -18,23 +17,28 @@ pub enum Pool {
     Hard,
 }
 
+impl Pool {
+    pub fn name(self) -> &'static str {
+        ["easy", "medium", "hard"][self as usize]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Template {
     pub name: String,
-    /// That of the rooms that it is for.
+    /// The kind of room that this template is for.
     pub kind: String,
     pub pool: Pool,
     pub weight: f32,
     pub mirrors: bool,
-    /// The path of a scene to put in it.
+    /// The resource path of a scene to place in the room.
     pub scene: Option<String>,
-    /// The letters of its rows.
-    pub letters: Grid<u8>,
+    pub letters: Grid2D<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Templates {
-    /// In tiles, without the walls.
+    /// The size of a room's interior, in tiles.
     pub size: IVec2,
     pub rooms: Vec<Template>,
 }
@@ -66,15 +70,15 @@ pub(super) fn is_open(letter: u8) -> bool {
     !b"#o".contains(&letter)
 }
 
-/// The tile of a room of this size that is just inside the door on a side.
+/// Returns the tile just inside the door on one side of a room.
 pub(super) fn doorstep(size: IVec2, side: usize) -> IVec2 {
     (size / 2 + SIDES[side] * size).clamp(IVec2::ZERO, size - 1)
 }
 
 impl Template {
-    /// All floor.
-    pub fn bare(name: &str, kind: &str, size: IVec2) -> Self {
-        let letters = Grid::filled(size, b'.');
+    /// Returns a template that has only floor.
+    pub fn empty(name: &str, kind: &str, size: IVec2) -> Self {
+        let letters = Grid2D::filled(size, b'.');
         Self {
             name: name.into(),
             kind: kind.into(),
@@ -86,14 +90,14 @@ impl Template {
         }
     }
 
-    /// The sides whose doors lead to each other and to all its spawns, in sets.
-    pub(super) fn joined_doors(letters: &Grid<u8>) -> Vec<u8> {
+    /// Returns side masks. The doors of each mask are connected to each other and to all of the template's
+    /// spawns.
+    pub(super) fn connected_doors(letters: &Grid2D<u8>) -> Vec<u8> {
         let doorsteps = [0, 1, 2, 3].map(|side| doorstep(letters.size(), side));
         let joined = |from| {
-            let reached = letters.reached_from(from, is_open);
-            let is_reached = |at| reached.get(at) == Some(true);
-            let has_all = letters.cells().all(|(at, letter)| b".#o".contains(&letter) || is_reached(at));
-            (0..4).map(|side| u8::from(has_all && is_reached(doorsteps[side])) << side).sum()
+            let reached = letters.flood_fill(from, is_open);
+            let has_all = letters.cells().all(|(at, letter)| b".#o".contains(&letter) || reached.is_set(at));
+            side_mask(|side| has_all && reached.is_set(doorsteps[side]))
         };
         doorsteps.into_iter().map(joined).filter(|&sides| sides != 0).collect()
     }
@@ -105,34 +109,34 @@ impl Template {
         size: IVec2,
     ) -> Result<Self, TextError> {
         let text: RoomText = file.parse_part(part)?;
-        let name = text.name.unwrap_or_else(|| format!("room {number}"));
-        let drawn = Drawn { file, part, name: &name };
-        let weight = drawn.weight(text.weight)?;
-        let unknown = |letter, _| {
+        let name = room_name(text.name, number);
+        let source = TemplateText { file, part, name: &name };
+        let weight = source.weight(text.weight)?;
+        let unknown_letter_error = |letter, _| {
             (!".#oeiB".contains(letter)).then(|| format!("`{letter}` is no tile; there are {LEGEND}"))
         };
         let mut letters = match &text.rows {
-            Some(rows) => drawn.rows(rows, size, unknown)?,
-            None if text.scene.is_some() => Grid::filled(size, b'.'),
-            None => return Err(drawn.mistake("there are neither rows nor a scene")),
+            Some(rows) => source.rows(rows, size, unknown_letter_error)?,
+            None if text.scene.is_some() => Grid2D::filled(size, b'.'),
+            None => return Err(source.error("there are neither rows nor a scene")),
         };
         match (text.kind.as_deref() == Some("boss"), letters.find(|_, letter| letter == b'B')) {
-            (false, Some(_)) => return Err(drawn.mistake("there is a `B`, but its kind is not \"boss\"")),
+            (false, Some(_)) => return Err(source.error("there is a `B`, but its kind is not \"boss\"")),
             (true, None) => {
-                let floor = letters.cells().filter(|cell| cell.1 == b'.').map(|cell| cell.0);
-                let middle = floor.min_by_key(|at| at.distance_squared(size / 2));
-                letters.set(middle.ok_or_else(|| drawn.mistake("there is no floor for the boss"))?, b'B');
+                let middle = letters.positions_of(b'.').min_by_key(|at| at.distance_squared(size / 2));
+                letters.set(middle.ok_or_else(|| source.error("there is no floor for the boss"))?, b'B');
             }
             _ => {}
         }
-        if Self::joined_doors(&letters).is_empty() {
+        if Self::connected_doors(&letters).is_empty() {
             return Err(
-                drawn.mistake("no door, in the middle of a side, leads in and on to all of its spawns")
+                source.error("no door, in the middle of a side, leads in and on to all of its spawns")
             );
         }
-        // A scene that is mirrored would be inside out.
+        // A mirrored scene would have a negative scale, which turns its meshes inside out.
         let mirrors = text.mirrors.unwrap_or(true) && text.scene.is_none();
-        let (kind, pool) = (text.kind.unwrap_or_else(|| "normal".into()), text.pool.unwrap_or_default());
+        let kind = text.kind.unwrap_or_else(|| "normal".into());
+        let pool = text.pool.unwrap_or_default();
         Ok(Self { name, kind, pool, weight, mirrors, scene: text.scene, letters })
     }
 }
@@ -143,7 +147,7 @@ impl Templates {
     pub fn parse(text: &str) -> Result<Self, TextError> {
         let file = RonText::new(text).of_kind(Self::TITLE, 1)?;
         let FileText { size, rooms, .. } = file.parse()?;
-        let size = read_size(file, size, IVec2::new(13, 7))?;
+        let size = parse_room_size(file, size, IVec2::new(13, 7))?;
         let rooms = (1..).zip(rooms).map(|(number, part)| Template::parse(file, part, number, size));
         Ok(Self { size, rooms: rooms.collect::<Result<_, _>>()? })
     }

@@ -1,4 +1,4 @@
-//! One alternative of a rule: text, with tags in braces.
+//! Parses one alternative of a rule, which is text with tags in braces.
 
 use crate::named::unknown_name;
 
@@ -27,7 +27,8 @@ pub enum Source {
     Number(i64, i64),
 }
 
-/// `{source}`, `{variable = source}` or `{action: source}`, and then any number of `|filter`.
+/// A tag is `{source}`, `{variable = source}` or `{action: source}`. Any number of `|filter` can follow the
+/// source.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tag {
     pub action: Option<String>,
@@ -63,27 +64,29 @@ impl Filter {
     }
 }
 
-pub fn name(text: &str) -> Result<String, String> {
-    let (text, is_part) = (text.trim(), |letter: char| !letter.is_whitespace() && !"{}|=:.".contains(letter));
+pub fn parse_name(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    let is_part = |letter: char| !letter.is_whitespace() && !"{}|=:.".contains(letter);
     if text.is_empty() || !text.chars().all(is_part) {
         return Err(format!("\"{text}\" is no name; a name has no spaces and none of {{ }} | = : ."));
     }
     Ok(text.into())
 }
 
-fn tag(text: &str) -> Result<Tag, String> {
+fn parse_tag(text: &str) -> Result<Tag, String> {
     let mut pieces = text.split('|');
     let mut rest = pieces.next().unwrap_or_default();
     let mut before = |mark| {
         let split = rest.split_once(mark);
         rest = split.map_or(rest, |(_, after)| after);
-        split.map(|(before, _)| name(before)).transpose()
+        split.map(|(before, _)| parse_name(before)).transpose()
     };
-    let (action, variable) = (before(':')?, before('=')?);
+    let action = before(':')?;
+    let variable = before('=')?;
     let source = match rest.split_once("..").map(|ends| [ends.0, ends.1].map(|end| end.trim().parse::<i32>()))
     {
-        None => Source::Name(name(rest)?),
-        Some([Ok(least), Ok(most)]) if least <= most => Source::Number(least.into(), most.into()),
+        None => Source::Name(parse_name(rest)?),
+        Some([Ok(min), Ok(max)]) if min <= max => Source::Number(min.into(), max.into()),
         Some(_) => return Err(format!("{{{text}}} needs two whole numbers, the lower first")),
     };
     let filter = |word: &str| {
@@ -105,7 +108,7 @@ pub fn parse(mut text: &str) -> Result<Vec<Part>, String> {
         let (inside, after) = after.split_once('}').filter(|_| brace == "{").ok_or_else(|| {
             format!("a `{brace}` has no partner; write `{brace}{brace}` for the brace itself")
         })?;
-        parts.extend([Part::Text(text[..at].into()), Part::Tag(tag(inside)?)]);
+        parts.extend([Part::Text(text[..at].into()), Part::Tag(parse_tag(inside)?)]);
         text = after;
     }
     parts.push(Part::Text(text.into()));

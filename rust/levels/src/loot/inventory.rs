@@ -1,4 +1,4 @@
-//! Items, and those that a character carries.
+//! Items, and the inventory of a character.
 
 use std::collections::BTreeMap;
 
@@ -30,36 +30,35 @@ pub struct Item {
     pub id: String,
     pub name: String,
     pub kind: ItemKind,
-    /// Only one item is in a slot. A consumable has none.
+    /// A slot holds one item at a time. A consumable has no slot.
     pub slot: String,
     pub stats: BTreeMap<String, f64>,
-    /// For the game: a description, or the path of an icon or a scene.
+    /// Free-form values for the game, such as a description or the path of an icon.
     pub data: BTreeMap<String, String>,
-    /// It is not found until it has been unlocked.
+    /// A locked item does not drop until it has been unlocked.
     pub locked: bool,
 }
 
 impl Item {
-    /// With its id for a name that it lacks, and a weapon with its kind for a slot.
-    pub fn completed(mut self) -> Result<Self, SettingError> {
-        let mistake = match (self.kind, self.slot.is_empty()) {
-            _ if self.id.is_empty() => return Err(SettingError("an item needs an id".into())),
-            _ if !self.stats.values().all(|value| value.is_finite()) => {
-                "has a stat that is not a finite number"
-            }
-            (ItemKind::Accessory, true) => "is an accessory, and needs a slot",
-            (ItemKind::Consumable, false) => "is a consumable, and cannot have a slot",
-            (kind, has_no_slot) => {
-                if has_no_slot && kind != ItemKind::Consumable {
-                    self.slot = kind.name().into();
-                }
-                if self.name.is_empty() {
-                    self.name.clone_from(&self.id);
-                }
-                return Ok(self);
-            }
-        };
-        Err(SettingError(format!("\"{}\" {mistake}", self.id)))
+    /// Checks the item and fills in its defaults: the name is the id, and a weapon's slot is its kind.
+    pub fn validated(mut self) -> Result<Self, SettingError> {
+        let error = |cause| Err(SettingError(format!("\"{}\" {cause}", self.id)));
+        if self.id.is_empty() {
+            return Err(SettingError("an item needs an id".into()));
+        }
+        if !self.stats.values().all(|value| value.is_finite()) {
+            return error("has a stat that is not a finite number");
+        }
+        match (self.kind, self.slot.is_empty()) {
+            (ItemKind::Accessory, true) => return error("is an accessory, and needs a slot"),
+            (ItemKind::Consumable, false) => return error("is a consumable, and cannot have a slot"),
+            (ItemKind::Melee | ItemKind::Ranged, true) => self.slot = self.kind.name().into(),
+            _ => {}
+        }
+        if self.name.is_empty() {
+            self.name.clone_from(&self.id);
+        }
+        Ok(self)
     }
 }
 
@@ -70,7 +69,7 @@ pub struct Stack {
     pub count: i64,
 }
 
-/// In the order in which they were taken.
+/// The stacks are in the order in which they were added.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inventory(Vec<Stack>);
 
@@ -86,32 +85,45 @@ impl Inventory {
         &self.0
     }
 
-    /// Consumables pile up. Anything else takes its slot, and what was there is returned.
+    pub fn count_of(&self, id: &str) -> i64 {
+        self.0.iter().filter(|held| held.item.id == id).map(|held| held.count).sum()
+    }
+
+    pub fn has_consumable(&self, id: &str) -> bool {
+        self.0.iter().any(|held| held.item.id == id && held.item.kind == ItemKind::Consumable)
+    }
+
+    pub fn equipped(&self, slot: &str) -> Option<&Stack> {
+        self.0.iter().find(|held| !slot.is_empty() && held.item.slot == slot)
+    }
+
+    /// A consumable joins its stack. Any other item takes its slot, and the item that it replaces is
+    /// returned.
     pub fn add(&mut self, Stack { item, count }: Stack) -> Result<Option<Stack>, SettingError> {
-        let item = item.completed()?;
-        let is_worn = !item.slot.is_empty();
+        let item = item.validated()?;
+        let is_equipment = !item.slot.is_empty();
         check_range(
             &format!(
                 "the count of \"{}\"{}",
                 item.id,
-                if is_worn { ", which does not pile up," } else { "" }
+                if is_equipment { ", which does not pile up," } else { "" }
             ),
             count,
-            1..=if is_worn { 1 } else { MAX_COUNT },
+            1..=if is_equipment { 1 } else { MAX_COUNT },
         )?;
         match self
             .0
             .iter_mut()
-            .find(|held| held.item.slot == item.slot && (is_worn || held.item.id == item.id))
+            .find(|held| held.item.slot == item.slot && (is_equipment || held.item.id == item.id))
         {
-            Some(held) if is_worn => return Ok(Some(std::mem::replace(held, Stack { item, count }))),
+            Some(held) if is_equipment => return Ok(Some(std::mem::replace(held, Stack { item, count }))),
             Some(held) => held.count = (held.count + count).min(MAX_COUNT),
             None => self.0.push(Stack { item, count }),
         }
         Ok(None)
     }
 
-    /// All that is asked for, or nothing.
+    /// Removes `count` of an item, or nothing if there are fewer.
     pub fn take(&mut self, id: &str, count: i64) -> Option<Stack> {
         let index = self.0.iter().position(|held| held.item.id == id && (1..=held.count).contains(&count))?;
         self.0[index].count -= count;
@@ -120,7 +132,7 @@ impl Inventory {
         Some(Stack { item, count })
     }
 
-    /// The sum over all that is in a slot.
+    /// Sums one stat over the equipped items.
     pub fn stat(&self, name: &str) -> f64 {
         let worn = self.0.iter().filter(|held| !held.item.slot.is_empty());
         worn.filter_map(|held| held.item.stats.get(name)).fold(0.0, |sum, value| sum + value)
@@ -132,8 +144,8 @@ impl Inventory {
     }
 
     pub fn load(text: &str) -> Result<Self, TextError> {
-        let (Saved { stacks, .. }, mut all) =
-            (RonText::new(text).of_kind("Inventory", 1)?.parse()?, Self::default());
+        let Saved { stacks, .. } = RonText::new(text).of_kind("Inventory", 1)?.parse()?;
+        let mut all = Self::default();
         for stack in stacks {
             if let Some(Stack { item, .. }) =
                 all.add(stack).map_err(|cause| TextError::at(text, text, cause.0))?

@@ -1,9 +1,9 @@
-//! What is found, what is carried, and what has been unlocked for good.
+//! Loot tables, inventories, and the unlocks that last from run to run.
 
 mod inventory;
 mod tables;
 mod unlocks;
 
 pub use self::inventory::{Inventory, Item, ItemKind, Stack};
-pub use self::tables::{Context, Tables};
+pub use self::tables::{RollContext, Tables};
 pub use self::unlocks::Unlocks;

@@ -1,17 +1,19 @@
-//! Weighted tables of loot, as RON.
+//! Weighted loot tables, and their RON format.
 
 use std::collections::BTreeMap;
 
 use karst_base::{RonText, SettingError, Stream, TextError, Unparsed, check_range, derive_seed, mix};
 use serde::Deserialize;
 
-use super::{Item, ItemKind, Stack, Unlocks};
-use crate::dice::{from_to, weighted};
-use crate::named::{Named, unknown_name};
+use super::inventory::{Item, ItemKind, Stack};
+use super::unlocks::Unlocks;
+use crate::named::{NamedMap, unknown_name};
+use crate::progression::{MAX_LEVEL, check_level, scale_with_level};
+use crate::random::{between_inclusive, choose_weighted};
+use crate::template_text::check_weight;
 
-/// That one roll of a table can come to, with the tables that it names.
+/// One roll of a table makes at most this many draws, including those from nested tables.
 const MAX_DRAWS: i64 = 10_000;
-const MAX_LEVEL: i64 = 1_000_000;
 const MAX_NESTING: usize = 32;
 
 #[derive(Deserialize)]
@@ -21,7 +23,7 @@ struct FileText<'a> {
     _version: u32,
     #[serde(borrow)]
     items: Vec<Unparsed<'a>>,
-    tables: Named<'a>,
+    tables: NamedMap<'a>,
 }
 
 #[derive(Deserialize)]
@@ -47,19 +49,19 @@ struct EntryText {
 #[derive(Clone, Copy, Deserialize)]
 #[serde(untagged, expecting = "expected a whole number, or the least and the most as `(1, 3)`")]
 enum Span {
-    Just(i64),
+    Exactly(i64),
     Between(i64, i64),
 }
 
 #[derive(Clone, Copy)]
-enum Outcome {
+enum EntryKind {
     Nothing,
     Item(usize),
     Table(usize),
 }
 
 struct Entry {
-    outcome: Outcome,
+    kind: EntryKind,
     weight: f32,
     per_level: f32,
     levels: std::ops::RangeInclusive<i64>,
@@ -75,56 +77,57 @@ pub struct Tables {
     pub items: Vec<Item>,
     pub names: Vec<String>,
     tables: Vec<Table>,
-    /// Each table comes after those that it names.
+    /// The table indices in dependency order: each table comes after those that it refers to.
     order: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct RollContext<'a> {
     pub level: i64,
     pub unlocks: &'a Unlocks,
 }
 
 fn check_span(name: &str, span: Option<Span>, limit: i64) -> Result<(i64, i64), SettingError> {
-    let (least, most) = match span.unwrap_or(Span::Just(1)) {
-        Span::Just(count) => return check_range(name, count, 0..=limit).map(|count| (count, count)),
-        Span::Between(least, most) => (least, most),
+    let (min, max) = match span.unwrap_or(Span::Exactly(1)) {
+        Span::Exactly(count) => return check_range(name, count, 0..=limit).map(|count| (count, count)),
+        Span::Between(min, max) => (min, max),
     };
-    check_range(&format!("the first number of {name}"), least, 0..=limit)?;
-    Ok((least, check_range(&format!("the second number of {name}"), most, least..=limit)?))
+    check_range(&format!("the first number of {name}"), min, 0..=limit)?;
+    Ok((min, check_range(&format!("the second number of {name}"), max, min..=limit)?))
 }
 
 impl Entry {
-    fn of(
+    fn from_text(
         text: EntryText,
         items: &[Item],
-        [ids, names]: &[BTreeMap<&str, usize>; 2],
+        item_indices: &BTreeMap<&str, usize>,
+        table_indices: &BTreeMap<&str, usize>,
     ) -> Result<Self, SettingError> {
         let find = |kind, name: &str, known: &BTreeMap<&str, usize>| {
             known.get(name).copied().ok_or_else(|| SettingError(unknown_name(kind, name, known.keys())))
         };
-        let outcome = match (text.item, text.table) {
+        let kind = match (text.item, text.table) {
             (Some(_), Some(_)) => {
                 return Err(SettingError("an entry has an item or a table, not both".into()));
             }
-            (Some(id), _) => Outcome::Item(find("item", &id, ids)?),
-            (_, Some(name)) => Outcome::Table(find("table", &name, names)?),
-            _ => Outcome::Nothing,
+            (Some(id), _) => EntryKind::Item(find("item", &id, item_indices)?),
+            (_, Some(name)) => EntryKind::Table(find("table", &name, table_indices)?),
+            _ => EntryKind::Nothing,
         };
-        let (name, most) = match outcome {
-            Outcome::Item(item) if items[item].kind != ItemKind::Consumable => {
+        let (name, max) = match kind {
+            EntryKind::Item(item) if items[item].kind != ItemKind::Consumable => {
                 ("count, for an item that does not pile up,", 1)
             }
             _ => ("count", 1_000_000_000),
         };
-        let least_level = check_range("min_level", text.min_level.unwrap_or(0), 0..=MAX_LEVEL)?;
+        let min_level = check_range("min_level", text.min_level.unwrap_or(0), 0..=MAX_LEVEL)?;
         Ok(Self {
-            outcome,
-            weight: check_range("weight", text.weight.unwrap_or(1.0), 0.0..=1e6)?,
+            kind,
+            weight: check_weight(text.weight)?,
             per_level: check_range("per_level", text.per_level.unwrap_or(0.0), -1e6..=1e6)?,
-            levels: least_level
-                ..=check_range("max_level", text.max_level.unwrap_or(MAX_LEVEL), least_level..=MAX_LEVEL)?,
-            count: check_span(name, text.count, most)?,
+            levels: min_level
+                ..=check_range("max_level", text.max_level.unwrap_or(MAX_LEVEL), min_level..=MAX_LEVEL)?,
+            count: check_span(name, text.count, max)?,
         })
     }
 }
@@ -134,14 +137,15 @@ impl Tables {
 
     pub fn parse(text: &str) -> Result<Self, TextError> {
         let file = RonText::new(text).of_kind(Self::TITLE, 1)?;
-        let FileText { items: item_parts, tables: Named(parts), .. } = file.parse()?;
+        let FileText { items: item_parts, tables: NamedMap(parts), .. } = file.parse()?;
         let at = |part| move |SettingError(cause)| file.error_at(part, cause);
         let items =
-            item_parts.iter().map(|&part| file.parse_part::<Item>(part)?.completed().map_err(at(part)));
+            item_parts.iter().map(|&part| file.parse_part::<Item>(part)?.validated().map_err(at(part)));
         let items: Vec<_> = items.collect::<Result<_, _>>()?;
-        let mut known = [BTreeMap::new(), parts.iter().map(|(name, _)| name.as_str()).zip(0..).collect()];
+        let table_indices = parts.iter().map(|(name, _)| name.as_str()).zip(0..).collect();
+        let mut item_indices = BTreeMap::new();
         for (index, item) in items.iter().enumerate() {
-            if known[0].insert(item.id.as_str(), index).is_some() {
+            if item_indices.insert(item.id.as_str(), index).is_some() {
                 return Err(
                     file.error_at(item_parts[index], format!("two items have the id \"{}\"", item.id))
                 );
@@ -149,37 +153,41 @@ impl Tables {
         }
         let table = |&(_, part): &(String, _)| {
             let TableText { rolls, entries } = file.parse_part(part)?;
-            let entry = |part| Entry::of(file.parse_part(part)?, &items, &known).map_err(at(part));
+            let entry = |part| {
+                Entry::from_text(file.parse_part(part)?, &items, &item_indices, &table_indices)
+                    .map_err(at(part))
+            };
             let rolls = check_span("rolls", rolls, MAX_DRAWS).map_err(at(part))?;
             Ok(Table { rolls, entries: entries.into_iter().map(entry).collect::<Result<_, _>>()? })
         };
         let tables: Vec<_> = parts.iter().map(table).collect::<Result<_, TextError>>()?;
-        let order = order_of(&tables).map_err(|(index, cause)| {
+        let order = dependency_order(&tables).map_err(|(index, cause)| {
             file.error_at(parts[index].1, format!("the table \"{}\" {cause}", parts[index].0))
         })?;
         Ok(Self { items, names: parts.into_iter().map(|(name, _)| name).collect(), tables, order })
     }
 
     fn find(&self, name: &str, level: i64) -> Result<usize, SettingError> {
-        check_range("level", level, 0..=MAX_LEVEL)?;
+        check_level(level)?;
         let index = self.names.iter().position(|known| known == name);
         index.ok_or_else(|| SettingError(unknown_name("table", name, &self.names)))
     }
 
-    /// For each entry of each table. What is locked or out of its level weighs nothing, and so does a table of only such.
-    fn weights(&self, Context { level, unlocks }: Context) -> Vec<Vec<f32>> {
+    /// Returns the weight of each entry of each table. The weight is 0 for a locked item, for an entry
+    /// outside its levels, and for a nested table whose weights are all 0.
+    fn weights(&self, RollContext { level, unlocks }: RollContext) -> Vec<Vec<f32>> {
         let mut all = vec![Vec::new(); self.tables.len()];
         for &index in &self.order {
             let weigh = |entry: &Entry| {
-                let is_there = match entry.outcome {
-                    Outcome::Nothing => true,
-                    Outcome::Item(item) => {
+                let is_available = match entry.kind {
+                    EntryKind::Nothing => true,
+                    EntryKind::Item(item) => {
                         !self.items[item].locked || unlocks.0.contains(&self.items[item].id)
                     }
-                    Outcome::Table(table) => all[table].iter().any(|&weight| weight > 0.0),
+                    EntryKind::Table(table) => all[table].iter().any(|&weight| weight > 0.0),
                 };
-                let weight = entry.weight + entry.per_level * (level - 1).max(0) as f32;
-                if is_there && entry.levels.contains(&level) { weight.max(0.0) } else { 0.0 }
+                let weight = scale_with_level(entry.weight, entry.per_level, level);
+                if is_available && entry.levels.contains(&level) { weight.max(0.0) } else { 0.0 }
             };
             all[index] = self.tables[index].entries.iter().map(weigh).collect();
         }
@@ -190,24 +198,27 @@ impl Tables {
     pub fn roll(
         &self,
         name: &str,
-        context: Context,
+        context: RollContext,
         seed: i64,
         key: &str,
     ) -> Result<Vec<Stack>, SettingError> {
-        let (mut waiting, weights) = (vec![self.find(name, context.level)?], self.weights(context));
+        let mut pending = vec![self.find(name, context.level)?];
+        let weights = self.weights(context);
         let seed = derive_seed(derive_seed(mix(seed as u64) ^ context.level as u64, name), key);
-        let (mut random, mut found) = (Stream::new(seed, "loot"), Vec::<Stack>::new());
-        while let Some(index) = waiting.pop() {
+        let mut random = Stream::new(seed, "loot");
+        let mut found = Vec::<Stack>::new();
+        while let Some(index) = pending.pop() {
             let Table { rolls, entries } = &self.tables[index];
-            for _ in 0..from_to(&mut random, *rolls) {
-                let Some(entry) = weighted(&mut random, entries.iter().zip(weights[index].iter().copied()))
+            for _ in 0..between_inclusive(&mut random, *rolls) {
+                let Some(entry) =
+                    choose_weighted(&mut random, entries.iter().zip(weights[index].iter().copied()))
                 else {
                     break;
                 };
-                match (entry.outcome, from_to(&mut random, entry.count)) {
-                    (Outcome::Nothing, _) | (_, 0) => {}
-                    (Outcome::Table(table), count) => waiting.extend((0..count).map(|_| table)),
-                    (Outcome::Item(item), count) => {
+                match (entry.kind, between_inclusive(&mut random, entry.count)) {
+                    (EntryKind::Nothing, _) | (_, 0) => {}
+                    (EntryKind::Table(table), count) => pending.extend((0..count).map(|_| table)),
+                    (EntryKind::Item(item), count) => {
                         let item = &self.items[item];
                         match found.iter_mut().find(|pile| item.slot.is_empty() && pile.item.id == item.id) {
                             Some(pile) => pile.count += count,
@@ -220,22 +231,24 @@ impl Tables {
         Ok(found)
     }
 
-    /// How many of each item a roll gives on average.
-    pub fn means(&self, name: &str, context: Context) -> Result<Vec<f64>, SettingError> {
-        let (mut rolled, mut means) = (vec![0.0; self.tables.len()], vec![0.0; self.items.len()]);
+    /// Returns the expected count of each item from one roll.
+    pub fn expected_counts(&self, name: &str, context: RollContext) -> Result<Vec<f64>, SettingError> {
+        let mut rolled = vec![0.0; self.tables.len()];
+        let mut means = vec![0.0; self.items.len()];
         rolled[self.find(name, context.level)?] = 1.0;
-        let (weights, mean) =
-            (self.weights(context), |(least, most): (i64, i64)| (least + most) as f64 / 2.0);
+        let weights = self.weights(context);
+        let mean = |(min, max): (i64, i64)| (min + max) as f64 / 2.0;
         for &index in self.order.iter().rev() {
-            let (table, total) = (&self.tables[index], f64::from(weights[index].iter().sum::<f32>()));
+            let table = &self.tables[index];
+            let total = f64::from(weights[index].iter().sum::<f32>());
             for (entry, &weight) in
                 table.entries.iter().zip(&weights[index]).filter(|(_, weight)| **weight > 0.0)
             {
                 let share = rolled[index] * mean(table.rolls) * f64::from(weight) / total * mean(entry.count);
-                match entry.outcome {
-                    Outcome::Nothing => {}
-                    Outcome::Item(item) => means[item] += share,
-                    Outcome::Table(table) => rolled[table] += share,
+                match entry.kind {
+                    EntryKind::Nothing => {}
+                    EntryKind::Item(item) => means[item] += share,
+                    EntryKind::Table(table) => rolled[table] += share,
                 }
             }
         }
@@ -243,25 +256,27 @@ impl Tables {
     }
 }
 
-/// An error has the table that is at fault.
-fn order_of(tables: &[Table]) -> Result<Vec<usize>, (usize, String)> {
-    let (mut order, mut most_draws) = (Vec::new(), vec![None::<i64>; tables.len()]);
+/// Sorts the tables so that each comes after those that it refers to. An error holds the index of the table
+/// that causes it.
+fn dependency_order(tables: &[Table]) -> Result<Vec<usize>, (usize, String)> {
+    let mut order = Vec::new();
+    let mut max_draws = vec![None::<i64>; tables.len()];
     for _ in 0..MAX_NESTING {
-        let known = most_draws.clone();
+        let known = max_draws.clone();
         for (index, table) in tables.iter().enumerate().filter(|(index, _)| known[*index].is_none()) {
-            let draws = |entry: &Entry| match entry.outcome {
-                Outcome::Table(inner) => known[inner].map(|draws| 1 + draws.max(1) * entry.count.1),
+            let draws = |entry: &Entry| match entry.kind {
+                EntryKind::Table(inner) => known[inner].map(|draws| 1 + draws.max(1) * entry.count.1),
                 _ => Some(1),
             };
-            let most = table.entries.iter().try_fold(0, |most, entry| Some(draws(entry)?.max(most)));
-            most_draws[index] = most.map(|most| most * table.rolls.1);
-            if most_draws[index] > Some(MAX_DRAWS) {
+            let max = table.entries.iter().try_fold(0, |max, entry| Some(draws(entry)?.max(max)));
+            max_draws[index] = max.map(|max| max * table.rolls.1);
+            if max_draws[index] > Some(MAX_DRAWS) {
                 return Err((index, format!("can come to more than {MAX_DRAWS} draws")));
             }
-            order.extend(most.map(|_| index));
+            order.extend(max.map(|_| index));
         }
     }
-    match most_draws.iter().position(Option::is_none) {
+    match max_draws.iter().position(Option::is_none) {
         Some(index) => {
             Err((index, format!("leads into a circle of tables, or more than {MAX_NESTING} deep")))
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use karst_base::{RonText, TextError, write_ron};
 use serde::{Deserialize, Serialize};
 
-/// They need not be those of items, so that an item that a game drops for a while stays unlocked.
+/// The ids need not name items, so an item that a game removes for a while stays unlocked.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Unlocks(pub BTreeSet<String>);
 

@@ -1,23 +1,25 @@
-//! Every flight that is worth trying, with the tiles that it sweeps. They are worked out once for a character, so
-//! that the search tests a flight with a few masks.
+//! A table of every jump and fall that is worth trying, with the tiles that each one sweeps. The table is
+//! computed once for a character, so that the search can test a flight with a few bit masks.
 
 use glam::IVec2;
 
+use super::collision::WINDOW_CENTER;
 use super::flight::{Flight, Moves};
-use super::terrain::MIDDLE;
 
-/// Below this many rows, a fall goes straight down.
-pub(super) const DEPTH: i32 = 6;
-const MOST_COLUMNS: i32 = MIDDLE - 2;
-/// Steering may be this many seconds early or late, and the body still touches nothing.
-const LEEWAY: f32 = 0.025;
-/// By how much feet must clear a ledge.
+/// A fall is steered for this many rows, and goes straight down from there.
+pub(super) const STEERED_ROWS: i32 = 6;
+const MAX_COLUMNS: i32 = WINDOW_CENTER - 2;
+/// Steering may be this many seconds early or late without the body touching anything.
+const STEERING_TOLERANCE: f32 = 0.025;
+/// The feet must clear a ledge by this many tiles.
 const CLEARANCE: f32 = 0.05;
-/// A platform still catches feet that are this far below its top.
-const CATCH: f32 = 0.1;
-const MOST_TURNS: f32 = 16.0;
-const TOUCH: f32 = 1e-3;
+/// A one-way platform still catches feet that are this far below its top.
+const PLATFORM_CATCH_DEPTH: f32 = 0.1;
+/// The moment at which steering turns is sampled in at most this many steps.
+const MAX_TURN_SAMPLES: f32 = 16.0;
+const EPSILON: f32 = 1e-3;
 
+/// What the body must be resting on to start an arc.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Footing {
     Any,
@@ -25,28 +27,30 @@ pub(super) enum Footing {
     Ladder,
 }
 
-pub(super) struct Arc {
+pub(super) struct FlightArc {
     pub flight: Flight,
     pub footing: Footing,
-    /// The solid tile that stops its rise.
+    /// The offset of the solid tile that ends the rise, if the arc relies on one.
     pub ceiling: Option<IVec2>,
-    /// From the middle of one tile to that of the other.
+    /// The travel time from the middle of the start tile to the middle of the end tile.
     pub time: f32,
-    /// From the table's first row on: the tiles that must be free, and those that must not be platforms.
+    /// Two masks for each row, from the table's first: the tiles that must be free, and the tiles that must
+    /// not be one-way platforms.
     pub swept: Vec<[u64; 2]>,
 }
 
-pub(super) struct Arcs {
-    /// The highest that a head or a ceiling can be in.
+pub(super) struct ArcTable {
+    /// The highest row that the head or a ceiling can be in.
     pub first_row: i32,
-    /// By the row from `first_row` and the bit of a window in which they end, the quickest first.
-    pub ending_at: Vec<[Vec<Arc>; 64]>,
-    /// For each row, the bits that have any.
+    /// The arcs by the row and the window bit in which they end. Each list is sorted with the quickest first.
+    pub ending_at: Vec<[Vec<FlightArc>; 64]>,
+    /// For each row, a mask of the bits in which any arc ends.
     pub ends: Vec<u64>,
 }
 
-impl Arc {
-    fn makes_needless(&self, other: &Self) -> bool {
+impl FlightArc {
+    /// Returns whether this arc is possible wherever `other` is.
+    fn dominates(&self, other: &Self) -> bool {
         (self.footing == Footing::Any || self.footing == other.footing)
             && self.ceiling.is_none_or(|ceiling| Some(ceiling) == other.ceiling)
             && self
@@ -57,45 +61,51 @@ impl Arc {
     }
 }
 
-impl Arcs {
+impl ArcTable {
     pub fn new(moves: &Moves) -> Self {
         let first_row = -((moves.jump_height + moves.height()).ceil() as i32);
         let ending_in = |row| {
             std::array::from_fn(|bit| {
-                let mut all = arcs_to(moves, IVec2::new(bit as i32 - MIDDLE, row), first_row);
-                let breadth = |arc: &Arc| arc.swept.iter().map(|masks| masks[0].count_ones()).sum::<u32>();
+                let mut all = arcs_to(moves, IVec2::new(bit as i32 - WINDOW_CENTER, row), first_row);
+                let breadth =
+                    |arc: &FlightArc| arc.swept.iter().map(|masks| masks[0].count_ones()).sum::<u32>();
                 all.sort_by(|a, b| a.time.total_cmp(&b.time).then(breadth(a).cmp(&breadth(b))));
-                all.into_iter().fold(Vec::<Arc>::new(), |mut kept, arc| {
-                    if !kept.iter().any(|quicker| quicker.makes_needless(&arc)) {
+                all.into_iter().fold(Vec::<FlightArc>::new(), |mut kept, arc| {
+                    if !kept.iter().any(|quicker| quicker.dominates(&arc)) {
                         kept.push(arc);
                     }
                     kept
                 })
             })
         };
-        let ending_at: Vec<[_; 64]> = (first_row..=DEPTH).map(ending_in).collect();
-        let bits = |row: &[Vec<Arc>; 64]| (0..64).map(|bit| u64::from(!row[bit].is_empty()) << bit).sum();
+        let ending_at: Vec<[_; 64]> = (first_row..=STEERED_ROWS).map(ending_in).collect();
+        let bits =
+            |row: &[Vec<FlightArc>; 64]| (0..64).map(|bit| u64::from(!row[bit].is_empty()) << bit).sum();
         Self { first_row, ends: ending_at.iter().map(bits).collect(), ending_at }
     }
 
-    /// With where each ends.
-    pub fn all(&self) -> impl Iterator<Item = (IVec2, &Arc)> {
+    /// Iterates over the arcs, each with the offset of its end tile.
+    pub fn all(&self) -> impl Iterator<Item = (IVec2, &FlightArc)> {
         (self.first_row..).zip(&self.ending_at).flat_map(|(y, row)| {
-            (-MIDDLE..)
+            (-WINDOW_CENTER..)
                 .zip(row)
                 .flat_map(move |(x, arcs)| arcs.iter().map(move |arc| (IVec2::new(x, y), arc)))
         })
     }
 }
 
-fn arcs_to(moves: &Moves, target: IVec2, first_row: i32) -> Vec<Arc> {
-    let (mut all, end, speed) = (Vec::new(), target.as_vec2(), moves.air_speed());
-    if target.x.abs() > MOST_COLUMNS || target == IVec2::ZERO {
+fn arcs_to(moves: &Moves, target: IVec2, first_row: i32) -> Vec<FlightArc> {
+    let mut all = Vec::new();
+    let end = target.as_vec2();
+    let speed = moves.air_speed();
+    if target.x.abs() > MAX_COLUMNS || target == IVec2::ZERO {
         return all;
     }
-    // How far from a tile's middle it may land: with half of its body on it, and not missing it if it is late.
-    let landing = (0.5 + moves.body_size.x / 2.0 - 2.0 * LEEWAY * speed).clamp(0.0, 0.5);
-    // Where it sets off, where it steers first, and from what. A jump may start at the edge, or go round an overhang.
+    // The body may land this far from a tile's middle. Half of it is then on the tile, even if it steers
+    // late.
+    let landing = (0.5 + moves.body_size.x / 2.0 - 2.0 * STEERING_TOLERANCE * speed).clamp(0.0, 0.5);
+    // A launch is whether it jumps, where it starts, where it steers first, and its footing. A jump may start
+    // at the edge of a tile, or go around an overhang.
     let mut launches = vec![(true, 0.0, 0.0, Footing::Any), (false, 0.0, 0.0, Footing::Ladder)];
     for side in [-1.0, 1.0] {
         launches.extend([
@@ -110,23 +120,23 @@ fn arcs_to(moves: &Moves, target: IVec2, first_row: i32) -> Vec<Arc> {
         for (top, ceiling) in ceilings.chain([(if is_jump { moves.jump_height } else { 0.0 }, None)]) {
             let flight = Flight { is_jump, top, start, via, turn: 0.0, end: end.x };
             let airborne = flight.time_down_at(moves, end.y);
-            // A fall that goes on must be in the middle of its column.
-            let allowed = if target.y == DEPTH { 0.0 } else { landing } + TOUCH;
+            // A fall that continues below the table must be in the middle of its column.
+            let allowed = if target.y == STEERED_ROWS { 0.0 } else { landing } + EPSILON;
             if end.y + top < CLEARANCE || (end.x - start).abs() > speed * airborne + allowed {
                 continue;
             }
             let latest = (airborne - ((end.x - via).abs() - allowed).max(0.0) / speed).max(0.0);
-            let turns = (latest / LEEWAY).ceil().clamp(1.0, MOST_TURNS);
+            let turns = (latest / STEERING_TOLERANCE).ceil().clamp(1.0, MAX_TURN_SAMPLES);
             for turn in 0..=turns as i32 {
-                let flight = Flight { turn: (latest - TOUCH).max(0.0) * turn as f32 / turns, ..flight };
-                let short = (flight.x_at(speed, airborne) - end.x).abs();
+                let flight = Flight { turn: (latest - EPSILON).max(0.0) * turn as f32 / turns, ..flight };
+                let shortfall = (flight.x_at(speed, airborne) - end.x).abs();
                 let column = flight.x_at(speed, moves.time_to_rise(top)).round() as i32;
-                if short <= allowed {
-                    all.push(Arc {
+                if shortfall <= allowed {
+                    all.push(FlightArc {
                         flight,
                         footing,
                         ceiling: ceiling.map(|row| IVec2::new(column, row)),
-                        time: airborne + (start.abs() + short) / moves.walk_speed,
+                        time: airborne + (start.abs() + shortfall) / moves.walk_speed,
                         swept: sweep(moves, &flight, first_row, target.y),
                     });
                 }
@@ -137,28 +147,35 @@ fn arcs_to(moves: &Moves, target: IVec2, first_row: i32) -> Vec<Arc> {
 }
 
 fn sweep(moves: &Moves, flight: &Flight, first_row: i32, last_row: i32) -> Vec<[u64; 2]> {
-    let (speed, half_width, top) = (moves.air_speed(), moves.body_size.x / 2.0, flight.top);
+    let speed = moves.air_speed();
+    let half_width = moves.body_size.x / 2.0;
+    let top = flight.top;
     let columns = |from: f32, to: f32| {
-        let (from, to) = (from - LEEWAY, to + LEEWAY);
+        let from = from - STEERING_TOLERANCE;
+        let to = to + STEERING_TOLERANCE;
         let [a, b, c] = [from, flight.turn.max(from).min(to), to].map(|time| flight.x_at(speed, time));
-        let bit = |x: f32| x.round() as i32 + MIDDLE;
+        let bit = |x: f32| x.round() as i32 + WINDOW_CENTER;
         u64::MAX << bit(a.min(b).min(c) - half_width) & u64::MAX >> (63 - bit(a.max(b).max(c) + half_width))
     };
     let masks = |row: i32| {
-        // The body is in this row while its feet are between these.
-        let (highest, lowest) = ((row as f32 - 1.0 + TOUCH).max(-top), row as f32 + moves.height() - TOUCH);
-        let (up_from, down_to, mut free) = (lowest.min(0.0), lowest.min(last_row as f32), 0);
+        // The body overlaps this row while its feet are between these two heights.
+        let highest = (row as f32 - 1.0 + EPSILON).max(-top);
+        let lowest = row as f32 + moves.height() - EPSILON;
+        let up_from = lowest.min(0.0);
+        let down_to = lowest.min(last_row as f32);
+        let mut free = 0;
         if highest <= up_from {
             free |= columns(moves.time_to_rise(-up_from), moves.time_to_rise(-highest));
         }
         if highest <= down_to {
             free |= columns(flight.time_down_at(moves, highest), flight.time_down_at(moves, down_to));
         }
-        let (surface, passing) = (row as f32 - 1.0, flight.time_down_at(moves, row as f32 - 1.0));
+        let surface = row as f32 - 1.0;
+        let passing = flight.time_down_at(moves, row as f32 - 1.0);
         [
             free,
             if surface >= -top - CLEARANCE && row <= last_row {
-                columns(passing, flight.time_down_at(moves, surface + CATCH))
+                columns(passing, flight.time_down_at(moves, surface + PLATFORM_CATCH_DEPTH))
             } else {
                 0
             },

@@ -1,21 +1,22 @@
-//! A body in the air. Lengths are in tiles from where its feet rest, in the middle of a tile, and Y is down.
+//! The motion of a body in the air. Lengths are in tiles, from where the feet rest in the middle of a tile. Y
+//! points down.
 
 use glam::Vec2;
 use karst_base::{SettingError, check_range};
 
-/// What a character can do, in tiles and seconds.
+/// The movement abilities of a character, in tiles and seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moves {
-    /// How far its feet rise.
+    /// The height that the feet reach in a jump.
     pub jump_height: f32,
-    /// How far a jump carries it on level ground.
+    /// The distance that a jump covers on level ground.
     pub jump_reach: f32,
     pub gravity: f32,
     pub walk_speed: f32,
-    /// 0 if it takes no ladders.
+    /// At 0, the character does not use ladders.
     pub climb_speed: f32,
     pub body_size: Vec2,
-    /// The most that it may land below where it set off, or 0 for any drop.
+    /// The largest safe drop from take-off to landing. At 0, any drop is safe.
     pub max_fall: f32,
 }
 
@@ -49,12 +50,12 @@ impl Moves {
         .try_for_each(|(name, value, range)| check_range(name, value, range).map(drop))
     }
 
-    /// Upward, at take-off.
+    /// Returns the upward speed at take-off.
     pub fn jump_speed(&self) -> f32 {
         (2.0 * self.gravity * self.jump_height).sqrt()
     }
 
-    /// Sideways, in the air.
+    /// Returns the horizontal speed in the air.
     pub fn air_speed(&self) -> f32 {
         self.jump_reach / (2.0 * self.time_to_fall(self.jump_height))
     }
@@ -67,7 +68,7 @@ impl Moves {
         self.time_to_fall(self.jump_height) - self.time_to_fall(self.jump_height - height)
     }
 
-    /// With some slack, since a body jams in a gap that is just as tall as it is.
+    /// Returns the body's height with a margin, since a body jams in a gap that is exactly as tall as it is.
     pub(super) fn height(&self) -> f32 {
         self.body_size.y + 0.02
     }
@@ -77,8 +78,8 @@ impl Moves {
     }
 }
 
-/// It rises by `top`, where gravity or a ceiling stops it, and falls from rest. Meanwhile it steers from `start`
-/// toward `via`, and after `turn` seconds toward `end`.
+/// One jump or fall. The body rises by `top`, where gravity or a ceiling stops it, and then falls from rest.
+/// Meanwhile it steers from `start` toward `via`, and after `turn` seconds toward `end`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Flight {
     pub is_jump: bool,
@@ -89,19 +90,19 @@ pub(super) struct Flight {
     pub end: f32,
 }
 
-fn toward(from: f32, to: f32, most: f32) -> f32 {
-    from + (to - from).clamp(-most, most)
+fn move_toward(from: f32, to: f32, max: f32) -> f32 {
+    from + (to - from).clamp(-max, max)
 }
 
 impl Flight {
-    /// When it passes a height on its way down.
+    /// Returns the time at which the body passes a height on its way down.
     pub fn time_down_at(&self, moves: &Moves, y: f32) -> f32 {
         moves.time_to_rise(self.top) + moves.time_to_fall(y + self.top)
     }
 
     pub fn x_at(&self, air_speed: f32, time: f32) -> f32 {
-        let turned = toward(self.start, self.via, air_speed * time.clamp(0.0, self.turn));
-        toward(turned, self.end, air_speed * (time - self.turn).max(0.0))
+        let turned = move_toward(self.start, self.via, air_speed * time.clamp(0.0, self.turn));
+        move_toward(turned, self.end, air_speed * (time - self.turn).max(0.0))
     }
 
     pub fn position_at(&self, moves: &Moves, time: f32) -> Vec2 {

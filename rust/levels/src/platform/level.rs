@@ -1,10 +1,12 @@
 //! A finished platform level, and the settings that it comes from.
 
-use glam::IVec2;
+use glam::{IVec2, Vec2};
 use karst_base::{SettingError, check_range};
 
-use super::{Route, Spawn, Surface};
-use crate::Grid;
+use super::collision::Surface;
+use super::route::Route;
+use crate::grid::Grid2D;
+use crate::progression::check_level;
 
 const MAX_ROOMS: i32 = 100;
 const MAX_TILES: i32 = 1 << 14;
@@ -14,7 +16,7 @@ pub enum Tile {
     Ground,
     Platform,
     Ladder,
-    /// A ladder that can be stood on.
+    /// The top of a ladder can also be stood on.
     LadderTop,
     Spikes,
     Entrance,
@@ -45,15 +47,15 @@ impl Tile {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
     pub level: i64,
-    /// In rooms.
+    /// The number of columns and rows of rooms.
     pub grid_size: IVec2,
-    /// For left, right and down.
+    /// The weights with which the path goes left, right and down.
     pub path_odds: [f32; 3],
-    /// There may be places that can be got into, but from which the exit cannot be reached.
+    /// If this is set, a level may have reachable places from which the exit cannot be reached.
     pub allows_pits: bool,
-    /// What the chances of traps, enemies and items are multiplied by.
+    /// The factors on the spawn chances of traps, enemies and items.
     pub densities: [f32; 3],
-    /// Around the entrance, in tiles, without traps and enemies.
+    /// No trap or enemy spawns within this many tiles of the entrance.
     pub safe_radius: f32,
 }
 
@@ -72,7 +74,7 @@ impl Default for Settings {
 
 impl Settings {
     pub(super) fn check(&self, room_size: IVec2) -> Result<(), SettingError> {
-        check_range("level", self.level, 0..=1_000_000)?;
+        check_level(self.level)?;
         check_range("grid_size.x", self.grid_size.x, 1..=MAX_ROOMS)?;
         check_range("grid_size.y", self.grid_size.y, 1..=MAX_ROOMS)?;
         check_range("the number of rooms in grid_size", self.grid_size.element_product(), 1..=MAX_ROOMS)?;
@@ -92,29 +94,43 @@ impl Settings {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Room {
-    /// Its place in the generator's templates.
+    /// An index into the generator's templates.
     pub template: usize,
     pub is_mirrored: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spawn {
+    /// An index into the generator's spawn rules.
+    pub rule: usize,
+    pub tile: IVec2,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Level {
     /// The rooms from the entrance to the exit.
     pub path: Vec<IVec2>,
-    pub rooms: Grid<Room>,
+    pub rooms: Grid2D<Room>,
     pub room_size: IVec2,
-    /// With a border of ground, one tile thick.
-    pub tiles: Grid<Tile>,
+    /// The tiles include a border of ground that is one tile thick.
+    pub tiles: Grid2D<Tile>,
     pub entrance: IVec2,
     pub exit: IVec2,
     pub route: Route,
     pub spawns: Vec<Spawn>,
-    /// The jumps of the route, and the spawns and each two spikes in the rooms of the path.
+    /// The sum of the route's jumps and, in the rooms on the path, the spawns' difficulties and half the
+    /// spikes.
     pub difficulty: u32,
 }
 
 impl Level {
     pub fn room_of(&self, tile: IVec2) -> IVec2 {
         (tile - 1).div_euclid(self.room_size)
+    }
+
+    /// Returns whether feet at this position, in tiles, are in the exit.
+    pub fn is_in_exit(&self, feet: Vec2) -> bool {
+        // Feet that stand on the floor are exactly on the tile's lower edge.
+        (feet - Vec2::Y * 0.1).floor().as_ivec2() == self.exit
     }
 }

@@ -1,12 +1,12 @@
-//! The rooms that lead from the top row to the bottom one.
+//! The path of rooms that leads from the top row to the bottom row.
 
 use std::collections::BTreeSet;
 
 use glam::IVec2;
 use karst_base::Stream;
 
-use crate::dice::weighted;
-use crate::grid::SIDES;
+use crate::grid::{SIDES, side_mask};
+use crate::random::choose_weighted;
 
 const CHOICES: [IVec2; 3] = [IVec2::NEG_X, IVec2::X, IVec2::Y];
 
@@ -14,18 +14,19 @@ const CHOICES: [IVec2; 3] = [IVec2::NEG_X, IVec2::X, IVec2::Y];
 #[derive(Clone, Copy, PartialEq)]
 struct Walker {
     cell: IVec2,
-    /// Zero at the entrance.
-    came_by: IVec2,
-    /// The way that it goes in this row, or 0 while that is open.
+    /// The step that led here, which is zero at the entrance.
+    last_step: IVec2,
+    /// The horizontal direction in this row, or 0 if that has not been decided yet.
     heading: i32,
 }
 
 impl Walker {
     fn entering(column: i32) -> Self {
-        Self { cell: IVec2::new(column, 0), came_by: IVec2::ZERO, heading: 0 }
+        Self { cell: IVec2::new(column, 0), last_step: IVec2::ZERO, heading: 0 }
     }
 
-    /// It never doubles back in a row. `None` at the exit, which is where it would drop out of the grid.
+    /// Takes one step, and never doubles back within a row. Returns `None` at the exit, where the path would
+    /// leave the bottom of the grid.
     fn after(self, choice: IVec2, grid_size: IVec2) -> Option<Self> {
         let heading = if self.heading == 0 { choice.x } else { self.heading };
         let (step, heading) = match choice.x {
@@ -34,45 +35,51 @@ impl Walker {
             _ => (IVec2::Y, -heading),
         };
         let cell = self.cell + step;
-        (cell.y < grid_size.y).then_some(Self { cell, came_by: step, heading })
+        (cell.y < grid_size.y).then_some(Self { cell, last_step: step, heading })
     }
 }
 
-/// What a room asks of its template.
+/// What a room's template must provide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Need {
+pub(super) struct RoomRequirements {
     pub has_entrance: bool,
     pub has_exit: bool,
-    /// A bit for each of top, right, bottom and left. A room off the path has none, and neither door.
+    /// A side mask of the openings. It is 0 for a room off the path.
     pub openings: u8,
 }
 
-impl Need {
-    /// By the steps into the room and out of it, which are zero at the path's ends.
+impl RoomRequirements {
+    /// Derives the requirements from the steps into and out of a room, which are zero at the ends of the
+    /// path.
     pub fn between(inward: IVec2, outward: IVec2) -> Self {
-        let openings = (0..4).map(|side| u8::from([-inward, outward].contains(&SIDES[side])) << side).sum();
+        let openings = side_mask(|side| [-inward, outward].contains(&SIDES[side]));
         Self { has_entrance: inward == IVec2::ZERO, has_exit: outward == IVec2::ZERO, openings }
     }
 }
 
-/// `odds` are for left, right and down, and one must be above 0.
-pub(super) fn walk(grid_size: IVec2, odds: [f32; 3], random: &mut Stream) -> Vec<IVec2> {
+/// `odds` holds the weights for left, right and down. At least one must be positive.
+pub(super) fn random_path(grid_size: IVec2, odds: [f32; 3], random: &mut Stream) -> Vec<IVec2> {
     let first = Walker::entering(random.below(grid_size.x as u64) as i32);
-    let next = |walker: &Walker| walker.after(weighted(random, CHOICES.into_iter().zip(odds))?, grid_size);
+    let next =
+        |walker: &Walker| walker.after(choose_weighted(random, CHOICES.into_iter().zip(odds))?, grid_size);
     std::iter::successors(Some(first), next).map(|walker| walker.cell).collect()
 }
 
-/// Those of all rooms on any path that `walk` can give.
-pub(super) fn possible_needs(grid_size: IVec2, odds: [f32; 3]) -> BTreeSet<Need> {
-    let (mut needs, mut walkers) = (BTreeSet::new(), Vec::from_iter((0..grid_size.x).map(Walker::entering)));
+/// Returns the requirements of every room on every path that `random_path` can produce.
+pub(super) fn possible_requirements(grid_size: IVec2, odds: [f32; 3]) -> BTreeSet<RoomRequirements> {
+    let mut requirements = BTreeSet::new();
+    let mut walkers = Vec::from_iter((0..grid_size.x).map(Walker::entering));
     let mut index = 0;
     while let Some(&walker) = walkers.get(index) {
         index += 1;
         for (choice, _) in CHOICES.into_iter().zip(odds).filter(|(_, odds)| *odds > 0.0) {
             let next = walker.after(choice, grid_size);
-            needs.insert(Need::between(walker.came_by, next.map_or(IVec2::ZERO, |next| next.came_by)));
+            requirements.insert(RoomRequirements::between(
+                walker.last_step,
+                next.map_or(IVec2::ZERO, |next| next.last_step),
+            ));
             walkers.extend(next.filter(|next| !walkers.contains(next)));
         }
     }
-    needs
+    requirements
 }

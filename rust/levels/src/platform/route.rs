@@ -1,10 +1,17 @@
-//! A way through a level, as steps to take.
+//! A route through a level, as a list of timed steps.
 
 use glam::{IVec2, Vec2};
 
+use super::collision::CollisionMap;
 use super::flight::{Flight, Moves};
-use super::solver::Way;
-use super::terrain::Terrain;
+
+/// The way in which the search got from one resting cell to the next.
+#[derive(Clone, Copy)]
+pub(super) enum Transition<'a> {
+    Walk,
+    Climb,
+    Fly(&'a Flight),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -20,16 +27,16 @@ impl Action {
     }
 }
 
-/// Positions are those of the feet, in tiles from the map's corner.
+/// Positions are those of the feet, in tiles from the corner of the map.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub action: Action,
     pub from: Vec2,
     pub to: Vec2,
-    /// Since the route's start.
+    /// The number of seconds since the start of the route.
     pub start_time: f32,
     pub duration: f32,
-    /// It ends with nothing under its feet.
+    /// This is set if the step ends with no floor under the feet.
     pub ends_on_ladder: bool,
     flight: Option<Flight>,
 }
@@ -42,19 +49,26 @@ pub struct Route {
     pub moves: Moves,
 }
 
-/// Of a body that rests in this cell.
+/// Returns the position of the feet of a body that rests in a cell.
 pub fn feet_in(cell: IVec2) -> Vec2 {
     cell.as_vec2() + Vec2::new(0.5, 1.0)
 }
 
 impl Route {
-    /// From each cell with the way that it was come to, the start first.
-    pub(super) fn new(moves: Moves, terrain: &Terrain, ways: &[(IVec2, Way)], expansions: u32) -> Self {
-        let mut route = Self { start: feet_in(ways[0].0), steps: Vec::new(), expansions, moves };
-        for &(cell, way) in &ways[1..] {
-            let (from, to, hangs) = (route.end(), feet_in(cell), !terrain.standing.has(cell));
-            if let Way::Fly(&flight) = way {
-                route.go(Action::Walk, from + Vec2::X * flight.start, false);
+    /// Builds a route from its cells, the start first, each with the transition that led to it.
+    pub(super) fn new(
+        moves: Moves,
+        collision: &CollisionMap,
+        transitions: &[(IVec2, Transition)],
+        expansions: u32,
+    ) -> Self {
+        let mut route = Self { start: feet_in(transitions[0].0), steps: Vec::new(), expansions, moves };
+        for &(cell, transition) in &transitions[1..] {
+            let from = route.end();
+            let to = feet_in(cell);
+            let ends_on_ladder = !collision.standing.has(cell);
+            if let Transition::Fly(&flight) = transition {
+                route.push_straight(Action::Walk, from + Vec2::X * flight.start, false);
                 let duration = flight.time_down_at(&moves, to.y - from.y);
                 route.steps.push(Step {
                     action: if flight.is_jump { Action::Jump } else { Action::Fall },
@@ -62,25 +76,31 @@ impl Route {
                     to: Vec2::new(from.x + flight.x_at(moves.air_speed(), duration), to.y),
                     start_time: route.duration(),
                     duration,
-                    ends_on_ladder: hangs,
+                    ends_on_ladder,
                     flight: Some(flight),
                 });
             }
-            route.go(if matches!(way, Way::Climb) { Action::Climb } else { Action::Walk }, to, hangs);
+            route.push_straight(
+                if matches!(transition, Transition::Climb) { Action::Climb } else { Action::Walk },
+                to,
+                ends_on_ladder,
+            );
         }
         route
     }
 
-    /// In a straight line. One that goes on in the same direction joins the step before.
-    fn go(&mut self, action: Action, to: Vec2, ends_on_ladder: bool) {
-        let (from, start_time) = (self.end(), self.duration());
+    /// Appends a straight step, or lengthens the last step if that has the same action and direction.
+    fn push_straight(&mut self, action: Action, to: Vec2, ends_on_ladder: bool) {
+        let from = self.end();
+        let start_time = self.duration();
         let speed = if action == Action::Walk { self.moves.walk_speed } else { self.moves.climb_speed };
         let duration = from.distance(to) / speed;
         match self.steps.last_mut() {
             _ if from == to => {}
             Some(last) if last.action == action && (last.to - last.from).dot(to - from) > 0.0 => {
-                (last.to, last.duration, last.ends_on_ladder) =
-                    (to, last.duration + duration, ends_on_ladder);
+                last.to = to;
+                last.duration += duration;
+                last.ends_on_ladder = ends_on_ladder;
             }
             _ => {
                 self.steps.push(Step { action, from, to, start_time, duration, ends_on_ladder, flight: None })
@@ -108,7 +128,7 @@ impl Route {
         }
     }
 
-    /// A line to draw, with the curve of each flight.
+    /// Returns a polyline that follows the curve of each flight.
     pub fn points(&self) -> Vec<Vec2> {
         let mut points = vec![self.start];
         for step in &self.steps {
@@ -119,14 +139,19 @@ impl Route {
         points
     }
 
-    /// Marks the cells that the body passes through.
+    /// Calls `mark` for each cell that the body passes through.
     pub(super) fn mark_cells(&self, mut mark: impl FnMut(IVec2)) {
-        let (half, height) = (self.moves.body_size.x / 2.0, self.moves.body_size.y);
+        let half = self.moves.body_size.x / 2.0;
+        let height = self.moves.body_size.y;
         let points = self.points();
         for (from, to) in points.iter().zip(points.iter().skip(1).chain(points.last())) {
             let first = (from.min(*to) - Vec2::new(half, height - 0.01)).floor().as_ivec2();
             let last = (from.max(*to) + Vec2::new(half, -0.01)).floor().as_ivec2();
-            (first.y..=last.y).for_each(|y| (first.x..=last.x).for_each(|x| mark(IVec2::new(x, y))));
+            for y in first.y..=last.y {
+                for x in first.x..=last.x {
+                    mark(IVec2::new(x, y));
+                }
+            }
         }
     }
 }

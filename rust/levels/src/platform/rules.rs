@@ -1,20 +1,45 @@
-//! The rules of a platform level, checked from the result alone.
+//! Checks a platform level against its rules. The checks read only the result, so they do not share the
+//! generator's mistakes.
 
 use glam::{IVec2, Vec2};
+use karst_base::SettingError;
 
-use super::{Action, Generator, Group, Level, Route, Surface, Tile, feet_in};
-use crate::{Grid, first_broken};
+use super::collision::Surface;
+use super::generator::Generator;
+use super::level::{Level, Spawn, Tile};
+use super::route::{Action, Route, feet_in};
+use super::spawns::Group;
+use crate::grid::Grid2D;
+use crate::seed_check::{LevelGenerator, LevelStats, first_broken};
 
-/// Replays a route in small steps of time, with none of the solver's masks.
+impl LevelGenerator for Generator {
+    type Level = Level;
+
+    fn try_generate(&self, seed: i64) -> Result<Level, SettingError> {
+        self.generate(seed)
+    }
+
+    fn stats(level: &Level) -> LevelStats {
+        LevelStats { size: level.path.len() as i64, difficulty: level.difficulty.into() }
+    }
+
+    fn broken_rule(&self, level: &Level) -> Option<&'static str> {
+        broken_rule(self, level)
+    }
+}
+
+/// Replays a route in small time steps, without the solver's bit masks.
 pub fn broken_route_rule(route: &Route, surface_at: impl Fn(IVec2) -> Surface) -> Option<&'static str> {
     const TICK: f32 = 1.0 / 120.0;
-    let (size, gravity) = (route.moves.body_size, route.moves.gravity);
-    let touches = |first: Vec2, last: Vec2, is_it: &dyn Fn(Surface) -> bool| {
-        let (first, last) = (first.floor().as_ivec2(), last.floor().as_ivec2());
-        (first.y..=last.y).any(|y| (first.x..=last.x).any(|x| is_it(surface_at(IVec2::new(x, y)))))
+    let size = route.moves.body_size;
+    let gravity = route.moves.gravity;
+    let touches = |first: Vec2, last: Vec2, predicate: &dyn Fn(Surface) -> bool| {
+        let first = first.floor().as_ivec2();
+        let last = last.floor().as_ivec2();
+        (first.y..=last.y).any(|y| (first.x..=last.x).any(|x| predicate(surface_at(IVec2::new(x, y)))))
     };
-    let across = |feet: Vec2, y: f32, half: f32, is_it: &dyn Fn(Surface) -> bool| {
-        touches(Vec2::new(feet.x - half, y), Vec2::new(feet.x + half, y), is_it)
+    let across = |feet: Vec2, y: f32, half: f32, predicate: &dyn Fn(Surface) -> bool| {
+        touches(Vec2::new(feet.x - half, y), Vec2::new(feet.x + half, y), predicate)
     };
     let carries = |surface: Surface| surface.is_solid || surface.is_one_way;
     let is_held = |feet: Vec2| {
@@ -22,13 +47,14 @@ pub fn broken_route_rule(route: &Route, surface_at: impl Fn(IVec2) -> Surface) -
             || [-0.01, 0.0].iter().any(|up| across(feet, feet.y + up, 0.01, &|surface| surface.is_ladder))
     };
     route.steps.iter().find_map(|step| {
-        let (is_flight, count) =
-            (matches!(step.action, Action::Jump | Action::Fall), (step.duration / TICK).ceil());
+        let is_flight = matches!(step.action, Action::Jump | Action::Fall);
+        let count = (step.duration / TICK).ceil();
         let tick = step.duration / count;
         let at = |index: usize| route.position_at(step.start_time + tick * index as f32);
         let feet: Vec<_> = (0..count as usize).map(at).chain([step.to]).collect();
         let hits = |feet: &Vec2| {
-            let (first, last) = (feet - size * Vec2::new(0.5, 1.0), feet + size * Vec2::new(0.5, 0.0));
+            let first = feet - size * Vec2::new(0.5, 1.0);
+            let last = feet + size * Vec2::new(0.5, 0.0);
             touches(first + 0.01, last - 0.01, &|surface| surface.is_solid || surface.is_hazard)
         };
         let passes_floor = |pair: &[Vec2]| {
@@ -60,9 +86,11 @@ pub fn broken_route_rule(route: &Route, surface_at: impl Fn(IVec2) -> Surface) -
 }
 
 pub fn broken_rule(generator: &Generator, level: &Level) -> Option<&'static str> {
-    let (Level { path, tiles, route, .. }, settings) = (level, &generator.settings);
-    let (first, last) = (path[0], path[path.len() - 1]);
-    let mut visits = Grid::filled(settings.grid_size, 0);
+    let Level { path, tiles, route, .. } = level;
+    let settings = &generator.settings;
+    let first = path[0];
+    let last = path[path.len() - 1];
+    let mut visits = Grid2D::filled(settings.grid_size, 0);
     let is_new = |&room: &IVec2| {
         visits.get(room) == Some(0) && {
             visits.set(room, 1);
@@ -71,10 +99,10 @@ pub fn broken_rule(generator: &Generator, level: &Level) -> Option<&'static str>
     };
     let is_step = |pair: &[IVec2]| [IVec2::X, IVec2::NEG_X, IVec2::Y].contains(&(pair[1] - pair[0]));
     let is_border = |at: IVec2| at.min_element() == 0 || (tiles.size() - at).min_element() == 1;
-    let spawn_holds = |spawn: &super::Spawn| {
-        let (rule, distance) =
-            (&generator.rules[spawn.rule], spawn.tile.as_vec2().distance(level.entrance.as_vec2()));
-        rule.on.are_at(tiles, spawn.tile)
+    let spawn_holds = |spawn: &Spawn| {
+        let rule = &generator.rules[spawn.rule];
+        let distance = spawn.tile.as_vec2().distance(level.entrance.as_vec2());
+        rule.on.matches(tiles, spawn.tile)
             && distance > if rule.group == Group::Item { 0.0 } else { settings.safe_radius }
     };
     first_broken([

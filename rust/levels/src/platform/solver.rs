@@ -1,236 +1,233 @@
-//! A* over the places where a body can rest, with travel time as cost and heuristic.
+//! A* over the cells in which a body can rest. The cost is travel time.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::{Arc, Mutex};
 
 use glam::{IVec2, Vec2};
-use karst_base::SettingError;
+use karst_base::{SettingError, lock};
 
-use super::arcs::{Arc, Arcs, DEPTH, Footing};
-use super::flight::{Flight, Moves};
-use super::route::Route;
-use super::terrain::{MIDDLE, Surface, Terrain};
-use crate::Grid;
+use super::arcs::{ArcTable, FlightArc, Footing, STEERED_ROWS};
+use super::collision::{CollisionMap, Surface, WINDOW_CENTER};
+use super::flight::Moves;
+use super::route::{Route, Transition};
+use crate::grid::Grid2D;
 
-/// A body of 4 rows that jumps 12, and the depth of a steered fall.
-const MOST_ROWS: usize = 18 + DEPTH as usize;
-
-#[derive(Clone, Copy)]
-pub(super) enum Way<'a> {
-    Walk,
-    Climb,
-    Fly(&'a Flight),
-}
+/// An arc spans at most this many rows: a body of 4 rows that jumps 12, and then a steered fall.
+const MAX_ROWS: usize = 18 + STEERED_ROWS as usize;
+/// A solver takes milliseconds to build, and a game has few kinds of character.
+const MAX_CACHED_SOLVERS: usize = 8;
 
 pub struct Solver {
     pub moves: Moves,
-    arcs: Arcs,
-    /// The fewest seconds that any move takes for a tile sideways, and for a tile up.
-    best_paces: [f32; 2],
-}
-
-/// All that a body can get to from one place.
-pub(super) struct Survey {
-    pub is_reached: Grid<bool>,
-    /// Each move between them, as where it ends and where it starts.
-    pub links: Vec<(IVec2, IVec2)>,
+    arcs: ArcTable,
+    /// The shortest time in which any move covers one tile sideways, and one tile upward.
+    min_seconds_per_tile: [f32; 2],
 }
 
 impl Solver {
     pub fn new(moves: Moves) -> Result<Self, SettingError> {
         moves.check()?;
-        let (arcs, mut best_paces) = (Arcs::new(&moves), [1.0 / moves.walk_speed, 1.0 / moves.climb_speed]);
+        let arcs = ArcTable::new(&moves);
+        let mut min_seconds_per_tile = [1.0 / moves.walk_speed, 1.0 / moves.climb_speed];
         for (end, arc) in arcs.all() {
-            best_paces[0] = best_paces[0].min(arc.time / end.x.abs() as f32);
-            best_paces[1] = best_paces[1].min(arc.time / (-end.y).max(0) as f32);
+            min_seconds_per_tile[0] = min_seconds_per_tile[0].min(arc.time / end.x.abs() as f32);
+            min_seconds_per_tile[1] = min_seconds_per_tile[1].min(arc.time / (-end.y).max(0) as f32);
         }
-        Ok(Self { moves, arcs, best_paces: best_paces.map(|pace| pace.min(1e6)) })
+        Ok(Self { moves, arcs, min_seconds_per_tile: min_seconds_per_tile.map(|pace| pace.min(1e6)) })
     }
 
-    pub fn terrain(&self, mut surfaces: Grid<Surface>) -> Terrain {
+    /// Returns a shared solver for these moves. The most recently used ones are kept.
+    pub fn cached(moves: Moves) -> Result<Arc<Self>, SettingError> {
+        static CACHE: Mutex<Vec<Arc<Solver>>> = Mutex::new(Vec::new());
+        let mut cache = lock(&CACHE);
+        let solver = match cache.iter().position(|solver| solver.moves == moves) {
+            Some(index) => cache.remove(index),
+            None => Arc::new(Self::new(moves)?),
+        };
+        cache.truncate(MAX_CACHED_SOLVERS - 1);
+        cache.insert(0, Arc::clone(&solver));
+        Ok(solver)
+    }
+
+    pub fn collision_map(&self, mut surfaces: Grid2D<Surface>) -> CollisionMap {
         if self.moves.climb_speed == 0.0 {
             surfaces = surfaces.map(|surface| Surface { is_ladder: false, ..surface });
         }
-        Terrain::new(surfaces, self.moves.body_rows())
+        CollisionMap::new(surfaces, self.moves.body_rows())
     }
 
-    /// Where a body with its feet here is, or comes to rest. At a ledge's edge that is the ledge.
-    pub fn rest_near(&self, terrain: &Terrain, feet: Vec2) -> Option<IVec2> {
-        let (half, is_level) = (self.moves.body_size.x / 2.0, (feet.y - feet.y.round()).abs() < 0.05);
+    /// Returns the cell in which a body with its feet at this position rests, or would land. A body that
+    /// overhangs a ledge rests on the ledge.
+    pub fn rest_near(&self, collision: &CollisionMap, feet: Vec2) -> Option<IVec2> {
+        let half = self.moves.body_size.x / 2.0;
+        let is_level = (feet.y - feet.y.round()).abs() < 0.05;
         let cell = |across: f32| (feet + Vec2::new(across, -0.05)).floor().as_ivec2();
-        let ledge = [0.0, -half, half].map(cell).into_iter().find(|&at| is_level && terrain.standing.has(at));
-        feet.is_finite().then(|| ledge.or_else(|| terrain.rest_below(cell(0.0))))?
+        let ledge =
+            [0.0, -half, half].map(cell).into_iter().find(|&at| is_level && collision.standing.has(at));
+        feet.is_finite().then(|| ledge.or_else(|| collision.rest_below(cell(0.0))))?
     }
 
-    /// No route takes less.
-    pub fn least_time(&self, from: IVec2, to: IVec2) -> f32 {
-        let way = (to - from).as_vec2();
-        let down = self.moves.time_to_fall(way.y).min(way.y.max(0.0) / self.moves.climb_speed);
-        (way.x.abs() * self.best_paces[0]).max(-way.y * self.best_paces[1]).max(down)
+    /// Returns a lower bound on the travel time, which is the heuristic of the search.
+    pub fn min_time(&self, from: IVec2, to: IVec2) -> f32 {
+        let offset = (to - from).as_vec2();
+        let down = self.moves.time_to_fall(offset.y).min(offset.y.max(0.0) / self.moves.climb_speed);
+        (offset.x.abs() * self.min_seconds_per_tile[0])
+            .max(-offset.y * self.min_seconds_per_tile[1])
+            .max(down)
     }
 
-    /// The quickest move to each place that one leads to, and that `is_wanted`.
-    fn moves_from<'a>(
+    /// Fills `found` with the quickest move to each wanted cell that is one move away.
+    pub(super) fn moves_from<'a>(
         &'a self,
-        terrain: &Terrain,
+        collision: &CollisionMap,
         from: IVec2,
         is_wanted: impl Fn(IVec2) -> bool,
-        found: &mut Vec<(IVec2, f32, Way<'a>)>,
+        found: &mut Vec<(IVec2, f32, Transition<'a>)>,
     ) {
         found.clear();
         for side in [IVec2::NEG_X, IVec2::X] {
-            // Between ladders it would have to hold on as it goes, which few characters do.
-            if terrain.standing.has(from + side) {
-                found.push((from + side, 1.0 / self.moves.walk_speed, Way::Walk));
+            // The body cannot move sideways from ladder to ladder, since few character controllers can.
+            if collision.standing.has(from + side) {
+                found.push((from + side, 1.0 / self.moves.walk_speed, Transition::Walk));
             }
         }
         for (to, rung) in [(from - IVec2::Y, from), (from + IVec2::Y, from + IVec2::Y)] {
-            if terrain.is_ladder(rung) && terrain.resting.has(to) {
-                found.push((to, 1.0 / self.moves.climb_speed, Way::Climb));
+            if collision.is_ladder(rung) && collision.resting.has(to) {
+                found.push((to, 1.0 / self.moves.climb_speed, Transition::Climb));
             }
         }
-        let (first_row, mut around) = (self.arcs.first_row, [[0; 2]; MOST_ROWS]);
-        for (row, masks) in (first_row..=DEPTH).zip(&mut around) {
-            *masks = [&terrain.blocked, &terrain.one_way].map(|bits| bits.window(from + IVec2::Y * row));
+        let first_row = self.arcs.first_row;
+        let mut around = [[0; 2]; MAX_ROWS];
+        for (row, masks) in (first_row..=STEERED_ROWS).zip(&mut around) {
+            *masks = [&collision.blocked, &collision.one_way].map(|bits| bits.window(from + IVec2::Y * row));
         }
-        let footing = if terrain.standing.has(from) { Footing::Ground } else { Footing::Ladder };
-        let is_clear = |arc: &&Arc| {
+        let footing = if collision.standing.has(from) { Footing::Ground } else { Footing::Ladder };
+        let is_clear = |arc: &&FlightArc| {
             (arc.footing == Footing::Any || arc.footing == footing)
                 && arc
                     .swept
                     .iter()
                     .zip(&around)
                     .all(|(swept, map)| swept[0] & map[0] | swept[1] & map[1] == 0)
-                && arc.ceiling.is_none_or(|ceiling| terrain.solid.has(from + ceiling))
+                && arc.ceiling.is_none_or(|ceiling| collision.solid.has(from + ceiling))
         };
-        for (index, row) in (first_row..=DEPTH).enumerate() {
-            let open =
-                if row == DEPTH { !around[index][0] } else { terrain.resting.window(from + IVec2::Y * row) };
+        for (index, row) in (first_row..=STEERED_ROWS).enumerate() {
+            let open = if row == STEERED_ROWS {
+                !around[index][0]
+            } else {
+                collision.resting.window(from + IVec2::Y * row)
+            };
             let mut bits = open & self.arcs.ends[index];
             while bits != 0 {
                 let bit = bits.trailing_zeros() as usize;
                 bits &= bits - 1;
-                let end = from + IVec2::new(bit as i32 - MIDDLE, row);
-                let to = if row == DEPTH { terrain.rest_below(end) } else { Some(end) };
+                let end = from + IVec2::new(bit as i32 - WINDOW_CENTER, row);
+                let to = if row == STEERED_ROWS { collision.rest_below(end) } else { Some(end) };
                 let is_safe =
                     |to: &IVec2| self.moves.max_fall == 0.0 || (to.y - from.y) as f32 <= self.moves.max_fall;
                 let Some(to) = to.filter(|to| is_safe(to) && is_wanted(*to)) else { continue };
-                if let Some(Arc { flight, time, .. }) = self.arcs.ending_at[index][bit].iter().find(is_clear)
+                if let Some(FlightArc { flight, time, .. }) =
+                    self.arcs.ending_at[index][bit].iter().find(is_clear)
                 {
                     let fallen = |y: i32| self.moves.time_to_fall((y - from.y) as f32 + flight.top);
-                    found.push((to, time + (fallen(to.y) - fallen(end.y)), Way::Fly(flight)));
+                    found.push((to, time + (fallen(to.y) - fallen(end.y)), Transition::Fly(flight)));
                 }
             }
         }
     }
 
-    /// The quickest route between two places of rest, if there is any.
-    pub fn solve(&self, terrain: &Terrain, start: IVec2, goal: IVec2) -> Option<Route> {
-        self.search(terrain, start, goal, |at| self.least_time(at, goal))
+    /// Finds the quickest route between two positions, in tiles. Each is first dropped to where a body would rest.
+    pub fn solve_between(
+        &self,
+        collision: &CollisionMap,
+        from: Vec2,
+        to: Vec2,
+    ) -> Result<Route, &'static str> {
+        let start =
+            self.rest_near(collision, from).ok_or("there is no place to rest at the start, or below it")?;
+        let goal =
+            self.rest_near(collision, to).ok_or("there is no place to rest at the goal, or below it")?;
+        self.solve(collision, start, goal).ok_or("the goal cannot be reached")
     }
 
-    /// With any heuristic that never overestimates.
+    /// Finds the quickest route between two resting cells.
+    pub fn solve(&self, collision: &CollisionMap, start: IVec2, goal: IVec2) -> Option<Route> {
+        self.search(collision, start, goal, |at| self.min_time(at, goal))
+    }
+
+    /// Runs the search with any heuristic that never overestimates.
     pub fn search(
         &self,
-        terrain: &Terrain,
+        collision: &CollisionMap,
         start: IVec2,
         goal: IVec2,
-        least_left: impl Fn(IVec2) -> f32,
+        heuristic: impl Fn(IVec2) -> f32,
     ) -> Option<Route> {
-        // For each cell, its place in `visits`, counted from 1.
-        let mut places = Grid::filled(terrain.surfaces.size(), 0_u32);
-        let (mut visits, mut found) = (vec![Visit::new(start, 0.0, 0, Way::Walk)], Vec::new());
-        let (mut open, mut expansions) = (BinaryHeap::from([(Reverse(0), 0)]), 0);
-        terrain.resting.has(start).then(|| places.set(start, 1))?;
+        // This holds each cell's index into `nodes` plus one, or 0 for a cell that has not been seen.
+        let mut node_numbers = Grid2D::filled(collision.surfaces.size(), 0_u32);
+        let mut nodes = vec![SearchNode::new(start, 0.0, 0, Transition::Walk)];
+        let mut found = Vec::new();
+        let mut open = BinaryHeap::from([(Reverse(0), 0)]);
+        let mut expansions = 0;
+        if !collision.resting.has(start) {
+            return None;
+        }
+        node_numbers.set(start, 1);
         while let Some((_, index)) = open.pop() {
-            let Visit { cell, time, is_closed, .. } = visits[index];
+            let SearchNode { cell, time, is_closed, .. } = nodes[index];
             if cell == goal {
                 let back =
-                    std::iter::successors(Some(index), |&index| (index > 0).then(|| visits[index].before));
-                let mut ways: Vec<_> = back.map(|index| (visits[index].cell, visits[index].way)).collect();
-                ways.reverse();
-                return Some(Route::new(self.moves, terrain, &ways, expansions));
+                    std::iter::successors(Some(index), |&index| (index > 0).then(|| nodes[index].parent));
+                let mut transitions: Vec<_> =
+                    back.map(|index| (nodes[index].cell, nodes[index].transition)).collect();
+                transitions.reverse();
+                return Some(Route::new(self.moves, collision, &transitions, expansions));
             } else if is_closed {
                 continue;
             }
-            (visits[index].is_closed, expansions) = (true, expansions + 1);
-            let place_of = |places: &Grid<u32>, cell| (places.get(cell)? as usize).checked_sub(1);
-            let is_open = |cell| place_of(&places, cell).is_none_or(|place| !visits[place].is_closed);
-            self.moves_from(terrain, cell, is_open, &mut found);
-            for &(to, more, way) in &found {
-                let visit = Visit::new(to, time + more, index, way);
-                let place = match place_of(&places, to) {
-                    Some(place) if visits[place].is_closed || visits[place].time <= visit.time => continue,
-                    Some(place) => place,
+            nodes[index].is_closed = true;
+            expansions += 1;
+            let node_of =
+                |node_numbers: &Grid2D<u32>, cell| (node_numbers.get(cell)? as usize).checked_sub(1);
+            let is_open =
+                |cell| node_of(&node_numbers, cell).is_none_or(|node_index| !nodes[node_index].is_closed);
+            self.moves_from(collision, cell, is_open, &mut found);
+            for &(to, move_time, transition) in &found {
+                let node = SearchNode::new(to, time + move_time, index, transition);
+                let node_index = match node_of(&node_numbers, to) {
+                    Some(node_index)
+                        if nodes[node_index].is_closed || nodes[node_index].time <= node.time =>
+                    {
+                        continue;
+                    }
+                    Some(node_index) => node_index,
                     None => {
-                        visits.push(visit);
-                        places.set(to, visits.len() as u32);
-                        visits.len() - 1
+                        nodes.push(node);
+                        node_numbers.set(to, nodes.len() as u32);
+                        nodes.len() - 1
                     }
                 };
-                visits[place] = visit;
-                // The bits of numbers that are not negative are in their order.
-                open.push((Reverse((visit.time + least_left(to)).to_bits()), place));
+                nodes[node_index] = node;
+                // The bit patterns of non-negative floats sort in the same order as their values.
+                open.push((Reverse((node.time + heuristic(to)).to_bits()), node_index));
             }
         }
         None
     }
-
-    pub(super) fn survey(&self, terrain: &Terrain, start: IVec2) -> Survey {
-        let mut survey =
-            Survey { is_reached: Grid::filled(terrain.surfaces.size(), false), links: Vec::new() };
-        let (mut waiting, mut found) =
-            (Vec::from_iter(terrain.resting.has(start).then_some(start)), Vec::new());
-        waiting.iter().for_each(|&start| survey.is_reached.set(start, true));
-        while let Some(from) = waiting.pop() {
-            self.moves_from(terrain, from, |_| true, &mut found);
-            for &(to, ..) in &found {
-                survey.links.push((to, from));
-                if survey.is_reached.get(to) == Some(false) {
-                    survey.is_reached.set(to, true);
-                    waiting.push(to);
-                }
-            }
-        }
-        survey
-    }
 }
 
 #[derive(Clone, Copy)]
-struct Visit<'a> {
+struct SearchNode<'a> {
     cell: IVec2,
     time: f32,
-    before: usize,
-    way: Way<'a>,
+    parent: usize,
+    transition: Transition<'a>,
     is_closed: bool,
 }
 
-impl<'a> Visit<'a> {
-    fn new(cell: IVec2, time: f32, before: usize, way: Way<'a>) -> Self {
-        Self { cell, time, before, way, is_closed: false }
-    }
-}
-
-impl Survey {
-    /// The places from which there is a way to `goal`.
-    pub fn leading_to(&self, goal: IVec2) -> Grid<bool> {
-        let size = self.is_reached.size();
-        // For each cell a chain of the links that end in it.
-        let mut last = Grid::filled(size, None);
-        let mut chain = |(index, &(to, _)): (usize, &(IVec2, IVec2))| {
-            let earlier = last.get(to).flatten();
-            last.set(to, Some(index));
-            earlier
-        };
-        let earlier: Vec<_> = self.links.iter().enumerate().map(&mut chain).collect();
-        let (mut leads, mut waiting) = (Grid::filled(size, false), vec![goal]);
-        while let Some(at) = waiting.pop() {
-            if leads.get(at) == Some(false) {
-                leads.set(at, true);
-                let links = std::iter::successors(last.get(at).flatten(), |&link| earlier[link]);
-                waiting.extend(links.map(|link| self.links[link].1));
-            }
-        }
-        leads
+impl<'a> SearchNode<'a> {
+    fn new(cell: IVec2, time: f32, parent: usize, transition: Transition<'a>) -> Self {
+        Self { cell, time, parent, transition, is_closed: false }
     }
 }

@@ -1,13 +1,15 @@
-//! Enemies, traps and items, by chance and by their surroundings.
+//! Places enemies, traps and items, by probability and by their surroundings.
 
 use glam::IVec2;
 use karst_base::{RonText, SettingError, TextError, Unparsed, check_range, derive_seed, mix};
 use serde::Deserialize;
 
-use super::{Level, Settings, Terrain, Tile};
-use crate::Grid;
+use super::collision::CollisionMap;
+use super::level::{Level, Settings, Spawn, Tile};
+use crate::grid::Grid2D;
+use crate::progression::scale_with_level;
 
-/// In the order in which they take their places, so that loot never displaces the others.
+/// The groups are placed in this order, so that loot never displaces a trap or an enemy.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 pub enum Group {
     Trap,
@@ -25,11 +27,11 @@ impl Group {
 pub enum Surroundings {
     #[default]
     Floor,
-    /// With two tiles of air to hang in.
+    /// The tile is under ground, and has air below it.
     Ceiling,
-    /// A floor with ground on two more sides.
+    /// The tile is on a floor, and has ground on two more sides.
     Nook,
-    /// Beside ground, and with air below.
+    /// The tile is beside ground, and has air below it.
     Wall,
 }
 
@@ -38,10 +40,11 @@ impl Surroundings {
         ["floor", "ceiling", "nook", "wall"][self as usize]
     }
 
-    pub(super) fn are_at(self, tiles: &Grid<Tile>, at: IVec2) -> bool {
+    pub(super) fn matches(self, tiles: &Grid2D<Tile>, at: IVec2) -> bool {
         let is = |tile: Tile, side: IVec2| tiles.get(at + side) == Some(tile);
         let walls = usize::from(is(Tile::Ground, IVec2::X)) + usize::from(is(Tile::Ground, IVec2::NEG_X));
-        let (has_floor, has_ceiling) = (is(Tile::Ground, IVec2::Y), is(Tile::Ground, IVec2::NEG_Y));
+        let has_floor = is(Tile::Ground, IVec2::Y);
+        let has_ceiling = is(Tile::Ground, IVec2::NEG_Y);
         is(Tile::Air, IVec2::ZERO)
             && match self {
                 Self::Floor => has_floor,
@@ -59,12 +62,12 @@ pub struct SpawnRule {
     pub group: Group,
     #[serde(default)]
     pub on: Surroundings,
-    /// For each tile that has its surroundings, on level 1.
+    /// The probability on level 1 for each tile that has the right surroundings.
     pub chance: f32,
-    /// What each further level adds.
+    /// Each level after the first adds this to `chance`.
     #[serde(default)]
     pub per_level: f32,
-    /// 1 for an enemy or a trap, unless it is given.
+    /// The default is 1 for an enemy or a trap, and 0 for an item.
     pub difficulty: Option<u32>,
 }
 
@@ -86,43 +89,37 @@ impl SpawnRule {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Spawn {
-    /// Its place in the generator's rules.
-    pub rule: usize,
-    pub tile: IVec2,
-}
-
-/// A draw is a hash of the seed, the rule's kind and the tile, so that no rule shifts the draws of another.
+/// Each draw is a hash of the seed, the rule's kind and the tile, so that no rule changes the draws of
+/// another.
 pub(super) fn place(
     level: &Level,
-    (terrain, is_reached): (&Terrain, &Grid<bool>),
+    collision: &CollisionMap,
+    is_reached: &Grid2D<bool>,
     rules: &[SpawnRule],
     settings: &Settings,
     seed: u64,
 ) -> Vec<Spawn> {
-    let (mut spawns, mut is_on_route) = (Vec::new(), Grid::filled(level.tiles.size(), false));
+    let mut spawns = Vec::new();
+    let mut is_on_route = Grid2D::filled(level.tiles.size(), false);
     let mut is_taken = is_on_route.clone();
     level.route.mark_cells(|cell| is_on_route.set(cell.clamp(IVec2::ZERO, level.tiles.size() - 1), true));
-    let air: Vec<_> = level.tiles.cells().filter(|cell| cell.1 == Tile::Air).map(|cell| cell.0).collect();
+    let air: Vec<_> = level.tiles.positions_of(Tile::Air).collect();
     for group in [Group::Trap, Group::Enemy, Group::Item] {
         for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.group == group) {
-            let twins =
+            let same_kind =
                 rules[..index].iter().filter(|other| (&other.kind, other.group) == (&rule.kind, group));
-            let key = derive_seed(derive_seed(seed, group.name()) ^ twins.count() as u64, &rule.kind);
-            let share = (rule.chance + rule.per_level * (settings.level - 1).max(0) as f32)
+            let key = derive_seed(derive_seed(seed, group.name()) ^ same_kind.count() as u64, &rule.kind);
+            let probability = scale_with_level(rule.chance, rule.per_level, settings.level)
                 * settings.densities[group as usize];
             let is_drawn = |at: IVec2| {
-                ((mix(key ^ (at.y as u64) << 32 ^ at.x as u64) >> 40) as f32) < share * (1 << 24) as f32
+                ((mix(key ^ (at.y as u64) << 32 ^ at.x as u64) >> 40) as f32) < probability * (1 << 24) as f32
             };
-            for &tile in air.iter().filter(|&&at| is_drawn(at) && rule.on.are_at(&level.tiles, at)) {
+            for &tile in air.iter().filter(|&&at| is_drawn(at) && rule.on.matches(&level.tiles, at)) {
                 let is_safe = tile.as_vec2().distance(level.entrance.as_vec2()) > settings.safe_radius;
                 let is_allowed = match group {
                     Group::Trap => is_safe && is_on_route.get(tile) == Some(false),
                     Group::Enemy => is_safe,
-                    Group::Item => {
-                        terrain.rest_below(tile).is_some_and(|rest| is_reached.get(rest) == Some(true))
-                    }
+                    Group::Item => collision.rest_below(tile).is_some_and(|rest| is_reached.is_set(rest)),
                 };
                 if is_allowed && is_taken.get(tile) == Some(false) {
                     is_taken.set(tile, true);

@@ -1,13 +1,13 @@
-//! The rooms of a platform level, as RON.
+//! The templates for a platform level's rooms, and their RON format.
 
 use glam::{BVec2, IVec2};
 use karst_base::{RonText, Stream, TextError, Unparsed};
 use serde::Deserialize;
 
 use super::spawns::SpawnRule;
-use crate::Grid;
-use crate::dice::{chance, weighted};
-use crate::rows::{Drawn, read_size};
+use crate::grid::{Grid2D, side_mask};
+use crate::random::{chance, choose_weighted};
+use crate::template_text::{TemplateText, parse_room_size, room_name};
 
 const LEGEND: &str = "`.` air, `#` ground, `?` and `1` to `9` ground by chance, `=` platform, `H` ladder, `^` spikes, `D` door";
 
@@ -17,7 +17,7 @@ pub enum Role {
     Any,
     Entrance,
     Exit,
-    /// Only off the path.
+    /// A side room is used only off the path.
     Side,
 }
 
@@ -27,17 +27,17 @@ pub struct Template {
     pub role: Role,
     pub weight: f32,
     pub mirrors: bool,
-    letters: Grid<u8>,
+    letters: Grid2D<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Templates {
-    /// Of a room, in tiles.
+    /// The size of a room, in tiles.
     pub size: IVec2,
     pub rooms: Vec<Template>,
-    /// Each with the letter that stands for it.
+    /// Blocks are small templates that replace a lower-case letter in a room. Each is stored with its letter.
     blocks: Vec<(u8, Template)>,
-    /// `None` if the file has none of its own.
+    /// This is `None` if the file has no spawn rules of its own.
     pub spawns: Option<Vec<SpawnRule>>,
 }
 
@@ -74,24 +74,24 @@ struct BlockText<'a> {
     rows: Vec<Unparsed<'a>>,
 }
 
-fn unknown(letter: char) -> Option<String> {
+fn unknown_letter_error(letter: char) -> Option<String> {
     (!".#?123456789=H^D".contains(letter)).then(|| format!("`{letter}` is no tile; there are {LEGEND}"))
 }
 
 fn parse_block<'a>(file: RonText<'a>, part: Unparsed<'a>, room: IVec2) -> Result<(u8, Template), TextError> {
     let text: BlockText = file.parse_part(part)?;
     let name = format!("block {}", text.letter);
-    let drawn = Drawn { file, part, name: &name };
+    let source = TemplateText { file, part, name: &name };
     let &[letter @ b'a'..=b'z'] = text.letter.as_bytes() else {
-        return Err(drawn.mistake("the letter must be one from a to z"));
+        return Err(source.error("the letter must be one from a to z"));
     };
     let first: Option<String> = text.rows.first().map(|&row| file.parse_part(row)).transpose()?;
     let size = IVec2::new(first.map_or(0, |row| row.chars().count() as i32), text.rows.len() as i32);
     if size.min_element() == 0 || size.cmpgt(room).any() {
-        return Err(drawn.mistake(format!("there must be from 1 by 1 to {} by {} tiles", room.x, room.y)));
+        return Err(source.error(format!("there must be from 1 by 1 to {} by {} tiles", room.x, room.y)));
     }
-    let (letters, weight) =
-        (drawn.rows(&text.rows, size, |letter, _| unknown(letter))?, drawn.weight(text.weight)?);
+    let letters = source.rows(&text.rows, size, |letter, _| unknown_letter_error(letter))?;
+    let weight = source.weight(text.weight)?;
     Ok((letter, Template { name, role: Role::Any, weight, mirrors: text.mirrors.unwrap_or(true), letters }))
 }
 
@@ -101,7 +101,7 @@ impl Templates {
     pub fn parse(text: &str) -> Result<Self, TextError> {
         let file = RonText::new(text).of_kind(Self::TITLE, 1)?;
         let FileText { size, rooms, blocks, spawns, .. } = file.parse()?;
-        let size = read_size(file, size, IVec2::new(10, 8))?;
+        let size = parse_room_size(file, size, IVec2::new(10, 8))?;
         let blocks = blocks.into_iter().flatten().map(|part| parse_block(file, part, size));
         let spawns = spawns.map(|all| all.into_iter().map(|part| SpawnRule::parse(file, part)).collect());
         let mut all = Self {
@@ -112,10 +112,11 @@ impl Templates {
         };
         for (number, part) in (1..).zip(rooms) {
             let text: RoomText = file.parse_part(part)?;
-            let name = text.name.unwrap_or_else(|| format!("room {number}"));
-            let drawn = Drawn { file, part, name: &name };
-            let letters = drawn.rows(&text.rows, size, |letter, at| all.objection(letter, at))?;
-            let (weight, role) = (drawn.weight(text.weight)?, text.role.unwrap_or_default());
+            let name = room_name(text.name, number);
+            let source = TemplateText { file, part, name: &name };
+            let letters = source.rows(&text.rows, size, |letter, at| all.letter_error(letter, at))?;
+            let weight = source.weight(text.weight)?;
+            let role = text.role.unwrap_or_default();
             all.rooms.push(Template { name, role, weight, mirrors: text.mirrors.unwrap_or(true), letters });
         }
         Ok(all)
@@ -125,13 +126,14 @@ impl Templates {
         self.blocks.iter().filter(move |block| block.0 == letter).map(|(_, block)| (block, block.weight))
     }
 
-    fn objection(&self, letter: char, at: IVec2) -> Option<String> {
+    fn letter_error(&self, letter: char, at: IVec2) -> Option<String> {
         if !letter.is_ascii_lowercase() {
-            return unknown(letter);
+            return unknown_letter_error(letter);
         }
         let mut sizes = self.blocks_of(letter as u8).map(|(block, _)| block.letters.size()).peekable();
         if sizes.peek().is_none() {
-            return unknown(letter).map(|cause| format!("{cause}, and no block has that letter"));
+            return unknown_letter_error(letter)
+                .map(|cause| format!("{cause}, and no block has that letter"));
         }
         let too_large = sizes.find(|size| (at + size).cmpgt(self.size).any())?;
         Some(format!(
@@ -140,34 +142,37 @@ impl Templates {
         ))
     }
 
-    /// The sets of sides that air may join, each with a bit for top, right, bottom and left.
-    pub(super) fn joined_sides(&self, room: &Template, is_mirrored: bool) -> Vec<u8> {
+    /// Returns one side mask for each region of the room that can be air.
+    pub(super) fn connected_sides(&self, room: &Template, is_mirrored: bool) -> Vec<u8> {
         let mut open = room.letters.map(|letter| !b"#^".contains(&letter));
         for (first, letter) in room.letters.cells() {
             let tiles = self.blocks_of(letter).flat_map(|(block, _)| block.letters.cells());
-            tiles.filter(|(_, letter)| *letter != b'#').for_each(|(at, _)| open.set(first + at, true));
+            for (at, _) in tiles.filter(|(_, letter)| *letter != b'#') {
+                open.set(first + at, true);
+            }
         }
-        let (mut open, last, mut all) =
-            (open.flipped(BVec2::new(is_mirrored, false)), self.size - 1, Vec::new());
+        let mut open = open.flipped(BVec2::new(is_mirrored, false));
+        let last = self.size - 1;
+        let mut all = Vec::new();
         while let Some(start) = open.find(|_, is_open| is_open) {
             let mut sides = 0;
-            for (at, _) in open.reached_from(start, |is_open| is_open).cells().filter(|cell| cell.1) {
+            for at in open.flood_fill(start, |is_open| is_open).positions_of(true) {
                 open.set(at, false);
                 let touches = [at.y == 0, at.x == last.x, at.y == last.y, at.x == 0];
-                sides |= (0..4).map(|side| u8::from(touches[side]) << side).sum::<u8>();
+                sides |= side_mask(|side| touches[side]);
             }
             all.push(sides);
         }
         all
     }
 
-    /// With its blocks in place and its chances settled.
-    pub(super) fn cast(&self, room: &Template, is_mirrored: bool, random: &mut Stream) -> Grid<u8> {
+    /// Returns a room's letters with its blocks placed and its random tiles decided.
+    pub(super) fn instantiate(&self, room: &Template, is_mirrored: bool, random: &mut Stream) -> Grid2D<u8> {
         let mut letters = room.letters.map(|letter| if letter.is_ascii_lowercase() { b'.' } else { letter });
         for (first, letter) in room.letters.cells().filter(|(_, letter)| letter.is_ascii_lowercase()) {
-            let Some(block) = weighted(random, self.blocks_of(letter)) else { continue };
+            let Some(block) = choose_weighted(random, self.blocks_of(letter)) else { continue };
             let block = block.letters.flipped(BVec2::new(block.mirrors && chance(random, 0.5), false));
-            block.cells().for_each(|(at, letter)| letters.set(first + at, letter));
+            letters.paste(first, &block);
         }
         letters.flipped(BVec2::new(is_mirrored, false)).map(|letter| match letter {
             b'?' | b'1'..=b'9' => {

@@ -6,81 +6,82 @@ use std::time::{Duration, Instant};
 
 use godot::global::Error;
 use godot::prelude::*;
-use karst_base::{SettingError, check_range, mix};
-use karst_levels::director::{Pacing, SearchSettings};
-
-use self::search::{Search, genes_of, is_generator};
-use super::DUNGEON_GROUP;
-use super::draws::warnings;
-use super::platform::PLATFORM_GROUP;
+use karst_base::{SettingError, mix};
+use karst_levels::director::{Pacing, PacingSettings, SearchSettings};
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::objects::{emit, lend, members, set_ticking};
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::LooseDictionary;
 
-const CLASS: &str = "KarstDirector";
-/// For which `choose_async()` goes on rating in one frame.
-const FRAME_SHARE: Duration = Duration::from_millis(2);
+use self::search::{LevelSearch, is_generator, read_genes};
+use crate::dungeon::KarstDungeon;
+use crate::level_node::LevelNode;
+use crate::node_ref::NodeRef;
+use crate::platform::KarstPlatformLevel;
+use crate::reporting::{error_code, warnings};
 
-/// Keeps levels as hard as the player can take.
+const CLASS: &str = "KarstDirector";
+/// `choose_async()` rates candidates for this long in each frame.
+const FRAME_BUDGET: Duration = Duration::from_millis(2);
+
+/// Adapts the difficulty of generated levels to the player.
 ///
-/// After a level, `report()` how the player did, which moves `wanted_difficulty`. Then `choose()` searches the generator's seeds and
-/// settings for a level near that, and has it made.
+/// After a level, call `report()` with how the player did, which moves `wanted_difficulty`. Then `choose()`
+/// searches the generator's seeds and settings for a level near that difficulty, and generates it.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct KarstDirector {
-    /// A `KarstDungeon`, a `KarstPlatformLevel`, or any node with `seed`, `measure_difficulty()` and `generate()`. Without one, it takes
-    /// its parent, or else the scene's first level.
+    /// A `KarstDungeon`, a `KarstPlatformLevel`, or any node with `seed`, `measure_difficulty()` and
+    /// `generate()`. If this is empty, the director uses its parent, or else the scene's first level.
     #[export]
     #[var(get, set)]
     generator: PhantomVar<Option<Gd<Node>>>,
     /// The same seed and the same reports give the same levels.
     #[export]
     seed: i64,
-    /// In the units of the generator's `measure_difficulty()`. Set it for the first level, and save it with a game.
+    /// The difficulty to search for, in the units of the generator's `measure_difficulty()`. Set it for the
+    /// first level, and store it in saved games.
     #[export(range = (0.0, 100.0, 0.1, or_greater))]
     #[init(val = 20.0)]
     wanted_difficulty: f64,
-    /// No level is easier.
+    /// The lowest difficulty that a chosen level may have.
     #[export(range = (0.0, 100.0, 0.1, or_greater))]
     min_difficulty: f64,
-    /// No level is harder.
+    /// The highest difficulty that a chosen level may have.
     #[export(range = (0.0, 1000.0, 0.1, or_greater))]
     #[init(val = 1000.0)]
     max_difficulty: f64,
-    /// The generator's properties that it may change, each with its least and its most. Without any, it changes `enemy_chance`, or
-    /// `enemy_density` and `trap_density`.
+    /// The generator's properties that the search may change, each with its minimum and maximum. If this is
+    /// empty, the search changes `enemy_chance`, or `enemy_density` and `trap_density`.
     #[export]
     bounds: LooseDictionary<GString, Vector2>,
-    /// The mean of the reports that it steers toward. With 1 for a win and 0 for a loss, it is the share of levels won.
+    /// The mean of the reports that the director steers toward. With 1 for a win and 0 for a loss, this is
+    /// the share of levels won.
     #[export(range = (0.0, 1.0, 0.01))]
     #[init(val = 0.7)]
     target_performance: f64,
-    /// How far a report moves `wanted_difficulty`. At 0 that stays.
+    /// How far a report moves `wanted_difficulty`. At 0, reports do not change it.
     #[export(range = (0.0, 4.0, 0.01))]
     #[init(val = 1.0)]
     adaptation_rate: f64,
 
-    /// The candidate levels of one generation.
+    /// The number of candidate levels in each generation.
     #[export_group(name = "Search")]
     #[export(range = (2.0, 64.0, 1.0))]
     #[init(val = 8)]
     population: i64,
-    /// It ends sooner when a level is within 2% of what is wanted.
+    /// The number of generations. The search ends sooner when a level is within 2% of `wanted_difficulty`.
     #[export(range = (1.0, 64.0, 1.0))]
     #[init(val = 6)]
     generations: i64,
-    /// How many levels it has chosen. With `seed`, this decides the next search.
+    /// The number of levels chosen so far. Together with `seed`, this decides the next search.
     #[var]
     levels_chosen: i64,
 
-    /// By its id, since it may be freed.
-    named: Option<InstanceId>,
+    generator_ref: Option<NodeRef<Node>>,
     pacing: Pacing,
-    /// That of the level that the next report is about.
-    played: Option<f64>,
-    search: Option<Search>,
-    /// Changes when a search is started or dropped.
+    search: Option<LevelSearch>,
+    /// This changes whenever a search is started or cancelled, which a script can do in the middle of a step.
     revision: u64,
     last_error: LastError,
     base: Base<Node>,
@@ -91,7 +92,7 @@ guarded!(KarstDirector, last_error);
 #[godot_api]
 impl INode for KarstDirector {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        // In the editor, a script that is no tool shows no properties or methods for certain.
+        // The editor does not reliably show the methods of a script that is not a tool, so it is not checked.
         if self
             .get_generator()
             .or_else(|| self.base().get_parent())
@@ -100,7 +101,7 @@ impl INode for KarstDirector {
             return PackedStringArray::new();
         }
         warnings(
-            self.find_generator().and_then(|node| genes_of(&node, &self.bounds.0)).map_err(Failure::from),
+            self.find_generator().and_then(|node| read_genes(&node, &self.bounds.0)).map_err(Failure::from),
         )
     }
 }
@@ -108,62 +109,74 @@ impl INode for KarstDirector {
 #[threads(any)]
 #[godot_api]
 impl KarstDirector {
-    /// The generator has made the chosen level.
+    /// Emitted when the generator has made the chosen level.
     #[signal]
     fn level_chosen(difficulty: f64);
 
-    /// No level was chosen, and the generator is as it was.
+    /// Emitted when no level could be chosen. The generator is unchanged.
     #[signal]
     fn choice_failed(message: GString);
 
-    /// How far `choose_async()` has got, from 0 to 1.
+    /// Emitted during `choose_async()`, with its progress from 0 to 1.
     #[signal]
     fn choice_progressed(ratio: f64);
 
-    /// Says how the player did, from 0 (lost) to 1 (won with ease). Health that is left makes a good measure.
+    /// Reports how the player did, from 0 (lost) to 1 (won with ease). The remaining health makes a good
+    /// measure.
     #[func]
     fn report(&mut self, performance: f64) -> Error {
-        let outcome = self.follow(performance).map_err(Failure::from);
-        self.last_error.settle(CLASS, outcome).err().unwrap_or(Error::OK)
+        let settings = PacingSettings {
+            target_performance: self.target_performance,
+            adaptation_rate: self.adaptation_rate,
+            min_difficulty: self.min_difficulty,
+            max_difficulty: self.max_difficulty,
+        };
+        let wanted = self.pacing.report(&settings, self.wanted_difficulty, performance);
+        let result = wanted.map(|wanted| self.wanted_difficulty = wanted);
+        error_code(self.last_error.settle(CLASS, result.map_err(Failure::from)))
     }
 
     /// Finds a level near `wanted_difficulty`, sets the generator's properties to it, and calls its `generate()`.
     #[threads(main)]
     #[func(gd_self)]
     fn choose(this: Gd<Self>) -> Error {
-        let search = Self::start(&this).map(|mut search| {
+        let search = Self::start_search(&this).map(|mut search| {
             while search.step() {}
             search
         });
-        Self::end(this, search)
+        Self::finish_search(this, search)
     }
 
-    /// The same over some frames. Await `level_chosen`, and connect `choice_failed`. It replaces a search that is under way.
+    /// Does the work of `choose()` over several frames. Await `level_chosen`, and connect `choice_failed`. It
+    /// replaces a search that is under way.
     #[threads(deferred)]
     #[func(gd_self)]
     fn choose_async(mut this: Gd<Self>) {
-        match Self::start(&this) {
+        match Self::start_search(&this) {
             Ok(search) => {
                 this.bind_mut().search = Some(search);
-                set_ticking(&this, "process_frame", "_go_on", true);
+                set_ticking(&this, "process_frame", "_continue_search", true);
             }
-            failed => _ = Self::end(this, failed),
+            Err(failure) => {
+                Self::finish_search(this, Err(failure));
+            }
         }
     }
 
-    /// Drops a search that is under way, without a signal.
+    /// Cancels a search that is under way, without a signal.
     #[func]
     fn cancel_choice(&mut self) {
-        (self.search, self.revision) = (None, self.revision + 1);
+        self.search = None;
+        self.revision += 1;
     }
 
-    /// Whether `choose_async()` is under way.
+    /// Returns whether `choose_async()` is under way.
     #[func]
     fn is_choosing(&self) -> bool {
         self.search.is_some()
     }
 
-    /// Why the last call failed, or nothing if it worked.
+    /// Returns why the last call failed, or an empty string if it worked.
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
@@ -171,18 +184,19 @@ impl KarstDirector {
 
     #[func]
     fn get_generator(&self) -> Option<Gd<Node>> {
-        Gd::try_from_instance_id(self.named?).ok()
+        self.generator_ref?.get()
     }
 
     #[func]
     fn set_generator(&mut self, generator: Option<Gd<Node>>) {
-        self.named = generator.map(|node| node.instance_id());
+        self.generator_ref = generator.as_ref().map(NodeRef::new);
     }
 
     #[func(gd_self)]
-    fn _go_on(mut this: Gd<Self>) {
-        let (deadline, revision) = (Instant::now() + FRAME_SHARE, this.bind().revision);
-        let work = |search: &mut Search| {
+    fn _continue_search(mut this: Gd<Self>) {
+        let deadline = Instant::now() + FRAME_BUDGET;
+        let revision = this.bind().revision;
+        let work = |search: &mut LevelSearch| {
             while search.step() {
                 if Instant::now() >= deadline {
                     return Some(search.progress());
@@ -190,58 +204,47 @@ impl KarstDirector {
             }
             None
         };
-        match lend(&this, |node| &mut node.search, |node| node.revision, work) {
-            None => set_ticking(&this, "process_frame", "_go_on", false),
-            _ if !this.is_instance_valid() || this.bind().revision != revision => {}
-            Some(Some(ratio)) => _ = emit(&this, "choice_progressed", vslice![ratio]),
-            Some(None) => {
-                let search = this.bind_mut().search.take();
-                search.map(|search| Self::end(this, Ok(search)));
-            }
+        let Some(progress) = lend(&this, |node| &mut node.search, |node| node.revision, work) else {
+            return set_ticking(&this, "process_frame", "_continue_search", false);
+        };
+        // A generator's script may have freed the director or cancelled the search.
+        if !this.is_instance_valid() || this.bind().revision != revision {
+            return;
+        }
+        if let Some(ratio) = progress {
+            emit(&this, "choice_progressed", vslice![ratio]);
+            return;
+        }
+        let finished = this.bind_mut().search.take();
+        if let Some(search) = finished {
+            Self::finish_search(this, Ok(search));
         }
     }
 }
 
 impl KarstDirector {
     fn find_generator(&self) -> Result<Gd<Node>, SettingError> {
-        let needs =
+        let requirements =
             "a KarstDungeon, a KarstPlatformLevel, or a node with seed, measure_difficulty() and generate()";
-        if self.named.is_some() {
+        if self.generator_ref.is_some() {
             return self
                 .get_generator()
                 .filter(|node| is_generator(node))
-                .ok_or_else(|| SettingError(format!("generator must be {needs}")));
+                .ok_or_else(|| SettingError(format!("generator must be {requirements}")));
         }
-        let levels = [DUNGEON_GROUP, PLATFORM_GROUP].into_iter().flat_map(members::<Node>);
-        // One in its own viewport goes first. A director may also stand outside the viewport of the only level.
-        let mut levels: Vec<_> = levels.collect();
-        let is_here = |level: &Gd<Node>| level.get_viewport() == self.base().get_viewport();
+        let groups = [KarstDungeon::GROUP, KarstPlatformLevel::GROUP];
+        let mut levels: Vec<_> = groups.into_iter().flat_map(members::<Node>).collect();
+        // Levels in the director's own viewport come first. The others still count, since a director may be
+        // outside the viewport of the only level.
+        let shares_viewport = |level: &Gd<Node>| level.get_viewport() == self.base().get_viewport();
         if self.base().is_inside_tree() {
-            levels.sort_by_key(|level| !is_here(level));
+            levels.sort_by_key(|level| !shares_viewport(level));
         }
         let found = self.base().get_parent().into_iter().chain(levels).find(|node| is_generator(node));
-        found.ok_or_else(|| SettingError(format!("there is no generator; add {needs}")))
+        found.ok_or_else(|| SettingError(format!("there is no generator; add {requirements}")))
     }
 
-    fn follow(&mut self, performance: f64) -> Result<(), SettingError> {
-        let error = check_range("performance", performance, 0.0..=1.0)?
-            - check_range("target_performance", self.target_performance, 0.0..=1.0)?;
-        let rate = check_range("adaptation_rate", self.adaptation_rate, 0.0..=4.0)?;
-        let mut wanted = check_range("wanted_difficulty", self.wanted_difficulty, 0.0..=1e9)?;
-        // A wish that the generator cannot meet must not run away from what it can.
-        if let Some(played) = self.played.take().filter(|_| rate > 0.0) {
-            wanted = wanted.clamp(played * 0.8 - 1.0, played * 1.25 + 1.0);
-        }
-        self.wanted_difficulty = self
-            .pacing
-            .follow(wanted, error, rate)
-            .min(self.max_difficulty)
-            .max(self.min_difficulty)
-            .max(0.0);
-        Ok(())
-    }
-
-    fn start(this: &Gd<Self>) -> Result<Search, Failure> {
+    fn start_search(this: &Gd<Self>) -> Result<LevelSearch, Failure> {
         this.clone().bind_mut().cancel_choice();
         let node = this.bind();
         let Self { min_difficulty, max_difficulty, population, generations, .. } = *node;
@@ -253,30 +256,32 @@ impl KarstDirector {
             generations,
             genes: Vec::new(),
         };
-        Ok(Search::new(
-            node.find_generator()?,
+        Ok(LevelSearch::new(
+            &node.find_generator()?,
             &node.bounds.0,
             settings,
             mix(node.seed as u64) ^ node.levels_chosen as u64,
         )?)
     }
 
-    fn end(mut this: Gd<Self>, search: Result<Search, Failure>) -> Error {
-        let outcome = search.and_then(Search::finish);
+    /// Generates the best level of a search, and emits the result.
+    fn finish_search(mut this: Gd<Self>, search: Result<LevelSearch, Failure>) -> Error {
+        let result = search.and_then(LevelSearch::finish);
         if !this.is_instance_valid() {
-            return outcome.err().map_or(Error::OK, |failure| failure.code);
+            return error_code(result.map_err(|failure| failure.code));
         }
         let mut node = this.bind_mut();
-        let outcome = node.last_error.settle(CLASS, outcome);
-        let (signal, argument) = match outcome {
+        let result = node.last_error.settle(CLASS, result);
+        let (signal, argument) = match result {
             Ok(difficulty) => {
-                (node.played, node.levels_chosen) = (Some(difficulty), node.levels_chosen.wrapping_add(1));
+                node.pacing.start_level(difficulty);
+                node.levels_chosen = node.levels_chosen.wrapping_add(1);
                 ("level_chosen", difficulty.to_variant())
             }
             Err(_) => ("choice_failed", node.last_error.get().to_variant()),
         };
         drop(node);
         emit(&this, signal, &[argument]);
-        outcome.err().unwrap_or(Error::OK)
+        error_code(result)
     }
 }

@@ -1,171 +1,188 @@
-//! Where a dungeon's tiles go, and where they then are.
+//! Writes a dungeon's tiles to the scene, and converts between tiles and global positions.
+//!
+//! Tile coordinates in this module count from the dungeon's origin, which is the middle of the start room.
 
-use glam::IVec2;
+use glam::{IVec2, Vec2};
 use godot::classes::{GridMap, TileMapLayer};
 use godot::prelude::*;
 use karst_base::{SettingError, check_range};
 use karst_levels::dungeon::{Dungeon, Tile};
-
-use super::settings::Checked;
-use super::tile_layout::TileLayout;
-use super::{KarstDungeon, blocks};
-use crate::cells::{Written, check_tile, set_tile};
-use crate::spawning::{Placed, Scenes};
-use karst_scene::children::{add_generated_child, remove_generated_child};
+use karst_scene::children::{SOLID, add_generated_child, remove_generated_child};
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::global_transform;
 use karst_scene::threads::check_access;
 
-/// Items and tiles are for floor, wall and rock.
-#[derive(Clone, PartialEq)]
-pub enum Output {
-    Blocks { tile_size: f32, wall_height: f32, layer: u32 },
-    GridMap { map: Gd<GridMap>, items: [i32; 3], floor_y: i64 },
-    TileMap { map: Gd<TileMapLayer>, tiles: [Vector3i; 3] },
+use super::blocks::BlockSettings;
+use super::tile_layout::TileLayout;
+use crate::map_writes::{MapWrite, check_tile, set_tile};
+use crate::node_ref::NodeRef;
+
+/// The generated child that holds the built-in rooms and the designer's scenes.
+pub const ROOMS_CHILD: &str = "Rooms";
+
+/// The three looks that a designer's map has for tiles. They index `items` and `tiles`.
+#[derive(Clone, Copy, PartialEq)]
+enum Appearance {
+    Floor,
+    Wall,
+    Rock,
 }
 
-/// Scripts count tiles from the middle of the start.
-pub fn origin_of(dungeon: &Dungeon) -> IVec2 {
-    dungeon.middle_tile(dungeon.rooms[0].planned.cell)
+#[derive(Clone, Copy, PartialEq)]
+pub enum DungeonOutput {
+    Blocks(BlockSettings),
+    GridMap { map: NodeRef<GridMap>, items: [i32; 3], floor_y: i64 },
+    TileMap { map: NodeRef<TileMapLayer>, tiles: [Vector3i; 3] },
 }
 
-fn art_of(tile: Tile) -> Option<usize> {
-    match tile {
-        Tile::Nothing => None,
-        Tile::Wall => Some(1),
-        Tile::Rock => Some(2),
-        Tile::Floor | Tile::Door | Tile::SecretDoor => Some(0),
+fn appearances(dungeon: &Dungeon) -> impl Iterator<Item = (IVec2, Appearance)> {
+    dungeon.tiles.cells().filter_map(|(at, tile)| {
+        let appearance = match tile {
+            Tile::Nothing => return None,
+            Tile::Wall => Appearance::Wall,
+            Tile::Rock => Appearance::Rock,
+            Tile::Floor | Tile::Door | Tile::SecretDoor => Appearance::Floor,
+        };
+        Some((at - dungeon.origin(), appearance))
+    })
+}
+
+fn write_grid_map(mut map: Gd<GridMap>, dungeon: &Dungeon, items: [i32; 3], floor_y: i32) -> MapWrite {
+    let mut cells = Vec::new();
+    for (at, appearance) in appearances(dungeon) {
+        let is_floor = appearance == Appearance::Floor;
+        // A floor at a Y of 0 shares its cells with walls and rocks, which replace it.
+        if is_floor || floor_y != 0 {
+            cells.push((Vector3i::new(at.x, floor_y, at.y), items[Appearance::Floor as usize]));
+        }
+        if !is_floor {
+            cells.push((Vector3i::new(at.x, 0, at.y), items[appearance as usize]));
+        }
     }
+    let map_write = MapWrite::begin_items(&map, cells.iter().map(|(cell, _)| *cell));
+    for (cell, item) in cells {
+        map.set_cell_item(cell, item);
+    }
+    map_write
 }
 
-impl Output {
-    pub fn check(self) -> Result<Self, SettingError> {
-        let lack = match &self {
-            Self::Blocks { tile_size, wall_height, .. } => {
-                check_range("tile_size", *tile_size, 0.01..=1000.0)?;
-                check_range("wall_height", *wall_height, 0.01..=1000.0).map(|_| None)?
+fn write_tile_map(mut map: Gd<TileMapLayer>, dungeon: &Dungeon, tiles: [Vector3i; 3]) -> MapWrite {
+    let layout = TileLayout::new(&map);
+    let cells: Vec<_> = appearances(dungeon)
+        .map(|(at, appearance)| (layout.cell_of(at), tiles[appearance as usize]))
+        .collect();
+    let map_write = MapWrite::begin_tiles(&map, cells.iter().map(|(cell, _)| *cell));
+    for (cell, tile) in cells {
+        set_tile(&mut map, cell, tile);
+    }
+    map.update_internals();
+    map_write
+}
+
+impl DungeonOutput {
+    pub fn check(&self) -> Result<(), SettingError> {
+        match self {
+            Self::Blocks(blocks) => {
+                check_range("tile_size", blocks.tile_size, 0.01..=1000.0)?;
+                check_range("wall_height", blocks.wall_height, 0.01..=1000.0)?;
             }
             Self::GridMap { map, items, floor_y } => {
-                check_access(map, "grid_map")?;
+                let map = map.access("grid_map")?;
                 check_range("grid_map_floor_y", *floor_y, -1..=0)?;
                 let known = map.get_mesh_library().map(|library| library.get_item_list()).unwrap_or_default();
-                items.iter().find(|&&item| !known.contains(item)).map(|item| {
-                    format!("grid_map_items has {item}, but the GridMap's mesh_library has no such item")
-                })
+                if let Some(item) = items.iter().find(|&&item| !known.contains(item)) {
+                    return Err(SettingError(format!(
+                        "grid_map_items has {item}, but the GridMap's mesh_library has no such item"
+                    )));
+                }
             }
             Self::TileMap { map, tiles } => {
-                check_access(map, "tile_map_layer")?;
-                let mut named = ["floor_tile", "wall_tile", "rock_tile"].into_iter().zip(tiles);
-                named.try_for_each(|(name, tile)| check_tile(map, name, *tile)).map(|()| None)?
+                let map = map.access("tile_map_layer")?;
+                for (name, tile) in ["floor_tile", "wall_tile", "rock_tile"].into_iter().zip(tiles) {
+                    check_tile(&map, name, *tile)?;
+                }
             }
-        };
-        lack.map_or(Ok(self), |lack| Err(SettingError(lack)))
+        }
+        Ok(())
     }
 
-    /// The designer's map, unless it has been freed.
+    /// Fails if this thread cannot convert positions. The engine gives a 2D node's transform only to the main thread.
+    pub fn check_thread(&self) -> Result<(), SettingError> {
+        match self {
+            Self::TileMap { map, .. } => map.get().map_or(Ok(()), |map| check_access(&map, "tile_map_layer")),
+            Self::Blocks(_) | Self::GridMap { .. } => Ok(()),
+        }
+    }
+
+    /// Returns the designer's map, unless it has been freed.
     pub fn map(&self) -> Option<Gd<Node>> {
         match self {
-            Self::Blocks { .. } => None,
-            Self::GridMap { map, .. } => map.is_instance_valid().then(|| map.clone().upcast()),
-            Self::TileMap { map, .. } => map.is_instance_valid().then(|| map.clone().upcast()),
+            Self::Blocks(_) => None,
+            Self::GridMap { map, .. } => map.get().map(Gd::upcast),
+            Self::TileMap { map, .. } => map.get().map(Gd::upcast),
         }
     }
 
-    pub fn write(&self, node: &mut Gd<KarstDungeon>, dungeon: &Dungeon) -> Written {
-        remove_generated_child(node, "Rooms");
+    /// Replaces the previous dungeon. Returns the handle of the write, if a designer's map was written.
+    pub fn write(&self, node: &mut Node, dungeon: &Dungeon) -> Option<MapWrite> {
+        // This runs the `_exit_tree()` of the previous dungeon's scenes, which may free the map.
+        remove_generated_child(node, ROOMS_CHILD);
         let mut rooms = Node3D::new_alloc();
-        rooms.set_meta(karst_scene::children::SOLID, &true.to_variant());
-        let tiles =
-            dungeon.tiles.cells().filter_map(|(at, tile)| Some((at - origin_of(dungeon), art_of(tile)?)));
-        let written = match self.clone() {
-            Self::Blocks { tile_size, wall_height, layer } => {
-                blocks::build(&mut rooms, dungeon, tile_size, wall_height, layer);
-                Written::default()
+        rooms.set_meta(SOLID, &true.to_variant());
+        let map_write = match *self {
+            Self::Blocks(blocks) => {
+                blocks.build(&mut rooms, dungeon);
+                None
             }
-            Self::GridMap { mut map, items, floor_y } => {
-                let mut cells = Vec::new();
-                for (at, art) in tiles {
-                    let floor = (art == 0 || floor_y != 0).then_some((floor_y as i32, items[0]));
-                    for (y, item) in floor.into_iter().chain((art != 0).then_some((0, items[art]))) {
-                        cells.push((Vector3i::new(at.x, y, at.y), item));
-                    }
-                }
-                let written = Written::of_items(&map, cells.iter().map(|cell| cell.0));
-                cells.into_iter().for_each(|(cell, item)| map.set_cell_item(cell, item));
-                written
+            Self::GridMap { map, items, floor_y } => {
+                map.get().map(|map| write_grid_map(map, dungeon, items, floor_y as i32))
             }
-            Self::TileMap { mut map, tiles: arts } => {
-                let layout = TileLayout::of(&map);
-                let cells: Vec<_> = tiles.map(|(at, art)| (layout.cell_of(at), arts[art])).collect();
-                let written = Written::of_tiles(&map, cells.iter().map(|(cell, _)| *cell));
-                cells.into_iter().for_each(|(cell, art)| set_tile(&mut map, cell, art));
-                map.update_internals();
-                written
-            }
+            Self::TileMap { map, tiles } => map.get().map(|map| write_tile_map(map, dungeon, tiles)),
         };
-        add_generated_child(node, "Rooms", &rooms);
-        written
+        add_generated_child(node, ROOMS_CHILD, &rooms);
+        map_write
     }
 
-    /// Those of the rooms and of the spawns, each with its position.
-    pub fn scenes(
-        &self,
-        node: &Node3D,
-        dungeon: &Dungeon,
-        checked: &Checked,
-        spawns: &Scenes,
-    ) -> Vec<Placed> {
-        let rooms = dungeon.rooms.iter().map(|room| {
-            (
-                checked.scenes.get(room.template).cloned().flatten(),
-                "room",
-                dungeon.middle_tile(room.planned.cell),
-            )
-        });
-        let all = rooms.chain(
-            dungeon.spawns.iter().map(|spawn| (spawns.get(spawn.kind.name()), spawn.kind.name(), spawn.tile)),
-        );
-        let place = |(scene, kind, tile): (Option<_>, &str, IVec2)| {
-            let tile = tile - origin_of(dungeon);
-            Some(Placed { scene: scene?, position: self.position_of(node, tile), kind: kind.into(), tile })
-        };
-        all.filter_map(place).collect()
-    }
-
-    /// Global, in the middle of a tile's floor. It is a `Vector2` on a tile map, and null if the map has been freed.
+    /// Returns the global position of the middle of a tile's floor. It is a `Vector2` on a tile map, and null if
+    /// the map has been freed.
     pub fn position_of(&self, node: &Node3D, tile: IVec2) -> Variant {
-        match self {
-            Self::Blocks { tile_size, .. } => (global_transform(node).engine()
-                * (Vector3::new(tile.x as f32, 0.0, tile.y as f32) * *tile_size))
-                .to_variant(),
-            Self::GridMap { map, .. } if map.is_instance_valid() => {
-                let middle = map.map_to_local(Vector3i::new(tile.x, 0, tile.y));
-                (global_transform(map).engine() * Vector3 { y: 0.0, ..middle }).to_variant()
+        let position = match self {
+            Self::Blocks(blocks) => {
+                let local = Vector3::new(tile.x as f32, 0.0, tile.y as f32) * blocks.tile_size;
+                Some((global_transform(node).engine() * local).to_variant())
             }
-            Self::TileMap { map, .. } if map.is_instance_valid() => {
-                map.to_global(map.map_to_local(TileLayout::of(map).cell_of(tile))).to_variant()
-            }
-            _ => Variant::nil(),
-        }
+            Self::GridMap { map, .. } => map.get().map(|map| {
+                let center = map.map_to_local(Vector3i::new(tile.x, 0, tile.y));
+                (global_transform(&map).engine() * Vector3 { y: 0.0, ..center }).to_variant()
+            }),
+            Self::TileMap { map, .. } => map
+                .get()
+                .map(|map| map.to_global(map.map_to_local(TileLayout::new(&map).cell_of(tile))).to_variant()),
+        };
+        position.unwrap_or_default()
     }
 
-    /// For a global position of the kind that `position_of` gives.
+    /// Returns the tile at a global position, which must be of the type that `position_of` returns.
     pub fn tile_at(&self, node: &Node3D, position: &Variant) -> Option<IVec2> {
-        let local = |node: &Node3D| {
-            Some(global_transform(node).inverse().engine() * position.try_to::<Vector3>().ok()?)
-                .filter(|at| at.is_finite())
+        let local_to = |node: &Node3D| {
+            let local = global_transform(node).inverse().engine() * position.try_to::<Vector3>().ok()?;
+            local.is_finite().then_some(local)
         };
         match self {
-            Self::Blocks { tile_size, .. } => {
-                local(node).map(|at| (glam::Vec2::new(at.x, at.z) / *tile_size).round().as_ivec2())
+            Self::Blocks(blocks) => {
+                let local = local_to(node)?;
+                Some((Vec2::new(local.x, local.z) / blocks.tile_size).round().as_ivec2())
             }
-            Self::GridMap { map, .. } if map.is_instance_valid() => {
-                local(map).map(|at| map.local_to_map(at)).map(|cell| IVec2::new(cell.x, cell.z))
+            Self::GridMap { map, .. } => {
+                let map = map.get()?;
+                let cell = map.local_to_map(local_to(&map)?);
+                Some(IVec2::new(cell.x, cell.z))
             }
-            Self::TileMap { map, .. } if map.is_instance_valid() => {
-                Some(TileLayout::of(map).tile_of(map.local_to_map(map.to_local(position.try_to().ok()?))))
+            Self::TileMap { map, .. } => {
+                let map = map.get()?;
+                let cell = map.local_to_map(map.to_local(position.try_to().ok()?));
+                Some(TileLayout::new(&map).tile_of(cell))
             }
-            _ => None,
         }
     }
 }

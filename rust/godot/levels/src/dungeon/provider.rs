@@ -4,12 +4,13 @@ use godot::prelude::*;
 use karst_scene::changes::ChangeSource;
 use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider};
 
-use super::{DUNGEON_GROUP, KarstDungeon};
+use super::KarstDungeon;
+use crate::level_node::LevelNode;
 
 struct DungeonHandle(Gd<KarstDungeon>);
 
 pub fn register() {
-    COLLIDER_PROVIDERS.add(DUNGEON_GROUP, |node| Some(Box::new(DungeonHandle(node.try_cast().ok()?))));
+    COLLIDER_PROVIDERS.add(KarstDungeon::GROUP, |node| Some(Box::new(DungeonHandle(node.try_cast().ok()?))));
 }
 
 impl ChangeSource for DungeonHandle {
@@ -22,5 +23,5 @@ impl ChangeSource for DungeonHandle {
     }
 }
 
-/// Its walls are ordinary nodes, which a bake finds by itself.
+/// A dungeon's walls are ordinary collision nodes, which a bake finds without help.
 impl ColliderProvider for DungeonHandle {}

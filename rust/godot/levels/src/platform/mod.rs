@@ -1,43 +1,36 @@
-//! The `KarstPlatformLevel` node: its properties, and generating.
+//! The `KarstPlatformLevel` node: its properties, and how they become a level.
 
-mod art;
+mod atlas;
+mod built;
+mod guide;
+mod layer_reader;
 mod output;
 mod queries;
-mod reading;
 mod route;
 mod settings;
 mod solver;
+mod tile_set;
 
-use glam::IVec2;
 use godot::classes::notify::CanvasItemNotification;
 use godot::classes::{INode2D, TileMapLayer};
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_levels::platform::{Generator, Level, Settings, Terrain, Tile};
-
-use self::settings::Described;
-use self::solver::KarstPlatformSolver;
-use super::cells::Written;
-use super::files::KarstPlatformTemplates;
-use super::spawning::{SpawnScenes, add_scenes};
-use karst_scene::last_error::{Failure, LastError};
-use karst_scene::objects::{connect_ready, in_editor, set_ticking, unborrowed};
+use karst_levels::platform::{Moves, Settings};
+use karst_scene::convert::{ToEngine, ToGlam};
+use karst_scene::last_error::Failure;
+use karst_scene::objects::in_editor;
 use karst_scene::threads::{guarded, threads};
 
-pub const PLATFORM_GROUP: &str = "karst_platform_levels";
-
-struct Built {
-    level: Level,
-    generator: Generator,
-    terrain: Terrain,
-    /// The one that holds its tiles.
-    layer: Gd<TileMapLayer>,
-    /// The targets that are in the exit.
-    leaving: Vec<InstanceId>,
-    /// Where the guide starts, if one is drawn.
-    guided: Option<IVec2>,
-}
+use self::built::BuiltLevel;
+use self::output::{PlatformOutput, prepare_spawns};
+use self::settings::PlatformSettings;
+use self::solver::KarstPlatformSolver;
+use crate::level_node::{self, LevelNode, LevelState};
+use crate::node_ref::NodeRef;
+use crate::properties::{comparable_f32, comparable_weights};
+use crate::resources::{KarstPlatformTemplates, RonSource};
+use crate::spawning::{SpawnScenes, SpawnScenesProperty, add_scenes};
 
 /// A side-on level of rooms that leads down from an entrance to an exit, and is proved to be finishable without items.
 ///
@@ -46,20 +39,21 @@ struct Built {
 #[derive(GodotClass)]
 #[class(init, tool, base = Node2D)]
 pub struct KarstPlatformLevel {
-    /// Any number. One seed gives another layout on each level.
+    /// The random seed, which can be any number. One seed gives a different layout on each level.
     #[export]
     seed: i64,
     /// Deeper levels have more enemies and traps.
     #[export(range = (0.0, 20.0, 1.0, or_greater))]
     #[init(val = 1)]
     level: i64,
-    /// What the player can do. Without one, it jumps 2.4 tiles high and 4 far.
+    /// The player's movement abilities. If this is empty, the player jumps 2.4 tiles high and 4 far.
     #[export]
     solver: Option<Gd<KarstPlatformSolver>>,
-    /// Draws the quickest way to the exit, from the first target or else from the entrance. It needs no `generate()`.
+    /// Draws the quickest route to the exit, from the first target or else from the entrance. Changing this
+    /// needs no `generate()`.
     #[export]
     shows_guide: bool,
-    /// `exit_reached` and the guide are for the members of this group.
+    /// The group whose members cause `exit_reached`, and whose first member the guide starts from.
     #[export]
     #[init(val = StringName::from("player"))]
     target_group: StringName,
@@ -68,13 +62,13 @@ pub struct KarstPlatformLevel {
     #[init(val = true)]
     generate_on_ready: bool,
 
-    /// Your own rooms and spawns, from a `.ron` file. Without any, it uses Karst's.
+    /// Your own rooms and spawns, from a `.ron` file. If this is empty, the level uses Karst's.
     #[export_group(name = "Rooms")]
     #[export]
     templates: Option<Gd<KarstPlatformTemplates>>,
-    /// Columns and rows of rooms, up to 100 rooms in all.
+    /// The number of columns and rows of rooms, up to 100 rooms in all.
     #[export]
-    #[init(val = Vector2i::from_array(Settings::default().grid_size.into()))]
+    #[init(val = Settings::default().grid_size.engine())]
     grid_size: Vector2i,
     /// How often the path goes left, right and down.
     #[export]
@@ -84,109 +78,90 @@ pub struct KarstPlatformLevel {
     #[export]
     allows_pits: bool,
 
-    /// What the chances of traps are multiplied by.
+    /// The factor on the spawn chances of traps.
     #[export_group(name = "Spawns")]
     #[export(range = (0.0, 5.0, 0.01, or_greater))]
     #[init(val = 1.0)]
     trap_density: f64,
-    /// The same for enemies.
+    /// The factor on the spawn chances of enemies.
     #[export(range = (0.0, 5.0, 0.01, or_greater))]
     #[init(val = 1.0)]
     enemy_density: f64,
-    /// The same for items.
+    /// The factor on the spawn chances of items.
     #[export(range = (0.0, 5.0, 0.01, or_greater))]
     #[init(val = 1.0)]
     item_density: f64,
-    /// No trap or enemy is this near to the entrance.
+    /// No trap or enemy spawns within this distance of the entrance.
     #[export(range = (0.0, 20.0, 0.1, or_greater, suffix = "tiles"))]
     #[init(val = Settings::default().safe_radius.into())]
     safe_radius: f64,
     /// The scene to put at each spawn of a kind. Karst's rooms have `snare`, `snake`, `bat`, `chest` and `coin`.
     #[export]
-    spawn_scenes: SpawnScenes,
+    spawn_scenes: SpawnScenesProperty,
 
-    /// It is filled from its cell (0, 0) on, in place of the built-in tiles.
+    /// A layer to fill in place of the built-in tiles, from its cell (0, 0) on.
     #[export_group(name = "Output")]
     #[export]
     #[var(get, set)]
     tile_map_layer: PhantomVar<Option<Gd<TileMapLayer>>>,
-    /// The terrain set and the terrain that ground is painted with, so that its edges match. At -1 it is `ground_tile` throughout.
+    /// The terrain set and the terrain that ground is painted with, so that its edges match. At -1, all
+    /// ground uses `ground_tile`.
     #[export]
     #[init(val = Vector2i::new(-1, 0))]
     ground_terrain: Vector2i,
-    /// The source in the layer's tile set, and the atlas coordinates. A source of -1 leaves the cells empty.
+    /// The ground's tile, as a source in the layer's tile set followed by the atlas coordinates. A source of
+    /// -1 leaves the cells empty.
     #[export]
     ground_tile: Vector3i,
-    /// The same for a platform, whose collision is one-way.
+    /// The tile for a platform, in the form of `ground_tile`. Its collision must be one-way.
     #[export]
     #[init(val = Vector3i::new(0, 1, 0))]
     platform_tile: Vector3i,
-    /// The same for a ladder.
+    /// The tile for a ladder, in the form of `ground_tile`.
     #[export]
     #[init(val = Vector3i::new(0, 2, 0))]
     ladder_tile: Vector3i,
-    /// The same for the top of a ladder, whose collision is one-way.
+    /// The tile for the top of a ladder, in the form of `ground_tile`. Its collision must be one-way.
     #[export]
     #[init(val = Vector3i::new(0, 3, 0))]
     ladder_top_tile: Vector3i,
-    /// The same for spikes.
+    /// The tile for spikes, in the form of `ground_tile`.
     #[export]
     #[init(val = Vector3i::new(0, 4, 0))]
     spikes_tile: Vector3i,
-    /// The same for the entrance.
+    /// The tile for the entrance, in the form of `ground_tile`.
     #[export]
     #[init(val = Vector3i::new(0, 5, 0))]
     entrance_tile: Vector3i,
-    /// The same for the exit.
+    /// The tile for the exit, in the form of `ground_tile`.
     #[export]
     #[init(val = Vector3i::new(0, 6, 0))]
     exit_tile: Vector3i,
 
-    /// By its id, since it may be freed.
-    map: Option<InstanceId>,
-    built: Option<Built>,
-    written: Written,
-    /// What it last tried to show.
-    tried: Option<Described>,
-    #[init(val = { connect_ready(&base.to_init_gd()); LastError::default() })]
-    last_error: LastError,
+    tile_map_layer_ref: Option<NodeRef<TileMapLayer>>,
+    #[init(val = LevelState::new(&base.to_init_gd()))]
+    state: LevelState<PlatformSettings, BuiltLevel>,
     base: Base<Node2D>,
 }
 
-guarded!(KarstPlatformLevel, last_error);
+guarded!(KarstPlatformLevel, state.last_error);
 
 #[godot_api]
 impl INode2D for KarstPlatformLevel {
     fn on_notification(&mut self, what: CanvasItemNotification) {
-        use CanvasItemNotification as Note;
-        match what {
-            Note::ENTER_TREE | Note::EXTENSION_RELOADED | Note::EXIT_TREE => {
-                let is_in_tree = what != Note::EXIT_TREE && self.base().is_inside_tree();
-                self.base_mut().add_to_group(PLATFORM_GROUP);
-                self.base_mut().set_process_internal(in_editor());
-                set_ticking(&self.to_gd(), "physics_frame", "_watch_targets", is_in_tree && !in_editor());
-                if in_editor() {
-                    self.take_back();
-                }
-            }
-            // So that no scene saves the generated cells.
-            Note::EDITOR_PRE_SAVE => self.take_back(),
-            Note::READY if self.base().is_blocking_signals() => unborrowed(self, Self::_get_ready),
-            Note::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::_get_ready),
-            _ => {}
-        }
+        self.handle_notification(i32::from(what).into());
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
-        if self.map.is_none() && (name.ends_with("_tile") || name == "ground_terrain") {
+        if self.tile_map_layer_ref.is_none() && (name.ends_with("_tile") || name == "ground_terrain") {
             property.usage = PropertyUsageFlags::NO_EDITOR;
         }
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        match self.last_error.get() {
-            message if message.is_empty() => self.describe().output.doubts(),
+        match self.state.last_error.get() {
+            message if message.is_empty() => self.output().collision_warnings(),
             message => [message].into(),
         }
     }
@@ -195,90 +170,148 @@ impl INode2D for KarstPlatformLevel {
 #[threads(any)]
 #[godot_api]
 impl KarstPlatformLevel {
-    /// A new level is in place, with its colliders and scenes.
+    /// Emitted when a new level is in place, with its colliders and scenes.
     #[signal]
     fn generated();
 
-    /// Generating failed, and the level from before stays.
+    /// Emitted when generation fails. The previous level stays.
     #[signal]
     fn generation_failed(message: GString);
 
-    /// A member of `target_group` has come into the exit's tile.
+    /// Emitted when a member of `target_group` enters the exit's tile.
     #[signal]
     fn exit_reached(target: Gd<Node2D>);
 
-    /// Makes the level now. On an error, the one from before stays.
+    /// Generates the level now. On an error, the previous level stays.
     #[threads(main)]
     #[func(gd_self)]
-    fn generate(mut this: Gd<Self>) -> Error {
-        let described = this.bind().describe();
-        this.bind_mut().tried = Some(described.clone());
-        let outcome = Self::build(&mut this, &described);
-        super::announce(this, outcome, |node| &mut node.last_error)
+    fn generate(this: Gd<Self>) -> Error {
+        level_node::generate(this)
     }
 
-    /// Why the last call failed, with the line and column of a bad template, or nothing if it worked.
+    /// Returns why the last call failed, or an empty string if it worked. For a bad template, it gives the line and column.
     #[func]
     fn get_last_error(&self) -> GString {
-        self.last_error.get()
+        self.state.last_error.get()
     }
 
     #[func(gd_self)]
     fn _get_ready(this: Gd<Self>) {
-        if this.bind().is_due() {
-            Self::generate(this);
-        } else {
-            Self::draw_guide(this, None);
-        }
+        level_node::refresh(this);
     }
 
     #[func]
     fn get_tile_map_layer(&self) -> Option<Gd<TileMapLayer>> {
-        Gd::try_from_instance_id(self.map?).ok()
+        self.tile_map_layer_ref?.get()
     }
 
     #[func]
     fn set_tile_map_layer(&mut self, map: Option<Gd<TileMapLayer>>) {
-        self.map = map.map(|map| map.instance_id());
-        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
+        self.tile_map_layer_ref = map.as_ref().map(NodeRef::new);
+        self.refresh_inspector();
+    }
+}
+
+impl LevelNode for KarstPlatformLevel {
+    const GROUP: &str = "karst_platform_levels";
+
+    type Settings = PlatformSettings;
+    type Built = BuiltLevel;
+
+    fn state(&self) -> &LevelState<PlatformSettings, BuiltLevel> {
+        &self.state
+    }
+
+    fn state_mut(&mut self) -> &mut LevelState<PlatformSettings, BuiltLevel> {
+        &mut self.state
+    }
+
+    fn generates_on_ready(&self) -> bool {
+        self.generate_on_ready
+    }
+
+    fn target_group(&self) -> &StringName {
+        &self.target_group
+    }
+
+    fn map_node(built: &BuiltLevel) -> Option<Gd<Node>> {
+        built.layer.get().map(Gd::upcast)
+    }
+
+    fn read_settings(&self) -> PlatformSettings {
+        PlatformSettings {
+            seed: self.seed,
+            generator: Settings {
+                level: self.level,
+                grid_size: self.grid_size.glam(),
+                path_odds: comparable_weights(self.path_odds),
+                allows_pits: self.allows_pits,
+                densities: [self.trap_density, self.enemy_density, self.item_density].map(comparable_f32),
+                safe_radius: comparable_f32(self.safe_radius),
+            },
+            moves: self.solver.as_ref().map_or_else(Moves::default, |solver| solver.bind().moves()),
+            templates: RonSource::new(&self.templates),
+            output: self.output(),
+            spawn_scenes: SpawnScenes::new(&self.spawn_scenes),
+        }
+    }
+
+    fn build(this: &mut Gd<Self>, settings: &PlatformSettings) -> Result<(), Failure> {
+        let generator = settings.load_generator()?;
+        let kinds: Vec<_> = generator.rules.iter().map(|rule| rule.kind.as_str()).collect();
+        settings.spawn_scenes.check(&kinds)?;
+        settings.output.check()?;
+        let level = generator.generate(settings.seed)?;
+        this.bind_mut().state.undo_map_write();
+        // A game prints these once. The editor shows them as configuration warnings instead.
+        if !in_editor() && this.bind().state.built.is_none() {
+            for warning in settings.output.collision_warnings().as_slice() {
+                godot::global::push_warning(vslice![format!("KarstPlatformLevel: {warning}")]);
+            }
+        }
+        let (layer, map_write) = settings.output.write(this, &level);
+        let built = BuiltLevel::new(level, generator, layer);
+        let (parent, placements) = prepare_spawns(this, &built, &settings.spawn_scenes);
+        this.bind_mut().state.set_built(built, map_write);
+        Self::update_guide(this.clone(), None);
+        // The scenes come last, because their scripts may query the level.
+        add_scenes(parent, &placements);
+        Ok(())
+    }
+
+    fn refresh_overlays(this: Gd<Self>) {
+        Self::update_guide(this, None);
     }
 }
 
 impl KarstPlatformLevel {
-    fn starts_itself(&self) -> bool {
-        self.generate_on_ready || in_editor()
-    }
-
-    fn is_due(&self) -> bool {
-        self.starts_itself() && self.tried.as_ref() != Some(&self.describe())
-    }
-
-    fn take_back(&mut self) {
-        std::mem::take(&mut self.written).undo();
-        self.tried = None;
-    }
-
-    fn build(this: &mut Gd<Self>, described: &Described) -> Result<(), Failure> {
-        let (generator, output) = (described.check()?, &described.output);
-        output.check(&generator)?;
-        let level = generator.generate(described.seed)?;
-        std::mem::take(&mut this.bind_mut().written).undo();
-        // The editor has them as configuration warnings.
-        if !in_editor() && this.bind().built.is_none() {
-            output.doubts().as_slice().iter().for_each(|doubt| {
-                godot::global::push_warning(vslice![format!("KarstPlatformLevel: {doubt}")])
-            });
+    /// A layer that has been freed counts as not set.
+    fn output(&self) -> PlatformOutput {
+        let layer = self.get_tile_map_layer();
+        PlatformOutput {
+            layer: layer.as_ref().map(NodeRef::new),
+            tile_set: layer.and_then(|layer| layer.get_tile_set()),
+            ground_terrain: self.ground_terrain,
+            tiles: [
+                self.ground_tile,
+                self.platform_tile,
+                self.ladder_tile,
+                self.ladder_top_tile,
+                self.spikes_tile,
+                self.entrance_tile,
+                self.exit_tile,
+            ],
         }
-        let (layer, written) = output.write(this, &level);
-        let terrain = generator.solver.terrain(level.tiles.map(Tile::surface));
-        let built = Built { level, generator, terrain, layer, leaving: Vec::new(), guided: None };
-        let (parent, scenes) = output.prepare_spawns(this, &built);
-        let mut node = this.bind_mut();
-        (node.built, node.written) = (Some(built), written);
-        drop(node);
-        Self::draw_guide(this.clone(), None);
-        // Last, since their scripts may ask the level.
-        add_scenes(parent, &scenes);
-        Ok(())
+    }
+
+    /// Draws the guide from a target's global position, or from the entrance if there is no target.
+    fn update_guide(mut this: Gd<Self>, target: Option<Vector2>) {
+        let is_shown = this.bind().shows_guide;
+        let change =
+            this.bind_mut().state.built.as_mut().and_then(|built| guide::update(built, is_shown, target));
+        // Adding a child sends notifications to this node, so the borrow above must have ended.
+        if let Some(change) = change {
+            change.apply(&mut this.upcast());
+        }
     }
 }

@@ -1,152 +1,195 @@
-//! Where a platform level's tiles and spawns go.
+//! Writes a platform level's tiles to the scene, and prepares its spawns.
 
 use glam::IVec2;
 use godot::classes::canvas_item::TextureFilter;
 use godot::classes::{TileMapLayer, TileSet, TileSetAtlasSource};
 use godot::prelude::*;
 use karst_base::SettingError;
-use karst_levels::platform::{Generator, Level, Tile};
-
-use super::reading::{space_of, surface_of};
-use super::{Built, art};
-use crate::cells::{Written, check_tile, set_tile};
-use crate::spawning::{Placed, Scenes};
+use karst_levels::platform::{Level, Tile};
 use karst_scene::children::{add_generated_child, remove_generated_child};
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::in_editor;
-use karst_scene::threads::check_access;
+
+use super::atlas;
+use super::built::BuiltLevel;
+use super::guide::GUIDE_CHILD;
+use super::layer_reader::{read_surface, tile_to_global};
+use super::tile_set::shared_tile_set;
+use crate::map_writes::{MapWrite, check_tile, set_tile};
+use crate::node_ref::NodeRef;
+use crate::spawning::{ScenePlacement, SpawnScenes};
+
+const BACKDROP_CHILD: &str = "Backdrop";
+const TILES_CHILD: &str = "Tiles";
+const SPAWNS_CHILD: &str = "Spawns";
+const EMPTY_TILE: Vector3i = Vector3i::splat(-1);
 
 #[derive(Clone, PartialEq)]
-pub struct Output {
-    /// The designer's layer, after its tile set, so that a new one counts as a change.
-    pub map: Option<(Option<Gd<TileSet>>, Gd<TileMapLayer>)>,
+pub struct PlatformOutput {
+    /// The designer's layer. Without one, the level gets built-in layers.
+    pub layer: Option<NodeRef<TileMapLayer>>,
+    /// The layer's tile set is part of the snapshot, so that assigning a new one counts as a change.
+    pub tile_set: Option<Gd<TileSet>>,
     pub ground_terrain: Vector2i,
-    /// For each kind of tile but air.
+    /// The designer's tile for each kind of [`Tile`] except air.
     pub tiles: [Vector3i; 7],
-    pub scenes: Scenes,
 }
 
-/// With Karst's own tile set.
-fn new_layer(cells: impl Iterator<Item = (IVec2, Vector2i)>) -> Gd<TileMapLayer> {
+/// Makes a layer with the default tile set, from cells and their atlas coordinates.
+fn new_built_in_layer(cells: impl Iterator<Item = (IVec2, IVec2)>) -> Gd<TileMapLayer> {
     let mut layer = TileMapLayer::new_alloc();
-    layer.set_tile_set(&art::shared_tile_set());
+    layer.set_tile_set(&shared_tile_set());
     layer.set_texture_filter(TextureFilter::NEAREST);
-    cells.for_each(|(cell, tile)| set_tile(&mut layer, cell.engine(), Vector3i::new(0, tile.x, tile.y)));
+    for (cell, tile) in cells {
+        set_tile(&mut layer, cell.engine(), Vector3i::new(0, tile.x, tile.y));
+    }
     layer
 }
 
-impl Output {
-    fn has_terrain(&self) -> bool {
+/// Returns the layer that holds the tiles.
+fn add_built_in_layers(node: &mut Node, level: &Level) -> Gd<TileMapLayer> {
+    let cells = || level.tiles.cells().map(|(cell, _)| cell);
+    let backdrop = new_built_in_layer(cells().map(|cell| (cell, atlas::backdrop_at(cell))));
+    let mut tiles =
+        new_built_in_layer(cells().filter_map(|cell| Some((cell, atlas::tile_at(&level.tiles, cell)?))));
+    for (role, mut layer) in [(BACKDROP_CHILD, backdrop), (TILES_CHILD, tiles.clone())] {
+        // This also puts the layer behind the designer's own children.
+        layer.set_draw_behind_parent(true);
+        add_generated_child(node, role, &layer);
+    }
+    tiles.update_internals();
+    tiles
+}
+
+impl PlatformOutput {
+    fn paints_terrain(&self) -> bool {
         self.ground_terrain.x >= 0
     }
 
-    fn named_tiles(&self) -> impl Iterator<Item = (Tile, String, Vector3i)> {
-        let all = Tile::ALL.into_iter().zip(self.tiles).skip(self.has_terrain().into());
-        all.map(|(kind, tile)| (kind, format!("{}_tile", kind.name()), tile))
+    /// Iterates over the tiles that are in use, each with its kind and the name of its property.
+    fn used_tiles(&self) -> impl Iterator<Item = (Tile, String, Vector3i)> {
+        let tiles = Tile::ALL.into_iter().zip(self.tiles);
+        let used = tiles.filter(|&(kind, _)| kind != Tile::Ground || !self.paints_terrain());
+        used.map(|(kind, tile)| (kind, format!("{}_tile", kind.name()), tile))
     }
 
-    pub fn check(&self, generator: &Generator) -> Result<(), SettingError> {
-        self.scenes.check(&generator.rules.iter().map(|rule| rule.kind.as_str()).collect::<Vec<_>>())?;
-        let Some((set, map)) = &self.map else { return Ok(()) };
-        check_access(map, "tile_map_layer")?;
-        space_of(map, IVec2::ZERO)?;
+    pub fn check(&self) -> Result<(), SettingError> {
+        let Some(layer) = self.layer else { return Ok(()) };
+        let layer = layer.access("tile_map_layer")?;
+        tile_to_global(&layer, IVec2::ZERO)?;
         let Vector2i { x: terrain_set, y: terrain } = self.ground_terrain;
-        let has_it = |set: &Gd<TileSet>| {
+        let has_terrain = |set: &Gd<TileSet>| {
             terrain_set < set.get_terrain_sets_count()
                 && (0..set.get_terrains_count(terrain_set)).contains(&terrain)
         };
-        if self.has_terrain() && !set.as_ref().is_some_and(has_it) {
+        if self.paints_terrain() && !self.tile_set.as_ref().is_some_and(has_terrain) {
             let cause = "the TileMapLayer's tile_set has no such terrain set and terrain";
             return Err(SettingError(format!("ground_terrain is {}, but {cause}", self.ground_terrain)));
         }
-        self.named_tiles().try_for_each(|(_, name, tile)| check_tile(map, &name, tile))
+        self.used_tiles().try_for_each(|(_, name, tile)| check_tile(&layer, &name, tile))
     }
 
-    /// The designer's tiles whose collision is not what the proof has counted on.
-    pub fn doubts(&self) -> PackedStringArray {
-        let Some((Some(set), _)) = &self.map else { return PackedStringArray::new() };
-        let doubt = |(kind, name, tile): (Tile, String, Vector3i)| {
+    /// Returns a warning for each of the designer's tiles whose collision differs from what the solver assumes.
+    pub fn collision_warnings(&self) -> PackedStringArray {
+        let Some(set) = &self.tile_set else { return PackedStringArray::new() };
+        let warning = |(kind, name, tile): (Tile, String, Vector3i)| {
             let coords = Vector2i::new(tile.y, tile.z);
-            let source = set
-                .has_source(tile.x)
-                .then(|| set.get_source(tile.x))??
-                .try_cast::<TileSetAtlasSource>()
-                .ok()?;
-            let data = source.has_tile(coords).then(|| source.get_tile_data(coords, 0))??;
-            let [has, needs] =
-                [surface_of(set, &data, u32::MAX), kind.surface()].map(|it| (it.is_solid, it.is_one_way));
-            let advice = match needs {
-                (true, _) => "a collision polygon",
-                (_, true) => "a one-way collision polygon",
-                _ => "no collision polygon",
+            // A route never touches spikes, so their collision does not matter.
+            if kind == Tile::Spikes || !set.has_source(tile.x) {
+                return None;
+            }
+            let source = set.get_source(tile.x)?.try_cast::<TileSetAtlasSource>().ok()?;
+            if !source.has_tile(coords) {
+                return None;
+            }
+            let data = source.get_tile_data(coords, 0)?;
+            let actual = read_surface(set, &data, u32::MAX);
+            let expected = kind.surface();
+            if actual.is_solid == expected.is_solid && actual.is_one_way == expected.is_one_way {
+                return None;
+            }
+            let advice = if expected.is_solid {
+                "a collision polygon"
+            } else if expected.is_one_way {
+                "a one-way collision polygon"
+            } else {
+                "no collision polygon"
             };
-            (has != needs && kind != Tile::Spikes).then(|| {
-                GString::from(&format!("Give {name} {advice}, or a level may not play as it was proved."))
-            })
+            Some(GString::from(&format!("Give {name} {advice}, or a level may not play as it was proved.")))
         };
-        self.named_tiles().filter_map(doubt).collect()
+        self.used_tiles().filter_map(warning).collect()
     }
 
-    /// Returns the layer that holds the tiles.
-    pub fn write(&self, node: &mut Node2D, level: &Level) -> (Gd<TileMapLayer>, Written) {
-        ["Backdrop", "Tiles", "Guide"].into_iter().for_each(|role| remove_generated_child(node, role));
-        let cells = || level.tiles.cells().map(|(cell, _)| cell);
-        let Some((_, mut map)) = self.map.clone() else {
-            let backdrop = new_layer(cells().map(|cell| (cell, art::backdrop_at(cell))));
-            let mut tiles =
-                new_layer(cells().filter_map(|cell| Some((cell, art::tile_at(&level.tiles, cell)?))));
-            for (role, mut layer) in [("Backdrop", backdrop), ("Tiles", tiles.clone())] {
-                // Behind the designer's own children too.
-                layer.set_draw_behind_parent(true);
-                add_generated_child(node, role, &layer);
-            }
-            tiles.update_internals();
-            return (tiles, Written::default());
-        };
+    /// Replaces the previous level's tiles. Returns the layer that holds the new ones, and the handle of the
+    /// write if that layer is the designer's.
+    pub fn write(&self, node: &mut Node, level: &Level) -> (NodeRef<TileMapLayer>, Option<MapWrite>) {
+        for role in [BACKDROP_CHILD, TILES_CHILD, GUIDE_CHILD] {
+            remove_generated_child(node, role);
+        }
+        match self.layer {
+            Some(layer) => (layer, layer.get().map(|layer| self.write_layer(layer, level))),
+            None => (NodeRef::new(&add_built_in_layers(node, level)), None),
+        }
+    }
+
+    fn write_layer(&self, mut layer: Gd<TileMapLayer>, level: &Level) -> MapWrite {
         // Painting a terrain also changes the cells around it.
-        let around = Rect2i::new(Vector2i::ZERO, level.tiles.size().engine()).grow(self.has_terrain().into());
-        let row = |y| (around.position.x..around.end().x).map(move |x| Vector2i::new(x, y));
-        let written = Written::of_tiles(&map, (around.position.y..around.end().y).flat_map(row));
-        let (mut ground, nothing) = (Array::new(), Vector3i::splat(-1));
+        let area =
+            Rect2i::new(Vector2i::ZERO, level.tiles.size().engine()).grow(self.paints_terrain().into());
+        let row = |y| (area.position.x..area.end().x).map(move |x| Vector2i::new(x, y));
+        let map_write = MapWrite::begin_tiles(&layer, (area.position.y..area.end().y).flat_map(row));
+        let mut ground = Array::new();
         for (cell, kind) in level.tiles.cells() {
-            let is_painted = kind == Tile::Ground && self.has_terrain();
-            ground.extend(is_painted.then_some(cell.engine()));
-            set_tile(
-                &mut map,
-                cell.engine(),
-                *self.tiles.get(kind as usize).filter(|_| !is_painted).unwrap_or(&nothing),
-            );
+            let tile = match kind {
+                Tile::Air => EMPTY_TILE,
+                Tile::Ground if self.paints_terrain() => {
+                    ground.push(cell.engine());
+                    EMPTY_TILE
+                }
+                _ => self.tiles[kind as usize],
+            };
+            set_tile(&mut layer, cell.engine(), tile);
         }
-        if self.has_terrain() {
-            map.set_cells_terrain_connect(&ground, self.ground_terrain.x, self.ground_terrain.y);
+        if self.paints_terrain() {
+            layer.set_cells_terrain_connect(&ground, self.ground_terrain.x, self.ground_terrain.y);
         }
-        map.update_internals();
-        (map, written)
+        layer.update_internals();
+        map_write
     }
+}
 
-    /// An empty parent for the spawns' scenes, and each scene with its position. In the editor, the others get a marker.
-    pub fn prepare_spawns(&self, node: &mut Node2D, built: &Built) -> (Gd<Node>, Vec<Placed>) {
-        let (mut parent, mut scenes, mut markers) = (Node2D::new_alloc(), Vec::new(), Vec::new());
-        remove_generated_child(node, "Spawns");
-        add_generated_child(node, "Spawns", &parent);
-        for spawn in &built.level.spawns {
-            let rule = &built.generator.rules[spawn.rule];
-            match self.scenes.get(&rule.kind) {
-                Some(scene) => scenes.push(Placed {
-                    scene,
-                    position: built.middle_of(spawn.tile).to_variant(),
-                    kind: rule.kind.clone(),
-                    tile: spawn.tile,
-                }),
-                None => markers.push((spawn.tile, art::marker_of(rule))),
-            }
+/// Replaces the parent of the spawned scenes with an empty one, and returns it with the scenes to add. In the
+/// editor, a spawn that has no scene gets a marker.
+pub fn prepare_spawns(
+    node: &mut Node,
+    built: &BuiltLevel,
+    scenes: &SpawnScenes,
+) -> (Gd<Node>, Vec<ScenePlacement>) {
+    let mut parent = Node2D::new_alloc();
+    remove_generated_child(node, SPAWNS_CHILD);
+    add_generated_child(node, SPAWNS_CHILD, &parent);
+    let mut placements = Vec::new();
+    let mut markers = Vec::new();
+    for spawn in &built.level.spawns {
+        let rule = &built.generator.rules[spawn.rule];
+        match scenes.get(&rule.kind) {
+            Some(scene) => placements.push(ScenePlacement {
+                scene,
+                position: built.tile_center(spawn.tile).to_variant(),
+                kind: rule.kind.clone(),
+                tile: spawn.tile,
+            }),
+            None => markers.push((spawn.tile, atlas::marker_of(rule))),
         }
-        if let Some(space) = built.space().filter(|_| in_editor() && parent.is_inside_tree()) {
-            let mut layer = new_layer(markers.into_iter());
-            parent.add_child(&layer);
-            layer.set_z_index(1);
-            layer.set_global_transform(space.scaled_local(Vector2::ONE / art::SIDE as f32));
-        }
-        (parent.upcast(), scenes)
     }
+    if in_editor()
+        && parent.is_inside_tree()
+        && let Some(transform) = built.tile_to_global()
+    {
+        let mut layer = new_built_in_layer(markers.into_iter());
+        parent.add_child(&layer);
+        layer.set_z_index(1);
+        layer.set_global_transform(transform.scaled_local(Vector2::ONE / atlas::TILE_SIZE as f32));
+    }
+    (parent.upcast(), placements)
 }

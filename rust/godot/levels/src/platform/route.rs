@@ -1,83 +1,101 @@
 //! The `KarstPlatformRoute` that a search returns.
 
-use glam::Vec2;
 use godot::prelude::*;
-use karst_levels::platform::{Route, Solver, Step, Terrain};
-
+use karst_levels::platform::{CollisionMap, Route, Solver, Step};
 use karst_scene::convert::{ToEngine, ToGlam, dictionary};
-use karst_scene::last_error::{Failure, LastError};
+use karst_scene::last_error::LastError;
 use karst_scene::threads::threads;
 
-/// With the transform from its tiles to global positions, or else why there is none.
-pub type Found = Result<(Route, Transform2D), &'static str>;
+/// A route in tiles, with the transform that places it in the scene.
+pub struct PlacedRoute {
+    route: Route,
+    tile_to_global: Transform2D,
+}
 
-/// A way through a platform level. Positions are global, and those of the feet.
+impl PlacedRoute {
+    /// Searches between two global positions. An error says why there is no route.
+    pub fn find(
+        solver: &Solver,
+        collision: &CollisionMap,
+        tile_to_global: Transform2D,
+        from: Vector2,
+        to: Vector2,
+    ) -> Result<Self, &'static str> {
+        let [from, to] = [from, to].map(|end| (tile_to_global.affine_inverse() * end).glam());
+        Ok(Self { route: solver.solve_between(collision, from, to)?, tile_to_global })
+    }
+
+    fn to_global(&self, feet: glam::Vec2) -> Vector2 {
+        self.tile_to_global * feet.engine()
+    }
+}
+
+/// A route through a platform level. Positions are global, and are those of the feet.
 #[derive(GodotClass)]
 #[class(init, tool, base = RefCounted)]
 pub struct KarstPlatformRoute {
-    /// If there is no route, `get_last_error()` of whatever searched says why.
+    /// Whether there is a route. If not, `get_last_error()` of the object that searched says why.
     #[var(no_set)]
     found: bool,
-    /// A line to draw, with the curve of each jump.
+    /// A polyline that follows the curve of each jump.
     #[var(no_set)]
     points: PackedVector2Array,
-    /// In seconds.
+    /// The time that the route takes, in seconds.
     #[var(no_set)]
     duration: f64,
-    /// How many places the search went on from.
+    /// The number of cells that the search expanded.
     #[var(no_set)]
     expansions: i64,
 
-    route: Option<(Route, Transform2D)>,
+    placed: Option<PlacedRoute>,
 }
 
 #[threads(any)]
 #[godot_api]
 impl KarstPlatformRoute {
-    /// Each has an `action` (`walk`, `climb`, `jump` or `fall`), `from`, `to`, `start_time`, `duration` and `ends_on_ladder`.
+    /// Returns the steps. Each has an `action` (`walk`, `climb`, `jump` or `fall`), `from`, `to`,
+    /// `start_time`, `duration` and `ends_on_ladder`.
     #[func]
     fn get_steps(&self) -> Array<VarDictionary> {
-        let Some((route, space)) = &self.route else { return Array::new() };
-        let describe = |step: &Step| {
+        let Some(placed) = &self.placed else { return Array::new() };
+        let step_dictionary = |step: &Step| {
             dictionary([
                 ("action", step.action.name().to_variant()),
-                ("from", (*space * step.from.engine()).to_variant()),
-                ("to", (*space * step.to.engine()).to_variant()),
+                ("from", placed.to_global(step.from).to_variant()),
+                ("to", placed.to_global(step.to).to_variant()),
                 ("start_time", step.start_time.to_variant()),
                 ("duration", step.duration.to_variant()),
                 ("ends_on_ladder", step.ends_on_ladder.to_variant()),
             ])
         };
-        route.steps.iter().map(describe).collect()
+        placed.route.steps.iter().map(step_dictionary).collect()
     }
 
-    /// Where the feet are this many seconds after the start. Not finite if there is no route.
+    /// Returns where the feet are this many seconds after the start. The result is not finite if there is no
+    /// route.
     #[func]
     fn get_position_at(&self, time: f32) -> Vector2 {
-        self.route.as_ref().map_or(Vector2::INF, |(route, space)| *space * route.position_at(time).engine())
+        self.placed.as_ref().map_or(Vector2::INF, |placed| placed.to_global(placed.route.position_at(time)))
     }
 }
 
 impl KarstPlatformRoute {
-    /// `ends` are global, and `space` leads there from the terrain's tiles.
-    pub fn between(solver: &Solver, terrain: &Terrain, space: Transform2D, ends: [Vector2; 2]) -> Found {
-        let [start, goal] = ends.map(|end| solver.rest_near(terrain, (space.affine_inverse() * end).glam()));
-        let start = start.ok_or("there is no place to rest at the start, or below it")?;
-        let goal = goal.ok_or("there is no place to rest at the goal, or below it")?;
-        Ok((solver.solve(terrain, start, goal).ok_or("the goal cannot be reached")?, space))
-    }
-
-    /// A goal out of reach is part of a game, and warns nobody.
-    pub fn settle(outcome: Result<Found, Failure>, class: &str, last_error: &mut LastError) -> Gd<Self> {
-        let found = last_error.settle(class, outcome).ok();
-        let route = found.and_then(|found| found.inspect_err(|cause| last_error.note(cause)).ok());
-        let Some((own, space)) = &route else { return Self::new_gd() };
+    /// An unreachable goal is part of normal play, so its cause is stored without a warning.
+    pub fn from_search(search: Result<PlacedRoute, &str>, last_error: &LastError) -> Gd<Self> {
+        let placed = match search {
+            Ok(placed) => placed,
+            Err(cause) => {
+                last_error.note(cause);
+                return Self::new_gd();
+            }
+        };
+        last_error.clear();
         Gd::from_object(Self {
             found: true,
-            points: own.points().into_iter().map(|point: Vec2| *space * point.engine()).collect(),
-            duration: own.duration().into(),
-            expansions: own.expansions.into(),
-            route,
+            points: placed.route.points().into_iter().map(|feet| placed.to_global(feet)).collect(),
+            duration: placed.route.duration().into(),
+            expansions: placed.route.expansions.into(),
+            placed: Some(placed),
         })
     }
 }

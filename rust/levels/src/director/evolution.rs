@@ -1,45 +1,35 @@
-//! Keeps levels as hard as the player can take: a wanted difficulty that follows results, and a search for a level near it.
+//! Searches a generator's seeds and settings for a level of a given difficulty.
 
 use karst_base::{SettingError, Stream, check_range};
 
-use crate::dice::chance;
+use crate::random::chance;
 
-/// The gain is never less, so that it follows a player who learns.
-const LEAST_GAIN: f64 = 0.3;
+/// The search ends when a level is within this fraction of the wanted difficulty.
+const TOLERANCE: f64 = 0.02;
+/// This penalty ranks a level outside the allowed range below every level inside it.
+const OUT_OF_RANGE_PENALTY: f64 = 1e10;
 
-/// Stochastic approximation with Kesten's rule: steps shrink each time that the error changes its sign.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Pacing {
-    /// How often the error has changed its sign.
-    pub turns: i64,
-    pub last_error: f64,
-}
-
-impl Pacing {
-    /// The next difficulty. `error` is the performance less the target, and steps are shares, since games differ in scale.
-    pub fn follow(&mut self, difficulty: f64, error: f64, rate: f64) -> f64 {
-        self.turns = self.turns.clamp(0, 1000) + i64::from(error * self.last_error < 0.0);
-        self.last_error = error;
-        let step = error * rate * (2.0 / (2.0 + self.turns as f64)).max(LEAST_GAIN);
-        // The 1 lets it leave 0.
-        let base = difficulty + 1.0;
-        (if step < 0.0 { base / (1.0 - step) } else { base * (1.0 + step) }) - 1.0
-    }
-}
-
-/// A setting that the search may move.
+/// A numeric setting of the generator that the search may change.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gene {
-    pub least: f64,
-    pub most: f64,
-    pub is_whole: bool,
+    pub min: f64,
+    pub max: f64,
+    pub is_integer: bool,
     pub current: f64,
+}
+
+impl Gene {
+    /// An integer setting's bounds are rounded inward. Returns `None` if no value lies within the bounds.
+    pub fn new(min: f64, max: f64, is_integer: bool, current: f64) -> Option<Self> {
+        let (min, max) = if is_integer { (min.ceil(), max.floor()) } else { (min, max) };
+        (min.is_finite() && max.is_finite() && min <= max).then_some(Self { min, max, is_integer, current })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
     pub seed: i64,
-    /// For each gene.
+    /// There is one value for each gene.
     pub values: Vec<f64>,
 }
 
@@ -53,11 +43,12 @@ pub struct SearchSettings {
     pub genes: Vec<Gene>,
 }
 
-/// An evolution strategy that keeps its best. The caller rates each candidate, at whatever pace it likes.
+/// An elitist evolution strategy with an ask-and-tell interface, so that the caller can rate candidates at
+/// its own pace.
 pub struct Evolution {
     settings: SearchSettings,
     random: Stream,
-    /// With their difficulties, the best first.
+    /// The best candidates so far and their difficulties, sorted with the best first.
     rated: Vec<(Candidate, f64)>,
     asked: i64,
 }
@@ -76,62 +67,68 @@ impl Evolution {
         (self.settings.min_difficulty..=self.settings.max_difficulty).contains(&difficulty)
     }
 
-    fn miss(&self, difficulty: f64) -> f64 {
+    fn cost(&self, difficulty: f64) -> f64 {
         let SearchSettings { wanted, min_difficulty, max_difficulty, .. } = self.settings;
         (difficulty - wanted.clamp(min_difficulty, max_difficulty)).abs()
-            + if self.is_allowed(difficulty) { 0.0 } else { 1e10 }
+            + if self.is_allowed(difficulty) { 0.0 } else { OUT_OF_RANGE_PENALTY }
     }
 
     pub fn progress(&self) -> f64 {
         self.asked as f64 / (self.settings.population * self.settings.generations) as f64
     }
 
-    /// `None` when it has had its generations, or is as near as a player could tell.
+    /// Returns the next candidate to rate, or `None` after the last generation or once a level is close
+    /// enough.
     pub fn ask(&mut self) -> Option<Candidate> {
         let is_near = |best: &(Candidate, f64)| {
-            self.miss(best.1) <= 0.02 * self.settings.wanted.min(self.settings.max_difficulty)
+            self.cost(best.1) <= TOLERANCE * self.settings.wanted.min(self.settings.max_difficulty)
         };
         if self.progress() >= 1.0 || self.rated.first().is_some_and(is_near) {
             return None;
         }
         let Self { settings, random, rated, asked } = self;
         let generation = *asked / settings.population;
+        // Each parent is the winner of a tournament between two rated candidates.
         let mut parent = || {
             (0..2).map(|_| random.below(rated.len() as u64) as usize).min().and_then(|index| rated.get(index))
         };
         let parents = parent().zip(parent()).filter(|_| generation > 0);
-        // A child that keeps its seed tunes a level that was nearly right.
-        let kept = parents.filter(|_| !settings.genes.is_empty() && chance(random, 0.5));
-        let seed = kept.map_or_else(|| random.below(1_000_000_000) as i64, |(parent, _)| parent.0.seed);
+        // A child that keeps its parent's seed fine-tunes a level that was nearly right.
+        let seed_parent = parents.filter(|_| !settings.genes.is_empty() && chance(random, 0.5));
+        let seed =
+            seed_parent.map_or_else(|| random.below(1_000_000_000) as i64, |(parent, _)| parent.0.seed);
         let value = |(index, gene): (usize, &Gene)| {
-            let mut share = || f64::from(random.between(0.0, 1.0));
-            let (span, margin) = (gene.most - gene.least, if gene.is_whole { 0.5 } else { 0.0 });
+            let mut unit_random = || f64::from(random.between(0.0, 1.0));
+            let span = gene.max - gene.min;
+            let margin = if gene.is_integer { 0.5 } else { 0.0 };
             let value = match parents {
                 Some((a, b)) => {
-                    let inherited = if share() < 0.5 { a } else { b }.0.values[index];
-                    inherited + (share() - share()) * (span / (1 + generation) as f64 + 2.0 * margin)
+                    let inherited = if unit_random() < 0.5 { a } else { b }.0.values[index];
+                    inherited
+                        + (unit_random() - unit_random()) * (span / (1 + generation) as f64 + 2.0 * margin)
                 }
                 None if *asked == 0 => gene.current,
-                None => gene.least - margin + share() * (span + 2.0 * margin),
+                None => gene.min - margin + unit_random() * (span + 2.0 * margin),
             };
-            if gene.is_whole { value.round() } else { value }.max(gene.least).min(gene.most)
+            if gene.is_integer { value.round() } else { value }.max(gene.min).min(gene.max)
         };
         let values = settings.genes.iter().enumerate().map(value).collect();
         *asked += 1;
         Some(Candidate { seed, values })
     }
 
-    /// A candidate that could not be made is not told.
+    /// Records a candidate's difficulty. The caller skips this for a candidate that failed to generate.
     pub fn tell(&mut self, candidate: Candidate, difficulty: f64) {
-        let place = self.rated.partition_point(|better| self.miss(better.1) <= self.miss(difficulty));
-        self.rated.insert(place, (candidate, difficulty));
+        let rank = self.rated.partition_point(|better| self.cost(better.1) <= self.cost(difficulty));
+        self.rated.insert(rank, (candidate, difficulty));
         self.rated.truncate(self.settings.population as usize);
     }
 
-    /// With its difficulty. `None` if none was told, and an error if none is within the bounds.
+    /// Returns the best candidate and its difficulty, or `None` if none was rated. It is an error if no
+    /// candidate lies within the allowed range.
     pub fn best(&self) -> Option<Result<(Candidate, f64), SettingError>> {
-        let (best, SearchSettings { min_difficulty, max_difficulty, .. }) =
-            (self.rated.first()?.clone(), &self.settings);
+        let best = self.rated.first()?.clone();
+        let SearchSettings { min_difficulty, max_difficulty, .. } = &self.settings;
         Some(if self.is_allowed(best.1) {
             Ok(best)
         } else {

@@ -1,86 +1,89 @@
-//! Expanding a rule. An alternative is drawn only if it can end within the depth that is left.
+//! Expands a rule into text. An alternative is drawn only if it can end within the remaining depth.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use karst_base::{SettingError, Stream, TextError, derive_seed};
 
 use super::phrase::{Part, Source, Tag};
-use super::{Alternative, Grammar};
-use crate::dice::{from_to, weighted};
+use super::rules::{Alternative, Grammar};
 use crate::named::unknown_name;
+use crate::random::{between_inclusive, choose_weighted};
 
 /// After this many tags, each rule ends as soon as it can.
-const LONG: usize = 2_000;
+const SOFT_TAG_LIMIT: usize = 2_000;
 const MAX_TAGS: usize = 200_000;
 const MAX_BYTES: usize = 16 << 20;
 
-/// What the game says there is, in place of rules. Alternatives that need a name with no choices are not drawn.
+/// Values that the game supplies in place of rules. An alternative that needs a fact with no values is never
+/// drawn.
 pub type Facts = BTreeMap<String, Vec<String>>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub action: String,
     pub target: String,
-    /// As they were then.
+    /// The variables as they were when this step was recorded.
     pub variables: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tale {
+pub struct Expansion {
     pub text: String,
     pub steps: Vec<Step>,
     pub variables: BTreeMap<String, String>,
 }
 
-struct Teller<'a> {
+struct Expander<'a> {
     grammar: &'a Grammar,
     facts: &'a Facts,
-    /// For each rule that can end, the least depth that it needs.
-    depths: BTreeMap<&'a str, u32>,
+    /// For each rule that can end, the smallest depth that it needs.
+    min_depths: BTreeMap<&'a str, u32>,
     random: Stream,
-    tale: Tale,
+    expansion: Expansion,
     tags: usize,
     bytes: usize,
 }
 
 impl Grammar {
-    pub fn tell(&self, rule: &str, seed: i64, facts: &Facts) -> Result<Tale, SettingError> {
+    pub fn expand(&self, rule: &str, seed: i64, facts: &Facts) -> Result<Expansion, SettingError> {
         let random = Stream::new(derive_seed(seed as u64, rule), "grammar");
-        let mut teller = Teller {
+        let mut expander = Expander {
             grammar: self,
             facts,
-            depths: BTreeMap::new(),
+            min_depths: BTreeMap::new(),
             random,
-            tale: Tale::default(),
+            expansion: Expansion::default(),
             tags: 0,
             bytes: 0,
         };
         if !self.rule_names().any(|name| name == rule) {
             return Err(SettingError(unknown_name("rule", rule, self.rule_names())));
         }
-        let is_named = |fact: &String| {
+        let is_referenced = |fact: &String| {
             self.rules.values().flatten().flat_map(Alternative::names).any(|name| name == fact)
         };
         if let Some(fact) =
-            facts.keys().find(|fact| !self.rule_names().any(|name| name == *fact) && !is_named(fact))
+            facts.keys().find(|fact| !self.rule_names().any(|name| name == *fact) && !is_referenced(fact))
         {
             return Err(SettingError(format!(
                 "no rule uses the fact \"{fact}\", and {}",
                 unknown_name("rule", fact, self.rule_names())
             )));
         }
-        teller.measure(rule)?;
-        let text = teller.expand(rule, self.max_depth)?;
-        Ok(Tale { text, ..teller.tale })
+        expander.compute_min_depths(rule)?;
+        let text = expander.expand_name(rule, self.max_depth)?;
+        Ok(Expansion { text, ..expander.expansion })
     }
 }
 
-impl<'a> Teller<'a> {
-    /// Checks all that `start` can lead to, so that a misspelt name fails for every seed.
-    fn measure(&mut self, start: &'a str) -> Result<(), SettingError> {
+impl<'a> Expander<'a> {
+    /// Fills `min_depths`, and checks every name that `start` can lead to, so that a misspelt name fails for
+    /// every seed.
+    fn compute_min_depths(&mut self, start: &'a str) -> Result<(), SettingError> {
         let Grammar { rules, chains, variables, max_depth, .. } = self.grammar;
-        let (mut used, mut waiting) = (BTreeSet::from([start]), vec![start]);
-        while let Some(rule) = waiting.pop() {
+        let mut used = BTreeSet::from([start]);
+        let mut pending = vec![start];
+        while let Some(rule) = pending.pop() {
             for alternative in
                 rules.get(rule).filter(|_| !self.facts.contains_key(rule)).into_iter().flatten()
             {
@@ -92,10 +95,10 @@ impl<'a> Teller<'a> {
                     {
                         let message = unknown_name("rule, variable or fact", name, self.grammar.rule_names());
                         return Err(SettingError(
-                            TextError { message, ..alternative.place.clone() }.to_string(),
+                            TextError { message, ..alternative.location.clone() }.to_string(),
                         ));
                     }
-                    waiting.push(name);
+                    pending.push(name);
                 }
             }
         }
@@ -103,16 +106,20 @@ impl<'a> Teller<'a> {
             let ends = |name: &&str| {
                 rules.get(*name).into_iter().flatten().any(|alternative| self.fits(alternative, depth))
             };
-            let ending: Vec<_> =
-                used.iter().copied().filter(|name| !self.depths.contains_key(name)).filter(ends).collect();
+            let ending: Vec<_> = used
+                .iter()
+                .copied()
+                .filter(|name| !self.min_depths.contains_key(name))
+                .filter(ends)
+                .collect();
             if ending.is_empty() {
                 break;
             }
-            self.depths.extend(ending.into_iter().map(|name| (name, depth)));
+            self.min_depths.extend(ending.into_iter().map(|name| (name, depth)));
         }
-        let lacking: Vec<_> = used.into_iter().filter(|name| self.depth_of(name).is_none()).collect();
-        let empty: Vec<_> = lacking.iter().copied().filter(|name| self.facts.contains_key(*name)).collect();
-        match self.depth_of(start) {
+        let endless: Vec<_> = used.into_iter().filter(|name| self.min_depth(name).is_none()).collect();
+        let empty: Vec<_> = endless.iter().copied().filter(|name| self.facts.contains_key(*name)).collect();
+        match self.min_depth(start) {
             Some(_) => Ok(()),
             None if !empty.is_empty() => Err(SettingError(format!(
                 "\"{start}\" cannot end with these facts empty: {}",
@@ -120,44 +127,44 @@ impl<'a> Teller<'a> {
             ))),
             None => Err(SettingError(format!(
                 "\"{start}\" cannot end within a max_depth of {max_depth}; these have no choice that ends: {}",
-                lacking.join(", ")
+                endless.join(", ")
             ))),
         }
     }
 
-    fn depth_of(&self, name: &str) -> Option<u32> {
+    fn min_depth(&self, name: &str) -> Option<u32> {
         match self.facts.get(name) {
             Some(choices) => (!choices.is_empty()).then_some(0),
-            None if self.grammar.rules.contains_key(name) => self.depths.get(name).copied(),
+            None if self.grammar.rules.contains_key(name) => self.min_depths.get(name).copied(),
             None => Some(0),
         }
     }
 
     fn fits(&self, alternative: &Alternative, depth: u32) -> bool {
-        alternative.names().all(|name| self.depth_of(name).is_some_and(|needed| needed < depth))
+        alternative.names().all(|name| self.min_depth(name).is_some_and(|needed| needed < depth))
     }
 
-    fn expand(&mut self, name: &str, depth: u32) -> Result<String, SettingError> {
+    fn expand_name(&mut self, name: &str, depth: u32) -> Result<String, SettingError> {
         let grammar = self.grammar;
-        if let Some(value) = self.tale.variables.get(name) {
+        if let Some(value) = self.expansion.variables.get(name) {
             return Ok(value.clone());
         } else if let Some(choices) = self.facts.get(name) {
             return Ok(choices[self.random.below(choices.len() as u64) as usize].clone());
         } else if let Some(chain) = grammar.chains.get(name) {
             return Ok(chain.text(&mut self.random));
         }
-        let depth = if self.tags > LONG { self.depth_of(name).unwrap_or(depth) } else { depth };
+        let depth = if self.tags > SOFT_TAG_LIMIT { self.min_depth(name).unwrap_or(depth) } else { depth };
         let fitting =
             grammar.rules.get(name).into_iter().flatten().filter(|alternative| self.fits(alternative, depth));
         let fitting: Vec<_> = fitting.map(|alternative| (alternative, alternative.weight)).collect();
-        let alternative = weighted(&mut self.random, fitting.into_iter())
+        let alternative = choose_weighted(&mut self.random, fitting.into_iter())
             .ok_or_else(|| SettingError(format!("the variable \"{name}\" is used before it is set")))?;
         let mut text = String::new();
         for part in &alternative.parts {
             let before = text.len();
             match part {
                 Part::Text(plain) => text += plain,
-                Part::Tag(tag) => text += &self.fill(tag, depth - 1)?,
+                Part::Tag(tag) => text += &self.expand_tag(tag, depth - 1)?,
             }
             self.bytes += text.len() - before;
             if self.tags > MAX_TAGS || self.bytes > MAX_BYTES {
@@ -169,19 +176,21 @@ impl<'a> Teller<'a> {
         Ok(text)
     }
 
-    fn fill(&mut self, tag: &Tag, depth: u32) -> Result<String, SettingError> {
+    fn expand_tag(&mut self, tag: &Tag, depth: u32) -> Result<String, SettingError> {
         self.tags += 1;
         let value = match &tag.source {
-            Source::Number(least, most) => from_to(&mut self.random, (*least, *most)).to_string(),
-            // `{hero = hero}` draws anew, and does not read the variable.
+            Source::Number(min, max) => between_inclusive(&mut self.random, (*min, *max)).to_string(),
+            // `{hero = hero}` draws a new value instead of reading the variable.
             Source::Name(name) if tag.variable.as_ref() == Some(name) => {
-                self.tale.variables.remove(name);
-                self.expand(name, depth)?
+                self.expansion.variables.remove(name);
+                self.expand_name(name, depth)?
             }
-            Source::Name(name) => self.expand(name, depth)?,
+            Source::Name(name) => self.expand_name(name, depth)?,
         };
-        let Tale { steps, variables, .. } = &mut self.tale;
-        variables.extend(tag.variable.clone().map(|variable| (variable, value.clone())));
+        let Expansion { steps, variables, .. } = &mut self.expansion;
+        if let Some(variable) = &tag.variable {
+            variables.insert(variable.clone(), value.clone());
+        }
         self.bytes += value.len();
         if let Some(action) = tag.action.clone() {
             self.bytes += variables.iter().map(|(name, value)| name.len() + value.len() + 64).sum::<usize>();
