@@ -1,4 +1,5 @@
-//! Functions from plain multiplies and adds. Those of the platform differ in their last bits, and do not vectorise.
+//! Maths functions built from plain multiplies and adds. The platform's own differ in their last bits, and do
+//! not vectorise.
 
 #[inline(always)]
 pub fn lerp(from: f32, to: f32, share: f32) -> f32 {
@@ -13,7 +14,7 @@ pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     share * share * (3.0 - 2.0 * share)
 }
 
-/// Within 2e-5, for a number above zero.
+/// The error is within 2e-5. The value must be above zero.
 #[inline(always)]
 pub fn log2(value: f32) -> f32 {
     let bits = value.to_bits() as i32;
@@ -23,7 +24,7 @@ pub fn log2(value: f32) -> f32 {
     ((bits >> 23) - 127) as f32 + ratio * (2.885_39 + square * (0.961_8 + square * (0.577 + square * 0.452)))
 }
 
-/// Within a relative 2e-4. Powers below -125 count as that.
+/// The relative error is within 2e-4. A power below -125 is treated as -125.
 #[inline(always)]
 pub fn exp2(power: f32) -> f32 {
     let power = if power > -125.0 { power } else { -125.0 };
@@ -40,7 +41,7 @@ pub fn pow(base: f32, exponent: f32) -> f32 {
     exp2(log2(base) * exponent)
 }
 
-/// For up to a right angle either way.
+/// The angle must be within 90° of zero.
 pub fn cos_degrees(degrees: f64) -> f64 {
     let square = degrees.to_radians() * degrees.to_radians();
     (1..=8).rev().fold(1.0, |sum, term| 1.0 - sum * square / f64::from(2 * term * (2 * term - 1)))
@@ -50,11 +51,11 @@ pub fn tan_degrees(degrees: f32) -> f32 {
     (cos_degrees(90.0 - f64::from(degrees)) / cos_degrees(degrees.into())) as f32
 }
 
-/// Within 0.002°, for a slope that is not negative.
+/// The error is within 0.002°. The slope must not be negative.
 #[inline(always)]
 pub fn atan_degrees(slope: f32) -> f32 {
     let small = if slope > 1.0 { 1.0 / slope } else { slope };
-    // Halving the angle twice lets a short series do.
+    // After halving the angle twice, a short series is accurate enough.
     let halved = |tangent: f32| tangent / (1.0 + (1.0 + tangent * tangent).sqrt());
     let quarter = halved(halved(small));
     let angle =

@@ -1,4 +1,4 @@
-//! A height field as vertex and index buffers, ready for the graphics card.
+//! Writes a height field into vertex and index buffers for the graphics card.
 //!
 //! The layout is that of Godot's mesh format 2, so the engine has nothing left to convert.
 
@@ -7,11 +7,11 @@ use multiversion::multiversion;
 
 use crate::Heightfield;
 
-/// Rows that one thread takes at a time.
+/// A thread takes this many rows at a time.
 const BAND: usize = 32;
 
-/// Memory to generate into, so that a caller can have results written straight into its own.
-/// The bytes must be aligned for 32-bit numbers, as those of any allocator are.
+/// A buffer to generate into, so that results can be written straight into the caller's own memory. The bytes
+/// must be aligned for 32-bit numbers, as those of any allocator are.
 pub trait ByteBuffer {
     fn with_len(len: usize) -> Self;
     fn bytes_mut(&mut self) -> &mut [u8];
@@ -33,9 +33,9 @@ pub struct Surface<B> {
     /// All positions as three floats, then each vertex's normal and tangent as two pairs of 16-bit
     /// octahedral coordinates.
     pub vertices: B,
-    /// Two floats a vertex, from 0 to 1 across the terrain.
+    /// Each vertex has two floats, from 0 to 1 across the terrain.
     pub uvs: B,
-    /// Clockwise triangles: 16 bits an index up to 65,536 vertices, 32 above.
+    /// The triangles are clockwise. An index has 16 bits for up to 65,536 vertices, and 32 bits above that.
     pub indices: B,
 }
 
@@ -48,7 +48,7 @@ struct Band<'a> {
 }
 
 impl<B: ByteBuffer> Surface<B> {
-    /// Counts a unit of progress for each row. The `open` quads get triangles without area.
+    /// Counts a unit of progress for each row. The `open` quads get degenerate triangles.
     pub fn build(
         field: &Heightfield,
         open: &[glam::USizeVec2],
@@ -123,15 +123,22 @@ fn write_indices<I: bytemuck::Pod + Send>(
 
 #[multiversion(targets("x86_64+avx2"))]
 fn write_vertices(field: &Heightfield, band: Band) {
-    let (width, cell_size) = (field.size().x, field.cell_size());
-    let (half, last) = (field.half_cells().as_vec2(), (field.size() - 1).as_vec2());
+    let width = field.size().x;
+    let cell_size = field.cell_size();
+    let half = field.half_cells().as_vec2();
+    let last = (field.size() - 1).as_vec2();
     for (index, frames) in band.frames.chunks_exact_mut(width).enumerate() {
         let z = band.first_row + index;
         let row = field.padded_row(z + 1);
-        let (west, here, east) = (&row[..width], &row[1..=width], &row[2..width + 2]);
-        let (north, south) = (&field.padded_row(z)[1..=width], &field.padded_row(z + 2)[1..=width]);
+        let west = &row[..width];
+        let here = &row[1..=width];
+        let east = &row[2..width + 2];
+        let north = &field.padded_row(z)[1..=width];
+        let south = &field.padded_row(z + 2)[1..=width];
         for x in 0..width {
-            let (rise_x, rise_z, run) = (east[x] - west[x], south[x] - north[x], 2.0 * cell_size);
+            let rise_x = east[x] - west[x];
+            let rise_z = south[x] - north[x];
+            let run = 2.0 * cell_size;
             frames[x] = [pack_normal(-rise_x, run, -rise_z), pack_tangent(run, rise_x)];
         }
         let positions = &mut band.positions[index * width..][..width];
@@ -144,7 +151,7 @@ fn write_vertices(field: &Heightfield, band: Band) {
     }
 }
 
-/// Two numbers from 0 to 1 as 16 bits each.
+/// Packs two numbers from 0 to 1 into 16 bits each.
 #[inline(always)]
 fn pack_pair(low: f32, high: f32) -> u32 {
     // Adding 2²³ leaves the rounded number in the low bits, which vectorises better than a cast.
@@ -155,12 +162,14 @@ fn pack_pair(low: f32, high: f32) -> u32 {
 #[inline(always)]
 pub(crate) fn pack_normal(x: f32, y: f32, z: f32) -> u32 {
     let scale = 1.0 / (x.abs() + y.abs() + z.abs());
-    let (x, y) = (x * scale, y * scale);
+    let x = x * scale;
+    let y = y * scale;
     let (u, v) = if z >= 0.0 { (x, y) } else { ((1.0 - y.abs()).copysign(x), (1.0 - x.abs()).copysign(y)) };
     pack_pair(u * 0.5 + 0.5, v * 0.5 + 0.5)
 }
 
-/// For a direction along +X with no Z. The upper half of the second number means a positive binormal.
+/// The tangent must point along +X and have no Z. A second number in the upper half of its range means a
+/// positive binormal.
 #[inline(always)]
 pub(crate) fn pack_tangent(x: f32, y: f32) -> u32 {
     let scale = 1.0 / (x + y.abs());

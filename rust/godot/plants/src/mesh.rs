@@ -1,4 +1,4 @@
-//! A plant's shapes as an `ArrayMesh`.
+//! Converts a plant's shapes into an `ArrayMesh`, and makes its default materials.
 
 use godot::classes::mesh::{ArrayType, PrimitiveType};
 use godot::classes::{ArrayMesh, Material, StandardMaterial3D};
@@ -16,7 +16,7 @@ pub fn add_surface(mesh: &mut Gd<ArrayMesh>, name: &str, shape: &Shape, material
     let vectors =
         |vectors: &[glam::Vec3]| vectors.iter().map(|vector| vector.engine()).collect::<PackedVector3Array>();
     let packed = |indices: &[u32]| PackedInt32Array::from(bytemuck::cast_slice(indices)).to_variant();
-    // Vertex colours end at 1.
+    // Vertex colours are clamped to 1, so the shades are scaled down to fit.
     let grey = |&shade: &f32| Color::from_rgb(shade, shade, shade) * 0.8;
     let mut arrays = VarArray::new();
     arrays.resize(ArrayType::MAX.ord() as usize, &Variant::nil());
@@ -41,11 +41,11 @@ pub fn add_surface(mesh: &mut Gd<ArrayMesh>, name: &str, shape: &Shape, material
         arrays.set(kind.to_index(), &array);
     }
     let surface = mesh.get_surface_count();
-    let mut stand_ins = VarDictionary::new();
-    for (error, indices) in shape.stand_ins.iter().filter(|(error, _)| *error > 0.0) {
-        stand_ins.set(*error, &packed(indices));
+    let mut lods = VarDictionary::new();
+    for (error, indices) in shape.lods.iter().filter(|(error, _)| *error > 0.0) {
+        lods.set(*error, &packed(indices));
     }
-    mesh.add_surface_from_arrays_ex(PrimitiveType::TRIANGLES, &arrays).lods(&stand_ins).done();
+    mesh.add_surface_from_arrays_ex(PrimitiveType::TRIANGLES, &arrays).lods(&lods).done();
     mesh.surface_set_name(surface, name);
     mesh.surface_set_material(surface, material);
 }

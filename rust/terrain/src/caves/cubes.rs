@@ -1,23 +1,25 @@
-//! Marching cubes. Its cases are traced from the six faces, so two cubes always agree on the face between them.
+//! Marching cubes. The cases are traced from the six faces, so two cubes always agree on the face between
+//! them.
 //!
-//! A corner's number has a bit for each of X, depth and Z. A set of corners has a bit for each that is in air.
+//! A corner's number has one bit each for X, depth and Z. An air mask has a bit for each corner that is in
+//! air.
 
 use std::sync::LazyLock;
 
-/// By its two corners, the lower number first.
+/// An edge is its two corners, with the lower number first.
 pub type Edge = [u8; 2];
 
-/// Clockwise when seen from above.
+/// The corners of the top face, clockwise when seen from above.
 pub const TOP: [u8; 4] = [0, 1, 5, 4];
-/// Each is clockwise when seen from outside the cube.
+/// The corners of each face, clockwise when seen from outside the cube.
 const FACES: [[u8; 4]; 6] = [TOP, [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5], [0, 2, 3, 1], [4, 5, 7, 6]];
 
 pub fn is_air(air: u8, corner: u8) -> bool {
     air >> corner & 1 == 1
 }
 
-/// Each run of rock corners around a face, with the edges on which it begins and ends. Two rock corners that
-/// are opposite each other stay apart.
+/// Returns each run of rock corners around a face, with the edges on which it begins and ends. Two rock
+/// corners that are diagonally opposite form separate runs.
 pub fn rock_runs(face: [u8; 4], air: u8) -> impl Iterator<Item = (Edge, Vec<u8>, Edge)> {
     let corner = move |index: usize| face[index % 4];
     let edge =
@@ -30,7 +32,7 @@ pub fn rock_runs(face: [u8; 4], air: u8) -> impl Iterator<Item = (Edge, Vec<u8>,
     })
 }
 
-/// The polygons of wall in a cube, clockwise when seen from the air.
+/// Returns the wall polygons of a cube, clockwise when seen from the air.
 pub fn walls(air: u8) -> &'static [Vec<Edge>] {
     static CASES: LazyLock<Vec<Vec<Vec<Edge>>>> = LazyLock::new(|| (0..=255).map(trace).collect());
     &CASES[usize::from(air)]

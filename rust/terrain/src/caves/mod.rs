@@ -18,13 +18,13 @@ const STEPS_ACROSS: f32 = 4.0;
 const MAX_STEPS_IN_CELL: f32 = 8.0;
 const MAX_LAYERS: f32 = 256.0;
 
-/// In metres.
+/// Lengths are in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CaveSettings {
-    /// Below the ground. Tunnels have mouths only if it starts at 0.
+    /// The range of depths below the ground. Tunnels have mouths only if it starts at 0.
     pub depth_range: [f32; 2],
     pub tunnel_width: f32,
-    /// From 0 for no tunnels to 1 for a maze.
+    /// The density ranges from 0 for no tunnels to 1 for a maze.
     pub density: f32,
     /// The share of the land on which tunnels break through.
     pub mouth_share: f32,
@@ -50,12 +50,12 @@ impl CaveSettings {
         check_range("cave_mouth_share", self.mouth_share, 0.0..=1.0).map(drop)
     }
 
-    /// From one layer of the grid to the next.
+    /// Returns the distance between two layers of the grid.
     fn step(&self) -> f32 {
         self.tunnel_width / STEPS_ACROSS
     }
 
-    /// The grid's columns along one of the terrain's cells.
+    /// Returns the number of grid columns along one terrain cell.
     pub fn steps_in_cell(&self, cell_size: f32) -> usize {
         (cell_size / self.step()).ceil().max(1.0) as usize
     }

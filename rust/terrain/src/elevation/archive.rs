@@ -4,11 +4,12 @@ use std::io::{Cursor, Read};
 
 use zip::result::ZipError;
 
-use super::{ElevationError, MAX_SAMPLES, Sidecars, damaged, file_name, is_headerless, refuse, srtm};
+use super::{ElevationError, MAX_SAMPLES, Sidecars, damaged, file_name, is_headerless, reject, srtm};
 
 const MAX_UNPACKED_BYTES: u64 = 4 * MAX_SAMPLES;
 const GRIDS: [&str; 7] = [".hgt", ".tif", ".tiff", ".asc", ".r16", ".raw", ".r32"];
-/// A zip often has these as a second copy of a grid, so they count only where it has none of the others.
+/// A zip often holds one of these as a second copy of a grid, so they count only if it holds none of the
+/// others.
 const OTHER_GRIDS: [&str; 2] = [".xyz", ".r8"];
 
 pub struct Unpacked {
@@ -17,7 +18,7 @@ pub struct Unpacked {
     pub sidecars: Sidecars,
 }
 
-/// `None` for a file that is no archive. `sidecars` are those beside the archive.
+/// Returns `None` for a file that is not an archive. `sidecars` are the files beside the archive.
 pub fn unpack(bytes: &[u8], name: &str, sidecars: &Sidecars) -> Result<Option<Unpacked>, ElevationError> {
     match bytes {
         [b'P', b'K', 3, 4, ..] => unzip(bytes, name).map(Some),
@@ -37,7 +38,7 @@ fn read_all(file: impl Read, format: &'static str) -> Result<Vec<u8>, ElevationE
     let mut bytes = Vec::new();
     file.take(MAX_UNPACKED_BYTES + 1).read_to_end(&mut bytes).map_err(damaged(format))?;
     if bytes.len() as u64 > MAX_UNPACKED_BYTES {
-        return refuse(format!("it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes"));
+        return reject(format!("it unpacks to more than the limit of {MAX_UNPACKED_BYTES} bytes"));
     }
     Ok(bytes)
 }
@@ -51,24 +52,26 @@ fn zip_error(cause: ZipError) -> ElevationError {
     }
 }
 
-/// The one elevation file in a zip.
+/// Extracts the single elevation file of a zip.
 fn unzip(bytes: &[u8], zip_name: &str) -> Result<Unpacked, ElevationError> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(zip_error)?;
     let ending_in = |endings: &[&str]| -> Vec<String> {
         let is_elevation = |name: &&str| {
             let own = file_name(name).to_lowercase();
-            // macOS puts a twin of each file into its zips.
+            // macOS adds a metadata file with this prefix for each file in a zip.
             !own.starts_with("._") && endings.iter().any(|ending| own.ends_with(ending))
         };
         archive.file_names().filter(is_elevation).map(String::from).collect()
     };
-    let names =
-        Some(ending_in(&GRIDS)).filter(|names| !names.is_empty()).unwrap_or_else(|| ending_in(&OTHER_GRIDS));
+    let mut names = ending_in(&GRIDS);
+    if names.is_empty() {
+        names = ending_in(&OTHER_GRIDS);
+    }
     let name = match &names[..] {
         [name] => name,
-        [] => return refuse("the zip holds no .hgt or other elevation file"),
+        [] => return reject("the zip holds no .hgt or other elevation file"),
         _ => {
-            return refuse(format!(
+            return reject(format!(
                 "the zip holds {} elevation files; unpack it and choose one",
                 names.len()
             ));
@@ -78,7 +81,7 @@ fn unzip(bytes: &[u8], zip_name: &str) -> Result<Unpacked, ElevationError> {
         let file = archive.by_name(name).map_err(zip_error)?;
         if file.size() > MAX_UNPACKED_BYTES {
             let length = file.size();
-            return refuse(format!(
+            return reject(format!(
                 "{name} in the zip has {length} bytes, but the limit is {MAX_UNPACKED_BYTES}"
             ));
         }
@@ -86,5 +89,5 @@ fn unzip(bytes: &[u8], zip_name: &str) -> Result<Unpacked, ElevationError> {
     };
     let bytes = read(name)?;
     let sidecars = Sidecars::beside(name, |path| read(path).ok().map(Ok::<_, ElevationError>))?;
-    Ok(Unpacked { name: srtm::fuller_name(name, zip_name), bytes, sidecars })
+    Ok(Unpacked { name: srtm::name_with_location(name, zip_name), bytes, sidecars })
 }

@@ -1,4 +1,4 @@
-//! ESRI's ASCII grid: keywords with their numbers, and then the samples, with line breaks anywhere.
+//! ESRI's ASCII grid format: keywords with their numbers, and then the samples, with line breaks anywhere.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use karst_base::{TextError, decode_text};
 
 use super::dataset::Dataset;
 use super::placement::Placement;
-use super::{ElevationError, check_size, parse_number, refuse};
+use super::{ElevationError, check_size, parse_number, reject};
 
 const KEYWORDS: [&str; 10] = [
     "ncols",
@@ -29,9 +29,9 @@ pub fn is_grid(bytes: &[u8]) -> bool {
 
 pub fn read(bytes: &[u8]) -> Result<Dataset, ElevationError> {
     let text = decode_text(bytes);
-    let mistake =
+    let error_at =
         |word: &str, message: String| ElevationError(TextError::at(&text, word, message).to_string());
-    let shown = |word: &str| word.chars().take(24).collect::<String>();
+    let abbreviate = |word: &str| word.chars().take(24).collect::<String>();
     // Old editors end a file with Ctrl-Z.
     let mut words = text
         .split(|letter: char| letter.is_whitespace() || letter == '\u{1a}')
@@ -45,39 +45,42 @@ pub fn read(bytes: &[u8]) -> Result<Dataset, ElevationError> {
         let keyword = KEYWORDS
             .iter()
             .find(|known| **known == keyword || keyword == "nodata" && known.starts_with("nodata"));
-        let keyword = keyword
-            .ok_or_else(|| mistake(word, format!("`{}` is none of {}", shown(word), KEYWORDS.join(", "))))?;
+        let keyword = keyword.ok_or_else(|| {
+            error_at(word, format!("`{}` is none of {}", abbreviate(word), KEYWORDS.join(", ")))
+        })?;
         header.insert(
             *keyword,
             words
                 .next()
                 .and_then(parse_number)
-                .ok_or_else(|| mistake(word, format!("{keyword} needs a number")))?,
+                .ok_or_else(|| error_at(word, format!("{keyword} needs a number")))?,
         );
     }
     let side = |keyword: &str| match header.get(keyword) {
         Some(&side) if side >= 0.0 && side.fract() == 0.0 => Ok(side as u64),
-        _ => refuse(format!("its header needs {keyword}, as a whole number")),
+        _ => reject(format!("its header needs {keyword}, as a whole number")),
     };
     let size = check_size(side("ncols")?, side("nrows")?)?;
-    let (wanted, mut values) = (size.element_product(), Vec::new());
+    let wanted = size.element_product();
+    let mut values = Vec::new();
     if wanted > text.len().div_ceil(2) {
-        return refuse(format!("its header promises {wanted} samples, but the file is too short for them"));
+        return reject(format!("its header promises {wanted} samples, but the file is too short for them"));
     }
     for word in words {
         if values.len() == wanted {
-            return Err(mistake(
+            return Err(error_at(
                 word,
                 format!("there are more than the {wanted} samples that the header promises"),
             ));
         }
         values.push(
-            parse_number(word).ok_or_else(|| mistake(word, format!("`{}` is not a number", shown(word))))?
+            parse_number(word)
+                .ok_or_else(|| error_at(word, format!("`{}` is not a number", abbreviate(word))))?
                 as f32,
         );
     }
     if values.len() < wanted {
-        return refuse(format!(
+        return reject(format!(
             "it has {} of the {wanted} samples that its header promises; it may be cut short",
             values.len()
         ));
@@ -89,7 +92,7 @@ pub fn read(bytes: &[u8]) -> Result<Dataset, ElevationError> {
         either("yllcorner", "yllcenter").unwrap_or(0.0),
     );
     let mut dataset = Dataset::new(size, values);
-    // Without the keyword, the format's own marker holds.
+    // The format's default nodata value applies if the keyword is missing.
     dataset.band.nodata = Some(header.get("nodata_value").map_or(-9999.0, |&nodata| nodata as f32));
     dataset.placement = step.map(|step| {
         let far_corner = corner + step * size.as_dvec2();

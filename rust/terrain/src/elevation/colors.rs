@@ -2,18 +2,19 @@
 
 use glam::DVec2;
 
-use super::crs::{Ground, Projection};
+use super::crs::{HorizontalCrs, Projection};
 use super::dataset::{Band, Dataset};
 use super::placement::Placement;
 use super::{ColorEncoding, Hints};
 
-/// Red, green, blue and alpha.
+/// The channels are red, green, blue and alpha.
 pub type Pixel = [u8; 4];
 
 /// The width of Web Mercator's square map, in its metres.
 const WORLD_WIDTH: f64 = 40_075_016.685_578_49;
 
-/// Metres, with NaN for voids. `None` for a picture whose first channel is the height.
+/// Decodes heights in metres, with NaN for voids. Returns `None` for an image whose first channel is the
+/// height.
 pub fn unpack(
     pixels: &[Pixel],
     width: usize,
@@ -25,7 +26,7 @@ pub fn unpack(
         if pixels.iter().all(|&[red, green, blue, _]| red == green && red == blue) {
             return None;
         }
-        encoding = likeliest_encoding(pixels, width);
+        encoding = detect_encoding(pixels, width);
         let reading = match encoding {
             ColorEncoding::TerrainRgb => "its colours are taken as Terrain-RGB heights",
             ColorEncoding::Terrarium => "its colours are taken as Terrarium heights",
@@ -54,8 +55,9 @@ fn is_void(pixel: &Pixel) -> bool {
     pixel[3] == 0 || pixel[..3] == [0; 3]
 }
 
-/// Packed heights have red within the Earth's range, and green that wraps round wherever red steps.
-fn likeliest_encoding(pixels: &[Pixel], width: usize) -> ColorEncoding {
+/// In packed heights, red stays within the range of the Earth's heights, and green wraps around wherever red
+/// steps.
+fn detect_encoding(pixels: &[Pixel], width: usize) -> ColorEncoding {
     let reds = pixels.iter().filter(|pixel| !is_void(pixel)).map(|pixel| pixel[0]);
     let encoding = match reds.clone().min().zip(reds.max()) {
         Some((_, 1..=2)) => ColorEncoding::TerrainRgb,
@@ -64,7 +66,8 @@ fn likeliest_encoding(pixels: &[Pixel], width: usize) -> ColorEncoding {
     };
     let along_rows = pixels.chunks(width).flat_map(|row| row.iter().zip(&row[1..]));
     let neighbours = along_rows.chain(pixels.iter().zip(&pixels[width..]));
-    let (mut steps, mut green_change) = (0_i64, 0_i64);
+    let mut steps = 0_i64;
+    let mut green_change = 0_i64;
     for (first, second) in neighbours.filter(|(first, second)| first[0] != second[0]) {
         if !is_void(first) && !is_void(second) {
             let change = i64::from(second[1]) - i64::from(first[1]);
@@ -89,7 +92,7 @@ pub fn place_tile(dataset: &mut Dataset, path: &str, hints: &Hints) {
     let step = DVec2::splat(side / size.x as f64);
     dataset.placement = Some(Placement::from_corner(corner, step, size));
     dataset.crs.ground =
-        Some(Ground::Projected { metres_per_unit: 1.0, projection: Some(Projection::WEB_MERCATOR) });
+        Some(HorizontalCrs::Projected { metres_per_unit: 1.0, projection: Some(Projection::WEB_MERCATOR) });
     dataset.assumptions.push(format!(
         "by its name it is taken as the web map tile {zoom}/{column}/{row}; set sample_spacing to settle its size"
     ));
@@ -98,6 +101,8 @@ pub fn place_tile(dataset: &mut Dataset, path: &str, hints: &Hints) {
 fn tile_address(path: &str) -> Option<[u32; 3]> {
     let stem = path.rsplit_once('.')?.0.trim_end_matches("@2x");
     let mut numbers = stem.rsplit(['/', '\\', '-', '_']).map(|word| word.parse::<u32>().ok());
-    let (row, column, zoom) = (numbers.next()??, numbers.next()??, numbers.next()??);
+    let row = numbers.next()??;
+    let column = numbers.next()??;
+    let zoom = numbers.next()??;
     (zoom <= 22 && column.max(row) < 1 << zoom).then_some([zoom, column, row])
 }

@@ -6,7 +6,8 @@ use crate::Raster;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Placement {
-    /// From one column to the next toward the east, and from one row to the next toward the south.
+    /// The distance from one column to the next toward the east, and from one row to the next toward the
+    /// south.
     pub step: DVec2,
     /// The easting and northing of the grid's middle.
     pub middle: DVec2,
@@ -46,7 +47,8 @@ impl Placement {
         }
     }
 
-    /// For a file that names no unit. Small coordinates alone prove nothing, since local grids have them too.
+    /// Guesses the unit of a file that names none. Small coordinates alone prove nothing, since local grids
+    /// have them too.
     pub fn looks_like_degrees(&self, samples: &Raster) -> bool {
         let step = self.step.abs();
         let half = step * samples.size().as_dvec2() / 2.0;
@@ -65,7 +67,7 @@ impl Placement {
     }
 }
 
-/// The mean difference between neighbours in a row.
+/// Returns the mean difference between neighbours in a row.
 fn mean_rise(samples: &Raster) -> f64 {
     let pairs = samples.values.chunks(samples.size().x).flat_map(|row| row.windows(2));
     let rises = pairs.map(|pair| f64::from((pair[1] - pair[0]).abs())).filter(|rise| rise.is_finite());

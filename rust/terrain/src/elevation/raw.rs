@@ -1,19 +1,19 @@
-//! Files that are nothing but samples.
+//! RAW files, which hold samples and no header.
 
 use glam::USizeVec2;
 
-use super::dataset::{Dataset, Levels};
-use super::{ByteOrder, ElevationError, Hints, RawFormat, check_size, refuse};
+use super::dataset::{Dataset, GreyLevels};
+use super::{ByteOrder, ElevationError, Hints, RawFormat, check_size, reject};
 
-/// A shorter file is too little evidence of its sample format.
-const LEAST_TELLING_BYTES: usize = 256;
-/// About this many samples of a file are looked at to tell its format and byte order.
+/// A shorter file gives too little evidence of its sample format.
+const MIN_BYTES_TO_DETECT_FORMAT: usize = 256;
+/// About this many samples of a file are inspected to detect its format and byte order.
 const INSPECTED_SAMPLES: usize = 100_000;
 
 fn size_of(bytes: &[u8], sample_bytes: usize, hints: &Hints) -> Result<USizeVec2, ElevationError> {
     let count = (bytes.len() / sample_bytes) as u64;
     if !bytes.len().is_multiple_of(sample_bytes) {
-        return refuse(format!(
+        return reject(format!(
             "its {} bytes are no whole number of {}-bit samples; it may be cut short, or need another raw_format",
             bytes.len(),
             8 * sample_bytes
@@ -21,12 +21,12 @@ fn size_of(bytes: &[u8], sample_bytes: usize, hints: &Hints) -> Result<USizeVec2
     }
     match u64::try_from(hints.raw_width) {
         Ok(0) if count.isqrt().pow(2) == count => check_size(count.isqrt(), count.isqrt()),
-        Ok(0) => refuse(format!(
+        Ok(0) => reject(format!(
             "its {count} samples of {} bits are not a square; set raw_width or raw_format, unless the file is cut short",
             8 * sample_bytes
         )),
         Ok(width) if count.is_multiple_of(width) => check_size(width, count / width),
-        _ => refuse(format!(
+        _ => reject(format!(
             "its {count} samples are no whole number of rows of raw_width {}",
             hints.raw_width
         )),
@@ -38,13 +38,13 @@ pub fn read(bytes: &[u8], extension: &str, hints: &Hints) -> Result<Dataset, Ele
         (RawFormat::Auto, "r8") => RawFormat::Bits8,
         (RawFormat::Auto, "r16") => RawFormat::Bits16,
         (RawFormat::Auto, "r32") => RawFormat::Float32,
-        (RawFormat::Auto, _) => likeliest_format(bytes, hints),
+        (RawFormat::Auto, _) => detect_format(bytes, hints),
         (chosen, _) => chosen,
     };
     let (sample_bytes, levels) = match format {
-        RawFormat::Bits8 => (1, Some(Levels::up_to(255))),
+        RawFormat::Bits8 => (1, Some(GreyLevels::up_to(255))),
         RawFormat::Float32 => (4, None),
-        _ => (2, Some(Levels::up_to(u16::MAX))),
+        _ => (2, Some(GreyLevels::up_to(u16::MAX))),
     };
     let size = size_of(bytes, sample_bytes, hints)?;
     let values = match format {
@@ -65,19 +65,22 @@ pub fn read(bytes: &[u8], extension: &str, hints: &Hints) -> Result<Dataset, Ele
 
 /// A file's length rarely decides: 1,048,576 bytes are 1024² levels of 8 bits, 1024 by 512 of 16, or 512² floats.
 /// Land is smooth, though, so bytes are most alike at the distance of one sample.
-fn likeliest_format(bytes: &[u8], hints: &Hints) -> RawFormat {
+fn detect_format(bytes: &[u8], hints: &Hints) -> RawFormat {
     let groups = bytes.as_chunks::<8>().0;
     let difference = |pairs: [(usize, usize); 2]| -> f64 {
         let inspected = groups.iter().step_by(groups.len() / INSPECTED_SAMPLES + 1);
         inspected.flat_map(|group| pairs.map(|(a, b)| f64::from(group[a].abs_diff(group[b])))).sum()
     };
-    let (within_pairs, between_pairs) = (difference([(0, 1), (2, 3)]), difference([(1, 2), (3, 4)]));
+    let within_pairs = difference([(0, 1), (2, 3)]);
+    let between_pairs = difference([(1, 2), (3, 4)]);
     let two_apart = difference([(0, 2), (1, 3)]);
     let four_apart = (difference([(0, 4), (1, 5)]) + difference([(2, 6), (3, 7)])) / 2.0;
     let fits = |sample_bytes| size_of(bytes, sample_bytes, hints).is_ok();
     let may_be_floats = bytes.len().is_multiple_of(4)
-        && [f32::from_le_bytes, f32::from_be_bytes].into_iter().any(|read| are_heights(bytes, read));
-    if bytes.len() >= LEAST_TELLING_BYTES && two_apart > 0.0 {
+        && [f32::from_le_bytes, f32::from_be_bytes]
+            .into_iter()
+            .any(|read| are_plausible_heights(bytes, read));
+    if bytes.len() >= MIN_BYTES_TO_DETECT_FORMAT && two_apart > 0.0 {
         // Levels that were widened from 8 bits to 16 have two equal bytes.
         let is_widened = within_pairs < 0.5 * between_pairs;
         let one_apart = (within_pairs + between_pairs) / 2.0;
@@ -96,8 +99,9 @@ fn likeliest_format(bytes: &[u8], hints: &Hints) -> RawFormat {
     }
 }
 
-/// Other bytes that are read as floats are mostly astronomical or all but zero.
-fn are_heights(bytes: &[u8], read: fn([u8; 4]) -> f32) -> bool {
+/// Returns whether the bytes are plausible heights when read as floats. Other data mostly gives huge or tiny
+/// values.
+fn are_plausible_heights(bytes: &[u8], read: fn([u8; 4]) -> f32) -> bool {
     let samples = bytes.as_chunks().0;
     let values = samples.iter().step_by(samples.len() / INSPECTED_SAMPLES + 1).map(|&sample| read(sample));
     let is_void = |value: f32| value.is_nan() || value < -1e38;
@@ -106,7 +110,8 @@ fn are_heights(bytes: &[u8], read: fn([u8; 4]) -> f32) -> bool {
     odd * 20 <= sizes.len()
 }
 
-/// Without a hint, the order that gives the smoother land. The wrong one is as rough as white noise.
+/// Without a hint, this takes the byte order that gives the smoother land. The wrong one is as rough as white
+/// noise.
 fn read_levels(bytes: &[u8], order: ByteOrder) -> Vec<f32> {
     let samples = bytes.as_chunks().0;
     let roughness = |read: fn([u8; 2]) -> u16| {
@@ -119,12 +124,13 @@ fn read_levels(bytes: &[u8], order: ByteOrder) -> Vec<f32> {
     samples.iter().map(|&sample| f32::from(read(sample))).collect()
 }
 
-/// Smoothness cannot tell the order here: round numbers read the wrong way are all nearly zero.
+/// Smoothness cannot reveal the byte order of floats, since round numbers read the wrong way are all nearly
+/// zero.
 fn read_floats(bytes: &[u8], order: ByteOrder) -> Vec<f32> {
     let is_big = order == ByteOrder::Big
         || order == ByteOrder::Auto
-            && !are_heights(bytes, f32::from_le_bytes)
-            && are_heights(bytes, f32::from_be_bytes);
+            && !are_plausible_heights(bytes, f32::from_le_bytes)
+            && are_plausible_heights(bytes, f32::from_be_bytes);
     bytes
         .as_chunks()
         .0

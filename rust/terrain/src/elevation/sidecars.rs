@@ -13,9 +13,9 @@ use super::{ElevationError, geotiff, parse_number};
 pub const MAX_SIDECAR_BYTES: u64 = 64 << 20;
 
 /// These replace the file's extension.
-const REPLACING: [&str; 6] = ["prj", "tfw", "tifw", "pgw", "pngw", "wld"];
+const REPLACING_EXTENSIONS: [&str; 6] = ["prj", "tfw", "tifw", "pgw", "pngw", "wld"];
 /// These follow the file's extension.
-const FOLLOWING: [&str; 2] = ["aux.xml", "msk"];
+const APPENDED_EXTENSIONS: [&str; 2] = ["aux.xml", "msk"];
 
 /// Each sidecar's bytes, by its extension.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,9 +35,9 @@ impl Sidecars {
             "pgw" | "pngw" => own_extension.eq_ignore_ascii_case("png"),
             _ => true,
         };
-        let replacing = REPLACING.into_iter().filter(belongs).map(|extension| (stem, extension));
+        let replacing = REPLACING_EXTENSIONS.into_iter().filter(belongs).map(|extension| (stem, extension));
         let mut found = BTreeMap::new();
-        for (start, extension) in replacing.chain(FOLLOWING.map(|extension| (path, extension))) {
+        for (start, extension) in replacing.chain(APPENDED_EXTENSIONS.map(|extension| (path, extension))) {
             let spellings = [extension.into(), extension.to_uppercase()];
             if let Some(bytes) = spellings.iter().find_map(|extension| read(&format!("{start}.{extension}")))
             {
@@ -47,7 +47,7 @@ impl Sidecars {
         Ok(Self(found))
     }
 
-    /// As in GDAL, an `.aux.xml` goes before the file's own statements, and those before the other sidecars.
+    /// As in GDAL, an `.aux.xml` overrides the file's own metadata, which overrides the other sidecars.
     pub(super) fn apply_to(&self, dataset: &mut Dataset) -> Result<(), ElevationError> {
         if dataset.levels.is_some_and(|levels| !levels.may_be_measured) {
             return Ok(());
@@ -81,7 +81,8 @@ fn six_numbers<'a>(words: impl Iterator<Item = &'a str>) -> Option<[f64; 6]> {
 
 fn apply_world_file(dataset: &mut Dataset, text: &str) -> Option<()> {
     let [xx, yx, xy, yy, east, north] = six_numbers(text.split_whitespace())?;
-    let (along_row, down_column) = (DVec2::new(xx, yx), DVec2::new(xy, yy));
+    let along_row = DVec2::new(xx, yx);
+    let down_column = DVec2::new(xy, yy);
     // A world file gives the middle of the first sample.
     let corner = DVec2::new(east, north) - (along_row + down_column) / 2.0;
     dataset.placement = Some(Placement::from_affine(corner, along_row, down_column, dataset.samples.size()));

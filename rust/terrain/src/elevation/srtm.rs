@@ -2,23 +2,23 @@
 
 use glam::DVec2;
 
-use super::crs::{Crs, Ground};
+use super::crs::{Crs, HorizontalCrs};
 use super::dataset::Dataset;
 use super::placement::Placement;
-use super::{ElevationError, Hints, check_size, file_name, refuse};
+use super::{ElevationError, Hints, check_size, file_name, reject};
 
-/// At 3 and at 1 arc-second, and the tiles that are half as wide north of 50°.
+/// The tile sizes at 3 and at 1 arc-second, and that of the half-width tiles north of 50°.
 const SIZES: [(u64, u64); 3] = [(1201, 1201), (3601, 3601), (1801, 3601)];
 
 fn size_of(bytes: &[u8]) -> Option<(u64, u64)> {
     SIZES.into_iter().find(|(width, height)| 2 * width * height == bytes.len() as u64)
 }
 
-pub fn has_a_tiles_size(bytes: &[u8]) -> bool {
+pub fn has_tile_size(bytes: &[u8]) -> bool {
     size_of(bytes).is_some()
 }
 
-/// The south edge, from something like `N42E001` anywhere in the file's own name.
+/// Returns the latitude of the south edge, from a code such as `N42E001` anywhere in the file's name.
 fn latitude_in(path: &str) -> Option<f64> {
     let name = file_name(path).to_ascii_uppercase();
     name.as_bytes().windows(7).find_map(|part| match *part {
@@ -31,8 +31,8 @@ fn latitude_in(path: &str) -> Option<f64> {
     })
 }
 
-/// The name of a file in a zip, with that of the zip before it if only that tells the place.
-pub fn fuller_name(inner: &str, outer: &str) -> String {
+/// Returns the name of a file in a zip. If that name holds no coordinates, the zip's name is put before it.
+pub fn name_with_location(inner: &str, outer: &str) -> String {
     if latitude_in(inner).is_some() {
         file_name(inner).into()
     } else {
@@ -42,7 +42,7 @@ pub fn fuller_name(inner: &str, outer: &str) -> String {
 
 pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, ElevationError> {
     let Some((width, height)) = size_of(bytes) else {
-        return refuse(format!(
+        return reject(format!(
             "it has {} bytes, but an SRTM tile has 2,884,802 or 25,934,402; it may be cut short",
             bytes.len()
         ));
@@ -57,7 +57,7 @@ pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, Elevatio
             hints.latitude
         ));
     }
-    dataset.crs = Crs { ground: Some(Ground::DEGREES), height_unit: Some(1.0), ..Crs::default() };
+    dataset.crs = Crs { ground: Some(HorizontalCrs::DEGREES), height_unit: Some(1.0), ..Crs::default() };
     dataset.placement = Some(Placement {
         step: DVec2::ONE / (size - 1).as_dvec2(),
         middle: DVec2::new(0.0, named.unwrap_or(hints.latitude)),

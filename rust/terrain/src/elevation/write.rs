@@ -1,4 +1,4 @@
-//! Heightmaps as files for other tools.
+//! Writes heightmaps as files for other tools.
 
 use std::io::Cursor;
 
@@ -9,11 +9,12 @@ use crate::Raster;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
-    /// Metres, as 32-bit floats in each of R, G and B.
+    /// Heights are in metres, as 32-bit floats in each of R, G and B.
     Exr,
-    /// 16-bit grey, from the lowest height to the highest, which a text chunk names.
+    /// The 16-bit grey levels run from the lowest height to the highest. A text chunk stores those two
+    /// heights.
     Png,
-    /// The same levels, little-endian, with no header.
+    /// The levels are those of `Png`, little-endian and with no header.
     R16,
 }
 
@@ -29,7 +30,9 @@ impl ExportFormat {
 }
 
 pub fn write(heights: &Raster, format: ExportFormat) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-    let (size, (low, high), mut bytes) = (heights.size(), heights.range(), Vec::new());
+    let size = heights.size();
+    let (low, high) = heights.range();
+    let mut bytes = Vec::new();
     let scale = if high > low { 65_535.0 / (f64::from(high) - f64::from(low)) } else { 0.0 };
     let levels =
         heights.values.iter().map(|&height| ((f64::from(height) - f64::from(low)) * scale + 0.5) as u16);

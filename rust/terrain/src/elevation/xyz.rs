@@ -1,17 +1,18 @@
-//! A grid as text, with a line of easting, northing and height for each point, in any order.
+//! XYZ files, which hold a grid as text. Each line has the easting, northing and height of one point, in any
+//! order of points.
 
 use glam::DVec2;
 use karst_base::{TextError, decode_text};
 
 use super::dataset::Dataset;
 use super::placement::Placement;
-use super::{ElevationError, check_size, file_name, parse_number, refuse};
+use super::{ElevationError, check_size, file_name, parse_number, reject};
 
 /// A title and column names fit into this many lines.
 const MAX_HEADER_LINES: usize = 20;
 /// Scattered points with rounded coordinates also lie on a grid, but fill far less of it than this.
-const LEAST_FILLED_SHARE: f64 = 0.02;
-/// How each of the three columns may be named.
+const MIN_FILLED_SHARE: f64 = 0.02;
+/// The accepted names of each of the three columns.
 const COLUMN_NAMES: [&[&str]; 3] = [
     &["x", "e", "east", "easting", "lon", "long", "longitude"],
     &["y", "n", "north", "northing", "lat", "latitude"],
@@ -19,11 +20,11 @@ const COLUMN_NAMES: [&[&str]; 3] = [
 ];
 
 struct Point {
-    place: DVec2,
+    position: DVec2,
     height: f32,
 }
 
-/// Splits at semicolons, else at commas that are not decimal ones, else at spaces.
+/// Splits a line at semicolons, or else at commas that are not decimal commas, or else at spaces.
 fn fields(line: &str) -> Vec<&str> {
     let spaced = || line.split_whitespace();
     let separator = if line.contains(';') {
@@ -46,7 +47,7 @@ pub fn has_points(bytes: &[u8]) -> bool {
     !start.contains("ncols") && !start.contains("nrows") && start.lines().take(MAX_HEADER_LINES).any(is_point)
 }
 
-/// Which field holds the easting, the northing and the height, if the line names all three.
+/// Returns the indices of the easting, the northing and the height, if the line names all three.
 fn named_columns(line: &str) -> Option<[usize; 3]> {
     let line = line.to_lowercase();
     // A name may come with a comment mark before it, or a unit after it.
@@ -85,7 +86,7 @@ fn read_points(text: &str) -> Result<Vec<Point>, TextError> {
                 }),
             None => Err(TextError::at(text, line, "a point needs an easting, a northing and a height")),
         });
-        Ok(Point { place: DVec2::new(x?, y?), height: z? as f32 })
+        Ok(Point { position: DVec2::new(x?, y?), height: z? as f32 })
     };
     lines.filter(|line| !line.starts_with('#')).map(point).collect()
 }
@@ -98,7 +99,7 @@ struct Axis {
 }
 
 impl Axis {
-    fn of(coordinates: impl Iterator<Item = f64>) -> Self {
+    fn from_coordinates(coordinates: impl Iterator<Item = f64>) -> Self {
         let mut sorted: Vec<f64> = coordinates.collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let first = sorted.first().copied().unwrap_or(0.0);
@@ -113,17 +114,17 @@ impl Axis {
         Self { first, step: span / steps, count: steps + 1.0 }
     }
 
-    /// `None` for a coordinate between two of its own.
+    /// Returns `None` for a coordinate that lies between two grid lines.
     fn index(&self, coordinate: f64) -> Option<usize> {
-        let place = (coordinate - self.first) / self.step;
-        ((place - place.round()).abs() < 0.2).then_some(place.round() as usize)
+        let position = (coordinate - self.first) / self.step;
+        ((position - position.round()).abs() < 0.2).then_some(position.round() as usize)
     }
 }
 
 pub fn read(bytes: &[u8], name: &str) -> Result<Dataset, ElevationError> {
     let points = read_points(&decode_text(bytes)).map_err(|cause| ElevationError(cause.to_string()))?;
     if points.is_empty() {
-        return refuse("it has no line with an easting, a northing and a height");
+        return reject("it has no line with an easting, a northing and a height");
     }
     let scattered = || {
         ElevationError(format!(
@@ -131,18 +132,21 @@ pub fn read(bytes: &[u8], name: &str) -> Result<Dataset, ElevationError> {
             file_name(name)
         ))
     };
-    let east = Axis::of(points.iter().map(|point| point.place.x));
-    let north = Axis::of(points.iter().map(|point| point.place.y));
-    if (points.len() as f64) < LEAST_FILLED_SHARE * east.count * north.count {
+    let east = Axis::from_coordinates(points.iter().map(|point| point.position.x));
+    let north = Axis::from_coordinates(points.iter().map(|point| point.position.y));
+    if (points.len() as f64) < MIN_FILLED_SHARE * east.count * north.count {
         return Err(scattered());
     }
     let size = check_size(east.count as u64, north.count as u64)?;
     let mut values = vec![f32::NAN; size.element_product()];
-    for Point { place, height } in points {
-        let (column, row) = east.index(place.x).zip(north.index(place.y)).ok_or_else(scattered)?;
+    for Point { position, height } in points {
+        let (column, row) = east.index(position.x).zip(north.index(position.y)).ok_or_else(scattered)?;
         let known = std::mem::replace(&mut values[(size.y - 1 - row) * size.x + column], height);
         if !known.is_nan() && known != height {
-            return refuse(format!("it has two heights, {known} and {height}, at {}, {}", place.x, place.y));
+            return reject(format!(
+                "it has two heights, {known} and {height}, at {}, {}",
+                position.x, position.y
+            ));
         }
     }
     let step = DVec2::new(east.step, north.step);

@@ -1,4 +1,4 @@
-//! Giving every hollow a way out.
+//! Depression breaching, which gives every hollow an outlet.
 //!
 //! Each pit has a basin. The lowest passes between basins form a tree that ends at the rim, and a channel
 //! is cut from each pit over its pass.
@@ -24,43 +24,50 @@ struct Pass {
     cells: [u32; 2],
 }
 
-/// A number that sorts as the height does.
-fn rank(height: f32) -> i32 {
+/// Returns an integer that sorts in the same order as the height.
+fn sort_key(height: f32) -> i32 {
     let bits = height.to_bits() as i32;
     bits ^ ((bits >> 31) as u32 >> 1) as i32
 }
 
 pub struct Basins {
-    /// A pit and a cell on the rim have themselves, until the pit is given its way out.
+    /// The cell that each cell drains to. A rim cell drains to itself, and so does a pit until it gets an
+    /// outlet.
     receivers: Vec<u32>,
+    /// The basin of each cell.
     labels: Vec<u32>,
-    /// Of each basin but the outside.
+    /// The pit of each basin except the outside.
     pits: Vec<u32>,
-    /// The height to which each would fill.
-    spills: Vec<f32>,
+    /// The height to which each basin would fill.
+    spill_levels: Vec<f32>,
 }
 
 impl Basins {
     pub fn of(heights: &Raster, workers: Workers) -> Result<Self, Cancelled> {
-        let (size, count) = (heights.size(), heights.values.len());
-        let (mut receivers, mut labels, around) = (vec![0; count], vec![UNKNOWN; count], offsets(size.x));
+        let size = heights.size();
+        let count = heights.values.len();
+        let mut receivers = vec![0; count];
+        let mut labels = vec![UNKNOWN; count];
+        let around = offsets(size.x);
         workers.rows(&mut receivers, size.x, |z, row| {
-            (z * size.x..).zip(row.iter_mut()).for_each(|(cell, receiver)| *receiver = cell as u32);
+            for (cell, receiver) in (z * size.x..).zip(row.iter_mut()) {
+                *receiver = cell as u32;
+            }
             if z > 0 && z < size.y - 1 {
                 let mut steepest = vec![(0.0, 0); size.x - 2];
-                for (way, others) in neighbour_rows(heights, z, 1, size.x - 2).into_iter().enumerate() {
+                for (direction, others) in neighbour_rows(heights, z, 1, size.x - 2).into_iter().enumerate() {
                     for ((best, height), other) in steepest.iter_mut().zip(&heights.row(z)[1..]).zip(others) {
-                        let slope = (height - other) * NEARNESS[way];
-                        *best = if slope > best.0 { (slope, around[way] as i32) } else { *best };
+                        let slope = (height - other) * NEARNESS[direction];
+                        *best = if slope > best.0 { (slope, around[direction] as i32) } else { *best };
                     }
                 }
-                row[1..]
-                    .iter_mut()
-                    .zip(steepest)
-                    .for_each(|(receiver, best)| *receiver = receiver.wrapping_add_signed(best.1));
+                for (receiver, best) in row[1..].iter_mut().zip(steepest) {
+                    *receiver = receiver.wrapping_add_signed(best.1);
+                }
             }
         })?;
-        let (mut pits, mut trail) = (Vec::new(), Vec::new());
+        let mut pits = Vec::new();
+        let mut trail = Vec::new();
         for start in 0..count {
             let mut cell = start;
             while labels[cell] == UNKNOWN && receivers[cell] as usize != cell {
@@ -70,27 +77,34 @@ impl Basins {
             if labels[cell] == UNKNOWN {
                 let is_inside =
                     (1..size.x - 1).contains(&(cell % size.x)) && (1..size.y - 1).contains(&(cell / size.x));
-                pits.extend(is_inside.then_some(cell as u32));
+                if is_inside {
+                    pits.push(cell as u32);
+                }
                 labels[cell] = if is_inside { pits.len() as u32 } else { OUTSIDE };
             }
-            trail.drain(..).for_each(|passed| labels[passed] = labels[cell]);
+            for passed in trail.drain(..) {
+                labels[passed] = labels[cell];
+            }
         }
-        let mut basins = Self { receivers, labels, spills: vec![f32::MIN; pits.len() + 1], pits };
+        let mut basins = Self { receivers, labels, spill_levels: vec![f32::MIN; pits.len() + 1], pits };
         workers.progress.check()?;
         basins.connect(heights);
-        workers.progress.check().map(|()| basins)
+        workers.progress.check()?;
+        Ok(basins)
     }
 
-    /// The lowest between each two basins, sorted by the basin of their first cell. Each is there both ways round.
+    /// Returns the lowest pass between each pair of basins, once in each direction, sorted by the basin of
+    /// the first cell.
     fn passes(&self, heights: &Raster) -> Vec<(u32, Pass)> {
-        let (width, labels, mut lowest) =
-            (heights.size().x, &self.labels, FxHashMap::<(u32, u32), Pass>::default());
-        // Pairs that wrap round a row's end are both on the rim, and so in one basin.
+        let width = heights.size().x;
+        let labels = &self.labels;
+        let mut lowest = FxHashMap::<(u32, u32), Pass>::default();
+        // A pair of cells that wraps around the end of a row is on the rim, so both are in the same basin.
         for step in [1, width - 1, width, width + 1] {
             for (cell, (&a, &b)) in
                 labels.iter().zip(&labels[step..]).enumerate().filter(|(_, (a, b))| a != b)
             {
-                let level = rank(heights.values[cell].max(heights.values[cell + step]));
+                let level = sort_key(heights.values[cell].max(heights.values[cell + step]));
                 let pass = Pass { level, cells: [cell as u32, (cell + step) as u32] };
                 lowest
                     .entry((a.min(b), a.max(b)))
@@ -106,9 +120,10 @@ impl Basins {
         passes
     }
 
-    /// Floods inward from the rim, and turns the way from each pass down to its pit round.
+    /// Floods inward from the rim. In each basin, it reverses the flow path from the pass down to the pit.
     fn connect(&mut self, heights: &Raster) {
-        let (passes, mut is_reached) = (self.passes(heights), vec![false; self.spills.len()]);
+        let passes = self.passes(heights);
+        let mut is_reached = vec![false; self.spill_levels.len()];
         let leaving = |basin: u32| {
             let first = passes.partition_point(|(from, _)| *from < basin);
             passes[first..].iter().take_while(move |(from, _)| *from == basin).map(|(_, pass)| Reverse(*pass))
@@ -116,15 +131,19 @@ impl Basins {
         let mut queue: BinaryHeap<_> = leaving(OUTSIDE).collect();
         is_reached[OUTSIDE as usize] = true;
         while let Some(Reverse(Pass { cells: [outer, inner], .. })) = queue.pop() {
-            let (basin, below) = (self.labels[inner as usize], self.labels[outer as usize]);
+            let basin = self.labels[inner as usize];
+            let below = self.labels[outer as usize];
             if std::mem::replace(&mut is_reached[basin as usize], true) {
                 continue;
             }
             let level = heights.values[outer as usize].max(heights.values[inner as usize]);
-            self.spills[basin as usize] = level.max(self.spills[below as usize]);
-            let (mut onward, mut cell) = (outer, inner);
-            while onward != cell {
-                (onward, cell) = (cell, std::mem::replace(&mut self.receivers[cell as usize], onward));
+            self.spill_levels[basin as usize] = level.max(self.spill_levels[below as usize]);
+            let mut downstream = outer;
+            let mut cell = inner;
+            while downstream != cell {
+                let old_receiver = std::mem::replace(&mut self.receivers[cell as usize], downstream);
+                downstream = cell;
+                cell = old_receiver;
             }
             queue.extend(
                 leaving(basin)
@@ -136,15 +155,16 @@ impl Basins {
     /// Raises the floor of each hollow by this share of the water that it would hold.
     pub fn fill(&self, heights: &mut Raster, share: f32) {
         for (height, &label) in heights.values.iter_mut().zip(&self.labels) {
-            *height += (self.spills[label as usize] - *height).max(0.0) * share;
+            *height += (self.spill_levels[label as usize] - *height).max(0.0) * share;
         }
     }
 
     /// Cuts channels that fall by at least `fall` from cell to cell.
     pub fn carve(&self, heights: &mut Raster, fall: f32) {
-        let (heights, mut pits) = (&mut heights.values, self.pits.clone());
-        // The deepest first, so that the others soon meet a channel that is low enough.
-        pits.sort_by_key(|&pit| rank(heights[pit as usize]));
+        let heights = &mut heights.values;
+        let mut pits = self.pits.clone();
+        // The deepest pit goes first, so that the others soon meet a channel that is low enough.
+        pits.sort_by_key(|&pit| sort_key(heights[pit as usize]));
         for mut cell in pits.into_iter().map(|pit| pit as usize) {
             loop {
                 let next = self.receivers[cell] as usize;
@@ -158,7 +178,7 @@ impl Basins {
     }
 }
 
-/// Cuts again and again, blurring each cut by one of `radii`, so that the last and sharp one has little left to do.
+/// Carves once for each of `radii` and blurs that cut, so that the final sharp cut has little left to do.
 pub fn breach(mut heights: Raster, radii: &[f32], fall: f32, workers: Workers) -> Result<Raster, Cancelled> {
     for &radius in radii {
         let mut carved = heights.clone();

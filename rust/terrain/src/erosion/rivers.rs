@@ -1,4 +1,4 @@
-//! What a tile of an endless world learns of rivers from the coarser scale.
+//! Passes rivers from the coarser scale down to a tile of an endless world.
 
 use glam::{I64Vec2, USizeVec2};
 use karst_base::mix;
@@ -11,19 +11,21 @@ use crate::math::lerp;
 /// At least this many of the tile's cells drain through a large river.
 const LARGE_RIVER: f32 = 4000.0;
 
-/// The rivers that come into a tile, as the coarser scale knows them: cells on a ring inside its rim, each with the
-/// cells' worth of land that drains to it. Water that is on its way out leaves again at once.
+/// Returns the inflow of the coarser scale's rivers: cells on a ring inside the tile's rim, each with the
+/// area in cells that drains to it. Water that is flowing outward leaves again at once.
 pub fn inflow(coarser: &Raster, canvas: &Canvas) -> Vec<(usize, f32)> {
     const INSET: usize = 3;
-    let (last, area) = (coarser.size().x - 1 - INSET, canvas.cell_size * canvas.cell_size);
+    let last = coarser.size().x - 1 - INSET;
+    let area = canvas.cell_size * canvas.cell_size;
     let ring = (INSET..last).flat_map(|at| [(at, INSET), (at, last), (INSET, at), (last, at)]);
     ring.map(|(x, z)| (2 * z * canvas.size().x + 2 * x, coarser.at(x, z) / area)).collect()
 }
 
-/// The cells and the levels of the coarser scale's large rivers. A tile sees too little of such a river to know which
-/// way it runs, and would leave it dammed where detail or scree has narrowed its gorge.
+/// Returns the cells and the heights of the coarser scale's large rivers. A tile sees too little of such a
+/// river to know which way it runs, and would leave it dammed where detail or scree has narrowed its gorge.
 pub fn riverbeds(coarser: &Raster, flow: &Raster, canvas: &Canvas) -> Vec<(usize, f32)> {
-    let (least, end) = (LARGE_RIVER * canvas.cell_size * canvas.cell_size, coarser.size() - 2);
+    let min_area = LARGE_RIVER * canvas.cell_size * canvas.cell_size;
+    let end = coarser.size() - 2;
     // Each scale moves the bends a little, or rivers would keep the straight lines of the coarsest grid.
     let bend = |at: USizeVec2| {
         let cell = 2 * at.as_i64vec2();
@@ -31,9 +33,10 @@ pub fn riverbeds(coarser: &Raster, flow: &Raster, canvas: &Canvas) -> Vec<(usize
         let hash = mix(mix(canvas.seed ^ in_world.x) ^ in_world.y) >> 1;
         (cell + I64Vec2::new(hash as i64, hash as i64 >> 32) % 3 - 1).as_vec2()
     };
-    let (height, mut beds) = (|at: USizeVec2| coarser.at(at.x, at.y), Vec::new());
+    let height = |at: USizeVec2| coarser.at(at.x, at.y);
+    let mut beds = Vec::new();
     let cells = (2..end.y).flat_map(|z| (2..end.x).map(move |x| USizeVec2::new(x, z)));
-    for from in cells.filter(|at| flow.at(at.x, at.y) >= least) {
+    for from in cells.filter(|at| flow.at(at.x, at.y) >= min_area) {
         let around = NEIGHBOURS
             .map(|(x, z)| USizeVec2::new(from.x.wrapping_add_signed(x), from.y.wrapping_add_signed(z)));
         let slopes = around

@@ -1,4 +1,5 @@
-//! The work at one scale. Its amounts are in the land's own typical drop, so a molehill and a mountain erode alike.
+//! Erosion at one scale. Amounts are relative to the land's typical drop, so that small and large landforms
+//! erode alike.
 
 use karst_base::{Cancelled, mix};
 
@@ -10,23 +11,23 @@ use crate::Raster;
 use crate::math::tan_degrees;
 use crate::raster::Workers;
 
-/// Steps of cutting at the coarsest scale, which lays out the valleys, and at each later one.
+/// The number of cutting steps at the coarsest scale, which lays out the valleys, and at each later one.
 const FIRST_CUTS: u64 = 16;
 const LATER_CUTS: u64 = 5;
 const CUT_RATE: f32 = 0.024;
 const CUT_LIMIT: f32 = 2.0;
 const SLUMPS: usize = 6;
-/// Less than this many cells drain through a ridge.
+/// Fewer than this many cells drain through a ridge.
 const RIDGE_DRAINAGE: f32 = 2.0;
 /// At least this share of the land drains through a river.
 const RIVER_DRAINAGE: f32 = 0.001;
 
-/// How hollows get their way out.
+/// The settings for giving hollows an outlet.
 #[derive(Clone, Copy)]
 pub struct Drainage {
     /// The share of a hollow's depth that silts up first.
     pub silting: f32,
-    /// Of a channel, in typical drops for each cell.
+    /// The gradient of a channel, in typical drops for each cell.
     pub fall: f32,
     pub lowers_rim: bool,
 }
@@ -44,19 +45,20 @@ pub struct Scale<'a> {
     pub cell_size: f32,
     pub softness: Raster,
     pub drainage: Drainage,
-    /// Cells that must not get higher than this.
+    /// Each of these cells must not get higher than its given height.
     pub riverbeds: &'a [(usize, f32)],
     pub seed: u64,
     /// The number of the first cell, and the step from row to row. Tiles that overlap agree on these.
     pub numbering: [u64; 2],
-    /// Of progress.
+    /// The units of progress that this scale accounts for.
     pub units: u64,
     pub workers: Workers<'a>,
 }
 
 impl Scale<'_> {
     pub fn erode(&self, coarser: Option<Land>, plain: Raster, flow: &mut Flow) -> Result<Land, Cancelled> {
-        let (workers, cuts) = (self.workers, if coarser.is_none() { FIRST_CUTS } else { LATER_CUTS });
+        let workers = self.workers;
+        let cuts = if coarser.is_none() { FIRST_CUTS } else { LATER_CUTS };
         let (mut heights, sediment) = match &coarser {
             Some(coarser) => {
                 (self.refined(coarser, &plain)?, coarser.sediment.resized(plain.size(), workers)?)
@@ -79,7 +81,9 @@ impl Scale<'_> {
                 basins.carve(&mut heights, drop * self.drainage.fall);
             }
             flow.route(&heights, workers)?;
-            with_rim(&mut heights, lowest, |heights| cut(heights, flow, &self.softness, cutting, workers))?;
+            with_sinking_rim(&mut heights, lowest, |heights| {
+                cut(heights, flow, &self.softness, cutting, workers)
+            })?;
             workers.progress.advance(self.units / (cuts + 4))?;
         }
 
@@ -89,7 +93,7 @@ impl Scale<'_> {
             .zip(&heights, |before, after| (after - before).max(0.0))
             .zip(&sediment, |new, old| new + 0.3 * old);
         if self.layer.keeps_peaks {
-            heights = retarget(heights, &plain, flow, 0.7 * drop * self.effect.max(1.0), workers)?;
+            heights = restore_ridges(heights, &plain, flow, 0.7 * drop * self.effect.max(1.0), workers)?;
         }
         if self.layer.deposition > 0.0 {
             heights = soften(heights, 0.2 - 1.55 * self.layer.deposition, workers)?;
@@ -106,8 +110,8 @@ impl Scale<'_> {
     }
 
     fn clear_riverbeds(&self, heights: &mut Raster) {
-        let (bank, around) =
-            (tan_degrees(self.layer.talus_angle) * self.cell_size, offsets(heights.size().x));
+        let bank = tan_degrees(self.layer.talus_angle) * self.cell_size;
+        let around = offsets(heights.size().x);
         for &(cell, level) in self.riverbeds {
             let banks = around.into_iter().zip(NEARNESS).map(|(step, nearness)| (step, bank / nearness));
             for (step, rise) in banks.chain([(0, 0.0)]) {
@@ -117,7 +121,8 @@ impl Scale<'_> {
         }
     }
 
-    /// The coarser land with this scale's own detail, as far as that has not been buried or worn away.
+    /// Returns the coarser land with this scale's own detail added, except where that has been buried or worn
+    /// away.
     fn refined(&self, coarser: &Land, plain: &Raster) -> Result<Raster, Cancelled> {
         let eroded = coarser.heights.resized(plain.size(), self.workers)?;
         let smooth = coarser.plain.resized(plain.size(), self.workers)?;
@@ -128,9 +133,11 @@ impl Scale<'_> {
         })
     }
 
-    /// On a smooth slope, water would run along the grid in straight lines. Plains stay smooth.
+    /// Adds a little noise, since water on a smooth slope would run along the grid in straight lines. Plains
+    /// stay smooth.
     fn roughened(&self, heights: Raster, drop: f32) -> Result<Raster, Cancelled> {
-        let (size, amount) = (heights.size(), self.effect.min(1.0));
+        let size = heights.size();
+        let amount = self.effect.min(1.0);
         let number = |x: usize, z: usize| {
             (z as u64).wrapping_mul(self.numbering[1]).wrapping_add(self.numbering[0]).wrapping_add(x as u64)
         };
@@ -143,7 +150,7 @@ impl Scale<'_> {
         })
     }
 
-    /// After slumping and deposition. It leaves `flow` routed for about that land.
+    /// Returns the land after slumping and deposition. `flow` is left routed for nearly that land.
     fn settled(&self, mut heights: Raster, drop: f32, flow: &mut Flow) -> Result<Raster, Cancelled> {
         // Hard rock stands steeper.
         let talus = tan_degrees(self.layer.talus_angle) * self.cell_size;
@@ -157,16 +164,18 @@ impl Scale<'_> {
     }
 }
 
-/// Pins the height lost at ridges, spreads it smoothly between them, and gives it back. Rivers get none,
-/// or they would be dammed. What is given rises by at most `steepest` a cell, or a lone pin would make a spike.
-fn retarget(
+/// Measures the height lost at ridges, interpolates it smoothly between them, and adds it back. Rivers get
+/// none, or they would be dammed. The addition rises by at most `steepest` for each cell, or a lone ridge
+/// cell would become a spike.
+fn restore_ridges(
     heights: Raster,
     original: &Raster,
     flow: &Flow,
     steepest: f32,
     workers: Workers,
 ) -> Result<Raster, Cancelled> {
-    let (around, size) = (heights.blurred(4.0, workers)?, heights.size());
+    let around = heights.blurred(4.0, workers)?;
+    let size = heights.size();
     let river = (RIVER_DRAINAGE * heights.values.len() as f32).max(4.0 * RIDGE_DRAINAGE);
     let mut lost = workers.cells(size, |x, z| match flow.drainage[z * size.x + x] {
         drainage if drainage >= river => 0.0,
@@ -180,24 +189,27 @@ fn retarget(
     Ok(heights.zip(&lost.blurred(1.0, workers)?, |height, lost| height + lost))
 }
 
-/// Lowers whatever stands more than `steepest` a cell above anything else, in a sweep each way.
+/// Lowers the raster until no slope exceeds `steepest` for each cell, with one sweep in each direction.
 fn limit_slope(raster: &mut Raster, steepest: f32) {
-    let (width, diagonal) = (raster.size().x, steepest * std::f32::consts::SQRT_2);
+    let width = raster.size().x;
+    let diagonal = steepest * std::f32::consts::SQRT_2;
     for _ in 0..2 {
         for start in (width..raster.values.len()).step_by(width) {
             let (above, row) = raster.values[start - width..start + width].split_at_mut(width);
             for (cell, above) in row[1..].iter_mut().zip(above.windows(3)) {
                 *cell = cell.min(above[1] + steepest).min(above[0].min(above[2]) + diagonal);
             }
-            (1..width).for_each(|x| row[x] = row[x].min(row[x - 1] + steepest));
+            for x in 1..width {
+                row[x] = row[x].min(row[x - 1] + steepest);
+            }
         }
         raster.values.reverse();
     }
 }
 
-/// Water leaves at the rim, so nothing works on that. It sinks as the cell inside it does, down to
-/// `lowest`, or it would be left as a wall.
-fn with_rim(
+/// Runs `work`, which leaves the rim alone because water exits there. Each rim cell then sinks as far as the
+/// cell inside it did, but not below `lowest`. Otherwise the rim would be left as a wall.
+fn with_sinking_rim(
     heights: &mut Raster,
     lowest: f32,
     work: impl FnOnce(&mut Raster) -> Result<(), Cancelled>,
@@ -209,7 +221,8 @@ fn with_rim(
     let before: Vec<f32> = rim.clone().map(|cell| heights.values[inside(cell)]).collect();
     work(heights)?;
     for ((x, z), before) in rim.zip(before) {
-        let (height, change) = (heights.at(x, z), heights.values[inside((x, z))] - before);
+        let height = heights.at(x, z);
+        let change = heights.values[inside((x, z))] - before;
         heights.values[z * size.x + x] = (height + change).max(lowest.min(height));
     }
     Ok(())

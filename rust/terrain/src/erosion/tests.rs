@@ -9,12 +9,13 @@ use crate::raster::Workers;
 
 const SIZE: USizeVec2 = USizeVec2::new(90, 70);
 
-/// Bumpy land on a slope, and its flow.
+/// Runs a test on bumpy, sloping land and its flow.
 fn on_bumps(test: impl FnOnce(Raster, Flow, Workers)) {
     let workers = Workers { threads: 1, progress: &Progress::default() };
     let bumps =
         workers.cells(SIZE, |x, z| (mix((z * 999 + x) as u64) % 1000) as f32 / 50.0 + x as f32).unwrap();
-    let (heights, mut flow) = (bumps.blurred(1.0, workers).unwrap(), Flow::default());
+    let heights = bumps.blurred(1.0, workers).unwrap();
+    let mut flow = Flow::default();
     flow.route(&heights, workers).unwrap();
     test(heights, flow, workers);
 }
@@ -28,16 +29,19 @@ fn water_goes_to_all_lower_neighbours_by_slope_to_the_power_1_3_and_none_is_lost
     on_bumps(|heights, flow, _| {
         for cell in inner_cells() {
             let neighbours = offsets(SIZE.x).map(|offset| cell.wrapping_add_signed(offset));
-            let weight = |way: usize| {
-                ((heights.values[cell] - heights.values[neighbours[way]]) * NEARNESS[way]).max(0.0).powf(1.3)
+            let weight = |direction: usize| {
+                ((heights.values[cell] - heights.values[neighbours[direction]]) * NEARNESS[direction])
+                    .max(0.0)
+                    .powf(1.3)
             };
-            let (total, mut count) = ((0..8).map(weight).sum::<f32>(), 0);
+            let total = (0..8).map(weight).sum::<f32>();
+            let mut count = 0;
             flow.receivers(cell, |receiver, share| {
-                let way = neighbours.iter().position(|&other| other == receiver).unwrap();
-                assert!((share - weight(way) / total).abs() < 0.02);
+                let direction = neighbours.iter().position(|&other| other == receiver).unwrap();
+                assert!((share - weight(direction) / total).abs() < 0.02);
                 count += 1;
             });
-            assert_eq!(count, (0..8).filter(|&way| weight(way) > 0.0).count());
+            assert_eq!(count, (0..8).filter(|&direction| weight(direction) > 0.0).count());
         }
         let ends = (0..heights.values.len()).filter(|&cell| flow.steepest(cell).is_none());
         assert!(
@@ -49,7 +53,8 @@ fn water_goes_to_all_lower_neighbours_by_slope_to_the_power_1_3_and_none_is_lost
 #[test]
 fn a_cut_is_clamped_and_stays_above_the_receiver() {
     on_bumps(|heights, flow, workers| {
-        let (mut after, cutting) = (heights.clone(), Cutting { typical_drop: 2.0, rate: 50.0, limit: 1.5 });
+        let mut after = heights.clone();
+        let cutting = Cutting { typical_drop: 2.0, rate: 50.0, limit: 1.5 };
         cut(&mut after, &flow, &Raster::filled(SIZE, 0.5), cutting, workers).unwrap();
         let (least, most) = heights.zip(&after, |before, after| before - after).range();
         assert!(least == 0.0 && (most - 1.5).abs() < 1e-4, "{least} {most}");

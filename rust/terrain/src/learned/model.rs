@@ -9,17 +9,17 @@ use super::TOP;
 use crate::Raster;
 
 const DEPTH: usize = 6;
-/// The random numbers that each coarse sample has.
+/// The number of random inputs for each coarse sample.
 pub const LATENTS: usize = 4;
-/// The rises to eight neighbours, the latents, and a flag for each level.
+/// The inputs are the rises to eight neighbours, the latents, and a flag for each level.
 const INPUTS: usize = 8 + LATENTS + TOP as usize;
-/// The coarse samples that it reads on each side of those that it refines.
+/// The network reads this many coarse samples on each side of those that it refines.
 pub const MARGIN: usize = DEPTH + 1;
 
 pub struct TerrainModel {
-    /// It gives the details of the four fine samples of a coarse one.
+    /// The network outputs the details of the four fine samples of each coarse one.
     network: UnpaddedNetwork,
-    /// For each level that it makes, the usual rise between samples of the level above.
+    /// For each level that the model makes, the typical rise between samples of the level above.
     rises: Vec<f32>,
     /// The top level's heights are multiplied by this.
     pub(super) relief: f32,
@@ -31,7 +31,7 @@ impl fmt::Debug for TerrainModel {
     }
 }
 
-/// Catmull-Rom's curve, halfway between the middle two.
+/// Evaluates a Catmull-Rom spline halfway between the middle two samples.
 fn halfway([a, b, c, d]: [f32; 4]) -> f32 {
     (b + c) * 0.5625 - (a + d) * 0.0625
 }
@@ -60,12 +60,14 @@ impl TerrainModel {
         coarse: &Raster,
         latents: impl Fn(usize, usize) -> [f32; LATENTS],
     ) -> Raster {
-        let (rise, size) = (self.rises[level as usize], coarse.size() - 2 * MARGIN);
+        let rise = self.rises[level as usize];
+        let size = coarse.size() - 2 * MARGIN;
         let per_rise = 1.0 / rise;
         let inputs = Plane::from_fn((coarse.size() - 2).to_array(), |x, z| {
-            let (mut inputs, height) = ([0.0; INPUTS], coarse.at(x + 1, z + 1));
-            for (input, way) in inputs.iter_mut().zip([0, 1, 2, 3, 5, 6, 7, 8]) {
-                *input = (coarse.at(x + way % 3, z + way / 3) - height) * per_rise;
+            let mut inputs = [0.0; INPUTS];
+            let height = coarse.at(x + 1, z + 1);
+            for (input, direction) in inputs.iter_mut().zip([0, 1, 2, 3, 5, 6, 7, 8]) {
+                *input = (coarse.at(x + direction % 3, z + direction / 3) - height) * per_rise;
             }
             // Steep land is rough, and plains stay smooth.
             let steepness = inputs[..8].iter().map(|rise| rise.abs()).sum::<f32>() / 8.0;
@@ -73,16 +75,18 @@ impl TerrainModel {
             inputs[8 + LATENTS + level as usize] = 1.0;
             inputs
         });
-        let (details, mut fine) = (self.network.apply(&inputs), Raster::filled(size * 2, 0.0));
+        let details = self.network.apply(&inputs);
+        let mut fine = Raster::filled(size * 2, 0.0);
         for (z, rows) in fine.values.chunks_exact_mut(4 * size.x).enumerate() {
             for x in 0..size.x {
                 let corner = USizeVec2::new(x, z) + MARGIN - 1;
                 let around = [0, 1, 2, 3]
                     .map(|down| [0, 1, 2, 3].map(|across| coarse.at(corner.x + across, corner.y + down)));
-                let (on, between) = (around.map(|row| row[1]), around.map(halfway));
+                let on = around.map(|row| row[1]);
+                let between = around.map(halfway);
                 let smooth = [on[1], between[1], halfway(on), halfway(between)];
                 for (part, (smooth, detail)) in smooth.into_iter().zip(details.at(x, z)).enumerate() {
-                    // No trained model comes near this limit, which keeps any other's heights finite.
+                    // No trained model comes near this limit. It keeps the heights of any other model finite.
                     rows[part / 2 * 2 * size.x + 2 * x + part % 2] =
                         smooth + detail.clamp(-100.0, 100.0) * rise;
                 }

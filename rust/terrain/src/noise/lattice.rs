@@ -1,6 +1,6 @@
-//! Where a world cell falls on an octave's lattice, and the gradient at each lattice point.
+//! Maps world cells to an octave's lattice, and gives the gradient at each lattice point.
 //!
-//! Places are 32.32 fixed-point numbers. They are exact at any distance from the origin, and the
+//! Lattice positions are 32.32 fixed-point numbers. They are exact at any distance from the origin, and the
 //! lattice repeats only after 2³² points.
 
 use karst_base::Stream;
@@ -11,9 +11,9 @@ pub const Z_PRIME: u32 = 0x85EB_CA77;
 
 #[derive(Clone, Copy)]
 pub struct Octave {
-    /// Lattice units per cell.
+    /// The number of lattice units in one cell.
     pub step: f64,
-    /// The place of cell (0, 0). Random, so that no two octaves' lattices line up.
+    /// The lattice position of cell (0, 0). It is random, so that no two octaves' lattices line up.
     pub origin: [u64; 2],
     pub key: u32,
     pub weight: f32,
@@ -32,23 +32,23 @@ pub fn to_fixed(value: f64) -> u64 {
 }
 
 #[inline(always)]
-pub fn place(origin: u64, step: u64, cell: i64) -> u64 {
+pub fn lattice_position(origin: u64, step: u64, cell: i64) -> u64 {
     origin.wrapping_add(step.wrapping_mul(cell as u64))
 }
 
 #[inline(always)]
-pub fn whole(place: u64) -> u32 {
-    (place >> 32) as u32
+pub fn integer_part(lattice_position: u64) -> u32 {
+    (lattice_position >> 32) as u32
 }
 
-/// The low half of a place, as a number in 0..1.
+/// Returns the low half of a lattice position as a number in 0..1.
 #[inline(always)]
 pub fn fraction(low: u32) -> f32 {
     (low >> 8) as i32 as f32 * (1.0 / (1 << 24) as f32)
 }
 
-/// A direction of length 1 to 1.061, from a point's coordinates times their primes.
-/// Two parabolas stand in for sine and cosine, since a table would need slow gathers.
+/// Returns a direction of length 1 to 1.061, from a point's coordinates times their primes. Two parabolas
+/// approximate the sine and cosine, since a table would need slow gathers.
 #[inline(always)]
 pub fn gradient(key: u32, x_hash: u32, z_hash: u32) -> (f32, f32) {
     let mut hash = (key ^ x_hash ^ z_hash.rotate_left(16)).wrapping_mul(0x7FEB_352D);

@@ -1,4 +1,4 @@
-//! The `noise` crate's kinds, behind a guard against its quirks.
+//! Wraps the generators of the `noise` crate, and works around their faults.
 //!
 //! Only its single-octave generators are used, each with a seed of its own: its fractals overflow
 //! on large seeds, share octaves between neighbouring seeds and give NaN at persistence 0. Inputs
@@ -30,15 +30,17 @@ source!(noise::OpenSimplex, 0.545);
 source!(noise::SuperSimplex, 1.0);
 source!(noise::Value, 1.0);
 
-/// A slow sideways drift that never repeats: up to 8 units either way, changing over 128.
+/// Returns a slow sideways offset that hides the period of the noise. It reaches 8 units either way, and
+/// changes over 128.
 fn drift(key: u64, along: f64) -> f64 {
     let knot = (along / 128.0).floor();
     let at = |knot: i64| (mix(key ^ knot as u64) as i64) as f64 * (8.0 / i64::MAX as f64);
-    let (from, to) = (at(knot as i64), at(knot as i64 + 1));
+    let from = at(knot as i64);
+    let to = at(knot as i64 + 1);
     from + (to - from) * f64::from(fade((along / 128.0 - knot) as f32))
 }
 
-pub struct Guarded<S> {
+pub struct LibraryKernel<S> {
     source: S,
     octave: Octave,
     /// Each column's X, and the drift along Z there.
@@ -49,7 +51,7 @@ fn coordinate(octave: &Octave, axis: usize, cell: i64) -> f64 {
     (octave.origin[axis] >> 24) as f64 / FIXED_ONE + cell as f64 * octave.step
 }
 
-impl<S: Source> Kernel for Guarded<S> {
+impl<S: Source> Kernel for LibraryKernel<S> {
     fn new(octave: &Octave, first_column: i64) -> Self {
         let columns = std::array::from_fn::<_, STRIP, _>(|lane| {
             let x = coordinate(octave, 0, first_column + lane as i64);

@@ -19,13 +19,13 @@ use lattice::Octave;
 choices!(NoiseKind: Perlin, Simplex, OpenSimplex, SuperSimplex, Value, White);
 choices!(Fractal: Fbm, Ridged, Billow);
 
-/// All that shapes a noise but its seed.
+/// All settings of a fractal noise except its seed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Recipe {
     pub kind: NoiseKind,
     pub fractal: Fractal,
     pub amplitude: f32,
-    /// Per metre.
+    /// The frequency is in cycles per metre.
     pub frequency: f32,
     pub octaves: i64,
     pub lacunarity: f32,
@@ -33,9 +33,10 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    /// Perlin noise within ±1.
+    /// Returns the settings for Perlin noise within ±1.
     pub fn plain(frequency: f32, octaves: i64) -> Self {
-        let (kind, fractal) = (NoiseKind::Perlin, Fractal::Fbm);
+        let kind = NoiseKind::Perlin;
+        let fractal = Fractal::Fbm;
         Self { kind, fractal, amplitude: 1.0, frequency, octaves, lacunarity: 2.0, persistence: 0.5 }
     }
 }
@@ -52,7 +53,7 @@ impl Window {
         Self { first: self.first - margin as i64, size: self.size + 2 * margin }
     }
 
-    /// The smallest that holds both.
+    /// Returns the smallest window that contains both.
     pub fn joined(self, other: Self) -> Self {
         let first = self.first.min(other.first);
         Self { first, size: (self.last().max(other.last()) - first + 1).as_usizevec2() }
@@ -63,9 +64,9 @@ impl Window {
     }
 }
 
-/// Columns that are worked together: few enough that six octaves' tables stay in the L1 cache.
+/// This many columns are processed together. It is few enough that six octaves' tables stay in the L1 cache.
 const STRIP: usize = 128;
-/// Rows that one thread takes at a time.
+/// A thread takes this many rows at a time.
 const BAND: usize = 128;
 
 /// One row of a strip, aligned for the widest vectors.
@@ -126,12 +127,12 @@ impl FractalNoise {
             NoiseKind::Perlin => self.sum_octaves::<perlin::Perlin>(first, width, band),
             NoiseKind::Simplex => self.sum_octaves::<simplex::Simplex>(first, width, band),
             NoiseKind::OpenSimplex => {
-                self.sum_octaves::<library::Guarded<noise::OpenSimplex>>(first, width, band)
+                self.sum_octaves::<library::LibraryKernel<noise::OpenSimplex>>(first, width, band)
             }
             NoiseKind::SuperSimplex => {
-                self.sum_octaves::<library::Guarded<noise::SuperSimplex>>(first, width, band)
+                self.sum_octaves::<library::LibraryKernel<noise::SuperSimplex>>(first, width, band)
             }
-            NoiseKind::Value => self.sum_octaves::<library::Guarded<noise::Value>>(first, width, band),
+            NoiseKind::Value => self.sum_octaves::<library::LibraryKernel<noise::Value>>(first, width, band),
             NoiseKind::White => self.sum_octaves::<white::White>(first, width, band),
         }
     }
@@ -147,7 +148,8 @@ impl FractalNoise {
             for (row, heights) in (first.y..).zip(band.chunks_exact_mut(width)) {
                 let mut sums = Lanes([0.0; STRIP]);
                 for (kernel, octave) in kernels.iter_mut().zip(&self.octaves) {
-                    let (weight, twice) = (octave.weight, 2.0 * octave.weight);
+                    let weight = octave.weight;
+                    let twice = 2.0 * octave.weight;
                     match self.fractal {
                         Fractal::Fbm => kernel.add_row(row, &mut sums, |noise| noise * weight),
                         Fractal::Ridged => {
@@ -180,7 +182,8 @@ mod tests {
         for noise in [NoiseKind::Perlin, NoiseKind::Simplex, NoiseKind::Value] {
             let noise =
                 FractalNoise::new(&Recipe { kind: noise, ..Recipe::plain(0.01, 5) }, 1.0, Stream::new(0, ""));
-            let (mut wide, mut narrow) = (vec![0.0; 300 * 40], vec![0.0; 300 * 40]);
+            let mut wide = vec![0.0; 300 * 40];
+            let mut narrow = vec![0.0; 300 * 40];
             fill_band_vectorised(&noise, I64Vec2::new(-150, 9), 300, &mut wide);
             noise.fill_band(I64Vec2::new(-150, 9), 300, &mut narrow);
             assert!(wide.iter().zip(&narrow).all(|(a, b)| a.to_bits() == b.to_bits()));

@@ -1,9 +1,11 @@
 //! Simplex noise without branches or tables.
 //!
-//! Skewing is linear, so a sample's place is the sum of a column's part and a row's part. They are
+//! Skewing is linear, so a sample's lattice position is the sum of a column's part and a row's part. They are
 //! added as 32-bit halves, which keeps twice as many lanes in a vector.
 
-use super::lattice::{Octave, X_PRIME, Z_PRIME, fraction, gradient, place, to_fixed, whole};
+use super::lattice::{
+    Octave, X_PRIME, Z_PRIME, fraction, gradient, integer_part, lattice_position, to_fixed,
+};
 use super::{Kernel, Lanes, STRIP};
 
 /// (√3 − 1) / 2
@@ -24,22 +26,23 @@ struct Axis {
 impl Axis {
     #[inline(always)]
     fn new(origin: u64, [column_step, row_step]: [u64; 2], prime: u32, first_column: i64) -> Self {
-        let (mut low, mut hash) = (Lanes([0; STRIP]), Lanes([0; STRIP]));
+        let mut low = Lanes([0; STRIP]);
+        let mut hash = Lanes([0; STRIP]);
         for lane in 0..STRIP {
-            let column = place(origin, column_step, first_column + lane as i64);
+            let column = lattice_position(origin, column_step, first_column + lane as i64);
             low.0[lane] = column as u32;
-            hash.0[lane] = whole(column).wrapping_mul(prime);
+            hash.0[lane] = integer_part(column).wrapping_mul(prime);
         }
         Self { low, hash, prime, row_step }
     }
 
     #[inline(always)]
     fn row_part(&self, row: i64) -> (u32, u32) {
-        let part = place(0, self.row_step, row);
-        (part as u32, whole(part).wrapping_mul(self.prime))
+        let part = lattice_position(0, self.row_step, row);
+        (part as u32, integer_part(part).wrapping_mul(self.prime))
     }
 
-    /// The fraction within the lattice cell, and the cell's hash.
+    /// Returns the fraction within the lattice cell, and the cell's hash.
     #[inline(always)]
     fn at(&self, lane: usize, (row_low, row_hash): (u32, u32)) -> (f32, u32) {
         let low = self.low.0[lane].wrapping_add(row_low);
@@ -65,7 +68,8 @@ fn corner(key: u32, u_hash: u32, v_hash: u32, x: f32, z: f32) -> f32 {
 impl Kernel for Simplex {
     #[inline(always)]
     fn new(octave: &Octave, first_column: i64) -> Self {
-        let (along, across) = (to_fixed(octave.step * (1.0 + SKEW)), to_fixed(octave.step * SKEW));
+        let along = to_fixed(octave.step * (1.0 + SKEW));
+        let across = to_fixed(octave.step * SKEW);
         Self {
             u: Axis::new(octave.origin[0], [along, across], X_PRIME, first_column),
             v: Axis::new(octave.origin[1], [across, along], Z_PRIME, first_column),
@@ -75,12 +79,16 @@ impl Kernel for Simplex {
 
     #[inline(always)]
     fn add_row(&mut self, row: i64, sums: &mut Lanes<f32>, shape: impl Fn(f32) -> f32) {
-        let (u_row, v_row) = (self.u.row_part(row), self.v.row_part(row));
+        let u_row = self.u.row_part(row);
+        let v_row = self.v.row_part(row);
         for lane in 0..STRIP {
-            let ((u, u_hash), (v, v_hash)) = (self.u.at(lane, u_row), self.v.at(lane, v_row));
-            let (u_next, v_next) = (u_hash.wrapping_add(X_PRIME), v_hash.wrapping_add(Z_PRIME));
+            let (u, u_hash) = self.u.at(lane, u_row);
+            let (v, v_hash) = self.v.at(lane, v_row);
+            let u_next = u_hash.wrapping_add(X_PRIME);
+            let v_next = v_hash.wrapping_add(Z_PRIME);
             let shift = (u + v) * UNSKEW;
-            let (x, z) = (u - shift, v - shift);
+            let x = u - shift;
+            let z = v - shift;
             let (middle_u, middle_v) = if u > v { (u_next, v_hash) } else { (u_hash, v_next) };
             let (to_x, to_z) = if u > v { (UNSKEW - 1.0, UNSKEW) } else { (UNSKEW, UNSKEW - 1.0) };
             let to_last = 2.0 * UNSKEW - 1.0;

@@ -1,25 +1,26 @@
-//! The sums and conditions in a rule.
+//! Parses and evaluates the arithmetic expressions and conditions in a rule.
 
 use karst_base::{Stream, TextError};
 
 use crate::math::{exp2, log2};
 
-/// Keeps reading and working out far from the end of the stack.
+/// This limit keeps parsing and evaluation from overflowing the stack.
 const MAX_PARTS: usize = 200;
-/// From the loosest to the tightest. A longer sign comes before one that it begins with.
+/// The operators, from the lowest precedence to the highest. A longer sign comes before any sign that it
+/// begins with.
 const OPERATORS: [&[&str]; 6] =
     [&["||"], &["&&"], &["<=", ">=", "==", "!=", "<", ">"], &["+", "-"], &["*", "/", "%"], &["^"]];
 const FUNCTIONS: [(&str, usize); 6] =
     [("abs", 1), ("sqrt", 1), ("floor", 1), ("min", 2), ("max", 2), ("rand", 2)];
 
-/// A place in a text that is being read.
+/// A position in the text that is being parsed.
 pub struct Cursor<'a> {
     pub text: &'a str,
     pub rest: &'a str,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn mistake<T>(&self, message: impl Into<String>) -> Result<T, TextError> {
+    pub fn error<T>(&self, message: impl Into<String>) -> Result<T, TextError> {
         Err(TextError::at(self.text, self.rest, message))
     }
 
@@ -30,14 +31,16 @@ impl<'a> Cursor<'a> {
 
     pub fn eat(&mut self, sign: &str) -> bool {
         self.peek();
-        self.rest.strip_prefix(sign).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(sign) else { return false };
+        self.rest = rest;
+        true
     }
 
     pub fn take(&mut self, fits: impl Fn(char) -> bool) -> &'a str {
         self.peek();
-        let taken;
-        (taken, self.rest) =
-            self.rest.split_at(self.rest.find(|letter| !fits(letter)).unwrap_or(self.rest.len()));
+        let end = self.rest.find(|letter| !fits(letter)).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(end);
+        self.rest = rest;
         taken
     }
 
@@ -45,7 +48,7 @@ impl<'a> Cursor<'a> {
         self.take(|letter| letter.is_alphanumeric() || letter == '_')
     }
 
-    /// What stands between round brackets and commas, if a bracket comes next.
+    /// Parses a comma-separated list in round brackets. The list is empty if no bracket comes next.
     pub fn list<T>(
         &mut self,
         mut item: impl FnMut(&mut Self) -> Result<T, TextError>,
@@ -54,11 +57,7 @@ impl<'a> Cursor<'a> {
         while self.eat(if items.is_empty() { "(" } else { "," }) {
             items.push(item(self)?);
         }
-        if items.is_empty() || self.eat(")") {
-            Ok(items)
-        } else {
-            self.mistake("expected a comma or `)` here")
-        }
+        if items.is_empty() || self.eat(")") { Ok(items) } else { self.error("expected a comma or `)` here") }
     }
 }
 
@@ -66,16 +65,16 @@ impl<'a> Cursor<'a> {
 pub enum Formula {
     Number(f32),
     Parameter(usize),
-    /// An operator or a function.
+    /// This applies an operator or a function to its arguments.
     Apply(&'static str, Vec<Formula>),
 }
 
-struct Reader<'a> {
+struct Parser<'a> {
     parameters: &'a [&'a str],
     parts: usize,
 }
 
-impl Reader<'_> {
+impl Parser<'_> {
     fn operation(&mut self, cursor: &mut Cursor, level: usize) -> Result<Formula, TextError> {
         let Some(signs) = OPERATORS.get(level) else { return self.operand(cursor) };
         let mut left = self.operation(cursor, level + 1)?;
@@ -92,15 +91,16 @@ impl Reader<'_> {
 
     fn operand(&mut self, cursor: &mut Cursor) -> Result<Formula, TextError> {
         self.parts += 1;
-        let (first, start) = (cursor.peek().unwrap_or(' '), Cursor { ..*cursor });
+        let first = cursor.peek().unwrap_or(' ');
+        let start = Cursor { ..*cursor };
         if self.parts > MAX_PARTS {
-            return cursor.mistake(format!("a formula can have {MAX_PARTS} parts at most"));
+            return cursor.error(format!("a formula can have {MAX_PARTS} parts at most"));
         }
-        if let Some((_, zero_or_not)) =
-            [("-", "-"), ("!", "==")].into_iter().find(|(sign, _)| cursor.eat(sign))
+        // `-x` is parsed as `0 - x`, and `!x` as `0 == x`.
+        if let Some((_, operator)) = [("-", "-"), ("!", "==")].into_iter().find(|(sign, _)| cursor.eat(sign))
         {
             return Ok(Formula::Apply(
-                zero_or_not,
+                operator,
                 vec![Formula::Number(0.0), self.operation(cursor, OPERATORS.len() - 1)?],
             ));
         }
@@ -109,7 +109,7 @@ impl Reader<'_> {
             return digits
                 .parse()
                 .map(Formula::Number)
-                .or_else(|_| start.mistake(format!("`{digits}` is not a number")));
+                .or_else(|_| start.error(format!("`{digits}` is not a number")));
         }
         let name = cursor.name();
         if let Some(index) = self.parameters.iter().position(|&parameter| parameter == name) {
@@ -118,10 +118,10 @@ impl Reader<'_> {
         let mut arguments = cursor.list(|cursor| self.operation(cursor, 0))?;
         match FUNCTIONS.iter().find(|(function, _)| *function == name) {
             Some(&(function, count)) if count == arguments.len() => Ok(Formula::Apply(function, arguments)),
-            Some((_, count)) => start.mistake(format!("{name} takes {count} numbers")),
+            Some((_, count)) => start.error(format!("{name} takes {count} numbers")),
             None if name.is_empty() && arguments.len() == 1 => Ok(arguments.remove(0)),
-            None if name.is_empty() => start.mistake("expected a number here"),
-            None => start.mistake(format!(
+            None if name.is_empty() => start.error("expected a number here"),
+            None => start.error(format!(
                 "`{name}` is none of {}",
                 [self.parameters, &FUNCTIONS.map(|(name, _)| name)].concat().join(", ")
             )),
@@ -129,7 +129,7 @@ impl Reader<'_> {
     }
 }
 
-/// Exact for small whole exponents.
+/// The result is exact for small whole exponents.
 fn power(base: f32, exponent: f32) -> f32 {
     if exponent.fract() == 0.0 && exponent.abs() <= 64.0 {
         let product = (0..exponent.abs() as u32).fold(1.0, |product, _| product * base);
@@ -146,10 +146,10 @@ fn power(base: f32, exponent: f32) -> f32 {
 
 impl Formula {
     pub fn read(cursor: &mut Cursor, parameters: &[&str]) -> Result<Self, TextError> {
-        Reader { parameters, parts: 0 }.operation(cursor, 0)
+        Parser { parameters, parts: 0 }.operation(cursor, 0)
     }
 
-    /// A condition is 1 or 0.
+    /// A condition evaluates to 1 or 0.
     pub fn value(&self, parameters: &[f32], random: &mut Stream) -> f32 {
         let (name, arguments) = match self {
             Self::Number(number) => return *number,

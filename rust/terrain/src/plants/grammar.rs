@@ -1,4 +1,4 @@
-//! Reading an axiom and rules, and rewriting by them.
+//! Parses an L-system's axiom and rules, and rewrites a word with them.
 
 use karst_base::{Progress, Stream, TextError};
 use rustc_hash::FxHashMap;
@@ -7,7 +7,7 @@ use super::PlantError;
 use super::formula::{Cursor, Formula};
 
 const MAX_PARAMETERS: usize = 4;
-/// For one symbol.
+/// The limit on the number of rules for one symbol.
 const MAX_RULES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +36,7 @@ impl std::fmt::Display for Symbol {
 
 #[derive(Debug)]
 struct Rule {
-    /// Of the rules' text, or zero for the axiom.
+    /// The line in the text of the rules, or zero for the axiom.
     line: usize,
     condition: Option<Formula>,
     successor: Vec<(char, Vec<Formula>)>,
@@ -46,16 +46,16 @@ struct Rule {
 #[derive(Debug)]
 pub struct Grammar {
     axiom: Rule,
-    /// By their letter and its number of parameters.
+    /// The rules, by their letter and its number of parameters.
     rules: FxHashMap<(char, u8), Vec<Rule>>,
 }
 
-fn letter(cursor: &mut Cursor) -> Result<char, TextError> {
+fn parse_letter(cursor: &mut Cursor) -> Result<char, TextError> {
     let Some(letter) = cursor.peek().filter(|letter| !"(),:".contains(*letter)) else {
-        return cursor.mistake("expected a symbol here");
+        return cursor.error("expected a symbol here");
     };
     cursor.rest = &cursor.rest[letter.len_utf8()..];
-    // Books print a minus and a wedge for these.
+    // Books print a minus sign and a wedge for these two symbols.
     Ok(match letter {
         '−' | '–' => '-',
         '∧' => '^',
@@ -63,63 +63,70 @@ fn letter(cursor: &mut Cursor) -> Result<char, TextError> {
     })
 }
 
-fn few<T>(items: Vec<T>, cursor: &Cursor) -> Result<Vec<T>, TextError> {
+fn check_parameter_count<T>(items: Vec<T>, cursor: &Cursor) -> Result<Vec<T>, TextError> {
     if items.len() <= MAX_PARAMETERS {
         Ok(items)
     } else {
-        cursor.mistake(format!("a symbol has {MAX_PARAMETERS} parameters at most"))
+        cursor.error(format!("a symbol has {MAX_PARAMETERS} parameters at most"))
     }
 }
 
-/// Up to a colon or the end.
-fn successor(cursor: &mut Cursor, parameters: &[&str]) -> Result<Vec<(char, Vec<Formula>)>, TextError> {
-    let (mut symbols, mut open) = (Vec::new(), Vec::new());
+/// Parses symbols up to a colon or the end of the line.
+fn parse_successor(cursor: &mut Cursor, parameters: &[&str]) -> Result<Vec<(char, Vec<Formula>)>, TextError> {
+    let mut symbols = Vec::new();
+    let mut open = Vec::new();
     while let Some(next) = cursor.peek().filter(|&next| next != ':') {
-        open.extend((next == '[').then_some(cursor.rest));
-        if next == ']' && open.pop().is_none() {
-            return cursor.mistake("this `]` closes nothing");
+        if next == '[' {
+            open.push(cursor.rest);
         }
-        symbols
-            .push((letter(cursor)?, few(cursor.list(|cursor| Formula::read(cursor, parameters))?, cursor)?));
+        if next == ']' && open.pop().is_none() {
+            return cursor.error("this `]` closes nothing");
+        }
+        symbols.push((
+            parse_letter(cursor)?,
+            check_parameter_count(cursor.list(|cursor| Formula::read(cursor, parameters))?, cursor)?,
+        ));
     }
-    open.pop().map_or(Ok(symbols), |rest| Cursor { rest, ..*cursor }.mistake("this `[` is never closed"))
+    open.pop().map_or(Ok(symbols), |rest| Cursor { rest, ..*cursor }.error("this `[` is never closed"))
 }
 
-fn rule(cursor: &mut Cursor, line: usize) -> Result<((char, u8), Rule), TextError> {
+fn parse_rule(cursor: &mut Cursor, line: usize) -> Result<((char, u8), Rule), TextError> {
     if matches!(cursor.peek(), Some('[' | ']')) {
-        return cursor.mistake("a bracket cannot be rewritten");
+        return cursor.error("a bracket cannot be rewritten");
     }
-    let letter = letter(cursor)?;
+    let letter = parse_letter(cursor)?;
     let name = |cursor: &mut Cursor<'_>| match cursor.peek() {
         Some(first) if first.is_alphabetic() => Ok(cursor.name().to_owned()),
-        _ => cursor.mistake("expected the name of a parameter here"),
+        _ => cursor.error("expected the name of a parameter here"),
     };
-    let names = few(cursor.list(name)?, cursor)?;
+    let names = check_parameter_count(cursor.list(name)?, cursor)?;
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     let condition =
         (cursor.eat(":") && !cursor.eat("*")).then(|| Formula::read(cursor, &names)).transpose()?;
     if !["->", "→", "=>", "="].iter().any(|arrow| cursor.eat(arrow)) {
-        return cursor.mistake("expected `->` here; a rule rewrites one symbol, as in `F -> FF`");
+        return cursor.error("expected `->` here; a rule rewrites one symbol, as in `F -> FF`");
     }
-    let successor = successor(cursor, &names)?;
+    let successor = parse_successor(cursor, &names)?;
     let weight = if cursor.eat(":") { Formula::read(cursor, &names)? } else { Formula::Number(1.0) };
     Ok(((letter, names.len() as u8), Rule { line, condition, successor, weight }))
 }
 
-fn whole<'a, T>(
+/// Parses `part` of `text`, and fails if anything is left over.
+fn parse_all<'a, T>(
     text: &'a str,
     part: &'a str,
     read: impl FnOnce(&mut Cursor<'a>) -> Result<T, TextError>,
 ) -> Result<T, TextError> {
     let mut cursor = Cursor { text, rest: part };
     let value = read(&mut cursor)?;
-    if cursor.peek().is_none() { Ok(value) } else { cursor.mistake("expected the end of the line here") }
+    if cursor.peek().is_none() { Ok(value) } else { cursor.error("expected the end of the line here") }
 }
 
 impl Grammar {
     pub fn parse(axiom: &str, rules: &str) -> Result<Self, PlantError> {
-        let (axiom, text) = (axiom.trim_start_matches('\u{feff}'), rules.trim_start_matches('\u{feff}'));
-        let successor = whole(axiom, axiom, |cursor| successor(cursor, &[]))
+        let axiom = axiom.trim_start_matches('\u{feff}');
+        let text = rules.trim_start_matches('\u{feff}');
+        let successor = parse_all(axiom, axiom, |cursor| parse_successor(cursor, &[]))
             .map_err(|cause| PlantError::Text("axiom", cause))?;
         let mut grammar = Self {
             axiom: Rule { line: 0, condition: None, successor, weight: Formula::Number(1.0) },
@@ -128,11 +135,11 @@ impl Grammar {
         let lines =
             (1..).zip(text.lines()).map(|(number, line)| (number, line.split('#').next().unwrap_or(line)));
         for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
-            let (key, rule) = whole(text, line, |cursor| rule(cursor, number))
+            let (key, rule) = parse_all(text, line, |cursor| parse_rule(cursor, number))
                 .map_err(|cause| PlantError::Text("rules", cause))?;
-            let fellows = grammar.rules.entry(key).or_default();
-            fellows.push(rule);
-            if fellows.len() > MAX_RULES {
+            let alternatives = grammar.rules.entry(key).or_default();
+            alternatives.push(rule);
+            if alternatives.len() > MAX_RULES {
                 return Err(PlantError::Text(
                     "rules",
                     TextError::at(text, line, format!("a symbol can have {MAX_RULES} rules at most")),
@@ -142,9 +149,10 @@ impl Grammar {
         Ok(grammar)
     }
 
-    /// By weight, among those whose condition holds.
+    /// Picks one of the rules whose condition holds, by weight.
     fn choose(&self, symbol: &Symbol, random: &mut Stream) -> Option<&Rule> {
-        let (mut chosen, mut total) = (None, 0.0);
+        let mut chosen = None;
+        let mut total = 0.0;
         for rule in self.rules.get(&(symbol.letter, symbol.count))? {
             let holds = rule
                 .condition
@@ -153,14 +161,15 @@ impl Grammar {
             let weight = if holds { rule.weight.value(symbol.parameters(), random) } else { 0.0 };
             if weight > 0.0 {
                 total += weight;
-                chosen =
-                    if chosen.is_none() || random.between(0.0, total) < weight { Some(rule) } else { chosen };
+                if chosen.is_none() || random.between(0.0, total) < weight {
+                    chosen = Some(rule);
+                }
             }
         }
         chosen
     }
 
-    /// Each iteration's rules are chosen, and its length is checked, before any of it is written.
+    /// Each iteration chooses its rules and checks the resulting length before it allocates the new word.
     pub fn expand(
         &self,
         iterations: usize,
@@ -200,16 +209,16 @@ impl Rule {
             let values = std::array::from_fn(|index| {
                 formulas.get(index).map_or(0.0, |formula| formula.value(symbol.parameters(), random))
             });
-            let made = Symbol { letter: *letter, count: formulas.len() as u8, values };
+            let produced = Symbol { letter: *letter, count: formulas.len() as u8, values };
             if !values.iter().all(|value| value.abs() <= 1e9) {
                 let place = if self.line == 0 {
                     "the axiom".into()
                 } else {
                     format!("line {} of the rules", self.line)
                 };
-                return Err(PlantError::Number(place, made.to_string()));
+                return Err(PlantError::Number(place, produced.to_string()));
             }
-            word.push(made);
+            word.push(produced);
         }
         Ok(())
     }

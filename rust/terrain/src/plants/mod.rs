@@ -1,8 +1,8 @@
 //! Plants and fractals from L-systems, in the notation of Prusinkiewicz and Lindenmayer, 1990.
 
-mod distant;
 mod formula;
 mod grammar;
+mod lod;
 mod presets;
 mod shapes;
 mod turtle;
@@ -42,23 +42,23 @@ pub enum PlantError {
 pub struct PlantSettings {
     pub seed: i64,
     pub axiom: String,
-    /// One to a line.
+    /// The rules, one on each line.
     pub rules: String,
     pub iterations: i64,
     pub max_symbols: i64,
-    /// Of a turn that has no parameter.
+    /// The angle of a turn that has no parameter.
     pub angle: f32,
-    /// Of a move that has none.
+    /// The length of a move that has no parameter.
     pub step: f32,
     /// The share by which each move, turn and leaf differs at random.
     pub variation: f32,
-    /// By which a level branch bends down after each move.
+    /// The angle by which a horizontal branch bends down after each move.
     pub droop: f32,
-    /// Of the trunk.
+    /// The radius of the trunk.
     pub radius: f32,
     pub sides: i64,
     pub leaf_length: f32,
-    /// As a share of the length.
+    /// The width of a leaf, as a fraction of its length.
     pub leaf_width: f32,
 }
 
@@ -98,22 +98,20 @@ impl PlantSettings {
         ] {
             check_range(name, value, range)?;
         }
-        let (grammar, random) =
-            (Grammar::parse(&self.axiom, &self.rules)?, |purpose| Stream::new(self.seed as u64, purpose));
+        let grammar = Grammar::parse(&self.axiom, &self.rules)?;
+        let random = |purpose| Stream::new(self.seed as u64, purpose);
         progress.expect(iterations as u64 + 2);
         let word = grammar.expand(iterations, limit, &mut random("plant rules"), progress)?;
         let skeleton = Skeleton::trace(&word, self, &mut random("plant turtle"));
-        let tips = skeleton.segments.iter().filter(|segment| segment.heir.is_none()).count();
+        let tips = skeleton.segments.iter().filter(|segment| segment.main_child.is_none()).count();
         let vertices = (skeleton.segments.len() + tips) * (sides + 1) + 4 * skeleton.leaves.len();
         if vertices > MAX_VERTICES {
             return Err(PlantError::TooLarge(vertices));
         }
-        let (mut wood, mut leaves) = (
-            Shape::of_wood(&skeleton, sides as u32),
-            Shape::of_leaves(&skeleton, self.leaf_width, &mut random("plant leaves")),
-        );
+        let mut wood = Shape::of_wood(&skeleton, sides as u32);
+        let mut leaves = Shape::of_leaves(&skeleton, self.leaf_width, &mut random("plant leaves"));
         if !skeleton.leaves.is_empty() {
-            distant::add_stand_ins(&skeleton, &mut wood, &mut leaves);
+            lod::add_lods(&skeleton, &mut wood, &mut leaves);
         }
         progress.advance(1)?;
         Ok(Plant { word, skeleton, wood, leaves })

@@ -2,7 +2,7 @@
 
 use super::PlantSettings;
 
-/// A name, the settings, and the colour of the leaves.
+/// A preset is a name, the settings, and the colour of the leaves.
 type Preset = (&'static str, fn() -> PlantSettings, [f32; 3]);
 
 const GREEN: [f32; 3] = PlantSettings::LEAF_COLOR;

@@ -1,4 +1,4 @@
-//! Following a word through space. The turtle starts at the origin, heading up, with its back to +Z.
+//! Interprets a word with a 3D turtle. The turtle starts at the origin, heading up, with its back to +Z.
 
 use glam::{Quat, Vec3};
 use karst_base::Stream;
@@ -14,21 +14,21 @@ const PIPE_EXPONENT: f32 = 2.2;
 pub struct Segment {
     pub from: Vec3,
     pub to: Vec3,
-    /// At `from` and at `to`.
+    /// The radii at `from` and at `to`.
     pub radii: [f32; 2],
-    /// The one that it grows out of.
+    /// The segment that this one grows out of.
     pub parent: Option<usize>,
-    /// Of those that grow out of it, the thickest.
-    pub heir: Option<usize>,
-    /// Of the plant's own choosing, where `!` has set none.
+    /// The thickest of the segments that grow out of this one.
+    pub main_child: Option<usize>,
+    /// This is set if no `!` has given the radius, so that the pipe model decides it.
     is_tapered: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Leaf {
     pub stem: Vec3,
-    /// It points along +Y, and faces +Z.
-    pub turn: Quat,
+    /// Before this rotation, the leaf points along +Y and faces +Z.
+    pub rotation: Quat,
     pub length: f32,
 }
 
@@ -40,13 +40,13 @@ pub struct Skeleton {
 
 #[derive(Clone, Copy, Default)]
 struct Turtle {
-    place: Vec3,
-    turn: Quat,
+    position: Vec3,
+    rotation: Quat,
     radius: Option<f32>,
     segment: Option<usize>,
 }
 
-/// The sine and cosine, the same on every platform.
+/// Returns the sine and the cosine, with the same bits on every platform.
 pub fn sin_cos_degrees(degrees: f64) -> (f32, f32) {
     let cos = |degrees: f64| match (degrees.rem_euclid(360.0) - 180.0).abs() {
         from_half @ ..90.0 => -cos_degrees(from_half),
@@ -55,46 +55,55 @@ pub fn sin_cos_degrees(degrees: f64) -> (f32, f32) {
     (cos(degrees - 90.0) as f32, cos(degrees) as f32)
 }
 
-/// In plain sums, since glam's vector instructions round differently from one processor to the next.
-pub fn turned(turn: Quat, vector: Vec3) -> Vec3 {
-    let axis = Vec3::new(turn.x, turn.y, turn.z);
-    vector + 2.0 * axis.cross(axis.cross(vector) + turn.w * vector)
+/// Rotates a vector with scalar arithmetic, since glam's SIMD code rounds differently from one processor to
+/// the next.
+pub fn rotate_vector(rotation: Quat, vector: Vec3) -> Vec3 {
+    let axis = Vec3::new(rotation.x, rotation.y, rotation.z);
+    vector + 2.0 * axis.cross(axis.cross(vector) + rotation.w * vector)
 }
 
-/// `turn`, and then `degrees` about its own `axis`.
-fn then(turn: Quat, axis: Vec3, degrees: f32) -> Quat {
+/// Returns `rotation` followed by a turn of `degrees` about its own `axis`.
+fn rotate_local(rotation: Quat, axis: Vec3, degrees: f32) -> Quat {
     let (sin, cos) = sin_cos_degrees(f64::from(degrees) / 2.0);
-    let (own, other) = (Vec3::new(turn.x, turn.y, turn.z), axis * sin);
-    let (vector, scalar) = (turn.w * other + cos * own + own.cross(other), turn.w * cos - own.dot(other));
+    let own = Vec3::new(rotation.x, rotation.y, rotation.z);
+    let other = axis * sin;
+    let vector = rotation.w * other + cos * own + own.cross(other);
+    let scalar = rotation.w * cos - own.dot(other);
     let length = (vector.length_squared() + scalar * scalar).sqrt();
     Quat::from_xyzw(vector.x / length, vector.y / length, vector.z / length, scalar / length)
 }
 
 impl Turtle {
-    /// The world's up, as the turtle sees it.
-    fn sky(&self) -> Vec3 {
-        turned(self.turn.conjugate(), Vec3::Y)
+    /// Returns the world's up direction in the turtle's frame.
+    fn world_up(&self) -> Vec3 {
+        rotate_vector(self.rotation.conjugate(), Vec3::Y)
     }
 
-    /// Bends toward the ground, most of all when it heads level.
+    /// Bends toward the ground, most strongly when the turtle is heading horizontally.
     fn droop(&mut self, degrees: f32) {
-        let lever = self.sky().cross(Vec3::Y);
+        let lever = self.world_up().cross(Vec3::Y);
         if let Some(axis) = lever.try_normalize().filter(|_| degrees != 0.0) {
-            self.turn = then(self.turn, axis, degrees * lever.length());
+            self.rotation = rotate_local(self.rotation, axis, degrees * lever.length());
         }
     }
 
-    /// Rolls until its back is to the sky.
-    fn level(&mut self) {
-        let sky = self.sky();
-        let angle = crate::math::atan_degrees(sky.x.abs() / sky.z.abs().max(1e-9));
-        self.turn = then(self.turn, Vec3::Y, if sky.z < 0.0 { 180.0 - angle } else { angle }.copysign(sky.x));
+    /// Rolls the turtle until its back faces up.
+    fn roll_upright(&mut self) {
+        let world_up = self.world_up();
+        let angle = crate::math::atan_degrees(world_up.x.abs() / world_up.z.abs().max(1e-9));
+        self.rotation = rotate_local(
+            self.rotation,
+            Vec3::Y,
+            if world_up.z < 0.0 { 180.0 - angle } else { angle }.copysign(world_up.x),
+        );
     }
 }
 
 impl Skeleton {
     pub fn trace(word: &[Symbol], settings: &PlantSettings, random: &mut Stream) -> Self {
-        let (mut skeleton, mut turtle, mut stack) = (Self::default(), Turtle::default(), Vec::new());
+        let mut skeleton = Self::default();
+        let mut turtle = Turtle::default();
+        let mut stack = Vec::new();
         for symbol in word {
             let given = symbol.parameters().first().copied();
             let mut varied = |usual: f32| {
@@ -102,33 +111,34 @@ impl Skeleton {
             };
             match symbol.letter {
                 'F' | 'G' | 'f' => {
-                    let (from, radii) = (turtle.place, [turtle.radius.unwrap_or(0.0); 2]);
-                    turtle.place += turned(turtle.turn, Vec3::Y) * varied(settings.step);
+                    let from = turtle.position;
+                    let radii = [turtle.radius.unwrap_or(0.0); 2];
+                    turtle.position += rotate_vector(turtle.rotation, Vec3::Y) * varied(settings.step);
                     if symbol.letter == 'f' {
                         turtle.segment = None;
-                    } else if from != turtle.place {
+                    } else if from != turtle.position {
                         let parent = turtle.segment.replace(skeleton.segments.len());
                         skeleton.segments.push(Segment {
                             from,
-                            to: turtle.place,
+                            to: turtle.position,
                             radii,
                             parent,
-                            heir: None,
+                            main_child: None,
                             is_tapered: turtle.radius.is_none(),
                         });
                     }
                     turtle.droop(settings.droop);
                 }
                 'L' => skeleton.leaves.push(Leaf {
-                    stem: turtle.place,
-                    turn: turtle.turn,
+                    stem: turtle.position,
+                    rotation: turtle.rotation,
                     length: varied(1.0) * settings.leaf_length,
                 }),
                 '[' => stack.push(turtle),
                 ']' => turtle = stack.pop().unwrap_or(turtle),
                 '!' => turtle.radius = given.map(f32::abs),
-                '|' => turtle.turn = then(turtle.turn, Vec3::Z, 180.0),
-                '$' => turtle.level(),
+                '|' => turtle.rotation = rotate_local(turtle.rotation, Vec3::Z, 180.0),
+                '$' => turtle.roll_upright(),
                 letter => {
                     let axes = [
                         ('+', Vec3::Z),
@@ -139,7 +149,7 @@ impl Skeleton {
                         ('\\', Vec3::NEG_Y),
                     ];
                     if let Some((_, axis)) = axes.into_iter().find(|(sign, _)| *sign == letter) {
-                        turtle.turn = then(turtle.turn, axis, varied(settings.angle));
+                        turtle.rotation = rotate_local(turtle.rotation, axis, varied(settings.angle));
                     }
                 }
             }
@@ -148,28 +158,33 @@ impl Skeleton {
         skeleton
     }
 
-    /// Each segment is as thick as the length of wood that it carries calls for.
+    /// Sets each segment's radius from the length of wood that it carries.
     fn taper(&mut self, trunk: f32) {
-        let (segments, mut carried) = (&mut self.segments, Vec::new());
+        let segments = &mut self.segments;
+        let mut carried = Vec::new();
         carried.extend(segments.iter().map(|segment| segment.from.distance(segment.to)));
         for index in (0..segments.len()).rev() {
             if let Some(parent) = segments[index].parent {
                 carried[parent] += carried[index];
-                segments[parent].heir =
-                    segments[parent].heir.filter(|&heir| carried[heir] > carried[index]).or(Some(index));
+                segments[parent].main_child = segments[parent]
+                    .main_child
+                    .filter(|&main_child| carried[main_child] > carried[index])
+                    .or(Some(index));
             }
         }
-        let most = carried.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+        let max_carried = carried.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         for index in (0..segments.len()).rev() {
-            let Segment { radii, heir, is_tapered, .. } = segments[index];
+            let Segment { radii, main_child, is_tapered, .. } = segments[index];
             let base = if is_tapered {
-                trunk * pow((carried[index] / most).max(1e-9), 1.0 / PIPE_EXPONENT)
+                trunk * pow((carried[index] / max_carried).max(1e-9), 1.0 / PIPE_EXPONENT)
             } else {
                 radii[0]
             };
             segments[index].radii = [
                 base,
-                heir.map_or(if is_tapered { 0.2 * base } else { base }, |heir| segments[heir].radii[0]),
+                main_child.map_or(if is_tapered { 0.2 * base } else { base }, |main_child| {
+                    segments[main_child].radii[0]
+                }),
             ];
         }
     }

@@ -1,14 +1,16 @@
-//! Spreading known values smoothly into the gaps between them.
+//! Fills the gaps in a raster by multigrid diffusion of the known values.
 
 use glam::USizeVec2;
 
 use super::Raster;
 
-/// Sweeps at each level. The coarser level has done most of the work.
+/// The number of relaxation sweeps at each level. Few are needed, since the coarser level has done most of
+/// the work.
 const SWEEPS: usize = 6;
 
 impl Raster {
-    /// Replaces each NaN, so that the surface there is like a stretched skin. If all are NaN, all become zero.
+    /// Replaces each NaN so that the surface there is like a stretched membrane. If all values are NaN, all
+    /// become zero.
     pub(crate) fn fill_gaps(&mut self) {
         let gaps: Vec<u32> =
             (0..).zip(&self.values).filter(|(_, value)| value.is_nan()).map(|(index, _)| index).collect();
@@ -18,9 +20,10 @@ impl Raster {
         if gaps.is_empty() {
             return;
         }
-        let (mut coarse, size) = (self.halved(), self.size);
+        let mut coarse = self.halved();
+        let size = self.size;
         coarse.fill_gaps();
-        let place = |index: u32| ((index % size.x as u32) as usize, (index / size.x as u32) as usize);
+        let coordinates = |index: u32| ((index % size.x as u32) as usize, (index / size.x as u32) as usize);
         for &index in &gaps {
             // Each coarse cell's centre lies a quarter of its width from a fine one's.
             let pair = |at: usize, side: usize| {
@@ -33,15 +36,15 @@ impl Raster {
                     },
                 ]
             };
-            let ([x0, x1], [z0, z1]) =
-                (pair(place(index).0, coarse.size.x), pair(place(index).1, coarse.size.y));
+            let [x0, x1] = pair(coordinates(index).0, coarse.size.x);
+            let [z0, z1] = pair(coordinates(index).1, coarse.size.y);
             let sum =
                 9.0 * coarse.at(x0, z0) + 3.0 * (coarse.at(x1, z0) + coarse.at(x0, z1)) + coarse.at(x1, z1);
             self.values[index as usize] = sum / 16.0;
         }
         for sweep in 0..SWEEPS {
             let relax = |&index: &u32| {
-                let (x, z) = place(index);
+                let (x, z) = coordinates(index);
                 let across = self.at(x.saturating_sub(1), z) + self.at((x + 1).min(size.x - 1), z);
                 let down = self.at(x, z.saturating_sub(1)) + self.at(x, (z + 1).min(size.y - 1));
                 self.values[index as usize] = (across + down) / 4.0;
@@ -50,7 +53,7 @@ impl Raster {
         }
     }
 
-    /// The mean of what is known of each two by two cells.
+    /// Returns the mean of the known values in each block of two by two cells.
     fn halved(&self) -> Self {
         let size = USizeVec2::new(self.size.x.div_ceil(2), self.size.y.div_ceil(2));
         let mean = |x: usize, z: usize| {

@@ -1,4 +1,4 @@
-//! Changing a raster's size, and blurring it: both are weighted sums along one axis and then the other.
+//! Resizes and blurs rasters. Both are separable filters: weighted sums along one axis and then the other.
 
 use glam::{DVec2, USizeVec2};
 use karst_base::Cancelled;
@@ -8,7 +8,7 @@ use super::{Raster, Workers};
 /// For each sample of the result: its first source sample, and the weights from there on.
 type Taps = Vec<(usize, Vec<f32>)>;
 
-/// Catmull-Rom's kernel, which passes through the samples with no crease at them.
+/// The Catmull-Rom kernel, which passes through the samples with no crease at them.
 #[inline(always)]
 pub(crate) fn cubic(distance: f32) -> f32 {
     match distance.abs() {
@@ -18,18 +18,20 @@ pub(crate) fn cubic(distance: f32) -> f32 {
     }
 }
 
-/// Beyond the ends, a line of samples goes on as its mirror image turned upside down. That keeps a slope.
+/// Beyond its ends, a line of samples is extended by point reflection, which preserves its slope.
 fn taps(source: usize, centres: impl Iterator<Item = f64>, reach: f64, kernel: impl Fn(f32) -> f32) -> Taps {
     let last = source as i64 - 1;
     let for_centre = |centre: f64| {
         let centre = centre.clamp(-1.0, source as f64);
-        let (low, high) = ((centre - reach).ceil() as i64, (centre + reach).floor() as i64);
+        let low = (centre - reach).ceil() as i64;
+        let high = (centre + reach).floor() as i64;
         let first = low.min(2 * last - high).clamp(0, last);
         let mut weights = vec![0.0; (high.max(-low).clamp(0, last) - first + 1) as usize];
         let weight = |index: i64| kernel((index as f64 - centre) as f32);
         let total: f32 = (low..=high).map(weight).sum();
         for index in low..=high {
-            let (end, share) = (index.clamp(0, last), weight(index) / total);
+            let end = index.clamp(0, last);
+            let share = weight(index) / total;
             let mirrored = (2 * end - index).clamp(0, last);
             weights[(end - first) as usize] += if end == index { share } else { 2.0 * share };
             weights[(mirrored - first) as usize] -= if end == index { 0.0 } else { share };
@@ -46,10 +48,9 @@ impl Raster {
         workers.raster(USizeVec2::new(columns.len(), rows.len()), |z, row| {
             let mut mixed = vec![0.0; right - left];
             for (source, &weight) in (rows[z].0..).zip(&rows[z].1).filter(|(_, weight)| **weight != 0.0) {
-                mixed
-                    .iter_mut()
-                    .zip(&self.row(source)[left..right])
-                    .for_each(|(sum, value)| *sum += value * weight);
+                for (sum, value) in mixed.iter_mut().zip(&self.row(source)[left..right]) {
+                    *sum += value * weight;
+                }
             }
             for (cell, (first, weights)) in row.iter_mut().zip(&columns) {
                 *cell = mixed[first - left..].iter().zip(weights).map(|(value, weight)| value * weight).sum();
@@ -57,7 +58,7 @@ impl Raster {
         })
     }
 
-    /// Sample (x, z) of the result lies at `first + (x, z) * step` of this one. When it shrinks, it averages.
+    /// Sample (x, z) of the result lies at `first + (x, z) * step` of this raster. Downsampling averages.
     pub(crate) fn resampled(
         &self,
         size: USizeVec2,
@@ -73,13 +74,13 @@ impl Raster {
         self.filtered([0, 1].map(along), workers)
     }
 
-    /// The same area at another resolution, corner on corner.
+    /// Returns the same area at another resolution, with the corners aligned.
     pub(crate) fn resized(&self, size: USizeVec2, workers: Workers) -> Result<Self, Cancelled> {
         let step = (self.size - 1).as_dvec2() / (size - 1).as_dvec2().max(DVec2::ONE);
         if size == self.size { Ok(self.clone()) } else { self.resampled(size, DVec2::ZERO, step, workers) }
     }
 
-    /// With a bell that ends just beyond `radius` cells.
+    /// Blurs with a bell-shaped kernel that ends just beyond `radius` cells.
     pub(crate) fn blurred(&self, radius: f32, workers: Workers) -> Result<Self, Cancelled> {
         let bell = |distance: f32| crate::math::smoothstep(radius + 1.0, 0.0, distance.abs());
         let along = |axis: usize| {
@@ -88,7 +89,8 @@ impl Raster {
         self.filtered([0, 1].map(along), workers)
     }
 
-    /// At `cell + shift`, which must be at least two cells inside. The result does not depend on `cell`'s size.
+    /// Samples at `cell + shift`, which must be at least two cells inside. The precision does not depend on
+    /// how large `cell` is.
     #[inline(always)]
     pub(crate) fn sample_near(&self, cell: [usize; 2], shift: [f32; 2]) -> f32 {
         let whole = shift.map(f32::floor);

@@ -163,9 +163,9 @@ fn a_distant_tree_has_few_triangles_and_about_the_same_crown() {
         let middle = |indices: &[u32]| {
             indices.iter().map(|&index| leaves.positions[index as usize]).sum::<Vec3>() / indices.len() as f32
         };
-        let [(_, trunk), (_, crown)] = [&wood, &leaves].map(|shape| shape.stand_ins.last().unwrap());
+        let [(_, trunk), (_, crown)] = [&wood, &leaves].map(|shape| shape.lods.last().unwrap());
         assert!(trunk.len() + crown.len() < 3 * 200 && middle(crown).distance(middle(&leaves.indices)) < 0.3);
-        assert!(leaves.stand_ins.is_sorted_by(|a, b| a.0 < b.0 && a.1.len() > b.1.len()));
+        assert!(leaves.lods.is_sorted_by(|a, b| a.0 < b.0 && a.1.len() > b.1.len()));
         for corners in trunk.chunks(3) {
             let [a, b, c] = [0, 1, 2].map(|corner| wood.positions[corners[corner] as usize]);
             assert!((c - a).cross(b - a).dot(wood.normals[corners[0] as usize]) > 0.0);

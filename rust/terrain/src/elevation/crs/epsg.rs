@@ -1,11 +1,11 @@
-//! Looking codes up in `epsg.tsv`, which `tools/epsg_table.py` writes.
+//! Looks up EPSG codes in `epsg.tsv`, which `tools/epsg_table.py` writes.
 
-use super::{Ground, Method, Projection};
+use super::{HorizontalCrs, Method, Projection};
 
 const TABLE: &str = include_str!("epsg.tsv");
 
 struct Entry {
-    /// The metres or degrees in its unit. Negative for a depth.
+    /// The size of the entry's unit, in metres or degrees. It is negative for a depth.
     unit: f64,
     projection: Option<Projection>,
 }
@@ -36,32 +36,32 @@ fn find(kind: &str, code: u16) -> Option<Entry> {
     Some(Entry { unit: number(2)?, projection: projection() })
 }
 
-pub fn projected(code: u16) -> Option<Ground> {
+pub fn projected(code: u16) -> Option<HorizontalCrs> {
     find("projected", code)
-        .map(|entry| Ground::Projected { metres_per_unit: entry.unit, projection: entry.projection })
+        .map(|entry| HorizontalCrs::Projected { metres_per_unit: entry.unit, projection: entry.projection })
 }
 
-/// A projection that is named apart from a coordinate system.
+/// Looks up a projection that is named separately from a coordinate system.
 pub fn conversion(code: u16) -> Option<Projection> {
     find("conversion", code)?.projection
 }
 
-/// The degrees in a unit of a geographic system.
+/// Returns the size of a geographic system's unit, in degrees.
 pub fn geographic(code: u16) -> Option<f64> {
     Some(find("geographic", code)?.unit)
 }
 
-/// The metres in a unit of a vertical system. Negative if it measures depth.
+/// Returns the size of a vertical system's unit, in metres. It is negative if the system measures depth.
 pub fn vertical(code: u16) -> Option<f64> {
     Some(find("vertical", code)?.unit)
 }
 
-/// In metres.
+/// Returns the size of a unit of length, in metres.
 pub fn length(code: u16) -> Option<f64> {
     Some(find("length", code)?.unit)
 }
 
-/// In degrees.
+/// Returns the size of a unit of angle, in degrees.
 pub fn angle(code: u16) -> Option<f64> {
     Some(find("angle", code)?.unit)
 }

@@ -11,27 +11,27 @@ use super::FOOT;
 use super::placement::Placement;
 use crate::math::cos_degrees;
 
-/// In metres.
+/// The Earth's mean radius, in metres.
 const MEAN_RADIUS: f64 = 6_371_008.8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Crs {
-    pub ground: Option<Ground>,
-    /// In metres.
+    pub ground: Option<HorizontalCrs>,
+    /// The size of the unit of height, in metres.
     pub height_unit: Option<f64>,
     /// Whether values grow downward.
     pub is_depth: bool,
-    /// In metres, for a body other than the Earth.
+    /// The radius in metres, for a body other than the Earth.
     pub radius: Option<f64>,
 }
 
 /// What a map's coordinates measure.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ground {
+pub enum HorizontalCrs {
     Geographic {
         degrees_per_unit: f64,
     },
-    /// Without a projection, the map's stretch is slight and is left as it is.
+    /// `projection` is `None` for a projection that stretches the land too little to need correcting.
     Projected {
         metres_per_unit: f64,
         projection: Option<Projection>,
@@ -39,13 +39,13 @@ pub enum Ground {
 }
 
 impl Crs {
-    /// The Earth's many ellipsoids are too alike to matter.
+    /// Ignores a radius near the Earth's, since its many ellipsoids are too alike to matter.
     pub fn set_radius(&mut self, metres: Option<f64>) {
         self.radius = metres.filter(|metres| *metres > 0.0 && (metres / MEAN_RADIUS - 1.0).abs() > 0.01);
     }
 }
 
-impl Ground {
+impl HorizontalCrs {
     pub const DEGREES: Self = Self::Geographic { degrees_per_unit: 1.0 };
 
     /// Keeps the projection of `stated`, if it has one.
@@ -61,7 +61,7 @@ impl Ground {
         matches!(self, Self::Projected { metres_per_unit, .. } if is_foot(metres_per_unit))
     }
 
-    /// The metres on the ground between samples, at the middle of the grid.
+    /// Returns the distance on the ground between samples at the middle of the grid, in metres.
     pub fn spacing(self, placement: &Placement, radius: Option<f64>) -> DVec2 {
         let step = placement.step.abs();
         match self {
@@ -87,8 +87,8 @@ pub fn is_foot(metres: f64) -> bool {
     (metres / 0.3048 - 1.0).abs() < 2e-5
 }
 
-/// The metres in a unit that a file names in words.
-pub fn length_named(name: &str) -> Option<f64> {
+/// Returns the size in metres of a unit that a file names in words.
+pub fn parse_length_unit(name: &str) -> Option<f64> {
     let name = name.to_lowercase();
     name.split(|letter: char| !letter.is_alphabetic()).find_map(|word| match word.trim_end_matches('s') {
         "m" | "metre" | "meter" | "masl" => Some(1.0),

@@ -1,10 +1,10 @@
-//! The cylindrical projections, which stretch land by far more than a few per cent.
+//! Corrects for the cylindrical projections, which stretch land by far more than a few per cent.
 
 use glam::DVec2;
 
 use crate::math::{cos_degrees, exp2};
 
-/// Of WGS 84, in metres.
+/// The equatorial radius of WGS 84, in metres.
 const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
 const ECCENTRICITY_SQUARED: f64 = 0.006_694_38;
 /// The cosine of 89.5°. Nearer to a pole, a cell would have no width.
@@ -13,7 +13,7 @@ const SMALLEST_COSINE: f64 = 0.0087;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Mercator,
-    /// Mercator's formula for a sphere.
+    /// This applies Mercator's formula for a sphere.
     WebMercator,
     Equidistant,
     EqualArea,
@@ -25,7 +25,7 @@ pub struct Projection {
     pub scale_factor: f64,
     /// The latitude of true scale, in degrees.
     pub standard_parallel: f64,
-    /// In metres.
+    /// The false northing, in metres.
     pub false_northing: f64,
 }
 
@@ -33,7 +33,8 @@ impl Projection {
     pub const WEB_MERCATOR: Self =
         Self { method: Method::WebMercator, scale_factor: 1.0, standard_parallel: 0.0, false_northing: 0.0 };
 
-    /// The true length of a step at a northing, both in the map's metres. `radius` is that of a body other than the Earth.
+    /// Returns the true length of a step at a northing. Both are given in the map's metres. `radius` is set
+    /// for a body other than the Earth.
     pub fn on_ground(self, step: DVec2, northing: f64, radius: Option<f64>) -> DVec2 {
         let from_equator = (northing - self.false_northing) / radius.unwrap_or(EQUATORIAL_RADIUS);
         let parallel_cosine = cos_degrees(self.standard_parallel.clamp(-89.5, 89.5));

@@ -1,15 +1,16 @@
-//! The text of a `.prj` file: well-known text in OGC's, ESRI's or the second dialect, or ArcInfo's older keywords.
+//! Parses a `.prj` file. It holds well-known text (WKT) in OGC's, ESRI's or the WKT2 dialect, or ArcInfo's
+//! older keywords.
 
-use super::{Crs, Ground, Method, Projection, length_named};
+use super::{Crs, HorizontalCrs, Method, Projection, parse_length_unit};
 
-/// Real ones nest about six deep.
+/// Real files nest about six deep.
 const MAX_DEPTH: usize = 32;
 const PROJECTED: [&str; 6] = ["PROJCS", "PROJCRS", "PROJECTEDCRS", "LOCAL_CS", "ENGCRS", "ENGINEERINGCRS"];
 const GEOGRAPHIC: [&str; 4] = ["GEOGCS", "GEOGCRS", "GEOGRAPHICCRS", "GEODCRS"];
 const VERTICAL: [&str; 4] = ["VERTCS", "VERT_CS", "VERTCRS", "VERTICALCRS"];
 const UNITS: [&str; 3] = ["UNIT", "LENGTHUNIT", "ANGLEUNIT"];
 
-/// `KEYWORD[value, ..., CHILD[...], ...]`
+/// An element has the form `KEYWORD[value, ..., CHILD[...], ...]`.
 #[derive(Default)]
 struct Element {
     keyword: String,
@@ -17,13 +18,13 @@ struct Element {
     children: Vec<Element>,
 }
 
-/// `None` if the text names no system that is understood.
+/// Returns `None` if the text names no coordinate system that Karst understands.
 pub fn read(text: &str) -> Option<Crs> {
     let Some(root) = parse(text).filter(|root| !root.children.is_empty()) else { return read_keywords(text) };
     let mut crs = Crs {
         ground: match root.find(&PROJECTED) {
             Some(system) => projected(system),
-            None => root.find(&GEOGRAPHIC).map(|system| Ground::Geographic {
+            None => root.find(&GEOGRAPHIC).map(|system| HorizontalCrs::Geographic {
                 degrees_per_unit: system.unit().map_or(1.0, f64::to_degrees),
             }),
         },
@@ -39,12 +40,12 @@ pub fn read(text: &str) -> Option<Crs> {
     Some(crs).filter(|crs| *crs != Crs::default())
 }
 
-fn projected(system: &Element) -> Option<Ground> {
+fn projected(system: &Element) -> Option<HorizontalCrs> {
     let metres_per_unit = system.unit()?;
     let conversion = system.child(&["CONVERSION"]).unwrap_or(system);
     let method = conversion
         .child(&["PROJECTION", "METHOD"])
-        .and_then(|method| method_named(&method.name(), &system.name()));
+        .and_then(|method| parse_method(&method.name(), &system.name()));
     let number = |names: &[&str]| conversion.parameter(names).and_then(Element::number);
     let northing_unit = conversion.parameter(&["falsenorthing"]).and_then(Element::unit);
     let projection = method.map(|method| Projection {
@@ -53,11 +54,11 @@ fn projected(system: &Element) -> Option<Ground> {
         standard_parallel: number(&["standardparallel1", "latitudeof1ststandardparallel"]).unwrap_or(0.0),
         false_northing: number(&["falsenorthing"]).unwrap_or(0.0) * northing_unit.unwrap_or(metres_per_unit),
     });
-    Some(Ground::Projected { metres_per_unit, projection })
+    Some(HorizontalCrs::Projected { metres_per_unit, projection })
 }
 
-/// Both names are as [`plain_name`] gives them.
-fn method_named(method: &str, system: &str) -> Option<Method> {
+/// Both names must have passed through [`normalize_name`].
+fn parse_method(method: &str, system: &str) -> Option<Method> {
     let is_any = |names: &[&str]| names.iter().any(|name| method.contains(name));
     if method.starts_with("mercator") || is_any(&["pseudomercator"]) {
         let is_spherical = is_any(&["spher", "pseudo"]) || is_web_mercator(system);
@@ -71,33 +72,37 @@ fn method_named(method: &str, system: &str) -> Option<Method> {
 
 /// Older files describe Web Mercator as the plain one, and tell it apart by the system's name alone.
 pub fn is_web_mercator(system: &str) -> bool {
-    let system = plain_name(system);
+    let system = normalize_name(system);
     ["pseudomercator", "webmercator", "popularvisualisation", "googlemaps"]
         .iter()
         .any(|name| system.contains(name))
 }
 
 /// The dialects differ in case, spaces and underscores.
-fn plain_name(name: &str) -> String {
+fn normalize_name(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
-/// Lines such as `Projection UTM`, `Units FEET` and `Zunits METERS`.
+/// Reads ArcInfo's lines, such as `Projection UTM`, `Units FEET` and `Zunits METERS`.
 fn read_keywords(text: &str) -> Option<Crs> {
     let value = |keyword: &str| {
         let mut lines = text.lines().map(|line| line.split_whitespace());
         lines.find_map(|mut words| words.next()?.eq_ignore_ascii_case(keyword).then(|| words.next())?)
     };
     let ground = match (&*value("projection")?.to_lowercase(), &*value("units")?.to_lowercase()) {
-        ("geographic", "dd") => Ground::DEGREES,
-        ("geographic", "ds") => Ground::Geographic { degrees_per_unit: 1.0 / 3600.0 },
+        ("geographic", "dd") => HorizontalCrs::DEGREES,
+        ("geographic", "ds") => HorizontalCrs::Geographic { degrees_per_unit: 1.0 / 3600.0 },
         ("mercator", _) => return None,
-        (_, unit) => Ground::with_unit(None, length_named(unit)?),
+        (_, unit) => HorizontalCrs::with_unit(None, parse_length_unit(unit)?),
     };
-    Some(Crs { ground: Some(ground), height_unit: value("zunits").and_then(length_named), ..Crs::default() })
+    Some(Crs {
+        ground: Some(ground),
+        height_unit: value("zunits").and_then(parse_length_unit),
+        ..Crs::default()
+    })
 }
 
-/// The root has the text's outermost elements as its children. `None` if its brackets do not match.
+/// Returns a root whose children are the text's outermost elements, or `None` if the brackets do not match.
 fn parse(text: &str) -> Option<Element> {
     let mut open = vec![Element::default()];
     let mut word = String::new();
@@ -130,10 +135,10 @@ fn parse(text: &str) -> Option<Element> {
 
 impl Element {
     fn name(&self) -> String {
-        self.values.first().map(|name| plain_name(name)).unwrap_or_default()
+        self.values.first().map(|name| normalize_name(name)).unwrap_or_default()
     }
 
-    /// The number after its name.
+    /// Returns the number that follows the element's name.
     fn number(&self) -> Option<f64> {
         self.values.get(1)?.parse().ok().filter(|number: &f64| number.is_finite())
     }
@@ -142,7 +147,7 @@ impl Element {
         self.children.iter().find(|child| keywords.contains(&&*child.keyword))
     }
 
-    /// At any depth.
+    /// Searches the descendants at any depth.
     fn find(&self, keywords: &[&str]) -> Option<&Self> {
         self.child(keywords).or_else(|| self.children.iter().find_map(|child| child.find(keywords)))
     }
@@ -151,7 +156,7 @@ impl Element {
         self.children.iter().find(|child| child.keyword == "PARAMETER" && names.contains(&&*child.name()))
     }
 
-    /// In metres or radians. The second dialect may state it for each axis.
+    /// Returns the size of the unit in metres or radians. WKT2 may state it on each axis instead.
     fn unit(&self) -> Option<f64> {
         self.child(&UNITS)
             .or_else(|| self.child(&["AXIS"])?.child(&UNITS))?

@@ -3,8 +3,8 @@
 use glam::DVec2;
 use tiff::tags::Tag;
 
-use super::File;
-use crate::elevation::crs::{Crs, Ground, Method, Projection, epsg, wkt};
+use super::TiffDecoder;
+use crate::elevation::crs::{Crs, HorizontalCrs, Method, Projection, epsg, wkt};
 use crate::elevation::dataset::{Band, Dataset};
 use crate::elevation::parse_number;
 use crate::elevation::placement::Placement;
@@ -39,8 +39,8 @@ struct Keys {
     citations: String,
 }
 
-/// Sets all of `dataset` but its samples and band.
-pub fn read(file: &mut File, dataset: &mut Dataset) {
+/// Sets every field of `dataset` except its samples and its band.
+pub fn read(file: &mut TiffDecoder, dataset: &mut Dataset) {
     let size = dataset.samples.size();
     let keys = Keys {
         directory: file.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default(),
@@ -81,14 +81,14 @@ pub fn read(file: &mut File, dataset: &mut Dataset) {
     }
 }
 
-fn numbers(file: &mut File, tag: Tag) -> Vec<f64> {
-    // The crate gives a list of one as a plain number.
+fn numbers(file: &mut TiffDecoder, tag: Tag) -> Vec<f64> {
+    // The `tiff` crate returns a list of one number as a plain number.
     file.get_tag_f64_vec(tag)
         .or_else(|_| file.get_tag_f64(tag).map(|number| vec![number]))
         .unwrap_or_default()
 }
 
-pub fn band(file: &mut File) -> Band {
+pub fn band(file: &mut TiffDecoder) -> Band {
     let nodata = file.get_tag_ascii_string(Tag::GdalNodata).unwrap_or_default();
     let metadata = file.get_tag_ascii_string(GDAL_METADATA).unwrap_or_default();
     let metadata = roxmltree::Document::parse(&metadata).ok();
@@ -136,7 +136,7 @@ impl Keys {
         crs
     }
 
-    fn ground(&self, cited: Option<Ground>) -> Option<Ground> {
+    fn ground(&self, cited: Option<HorizontalCrs>) -> Option<HorizontalCrs> {
         let is_geographic = match self.code(Key::ModelType) {
             Some(model) => model == GEOGRAPHIC_MODEL,
             None => self.code(Key::GeographicSystem).is_some() && self.code(Key::ProjectedSystem).is_none(),
@@ -144,22 +144,22 @@ impl Keys {
         if is_geographic {
             let of_system = || epsg::geographic(self.code(Key::GeographicSystem)?);
             let degrees = self.code(Key::AngularUnit).and_then(epsg::angle).or_else(of_system);
-            return Some(Ground::Geographic { degrees_per_unit: degrees.unwrap_or(1.0) });
+            return Some(HorizontalCrs::Geographic { degrees_per_unit: degrees.unwrap_or(1.0) });
         }
         let system = self.code(Key::ProjectedSystem).and_then(epsg::projected).or(cited);
         let unit = self.code(Key::LinearUnit).and_then(epsg::length).or(self.number(Key::LinearUnitSize));
         match (system, unit) {
-            (Some(_), Some(unit)) => Some(Ground::with_unit(system, unit)),
+            (Some(_), Some(unit)) => Some(HorizontalCrs::with_unit(system, unit)),
             (Some(_), None) => system,
             (None, unit) => {
                 let projection = self.projection(unit.unwrap_or(1.0));
                 let metres_per_unit = unit.or(projection.map(|_| 1.0))?;
-                Some(Ground::Projected { metres_per_unit, projection })
+                Some(HorizontalCrs::Projected { metres_per_unit, projection })
             }
         }
     }
 
-    /// Of a system that has no code.
+    /// Reads the projection of a coordinate system that has no EPSG code.
     fn projection(&self, metres_per_unit: f64) -> Option<Projection> {
         let method = match self.code(Key::ProjectionMethod) {
             Some(7) if wkt::is_web_mercator(&self.citations) => Method::WebMercator,

@@ -9,11 +9,11 @@ use glam::USizeVec2;
 use tiff::decoder::ChunkType;
 use tiff::tags::Tag;
 
-use super::File;
+use super::TiffDecoder;
 use super::sample_layout::SampleLayout;
-use crate::elevation::{ElevationError, MAX_SAMPLES, check_size, damaged, refuse, unsupported};
+use crate::elevation::{ElevationError, MAX_SAMPLES, check_size, damaged, reject, unsupported};
 
-/// Of one block, once it is decompressed.
+/// The limit on the size of one decompressed block.
 const MAX_BLOCK_BYTES: u64 = 8 * MAX_SAMPLES;
 
 #[derive(Clone, Copy)]
@@ -34,21 +34,21 @@ pub struct Image<'a> {
     is_planar: bool,
     /// A block is a tile or a strip.
     block_size: USizeVec2,
-    /// Empty for a block that is left out.
+    /// A block that the file leaves out is empty.
     blocks: Vec<&'a [u8]>,
     compression: Compression,
 }
 
 impl<'a> Image<'a> {
-    /// The file's current image. All that can be checked is, before any room is made for samples.
-    pub fn of(file: &mut File, bytes: &'a [u8], name: &str) -> Result<Self, ElevationError> {
+    /// Opens the file's current image. Every possible check is made before memory is allocated for samples.
+    pub fn read(file: &mut TiffDecoder, bytes: &'a [u8], name: &str) -> Result<Self, ElevationError> {
         let (width, height) = file.dimensions().map_err(damaged("TIFF"))?;
         let size = check_size(width.into(), height.into())?;
         let bands = file.get_tag_unsigned(Tag::SamplesPerPixel).unwrap_or(1_usize);
         let is_planar = file.get_tag_unsigned(Tag::PlanarConfiguration).is_ok_and(|layout: u16| layout == 2);
-        let compression = Compression::of(file.get_tag_unsigned(Tag::Compression).unwrap_or(1))
+        let compression = Compression::from_code(file.get_tag_unsigned(Tag::Compression).unwrap_or(1))
             .map_err(|method| unsupported(format!("its {method} compression"), name))?;
-        let layout = SampleLayout::of(file, if is_planar { 1 } else { bands })
+        let layout = SampleLayout::read(file, if is_planar { 1 } else { bands })
             .map_err(|feature| unsupported(feature, name))?;
         let (block_width, block_height) = file.chunk_dimensions();
         let block_size = USizeVec2::new(block_width as usize, size.y.min(block_height as usize));
@@ -88,7 +88,7 @@ impl<'a> Image<'a> {
     }
 }
 
-fn blocks<'a>(file: &mut File, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, ElevationError> {
+fn blocks<'a>(file: &mut TiffDecoder, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, ElevationError> {
     let tags = match file.get_chunk_type() {
         ChunkType::Strip => [Tag::StripOffsets, Tag::StripByteCounts],
         ChunkType::Tile => [Tag::TileOffsets, Tag::TileByteCounts],
@@ -96,14 +96,14 @@ fn blocks<'a>(file: &mut File, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, Elevati
     let [starts, lengths] = tags.map(|tag| file.get_tag_u64_vec(tag).map_err(damaged("TIFF")));
     let block = |(start, length): (u64, u64)| match start.saturating_add(length) {
         end if end <= bytes.len() as u64 => Ok(&bytes[start as usize..end as usize]),
-        end => refuse(format!("the TIFF file is cut short: it has {} bytes of at least {end}", bytes.len())),
+        end => reject(format!("the TIFF file is cut short: it has {} bytes of at least {end}", bytes.len())),
     };
     starts?.into_iter().zip(lengths?).map(block).collect()
 }
 
 impl Compression {
-    /// The error is the name of a method that is not read.
-    fn of(code: u16) -> Result<Self, String> {
+    /// The error holds the name of an unsupported method.
+    fn from_code(code: u16) -> Result<Self, String> {
         match code {
             1 => Ok(Self::None),
             5 => Ok(Self::Lzw),
@@ -120,7 +120,7 @@ impl Compression {
         }
     }
 
-    /// The first `length` bytes of a block.
+    /// Returns the first `length` bytes of a decompressed block.
     fn decompress(self, block: &[u8], length: usize) -> Result<Vec<u8>, ElevationError> {
         let read = |reader: &mut dyn Read| {
             let mut bytes = Vec::new();
@@ -143,7 +143,7 @@ impl Compression {
     }
 }
 
-/// It stops once there are `length` bytes, since some writers leave out the end code.
+/// Decoding stops once there are `length` bytes, since some writers leave out the end code.
 fn expand_lzw(mut block: &[u8], length: usize) -> Result<Vec<u8>, ElevationError> {
     let settings = weezl::decode::Configuration::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
     let mut decoder = settings.with_yield_on_full_buffer(true).build();

@@ -11,10 +11,10 @@ use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
 use self::image::Image;
-use super::dataset::{Dataset, Levels};
+use super::dataset::{Dataset, GreyLevels};
 use super::{ElevationError, Hints, colors, damaged, unsupported};
 
-type File<'a> = Decoder<Cursor<&'a [u8]>>;
+type TiffDecoder<'a> = Decoder<Cursor<&'a [u8]>>;
 
 /// The bits of `NewSubfileType`.
 const OVERVIEW: u32 = 1;
@@ -24,14 +24,14 @@ const WHITE_IS_ZERO: u16 = 0;
 const RGB: u16 = 2;
 const PALETTE: u16 = 3;
 
-fn open<'a>(bytes: &'a [u8], name: &str) -> Result<File<'a>, ElevationError> {
+fn open<'a>(bytes: &'a [u8], name: &str) -> Result<TiffDecoder<'a>, ElevationError> {
     Decoder::new(Cursor::new(bytes)).map_err(|cause| match cause {
         TiffError::UnsupportedError(feature) => unsupported(format!("this kind of TIFF ({feature})"), name),
         cause => damaged("TIFF")(cause),
     })
 }
 
-fn subfile_type(file: &mut File) -> u32 {
+fn subfile_type(file: &mut TiffDecoder) -> u32 {
     file.get_tag_unsigned(Tag::NewSubfileType).unwrap_or(0)
 }
 
@@ -40,7 +40,7 @@ pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, Elevatio
     while subfile_type(&mut file) & OVERVIEW != 0 && file.more_images() {
         file.next_image().map_err(damaged("TIFF"))?;
     }
-    let image = Image::of(&mut file, bytes, name)?;
+    let image = Image::read(&mut file, bytes, name)?;
     let band = georeference::band(&mut file);
     // GDAL leaves out a block that is all nodata, or all zero if the file has no such value.
     let missing = if band.nodata.is_some() { f32::NAN } else { 0.0 };
@@ -53,10 +53,10 @@ pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, Elevatio
     }
 
     let photometric = file.get_tag_unsigned(Tag::PhotometricInterpretation).unwrap_or(1_u16);
-    dataset.levels = image.layout.highest_level().map(|highest| Levels {
+    dataset.levels = image.layout.highest_level().map(|highest| GreyLevels {
         is_inverted: photometric == WHITE_IS_ZERO,
         may_be_measured: true,
-        ..Levels::up_to(highest)
+        ..GreyLevels::up_to(highest)
     });
     if photometric == PALETTE && dataset.placement.is_none() {
         dataset.assumptions.push("it has a palette, whose indices are taken as the heights".into());
@@ -79,7 +79,7 @@ pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, Elevatio
         }
     }
 
-    // A painted heightmap may have any alpha, but in a map of the ground it marks where there are data.
+    // A painted heightmap may have any alpha, but in a georeferenced map it marks where there is data.
     if let Some(alpha) = alpha.filter(|_| dataset.placement.is_some()) {
         apply_mask(&mut dataset, &alpha);
     }
@@ -90,7 +90,7 @@ pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, Elevatio
             break;
         }
         if subfile_type(&mut file) == MASK {
-            let mask = Image::of(&mut file, bytes, name)?;
+            let mask = Image::read(&mut file, bytes, name)?;
             if mask.size == image.size {
                 apply_mask(&mut dataset, &mask.band(0, 0.0)?);
                 break;
@@ -102,9 +102,9 @@ pub fn read(bytes: &[u8], name: &str, hints: &Hints) -> Result<Dataset, Elevatio
 
 /// Applies a `.msk` file, which is a TIFF that is zero at the voids.
 pub fn apply_mask_file(dataset: &mut Dataset, bytes: &[u8]) -> Result<(), ElevationError> {
-    let mask = Image::of(&mut open(bytes, "its .msk file")?, bytes, "its .msk file")?;
+    let mask = Image::read(&mut open(bytes, "its .msk file")?, bytes, "its .msk file")?;
     if mask.size != dataset.samples.size() {
-        return super::refuse("it has another size");
+        return super::reject("it has another size");
     }
     apply_mask(dataset, &mask.band(0, 0.0)?);
     Ok(())

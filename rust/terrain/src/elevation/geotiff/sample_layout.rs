@@ -1,8 +1,8 @@
-//! From the bytes of a TIFF block's row to numbers.
+//! Decodes the bytes of a row in a TIFF block into numbers.
 
 use tiff::tags::{ByteOrder, Tag};
 
-use super::File;
+use super::TiffDecoder;
 
 const YCBCR: u16 = 6;
 
@@ -25,15 +25,15 @@ enum Predictor {
 pub struct SampleLayout {
     format: Format,
     bits: usize,
-    /// The samples of one pixel that lie together in a block.
+    /// The number of samples of one pixel that are stored together in a block.
     interleaved: usize,
     predictor: Predictor,
     is_little_endian: bool,
 }
 
 impl SampleLayout {
-    /// The error names a feature that is not read.
-    pub fn of(file: &mut File, interleaved: usize) -> Result<Self, String> {
+    /// The error names an unsupported feature.
+    pub fn read(file: &mut TiffDecoder, interleaved: usize) -> Result<Self, String> {
         let is_little_endian = file.byte_order() == ByteOrder::LittleEndian;
         let mut first = |tag| file.find_tag_unsigned_vec::<u16>(tag).ok()??.first().copied();
         let bits = usize::from(first(Tag::BitsPerSample).unwrap_or(1));
@@ -58,7 +58,7 @@ impl SampleLayout {
         Ok(Self { format, bits, interleaved, predictor, is_little_endian })
     }
 
-    /// `None` unless its samples could be a picture's levels.
+    /// Returns `None` unless the samples could be an image's grey levels.
     pub fn highest_level(&self) -> Option<u16> {
         (self.format == Format::Unsigned && self.bits <= 16).then(|| u16::MAX >> (16 - self.bits))
     }
@@ -88,7 +88,8 @@ impl SampleLayout {
         if self.predictor == Predictor::FloatingPoint {
             return row[sample..].iter().step_by(row.len() / width).fold(0, append);
         }
-        let (start, end) = (sample * self.bits, (sample + 1) * self.bits);
+        let start = sample * self.bits;
+        let end = (sample + 1) * self.bits;
         let bytes = row[start / 8..end.div_ceil(8)].iter();
         if !self.bits.is_multiple_of(8) {
             // Packed samples have their high bits first in either byte order.
@@ -100,7 +101,7 @@ impl SampleLayout {
         }
     }
 
-    /// Only the low bits count.
+    /// Only the lowest `self.bits` bits count.
     fn number(&self, bits: u64) -> f32 {
         let unused = 64 - self.bits;
         match (self.format, self.bits) {

@@ -1,16 +1,17 @@
-//! Simpler plants for the distance: fewer and larger leaves, on fewer branches.
+//! Levels of detail for a plant: fewer and larger leaves, on fewer branches.
 
 use glam::{Vec2, Vec3};
 
 use super::{Shape, Skeleton};
 
-/// Each stand-in has this many times fewer leaves than the one before.
-const THINNING: usize = 4;
-const FEWEST_LEAVES: usize = 12;
-/// Of a leaf's length. It is less than the true error, since a crown hides much.
+/// Each level of detail has this many times fewer leaves than the one before.
+const LEAF_REDUCTION: usize = 4;
+const MIN_LEAVES: usize = 12;
+/// The reported error, as a fraction of a leaf's length. It is less than the true error, since a crown hides
+/// much of that.
 const ERROR: f32 = 0.14;
 
-pub fn add_stand_ins(skeleton: &Skeleton, wood: &mut Shape, leaves: &mut Shape) {
+pub fn add_lods(skeleton: &Skeleton, wood: &mut Shape, leaves: &mut Shape) {
     let count = skeleton.leaves.len();
     let length = skeleton.leaves.iter().map(|leaf| leaf.length).sum::<f32>() / count as f32;
     let middle_of = |leaf: usize| leaves.positions[4 * leaf].midpoint(leaves.positions[4 * leaf + 2]);
@@ -18,22 +19,25 @@ pub fn add_stand_ins(skeleton: &Skeleton, wood: &mut Shape, leaves: &mut Shape) 
     let mut groups = vec![&mut order[..]];
     let mut levels = Vec::new();
     // Halving along the longest side gives clumps of equal size all over the crown.
-    while groups[0].len() >= 2 * THINNING {
+    while groups[0].len() >= 2 * LEAF_REDUCTION {
         groups = groups.into_iter().flat_map(halves).collect();
         levels.push(groups.iter().map(|group| group.to_vec()).collect::<Vec<_>>());
     }
-    for clumps in
-        levels.iter().rev().step_by(THINNING.ilog2() as usize).filter(|clumps| clumps.len() >= FEWEST_LEAVES)
+    for clumps in levels
+        .iter()
+        .rev()
+        .step_by(LEAF_REDUCTION.ilog2() as usize)
+        .filter(|clumps| clumps.len() >= MIN_LEAVES)
     {
         let growth = (count as f32 / clumps.len() as f32).sqrt();
         let error = ERROR * length * (growth - 1.0);
         let indices = clumps.iter().flat_map(|clump| add_clump(leaves, clump, growth)).collect();
-        leaves.stand_ins.push((error, indices));
+        leaves.lods.push((error, indices));
         let indices = add_limbs(wood, skeleton, 0.25 * error);
         if !indices.is_empty()
-            && indices.len() < wood.stand_ins.last().map_or(&wood.indices, |(_, last)| last).len()
+            && indices.len() < wood.lods.last().map_or(&wood.indices, |(_, last)| last).len()
         {
-            wood.stand_ins.push((error, indices));
+            wood.lods.push((error, indices));
         }
     }
 }
@@ -46,37 +50,43 @@ fn halves(group: &mut [(usize, Vec3)]) -> [&mut [(usize, Vec3)]; 2] {
     group.split_at_mut(group.len() / 2).into()
 }
 
-/// One large leaf in place of several.
+/// Adds one large leaf in place of several.
 fn add_clump(leaves: &mut Shape, clump: &[(usize, Vec3)], growth: f32) -> [u32; 6] {
-    let (first, (leaf, own_middle)) = (leaves.positions.len() as u32, clump[clump.len() / 2]);
+    let first = leaves.positions.len() as u32;
+    let (leaf, own_middle) = clump[clump.len() / 2];
     let middle = clump.iter().map(|(_, at)| *at).sum::<Vec3>() / clump.len() as f32;
     let normal = clump.iter().map(|(leaf, _)| leaves.normals[4 * leaf]).sum::<Vec3>().normalize_or(Vec3::Y);
     for vertex in 4 * leaf..4 * leaf + 4 {
-        // Leaves overlap, so it need not have all of their area.
+        // The leaves overlap, so the large one needs less than their total area.
         let position = middle + (leaves.positions[vertex] - own_middle) * growth * 0.85;
         leaves.add(position, normal, leaves.uvs[vertex], leaves.shades[vertex]);
     }
     [0, 1, 2, 0, 2, 3].map(|corner| first + corner)
 }
 
-/// Three-sided tubes for the wood that is thicker than `least`, and for the trunk. Straight stretches become one.
-fn add_limbs(wood: &mut Shape, Skeleton { segments, .. }: &Skeleton, least: f32) -> Vec<u32> {
+/// Adds three-sided tubes for the trunk and for the wood that is thicker than `min_radius`. Straight
+/// stretches merge into one tube.
+fn add_limbs(wood: &mut Shape, Skeleton { segments, .. }: &Skeleton, min_radius: f32) -> Vec<u32> {
     let thickest = segments.iter().map(|segment| segment.radii[0]).fold(0.0, f32::max);
-    let is_kept = |index: &usize| segments[*index].radii[0] >= least.min(0.7 * thickest);
-    let (mut indices, mut is_drawn) = (Vec::new(), vec![false; segments.len()]);
+    let is_kept = |index: &usize| segments[*index].radii[0] >= min_radius.min(0.7 * thickest);
+    let mut indices = Vec::new();
+    let mut is_drawn = vec![false; segments.len()];
     for start in (0..segments.len()).filter(is_kept) {
         if is_drawn[start] {
             continue;
         }
-        let (from, mut end) = (&segments[start], start);
+        let from = &segments[start];
+        let mut end = start;
         let axis = (from.to - from.from).normalize_or(Vec3::Y);
         let is_in_line = |next: &usize| {
-            (segments[*next].to - from.from).reject_from_normalized(axis).length() < 4.0 * least
+            (segments[*next].to - from.from).reject_from_normalized(axis).length() < 4.0 * min_radius
         };
-        while let Some(next) = segments[end].heir.filter(is_kept).filter(is_in_line) {
-            (end, is_drawn[next]) = (next, true);
+        while let Some(next) = segments[end].main_child.filter(is_kept).filter(is_in_line) {
+            end = next;
+            is_drawn[next] = true;
         }
-        let (first, (across, along)) = (wood.positions.len() as u32, axis.any_orthonormal_pair());
+        let first = wood.positions.len() as u32;
+        let (across, along) = axis.any_orthonormal_pair();
         for (middle, radius) in [(from.from, from.radii[0]), (segments[end].to, segments[end].radii[1])] {
             for (cos, sin) in [(1.0, 0.0), (-0.5, 0.866), (-0.5, -0.866)] {
                 let outward = across * cos + along * sin;
