@@ -1,11 +1,11 @@
-//! The box of a `NavGrid3D`, a `KarstCostVolume` or a `KarstZone`, with a handle on each side.
+//! The gizmo for the box of a `NavGrid3D`, a `KarstCostVolume` or a `KarstZone`, with a handle on each side.
 
 use godot::classes::{
     Camera3D, EditorInterface, EditorNode3DGizmo, EditorNode3DGizmoPlugin, IEditorNode3DGizmoPlugin,
 };
 use godot::prelude::*;
 
-const KINDS: [(&str, Color); 3] = [
+const CLASS_COLORS: [(&str, Color); 3] = [
     ("NavGrid3D", Color::from_rgb(0.4, 0.8, 1.0)),
     ("KarstCostVolume", Color::from_rgb(1.0, 0.65, 0.25)),
     ("KarstZone", Color::from_rgb(1.0, 0.4, 0.5)),
@@ -23,18 +23,19 @@ pub struct KarstBoxGizmo {
 impl KarstBoxGizmo {
     pub fn with_materials() -> Gd<Self> {
         let mut gizmo = Self::new_gd();
-        KINDS.iter().for_each(|&(class, color)| gizmo.create_material(class, color));
+        for &(class, color) in CLASS_COLORS.iter() {
+            gizmo.create_material(class, color);
+        }
         gizmo.create_handle_material("handles");
         gizmo
     }
 }
 
 fn class_of(node: &Node3D) -> Option<&'static str> {
-    KINDS.iter().map(|(class, _)| *class).find(|class| node.is_class(*class))
+    CLASS_COLORS.iter().map(|(class, _)| *class).find(|class| node.is_class(*class))
 }
 
-/// The gizmo's node and its size.
-fn subject(gizmo: Option<&Gd<EditorNode3DGizmo>>) -> Option<(Gd<Node3D>, Vector3)> {
+fn node_and_size(gizmo: Option<&Gd<EditorNode3DGizmo>>) -> Option<(Gd<Node3D>, Vector3)> {
     let node = gizmo?.get_node_3d()?;
     let size = node.get("size").try_to::<Vector3>().ok().filter(|size| size.is_finite())?;
     Some((node, size))
@@ -42,7 +43,9 @@ fn subject(gizmo: Option<&Gd<EditorNode3DGizmo>>) -> Option<(Gd<Node3D>, Vector3
 
 fn outline(half: Vector3, is_round: bool) -> PackedVector3Array {
     let around = |axis: usize| {
-        let (along, u, v) = (AXES[axis], AXES[(axis + 1) % 3], AXES[(axis + 2) % 3]);
+        let along = AXES[axis];
+        let u = AXES[(axis + 1) % 3];
+        let v = AXES[(axis + 2) % 3];
         let on_circle = |step: u8| f32::from(step) * std::f32::consts::TAU / 48.0;
         let circle = (0..48)
             .flat_map(|step| [step, step + 1])
@@ -66,9 +69,10 @@ impl IEditorNode3DGizmoPlugin for KarstBoxGizmo {
     }
 
     fn redraw(&mut self, gizmo: Option<Gd<EditorNode3DGizmo>>) {
-        let (subject, Some(mut gizmo)) = (subject(gizmo.as_ref()), gizmo) else { return };
+        let target = node_and_size(gizmo.as_ref());
+        let Some(mut gizmo) = gizmo else { return };
         gizmo.clear();
-        let Some((node, size)) = subject else { return };
+        let Some((node, size)) = target else { return };
         let lines = outline(size / 2.0, node.get("shape") == 1.to_variant());
         let line_material =
             self.base_mut().get_material_ex(class_of(&node).unwrap_or_default()).gizmo(&gizmo).done();
@@ -85,7 +89,7 @@ impl IEditorNode3DGizmoPlugin for KarstBoxGizmo {
     }
 
     fn get_handle_value(&self, gizmo: Option<Gd<EditorNode3DGizmo>>, _: i32, _: bool) -> Variant {
-        subject(gizmo.as_ref()).map(|(_, size)| size.to_variant()).unwrap_or_default()
+        node_and_size(gizmo.as_ref()).map(|(_, size)| size.to_variant()).unwrap_or_default()
     }
 
     /// The box stays centred, so the opposite side moves too.
@@ -97,15 +101,14 @@ impl IEditorNode3DGizmoPlugin for KarstBoxGizmo {
         camera: Option<Gd<Camera3D>>,
         pointer: Vector2,
     ) {
-        let (Some((mut node, size)), Some(camera)) = (subject(gizmo.as_ref()), camera) else { return };
+        let Some((mut node, size)) = node_and_size(gizmo.as_ref()) else { return };
+        let Some(camera) = camera else { return };
         let axis = AXES[handle as usize / 2 % 3];
-        let (side, to_local) =
-            (if handle % 2 == 0 { axis } else { -axis }, node.get_global_transform().affine_inverse());
-        let (eye, ray) = (
-            to_local * camera.project_ray_origin(pointer),
-            to_local.basis * camera.project_ray_normal(pointer),
-        );
-        // Where the axis comes nearest to the pointer's ray.
+        let side = if handle % 2 == 0 { axis } else { -axis };
+        let to_local = node.get_global_transform().affine_inverse();
+        let eye = to_local * camera.project_ray_origin(pointer);
+        let ray = to_local.basis * camera.project_ray_normal(pointer);
+        // The side moves to the point on its axis that is nearest to the pointer's ray.
         let across = ray.cross(side.cross(ray));
         let length = 2.0 * eye.dot(across) / side.dot(across);
         if length.is_finite() {
@@ -122,7 +125,7 @@ impl IEditorNode3DGizmoPlugin for KarstBoxGizmo {
         before: Variant,
         is_cancelled: bool,
     ) {
-        let Some((mut node, size)) = subject(gizmo.as_ref()) else { return };
+        let Some((mut node, size)) = node_and_size(gizmo.as_ref()) else { return };
         let _released = self.base_mut();
         match EditorInterface::singleton().get_editor_undo_redo().filter(|_| !is_cancelled) {
             Some(mut history) => {

@@ -14,7 +14,8 @@ const EXTENSIONS: [&str; 16] = [
 ];
 const ARCHIVES: [&str; 2] = ["zip", "gz"];
 const RAW_FILES: &[&str] = &["raw", "r8", "r16", "r32"];
-/// The map's properties that the Import dock sets, each with the extensions that it is shown for. None stands for all.
+/// The map's properties that the Import dock sets, each with the extensions that it is shown for. An empty
+/// list stands for all extensions.
 const OPTIONS: [(&str, &[&str]); 8] = [
     ("raw_width", RAW_FILES),
     ("raw_byte_order", RAW_FILES),
@@ -52,7 +53,8 @@ impl IEditorImportPlugin for KarstElevationImporter {
         "KarstElevationMap".into()
     }
 
-    /// Below that of textures, so that a PNG or EXR is a map only if the Import dock is told so.
+    /// The priority is below that of textures, so that a PNG or EXR becomes a map only if the user chooses
+    /// that in the Import dock.
     fn get_priority(&self) -> f32 {
         0.5
     }
@@ -122,7 +124,8 @@ impl IEditorImportPlugin for KarstElevationImporter {
     }
 }
 
-/// The editor looks only at files whose last extension some loader knows, and would miss a `.hgt.zip` or `.hgt.gz`.
+/// A loader that loads nothing. The editor scans only files whose last extension some loader knows, so
+/// without this it would miss a `.hgt.zip` or `.hgt.gz`.
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = ResourceFormatLoader)]
 pub struct KarstZipFinder;
@@ -137,7 +140,8 @@ impl IResourceFormatLoader for KarstZipFinder {
         false
     }
 
-    /// This is the one type that an export of all resources leaves out, as it should other archives.
+    /// `TextFile` is the one type that an export of all resources leaves out, and unrelated archives must not
+    /// be exported.
     fn get_resource_type(&self, path: GString) -> GString {
         if ARCHIVES.contains(&&*path.get_extension().to_lower().to_string()) {
             "TextFile".into()

@@ -1,4 +1,4 @@
-//! What Karst adds to the editor. Its panels are scripts in the addon's `editor` folder.
+//! Karst's editor plugin. Its panels are scripts in the addon's `editor` folder.
 
 mod box_gizmo;
 mod elevation_importer;
@@ -32,7 +32,8 @@ impl IEditorPlugin for KarstEditorPlugin {
         self.base_mut().add_node_3d_gizmo_plugin(&gizmo);
         self.gizmo = Some(gizmo);
 
-        let (finder, importer) = (KarstZipFinder::new_gd(), KarstElevationImporter::new_gd());
+        let finder = KarstZipFinder::new_gd();
+        let importer = KarstElevationImporter::new_gd();
         ResourceLoader::singleton().add_resource_format_loader(&finder);
         self.base_mut().add_import_plugin(&importer);
         self.importer = Some((finder, importer));
@@ -87,13 +88,13 @@ impl IEditorPlugin for KarstEditorPlugin {
 
 #[godot_api]
 impl KarstEditorPlugin {
-    /// The F1 help of each class, which scripts cannot get from the editor.
+    /// Returns the F1 help of each class, which scripts cannot get from the editor.
     #[func]
     fn get_help() -> PackedStringArray {
         godot::docs::__gather_xml_docs().map(|xml| GString::from(&xml)).collect()
     }
 
-    /// Corrects the paths in a `.ron` file. `moves` leads from old paths to new ones.
+    /// Corrects the paths in a `.ron` file. `moves` maps old paths to new ones.
     #[func]
     fn follow_moves(path: GString, moves: VarDictionary) -> Error {
         karst_scene::files::follow_moves(&path, &moves)

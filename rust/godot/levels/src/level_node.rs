@@ -13,23 +13,23 @@ use karst_scene::objects::{connect_ready, emit, in_editor, members_in_world_of, 
 
 use crate::map_writes::MapWrite;
 
-pub struct LevelState<Settings, Built> {
+pub struct LevelState<Settings, Level> {
     /// The last level that was built successfully.
-    pub built: Option<Built>,
+    pub built: Option<Level>,
     pub last_error: LastError,
     /// The settings of the last attempt, even if it failed. This keeps the editor from retrying in every frame.
     attempted: Option<Settings>,
     map_write: Option<MapWrite>,
 }
 
-impl<Settings, Built> LevelState<Settings, Built> {
+impl<Settings, Level> LevelState<Settings, Level> {
     /// Call this from the node's `init`, so that the node generates before any script's `ready` handler runs.
     pub fn new(node: &Gd<impl Inherits<Node>>) -> Self {
         connect_ready(node);
         Self { built: None, last_error: LastError::default(), attempted: None, map_write: None }
     }
 
-    pub fn set_built(&mut self, built: Built, map_write: Option<MapWrite>) {
+    pub fn set_built(&mut self, built: Level, map_write: Option<MapWrite>) {
         self.built = Some(built);
         self.map_write = map_write;
     }
@@ -59,18 +59,18 @@ pub trait LevelNode: WithBaseField + Inherits<Node> + Inherits<Object> {
     /// A snapshot of all properties that affect the level. It must hold no `Gd` of a node, which could be freed.
     type Settings: Clone + PartialEq;
     /// A level that is in the scene.
-    type Built;
+    type Level;
 
-    fn state(&self) -> &LevelState<Self::Settings, Self::Built>;
+    fn state(&self) -> &LevelState<Self::Settings, Self::Level>;
 
-    fn state_mut(&mut self) -> &mut LevelState<Self::Settings, Self::Built>;
+    fn state_mut(&mut self) -> &mut LevelState<Self::Settings, Self::Level>;
 
     fn generates_on_ready(&self) -> bool;
 
     fn target_group(&self) -> &StringName;
 
     /// Returns the map that holds a level's tiles, if there is one. It may be in a viewport of its own.
-    fn map_node(built: &Self::Built) -> Option<Gd<Node>>;
+    fn map_node(built: &Self::Level) -> Option<Gd<Node>>;
 
     fn read_settings(&self) -> Self::Settings;
 
@@ -156,7 +156,7 @@ pub fn refresh<N: LevelNode>(this: Gd<N>) {
 
 /// Reads the current level, or returns the default if there is none. A node that generates automatically does so
 /// first if it has never tried, since a child's `_ready()` runs before the node's own.
-pub fn query<N: LevelNode, T: Default>(this: &Gd<N>, read: impl FnOnce(&N::Built) -> T) -> T {
+pub fn query<N: LevelNode, T: Default>(this: &Gd<N>, read: impl FnOnce(&N::Level) -> T) -> T {
     if this.bind().state().attempted.is_none() && this.bind().generates_automatically() {
         generate(this.clone());
     }

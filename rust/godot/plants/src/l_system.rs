@@ -15,8 +15,13 @@ use karst_scene::last_error::{Failure, LastError, fail};
 use karst_scene::objects::{connect_ready, emit, in_editor, unborrowed};
 use karst_scene::threads::{guarded, threads};
 
-/// The materials and the colours of the bark and the leaves.
-type Paint = [(Option<Gd<Material>>, Color); 2];
+/// Everything that affects the mesh. The editor regenerates the plant when this changes.
+#[derive(PartialEq)]
+struct PlantInputs {
+    settings: PlantSettings,
+    materials: [Option<Gd<Material>>; 2],
+    colors: [Color; 2],
+}
 
 /// A tree, a bush, a fern or a fractal, grown from an axiom and rules.
 ///
@@ -25,14 +30,15 @@ type Paint = [(Option<Gd<Material>>, Color); 2];
 #[derive(GodotClass)]
 #[class(init, tool, base = Node3D)]
 pub struct KarstLSystem {
-    /// Any number. The same seed and settings always give the same plant.
+    /// The random seed, which can be any number. The same seed and settings always give the same plant.
     #[export]
     seed: i64,
-    /// The symbols that it starts from.
+    /// The symbols that the first iteration rewrites.
     #[export]
     #[init(val = GString::from(&PlantSettings::default().axiom))]
     axiom: GString,
-    /// One to a line: `A(x) : condition -> symbols : weight`, of which `A -> symbols` is enough.
+    /// The rules, one on each line. The full form is `A(x) : condition -> symbols : weight`, and `A ->
+    /// symbols` is enough.
     #[export(multiline)]
     #[init(val = GString::from(&PlantSettings::default().rules))]
     rules: GString,
@@ -49,12 +55,12 @@ pub struct KarstLSystem {
     #[init(val = true)]
     generate_on_ready: bool,
 
-    /// Of a turn that has no parameter.
+    /// The angle of a turn that has no parameter.
     #[export_group(name = "Turtle")]
     #[export(range = (-180.0, 180.0, 0.1, degrees))]
     #[init(val = shortest(PlantSettings::default().angle))]
     angle: f64,
-    /// Of a move that has no parameter.
+    /// The length of a move that has no parameter.
     #[export(range = (0.0, 4.0, 0.001, or_greater, suffix = "m"))]
     #[init(val = shortest(PlantSettings::default().step))]
     step: f64,
@@ -62,55 +68,56 @@ pub struct KarstLSystem {
     #[export(range = (0.0, 1.0, 0.01))]
     #[init(val = shortest(PlantSettings::default().variation))]
     variation: f64,
-    /// How far a level branch bends down after each move. Below zero, it bends up.
+    /// How far a horizontal branch bends down after each move. Below zero, it bends up.
     #[export(range = (-30.0, 30.0, 0.1, or_less, or_greater, degrees))]
     #[init(val = shortest(PlantSettings::default().droop))]
     droop: f64,
 
-    /// Of the trunk. Branches taper by how much wood they carry.
+    /// The radius of the trunk. Branches taper by how much wood they carry.
     #[export_group(name = "Wood")]
     #[export(range = (0.0, 1.0, 0.001, or_greater, suffix = "m"))]
     #[init(val = shortest(PlantSettings::default().radius))]
     radius: f64,
-    /// Of the trunk. Thinner branches have fewer, down to 3.
+    /// The number of sides of the trunk. Thinner branches have fewer, down to 3.
     #[export(range = (3.0, 32.0, 1.0))]
     #[init(val = PlantSettings::default().sides)]
     sides: i64,
-    /// Unless there is a `bark_material`.
+    /// The colour of the wood, unless there is a `bark_material`.
     #[export(color_no_alpha)]
     #[init(val = Color::from_rgb(0.36, 0.27, 0.19))]
     bark_color: Color,
-    /// U goes once round a branch, and V along it in metres.
+    /// The material of the wood. U goes once around a branch, and V runs along it in metres.
     #[export]
     bark_material: Option<Gd<Material>>,
 
-    /// Of a leaf `L`. `L(2)` is twice as long.
+    /// The length of a leaf `L`. `L(2)` is twice as long.
     #[export_group(name = "Leaves", prefix = "leaf_")]
     #[export(range = (0.0, 2.0, 0.001, or_greater, suffix = "m"))]
     #[init(val = shortest(PlantSettings::default().leaf_length))]
     leaf_length: f64,
-    /// As a share of the length.
+    /// The width of a leaf, as a fraction of its length.
     #[export(range = (0.0, 2.0, 0.01))]
     #[init(val = shortest(PlantSettings::default().leaf_width))]
     leaf_width: f64,
-    /// Unless there is a `leaf_material`.
+    /// The colour of the leaves, unless there is a `leaf_material`.
     #[export(color_no_alpha)]
     #[init(val = rgb(PlantSettings::LEAF_COLOR))]
     leaf_color: Color,
-    /// It should draw both sides. A leaf is a diamond in its UV square, with its stem at the bottom.
+    /// The material of the leaves, which should draw both sides. A leaf is a diamond in its UV square, with
+    /// its stem at the bottom.
     #[export]
     leaf_material: Option<Gd<Material>>,
 
     grown: Option<(Plant, Gd<ArrayMesh>)>,
     job: Background<Plant>,
-    /// What it last tried to grow.
-    tried: Option<(PlantSettings, Paint)>,
+    /// The inputs of the last attempt, even if it failed. This keeps the editor from retrying in every frame.
+    attempted: Option<PlantInputs>,
     #[init(val = { connect_ready(&base.to_init_gd()); LastError::default() })]
     last_error: LastError,
     base: Base<Node3D>,
 }
 
-/// The plant of a node with nothing set.
+/// Returns the mesh of a node with default properties.
 pub fn default_mesh() -> Gd<godot::classes::Mesh> {
     let plant = KarstLSystem::new_alloc();
     let mesh = KarstLSystem::get_mesh(plant.clone()).unwrap_or_else(ArrayMesh::new_gd);
@@ -143,7 +150,7 @@ impl INode3D for KarstLSystem {
             Node3DNotification::READY if self.base().is_blocking_signals() => {
                 unborrowed(self, Self::_get_ready)
             }
-            Node3DNotification::INTERNAL_PROCESS if in_editor() && self.is_due() => {
+            Node3DNotification::INTERNAL_PROCESS if in_editor() && self.is_stale() => {
                 unborrowed(self, Self::generate_async)
             }
             _ => {}
@@ -158,36 +165,37 @@ impl INode3D for KarstLSystem {
 #[threads(any)]
 #[godot_api]
 impl KarstLSystem {
-    /// A new plant is in place.
+    /// Emitted when a new plant is in place.
     #[signal]
     fn generated(mesh: Gd<ArrayMesh>);
 
-    /// `generate_async()` has come further. The ratio goes from 0 to 1.
+    /// Emitted during `generate_async()`, with its progress from 0 to 1.
     #[signal]
     fn generation_progressed(ratio: f64);
 
-    /// Growing failed, and the plant from before stays.
+    /// Emitted when generation fails. The previous plant stays.
     #[signal]
     fn generation_failed(message: GString);
 
-    /// Grows it now. On an error, the plant from before stays.
+    /// Grows the plant now. On an error, the previous plant stays.
     #[threads(main)]
     #[func(gd_self)]
     fn generate(mut this: Gd<Self>) -> Error {
-        let settings = this.bind_mut().begin();
+        let settings = this.bind_mut().begin_attempt();
         Self::finish(this, settings.grow(&Progress::default()).map_err(failure_of))
     }
 
-    /// Grows it on a worker thread, and then emits `generated` or `generation_failed`. A newer request
+    /// Grows the plant on a worker thread, and then emits `generated` or `generation_failed`. A newer request
     /// replaces this one.
     #[threads(deferred)]
     #[func(gd_self)]
     fn generate_async(mut this: Gd<Self>) {
-        let (owner, settings) = (this.clone().upcast(), this.bind_mut().begin());
+        let owner = this.clone().upcast();
+        let settings = this.bind_mut().begin_attempt();
         this.bind_mut().job.start(&owner, move |progress| settings.grow(progress).map_err(failure_of));
     }
 
-    /// Whether `generate_async()` is under way.
+    /// Returns whether `generate_async()` is under way.
     #[func]
     fn is_generating(&self) -> bool {
         self.job.is_running()
@@ -199,69 +207,65 @@ impl KarstLSystem {
         self.job.cancel();
     }
 
-    /// Takes the rules, sizes and leaf colour of a preset, such as `"conifer"`. The seed stays.
+    /// Loads the rules, sizes and leaf colour of a preset, such as `"conifer"`. The seed stays.
     #[func]
     fn load_preset(&mut self, name: GString) -> Error {
         let Some((_, preset, color)) = PRESETS.iter().find(|(known, ..)| name.to_lower() == *known) else {
             let cause = format!("`{name}` is none of {}", PRESETS.map(|(name, ..)| name).join(", "));
             return self.last_error.report("KarstLSystem", Failure::new(Error::ERR_DOES_NOT_EXIST, cause));
         };
-        let PlantSettings {
-            axiom,
-            rules,
-            iterations,
-            angle,
-            step,
-            variation,
-            droop,
-            radius,
-            sides,
-            leaf_length,
-            leaf_width,
-            ..
-        } = preset();
-        (self.axiom, self.rules, self.iterations, self.sides) =
-            (GString::from(&axiom), GString::from(&rules), iterations, sides);
-        [self.angle, self.step, self.variation, self.droop, self.radius, self.leaf_length, self.leaf_width] =
-            [angle, step, variation, droop, radius, leaf_length, leaf_width].map(shortest);
+        let preset = preset();
+        self.axiom = GString::from(&preset.axiom);
+        self.rules = GString::from(&preset.rules);
+        self.iterations = preset.iterations;
+        self.sides = preset.sides;
+        self.angle = shortest(preset.angle);
+        self.step = shortest(preset.step);
+        self.variation = shortest(preset.variation);
+        self.droop = shortest(preset.droop);
+        self.radius = shortest(preset.radius);
+        self.leaf_length = shortest(preset.leaf_length);
+        self.leaf_width = shortest(preset.leaf_width);
         self.leaf_color = rgb(*color);
         self.last_error.clear();
         Error::OK
     }
 
-    /// The names of the presets: four plants, and then the flat fractals.
+    /// Returns the names of the presets: four plants, and then the flat fractals.
     #[func]
     fn get_preset_names() -> PackedStringArray {
         PRESETS.iter().map(|(name, ..)| GString::from(*name)).collect()
     }
 
-    /// With the surfaces `Wood` and `Leaves`, as far as it has them. With `generate_on_ready`, it grows first if it never has.
+    /// Returns the mesh. It has a surface `Wood` and a surface `Leaves`, unless either would be empty. With
+    /// `generate_on_ready`, the plant grows first if it never has.
     #[func(gd_self)]
     fn get_mesh(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
-        Self::read(this, |_, mesh| Some(mesh.clone()))
+        Self::query(this, |_, mesh| Some(mesh.clone()))
     }
 
-    /// The two ends of each line that the turtle drew, from the node.
+    /// Returns the two ends of each line that the turtle drew, relative to the node.
     #[func(gd_self)]
     fn get_points(this: Gd<Self>) -> PackedVector3Array {
-        Self::read(this, |plant, _| {
+        Self::query(this, |plant, _| {
             plant.skeleton.segments.iter().flat_map(|line| [line.from.engine(), line.to.engine()]).collect()
         })
     }
 
-    /// The same seen from the front, with Y down, for `CanvasItem.draw_multiline()`.
+    /// Returns `get_points()` as seen from the front, with Y down, for `CanvasItem.draw_multiline()`.
     #[func(gd_self)]
     fn get_points_2d(this: Gd<Self>) -> PackedVector2Array {
         Self::get_points(this).as_slice().iter().map(|point| Vector2::new(point.x, -point.y)).collect()
     }
 
-    /// The symbols after the last iteration.
+    /// Returns the symbols after the last iteration.
     #[func(gd_self)]
     fn get_word(this: Gd<Self>) -> GString {
-        Self::read(this, |plant, _| GString::from(&plant.word()))
+        Self::query(this, |plant, _| GString::from(&plant.word()))
     }
 
-    /// Why growing last failed, with the line and column of a bad rule, or nothing if it worked.
+    /// Returns why generation last failed, or an empty string if it worked. For a bad rule, it gives the line
+    /// and column.
     #[func]
     fn get_last_error(&self) -> GString {
         self.last_error.get()
@@ -269,7 +273,7 @@ impl KarstLSystem {
 
     #[func(gd_self)]
     fn _get_ready(this: Gd<Self>) {
-        if !in_editor() && this.bind().generate_on_ready && this.bind().is_due() {
+        if !in_editor() && this.bind().generate_on_ready && this.bind().is_stale() {
             Self::generate(this);
         }
     }
@@ -283,7 +287,7 @@ impl KarstLSystem {
 }
 
 impl KarstLSystem {
-    fn wanted(&self) -> (PlantSettings, Paint) {
+    fn read_inputs(&self) -> PlantInputs {
         let number = |value: f64| comparable(value) as f32;
         let settings = PlantSettings {
             seed: self.seed,
@@ -300,41 +304,43 @@ impl KarstLSystem {
             leaf_length: number(self.leaf_length),
             leaf_width: number(self.leaf_width),
         };
-        (
+        PlantInputs {
             settings,
-            [(self.bark_material.clone(), self.bark_color), (self.leaf_material.clone(), self.leaf_color)],
-        )
+            materials: [self.bark_material.clone(), self.leaf_material.clone()],
+            colors: [self.bark_color, self.leaf_color],
+        }
     }
 
-    fn is_due(&self) -> bool {
-        !self.job.is_running() && self.tried != Some(self.wanted())
+    fn is_stale(&self) -> bool {
+        !self.job.is_running() && self.attempted != Some(self.read_inputs())
     }
 
-    fn begin(&mut self) -> PlantSettings {
+    fn begin_attempt(&mut self) -> PlantSettings {
         self.job.cancel();
-        self.tried.insert(self.wanted()).0.clone()
+        self.attempted.insert(self.read_inputs()).settings.clone()
     }
 
-    fn grow_once(this: &Gd<Self>) {
-        if this.bind().tried.is_none() {
+    fn ensure_generated(this: &Gd<Self>) {
+        if this.bind().attempted.is_none() {
             Self::generate(this.clone());
         }
     }
 
-    /// A scatter needs it, whatever `generate_on_ready` says.
+    /// Returns the mesh for a scatter, which needs one even if `generate_on_ready` is off.
     pub fn mesh_as_sample(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
-        Self::grow_once(&this);
+        Self::ensure_generated(&this);
         this.is_instance_valid().then(|| Self::get_mesh(this))?
     }
 
-    fn read<T: Default>(this: Gd<Self>, read: impl FnOnce(&Plant, &Gd<ArrayMesh>) -> T) -> T {
+    fn query<T: Default>(this: Gd<Self>, read: impl FnOnce(&Plant, &Gd<ArrayMesh>) -> T) -> T {
         if this.bind().generate_on_ready || in_editor() {
-            Self::grow_once(&this);
+            Self::ensure_generated(&this);
         }
-        this.is_instance_valid()
-            .then(|| this.bind().grown.as_ref().map(|(plant, mesh)| read(plant, mesh)))
-            .flatten()
-            .unwrap_or_default()
+        // A handler of `generated` may have freed the node.
+        if !this.is_instance_valid() {
+            return T::default();
+        }
+        this.bind().grown.as_ref().map(|(plant, mesh)| read(plant, mesh)).unwrap_or_default()
     }
 
     fn finish(mut this: Gd<Self>, result: Result<Plant, Failure>) -> Error {
@@ -342,7 +348,8 @@ impl KarstLSystem {
             Ok(plant) => plant,
             Err(failure) => return fail(&this, |node| &mut node.last_error, "generation_failed", failure),
         };
-        let (mut node, mut mesh) = (this.bind_mut(), ArrayMesh::new_gd());
+        let mut node = this.bind_mut();
+        let mut mesh = ArrayMesh::new_gd();
         let bark = node.bark_material.clone().unwrap_or_else(|| mesh::bark(node.bark_color));
         let foliage = node.leaf_material.clone().unwrap_or_else(|| mesh::foliage(node.leaf_color));
         mesh::add_surface(&mut mesh, "Wood", &plant.wood, &bark);

@@ -16,8 +16,8 @@ use karst_scene::last_error::{Failure, LastError, fail};
 use karst_scene::objects::{emit, unborrowed};
 use karst_scene::threads::threads;
 
-/// A file as it was read, and what it holds.
-struct Loaded {
+/// A file's bytes and sidecars, with the elevation that was decoded from them.
+struct LoadedFile {
     path: String,
     bytes: Vec<u8>,
     sidecars: Sidecars,
@@ -30,15 +30,15 @@ struct Loaded {
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct KarstElevationMap {
-    /// The samples in a row of a RAW file. 0 is for a square one.
+    /// The number of samples in a row of a RAW file. At 0, the file is taken to be square.
     #[export(range = (0.0, 16385.0, 1.0, or_greater))]
     #[var(set)]
     raw_width: i64,
-    /// Of a RAW file. Auto takes the order that gives the smoother land.
+    /// The byte order of a RAW file. Auto takes the order that gives the smoother land.
     #[export(enum = (Auto, LittleEndian, BigEndian))]
     #[var(set)]
     raw_byte_order: i64,
-    /// The samples of a RAW file. Auto goes by `.r8`, `.r16` or `.r32`, and for `.raw` by the contents.
+    /// The sample format of a RAW file. Auto goes by `.r8`, `.r16` or `.r32`, and for `.raw` by the contents.
     #[export(enum = (Auto, Bits8, Bits16, Float32))]
     #[var(set)]
     raw_format: i64,
@@ -46,27 +46,28 @@ pub struct KarstElevationMap {
     #[export(enum = (Auto, Gray, TerrainRGB, Terrarium))]
     #[var(set)]
     color_encoding: i64,
-    /// The unit of the file's coordinates and cell size. Any but Auto goes before what the file says.
+    /// The unit of the file's coordinates and cell size. Any choice but Auto overrides what the file says.
     #[export(enum = (Auto, Meters, Feet, Degrees))]
     #[var(set)]
     ground_unit: i64,
-    /// The unit of the file's heights. Any but Auto goes before what the file says, and turns a picture's levels into heights.
+    /// The unit of the file's heights. Any choice but Auto overrides what the file says, and turns a
+    /// picture's levels into heights.
     #[export(enum = (Auto, Meters, Feet, Decimeters, Centimeters, Millimeters))]
     #[var(set)]
     height_unit: i64,
-    /// The distance on the ground from one sample to the next. 0 leaves it to the file.
+    /// The distance on the ground from one sample to the next. At 0, the file decides.
     #[export(range = (0.0, 1000.0, 0.001, or_greater, suffix = "m"))]
     #[var(set)]
     sample_spacing: f64,
-    /// Of an SRTM tile whose name does not give it. It sets how wide the tile is on the ground.
+    /// The latitude of an SRTM tile whose name does not give it. It sets how wide the tile is on the ground.
     #[export(range = (-90.0, 90.0, 0.1, suffix = "°"))]
     #[var(set)]
     #[init(val = Hints::default().latitude)]
     latitude: f64,
-    /// The file that it came from.
+    /// The path of the file that the map was loaded from.
     #[export(storage)]
     source_path: GString,
-    /// That file, unchanged, so that nothing depends on a format of Karst's own.
+    /// The bytes of that file. They are stored unchanged, so that nothing depends on a format of Karst's own.
     #[export(storage)]
     #[var(set)]
     source_bytes: PackedByteArray,
@@ -74,9 +75,9 @@ pub struct KarstElevationMap {
     #[export(storage)]
     #[var(set)]
     source_sidecars: VarDictionary,
-    /// Decoded when it is first needed.
+    /// The elevation is decoded when it is first needed.
     elevation: OnceLock<Result<Arc<Elevation>, String>>,
-    job: Background<Loaded>,
+    job: Background<LoadedFile>,
     last_error: LastError,
     base: Base<Resource>,
 }
@@ -84,29 +85,29 @@ pub struct KarstElevationMap {
 #[threads(any)]
 #[godot_api]
 impl KarstElevationMap {
-    /// Whichever order gives the smoother land.
+    /// The byte order is whichever gives the smoother land.
     #[constant]
     const BYTE_ORDER_AUTO: i64 = 0;
-    /// The low byte first, as most tools write it.
+    /// The low byte comes first, as most tools write it.
     #[constant]
     const BYTE_ORDER_LITTLE_ENDIAN: i64 = 1;
-    /// The high byte first.
+    /// The high byte comes first.
     #[constant]
     const BYTE_ORDER_BIG_ENDIAN: i64 = 2;
 
-    /// By the file's extension or contents.
+    /// The format is detected from the file's extension or contents.
     #[constant]
     const RAW_FORMAT_AUTO: i64 = 0;
-    /// Levels from 0 to 255.
+    /// Samples are levels from 0 to 255.
     #[constant]
     const RAW_FORMAT_8_BIT: i64 = 1;
-    /// Levels from 0 to 65,535.
+    /// Samples are levels from 0 to 65,535.
     #[constant]
     const RAW_FORMAT_16_BIT: i64 = 2;
-    /// Heights as 32-bit floats.
+    /// Samples are heights, as 32-bit floats.
     #[constant]
     const RAW_FORMAT_FLOAT: i64 = 3;
-    /// By the colours themselves.
+    /// The encoding is detected from the colours.
     #[constant]
     const COLOR_ENCODING_AUTO: i64 = 0;
     /// The first channel is a level.
@@ -118,7 +119,7 @@ impl KarstElevationMap {
     /// Mapzen's encoding: 256ths of a metre above −32,768 m, in 24 bits.
     #[constant]
     const COLOR_ENCODING_TERRARIUM: i64 = 3;
-    /// What the file says, or else the likelier of metres and degrees.
+    /// The unit is what the file says, or else the likelier of metres and degrees.
     #[constant]
     const GROUND_UNIT_AUTO: i64 = 0;
     /// Coordinates are in metres.
@@ -130,7 +131,8 @@ impl KarstElevationMap {
     /// Coordinates are longitudes and latitudes.
     #[constant]
     const GROUND_UNIT_DEGREES: i64 = 3;
-    /// What the file says. Else feet if its coordinates are in feet, and else metres.
+    /// The unit is what the file says. Otherwise it is feet if the coordinates are in feet, and metres if
+    /// not.
     #[constant]
     const HEIGHT_UNIT_AUTO: i64 = 0;
     /// Heights are in metres.
@@ -149,34 +151,36 @@ impl KarstElevationMap {
     #[constant]
     const HEIGHT_UNIT_MILLIMETERS: i64 = 5;
 
-    /// It has the samples of a new file.
+    /// Emitted when the map has the samples of a new file.
     #[signal]
     fn loaded();
 
-    /// A file could not be read, and the samples from before stay.
+    /// Emitted when a file could not be read. The previous samples stay.
     #[signal]
     fn load_failed(message: GString);
 
-    /// `load_file_async()` has come further. The ratio goes from 0 to 1.
+    /// Emitted during `load_file_async()`, with its progress from 0 to 1.
     #[signal]
     fn load_progressed(ratio: f64);
 
-    /// Reads an elevation file. On an error, the samples from before stay.
+    /// Reads an elevation file. On an error, the previous samples stay.
     #[func(gd_self)]
     pub fn load_file(mut this: Gd<Self>, path: GString) -> Error {
         this.bind_mut().job.cancel();
-        let result = this.bind().reader(&path)();
+        let result = this.bind().prepare_load(&path)();
         Self::finish(this, result)
     }
 
-    /// The same on a worker thread. Await `loaded`, and connect `load_failed`. A newer request replaces this one.
+    /// Reads an elevation file on a worker thread. Await `loaded`, and connect `load_failed`. A newer request
+    /// replaces this one.
     #[func(gd_self)]
     fn load_file_async(mut this: Gd<Self>, path: GString) {
-        let (owner, read) = (this.clone().upcast(), this.bind().reader(&path));
+        let owner = this.clone().upcast();
+        let read = this.bind().prepare_load(&path);
         this.bind_mut().job.start(&owner, move |_| read());
     }
 
-    /// Whether `load_file_async()` is under way.
+    /// Returns whether `load_file_async()` is under way.
     #[func]
     fn is_loading(&self) -> bool {
         self.job.is_running()
@@ -188,51 +192,55 @@ impl KarstElevationMap {
         self.job.cancel();
     }
 
-    /// The file's samples as `FORMAT_RF`, first row first, with voids filled. Null if it has none.
-    /// They are metres, feet or a picture's levels; see `get_height_scale()`.
+    /// Returns the file's samples as `FORMAT_RF`, first row first, with voids filled, or null if there are
+    /// none. They are metres, feet or a picture's levels; see `get_height_scale()`.
     #[func]
     fn get_image(&self) -> Option<Gd<Image>> {
         raster_image(&self.elevation().ok()??.samples)
     }
 
-    /// The metres in one unit of `get_image()`: 1, or 0.3048 for feet. 0 for a picture's levels.
+    /// Returns the size in metres of one unit of `get_image()`: 1, or 0.3048 for feet. It is 0 for a
+    /// picture's levels.
     #[func]
     fn get_height_scale(&self) -> f32 {
         self.read(|map| map.unit.in_metres().unwrap_or(0.0))
     }
 
-    /// The lowest and the highest ground, in metres. For a picture, the lowest and the highest level.
+    /// Returns the lowest and the highest ground, in metres. For a picture, it returns the lowest and the
+    /// highest level.
     #[func]
     fn get_height_range(&self) -> Vector2 {
         self.read(|map| Vector2::from_tuple(map.samples.range()) * map.unit.in_metres().unwrap_or(1.0))
     }
 
-    /// What the file left open and was assumed, each with the property that settles it. Empty if nothing was.
+    /// Returns what the file left open and had to be assumed, each with the property that settles it. The
+    /// result is empty if nothing was assumed.
     #[func]
     fn get_assumptions(&self) -> PackedStringArray {
         self.read(|map| map.assumptions.iter().map(GString::from).collect())
     }
 
-    /// How many samples the file had no height for.
+    /// Returns how many samples the file had no height for.
     #[func]
     fn get_void_count(&self) -> i64 {
         self.read(|map| map.voids as i64)
     }
 
-    /// The samples along a row, and the number of rows.
+    /// Returns the number of samples in a row, and the number of rows.
     #[func]
     fn get_size(&self) -> Vector2i {
         self.read(|map| Vector2i::from_array(map.samples.size().as_ivec2().into()))
     }
 
-    /// The metres that it covers from west to east and from north to south. Zero if the file does not say.
+    /// Returns the metres that the map covers from west to east and from north to south, or zero if the file
+    /// does not say.
     #[func]
     fn get_ground_size(&self) -> Vector2 {
         let ground = |map: &Elevation| map.spacing.unwrap_or_default() * (map.samples.size() - 1).as_dvec2();
         self.read(|map| Vector2::from_array(ground(map).as_vec2().into()))
     }
 
-    /// Why the last file could not be read, or nothing if it could.
+    /// Returns why the last file could not be read, or an empty string if it could.
     #[func]
     pub fn get_last_error(&self) -> GString {
         let stored = || self.elevation().err().map(|cause| GString::from(&cause));
@@ -242,61 +250,61 @@ impl KarstElevationMap {
     #[func]
     fn set_raw_width(&mut self, width: i64) {
         self.raw_width = width;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_raw_byte_order(&mut self, order: i64) {
         self.raw_byte_order = order;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_raw_format(&mut self, format: i64) {
         self.raw_format = format;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_color_encoding(&mut self, encoding: i64) {
         self.color_encoding = encoding;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_ground_unit(&mut self, unit: i64) {
         self.ground_unit = unit;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_height_unit(&mut self, unit: i64) {
         self.height_unit = unit;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_sample_spacing(&mut self, metres: f64) {
         self.sample_spacing = metres;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_source_sidecars(&mut self, sidecars: VarDictionary) {
         self.source_sidecars = sidecars;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_latitude(&mut self, degrees: f64) {
         self.latitude = degrees;
-        self.forget();
+        self.invalidate();
     }
 
     #[func]
     fn set_source_bytes(&mut self, bytes: PackedByteArray) {
         self.source_bytes = bytes;
-        self.forget();
+        self.invalidate();
     }
 
     #[func(gd_self)]
@@ -308,7 +316,7 @@ impl KarstElevationMap {
 }
 
 impl KarstElevationMap {
-    /// `None` before any file is loaded.
+    /// Returns `None` before any file is loaded.
     pub fn elevation(&self) -> Result<Option<Arc<Elevation>>, String> {
         let decode = || {
             let loaded = self.hints().and_then(|hints| {
@@ -319,14 +327,14 @@ impl KarstElevationMap {
         (!self.source_bytes.is_empty()).then(|| self.elevation.get_or_init(decode).clone()).transpose()
     }
 
-    /// Where it can be loaded from again.
+    /// Returns a path from which the map can be loaded again.
     pub fn origin(&self) -> GString {
         Some(self.base().get_path())
             .filter(|path| !path.is_empty() && !path.contains("::"))
             .unwrap_or(self.source_path.clone())
     }
 
-    /// The resource at `path`, if the project has imported or saved one there.
+    /// Returns the map at `path`, if the project has imported or saved one there.
     pub fn imported(path: &GString) -> Option<Gd<Self>> {
         let mut loader = ResourceLoader::singleton();
         let is_map = loader.exists_ex(path).type_hint("KarstElevationMap").done();
@@ -337,7 +345,7 @@ impl KarstElevationMap {
         self.elevation().ok().flatten().map(|map| read(&map)).unwrap_or_default()
     }
 
-    fn forget(&mut self) {
+    fn invalidate(&mut self) {
         self.elevation.take();
         unborrowed(self, |mut this| this.emit_changed());
     }
@@ -364,24 +372,25 @@ impl KarstElevationMap {
         Sidecars(self.source_sidecars.iter_shared().filter_map(entry).collect())
     }
 
-    /// Reads the file's bytes now, and leaves the decoding to whoever calls the result.
-    fn reader(&self, path: &GString) -> impl FnOnce() -> Result<Loaded, Failure> + Send + use<> {
+    /// Reads the file's bytes now, and returns a closure that decodes them on any thread.
+    fn prepare_load(&self, path: &GString) -> impl FnOnce() -> Result<LoadedFile, Failure> + Send + use<> {
         // An exported game has the imported resource in place of the file.
         let imported = (!FileAccess::file_exists(path)).then(|| Self::imported(path)).flatten();
         let files = match imported {
             Some(map) => Ok((map.bind().source_bytes.to_vec(), map.bind().sidecars())),
             None => read_with_sidecars(path),
         };
-        let (path, hints) = (path.to_string(), self.hints());
+        let path = path.to_string();
+        let hints = self.hints();
         move || {
             let (bytes, sidecars) = files?;
             let elevation = decode(&bytes, &path, &sidecars, &hints?)?;
-            Ok(Loaded { path, bytes, sidecars, elevation })
+            Ok(LoadedFile { path, bytes, sidecars, elevation })
         }
     }
 
-    fn finish(mut this: Gd<Self>, result: Result<Loaded, Failure>) -> Error {
-        let Loaded { path, bytes, sidecars, elevation } = match result {
+    fn finish(mut this: Gd<Self>, result: Result<LoadedFile, Failure>) -> Error {
+        let LoadedFile { path, bytes, sidecars, elevation } = match result {
             Ok(loaded) => loaded,
             Err(failure) => return fail(&this, |map| &mut map.last_error, "load_failed", failure),
         };

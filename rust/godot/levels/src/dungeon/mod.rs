@@ -272,7 +272,7 @@ impl LevelNode for KarstDungeon {
     const GROUP: &str = "karst_dungeons";
 
     type Settings = DungeonSettings;
-    type Built = BuiltDungeon;
+    type Level = BuiltDungeon;
 
     fn state(&self) -> &LevelState<DungeonSettings, BuiltDungeon> {
         &self.state

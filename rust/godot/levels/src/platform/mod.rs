@@ -216,7 +216,7 @@ impl LevelNode for KarstPlatformLevel {
     const GROUP: &str = "karst_platform_levels";
 
     type Settings = PlatformSettings;
-    type Built = BuiltLevel;
+    type Level = BuiltLevel;
 
     fn state(&self) -> &LevelState<PlatformSettings, BuiltLevel> {
         &self.state
