@@ -1,4 +1,4 @@
-//! Godot's official release, fetched with `curl` and checked against its published SHA-512.
+//! Downloads Godot's official release with `curl`, and checks it against its published SHA-512.
 
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
@@ -33,13 +33,14 @@ pub fn official_release() -> Result<PathBuf> {
     Ok(folder.join(program))
 }
 
-/// `folder` appears whole or not at all.
+/// `folder` is created atomically, so it is never left half filled.
 fn fetch(release: &str, archive: &str, folder: &Path) -> Result<()> {
     let parent = folder.parent().context("the cache folder has no parent")?;
     std::fs::create_dir_all(parent)?;
     let scratch = tempfile::tempdir_in(parent)?;
     let get = |name: &str| -> Result<Vec<u8>> {
-        let (mut curl, file) = (Command::new("curl"), scratch.path().join(name));
+        let mut curl = Command::new("curl");
+        let file = scratch.path().join(name);
         if release.starts_with("http://127.0.0.1:") {
             curl.args(["--noproxy", "*"]);
         }
@@ -96,7 +97,8 @@ mod tests {
 
     #[test]
     fn a_download_is_unpacked_only_if_its_checksum_is_the_published_one() {
-        let (cache, good) = (tempfile::tempdir().unwrap(), archive());
+        let cache = tempfile::tempdir().unwrap();
+        let good = archive();
         let folder = cache.path().join("godot");
         let sums = format!("00  other.zip\n{:x}  godot.zip\n", Sha512::digest(&good));
 

@@ -1,4 +1,4 @@
-//! Finding or fetching Godot, and starting it.
+//! Finds or downloads Godot, and starts it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,7 +13,7 @@ const OLDEST: (u32, u32) = (4, 5);
 pub struct Godot(PathBuf);
 
 impl Godot {
-    /// `$GODOT`, then the PATH, then the cache folder, which is filled if need be.
+    /// Tries `$GODOT`, then the PATH, and then the cache folder, into which it downloads Godot if necessary.
     pub fn find() -> Result<Self> {
         if let Some(named) = std::env::var_os("GODOT").filter(|named| !named.is_empty()) {
             return Self::checked(named.into()).context("$GODOT cannot be used");
@@ -44,7 +44,8 @@ impl Godot {
         Ok(Self(program))
     }
 
-    /// `$GODOT_TEMPLATE`, or Debian's. Without either, Godot uses the templates that it has installed.
+    /// Returns `$GODOT_TEMPLATE`, or else Debian's template. Without either, Godot uses the templates that it
+    /// has installed.
     pub fn release_template(&self) -> Option<PathBuf> {
         let debian = self.0.with_file_name("root/usr/bin/godot-template-release");
         std::env::var_os("GODOT_TEMPLATE").map(PathBuf::from).or(debian.exists().then_some(debian))

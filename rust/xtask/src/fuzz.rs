@@ -1,4 +1,4 @@
-//! `cargo xtask fuzz`: libFuzzer on each format. It needs no nightly Rust, but a C++ compiler.
+//! `cargo xtask fuzz` runs libFuzzer on each format. It needs a C++ compiler, but no nightly Rust.
 
 use std::process::Command;
 
@@ -10,12 +10,12 @@ use crate::{root, target_folder};
 const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
     -Cllvm-args=-sanitizer-coverage-trace-compares -Coverflow-checks -Cdebug-assertions --cfg fuzzing";
-/// For one input. The largest elevation file that is allowed needs most of both.
+/// These limits apply to one input. The largest allowed elevation file needs most of both.
 const LIMITS: [&str; 2] = ["-timeout=60", "-rss_limit_mb=3000"];
 
 pub fn run(seconds: &str, only: Option<&str>) -> Result<()> {
     let seconds: u64 = seconds.parse().context("SECONDS must be a whole number")?;
-    // Naming the target keeps the flags from build scripts.
+    // With an explicit target, Cargo does not apply the coverage flags to build scripts.
     let host = process::read(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let build =
         ["build", "--release", "--locked", "-p", "karst-fuzz", "--features", "engine", "--target", &host];

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-use crate::addon::Flavour;
+use crate::addon::LibraryKind;
 use crate::engine::Godot;
 use crate::process::Echo;
 
@@ -46,8 +46,9 @@ fn target_folder() -> PathBuf {
 
 /// Builds the addon and puts it into a project of this repository.
 fn prepare(project: &str) -> Result<(Godot, PathBuf)> {
-    let (godot, project) = (Godot::find()?, root().join(project));
-    addon::build(Flavour::Editor)?;
+    let godot = Godot::find()?;
+    let project = root().join(project);
+    addon::build(LibraryKind::Editor)?;
     addon::install(&project)?;
     godot.import(&project)?;
     Ok((godot, project))
@@ -113,7 +114,7 @@ fn bench() -> Result<()> {
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => demo("game"),
         ["demo", name] => demo(name),
         ["editor"] => editor(),
@@ -127,7 +128,7 @@ fn main() -> ExitCode {
         ["bench"] => bench(),
         ["package"] => package::write().map(drop),
         ["install", project] => package::install(Path::new(project)),
-        ["libraries"] => addon::FLAVOURS.into_iter().try_for_each(addon::build_for_release),
+        ["libraries"] => addon::LIBRARY_KINDS.into_iter().try_for_each(addon::build_for_release),
         ["join"] => package::join().map(drop),
         ["smoke"] => {
             package::write().and_then(|zip| smoke::check(&zip).and_then(|()| smoke::play_the_demo(&zip)))
@@ -138,7 +139,11 @@ fn main() -> ExitCode {
         }
         _ => Err(anyhow::anyhow!("`{}` is not a command\n\n{USAGE}", arguments.join(" "))),
     };
-    outcome
-        .inspect_err(|cause| eprintln!("error: {cause:#}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(cause) => {
+            eprintln!("error: {cause:#}");
+            ExitCode::FAILURE
+        }
+    }
 }

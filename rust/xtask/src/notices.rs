@@ -1,4 +1,4 @@
-//! The licences of the crates that are compiled into the libraries.
+//! Collects the licences of the crates that are compiled into the libraries.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::process;
 
-const HEAD: &str =
+const HEADER: &str =
     "Karst's libraries contain Rust's standard library (MIT OR Apache-2.0) and the crates below,
 unmodified. The source of each is at the address given. The Mozilla Public License 2.0 is at
 https://mozilla.org/MPL/2.0/.
@@ -39,11 +39,12 @@ pub fn third_party() -> Result<String> {
     let metadata = ["metadata", "--locked", "--format-version", "1"];
     let metadata: Value = serde_json::from_str(&process::read(process::cargo().args(metadata))?)?;
 
-    let mut notices = format!("{HEAD}\n");
+    let mut notices = format!("{HEADER}\n");
     let mut users_by_text: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for package in metadata["packages"].as_array().context("cargo lists no packages")? {
         let field = |key: &str| package[key].as_str().unwrap_or_default();
-        let (name, version) = (field("name"), field("version"));
+        let name = field("name");
+        let version = field("version");
         if field("source").is_empty() || !linked.contains(&vec![name, &format!("v{version}")]) {
             continue;
         }

@@ -119,7 +119,9 @@ impl Checker {
                     1 => self.is_too_new(class, name),
                     _ => self.is_too_new(None, name),
                 };
-                too_new.extend(is_too_new.then(|| (*name).to_owned()));
+                if is_too_new {
+                    too_new.push((*name).to_owned());
+                }
             }
         }
         too_new

@@ -1,4 +1,4 @@
-//! The addon as a designer gets it: as a zip, or put straight into a project.
+//! Packages the addon for a designer, either as a zip or straight into a project.
 
 use std::fs;
 use std::io::{Cursor, Write};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use zip::write::SimpleFileOptions;
 
-use crate::addon::{self, FLAVOURS};
+use crate::addon::{self, LIBRARY_KINDS};
 use crate::{notices, root, target_folder};
 
 const MANIFEST: &str = "karst.gdextension";
@@ -15,17 +15,17 @@ const MANIFEST: &str = "karst.gdextension";
 /// Each file's name within the addon's folder, and its bytes.
 type Files = Vec<(String, Vec<u8>)>;
 
-/// With this machine's libraries.
+/// Writes a zip with this machine's libraries.
 pub fn write() -> Result<PathBuf> {
-    write_zip(built_here()?)
+    write_zip(build_local_files()?)
 }
 
-/// With the libraries of every platform, which must have been put into the addon's `bin` folder.
+/// Writes a zip with the libraries of every platform, which must already be in the addon's `bin` folder.
 pub fn join() -> Result<PathBuf> {
     let libraries = libraries_in(&fs::read_to_string(addon::folder().join(MANIFEST))?);
     let missing: Vec<_> = libraries.iter().filter(|name| !addon::folder().join(name).exists()).collect();
     ensure!(missing.is_empty(), "{} lacks {missing:?}", addon::folder().display());
-    write_zip(gather(&libraries)?)
+    write_zip(collect_files(&libraries)?)
 }
 
 /// Files of an earlier version are replaced. Nothing else is touched.
@@ -33,17 +33,17 @@ pub fn install(project: &Path) -> Result<()> {
     let is_project = project.join("project.godot").is_file();
     ensure!(is_project, "{} is no Godot project, since it has no project.godot", project.display());
     let folder = project.join("addons/karst");
-    built_here()?.iter().try_for_each(|(name, bytes)| addon::replace(bytes, &folder.join(name)))?;
+    build_local_files()?.iter().try_for_each(|(name, bytes)| addon::replace(bytes, &folder.join(name)))?;
     println!("Installed Karst into {}", folder.display());
     Ok(())
 }
 
-fn built_here() -> Result<Files> {
-    FLAVOURS.into_iter().try_for_each(addon::build)?;
-    gather(&FLAVOURS.map(addon::library_name))
+fn build_local_files() -> Result<Files> {
+    LIBRARY_KINDS.into_iter().try_for_each(addon::build)?;
+    collect_files(&LIBRARY_KINDS.map(addon::library_name))
 }
 
-fn gather(libraries: &[String]) -> Result<Files> {
+fn collect_files(libraries: &[String]) -> Result<Files> {
     let mut files = vec![
         ("LICENSE".to_owned(), fs::read(root().join("LICENSE"))?),
         ("THIRD_PARTY_NOTICES.txt".to_owned(), notices::third_party()?.into_bytes()),
@@ -51,7 +51,7 @@ fn gather(libraries: &[String]) -> Result<Files> {
     for name in addon::files_in(&addon::folder())? {
         let bytes = fs::read(addon::folder().join(&name))?;
         if name == MANIFEST {
-            files.push((name, only_with(&String::from_utf8(bytes)?, libraries).into_bytes()));
+            files.push((name, filter_manifest(&String::from_utf8(bytes)?, libraries).into_bytes()));
         } else if !name.starts_with("bin/") || libraries.contains(&name) {
             files.push((name, bytes));
         }
@@ -75,7 +75,7 @@ fn write_zip(files: Files) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// The minor number of the newest version of glibc's symbols that a library names.
+/// Returns the minor number of the newest glibc symbol version that a library needs.
 fn newest_glibc(library: &[u8]) -> Option<u32> {
     let versions = library.split(|&byte| byte == 0).filter_map(|name| name.strip_prefix(b"GLIBC_2."));
     versions.filter_map(|version| str::from_utf8(version).ok()?.split('.').next()?.parse().ok()).max()
@@ -89,7 +89,7 @@ fn libraries_in(manifest: &str) -> Vec<String> {
 }
 
 /// Leaves out the libraries that the zip lacks, so that Godot says that a platform has none.
-fn only_with(manifest: &str, libraries: &[String]) -> String {
+fn filter_manifest(manifest: &str, libraries: &[String]) -> String {
     let is_kept = |line: &&str| libraries_in(line).iter().all(|name| libraries.contains(name));
     manifest.split_inclusive('\n').filter(is_kept).collect()
 }
@@ -102,9 +102,10 @@ mod tests {
     fn the_manifest_names_what_each_released_platform_builds() {
         let platforms =
             [("linux", "x86_64"), ("linux", "aarch64"), ("windows", "x86_64"), ("macos", "aarch64")];
-        let built = platforms.map(|(os, arch)| FLAVOURS.map(|flavour| addon::library_for(os, arch, flavour)));
+        let built = platforms.map(|(os, arch)| LIBRARY_KINDS.map(|kind| addon::library_for(os, arch, kind)));
         let manifest = fs::read_to_string(addon::folder().join(MANIFEST)).unwrap();
-        let (mut named, mut built) = (libraries_in(&manifest), built.concat());
+        let mut named = libraries_in(&manifest);
+        let mut built = built.concat();
         named.sort();
         built.sort();
         assert_eq!(named, built);

@@ -1,4 +1,4 @@
-//! Running other programs, and judging what Godot prints.
+//! Runs other programs, and checks what Godot prints.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 /// Godot can print any of these and still exit with 0.
-const TROUBLE: [&str; 4] = ["ERROR:", "panicked", "leaked", "still in use at exit"];
+const ERROR_MARKERS: [&str; 4] = ["ERROR:", "panicked", "leaked", "still in use at exit"];
 
 pub fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
@@ -22,7 +22,7 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Its standard output, trimmed.
+/// Runs a command, and returns its trimmed standard output.
 pub fn read(command: &mut Command) -> Result<String> {
     let output = command.stderr(Stdio::inherit()).output();
     let output = output.with_context(|| format!("cannot start {:?}", command.get_program()))?;
@@ -34,13 +34,13 @@ pub fn read(command: &mut Command) -> Result<String> {
 pub enum Echo {
     Nothing,
     Everything,
-    /// Leaves out warnings, which tests of bad input cause on purpose.
+    /// This leaves out warnings, which tests of bad input cause on purpose.
     WithoutNoise,
 }
 
 pub struct Transcript {
     pub lines: Vec<String>,
-    /// `None` if it had to be stopped.
+    /// This is `None` if the program was killed at the timeout.
     succeeded: Option<bool>,
     echoed: bool,
 }
@@ -49,7 +49,7 @@ pub struct Transcript {
 pub fn watch(command: &mut Command, seconds: u64, echo: Echo) -> Result<Transcript> {
     let (reader, writer) = std::io::pipe()?;
     let child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn();
-    // Closes our ends of the pipe, so that it ends when the program does.
+    // This closes our ends of the pipe, so that reading ends when the program does.
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let mut child = child.with_context(|| format!("cannot start {:?}", command.get_program()))?;
     let (sender, printed) = channel();
@@ -59,7 +59,8 @@ pub fn watch(command: &mut Command, seconds: u64, echo: Echo) -> Result<Transcri
 
     let deadline = Instant::now() + Duration::from_secs(seconds);
     let time_left = || deadline.checked_duration_since(Instant::now());
-    let (mut lines, mut is_noise) = (Vec::new(), false);
+    let mut lines = Vec::new();
+    let mut is_noise = false;
     while let Some(line) = time_left().and_then(|left| printed.recv_timeout(left).ok()) {
         let line = String::from_utf8_lossy(&line).trim_end().to_owned();
         // Only the editor's progress lines are coloured.
@@ -82,8 +83,8 @@ pub fn watch(command: &mut Command, seconds: u64, echo: Echo) -> Result<Transcri
 
 impl Transcript {
     pub fn problem(&self) -> Option<String> {
-        let trouble = self.lines.iter().find(|line| TROUBLE.iter().any(|sign| line.contains(sign)));
-        match (self.succeeded, trouble) {
+        let error_line = self.lines.iter().find(|line| ERROR_MARKERS.iter().any(|sign| line.contains(sign)));
+        match (self.succeeded, error_line) {
             (None, _) => Some("Godot did not finish in time".into()),
             (_, Some(line)) => Some(format!("Godot printed: {line}")),
             (Some(false), None) => Some("Godot reported a failure".into()),
@@ -99,10 +100,13 @@ impl Transcript {
         bail!(problem)
     }
 
-    /// Also wants a line that shows that the program got to its end.
-    pub fn check_for(&self, closing: &str) -> Result<()> {
+    /// Works like `check`, and also requires a line that shows that the program reached its end.
+    pub fn check_for(&self, final_line: &str) -> Result<()> {
         self.check()?;
-        ensure!(self.lines.iter().any(|line| line.contains(closing)), "Godot never printed `{closing}`");
+        ensure!(
+            self.lines.iter().any(|line| line.contains(final_line)),
+            "Godot never printed `{final_line}`"
+        );
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Trying the zip as a designer would: in an empty project, and then in an exported game.
+//! Tests the zip as a designer would use it: in an empty project, and then in an exported game.
 
 use std::fs;
 use std::io::Write;
@@ -13,9 +13,9 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, process, root};
 
-const CLOSING: &str = "smoke test passed";
+const FINAL_LINE: &str = "smoke test passed";
 
-/// An SRTM tile that is 1,028 m high, in a zip and in a gzip, and archives that are none of Karst's business.
+/// Writes an SRTM tile that is 1,028 m high as a zip and as a gzip, and two archives that Karst must ignore.
 fn write_elevation_files(project: &Path) -> Result<()> {
     let tile = vec![4; 2 * 1201 * 1201];
     let mut zip = zip::ZipWriter::new(fs::File::create(project.join("N10E020.hgt.zip"))?);
@@ -31,7 +31,8 @@ fn write_elevation_files(project: &Path) -> Result<()> {
 }
 
 pub fn check(zip: &Path) -> Result<()> {
-    let (godot, scratch) = (Godot::find()?, tempfile::tempdir()?);
+    let godot = Godot::find()?;
+    let scratch = tempfile::tempdir()?;
     let project = scratch.path().join("a new project");
     addon::copy_folder(&root().join("tests/smoke"), &project)?;
     zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
@@ -44,12 +45,12 @@ pub fn check(zip: &Path) -> Result<()> {
 
     println!("The zip in an empty project:");
     godot.import(&project)?;
-    process::watch(&mut godot.headless(&project), 120, Echo::Everything)?.check_for(CLOSING)?;
+    process::watch(&mut godot.headless(&project), 120, Echo::Everything)?.check_for(FINAL_LINE)?;
 
     let chosen = scratch.path().join("chosen scenes/project");
     addon::copy_folder(&project, &chosen)?;
     println!("The same project, exported:");
-    export_and_play(&godot, &project, &[], CLOSING)?;
+    export_and_play(&godot, &project, &[], FINAL_LINE)?;
 
     println!("One chosen scene of it, exported:");
     let only_one = "export_filter=\"scenes\"\nexport_files=PackedStringArray(\"res://chosen.tscn\")";
@@ -57,7 +58,7 @@ pub fn check(zip: &Path) -> Result<()> {
     // The witness is an autoload, and belongs to the other scene.
     fs::write(chosen.join("project.godot"), "[application]\nrun/main_scene=\"res://chosen.tscn\"\n")?;
     godot.import(&chosen)?;
-    export_and_play(&godot, &chosen, &[], CLOSING)
+    export_and_play(&godot, &chosen, &[], FINAL_LINE)
 }
 
 fn replace_in(file: &Path, old: &str, new: &str) -> Result<()> {
@@ -66,7 +67,9 @@ fn replace_in(file: &Path, old: &str, new: &str) -> Result<()> {
 
 /// A scripted player finishes Last Payment in an exported build.
 pub fn play_the_demo(zip: &Path) -> Result<()> {
-    let (godot, scratch, demo) = (Godot::find()?, tempfile::tempdir()?, root().join("godot_project"));
+    let godot = Godot::find()?;
+    let scratch = tempfile::tempdir()?;
+    let demo = root().join("godot_project");
     let project = scratch.path().join("demo");
     for name in addon::files_in(&demo)?.iter().filter(|name| !name.starts_with("addons/")) {
         addon::replace(&fs::read(demo.join(name))?, &project.join(name))?;
@@ -77,14 +80,14 @@ pub fn play_the_demo(zip: &Path) -> Result<()> {
     export_and_play(&godot, &project, &["--", "--scripted"], "The tour is complete")
 }
 
-/// The project is deleted before the game starts, so that it can lean on nothing there.
-fn export_and_play(godot: &Godot, project: &Path, arguments: &[&str], closing: &str) -> Result<()> {
+/// The project is deleted before the game starts, so that the game cannot depend on any file in it.
+fn export_and_play(godot: &Godot, project: &Path, arguments: &[&str], final_line: &str) -> Result<()> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
         "the export is only set up for Linux on x86-64"
     );
-    let (template, presets) =
-        (godot.release_template().unwrap_or_default(), project.join("export_presets.cfg"));
+    let template = godot.release_template().unwrap_or_default();
+    let presets = project.join("export_presets.cfg");
     let setting = format!("custom_template/release=\"{}\"", template.display());
     replace_in(&presets, "custom_template/release=\"\"", &setting)?;
     let game = project.with_file_name("game.x86_64");
@@ -96,5 +99,5 @@ fn export_and_play(godot: &Godot, project: &Path, arguments: &[&str], closing: &
     play.args(["--headless", "--fixed-fps", "60"]).args(arguments).current_dir(game.with_file_name(""));
     let played = process::watch(&mut play, 300, Echo::Everything)?;
     ensure!(!played.lines.iter().any(|line| line.contains("WARNING")), "the exported game printed a warning");
-    played.check_for(closing)
+    played.check_for(final_line)
 }

@@ -20,10 +20,10 @@ pub const SAVED_FILES: [&str; 8] = [
     "unlocks.ron",
     "tree.ron",
 ];
-/// Two gigabytes of data, in the kilobytes of `ulimit`.
+/// This caps the data segment at two gigabytes. `ulimit` counts in kilobytes.
 pub const MEMORY_CAP: &str = "-d 2097152";
 
-/// The same command under a `ulimit`, where there is such a thing.
+/// Wraps a command in a `ulimit` on Linux, and leaves it unchanged elsewhere.
 pub fn limited(command: Command, limit: &str) -> Command {
     if !cfg!(target_os = "linux") {
         return command;
@@ -50,7 +50,8 @@ pub fn quits_while_busy(godot: &Godot, project: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The system kills a process that writes past its limit on a file's size, so this one dies in mid-file.
+/// The system kills a process that writes past its file size limit, which makes this one die in the middle of
+/// a save.
 pub fn survives_a_kill(godot: &Godot, project: &Path, file: &str) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join(file);
@@ -62,8 +63,12 @@ pub fn survives_a_kill(godot: &Godot, project: &Path, file: &str) -> Result<()> 
     let before = contents()?;
 
     let killed = process::watch(&mut limited(save("2"), "-f 1"), 120, Echo::Nothing)?;
-    let said = |word: &str| killed.lines.iter().any(|line| line == word);
-    ensure!(said("saving") && !said("saved"), "it was not killed while saving:\n{}", killed.lines.join("\n"));
+    let printed = |word: &str| killed.lines.iter().any(|line| line == word);
+    ensure!(
+        printed("saving") && !printed("saved"),
+        "it was not killed while saving:\n{}",
+        killed.lines.join("\n")
+    );
     ensure!(contents()? == before, "the old file has changed");
 
     process::watch(&mut save("2"), 120, Echo::Nothing)?.check_for("saved")?;

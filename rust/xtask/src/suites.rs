@@ -1,4 +1,4 @@
-//! `cargo xtask test`: the Rust tests, and the GDScript suites in real Godot.
+//! `cargo xtask test` runs the Rust tests, and the GDScript suites in real Godot.
 
 use std::fs;
 use std::path::Path;
@@ -33,8 +33,8 @@ struct Tally {
 }
 
 impl Tally {
-    fn count(&mut self, name: &str, outcome: Result<()>) {
-        match outcome {
+    fn count(&mut self, name: &str, result: Result<()>) {
+        match result {
             Ok(()) => self.passed += 1,
             Err(cause) => {
                 println!("FAILED {name}: {cause:#}");
@@ -43,13 +43,14 @@ impl Tally {
         }
     }
 
-    /// Adds the runner's own counts. Trouble that it did not count is one more failure.
+    /// Adds the runner's own counts. An error that the runner did not count is one more failure.
     fn count_suites(&mut self, title: &str, command: &mut Command) -> Result<()> {
         println!("\n{title}");
         let transcript = process::watch(command, SUITE_SECONDS, Echo::WithoutNoise)?;
         let (passed, failed) =
             transcript.lines.iter().rev().find_map(|line| parse_counts(line)).unwrap_or_default();
-        (self.passed, self.failed) = (self.passed + passed, self.failed + failed);
+        self.passed += passed;
+        self.failed += failed;
         if let (0, Err(cause)) = (failed, transcript.check_for(" passed, 0 failed")) {
             self.count(title, Err(cause));
         }
@@ -76,16 +77,17 @@ pub fn runner(godot: &Godot, project: &Path, engine_options: &[&str], folder: &s
 }
 
 pub fn only(filter: &str) -> Result<()> {
-    let (mut tally, (godot, project)) = (Tally::default(), prepare("tests")?);
+    let mut tally = Tally::default();
+    let (godot, project) = prepare("tests")?;
     if filter == "endings" {
-        endings(&mut tally, &godot, &project);
+        shutdown_tests(&mut tally, &godot, &project);
     } else {
         engine_suites(&mut tally, &godot, &project, filter)?;
     }
     tally.finish()
 }
 
-fn endings(tally: &mut Tally, godot: &Godot, project: &Path) {
+fn shutdown_tests(tally: &mut Tally, godot: &Godot, project: &Path) {
     tally.count("quitting", stress::quits_while_busy(godot, project));
     if cfg!(target_os = "linux") {
         for file in stress::SAVED_FILES {
@@ -106,12 +108,13 @@ pub fn everything() -> Result<()> {
         "--exclude=karst-godot-*",
         "--no-fail-fast",
     ];
-    // Beside the engine's tests, which keep only one core busy.
+    // The Rust tests run alongside the engine's tests, which keep only one core busy.
     let (in_engine, rust) = std::thread::scope(|scope| {
         let rust = scope.spawn(|| process::cargo().args(rust_tests).output());
         (in_engine(), rust.join().expect("it only waits"))
     });
-    let (mut tally, rust) = (in_engine?, rust?);
+    let mut tally = in_engine?;
+    let rust = rust?;
     println!(
         "\nThe Rust tests\n{}{}",
         String::from_utf8_lossy(&rust.stderr),
@@ -125,7 +128,7 @@ fn in_engine() -> Result<Tally> {
     let mut tally = Tally::default();
     let (godot, project) = prepare("tests")?;
     engine_suites(&mut tally, &godot, &project, "")?;
-    endings(&mut tally, &godot, &project);
+    shutdown_tests(&mut tally, &godot, &project);
     println!("\nThe runner, given broken tests");
     for (fault, sign) in [
         ("script_error", "0 passed, 1 failed"),
@@ -133,7 +136,7 @@ fn in_engine() -> Result<Tally> {
         ("wait", "0 passed, 1 failed"),
         ("hang", "did not finish"),
     ] {
-        tally.count(fault, turns_red(&godot, &project, fault, sign));
+        tally.count(fault, check_failure_is_detected(&godot, &project, fault, sign));
     }
 
     println!("\nThe demo");
@@ -162,9 +165,9 @@ fn with_physics(
         &settings,
         format!("[physics]\n3d/physics_engine=\"{engine}\"\n3d/run_on_separate_thread={is_threaded}\n"),
     )?;
-    let outcome = work();
+    let result = work();
     fs::remove_file(&settings)?;
-    outcome
+    result
 }
 
 fn engine_suites(tally: &mut Tally, godot: &Godot, project: &Path, filter: &str) -> Result<()> {
@@ -185,14 +188,14 @@ fn engine_suites(tally: &mut Tally, godot: &Godot, project: &Path, filter: &str)
     )
 }
 
-fn turns_red(godot: &Godot, project: &Path, fault: &str, sign: &str) -> Result<()> {
+fn check_failure_is_detected(godot: &Godot, project: &Path, fault: &str, sign: &str) -> Result<()> {
     let mut command = runner(godot, project, &[], "faults", fault);
     command.env("KARST_PANICKING_LIBRARY", addon::build_panicking_extension()?);
     let transcript =
         process::watch(&mut command, if fault == "hang" { 5 } else { SUITE_SECONDS }, Echo::Nothing)?;
-    let said = transcript.problem().map(|problem| format!("{problem}\n{}", transcript.lines.join("\n")));
+    let printed = transcript.problem().map(|problem| format!("{problem}\n{}", transcript.lines.join("\n")));
     ensure!(
-        said.is_some_and(|said| said.contains(sign)),
+        printed.is_some_and(|printed| printed.contains(sign)),
         "it was not noticed:\n{}",
         transcript.lines.join("\n")
     );
