@@ -3,10 +3,10 @@ extends EditorExportPlugin
 ## Keeps this folder out of exported games, and puts the rest of Karst into each of them.
 
 const AUTOLOAD_PREFIX: String = "autoload/_karst_export_"
-const CHOOSING: Array[int] = [
+const SELECTIVE_FILTERS: Array[int] = [
 	EditorExportPreset.EXPORT_SELECTED_SCENES, EditorExportPreset.EXPORT_SELECTED_RESOURCES
 ]
-const LEFT_OUT: PackedStringArray = ["bin", "editor", "icons"]
+const EXCLUDED_FOLDERS: PackedStringArray = ["bin", "editor", "icons"]
 
 var _editor_folder: String = (get_script() as Script).resource_path.get_base_dir()
 var _manifest: String = _editor_folder.get_base_dir().path_join("karst.gdextension")
@@ -20,14 +20,15 @@ func _get_name() -> String:
 	return "AddonKarst"
 
 
-## A scene does not list Karst among its dependencies, so an export of chosen files would lack it.
-## Besides those files the engine exports the autoloads, and Karst's files pose as such until the
-## list is made. With `add_file()`, the game would know neither the extension nor its class names.
+## A scene does not list Karst among its dependencies, so an export of selected files would lack it.
+## The engine also exports all autoloads, so Karst's files are registered as autoloads until the
+## file list has been made. With `add_file()`, the game would know neither the extension nor its
+## class names.
 func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
 	_file_count = 0
 	_has_manifest = false
-	if get_export_preset().get_export_filter() in CHOOSING:
-		_pose_as_autoloads(_manifest.get_base_dir())
+	if get_export_preset().get_export_filter() in SELECTIVE_FILTERS:
+		_register_as_autoloads(_manifest.get_base_dir())
 
 
 func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
@@ -45,10 +46,10 @@ func _export_end() -> void:
 		push_warning(advice % _manifest.get_base_dir())
 
 
-func _pose_as_autoloads(folder: String) -> void:
-	for inner: String in DirAccess.get_directories_at(folder):
-		if inner not in LEFT_OUT:
-			_pose_as_autoloads(folder.path_join(inner))
+func _register_as_autoloads(folder: String) -> void:
+	for subfolder: String in DirAccess.get_directories_at(folder):
+		if subfolder not in EXCLUDED_FOLDERS:
+			_register_as_autoloads(folder.path_join(subfolder))
 	for file: String in DirAccess.get_files_at(folder):
 		if ResourceLoader.exists(folder.path_join(file)):
 			_autoloads.append(AUTOLOAD_PREFIX + str(_autoloads.size()))

@@ -1,6 +1,6 @@
 @tool
 extends EditorInspectorPlugin
-## The buttons at the top of the inspector for Karst's nodes.
+## Adds buttons to the top of the inspector for Karst's nodes.
 
 signal tree_requested(tree: KarstBehaviorTree)
 
@@ -39,10 +39,12 @@ func _parse_begin(object: Object) -> void:
 		Widgets.add_button(row, "Customise Behaviour", &"Edit", _on_customise_pressed.bind(object))
 
 
-## Gives a character its own copy of the default tree, at `path`, and opens that.
+## Gives a character its own copy of the default tree at `path`, and opens the copy.
 func customise(path: String, character: Node) -> void:
-	var default_text: String = FileAccess.get_file_as_string(_in_addon("trees/debt_collector.ron"))
-	# Its first line is a comment about being the default.
+	var default_text: String = FileAccess.get_file_as_string(
+		_addon_path("trees/debt_collector.ron")
+	)
+	# The first line is dropped, since it is a comment that calls the tree the default.
 	var tree: KarstBehaviorTree = TreeDocument.create(path, default_text.split("\n", true, 1)[1])
 	if tree != null:
 		Widgets.set_undoably("Customise Behaviour", character, &"behavior_tree", tree)
@@ -50,7 +52,7 @@ func customise(path: String, character: Node) -> void:
 
 
 func add_path_preview(grid: NavGrid3D) -> void:
-	var preview: Node3D = (load(_in_addon("views/karst_path_preview.gd")) as GDScript).new()
+	var preview: Node3D = (load(_addon_path("views/karst_path_preview.gd")) as GDScript).new()
 	preview.name = "PathPreview"
 	var history: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
 	history.create_action("Add Path Preview", UndoRedo.MERGE_DISABLE, grid)
@@ -59,9 +61,9 @@ func add_path_preview(grid: NavGrid3D) -> void:
 	for side: int in [-1, 1]:
 		var marker: Marker3D = Marker3D.new()
 		marker.name = "Start" if side < 0 else "Goal"
-		var place: Vector3 = grid.size * Vector3(0.2 * side, 0.0, 0.0)
-		var ground: Vector3 = _ground_at(grid.to_global(place), grid) + Vector3.UP * 2.0
-		marker.position = grid.to_local(ground) if ground.is_finite() else place
+		var point: Vector3 = grid.size * Vector3(0.2 * side, 0.0, 0.0)
+		var ground: Vector3 = _ground_at(grid.to_global(point), grid) + Vector3.UP * 2.0
+		marker.position = grid.to_local(ground) if ground.is_finite() else point
 		marker.gizmo_extents = grid.cell_size * 2.0
 		preview.add_child(marker)
 		history.add_do_property(marker, &"owner", EditorInterface.get_edited_scene_root())
@@ -72,21 +74,21 @@ func add_path_preview(grid: NavGrid3D) -> void:
 	EditorInterface.get_selection().add_node(preview.get_child(1))
 
 
-## From above or below. The editor's own snapping only looks down.
+## Moves a body up or down onto the terrain. The editor's own snapping only looks down.
 func put_on_terrain(body: Node3D) -> void:
-	var place: Vector3 = _ground_at(body.global_position, body)
-	if place.is_finite():
-		Widgets.set_undoably("Put on the Terrain", body, &"global_position", place)
+	var point: Vector3 = _ground_at(body.global_position, body)
+	if point.is_finite():
+		Widgets.set_undoably("Put on the Terrain", body, &"global_position", point)
 	else:
-		Widgets.complain("There is no terrain above or below %s." % body.name)
+		Widgets.show_error("There is no terrain above or below %s." % body.name)
 
 
-## Not finite if there is no terrain there.
-func _ground_at(place: Vector3, near: Node) -> Vector3:
+## The result is not finite if there is no terrain there.
+func _ground_at(point: Vector3, near: Node) -> Vector3:
 	for terrain: ProceduralTerrain in near.get_tree().get_nodes_in_group(&"karst_terrains"):
 		var is_here: bool = terrain.get_world_3d() == near.get_viewport().find_world_3d()
-		if is_here and is_finite(terrain.get_height_at(place)):
-			return Vector3(place.x, terrain.get_height_at(place), place.z)
+		if is_here and is_finite(terrain.get_height_at(point)):
+			return Vector3(point.x, terrain.get_height_at(point), point.z)
 	return Vector3.INF
 
 
@@ -100,13 +102,13 @@ func _is_character(object: Object) -> bool:
 	return is_player or object is DebtCollectorAI or object is KarstBehaviorPlayer
 
 
-func _in_addon(file: String) -> String:
+func _addon_path(file: String) -> String:
 	return (get_script() as Script).resource_path.get_base_dir().get_base_dir().path_join(file)
 
 
 func _on_customise_pressed(character: Node) -> void:
 	var tree: KarstBehaviorTree = character.get(&"behavior_tree")
-	if tree != null and not tree.resource_path.begins_with(_in_addon("trees/")):
+	if tree != null and not tree.resource_path.begins_with(_addon_path("trees/")):
 		tree_requested.emit(tree)
 		return
 	var file: String = character.name.to_snake_case() + ".ron"

@@ -2,11 +2,11 @@
 extends Node
 ## Keeps `.ron` files working when the FileSystem dock moves them, or the files that they name.
 ##
-## The editor itself has Karst's loader correct the files that name a moved one. It does not ask
-## about a moved file with relative paths, nor read any corrected file again.
+## The editor asks Karst's loader to correct the files that refer to a moved one. But it does not
+## correct the relative paths inside a moved file, and it does not reload any corrected file.
 
 var _plugin: EditorPlugin
-## From old paths to new ones.
+## This maps old paths to new ones.
 var _moves: Dictionary = {}
 
 
@@ -27,23 +27,23 @@ func _process(_delta: float) -> void:
 	var moves: Dictionary = _moves
 	_moves = {}
 	if not moves.is_empty():
-		_follow("res://", moves)
+		_update_paths_in("res://", moves)
 
 
-func _follow(folder: String, moves: Dictionary) -> void:
+func _update_paths_in(folder: String, moves: Dictionary) -> void:
 	if FileAccess.file_exists(folder.path_join(".gdignore")):
 		return
-	for inner: String in DirAccess.get_directories_at(folder):
-		_follow(folder.path_join(inner), moves)
+	for subfolder: String in DirAccess.get_directories_at(folder):
+		_update_paths_in(folder.path_join(subfolder), moves)
 	for file: String in DirAccess.get_files_at(folder):
 		var path: String = folder.path_join(file)
 		if file.get_extension().to_lower() == "ron":
 			_plugin.call(&"follow_moves", path, moves)
 			if ResourceLoader.has_cached(path):
-				_read_again(load(path))
+				_reload(load(path))
 
 
-func _read_again(resource: Resource) -> void:
+func _reload(resource: Resource) -> void:
 	var path: String = resource.resource_path
 	var fresh: Resource = ResourceLoader.load(path, "", ResourceLoader.CACHE_MODE_IGNORE)
 	if fresh != null:

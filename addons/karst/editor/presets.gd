@@ -5,7 +5,7 @@ extends RefCounted
 const Widgets: GDScript = preload("widgets.gd")
 
 
-## Returns the menu of presets, for more items.
+## Returns the menu of presets, so that the caller can add more items.
 static func add_buttons(parent: Control, node: Node) -> PopupMenu:
 	var menu: MenuButton = MenuButton.new()
 	menu.text = "Preset"
@@ -36,7 +36,7 @@ static func load_undoably(preset: String, node: Node) -> void:
 		if property.usage & PROPERTY_USAGE_STORAGE:
 			before[property.name] = node.get(property.name)
 	if node.call(&"load_preset", preset) != OK:
-		Widgets.complain(node.call(&"get_last_error"))
+		Widgets.show_error(node.call(&"get_last_error"))
 		return
 	var history: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
 	history.create_action("Load Preset", UndoRedo.MERGE_DISABLE, node)

@@ -7,7 +7,7 @@ const SAMPLES: int = 5
 
 var _source: Node
 var _label: Label = Label.new()
-var _drawn: int = 0
+var _draw_count: int = 0
 
 
 func _init(source: Node) -> void:
@@ -26,8 +26,8 @@ static func can_sample(object: Object) -> bool:
 func _show_samples() -> void:
 	var lines: PackedStringArray = []
 	for index: int in SAMPLES:
-		_drawn += 1
-		lines.append("• " + _sample(str(_drawn)))
+		_draw_count += 1
+		lines.append("• " + _sample(str(_draw_count)))
 	var cause: String = _source.call(&"get_last_error")
 	_label.text = cause if cause else "\n".join(lines)
 	_label.show()

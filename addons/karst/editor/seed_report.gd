@@ -1,14 +1,14 @@
 @tool
 extends AcceptDialog
-## What a level generator makes of many seeds: those that fail, and histograms.
+## Checks many seeds of a level generator, and shows the failures and two histograms.
 
 signal finished
 
 const Widgets: GDScript = preload("widgets.gd")
 const SEEDS: int = 2000
-const MOST_BARS: int = 12
-const MOST_FAILURES: int = 10
-## It checks for about this long in one frame.
+const MAX_BARS: int = 12
+const MAX_FAILURES: int = 10
+## The batch grows until checking it takes about this long in one frame.
 const BATCH_MSEC: int = 40
 
 var _generator: Node
@@ -68,7 +68,7 @@ func _merge(part: Dictionary) -> void:
 func _show_report() -> void:
 	var failures: Dictionary = _report["failures"]
 	_add_label(_rows, "%d of them fail." % failures.size() if failures else "All of them work.")
-	for failing: int in failures.keys().slice(0, MOST_FAILURES):
+	for failing: int in failures.keys().slice(0, MAX_FAILURES):
 		var row: HBoxContainer = HBoxContainer.new()
 		_rows.add_child(row)
 		var choose: Callable = Widgets.set_undoably.bind("Set Seed", _generator, &"seed", failing)
@@ -102,11 +102,11 @@ func _add_histogram(parent: Control, heading: String, counts: Dictionary) -> voi
 	var column: VBoxContainer = VBoxContainer.new()
 	parent.add_child(column)
 	_add_label(column, heading).theme_type_variation = &"HeaderSmall"
-	var least: int = counts.keys().min()
-	var width: int = ceili((counts.keys().max() - least + 1.0) / MOST_BARS)
+	var lowest: int = counts.keys().min()
+	var width: int = ceili((counts.keys().max() - lowest + 1.0) / MAX_BARS)
 	var bars: Dictionary[int, int] = {}
-	for value: int in range(least, counts.keys().max() + 1):
-		var first: int = value - (value - least) % width
+	for value: int in range(lowest, counts.keys().max() + 1):
+		var first: int = value - (value - lowest) % width
 		bars[first] = bars.get(first, 0) + counts.get(value, 0)
 	var table: GridContainer = GridContainer.new()
 	table.columns = 3

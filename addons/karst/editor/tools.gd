@@ -2,7 +2,8 @@
 extends Node
 ## Adds Karst's panels, gizmo and debugger to the editor. Its parent is the library's plugin.
 ##
-## A new project loads these scripts before it knows any script's class name, so they use none.
+## A new project loads these scripts before it knows any script's class name, so they refer to each
+## other only by path.
 
 const TreePanel: GDScript = preload("trees/panel.gd")
 const Inspector: GDScript = preload("inspector.gd")
@@ -37,7 +38,7 @@ func _process(_delta: float) -> void:
 	_gizmo.follow_selection()
 
 
-## The plugin calls this before it goes.
+## The plugin calls this before it leaves the tree.
 func remove() -> void:
 	var plugin: EditorPlugin = get_parent()
 	plugin.remove_export_plugin(_export_filter)

@@ -1,6 +1,6 @@
 @tool
 extends RefCounted
-## Small things that all of Karst's panels need.
+## Helpers that Karst's editor panels share.
 
 
 static func icon(icon_name: StringName) -> Texture2D:
@@ -15,16 +15,18 @@ static func scaled(pixels: float) -> int:
 	return roundi(pixels * EditorInterface.get_editor_scale())
 
 
-static func add_button(parent: Node, text: String, icon_name: StringName, act: Callable) -> Button:
+static func add_button(
+	parent: Node, text: String, icon_name: StringName, on_pressed: Callable
+) -> Button:
 	var button: Button = Button.new()
 	button.text = text
 	button.icon = icon(icon_name) if icon_name else null
-	button.pressed.connect(act)
+	button.pressed.connect(on_pressed)
 	parent.add_child(button)
 	return button
 
 
-## A table that shows names as they are, and does not translate them.
+## Sets up a table that shows names as they are, without translating them.
 static func set_up_table(table: Tree, columns: int, width: float) -> void:
 	table.columns = columns
 	table.hide_root = true
@@ -35,7 +37,8 @@ static func set_up_table(table: Tree, columns: int, width: float) -> void:
 		table.set_column_clip_content(column, true)
 
 
-## Calls `on_chosen` with the path. With a `suggestion` it asks for a file to write.
+## Calls `on_chosen` with the chosen path. With a `suggestion`, the dialog asks for a file to write,
+## and otherwise for one to open.
 static func ask_for_file(
 	title: String, filters: PackedStringArray, suggestion: String, on_chosen: Callable
 ) -> EditorFileDialog:
@@ -54,7 +57,7 @@ static func ask_for_file(
 	return dialog
 
 
-static func complain(message: String) -> void:
+static func show_error(message: String) -> void:
 	EditorInterface.get_editor_toaster().push_toast(message, EditorToaster.SEVERITY_ERROR)
 
 

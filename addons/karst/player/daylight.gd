@@ -1,19 +1,20 @@
 @tool
 extends RefCounted
-## A sun and a sky for a scene that has none. The editor's preview light is not in the game.
+## Adds a sun and a sky to a scene that has none, since the editor's preview light is not in the
+## game.
 
 
-static func add_if_missing(holder: Node3D) -> void:
-	if not holder.is_inside_tree() or holder.get_world_3d().environment != null:
+static func add_if_missing(parent: Node3D) -> void:
+	if not parent.is_inside_tree() or parent.get_world_3d().environment != null:
 		return
-	for light: Light3D in holder.get_tree().root.find_children("*", "Light3D", true, false):
-		if light.get_world_3d() == holder.get_world_3d():
+	for light: Light3D in parent.get_tree().root.find_children("*", "Light3D", true, false):
+		if light.get_world_3d() == parent.get_world_3d():
 			return
 	var sun: DirectionalLight3D = DirectionalLight3D.new()
 	sun.top_level = true
 	sun.rotation_degrees = Vector3(-38.0, 50.0, 0.0)
 	sun.shadow_enabled = true
-	holder.add_child(sun, false, Node.INTERNAL_MODE_BACK)
+	parent.add_child(sun, false, Node.INTERNAL_MODE_BACK)
 
 	var haze: Color = Color(0.72, 0.8, 0.88)
 	var colors: ProceduralSkyMaterial = ProceduralSkyMaterial.new()
@@ -31,4 +32,4 @@ static func add_if_missing(holder: Node3D) -> void:
 	environment.fog_sky_affect = 0.0
 	var world: WorldEnvironment = WorldEnvironment.new()
 	world.environment = environment
-	holder.add_child(world, false, Node.INTERNAL_MODE_BACK)
+	parent.add_child(world, false, Node.INTERNAL_MODE_BACK)

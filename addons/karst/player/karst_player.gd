@@ -10,20 +10,20 @@ extends CharacterBody3D
 
 const Daylight := preload("daylight.gd")
 const StandIn := preload("stand_in.gd")
-## Radians for each pixel that the mouse moves.
+## The camera turns by this many radians for each pixel that the mouse moves.
 const LOOK_SPEED: float = 0.003
-## In metres a second.
+## The limit on every speed, in metres a second.
 const _MAX_SPEED: float = 1000.0
-## After falling off the land, to this many metres below its start, it starts again.
+## A player who falls off the land restarts at this many metres below the start.
 const FALL_LIMIT: float = 200.0
 
-## Its speed without Shift.
+## The speed without Shift.
 @export_range(0.0, 20.0, 0.1, "or_greater", "suffix:m/s") var walk_speed: float = 3.0
-## Its speed with Shift. The default outruns every collector but an infuriated one.
+## The speed with Shift. The default outruns every collector but an infuriated one.
 @export_range(0.0, 20.0, 0.1, "or_greater", "suffix:m/s") var run_speed: float = 5.5
-## Its upward speed at the start of a jump.
+## The upward speed at the start of a jump.
 @export_range(0.0, 20.0, 0.1, "or_greater", "suffix:m/s") var jump_speed: float = 5.0
-## How far behind it the camera follows.
+## How far behind the player the camera follows.
 @export_range(0.0, 30.0, 0.1, "or_greater", "suffix:m") var camera_distance: float = 6.0
 ## How far the camera looks down, in degrees, until the mouse turns it.
 @export_range(-30.0, 75.0, 0.1, "degrees") var camera_pitch: float = 17.0:
@@ -31,13 +31,13 @@ const FALL_LIMIT: float = 200.0
 		camera_pitch = value
 		if _boom != null and is_finite(value):
 			_boom.rotation_degrees.x = -value
-## Whether it adds a sun and a sky to a scene that has neither a light nor an environment.
+## Whether to add a sun and a sky to a scene that has neither a light nor an environment.
 @export var adds_daylight: bool = true
 
-## While no key is held, it moves with this velocity. For scripts that steer it.
+## While no key is held, the player moves with this velocity. A script can use it to steer.
 var scripted_velocity: Vector3 = Vector3.ZERO
 
-var _look: Node3D = null
+var _model: Node3D = null
 var _boom: SpringArm3D = null
 var _start: Vector3 = Vector3.INF
 
@@ -48,8 +48,8 @@ func _enter_tree() -> void:
 
 
 func _ready() -> void:
-	if _look == null:
-		_look = StandIn.add_to(self)
+	if _model == null:
+		_model = StandIn.add_to(self)
 	set_physics_process(not Engine.is_editor_hint())
 	if Engine.is_editor_hint() or _boom != null:
 		return
@@ -78,21 +78,23 @@ func _physics_process(delta: float) -> void:
 		_start = global_position
 	elif velocity.y < -3.0:
 		_recover_from_fall()
-	var wish: Vector3 = _wished_velocity()
-	wish = wish.limit_length(_MAX_SPEED) if wish.is_finite() else Vector3.ZERO
-	velocity = Vector3(wish.x, velocity.y, wish.z)
+	var desired_velocity: Vector3 = _read_desired_velocity()
+	desired_velocity = (
+		desired_velocity.limit_length(_MAX_SPEED) if desired_velocity.is_finite() else Vector3.ZERO
+	)
+	velocity = Vector3(desired_velocity.x, velocity.y, desired_velocity.z)
 	if not is_on_floor():
 		velocity += get_gravity() * delta
 	elif Input.is_physical_key_pressed(KEY_SPACE):
 		velocity.y = minf(jump_speed, _MAX_SPEED) if jump_speed > 0.0 else 0.0
 	move_and_slide()
 	_boom.spring_length = camera_distance
-	if not wish.is_zero_approx():
-		var heading: float = atan2(-wish.x, -wish.z)
-		_look.global_rotation.y = rotate_toward(_look.global_rotation.y, heading, 12.0 * delta)
+	if not desired_velocity.is_zero_approx():
+		var heading: float = atan2(-desired_velocity.x, -desired_velocity.z)
+		_model.global_rotation.y = rotate_toward(_model.global_rotation.y, heading, 12.0 * delta)
 
 
-## The land may have been generated anew above it, or it may have walked off the edge.
+## The land may have been regenerated above the player, or the player may have left its edge.
 func _recover_from_fall() -> void:
 	var has_left: bool = global_position.y < _start.y - FALL_LIMIT and not _is_over_terrain()
 	if has_left:
@@ -101,11 +103,11 @@ func _recover_from_fall() -> void:
 		velocity = Vector3.ZERO
 
 
-func _wished_velocity() -> Vector3:
+func _read_desired_velocity() -> Vector3:
 	var keys: Vector3 = Vector3(
-		_held(KEY_D, KEY_RIGHT) - _held(KEY_A, KEY_LEFT),
+		_key_strength(KEY_D, KEY_RIGHT) - _key_strength(KEY_A, KEY_LEFT),
 		0.0,
-		_held(KEY_S, KEY_DOWN) - _held(KEY_W, KEY_UP)
+		_key_strength(KEY_S, KEY_DOWN) - _key_strength(KEY_W, KEY_UP)
 	)
 	if keys == Vector3.ZERO:
 		return scripted_velocity
@@ -113,11 +115,11 @@ func _wished_velocity() -> Vector3:
 	return keys.normalized().rotated(Vector3.UP, _boom.global_rotation.y) * speed
 
 
-func _held(letter: Key, arrow: Key) -> float:
+func _key_strength(letter: Key, arrow: Key) -> float:
 	return float(Input.is_physical_key_pressed(letter) or Input.is_physical_key_pressed(arrow))
 
 
-## A terrain calls it when it has moved everything.
+## A terrain calls this after it has shifted the origin of the world.
 func _shift_origin(by: Vector3) -> void:
 	_start += by
 

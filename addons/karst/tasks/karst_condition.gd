@@ -4,6 +4,7 @@ extends KarstTreeScript
 ## A decorator written in GDScript: [code]decorators: [Script(path: "my_condition.gd")][/code].
 
 
-## Whether its node may start. With [code]aborts[/code], it is asked again in each turn.
+## Returns whether the decorated node may start. With [code]aborts[/code], this is called again in
+## each of the character's turns.
 func _check() -> bool:
 	return true

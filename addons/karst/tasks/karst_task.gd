@@ -5,16 +5,16 @@ extends KarstTreeScript
 
 ## What [method _tick] returns.
 enum Status {
-	RUNNING,  ## It wants another tick.
-	SUCCESS,  ## It is done.
-	FAILURE,  ## It could not be done.
+	RUNNING,  ## The task needs another tick.
+	SUCCESS,  ## The task is done.
+	FAILURE,  ## The task could not be done.
 }
 
-## Short for [enum Status]'s value.
+## A short name for [code]Status.RUNNING[/code].
 const RUNNING: Status = Status.RUNNING
-## Short for [enum Status]'s value.
+## A short name for [code]Status.SUCCESS[/code].
 const SUCCESS: Status = Status.SUCCESS
-## Short for [enum Status]'s value.
+## A short name for [code]Status.FAILURE[/code].
 const FAILURE: Status = Status.FAILURE
 
 

@@ -1,11 +1,11 @@
 @icon("../icons/task.svg")
 class_name KarstTreeScript
 extends RefCounted
-## What [KarstTask], [KarstCondition] and [KarstService] have in common. Extend one of those.
+## The base of [KarstTask], [KarstCondition] and [KarstService]. Extend one of those.
 ##
 ## Each character gets its own instance for each place where its tree names the script. Variables
-## last until the tree is swapped or reset. They are not saved, so keep what must be on the
-## [member blackboard].
+## last until the tree is swapped or reset. They are not saved, so put anything that must be saved
+## on the [member blackboard].
 
 ## The collector, or the parent of the [KarstBehaviorPlayer].
 var agent: Node = null

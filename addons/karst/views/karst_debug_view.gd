@@ -16,15 +16,15 @@ const PATH: Color = Color(1.0, 1.0, 1.0)
 const LIFT: Vector3 = Vector3(0.0, 0.06, 0.0)
 const LINE_WIDTH: float = 0.07
 
-## Whether it draws the field of view.
+## Whether to draw the field of view.
 @export var shows_cone: bool = true
-## Whether it draws the way ahead.
+## Whether to draw the path ahead.
 @export var shows_path: bool = true
-## Whether it draws a line to each target, as far as sight gets.
+## Whether to draw a line toward each target, as far as the line of sight reaches.
 @export var shows_sight_lines: bool = true
-## Whether it writes the state, the active branch, the timers and the reasons.
+## Whether to show the state, the active branch, the timers and the reasons as text.
 @export var shows_text: bool = true
-## Further than this from the camera it writes nothing, so that a crowd stays readable.
+## No text is shown beyond this distance from the camera, so that a crowd stays readable.
 @export_range(1.0, 200.0, 0.1, "or_greater", "suffix:m") var text_range: float = 30.0
 
 var _mesh: ImmediateMesh = ImmediateMesh.new()
@@ -37,15 +37,15 @@ func _ready() -> void:
 	set_process(not Engine.is_editor_hint())
 	if Engine.is_editor_hint() or _label != null:
 		return
-	var paint: StandardMaterial3D = StandardMaterial3D.new()
-	paint.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
-	paint.vertex_color_use_as_albedo = true
-	paint.vertex_color_is_srgb = true
-	paint.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
-	paint.cull_mode = BaseMaterial3D.CULL_DISABLED
+	var material: StandardMaterial3D = StandardMaterial3D.new()
+	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+	material.vertex_color_use_as_albedo = true
+	material.vertex_color_is_srgb = true
+	material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+	material.cull_mode = BaseMaterial3D.CULL_DISABLED
 	var lines: MeshInstance3D = MeshInstance3D.new()
 	lines.mesh = _mesh
-	lines.material_override = paint
+	lines.material_override = material
 	lines.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
 	_label = Label3D.new()
 	_label.billboard = BaseMaterial3D.BILLBOARD_ENABLED
@@ -56,7 +56,7 @@ func _ready() -> void:
 	_label.vertical_alignment = VERTICAL_ALIGNMENT_BOTTOM
 	for part: Node3D in [lines, _label]:
 		part.top_level = true
-		# The mark keeps a collector from taking these for a body of its own.
+		# This metadata keeps a collector from mistaking these nodes for its own body.
 		part.set_meta(&"_karst_generated", "Debug")
 		add_child(part, false, Node.INTERNAL_MODE_BACK)
 
@@ -73,10 +73,10 @@ func _process(_delta: float) -> void:
 	if shows_path:
 		_add_path(feet, info)
 	if shows_sight_lines:
-		for verdict: Dictionary in info.get("sight", []):
-			if verdict["reason"] in ["seen", "occluder"]:
-				var color: Color = SEEN if verdict["reason"] == "seen" else UNSEEN
-				_add_line(info["eye"], verdict["point"], color)
+		for sight_result: Dictionary in info.get("sight", []):
+			if sight_result["reason"] in ["seen", "occluder"]:
+				var color: Color = SEEN if sight_result["reason"] == "seen" else UNSEEN
+				_add_line(info["eye"], sight_result["point"], color)
 	_commit()
 	_label.text = get_text() if shows_text else ""
 	_label.visibility_range_end = text_range
@@ -89,7 +89,7 @@ func _get_configuration_warnings() -> PackedStringArray:
 	return ["Make it the child of a DebtCollectorAI, a KarstPerception or a KarstBehaviorPlayer."]
 
 
-## What it writes above the character. Threads: only the main one. Others get an error.
+## Returns the text above the character. Threads: only the main one. Others get an error.
 func get_text() -> String:
 	if get_parent() == null or not get_parent().has_method(&"get_debug_info"):
 		return ""
@@ -104,9 +104,9 @@ func get_text() -> String:
 		lines.append("suspicion %d%%" % roundi(info["suspicion"] * 100.0))
 	for timer: String in info["timers"]:
 		lines.append("%s %.1f s" % [timer, info["timers"][timer]])
-	for verdict: Dictionary in info.get("sight", []):
-		if verdict["node"] != null:
-			lines.append("%s: %s" % [verdict["node"].name, verdict["text"]])
+	for sight_result: Dictionary in info.get("sight", []):
+		if sight_result["node"] != null:
+			lines.append("%s: %s" % [sight_result["node"].name, sight_result["text"]])
 	return "\n".join(lines)
 
 

@@ -2,7 +2,8 @@
 @icon("../icons/nav_agent.svg")
 class_name KarstPathPreview
 extends Node3D
-## Shows in the editor its parent [NavGrid3D]'s path between its two [Marker3D] children.
+## Previews, in the editor, the path through its parent [NavGrid3D] between its two [Marker3D]
+## children.
 ##
 ## The grid's "Preview a Path" button adds one. Drag either marker, and the path follows. It bakes
 ## the grid if that has no cells; after changing the scene, press Bake. In a game it does nothing.
@@ -10,7 +11,7 @@ extends Node3D
 const FOUND: Color = Color(1.0, 0.3, 0.9)
 const PARTIAL: Color = Color(1.0, 0.6, 0.2)
 
-var _asked: Array = []
+var _last_query: Array = []
 var _is_waiting: bool = false
 var _path: KarstPath = null
 var _lines: MultiMeshInstance3D = null
@@ -26,14 +27,12 @@ func _process(_delta: float) -> void:
 	var ends: PackedVector3Array = _ends()
 	if grid == null or ends.size() < 2 or _is_waiting:
 		return
-	if not grid.baked.is_connected(_forget):
-		grid.baked.connect(_forget)
-	var question: Array = (
-		[ends, grid.algorithm, grid.global_transform] if grid.is_baked() else [grid]
-	)
-	if question == _asked:
+	if not grid.baked.is_connected(_invalidate):
+		grid.baked.connect(_invalidate)
+	var query: Array = [ends, grid.algorithm, grid.global_transform] if grid.is_baked() else [grid]
+	if query == _last_query:
 		return
-	_asked = question
+	_last_query = query
 	if not grid.is_baked():
 		grid.bake_async()
 		return
@@ -49,13 +48,13 @@ func _get_configuration_warnings() -> PackedStringArray:
 	return ["Make it the child of a NavGrid3D, and give it two Marker3D children."]
 
 
-## The path that it shows, or null. Threads: any.
+## Returns the path that is shown, or null. Threads: any.
 func get_previewed_path() -> KarstPath:
 	return _path
 
 
-func _forget() -> void:
-	_asked = []
+func _invalidate() -> void:
+	_last_query = []
 
 
 func _ends() -> PackedVector3Array:
@@ -76,13 +75,13 @@ func _show(goal: Vector3, grid: NavGrid3D) -> void:
 	for index: int in points.size() - 1:
 		var leg: Vector3 = points[index + 1] - points[index]
 		var size: Vector3 = Vector3(grid.cell_size * 0.3, leg.length(), grid.cell_size * 0.3)
-		var turn: Basis = (
+		var orientation: Basis = (
 			Basis(Quaternion(Vector3.UP, leg.normalized())) if size.y > 0.0 else Basis()
 		)
-		var place: Transform3D = Transform3D(
-			turn * Basis.from_scale(size), points[index] + leg / 2.0
+		var placement: Transform3D = Transform3D(
+			orientation * Basis.from_scale(size), points[index] + leg / 2.0
 		)
-		_lines.multimesh.set_instance_transform(index, place)
+		_lines.multimesh.set_instance_transform(index, placement)
 		length += size.y
 	(_lines.material_override as StandardMaterial3D).albedo_color = FOUND if is_found else PARTIAL
 	_label.text = "%.1f m" % length if is_found else _status_name()
@@ -97,15 +96,15 @@ func _status_name() -> String:
 
 
 func _add_parts() -> void:
-	var paint: StandardMaterial3D = StandardMaterial3D.new()
-	paint.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
-	paint.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
-	paint.render_priority = 1
+	var material: StandardMaterial3D = StandardMaterial3D.new()
+	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+	material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+	material.render_priority = 1
 	_lines = MultiMeshInstance3D.new()
 	_lines.multimesh = MultiMesh.new()
 	_lines.multimesh.transform_format = MultiMesh.TRANSFORM_3D
 	_lines.multimesh.mesh = BoxMesh.new()
-	_lines.material_override = paint
+	_lines.material_override = material
 	_label = Label3D.new()
 	_label.billboard = BaseMaterial3D.BILLBOARD_ENABLED
 	_label.fixed_size = true

@@ -10,28 +10,28 @@ extends Node3D
 const RING: Shader = preload("../shaders/suspicion.gdshader")
 const MARKS: Array[String] = ["", "?", "!"]
 
-## How far above this node it floats.
+## How far above this node the ring floats.
 @export_range(0.0, 5.0, 0.01, "or_greater", "suffix:m") var height: float = 2.4
-## Its diameter.
+## The diameter of the ring.
 @export_range(0.05, 2.0, 0.01, "or_greater", "suffix:m") var size: float = 0.7
-## Its colour before the character does anything about it.
+## The colour while the character is calm.
 @export var calm_color: Color = Color(0.95, 0.95, 0.9)
-## Its colour while the character investigates.
+## The colour while the character investigates.
 @export var investigating_color: Color = Color(1.0, 0.75, 0.15)
-## Its colour once the character is alerted.
+## The colour once the character is alerted.
 @export var alerted_color: Color = Color(1.0, 0.2, 0.15)
 
 var _ring: MeshInstance3D = null
 var _mark: Label3D = null
 var _quad: QuadMesh = QuadMesh.new()
-var _paint: ShaderMaterial = ShaderMaterial.new()
+var _material: ShaderMaterial = ShaderMaterial.new()
 
 
 func _ready() -> void:
 	if _ring != null:
 		return
-	_paint.shader = RING
-	_quad.material = _paint
+	_material.shader = RING
+	_quad.material = _material
 	_ring = MeshInstance3D.new()
 	_ring.mesh = _quad
 	_ring.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
@@ -42,7 +42,7 @@ func _ready() -> void:
 	_mark.outline_render_priority = 1
 	_mark.font_size = 64
 	_mark.outline_size = 0
-	# The mark keeps a collector from taking the ring for a body of its own.
+	# This metadata keeps a collector from mistaking the ring for its own body.
 	_ring.set_meta(&"_karst_generated", "Ring")
 	_ring.add_child(_mark)
 	add_child(_ring, false, Node.INTERNAL_MODE_BACK)
@@ -64,8 +64,8 @@ func _process(_delta: float) -> void:
 	_ring.position.y = height
 	if _quad.size != Vector2(size, size):
 		_quad.size = Vector2(size, size)
-	_paint.set_shader_parameter(&"fill", fill)
-	_paint.set_shader_parameter(&"tint", color)
+	_material.set_shader_parameter(&"fill", fill)
+	_material.set_shader_parameter(&"tint", color)
 	_mark.text = MARKS[stage]
 	_mark.modulate = color
 	_mark.pixel_size = size / 110.0

@@ -14,7 +14,7 @@ func _has_capture(capture: String) -> bool:
 func _setup_session(session_id: int) -> void:
 	_tabs[session_id] = Tab.new(get_session(session_id))
 	get_session(session_id).add_session_tab(_tabs[session_id])
-	# At the end, it would be scrolled out of sight.
+	# If the tab stayed last, it would be scrolled out of sight.
 	_tabs[session_id].get_parent().move_child(_tabs[session_id], 2)
 
 

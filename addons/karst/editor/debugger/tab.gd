@@ -1,11 +1,12 @@
 @tool
 extends HSplitContainer
-## The characters of the running game, and what the chosen one does, knows and senses.
+## Lists the characters of the running game, and shows the selected one's tree, blackboard and
+## senses.
 
 const Widgets: GDScript = preload("../widgets.gd")
-## What the game is told in place of a character's id.
-const CLOSED: int = -1
-const ANYONE: int = 0
+## These values are sent to the game in place of a character's id.
+const TAB_HIDDEN: int = -1
+const ANY_CHARACTER: int = 0
 ## Each part of a report, and the title of its table.
 const TITLES: Dictionary[String, String] = {
 	"characters": "Characters",
@@ -23,7 +24,7 @@ const COLORS: Dictionary[String, StringName] = {
 
 var tables: Dictionary[String, Tree] = {}
 var _session: WeakRef
-var _chosen: int = ANYONE
+var _selected_id: int = ANY_CHARACTER
 var _filter: LineEdit = LineEdit.new()
 
 
@@ -31,59 +32,65 @@ func _init(session: EditorDebuggerSession) -> void:
 	name = "Karst"
 	_session = weakref(session)
 	session.started.connect(_on_started)
-	visibility_changed.connect(_tell_game)
+	visibility_changed.connect(_send_watch_request)
 	for key: String in TITLES:
 		tables[key] = _make_table(1 if key in ["senses", "blackboard"] else 2)
 	_filter.placeholder_text = "Filter Characters"
-	_filter.text_changed.connect(_tell_game.unbind(1))
+	_filter.text_changed.connect(_send_watch_request.unbind(1))
 	tables.characters.item_selected.connect(_on_character_selected)
-	var listing: Container = _group(VBoxContainer.new(), [_filter, tables.characters])
+	var listing: Container = _fill_container(VBoxContainer.new(), [_filter, tables.characters])
 	listing.size_flags_vertical = Control.SIZE_EXPAND_FILL
-	var left: Container = _group(VSplitContainer.new(), [listing, _titled("events")])
-	var right: Container = _group(VSplitContainer.new(), [_titled("senses"), _titled("blackboard")])
+	var left: Container = _fill_container(
+		VSplitContainer.new(), [listing, _make_titled_table("events")]
+	)
+	var right: Container = _fill_container(
+		VSplitContainer.new(), [_make_titled_table("senses"), _make_titled_table("blackboard")]
+	)
 	right.size_flags_stretch_ratio = 1.5
 	right.get_child(1).size_flags_stretch_ratio = 1.8
-	var details: Container = _group(HSplitContainer.new(), [_titled("tree"), right])
+	var details: Container = _fill_container(
+		HSplitContainer.new(), [_make_titled_table("tree"), right]
+	)
 	details.size_flags_stretch_ratio = 2.3
-	_group(self, [left, details])
+	_fill_container(self, [left, details])
 
 
-## Each part is rows of a name, a value, a depth and an id.
+## Each part of the report is a list of rows, and each row is a name, a value, a depth and an id.
 func show_report(report: Dictionary) -> void:
 	for key: String in TITLES:
 		_fill(tables[key], report.get(key, []))
 	for item: TreeItem in tables.characters.get_root().get_children():
-		if _chosen == ANYONE and item.get_metadata(0) == report.get("chosen"):
+		if _selected_id == ANY_CHARACTER and item.get_metadata(0) == report.get("chosen"):
 			item.select(0)
-		elif item.get_metadata(0) == _chosen and not item.is_selected(0):
+		elif item.get_metadata(0) == _selected_id and not item.is_selected(0):
 			item.select(0)
 
 
-func _make_table(name_share: int) -> Tree:
+func _make_table(name_width_ratio: int) -> Tree:
 	var table: Tree = Tree.new()
 	Widgets.set_up_table(table, 2, 150)
 	table.size_flags_horizontal = Control.SIZE_EXPAND_FILL
 	table.select_mode = Tree.SELECT_ROW
 	table.hide_folding = true
-	table.set_column_expand_ratio(0, name_share)
+	table.set_column_expand_ratio(0, name_width_ratio)
 	table.create_item()
 	return table
 
 
-func _titled(key: String) -> Container:
+func _make_titled_table(key: String) -> Container:
 	var title: Label = Label.new()
 	title.text = TITLES[key]
 	title.theme_type_variation = &"HeaderSmall"
-	var box: Container = _group(VBoxContainer.new(), [title, tables[key]])
+	var box: Container = _fill_container(VBoxContainer.new(), [title, tables[key]])
 	box.size_flags_vertical = Control.SIZE_EXPAND_FILL
 	return box
 
 
-func _group(holder: Container, parts: Array[Control]) -> Container:
-	holder.size_flags_horizontal = Control.SIZE_EXPAND_FILL
+func _fill_container(container: Container, parts: Array[Control]) -> Container:
+	container.size_flags_horizontal = Control.SIZE_EXPAND_FILL
 	for part: Control in parts:
-		holder.add_child(part)
-	return holder
+		container.add_child(part)
+	return container
 
 
 ## Rows are reused, so that scrolling and clicking are not disturbed.
@@ -106,18 +113,18 @@ func _fill(table: Tree, rows: Array) -> void:
 
 
 func _on_started() -> void:
-	_chosen = ANYONE
-	_tell_game()
+	_selected_id = ANY_CHARACTER
+	_send_watch_request()
 
 
 func _on_character_selected() -> void:
-	_chosen = tables.characters.get_selected().get_metadata(0)
-	_tell_game()
+	_selected_id = tables.characters.get_selected().get_metadata(0)
+	_send_watch_request()
 
 
-func _tell_game() -> void:
+func _send_watch_request() -> void:
 	var session: EditorDebuggerSession = _session.get_ref()
 	if session != null and session.is_active():
 		session.send_message(
-			"karst:watch", [_chosen if is_visible_in_tree() else CLOSED, _filter.text]
+			"karst:watch", [_selected_id if is_visible_in_tree() else TAB_HIDDEN, _filter.text]
 		)

@@ -32,10 +32,11 @@ func _init(terrain: ProceduralTerrain) -> void:
 	_show_thumbnail()
 
 
-## `method` writes a file. This is static, since the inspector may be rebuilt behind a dialog.
+## Calls `method`, which writes a file. This is static, since the inspector may be rebuilt while a
+## dialog is open.
 static func write(path: String, terrain: ProceduralTerrain, method: StringName) -> void:
 	if terrain.call(method, path) != OK:
-		Widgets.complain(terrain.get_last_error())
+		Widgets.show_error(terrain.get_last_error())
 		return
 	EditorInterface.get_resource_filesystem().scan()
 	if method == &"export_heightmap":
@@ -47,7 +48,7 @@ static func write(path: String, terrain: ProceduralTerrain, method: StringName) 
 			print(advice)
 
 
-## What stands in the way of using an exported file in another addon, if anything does.
+## Returns what prevents another addon from using an exported file, or an empty string.
 static func export_advice(path: String, resolution: Vector2i) -> String:
 	var extension: String = path.get_extension().to_lower()
 	if extension == "png":
@@ -90,7 +91,7 @@ func _ask_to_write(title: String, filters: PackedStringArray, method: StringName
 	)
 
 
-## Grey by height, lit from the north-west.
+## The thumbnail is grey by height, and lit from the north-west.
 func _show_thumbnail() -> void:
 	var source: Image = _terrain.get_heightmap()
 	if source == null:

@@ -1,9 +1,9 @@
 @tool
 extends ProgressBar
-## How far the preview of any terrain has come, above the 3D view.
+## Shows the progress of any terrain's preview, above the 3D view.
 
-## A preview that is done sooner than this shows no bar, which would only flicker.
-const QUIET_MSEC: int = 150
+## A preview that finishes sooner than this shows no bar, since the bar would only flicker.
+const SHOW_DELAY_MSEC: int = 150
 
 var _idle_at: int = 0
 
@@ -25,4 +25,4 @@ func _process(_delta: float) -> void:
 	if not is_busy:
 		_idle_at = Time.get_ticks_msec()
 		value = 0.0
-	visible = Time.get_ticks_msec() - _idle_at > QUIET_MSEC
+	visible = Time.get_ticks_msec() - _idle_at > SHOW_DELAY_MSEC

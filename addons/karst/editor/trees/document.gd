@@ -15,9 +15,9 @@ const CARRIAGE_RETURN: int = 13
 
 var tree: KarstBehaviorTree
 var draft: KarstTreeDraft = KarstTreeDraft.new()
-## Why its file cannot be read. While there is a reason, that file is never written.
+## The reason why the file cannot be read. While this is not empty, the file is never written.
 var file_error: String = ""
-## The file has changed, and so has the draft.
+## This is true if both the file and the draft have changed.
 var has_conflict: bool = false
 var selected: String = "root"
 
@@ -28,17 +28,17 @@ var _file_bytes: PackedByteArray = []
 func _init(opened: KarstBehaviorTree) -> void:
 	tree = opened
 	_file_bytes = _read_bytes()
-	_take_file()
+	_load_from_file()
 
 
-## Writes a new tree file, and loads it. Null if that fails.
+## Writes a new tree file and loads it. Returns null if that fails.
 static func create(path: String, text: String) -> KarstBehaviorTree:
 	var fresh: KarstTreeDraft = KarstTreeDraft.new()
 	if FileAccess.file_exists(path) and fresh.load_file(path) != OK:
-		Widgets.complain("It is not overwritten, since it is no tree: " + fresh.get_last_error())
+		Widgets.show_error("It is not overwritten, since it is no tree: " + fresh.get_last_error())
 		return null
 	if fresh.parse(text, path) != OK or fresh.save_file(path, false) != OK:
-		Widgets.complain(fresh.get_last_error())
+		Widgets.show_error(fresh.get_last_error())
 		return null
 	EditorInterface.get_resource_filesystem().update_file(path)
 	var created: KarstBehaviorTree = load(path)
@@ -64,12 +64,13 @@ func is_unsaved() -> bool:
 	return draft.get_text() != _saved_text
 
 
-## Runs `change` on the draft as one step of the history. It may return the address to select.
+## Runs `change` on the draft as one step of the undo history. `change` may return the address to
+## select.
 func apply(title: String, change: Callable, merges: bool = false) -> void:
 	var before: String = draft.get_text()
 	var address: Variant = change.call()
 	if not draft.get_last_error().is_empty():
-		Widgets.complain(draft.get_last_error())
+		Widgets.show_error(draft.get_last_error())
 	if draft.get_text() == before:
 		changed.emit(selected)
 		return
@@ -87,11 +88,12 @@ func restore(text: String, address: String) -> void:
 	draft.parse(text, tree.resource_path)
 	selected = address
 	if not has_own_file():
-		# It is saved with its scene or resource.
+		# A tree without a file is saved with the scene or resource that holds it.
 		_saved_text = text
 		tree.source = text
 		_file_bytes = _read_bytes()
-		# Godot 4.5 lacks this. There, the step in the undo history marks the resource.
+		# Godot 4.5 lacks this method. There, the step in the undo history marks the resource as
+		# edited.
 		if EditorInterface.has_method(&"set_object_edited"):
 			EditorInterface.call(&"set_object_edited", tree, true)
 		if tree.is_built_in():
@@ -99,7 +101,7 @@ func restore(text: String, address: String) -> void:
 	changed.emit(address)
 
 
-## Takes in a change on disk, unless that would lose an edit.
+## Reloads the file if it has changed on disk, unless that would lose an edit.
 func check_file() -> void:
 	var bytes: PackedByteArray = _read_bytes()
 	if bytes == _file_bytes:
@@ -111,13 +113,13 @@ func check_file() -> void:
 		other.load_file(tree.resource_path)
 		file_error = "" if bytes.is_empty() else other.get_last_error()
 	else:
-		_take_file()
+		_load_from_file()
 	changed.emit(selected)
 
 
-## Drops the edits for what is on disk, in a way that can be undone.
+## Replaces the edits with what is on disk, in a way that can be undone.
 func reload() -> void:
-	apply("Reload Behavior Tree", _take_file)
+	apply("Reload Behavior Tree", _load_from_file)
 
 
 func keep_mine() -> void:
@@ -130,9 +132,9 @@ func save() -> void:
 	if not is_unsaved():
 		return
 	if has_conflict or not file_error.is_empty():
-		Widgets.complain("%s has changed on disk, so it was not saved." % tree.resource_path)
+		Widgets.show_error("%s has changed on disk, so it was not saved." % tree.resource_path)
 	elif draft.save_file(tree.resource_path, _file_bytes.has(CARRIAGE_RETURN)) != OK:
-		Widgets.complain(draft.get_last_error())
+		Widgets.show_error(draft.get_last_error())
 	else:
 		_saved_text = draft.get_text()
 		_file_bytes = _read_bytes()
@@ -141,7 +143,7 @@ func save() -> void:
 	changed.emit(selected)
 
 
-## What must outlive a reload of the library.
+## Returns the state that must survive a reload of the library.
 func get_edits() -> Array:
 	return [draft.get_text(), _saved_text, _file_bytes, has_conflict, file_error]
 
@@ -157,11 +159,11 @@ func set_edits(edits: Array) -> void:
 func _read_bytes() -> PackedByteArray:
 	if not has_own_file():
 		return tree.source.to_utf8_buffer()
-	var is_there: bool = FileAccess.file_exists(tree.resource_path)
-	return FileAccess.get_file_as_bytes(tree.resource_path) if is_there else PackedByteArray()
+	var exists: bool = FileAccess.file_exists(tree.resource_path)
+	return FileAccess.get_file_as_bytes(tree.resource_path) if exists else PackedByteArray()
 
 
-func _take_file() -> void:
+func _load_from_file() -> void:
 	draft = KarstTreeDraft.new()
 	if has_own_file():
 		draft.load_file(tree.resource_path)

@@ -1,6 +1,6 @@
 @tool
 extends VBoxContainer
-## The keys of a tree's blackboard. Renaming one renames its uses.
+## Lists the keys of a tree's blackboard. Renaming a key also renames its uses.
 
 const Widgets: GDScript = preload("../widgets.gd")
 const Document: GDScript = preload("document.gd")

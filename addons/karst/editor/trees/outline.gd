@@ -1,6 +1,6 @@
 @tool
 extends Tree
-## A tree's nodes, each with its decorators and services just below it.
+## Lists a tree's nodes, each with its decorators and services just below it.
 
 signal subtree_requested(tree: KarstBehaviorTree)
 
@@ -83,7 +83,7 @@ func _drop_data(at: Vector2, data: Variant) -> void:
 		_document.apply("Move in Tree", draft.relocate.bind(data.karst_address, anchor, side))
 
 
-## With an `address`, the inspector shows that part too.
+## If `address` is not empty, the inspector also shows that part.
 func show_document(document: Document, address: String) -> void:
 	var folded: Array = items.keys().filter(func(key: String) -> bool: return items[key].collapsed)
 	var was_same: bool = document == _document
@@ -106,7 +106,7 @@ func show_document(document: Document, address: String) -> void:
 		_inspect()
 
 
-## Into or after the selected part.
+## Adds a part into or after the selected one.
 func add_part(text: String) -> void:
 	grab_focus()
 	_document.apply("Add to Tree", _document.draft.insert.bind(text, _document.selected, 0))
@@ -132,15 +132,15 @@ func run(command: Command) -> void:
 			_document.apply("Move in Tree", draft.relocate.bind(address, neighbour, side))
 
 
-## Those of the selected part, or else the first.
+## Describes the errors of the selected part, or else those of the first part that has any.
 func describe_mistakes() -> String:
-	var wrong: Array = items.values().filter(
+	var with_errors: Array = items.values().filter(
 		func(it: TreeItem) -> bool: return _row(it).mistakes != ""
 	)
-	if wrong.is_empty():
+	if with_errors.is_empty():
 		return ""
-	var item: TreeItem = get_selected() if get_selected() in wrong else wrong[0]
-	var more: String = " (and %d more)" % (wrong.size() - 1) if wrong.size() > 1 else ""
+	var item: TreeItem = get_selected() if get_selected() in with_errors else with_errors[0]
+	var more: String = " (and %d more)" % (with_errors.size() - 1) if with_errors.size() > 1 else ""
 	return "%s: %s%s" % [item.get_text(0), _row(item).mistakes, more]
 
 
@@ -187,7 +187,7 @@ func _inspect() -> void:
 		EditorInterface.inspect_object(proxy, "", true)
 
 
-## That of a subtree or a script.
+## Opens the file of the selected subtree or script.
 func _open_file() -> void:
 	var path: String = proxy.get_file() if proxy else ""
 	var resource: Resource = load(path) if ResourceLoader.exists(path) else null

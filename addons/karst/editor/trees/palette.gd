@@ -1,8 +1,8 @@
 @tool
 extends VBoxContainer
-## All that can be added to a tree, the project's own scripts included.
+## Lists everything that can be added to a tree, including the project's own scripts.
 
-## With the part as RON.
+## Emitted with the chosen part as RON text.
 signal chosen(text: String)
 
 const Widgets: GDScript = preload("../widgets.gd")

@@ -7,7 +7,7 @@ const Document: GDScript = preload("document.gd")
 const Outline: GDScript = preload("outline.gd")
 const Palette: GDScript = preload("palette.gd")
 const KeyTable: GDScript = preload("key_table.gd")
-const STASH: StringName = &"karst_unsaved_trees"
+const UNSAVED_EDITS_META: StringName = &"karst_unsaved_trees"
 const CHECK_SECONDS: float = 1.0
 
 var document: Document = null
@@ -55,15 +55,15 @@ func _ready() -> void:
 	add_child(timer)
 	timer.start(CHECK_SECONDS)
 	_show_status()
-	_take_stash.call_deferred()
+	_restore_unsaved_edits.call_deferred()
 
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_PREDELETE:
 		var stash: Dictionary[String, Array] = {}
-		for each: Document in _documents.filter(_is_unsaved):
-			stash[each.tree.resource_path] = each.get_edits()
-		Engine.set_meta(STASH, stash)
+		for open_document: Document in _documents.filter(_is_unsaved):
+			stash[open_document.tree.resource_path] = open_document.get_edits()
+		Engine.set_meta(UNSAVED_EDITS_META, stash)
 
 
 func open(tree: KarstBehaviorTree) -> void:
@@ -76,8 +76,8 @@ func open(tree: KarstBehaviorTree) -> void:
 
 
 func save_all() -> void:
-	for each: Document in _documents.filter(_is_unsaved):
-		each.save()
+	for open_document: Document in _documents.filter(_is_unsaved):
+		open_document.save()
 
 
 func get_unsaved_files() -> PackedStringArray:
@@ -89,13 +89,13 @@ func check_files() -> void:
 		document.check_file()
 
 
-func _is_unsaved(each: Document) -> bool:
-	return each.is_unsaved()
+func _is_unsaved(open_document: Document) -> bool:
+	return open_document.is_unsaved()
 
 
-func _take_stash() -> void:
-	var stash: Dictionary = Engine.get_meta(STASH, {})
-	Engine.set_meta(STASH, null)
+func _restore_unsaved_edits() -> void:
+	var stash: Dictionary = Engine.get_meta(UNSAVED_EDITS_META, {})
+	Engine.set_meta(UNSAVED_EDITS_META, null)
 	for path: String in stash.keys().filter(FileAccess.file_exists):
 		open(load(path))
 		document.set_edits(stash[path])
@@ -109,8 +109,8 @@ func _on_changed(address: String, index: int) -> void:
 func _show(address: String, shown: Document) -> void:
 	document = shown
 	_files.clear()
-	for each: Document in _documents:
-		_files.add_item(each.get_title())
+	for open_document: Document in _documents:
+		_files.add_item(open_document.get_title())
 	_files.select(_documents.find(shown))
 	# A table cannot be rebuilt in the middle of a click on it.
 	outline.show_document.call_deferred(shown, address)
@@ -126,16 +126,18 @@ func _show_status() -> void:
 	_buttons.copy.disabled = not _body.visible
 	_buttons.reload.visible = is_open and document.has_conflict
 	_buttons.keep.visible = _buttons.reload.visible and document.file_error.is_empty()
-	var trouble: String = outline.describe_mistakes() if is_open else ""
+	var error_text: String = outline.describe_mistakes() if is_open else ""
 	if is_open and not document.file_error.is_empty():
-		trouble = "Correct it in a text editor; it will not be overwritten. " + document.file_error
+		error_text = (
+			"Correct it in a text editor; it will not be overwritten. " + document.file_error
+		)
 	elif is_open and document.has_conflict:
-		trouble = "The file has changed on disk."
+		error_text = "The file has changed on disk."
 	var hint: String = "" if is_open else "Double-click a tree in the FileSystem dock, or make one."
-	_status.text = trouble if trouble else hint
+	_status.text = error_text if error_text else hint
 	_status.tooltip_text = _status.text
 	_status.add_theme_color_override(
-		&"font_color", Widgets.color(&"error_color" if trouble else &"font_color")
+		&"font_color", Widgets.color(&"error_color" if error_text else &"font_color")
 	)
 
 

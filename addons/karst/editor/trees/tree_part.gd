@@ -12,7 +12,7 @@ var _fields: Dictionary[String, Dictionary] = {}
 
 
 func show_part(document: Document, kind: String) -> void:
-	var before: Array = _shape()
+	var before: Array = _inspector_layout()
 	_document = document
 	_address = document.selected
 	_kind = kind
@@ -21,23 +21,23 @@ func show_part(document: Document, kind: String) -> void:
 		_fields[field.name] = field
 	_add_script_fields()
 	# Rebuilding the inspector would end a drag.
-	if _shape() != before:
+	if _inspector_layout() != before:
 		notify_property_list_changed()
 
 
-## The whole path of its script or subtree.
+## Returns the absolute path of the part's script or subtree.
 func get_file() -> String:
 	var path: String = _fields.path.value if _fields.has("path") else ""
 	var folder: String = _document.tree.resource_path.get_base_dir()
 	return path if path.is_absolute_path() else folder.path_join(path).simplify_path()
 
 
-func _shape() -> Array:
+func _inspector_layout() -> Array:
 	var layout: Callable = func(it: Dictionary) -> Array: return [it.name, it.type, it.hint_string]
 	return [_document, _address, _kind, _fields.values().map(layout)]
 
 
-## A script's typed variables, whether the tree sets them or not.
+## Adds a field for each typed variable of the part's script, whether the tree sets it or not.
 func _add_script_fields() -> void:
 	if get_file().get_extension() != "gd" or not ResourceLoader.exists(get_file()):
 		return
@@ -89,7 +89,7 @@ func _property_get_revert(property: StringName) -> Variant:
 	return _fields[property].get("default") if _fields.has(property) else null
 
 
-## The inspector asks for these four.
+## The inspector calls this method and the three that follow.
 func _get_editor_name() -> String:
 	return "Part of a Behavior Tree"
 
