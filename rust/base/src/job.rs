@@ -1,64 +1,16 @@
 //! Background work that reports progress and can be cancelled.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use crate::lock;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the work was cancelled")]
-pub struct Cancelled;
+use crate::background::{self, Priority};
+use crate::progress::Progress;
+use crate::sync::lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the worker thread stopped without a result")]
 pub struct JobPanicked;
-
-/// Shared between a piece of work and whoever waits for it.
-#[derive(Debug, Default)]
-pub struct Progress {
-    cancelled: Arc<AtomicBool>,
-    done: AtomicU64,
-    total: AtomicU64,
-}
-
-impl Progress {
-    /// Announces how many units the work has.
-    pub fn expect(&self, units: u64) {
-        self.total.store(units, Relaxed);
-    }
-
-    /// Counts finished units, and tells the worker whether to go on.
-    pub fn advance(&self, units: u64) -> Result<(), Cancelled> {
-        self.done.fetch_add(units, Relaxed);
-        self.check()
-    }
-
-    /// The same, for work that keeps its own count.
-    pub fn reach(&self, units: u64) -> Result<(), Cancelled> {
-        self.done.store(units, Relaxed);
-        self.check()
-    }
-
-    #[inline]
-    pub fn check(&self) -> Result<(), Cancelled> {
-        if self.cancelled.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
-    }
-
-    /// For a part of the work that is cancelled with it, but whose units do not count.
-    pub fn silenced(&self) -> Self {
-        Self { cancelled: Arc::clone(&self.cancelled), ..Self::default() }
-    }
-
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
-    }
-
-    pub fn ratio(&self) -> f64 {
-        (self.done.load(Relaxed) as f64 / self.total.load(Relaxed).max(1) as f64).min(1.0)
-    }
-}
 
 static RUNNING: Mutex<Vec<(Arc<Progress>, JoinHandle<()>)>> = Mutex::new(Vec::new());
 
@@ -80,14 +32,14 @@ impl<T: Send + 'static> Job<T> {
         (Self { progress, result }, run)
     }
 
-    /// For short work, of which there may be much. It waits its turn on a few shared threads.
+    /// Queues short work, such as a path query, on the background pool.
     pub fn queue(work: impl FnOnce(&Progress) -> T + Send + 'static) -> Self {
         let (job, run) = Self::prepare(work);
-        crate::parallel::enqueue(run);
+        background::submit(Priority::Query, run);
         job
     }
 
-    /// On a thread of its own.
+    /// Starts long work, such as a bake, on a thread of its own.
     pub fn start(work: impl FnOnce(&Progress) -> T + Send + 'static) -> Self {
         let (job, run) = Self::prepare(work);
         let mut running = lock(&RUNNING);
@@ -105,7 +57,7 @@ impl<T: Send + 'static> Job<T> {
         self.progress.ratio()
     }
 
-    /// The result, once there is one.
+    /// Returns the result once the work has ended. Do not poll again after that.
     pub fn poll(&self) -> Option<Result<T, JobPanicked>> {
         match self.result.try_recv() {
             Ok(result) => Some(Ok(result)),

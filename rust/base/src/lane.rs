@@ -1,102 +1,108 @@
-//! Background work on a wish list that keeps changing, such as the chunks around a moving camera.
+//! Background work on a list of requests that keeps changing, such as the chunks around a moving camera.
 
 use std::collections::{HashSet, VecDeque};
 use std::hash::Hash;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use crate::parallel::{spare_cores, stream};
-use crate::{Cancelled, JobPanicked, Progress, lock};
+use crate::background::{self, Priority, thread_quota};
+use crate::job::JobPanicked;
+use crate::progress::{Cancelled, Progress};
+use crate::sync::lock;
 
-/// With this many results waiting, work rests until the next wish.
+/// Work pauses while this many results are waiting, and resumes with the next list of requests.
 const MAX_UNTAKEN: usize = 32;
 
 type Work<K, T> = Box<dyn Fn(K, &Progress) -> Result<T, Cancelled> + Send + Sync>;
 
-struct Lists<K, T> {
+struct Queues<K, T> {
     waiting: VecDeque<K>,
-    /// Being worked on, or done and not taken.
-    begun: HashSet<K>,
+    /// The keys that are being worked on, or whose results have not been taken.
+    started: HashSet<K>,
     done: VecDeque<(K, Result<T, JobPanicked>)>,
     workers: usize,
 }
 
 struct Shared<K, T> {
-    lists: Mutex<Lists<K, T>>,
+    queues: Mutex<Queues<K, T>>,
     work: Work<K, T>,
     progress: Progress,
+    priority: Priority,
 }
 
-/// Lanes share a few threads, and take turns on them. Dropping one cancels its work without waiting.
+/// A prioritised list of work items. Lanes take turns on the background pool, one item at a time. Dropping a
+/// lane cancels its work without waiting.
 pub struct Lane<K, T> {
     shared: Arc<Shared<K, T>>,
     threads: usize,
-    is_urgent: bool,
 }
 
 impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Lane<K, T> {
-    /// 0 threads means all that can be spared. Urgent lanes take turns only with each other.
+    /// `threads` limits how many items run at once; 0 means as many as the pool allows. An urgent lane waits
+    /// only for other urgent lanes.
     pub fn new(
         threads: usize,
         is_urgent: bool,
         work: impl Fn(K, &Progress) -> Result<T, Cancelled> + Send + Sync + 'static,
     ) -> Self {
-        let lists =
-            Lists { waiting: VecDeque::new(), begun: HashSet::new(), done: VecDeque::new(), workers: 0 };
-        let shared = Shared { lists: Mutex::new(lists), work: Box::new(work), progress: Progress::default() };
-        Self {
-            shared: Arc::new(shared),
-            is_urgent,
-            threads: if threads == 0 { spare_cores() } else { threads },
-        }
+        let queues =
+            Queues { waiting: VecDeque::new(), started: HashSet::new(), done: VecDeque::new(), workers: 0 };
+        let priority = if is_urgent { Priority::Urgent } else { Priority::Streaming };
+        let shared = Shared {
+            queues: Mutex::new(queues),
+            work: Box::new(work),
+            progress: Progress::default(),
+            priority,
+        };
+        Self { shared: Arc::new(shared), threads: if threads == 0 { thread_quota() } else { threads } }
     }
 
-    /// Replaces the list, whose first is the most urgent.
+    /// Replaces the requests that have not been started. The first key is the most urgent.
     pub fn wish(&self, keys: impl IntoIterator<Item = K>) {
-        let mut lists = lock(&self.shared.lists);
-        let Lists { waiting, begun, workers, .. } = &mut *lists;
+        let mut queues = lock(&self.shared.queues);
+        let Queues { waiting, started, workers, .. } = &mut *queues;
         waiting.clear();
-        waiting.extend(keys.into_iter().filter(|key| !begun.contains(key)));
+        waiting.extend(keys.into_iter().filter(|key| !started.contains(key)));
         let more = self.threads.min(waiting.len()).saturating_sub(*workers);
         *workers += more;
-        drop(lists);
+        drop(queues);
         for shared in std::iter::repeat_n(&self.shared, more).cloned() {
-            stream(self.is_urgent, move || shared.work_on());
+            background::submit(shared.priority, move || shared.work_on());
         }
     }
 
-    /// The oldest result.
+    /// Takes the oldest finished result.
     pub fn take(&self) -> Option<(K, Result<T, JobPanicked>)> {
-        let mut lists = lock(&self.shared.lists);
-        let (key, result) = lists.done.pop_front()?;
-        lists.begun.remove(&key);
+        let mut queues = lock(&self.shared.queues);
+        let (key, result) = queues.done.pop_front()?;
+        queues.started.remove(&key);
         Some((key, result))
     }
 
     pub fn untaken(&self) -> usize {
-        lock(&self.shared.lists).done.len()
+        lock(&self.shared.queues).done.len()
     }
 }
 
 impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Shared<K, T> {
-    /// Does one item, and goes to the back of the line.
+    /// Does one item and then queues itself again, so that other lanes get their turn.
     fn work_on(self: Arc<Self>) {
-        let mut lists = lock(&self.lists);
-        let is_wanted = lists.done.len() < MAX_UNTAKEN && self.progress.check().is_ok();
-        let Some(key) = lists.waiting.pop_front().filter(|_| is_wanted) else {
-            lists.workers -= 1;
+        let mut queues = lock(&self.queues);
+        let is_wanted = queues.done.len() < MAX_UNTAKEN && self.progress.check().is_ok();
+        let Some(key) = queues.waiting.pop_front().filter(|_| is_wanted) else {
+            queues.workers -= 1;
             return;
         };
-        let is_new = lists.begun.insert(key);
-        drop(lists);
+        let is_new = queues.started.insert(key);
+        drop(queues);
         if is_new {
             match catch_unwind(AssertUnwindSafe(|| (self.work)(key, &self.progress))) {
                 Ok(Err(Cancelled)) => {}
-                Ok(Ok(made)) => lock(&self.lists).done.push_back((key, Ok(made))),
-                Err(_) => lock(&self.lists).done.push_back((key, Err(JobPanicked))),
+                Ok(Ok(result)) => lock(&self.queues).done.push_back((key, Ok(result))),
+                Err(_) => lock(&self.queues).done.push_back((key, Err(JobPanicked))),
             }
         }
-        rayon::spawn_fifo(move || self.work_on());
+        background::submit(self.priority, move || self.work_on());
     }
 }
 
@@ -118,7 +124,8 @@ mod tests {
 
     #[test]
     fn a_new_list_replaces_what_has_not_been_begun() {
-        let ((started, has_started), (release, gate)) = (channel(), channel());
+        let (started, has_started) = channel();
+        let (release, gate) = channel();
         let gate = Mutex::new(gate);
         let lane = Lane::new(1, false, move |key: u32, _: &Progress| {
             if key == 1 {

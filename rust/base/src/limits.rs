@@ -21,12 +21,12 @@ pub fn check_range<T: PartialOrd + Debug>(
     Err(SettingError(format!("{name} is {value:?}, but must be from {low:?} to {high:?}")))
 }
 
-/// Passes `value` on if it is above zero and at most `most`.
-pub fn check_above_zero(name: &str, value: f32, most: f32) -> Result<f32, SettingError> {
-    if value > 0.0 && value <= most {
+/// Passes `value` on if it is above zero and at most `max`.
+pub fn check_above_zero(name: &str, value: f32, max: f32) -> Result<f32, SettingError> {
+    if value > 0.0 && value <= max {
         return Ok(value);
     }
-    Err(SettingError(format!("{name} is {value:?}, but must be above 0 and at most {most:?}")))
+    Err(SettingError(format!("{name} is {value:?}, but must be above 0 and at most {max:?}")))
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
-//! Karst's own thread pool. Rayon's global one cannot be joined, and its threads would outlive
-//! the library when the editor reloads it.
+//! The fork-join pool, for work that a caller waits for. `background.rs` explains why queued work has its own.
+//!
+//! Karst does not use rayon's global pool. That one cannot be joined, so its threads would outlive the library
+//! when the editor reloads it.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -7,34 +9,32 @@ use std::thread::JoinHandle;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Cancelled, lock};
+use crate::progress::Cancelled;
+use crate::sync::lock;
 
 struct Pool {
     workers: Arc<ThreadPool>,
     threads: Vec<JoinHandle<()>>,
 }
 
-/// For work that a caller waits for.
 static POOL: Mutex<Option<Pool>> = Mutex::new(None);
-/// For small jobs in the background. A pool of its own, so that nobody waits behind them.
-static QUEUE: Mutex<Option<Pool>> = Mutex::new(None);
-/// For lanes, whose items can be long, and for those lanes that must not wait behind them.
-static STREAM: Mutex<Option<Pool>> = Mutex::new(None);
-static URGENT: Mutex<Option<Pool>> = Mutex::new(None);
-/// 0 for as many as there are cores.
+/// Zero means one thread for each core.
 static POOL_THREADS: AtomicUsize = AtomicUsize::new(0);
 
-/// For benchmarks. It counts only before the first parallel work.
+/// Sets the pool's thread count, for benchmarks. It has no effect once the pool has started.
 pub fn limit_pool(threads: usize) {
     POOL_THREADS.store(threads, Relaxed);
 }
 
-fn started(slot: &Mutex<Option<Pool>>, count: impl FnOnce() -> usize) -> Option<Arc<ThreadPool>> {
-    let mut pool = lock(slot);
+/// Starts the pool on first use. Returns `None` if the system refuses its threads.
+fn pool() -> Option<Arc<ThreadPool>> {
+    let mut pool = lock(&POOL);
     if pool.is_none() {
         let mut threads = Vec::new();
-        let builder =
-            ThreadPoolBuilder::new().num_threads(count()).panic_handler(drop).spawn_handler(|worker| {
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(POOL_THREADS.load(Relaxed))
+            .panic_handler(drop)
+            .spawn_handler(|worker| {
                 threads.push(std::thread::Builder::new().name("karst worker".into()).spawn(|| worker.run())?);
                 Ok(())
             });
@@ -44,33 +44,11 @@ fn started(slot: &Mutex<Option<Pool>>, count: impl FnOnce() -> usize) -> Option<
     pool.as_ref().map(|pool| Arc::clone(&pool.workers))
 }
 
-fn pool() -> Option<Arc<ThreadPool>> {
-    started(&POOL, || POOL_THREADS.load(Relaxed))
-}
-
-/// Leaves a core to the game.
-pub(crate) fn spare_cores() -> usize {
-    static COUNT: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
-    *COUNT
-        .get_or_init(|| std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, 4)))
-}
-
-/// If the system refuses threads, the work is dropped.
-pub(crate) fn enqueue(work: impl FnOnce() + Send + 'static) {
-    started(&QUEUE, spare_cores).inspect(|queue| queue.spawn_fifo(work));
-}
-
-pub(crate) fn stream(is_urgent: bool, work: impl FnOnce() + Send + 'static) {
-    started(if is_urgent { &URGENT } else { &STREAM }, spare_cores).inspect(|pool| pool.spawn_fifo(work));
-}
-
-pub(crate) fn join_pool() {
-    for slot in [&URGENT, &STREAM, &QUEUE, &POOL] {
-        let Some(Pool { workers, threads }) = lock(slot).take() else { continue };
-        drop(workers);
-        for thread in threads {
-            let _ = thread.join();
-        }
+pub(crate) fn shut_down() {
+    let Some(Pool { workers, threads }) = lock(&POOL).take() else { return };
+    drop(workers);
+    for thread in threads {
+        let _ = thread.join();
     }
 }
 

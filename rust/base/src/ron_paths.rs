@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// A file that a text names.
 struct NamedFile {
-    /// Of the string, with its quotes.
+    /// The bytes of the string literal, including its quotes.
     range: Range<usize>,
     path: String,
 }
@@ -34,16 +34,16 @@ pub fn named_files(text: &str, file: &str) -> Vec<String> {
 
 /// The text after files have moved, perhaps its own among them, or `None` if it is right as it is.
 ///
-/// `now_at` gives the present path of a file from its old one, or `None` if there is no such file.
+/// `current_path` gives the present path of a file from its old one, or `None` if there is no such file.
 /// A path that has to change becomes a whole one, so that doing this twice does no harm.
 pub fn follow_moves(
     text: &str,
     [old_file, new_file]: [&str; 2],
-    now_at: impl Fn(&str) -> Option<String>,
+    current_path: impl Fn(&str) -> Option<String>,
 ) -> Option<String> {
     let mut changed = text.to_owned();
     for NamedFile { range, path } in find_paths(text).into_iter().rev() {
-        if let Some(now) = now_at(&resolve_path(old_file, &path))
+        if let Some(now) = current_path(&resolve_path(old_file, &path))
             && resolve_path(new_file, &path) != now
         {
             changed.replace_range(range, &ron::to_string(&now).ok()?);
@@ -52,7 +52,8 @@ pub fn follow_moves(
     (changed != text).then_some(changed)
 }
 
-/// Every string that begins with `res://`, and the value of each field `path`, which may be relative.
+/// Finds every string that begins with `res://`, and the value of each field named `path`, which may be
+/// relative.
 fn find_paths(text: &str) -> Vec<NamedFile> {
     let mut found = Vec::new();
     let mut field = "";
@@ -85,7 +86,7 @@ fn find_paths(text: &str) -> Vec<NamedFile> {
     }
 }
 
-/// `None` unless the text begins with a whole string, plain or raw.
+/// Returns the length of the plain or raw string literal that begins the text, if there is one.
 fn string_length(text: &str) -> Option<usize> {
     if let Some(after) = text.strip_prefix('r') {
         let hashes = after.len() - after.trim_start_matches('#').len();
@@ -111,11 +112,11 @@ mod tests {
     )"##;
 
     fn after(files: [&str; 2], moves: &[(&str, &str)]) -> Option<String> {
-        let now_at = |path: &str| {
+        let current_path = |path: &str| {
             Some(moves.iter().find(|(old, _)| *old == path).map_or(path, |(_, new)| new).to_owned())
         };
-        let text = follow_moves(TEXT, files, now_at)?;
-        assert_eq!(follow_moves(&text, files, now_at), None);
+        let text = follow_moves(TEXT, files, current_path)?;
+        assert_eq!(follow_moves(&text, files, current_path), None);
         Some(text)
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::TextError;
 
-/// Keeps hostile nesting far from the end of a thread's stack.
+/// This limit keeps deeply nested text from overflowing a thread's stack.
 const RECURSION_LIMIT: usize = 256;
 
 /// A value left as text, which remembers where in the file it stands.
@@ -40,7 +40,7 @@ impl<'a> RonText<'a> {
         Self(self.0, self.1 | Extensions::UNWRAP_VARIANT_NEWTYPES)
     }
 
-    /// The name before its first bracket, which says what kind of file it is.
+    /// Returns the name before the file's first bracket, which says what kind of file it is.
     pub fn title(self) -> &'a str {
         let mut rest = skip_comments(self.0);
         while rest.starts_with('#') {
@@ -130,7 +130,7 @@ pub(crate) fn skip_comments(text: &str) -> &str {
     }
 }
 
-/// Text that [`RonText`] reads back, with a line for each value down to `depth`.
+/// Writes text that [`RonText`] reads back, with a line for each value down to `depth`.
 pub fn write_ron(value: &impl Serialize, depth: usize, flat_variants: bool) -> Result<String, String> {
     let plain = RonText::new("");
     let RonText(_, extensions) = if flat_variants { plain.with_flat_variants() } else { plain };

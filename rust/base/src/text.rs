@@ -1,4 +1,4 @@
-//! Text files as people save them.
+//! Decoding text files in the encodings that editors save, and locating errors in them.
 
 use std::borrow::Cow;
 
