@@ -5,7 +5,8 @@ pub fn relu(mut values: Vec<f32>) -> Vec<f32> {
     values
 }
 
-/// Our own, since those of platforms differ. It is within a millionth for arguments up to ±10.
+/// Karst has its own exponential because those of platforms round differently. It is accurate to a millionth
+/// for arguments up to ±10.
 #[inline]
 pub fn exp(value: f32) -> f32 {
     let twos = value.clamp(-80.0, 80.0) * std::f32::consts::LOG2_E;
@@ -22,8 +23,8 @@ pub fn sigmoid(value: f32) -> f32 {
 }
 
 pub fn softmax(row: &mut [f32]) {
-    let most = row.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    row.iter_mut().for_each(|value| *value = exp(*value - most));
+    let largest = row.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    row.iter_mut().for_each(|value| *value = exp(*value - largest));
     let scale = 1.0 / row.iter().sum::<f32>();
     row.iter_mut().for_each(|value| *value *= scale);
 }

@@ -3,19 +3,19 @@
 use crate::dense::multiply;
 use crate::{Dense, ModelError, Weights};
 
-/// The last axis runs fastest, and each place has its channels together.
+/// A feature map. The last axis varies fastest, and each position has its channels together.
 #[derive(Clone)]
 pub struct Features {
     pub size: [usize; 3],
     pub values: Vec<f32>,
 }
 
-fn places([a, b, c]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
+fn positions([a, b, c]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
     (0..a).flat_map(move |x| (0..b).flat_map(move |y| (0..c).map(move |z| [x, y, z])))
 }
 
 impl Features {
-    /// `None` outside.
+    /// Returns `None` outside the map.
     fn at(&self, [x, y, z]: [usize; 3], channels: usize) -> Option<&[f32]> {
         let [a, b, c] = self.size;
         (x < a && y < b && z < c).then(|| &self.values[((x * b + y) * c + z) * channels..][..channels])
@@ -29,13 +29,13 @@ impl Features {
         self.values.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
     }
 
-    /// Repeats each place, to a size that is a multiple of this one.
+    /// Upsamples by repeating each position. `size` must be a multiple of the map's size.
     pub fn enlarged(&self, size: [usize; 3]) -> Vec<f32> {
         let channels = self.values.len() / self.size.iter().product::<usize>();
-        let source = |place: [usize; 3]| {
-            self.at(std::array::from_fn(|axis| place[axis] * self.size[axis] / size[axis]), channels)
+        let source = |position: [usize; 3]| {
+            self.at(std::array::from_fn(|axis| position[axis] * self.size[axis] / size[axis]), channels)
         };
-        places(size).filter_map(source).flatten().copied().collect()
+        positions(size).filter_map(source).flatten().copied().collect()
     }
 }
 
@@ -47,7 +47,8 @@ pub struct Convolution {
 }
 
 impl Convolution {
-    /// As PyTorch saves a `Conv3d`, or a `Conv2d` if the kernel has an axis of 1.
+    /// Loads the tensors that PyTorch saves for a `Conv3d`, or for a `Conv2d` if the kernel has an axis of
+    /// length 1.
     pub fn load(
         file: &Weights,
         name: &str,
@@ -56,8 +57,8 @@ impl Convolution {
     ) -> Result<Self, ModelError> {
         let shape: Vec<_> =
             [outputs, channels].into_iter().chain(kernel.into_iter().filter(|side| *side > 1)).collect();
-        let (weights, taps) =
-            (file.tensor(&format!("{name}.weight"), &shape)?, kernel.iter().product::<usize>());
+        let weights = file.tensor(&format!("{name}.weight"), &shape)?;
+        let taps = kernel.iter().product::<usize>();
         let weight =
             |output, input| weights[(output * channels + input % channels) * taps + input / channels];
         let dense = Dense::new(taps * channels, &file.tensor(&format!("{name}.bias"), &[outputs])?, weight);
@@ -65,12 +66,13 @@ impl Convolution {
     }
 
     pub fn apply(&self, from: &Features) -> Features {
-        let (strides, taps) = (self.kernel.map(|side| 2 - side % 2), places(self.kernel).collect::<Vec<_>>());
+        let strides = self.kernel.map(|side| 2 - side % 2);
+        let taps = positions(self.kernel).collect::<Vec<_>>();
         let size: [usize; 3] = std::array::from_fn(|axis| from.size[axis] / strides[axis]);
         let mut values = vec![0.0; size.iter().product::<usize>() * self.dense.outputs];
         let mut patches = vec![0.0; size[2] * self.dense.inputs];
         for ([x, y, _], line) in
-            places([size[0], size[1], 1]).zip(values.chunks_exact_mut(size[2] * self.dense.outputs))
+            positions([size[0], size[1], 1]).zip(values.chunks_exact_mut(size[2] * self.dense.outputs))
         {
             for (z, patch) in patches.chunks_exact_mut(self.dense.inputs).enumerate() {
                 for (tap, into) in taps.iter().zip(patch.chunks_exact_mut(self.channels)) {
