@@ -1,4 +1,4 @@
-//! Models. What is fuzzed is the header, which lays out the numbers of one of Karst's own.
+//! Model files. Only the header is fuzzed, and it is joined to the numbers of one of Karst's own models.
 
 use std::sync::OnceLock;
 

@@ -3,24 +3,27 @@
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use karst_base::Progress;
 use karst_nav::{
-    BakeSettings, Colliders, Planner, SavedBake, Searcher, Shape, Status, Volume, Walking, read_map,
+    BakeSettings, NavVolume, PathStatus, SavedBake, SceneColliders, SearchSettings, Searcher, Shape,
+    WalkSettings, read_map,
 };
 
-fn search(volume: &Volume) {
-    let (cells, mut searcher) = (volume.cells(), Searcher::default());
-    let agent = volume.agent(Planner::default(), 0.0).expect("the defaults work");
+fn search(volume: &NavVolume) {
+    let cells = volume.cells();
+    let mut searcher = Searcher::default();
+    let agent = volume.query(SearchSettings::default(), 0.0).expect("the defaults work");
     let route = agent.cell_route(&mut searcher, IVec3::ZERO, (cells.size() - 1).min(IVec3::splat(30)));
-    assert!(route.status != Status::Found || route.cells.iter().all(|&cell| !cells.is_solid(cell)));
+    assert!(route.status != PathStatus::Found || route.cells.iter().all(|&cell| !cells.is_solid(cell)));
     agent.route(&mut searcher, DVec3::NEG_ONE, DVec3::ONE, &Progress::default());
 }
 
 pub fn map(bytes: &[u8]) -> Option<()> {
-    Volume::from_map(read_map(bytes).ok()?, &BakeSettings::default()).ok().map(|volume| search(&volume))
+    NavVolume::from_map(read_map(bytes).ok()?, &BakeSettings::default()).ok().map(|volume| search(&volume))
 }
 
-/// Without their checksums, which `bake` adds, so that damage reaches the reader behind that.
+/// Returns sample bakes without their checksums. `bake` adds a correct one, so that mutated bytes reach the
+/// parser behind the check.
 pub fn bakes() -> Vec<Vec<u8>> {
-    let walking = Walking { height: 1.8, step_height: 0.3, max_slope: 45.0 };
+    let walking = WalkSettings { height: 1.8, step_height: 0.3, max_slope: 45.0 };
     let body = |walking| {
         let settings = BakeSettings {
             size: Vec3::splat(18.0),
@@ -39,6 +42,6 @@ pub fn bakes() -> Vec<Vec<u8>> {
 pub fn bake(body: &[u8]) -> Option<()> {
     let saved = SavedBake::from_bytes(&[body, &SavedBake::checksum(body)].concat()).ok()?;
     SavedBake::from_bytes(&saved.to_bytes()).expect("a save loads");
-    let nothing = Colliders { fixed: Vec::new(), obstacles: Vec::new() };
+    let nothing = SceneColliders { static_colliders: Vec::new(), obstacles: Vec::new() };
     saved.to_volume(DAffine3::IDENTITY, nothing).ok().map(|volume| search(&volume))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{DVec3, IVec3};
-use karst_nav::{Algorithm, Grid, Guide, Planner, Searcher, Weights, read_map};
+use karst_nav::{Algorithm, CellWeights, Guide, SearchGrid, SearchSettings, Searcher, read_map};
 
 const QUERIES: usize = 100;
 const GROUPS: [(&str, &[&str]); 3] = [
@@ -17,7 +17,7 @@ const GROUPS: [(&str, &[&str]); 3] = [
 type Query = ([IVec3; 2], f64);
 
 /// The queries are spread over the scenario.
-fn load(folder: &str, name: &str) -> Option<(Grid, Vec<Query>)> {
+fn load(folder: &str, name: &str) -> Option<(SearchGrid, Vec<Query>)> {
     let (map, scenario) = match name.split_once('/')?.0 {
         "mapf" => (".map", "-random-1.scen"),
         "grid" => (".map", ".map.scen"),
@@ -37,7 +37,7 @@ fn load(folder: &str, name: &str) -> Option<(Grid, Vec<Query>)> {
     };
     let text = std::fs::read_to_string(format!("{folder}/{name}{scenario}")).ok()?;
     let queries: Vec<_> = text.lines().filter_map(query).filter(|query| query.1 > 0.0).collect();
-    let grid = Grid::new(read_map(&std::fs::read(format!("{folder}/{name}{map}")).ok()?).ok()?);
+    let grid = SearchGrid::new(read_map(&std::fs::read(format!("{folder}/{name}{map}")).ok()?).ok()?);
     Some((grid, (0..QUERIES).map(|index| queries[index * queries.len() / QUERIES]).collect()))
 }
 
@@ -47,12 +47,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let guide =
         Arc::new(Guide::read(&std::fs::read(format!("{root}/addons/karst/models/guide.safetensors"))?)?);
     let planners = [
-        ("A*", Planner::from(Algorithm::AStar), None),
+        ("A*", SearchSettings::from(Algorithm::AStar), None),
         ("JPS", Algorithm::Jps.into(), None),
-        ("A*, weight 1.2", Planner { heuristic_weight: 1.2, ..Algorithm::AStar.into() }, None),
-        ("A*, weight 2", Planner { heuristic_weight: 2.0, ..Algorithm::AStar.into() }, None),
+        ("A*, weight 1.2", SearchSettings { heuristic_weight: 1.2, ..Algorithm::AStar.into() }, None),
+        ("A*, weight 2", SearchSettings { heuristic_weight: 2.0, ..Algorithm::AStar.into() }, None),
         ("A*, learned", Algorithm::AStar.into(), Some(&guide)),
-        ("Focal 2, learned", Planner { focal_bound: 2.0, ..Algorithm::Focal.into() }, Some(&guide)),
+        ("Focal 2, learned", SearchSettings { focal_bound: 2.0, ..Algorithm::Focal.into() }, Some(&guide)),
     ];
     for (title, names) in GROUPS {
         let maps: Vec<_> = names.iter().filter_map(|name| load(&folder, name)).collect();
@@ -67,13 +67,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         );
         let mut baseline = None;
         for (name, planner, guide) in planners {
-            let (mut searcher, mut sums) = (Searcher::default(), DVec3::ZERO);
+            let mut searcher = Searcher::default();
+            let mut sums = DVec3::ZERO;
             searcher.guide = guide.cloned();
             for (grid, queries) in &maps {
                 // The first query of a map also makes what is kept for the others.
                 for (index, &([start, goal], best)) in queries[..1].iter().chain(queries).enumerate() {
                     let began = Instant::now();
-                    let route = searcher.find(grid, &Weights::default(), &planner, start, goal);
+                    let route = searcher.find(grid, &CellWeights::default(), &planner, start, goal);
                     let figures = [
                         route.expansions as f64,
                         (route.cost / best - 1.0) * 100.0,

@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use glam::IVec3;
 use karst_base::Progress;
-use karst_nav::team::{Method, Policy, Task, TeamSettings, plan_team};
-use karst_nav::{Grid, Octree, read_map};
+use karst_nav::team::{Policy, TeamAlgorithm, TeamSettings, TeamTask, plan_team};
+use karst_nav::{Octree, SearchGrid, read_map};
 
 const RANDOM: &str = "random-32-32-20";
 const WAREHOUSE: &str = "warehouse-10-20-10-2-1";
@@ -25,7 +25,7 @@ const ROWS: [(&str, usize); 8] = [
 const SCENARIOS: usize = 5;
 
 /// As in the swarm demo: 200 agents change sides through a window of 3 by 3 cells, here in 200 steps along the axes.
-fn window(method: Method, policy: &Policy) -> Result<(), Box<dyn std::error::Error>> {
+fn window(algorithm: TeamAlgorithm, policy: &Policy) -> Result<(), Box<dyn std::error::Error>> {
     let mut tree = Octree::new(IVec3::new(25, 5, 11));
     for cell in (0..55).map(|index| IVec3::new(12, index % 5, index / 5)) {
         tree.set_solid(cell, cell.chebyshev_distance(IVec3::new(12, 2, 5)) > 1);
@@ -38,9 +38,10 @@ fn window(method: Method, policy: &Policy) -> Result<(), Box<dyn std::error::Err
         )
     };
     let [starts, goals] = [1, -1].map(|side| (0..200).map(|index| slot(index, side)).collect());
-    let (grid, task) = (Grid::new(tree), Task { starts, goals, ..Task::default() });
+    let grid = SearchGrid::new(tree);
+    let task = TeamTask { starts, goals, ..TeamTask::default() };
     let settings = TeamSettings {
-        method,
+        algorithm,
         diagonal_moves: false,
         max_steps: Some(200),
         effort: 10.0,
@@ -49,7 +50,7 @@ fn window(method: Method, policy: &Policy) -> Result<(), Box<dyn std::error::Err
     let plan = plan_team(&grid, &task, settings, Some(policy), &Progress::default())?;
     assert_eq!(referee::fault(grid.cells(), &task, false, &plan), None);
     println!(
-        "Through a window, {method:?} gets {} of 200 there",
+        "Through a window, {algorithm:?} gets {} of 200 there",
         plan.has_arrived.iter().filter(|has| **has).count()
     );
     Ok(())
@@ -60,8 +61,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = std::env::var("KARST_DATA").unwrap_or(format!("{root}/../shared/data")) + "/mapf";
     let policy = Policy::read(&std::fs::read(format!("{root}/addons/karst/models/policy.safetensors"))?)?;
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    for method in Method::ALL.into_iter().filter(|method| format!("{method:?}").contains(&wanted)) {
-        window(method, &policy)?;
+    for algorithm in
+        TeamAlgorithm::ALL.into_iter().filter(|algorithm| format!("{algorithm:?}").contains(&wanted))
+    {
+        window(algorithm, &policy)?;
     }
     println!(
         "{:24} {:>6} {:12} {:>7} {:>9} {:>11} {:>9} {:>7}",
@@ -72,26 +75,27 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             println!("skipped: {name} is not in {folder}");
             continue;
         };
-        let grid = Grid::new(read_map(&map)?);
-        for method in Method::ALL.into_iter().filter(|method| {
-            format!("{method:?}").contains(&wanted) && (count <= 200 || *method == Method::Lacam)
+        let grid = SearchGrid::new(read_map(&map)?);
+        for algorithm in TeamAlgorithm::ALL.into_iter().filter(|algorithm| {
+            format!("{algorithm:?}").contains(&wanted) && (count <= 200 || *algorithm == TeamAlgorithm::Lacam)
         }) {
-            let (mut ratios, mut arrived, mut seconds, mut work) = (Vec::new(), 0, 0.0, 0);
+            let mut ratios = Vec::new();
+            let mut arrived = 0;
+            let mut seconds = 0.0;
+            let mut work = 0;
             for scenario in 1..=SCENARIOS {
                 let task = referee::read_task(
                     &std::fs::read(format!("{folder}/{name}-random-{scenario}.scen"))?,
                     count,
                 );
-                let (settings, start) = (
-                    TeamSettings { method, diagonal_moves: false, ..TeamSettings::default() },
-                    Instant::now(),
-                );
+                let settings = TeamSettings { algorithm, diagonal_moves: false, ..TeamSettings::default() };
+                let start = Instant::now();
                 let plan = plan_team(&grid, &task, settings, Some(&policy), &Progress::default());
                 seconds += start.elapsed().as_secs_f64();
                 let Ok(plan) = plan else { continue };
                 assert_eq!(referee::fault(grid.cells(), &task, false, &plan), None);
-                (arrived, work) =
-                    (arrived + plan.has_arrived.iter().filter(|has| **has).count(), work + plan.work);
+                arrived += plan.has_arrived.iter().filter(|has| **has).count();
+                work += plan.work;
                 if !plan.has_arrived.contains(&false) {
                     ratios.push(
                         referee::sum_of_costs(&plan) as f64
@@ -99,18 +103,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     );
                 }
             }
-            let (share, ratio) = (
-                100.0 * arrived as f64 / (SCENARIOS * count) as f64,
-                ratios.iter().sum::<f64>() / ratios.len() as f64,
-            );
-            let (method, solved, time, work) = (
-                format!("{method:?}"),
-                ratios.len(),
-                seconds * 1e3 / SCENARIOS as f64,
-                work as f64 / 1e6 / SCENARIOS as f64,
-            );
+            let share = 100.0 * arrived as f64 / (SCENARIOS * count) as f64;
+            let ratio = ratios.iter().sum::<f64>() / ratios.len() as f64;
+            let algorithm = format!("{algorithm:?}");
+            let solved = ratios.len();
+            let time = seconds * 1e3 / SCENARIOS as f64;
+            let work = work as f64 / 1e6 / SCENARIOS as f64;
             println!(
-                "{name:24} {count:6} {method:12} {solved:5}/{SCENARIOS} {share:8.1}% {ratio:11.3} {time:9.0} {work:7.1}"
+                "{name:24} {count:6} {algorithm:12} {solved:5}/{SCENARIOS} {share:8.1}% {ratio:11.3} {time:9.0} {work:7.1}"
             );
         }
     }

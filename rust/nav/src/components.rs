@@ -11,17 +11,17 @@ use crate::octree::{Brick, Cube, EMPTY_BRICK, FULL_BRICK, Leaf, word_and_bit};
 
 const LOW_X: u64 = 0x0101_0101_0101_0101;
 
-/// A joined set of free cells within one leaf. A wholly free leaf of any size has a full mask.
+/// A connected set of free cells within one leaf. A wholly free leaf of any size has a full mask.
 #[derive(Clone)]
 struct Region {
     cells: Brick,
-    /// While building, a region that it is joined to; afterwards, the same for a whole component.
+    /// During construction this is the union-find parent. Afterwards it is the same for a whole component.
     label: u32,
 }
 
 #[derive(Clone)]
 pub(crate) struct Components {
-    /// By the leaf's corner.
+    /// The range of `regions` in each leaf, keyed by the leaf's corner.
     by_leaf: FxHashMap<IVec3, std::ops::Range<u32>>,
     regions: Vec<Region>,
 }
@@ -52,7 +52,7 @@ impl Components {
         components
     }
 
-    /// `None` for a solid cell.
+    /// Returns the component of a cell, or `None` if the cell is solid.
     pub fn label(&self, tree: &Octree, cell: IVec3) -> Option<u32> {
         let (word, bit) = word_and_bit(cell);
         let leaf = tree.contains(cell).then(|| tree.leaf_at(cell).0.corner)?;
@@ -77,16 +77,19 @@ impl Components {
 
     fn join_across(&mut self, lower: Cube, upper: Cube, axis: usize) {
         let regions = |cube: Cube| self.by_leaf.get(&cube.corner).cloned().unwrap_or_default();
-        let (lower, upper) = (regions(lower), regions(upper));
+        let lower = regions(lower);
+        let upper = regions(upper);
         for (a, b) in lower.flat_map(|a| upper.clone().map(move |b| (a, b))) {
-            let (below, above) = (&self.regions[a as usize].cells, &self.regions[b as usize].cells);
+            let below = &self.regions[a as usize].cells;
+            let above = &self.regions[b as usize].cells;
             let touch = match axis {
                 0 => (0..8).any(|z| below[z] >> 7 & above[z] & LOW_X != 0),
                 1 => (0..8).any(|z| below[z] >> 56 & above[z] != 0),
                 _ => below[7] & above[0] != 0,
             };
             if touch {
-                let (a, b) = (self.root(a), self.root(b));
+                let a = self.root(a);
+                let b = self.root(b);
                 self.regions[a.max(b) as usize].label = a.min(b);
             }
         }
@@ -102,7 +105,7 @@ impl Components {
     }
 }
 
-/// Floods from the first free cell, a whole word at a time.
+/// Returns the region around the first free cell. The flood fill handles a whole word at a time.
 fn first_region(free: &Brick) -> Brick {
     let mut region = EMPTY_BRICK;
     if let Some(z) = free.iter().position(|&word| word != 0) {

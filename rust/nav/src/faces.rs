@@ -12,13 +12,14 @@ pub struct Face {
     pub outward: IVec3,
 }
 
-/// At most `limit` of the faces that look along one of `directions`.
+/// Returns at most `limit` of the exposed faces that point along one of `directions`.
 pub fn surface_faces(tree: &Octree, directions: &[IVec3], limit: usize) -> Vec<Face> {
     let mut faces = Vec::new();
     tree.for_each_leaf(IVec3::ZERO, tree.size(), |cube, leaf| {
         for &outward in directions {
             // Within a solid leaf, only the bricks on that side can have such a face.
-            let (first, last): (IVec3, IVec3) = (cube.corner >> 3, cube.last().min(tree.size() - 1) >> 3);
+            let first: IVec3 = cube.corner >> 3;
+            let last: IVec3 = cube.last().min(tree.size() - 1) >> 3;
             let low = IVec3::select(outward.cmpgt(IVec3::ZERO), last, first);
             let high = IVec3::select(outward.cmplt(IVec3::ZERO), first, last);
             if !matches!(leaf, Leaf::Free)

@@ -10,7 +10,7 @@ use karst_base::SettingError;
 pub const MAX_SIDE: i32 = 32_768;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Frame {
+pub struct GridFrame {
     pub(crate) to_world: DAffine3,
     pub(crate) from_world: DAffine3,
     /// A cell's sides in metres.
@@ -18,8 +18,8 @@ pub struct Frame {
     size: IVec3,
 }
 
-impl Frame {
-    /// For a box of `size` cells, centred on a node.
+impl GridFrame {
+    /// Creates the frame of a box of `size` cells that is centred on a node.
     pub fn new(node: DAffine3, size: IVec3, cell_size: f64) -> Result<Self, SettingError> {
         let axes = [node.x_axis, node.y_axis, node.z_axis];
         let scale = DVec3::from_array(axes.map(DVec3::length));
@@ -38,20 +38,21 @@ impl Frame {
         Self { to_world, from_world: to_world.inverse(), ..*self }
     }
 
-    /// The blocks of 8 cells by which the box must move to have a position at its middle, on each axis on which
-    /// that is more than a sixth of the box away. And how far that is in the world.
-    pub fn blocks_toward(&self, position: DVec3) -> (IVec3, DVec3) {
-        let away = self.in_cells(position) - self.size.as_dvec3() / 2.0;
-        let is_far = away.abs().cmpgt((self.size.as_dvec3() / 6.0).max(DVec3::splat(5.0)));
+    /// Returns how far the box must move to be centred on `position`, in blocks of 8 cells and in world
+    /// metres. It stays still along each axis on which the position is within a sixth of the box from the
+    /// centre.
+    pub fn scroll_toward(&self, position: DVec3) -> (IVec3, DVec3) {
+        let offset = self.in_cells(position) - self.size.as_dvec3() / 2.0;
+        let is_far = offset.abs().cmpgt((self.size.as_dvec3() / 6.0).max(DVec3::splat(5.0)));
         let blocks = DVec3::select(
             is_far,
-            (away / 8.0).round().clamp(DVec3::splat(-1e8), DVec3::splat(1e8)),
+            (offset / 8.0).round().clamp(DVec3::splat(-1e8), DVec3::splat(1e8)),
             DVec3::ZERO,
         );
         (blocks.as_ivec3(), self.to_world.transform_vector3(blocks * 8.0 * self.cell))
     }
 
-    /// The corners of a box in the world that holds this one.
+    /// Returns the corners of an axis-aligned world box that encloses this one.
     pub fn world_bounds(&self) -> [DVec3; 2] {
         let own = crate::geometry::Bounds { low: DVec3::ZERO, high: self.size.as_dvec3() * self.cell };
         let world = own.transformed(&self.to_world);
@@ -62,7 +63,7 @@ impl Frame {
         self.size
     }
 
-    /// A world position, measured in cells from the box's lowest corner.
+    /// Converts a world position to cells, measured from the box's lowest corner.
     pub(crate) fn in_cells(&self, position: DVec3) -> DVec3 {
         self.from_world.transform_point3(position) / self.cell
     }
@@ -71,8 +72,8 @@ impl Frame {
         self.to_world.transform_point3(cells * self.cell)
     }
 
-    /// May be outside the box, as that of a position that is not finite always is. The box's faces
-    /// count as inside.
+    /// Returns the cell at a position. The cell may be outside the box, and always is for a position that is
+    /// not finite. The box's faces count as inside.
     pub fn world_to_cell(&self, position: DVec3) -> IVec3 {
         let cells = self.in_cells(position);
         let inside = cells.clamp(DVec3::ZERO, self.size.as_dvec3() - 0.5);

@@ -1,35 +1,35 @@
-//! Solid cells, with what searches work out from them and can keep until they change.
+//! Solid cells, together with the data that searches derive from them and cache until the cells change.
 
 use std::sync::OnceLock;
 
 use glam::IVec3;
 
 use crate::components::Components;
-use crate::octree::{Cube, Draft, Leaf, cells_between};
+use crate::octree::{Cube, Leaf, Subtree, cells_between};
 use crate::search::Clusters;
-use crate::{Coarse, Octree};
+use crate::{CoarseGrid, Octree};
 
 #[derive(Clone)]
-pub struct Grid {
+pub struct SearchGrid {
     tree: Octree,
     components: OnceLock<Components>,
-    coarse: OnceLock<Coarse>,
+    coarse: OnceLock<CoarseGrid>,
     pub(crate) clusters: Clusters,
 }
 
-impl Grid {
+impl SearchGrid {
     pub fn new(tree: Octree) -> Self {
-        let grid = Self::unlabelled(tree);
-        grid.label();
+        let grid = Self::without_components(tree);
+        grid.find_components();
         grid
     }
 
-    pub(crate) fn unlabelled(tree: Octree) -> Self {
+    pub(crate) fn without_components(tree: Octree) -> Self {
         Self { tree, components: OnceLock::new(), coarse: OnceLock::new(), clusters: Clusters::default() }
     }
 
-    /// Finds which cells are joined now, and not in the next search.
-    pub(crate) fn label(&self) {
+    /// Finds the connected components now, so that the next search does not have to.
+    pub(crate) fn find_components(&self) {
         self.components();
     }
 
@@ -37,8 +37,8 @@ impl Grid {
         &self.tree
     }
 
-    /// Works out the crossings of every cluster that has obstacles, which HPA* and PRA* otherwise do
-    /// as they come to each.
+    /// Computes the crossings of every cluster that has obstacles. Otherwise HPA* and PRA* compute each when
+    /// they first reach it.
     pub fn prepare_clusters(&self) {
         self.clusters.prepare(&self.tree);
     }
@@ -51,58 +51,58 @@ impl Grid {
 
     pub fn set_solid(&mut self, cell: IVec3, solid: bool) {
         if self.tree.is_solid(cell) != solid && self.tree.set_solid(cell, solid) {
-            self.forget(cell, cell);
+            self.invalidate(cell, cell);
         }
     }
 
-    pub(crate) fn replace(&mut self, cube: Cube, draft: Draft) {
-        self.tree.replace(cube, draft);
-        self.forget(cube.corner, cube.last());
+    pub(crate) fn replace(&mut self, cube: Cube, subtree: Subtree) {
+        self.tree.replace(cube, subtree);
+        self.invalidate(cube.corner, cube.last());
     }
 
-    fn forget(&mut self, low: IVec3, high: IVec3) {
+    fn invalidate(&mut self, low: IVec3, high: IVec3) {
         self.components.take();
         self.coarse.take();
-        self.clusters.forget(low, high);
+        self.clusters.invalidate(low, high);
     }
 
-    pub(crate) fn coarse(&self) -> &Coarse {
-        self.coarse.get_or_init(|| Coarse::new(&self.tree))
+    pub(crate) fn coarse(&self) -> &CoarseGrid {
+        self.coarse.get_or_init(|| CoarseGrid::new(&self.tree))
     }
 
     fn components(&self) -> &Components {
         self.components.get_or_init(|| Components::new(&self.tree))
     }
 
-    pub(crate) fn has_labels(&self) -> bool {
+    pub(crate) fn has_components(&self) -> bool {
         self.components.get().is_some()
     }
 
-    /// Whether both are free, and a path joins them.
-    pub fn joins(&self, a: IVec3, b: IVec3) -> bool {
+    /// Whether both cells are free and a path connects them.
+    pub fn are_connected(&self, a: IVec3, b: IVec3) -> bool {
         let [a, b] = [a, b].map(|cell| self.components().label(&self.tree, cell));
         a.is_some() && a == b
     }
 
-    /// For a cell in the box. `None` if all are solid.
+    /// Returns the free cell nearest to `cell`, which must be in the box, or `None` if all cells are solid.
     pub(crate) fn nearest_free(&self, cell: IVec3) -> Option<IVec3> {
         let mut best: Option<IVec3> = None;
-        let remoteness = |other: IVec3| other.as_i64vec3().distance_squared(cell.as_i64vec3());
-        for range in (0..17).map(|doublings| 1 << doublings) {
+        let distance_to = |other: IVec3| other.as_i64vec3().distance_squared(cell.as_i64vec3());
+        for range in (0..17).map(|budget_doublings| 1 << budget_doublings) {
             self.tree.for_each_leaf(cell - range, cell + range, |cube, leaf| {
                 let last = cube.last().min(self.tree.size() - 1);
                 let corner = cell.clamp(cube.corner, last);
                 let found = match leaf {
-                    _ if best.is_some_and(|best| remoteness(best) <= remoteness(corner)) => None,
+                    _ if best.is_some_and(|best| distance_to(best) <= distance_to(corner)) => None,
                     Leaf::Solid => None,
                     Leaf::Free => Some(corner),
                     Leaf::Mixed(_) => cells_between(cube.corner, last)
                         .filter(|&cell| !self.tree.is_solid(cell))
-                        .min_by_key(|&cell| remoteness(cell)),
+                        .min_by_key(|&cell| distance_to(cell)),
                 };
-                best = best.into_iter().chain(found).min_by_key(|&cell| remoteness(cell));
+                best = best.into_iter().chain(found).min_by_key(|&cell| distance_to(cell));
             });
-            if best.is_some_and(|best| remoteness(best) <= i64::from(range).pow(2)) {
+            if best.is_some_and(|best| distance_to(best) <= i64::from(range).pow(2)) {
                 break;
             }
         }

@@ -19,15 +19,17 @@ mod walkable;
 mod weights;
 
 pub use faces::{Face, surface_faces};
-pub use frame::{Frame, MAX_SIDE};
+pub use frame::{GridFrame, MAX_SIDE};
 pub use geometry::{Collider, ObstacleId, Shape};
-pub use grid::Grid;
-pub use guide::{Coarse, Guide};
+pub use grid::SearchGrid;
+pub use guide::{CoarseGrid, Guide};
 pub use map_file::read_map;
 pub use octree::Octree;
-pub use route::{Route, Status};
-pub use search::{Algorithm, Heuristic, Planner, Searcher};
-pub use volume::{Agent, BakeFileError, BakeSettings, Change, Colliders, Onward, SavedBake, Volume};
+pub use route::{PathStatus, Route};
+pub use search::{Algorithm, Heuristic, SearchSettings, Searcher};
+pub use volume::{
+    BakeFileError, BakeSettings, ChangedBox, Continuation, NavQuery, NavVolume, SavedBake, SceneColliders,
+};
 pub use voxelise::BakeError;
-pub use walkable::Walking;
-pub use weights::{CostVolume, Weights};
+pub use walkable::WalkSettings;
+pub use weights::{CellWeights, CostVolume};

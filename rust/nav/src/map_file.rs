@@ -77,7 +77,8 @@ impl<'a> MapText<'a> {
     }
 
     fn read_flat_header(self, lines: &mut impl Iterator<Item = &'a str>) -> Result<IVec3, TextError> {
-        let (mut width, mut height) = (None, None);
+        let mut width = None;
+        let mut height = None;
         for line in lines {
             let (key, value) = line.split_once(char::is_whitespace).unwrap_or((line, &line[line.len()..]));
             match key.to_ascii_lowercase().as_str() {

@@ -3,7 +3,7 @@
 use glam::{DVec3, IVec3};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum PathStatus {
     Found,
     /// The path leads toward the goal, but ends before it.
     Partial,
@@ -21,25 +21,25 @@ pub enum Status {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Route {
-    pub status: Status,
+    pub status: PathStatus,
     /// Every cell on the way, each a legal move from the one before.
     pub cells: Vec<IVec3>,
-    /// In world space. A bare search leaves them empty.
+    /// The path in world space. A search over cells alone leaves this empty.
     pub points: Vec<DVec3>,
-    /// That of the way through `cells`, in cells; infinite when there is none.
+    /// The cost of the path through `cells`, in cells. It is infinite when there is no path.
     pub cost: f64,
     pub expansions: u64,
     /// The expanded cells in order, if they were asked for.
     pub searched: Vec<IVec3>,
-    /// What is left of a coarse route after the stretch in `cells`.
+    /// What is left of PRA*'s coarse route after the segment in `cells`.
     pub coarse: Vec<IVec3>,
-    /// For each point, the place in cells that sight lines were drawn to. A point that leads out of
+    /// For each point, the position in cells that lines of sight were tested from. A point that leads out of
     /// a solid cell has none.
     pub(crate) anchors: Vec<Option<DVec3>>,
 }
 
 impl Route {
-    pub fn failed(status: Status) -> Self {
+    pub fn failed(status: PathStatus) -> Self {
         Self {
             status,
             cells: Vec::new(),
@@ -53,6 +53,6 @@ impl Route {
     }
 
     pub fn has_path(&self) -> bool {
-        matches!(self.status, Status::Found | Status::Partial)
+        matches!(self.status, PathStatus::Found | PathStatus::Partial)
     }
 }

@@ -8,7 +8,7 @@ use crate::octree::{Brick, Cube};
 /// How far a line keeps from solid cells, so that it cannot slip between two that touch.
 const MARGIN: f64 = 0.01;
 
-/// A stretch of a line, from 0 at its start to 1 at its end.
+/// Part of a line, whose start is at 0 and whose end is at 1.
 type Span = (f64, f64);
 
 struct Line {
@@ -25,7 +25,8 @@ impl Line {
         if self.along[axis] == 0.0 {
             return (low <= 0.0 && high >= 0.0).then_some(span);
         }
-        let (a, b) = (low * self.inverse[axis], high * self.inverse[axis]);
+        let a = low * self.inverse[axis];
+        let b = high * self.inverse[axis];
         let span = (span.0.max(a.min(b)), span.1.min(a.max(b)));
         (span.0 <= span.1).then_some(span)
     }
@@ -37,7 +38,8 @@ impl Line {
     /// The layers of a brick, 0 to 7, that `span` comes near.
     fn layers(&self, span: Span, axis: usize, cube: Cube) -> std::ops::RangeInclusive<i32> {
         let at = |part: f64| self.from[axis] + self.along[axis] * part - f64::from(cube.corner[axis]);
-        let (a, b) = (at(span.0), at(span.1));
+        let a = at(span.0);
+        let b = at(span.1);
         ((a.min(b) - MARGIN) as i32).clamp(0, 7)..=((a.max(b) + MARGIN) as i32).clamp(0, 7)
     }
 
@@ -57,51 +59,55 @@ impl Line {
     }
 }
 
-/// For two positions in the box.
+/// Whether the line between two positions in the box keeps clear of solid cells.
 pub(crate) fn is_clear(tree: &Octree, from: DVec3, to: DVec3) -> bool {
-    // An end on the rim of its cell would otherwise be within the margin of the next.
-    let off_the_rim = |position: DVec3| {
+    // An end on the border of its cell would otherwise be within the margin of the next cell.
+    let inside_cell = |position: DVec3| {
         let cell = position.floor().clamp(DVec3::ZERO, tree.size().as_dvec3() - 1.0);
         position.clamp(cell + MARGIN * 1.001, cell + (1.0 - MARGIN * 1.001))
     };
-    let from = off_the_rim(from);
-    let along = off_the_rim(to) - from;
+    let from = inside_cell(from);
+    let along = inside_cell(to) - from;
     let line = Line { from, along, inverse: along.recip() };
     !tree.any_solid_part(&|cube| line.clip_to_cube(cube).is_some(), &|cube, brick| {
         brick.is_none_or(|brick| line.hits_brick(cube, brick))
     })
 }
 
-/// With a point about every cell along each leg, except on the rims of cells.
+/// Inserts a point about every cell along each leg, except on the borders of cells.
 pub(crate) fn subdivide(points: &[DVec3]) -> Vec<DVec3> {
     let between = |leg: &[DVec3]| {
-        let (from, to, parts) = (leg[0], leg[1], leg[0].distance(leg[1]).ceil());
+        let from = leg[0];
+        let to = leg[1];
+        let parts = leg[0].distance(leg[1]).ceil();
         let inner = (1..parts as u32).map(move |part| from.lerp(to, f64::from(part) / parts));
         inner.filter(|point| (point.fract() - 0.5).abs().max_element() < 0.5 - 2.0 * MARGIN).chain([to])
     };
     [points[0]].into_iter().chain(points.windows(2).flat_map(between)).collect()
 }
 
-/// Which of `count` points to keep, if `joins` tells whether a shortcut may lead from one to a later
-/// one. Each point is taken to join the next.
-pub(crate) fn shortcut(count: usize, mut joins: impl FnMut(usize, usize) -> bool) -> Vec<usize> {
+/// Returns the indices of the points to keep, out of `count`. `can_connect` tells whether a shortcut may
+/// lead from one point to a later one. Each point is assumed to connect to the next.
+pub(crate) fn shortcut(count: usize, mut can_connect: impl FnMut(usize, usize) -> bool) -> Vec<usize> {
     let last = count - 1;
     let mut kept = vec![0];
     let mut anchor = 0;
     while anchor < last {
-        let mut sees = |index: usize| joins(anchor, index);
+        let mut can_reach = |index: usize| can_connect(anchor, index);
         // Doubling and then halving the stride costs a few lines for each corner, not one for each cell.
-        let (mut reach, mut stride) = (if sees(last) { last } else { anchor + 1 }, 1);
-        while reach + stride < last && sees(reach + stride) {
-            (reach, stride) = (reach + stride, stride * 2);
+        let mut reach = if can_reach(last) { last } else { anchor + 1 };
+        let mut stride = 1;
+        while reach + stride < last && can_reach(reach + stride) {
+            reach += stride;
+            stride *= 2;
         }
         while stride > 1 {
             stride /= 2;
-            if reach + stride < last && sees(reach + stride) {
+            if reach + stride < last && can_reach(reach + stride) {
                 reach += stride;
             }
         }
-        while kept.len() > 1 && joins(kept[kept.len() - 2], reach) {
+        while kept.len() > 1 && can_connect(kept[kept.len() - 2], reach) {
             kept.pop();
         }
         kept.push(reach);
@@ -120,7 +126,8 @@ mod tests {
     #[test]
     fn a_line_does_not_slip_between_cells_that_share_an_edge() {
         let mut tree = Octree::new(IVec3::new(2, 1, 2));
-        let (from, to) = (DVec3::splat(0.5), DVec3::new(1.5, 0.5, 1.5));
+        let from = DVec3::splat(0.5);
+        let to = DVec3::new(1.5, 0.5, 1.5);
         assert!(is_clear(&tree, from, to));
         tree.set_solid(IVec3::X, true);
         assert!(!is_clear(&tree, from, to));

@@ -4,13 +4,13 @@
 
 use glam::{DVec3, IVec3};
 
-use crate::geometry::{Bounds, Piece, Scene, off_grid, winding_change};
+use crate::geometry::{Bounds, ColliderPart, ColliderScene, nudged, winding_change};
 use crate::octree::cells_between;
-use crate::{Frame, Octree};
+use crate::{GridFrame, Octree};
 
 /// How many cells beyond the agent's radius a point may be moved.
 const EXTRA_CELLS: f64 = 3.0;
-/// Keeps a query short when the radius is very many cells.
+/// This limit keeps a query short when the radius is very many cells.
 const MAX_CELLS: f64 = 24.0;
 
 pub(crate) struct Snapped {
@@ -19,11 +19,12 @@ pub(crate) struct Snapped {
     pub reaches_point: bool,
 }
 
-/// `point` is in cells, and in the solid cell `own`. `height` is that of an agent who walks, or else 0.
+/// `point` is measured in cells, and lies in the solid cell `own`. `height` is that of a walking agent, or 0
+/// for a flying one.
 pub(crate) fn snap(
     tree: &Octree,
-    scene: &Scene,
-    frame: &Frame,
+    scene: &ColliderScene,
+    frame: &GridFrame,
     (radius, height): (f64, f64),
     point: DVec3,
     own: IVec3,
@@ -33,61 +34,63 @@ pub(crate) fn snap(
         .min(DVec3::splat(MAX_CELLS));
     let point = point * frame.cell;
     let margin = ((range + 1.0) * frame.cell).max_element() + radius;
-    let around = Surroundings {
-        pieces: scene.pieces_near(Bounds::around(&[point]).grown(margin)),
-        touch: frame.cell.min_element() * 1e-3,
+    let colliders = NearbyColliders {
+        collider_parts: scene.parts_near(Bounds::around(&[point]).grown(margin)),
+        contact_distance: frame.cell.min_element() * 1e-3,
     };
-    let outside = around.way_out(scene, point, (range * frame.cell).min_element())?;
+    let outside = colliders.nearest_outside(scene, point, (range * frame.cell).min_element())?;
 
     let cell_bounds =
         |cell: IVec3| Bounds { low: cell.as_dvec3() * frame.cell, high: (cell + 1).as_dvec3() * frame.cell };
-    let middle = |cell: IVec3| (cell.as_dvec3() + 0.5) * frame.cell;
-    let remoteness = |cell: IVec3| {
+    let center = |cell: IVec3| (cell.as_dvec3() + 0.5) * frame.cell;
+    let distance_to = |cell: IVec3| {
         let Bounds { low, high } = cell_bounds(cell);
-        outside.distance(outside.clamp(low, high)) + 0.01 * outside.distance(middle(cell))
+        outside.distance(outside.clamp(low, high)) + 0.01 * outside.distance(center(cell))
     };
     let nearby = cells_between(own - range.as_ivec3(), own + range.as_ivec3());
     let mut free: Vec<_> =
-        nearby.filter(|&cell| !tree.is_solid(cell)).map(|cell| (remoteness(cell), cell)).collect();
+        nearby.filter(|&cell| !tree.is_solid(cell)).map(|cell| (distance_to(cell), cell)).collect();
     free.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (_, cell) =
-        free.into_iter().find(|&(_, cell)| around.is_clear([outside, middle(cell)], around.touch / 2.0))?;
+    let (_, cell) = free
+        .into_iter()
+        .find(|&(_, cell)| colliders.is_clear([outside, center(cell)], colliders.contact_distance / 2.0))?;
 
     // A cell that a map or a script made solid has no collider to measure against.
-    let is_baked = !around.is_clear(cell_bounds(own).corners(), radius + around.touch);
+    let is_baked = !colliders.is_clear(cell_bounds(own).corners(), radius + colliders.contact_distance);
     Some(Snapped {
         cell,
         reaches_point: is_baked
             && outside == point
-            && around.is_clear([point, middle(cell)], radius + around.touch),
+            && colliders.is_clear([point, center(cell)], radius + colliders.contact_distance),
     })
 }
 
-struct Surroundings<'a> {
-    pieces: Vec<Piece<'a>>,
-    /// Nearer than this counts as touching.
-    touch: f64,
+struct NearbyColliders<'a> {
+    collider_parts: Vec<ColliderPart<'a>>,
+    /// Shapes that are nearer than this count as touching.
+    contact_distance: f64,
 }
 
-impl Surroundings<'_> {
+impl NearbyColliders<'_> {
     fn is_clear<const COUNT: usize>(&self, hull: [DVec3; COUNT], gap: f64) -> bool {
         let bounds = Bounds::around(&hull);
-        !self.pieces.iter().any(|piece| piece.touches(&hull, bounds, gap))
+        !self.collider_parts.iter().any(|collider_part| collider_part.touches(&hull, bounds, gap))
     }
 
-    /// About the nearest place within `range` that is in no collider. Upward wins a tie, since feet
-    /// on a floor belong above it.
-    fn way_out(&self, scene: &Scene, point: DVec3, range: f64) -> Option<DVec3> {
-        let probe = |place: DVec3| off_grid(place, self.touch);
+    /// Returns roughly the nearest point within `range` that is outside all colliders. Upward wins a tie,
+    /// because feet on a floor belong above it.
+    fn nearest_outside(&self, scene: &ColliderScene, point: DVec3, range: f64) -> Option<DVec3> {
+        let probe = |place: DVec3| nudged(place, self.contact_distance);
         let winding = scene.winding(probe(point));
         let is_outside = |place: &DVec3| {
-            self.is_clear([*place], self.touch)
-                && winding + winding_change(&self.pieces, probe(point), probe(*place)) <= 0
+            self.is_clear([*place], self.contact_distance)
+                && winding + winding_change(&self.collider_parts, probe(point), probe(*place)) <= 0
         };
         let mut steps: Vec<IVec3> =
             cells_between(IVec3::NEG_ONE, IVec3::ONE).filter(|&step| step != IVec3::ZERO).collect();
         steps.sort_by_key(|step| (-step.y, step.length_squared()));
-        let distances = std::iter::successors(Some(2.0 * self.touch), |distance| Some(distance * 1.25));
+        let distances =
+            std::iter::successors(Some(2.0 * self.contact_distance), |distance| Some(distance * 1.25));
         let tries = distances.take_while(|&distance| distance <= range).flat_map(|distance| {
             steps.iter().map(move |step| point + step.as_dvec3().normalize() * distance)
         });

@@ -8,11 +8,11 @@ use glam::{DVec3, IVec3};
 use karst_base::{Cancelled, Progress, SettingError, in_pool};
 use rayon::prelude::*;
 
-use crate::Frame;
-use crate::geometry::{Bounds, Convex, Piece, Scene, off_grid, separation, winding_change};
-use crate::octree::{Brick, Cube, Draft, EMPTY_BRICK, FULL_BRICK, cells_between};
+use crate::GridFrame;
+use crate::geometry::{Bounds, ColliderPart, ColliderScene, Convex, nudged, separation, winding_change};
+use crate::octree::{Brick, Cube, EMPTY_BRICK, FULL_BRICK, Subtree, cells_between};
 
-/// Bricks that a surface may pass through. They take 128 MB.
+/// Surfaces may pass through at most this many bricks, which take 128 MB.
 pub(crate) const MAX_BRICKS: usize = 1 << 21;
 /// Cubes up to this level are too little work to share between threads.
 const SERIAL_LEVEL: u32 = 1;
@@ -27,29 +27,29 @@ pub enum BakeError {
     TooDetailed,
 }
 
-/// Counts a unit of progress for each cell.
+/// Bakes one cube, and counts a unit of progress for each of its cells.
 pub(crate) fn voxelise(
-    scene: &Scene,
-    frame: &Frame,
+    scene: &ColliderScene,
+    frame: &GridFrame,
     radius: f64,
     cube: Cube,
     progress: &Progress,
-) -> Result<Draft, BakeError> {
+) -> Result<Subtree, BakeError> {
     let slack = frame.cell.min_element() * 2e-4;
-    let baker = Baker { frame, progress, slack, reach: radius + slack };
-    let pieces = scene.pieces_near(baker.bounds(cube).grown(baker.thin_reach() + 2.0 * slack));
+    let voxeliser = Voxeliser { frame, progress, slack, reach: radius + slack };
+    let collider_parts = scene.parts_near(voxeliser.bounds(cube).grown(voxeliser.thin_reach() + 2.0 * slack));
     let work = || {
         let blocks = ((frame.size() - cube.corner).clamp(IVec3::ZERO, IVec3::splat(cube.side())) + 7) / 8;
         if blocks.as_usizevec3().element_product() > MAX_BRICKS {
-            baker.count_bricks(cube, &pieces, &AtomicUsize::new(0))?;
+            voxeliser.count_bricks(cube, &collider_parts, &AtomicUsize::new(0))?;
         }
-        baker.cube(cube, &pieces, scene.winding(baker.probe(cube.corner)))
+        voxeliser.cube(cube, &collider_parts, scene.winding(voxeliser.probe(cube.corner)))
     };
     if cube.level > SERIAL_LEVEL { in_pool(work) } else { work() }
 }
 
-struct Baker<'a> {
-    frame: &'a Frame,
+struct Voxeliser<'a> {
+    frame: &'a GridFrame,
     progress: &'a Progress,
     /// Cells are tested this much smaller, twice over, so that a collider which ends exactly on
     /// the side of one does not take it by a rounding error.
@@ -57,8 +57,8 @@ struct Baker<'a> {
     reach: f64,
 }
 
-impl Baker<'_> {
-    /// For colliders that could hide in the slack between two cells.
+impl Voxeliser<'_> {
+    /// Returns the reach for colliders thin enough to hide in the slack between two cells.
     fn thin_reach(&self) -> f64 {
         self.reach.max(4.0 * self.slack)
     }
@@ -75,43 +75,51 @@ impl Baker<'_> {
             .grown(-2.0 * self.slack)
     }
 
-    /// Of the part that is in the grid.
+    /// Returns the bounds of the part of a cube that is in the grid.
     fn bounds(&self, cube: Cube) -> Bounds {
         self.span(cube.corner, (cube.corner + cube.side()).min(self.frame.size()))
     }
 
     /// The point of a cell at which filled meshes are tested.
     fn probe(&self, cell: IVec3) -> DVec3 {
-        off_grid(cell.as_dvec3() + 0.5, 1.0) * self.frame.cell
+        nudged(cell.as_dvec3() + 0.5, 1.0) * self.frame.cell
     }
 
-    fn is_near(&self, piece: Piece, bounds: Bounds) -> bool {
-        match piece {
-            Piece::Ground(ground) => ground.may_touch(bounds.grown(self.reach)),
-            _ => piece.touches(&bounds, bounds, self.thin_reach()),
+    fn is_near(&self, collider_part: ColliderPart, bounds: Bounds) -> bool {
+        match collider_part {
+            ColliderPart::HeightField(ground) => ground.may_touch(bounds.grown(self.reach)),
+            _ => collider_part.touches(&bounds, bounds, self.thin_reach()),
         }
     }
 
-    fn covers(&self, piece: Piece, bounds: Bounds) -> bool {
-        match piece {
-            Piece::Ground(ground) => ground.surely_holds(bounds),
-            Piece::Triangle { .. } => false,
+    fn covers(&self, collider_part: ColliderPart, bounds: Bounds) -> bool {
+        match collider_part {
+            ColliderPart::HeightField(ground) => ground.surely_contains(bounds),
+            ColliderPart::Triangle { .. } => false,
             _ => bounds
                 .corners()
                 .iter()
-                .all(|&corner| piece.touches(&[corner], Bounds::around(&[corner]), self.reach)),
+                .all(|&corner| collider_part.touches(&[corner], Bounds::around(&[corner]), self.reach)),
         }
     }
 
-    fn pieces_near<'a>(&self, candidates: &[Piece<'a>], bounds: Bounds) -> Vec<Piece<'a>> {
-        candidates.iter().copied().filter(|&piece| self.is_near(piece, bounds)).collect()
+    fn parts_near<'a>(&self, candidates: &[ColliderPart<'a>], bounds: Bounds) -> Vec<ColliderPart<'a>> {
+        candidates.iter().copied().filter(|&collider_part| self.is_near(collider_part, bounds)).collect()
     }
 
-    /// Refuses too many before any is filled, which is most of the work.
-    fn count_bricks(&self, cube: Cube, candidates: &[Piece], count: &AtomicUsize) -> Result<(), BakeError> {
+    /// Fails if there are too many bricks. Counting them is far cheaper than filling them, so it comes
+    /// first.
+    fn count_bricks(
+        &self,
+        cube: Cube,
+        candidates: &[ColliderPart],
+        count: &AtomicUsize,
+    ) -> Result<(), BakeError> {
         let bounds = self.bounds(cube);
-        let pieces = self.pieces_near(candidates, bounds);
-        if pieces.is_empty() || pieces.iter().any(|&piece| self.covers(piece, bounds)) {
+        let collider_parts = self.parts_near(candidates, bounds);
+        if collider_parts.is_empty()
+            || collider_parts.iter().any(|&collider_part| self.covers(collider_part, bounds))
+        {
             return Ok(());
         } else if cube.level == 0 {
             return (count.fetch_add(1, Relaxed) < MAX_BRICKS).then_some(()).ok_or(BakeError::TooDetailed);
@@ -119,7 +127,7 @@ impl Baker<'_> {
         self.progress.advance(0)?;
         let part = |index| match cube.octant(index) {
             part if self.cells_in(part) == 0 => Ok(()),
-            part => self.count_bricks(part, &pieces, count),
+            part => self.count_bricks(part, &collider_parts, count),
         };
         if cube.level > SERIAL_LEVEL {
             (0..8).into_par_iter().try_for_each(part)
@@ -128,29 +136,29 @@ impl Baker<'_> {
         }
     }
 
-    /// `winding` is that of the cube's first cell.
-    fn cube(&self, cube: Cube, candidates: &[Piece], winding: i32) -> Result<Draft, BakeError> {
+    /// `winding` is the winding number at the cube's first cell.
+    fn cube(&self, cube: Cube, candidates: &[ColliderPart], winding: i32) -> Result<Subtree, BakeError> {
         let bounds = self.bounds(cube);
-        let pieces = self.pieces_near(candidates, bounds);
-        let draft = if pieces.is_empty() {
-            if winding > 0 { Draft::Full } else { Draft::Empty }
-        } else if pieces.iter().any(|&piece| self.covers(piece, bounds)) {
-            Draft::Full
+        let collider_parts = self.parts_near(candidates, bounds);
+        let subtree = if collider_parts.is_empty() {
+            if winding > 0 { Subtree::Full } else { Subtree::Empty }
+        } else if collider_parts.iter().any(|&collider_part| self.covers(collider_part, bounds)) {
+            Subtree::Full
         } else if cube.level > 0 {
-            return self.split(cube, &pieces, winding);
+            return self.split(cube, &collider_parts, winding);
         } else {
-            Draft::Brick(Box::new(self.brick(cube, &pieces, winding)))
+            Subtree::Brick(Box::new(self.brick(cube, &collider_parts, winding)))
         };
         self.progress.advance(self.cells_in(cube))?;
-        Ok(draft)
+        Ok(subtree)
     }
 
-    fn split(&self, cube: Cube, pieces: &[Piece], winding: i32) -> Result<Draft, BakeError> {
+    fn split(&self, cube: Cube, collider_parts: &[ColliderPart], winding: i32) -> Result<Subtree, BakeError> {
         let part = |index| match cube.octant(index) {
-            part if self.cells_in(part) == 0 => Ok(Draft::Empty),
+            part if self.cells_in(part) == 0 => Ok(Subtree::Empty),
             part => {
-                let change = winding_change(pieces, self.probe(cube.corner), self.probe(part.corner));
-                self.cube(part, pieces, winding + change)
+                let change = winding_change(collider_parts, self.probe(cube.corner), self.probe(part.corner));
+                self.cube(part, collider_parts, winding + change)
             }
         };
         let parts: Result<_, _> = if cube.level > SERIAL_LEVEL {
@@ -158,32 +166,36 @@ impl Baker<'_> {
         } else {
             (0..8).map(part).collect()
         };
-        parts.map(Draft::Split)
+        parts.map(Subtree::Split)
     }
 
-    fn brick(&self, cube: Cube, pieces: &[Piece], winding: i32) -> Brick {
+    fn brick(&self, cube: Cube, collider_parts: &[ColliderPart], winding: i32) -> Brick {
         let mut brick = EMPTY_BRICK;
-        for &piece in pieces {
-            match piece {
+        for &collider_part in collider_parts {
+            match collider_part {
                 _ if brick == FULL_BRICK => return brick,
-                Piece::Convex((solid, bounds)) => self.mark_convex(&mut brick, cube, solid, *bounds),
-                Piece::Triangle { corners, .. } => {
+                ColliderPart::Convex((solid, bounds)) => self.mark_convex(&mut brick, cube, solid, *bounds),
+                ColliderPart::Triangle { corners, .. } => {
                     self.mark_convex(&mut brick, cube, corners, Bounds::around(corners))
                 }
-                Piece::Ground(ground) => {
+                ColliderPart::HeightField(ground) => {
                     ground.for_each_prism(self.bounds(cube).grown(self.reach), |prism| {
                         self.mark_convex(&mut brick, cube, &prism, Bounds::around(&prism));
                     })
                 }
-                Piece::HalfSpace(half_space) => {
+                ColliderPart::HalfSpace(half_space) => {
                     self.mark_rows(&mut brick, cube, self.bounds(cube), |cell| {
                         half_space.gap(&cell) <= self.reach
                     });
                 }
             }
         }
-        if winding > 0 || pieces.iter().any(|piece| matches!(piece, Piece::Triangle { filled: true, .. })) {
-            self.fill_insides(&mut brick, cube, pieces, winding);
+        if winding > 0
+            || collider_parts
+                .iter()
+                .any(|collider_part| matches!(collider_part, ColliderPart::Triangle { filled: true, .. }))
+        {
+            self.fill_insides(&mut brick, cube, collider_parts, winding);
         }
         brick
     }
@@ -230,7 +242,7 @@ impl Baker<'_> {
         }
     }
 
-    fn fill_insides(&self, brick: &mut Brick, cube: Cube, pieces: &[Piece], winding: i32) {
+    fn fill_insides(&self, brick: &mut Brick, cube: Cube, collider_parts: &[ColliderPart], winding: i32) {
         let surface = *brick;
         let get = |brick: &Brick, at: IVec3| brick[at.z as usize] >> (at.y * 8 + at.x) & 1 == 1;
         let last = (self.frame.size() - cube.corner - 1).min(IVec3::splat(7));
@@ -241,7 +253,12 @@ impl Baker<'_> {
             let inside = match earlier.find(|&cell| !get(&surface, cell)) {
                 Some(neighbour) => get(brick, neighbour),
                 None => {
-                    winding + winding_change(pieces, self.probe(cube.corner), self.probe(cube.corner + at))
+                    winding
+                        + winding_change(
+                            collider_parts,
+                            self.probe(cube.corner),
+                            self.probe(cube.corner + at),
+                        )
                         > 0
                 }
             };

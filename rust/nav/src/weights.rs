@@ -9,11 +9,11 @@ use glam::{DAffine3, DVec3, IVec3};
 use karst_base::{SettingError, check_range};
 use rustc_hash::FxHashMap;
 
-use crate::Frame;
+use crate::GridFrame;
 use crate::geometry::Bounds;
 use crate::octree::cells_between;
 
-/// In fixed point, so that equal costs tie exactly.
+/// Weights are in fixed point, so that equal costs tie exactly.
 pub(crate) type Weight = u32;
 const FRACTION_BITS: u32 = 22;
 pub(crate) const UNIT_WEIGHT: Weight = 1 << FRACTION_BITS;
@@ -34,13 +34,13 @@ pub(crate) fn weighted_length(length: u64, step: IVec3, weight_at: impl Fn(IVec3
     ((u128::from(length) * u128::from((0..8).map(corner).sum::<u64>())) >> (FRACTION_BITS + 3)) as u64
 }
 
-/// Weighs the cells whose middles it holds.
+/// A region that gives its weight to every cell whose centre it contains.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CostVolume {
-    /// Takes the cube from -1 to 1, or the sphere in it, to the world.
+    /// Maps the cube from -1 to 1, or the sphere inside it, to the world.
     pub transform: DAffine3,
     pub is_round: bool,
-    /// 0.001 to 1,000.
+    /// The cost relative to open space, from 0.001 to 1,000.
     pub weight: f64,
 }
 
@@ -51,15 +51,15 @@ impl CostVolume {
 }
 
 #[derive(Clone)]
-struct Patch {
+struct PlacedVolume {
     from_cells: DAffine3,
     bounds: Bounds,
     is_round: bool,
     weight: Weight,
 }
 
-impl Patch {
-    fn holds(&self, cell: IVec3) -> bool {
+impl PlacedVolume {
+    fn contains(&self, cell: IVec3) -> bool {
         let point = self.from_cells.transform_point3(cell.as_dvec3() + 0.5);
         if self.is_round { point.length_squared() <= 1.0 } else { point.abs().max_element() <= 1.0 }
     }
@@ -67,16 +67,16 @@ impl Patch {
 
 /// A brick's weights with a border of one cell.
 pub(crate) enum BorderedWeights {
-    Even(Weight),
+    Uniform(Weight),
     Mixed(Box<[Weight; 1000]>),
 }
 
 impl BorderedWeights {
-    /// For -1 to 8 on each axis.
+    /// `within` is relative to the brick, from -1 to 8 on each axis.
     #[inline(always)]
     pub fn get(&self, within: IVec3) -> Weight {
         match self {
-            Self::Even(weight) => *weight,
+            Self::Uniform(weight) => *weight,
             Self::Mixed(weights) => weights[(within.x + within.y * 10 + within.z * 100 + 111) as usize],
         }
     }
@@ -88,12 +88,12 @@ impl BorderedWeights {
 
 /// Where volumes overlap, the heaviest counts. A cell's own weight goes before them all.
 #[derive(Clone, Default)]
-pub struct Weights {
-    /// Heaviest first.
-    patches: Vec<Patch>,
-    /// By block. Zero stands for a cell without a weight of its own.
-    painted: FxHashMap<IVec3, Box<[Weight; 512]>>,
-    /// How many painted cells have each weight.
+pub struct CellWeights {
+    /// The volumes are sorted with the heaviest first.
+    volumes: Vec<PlacedVolume>,
+    /// The weights of single cells, by block. Zero marks a cell without a weight of its own.
+    cell_weights: FxHashMap<IVec3, Box<[Weight; 512]>>,
+    /// How many single cells have each weight.
     counts: BTreeMap<Weight, usize>,
 }
 
@@ -101,42 +101,43 @@ fn index_in_block(cell: IVec3) -> usize {
     (cell & 7).dot(IVec3::new(1, 8, 64)) as usize
 }
 
-impl Weights {
+impl CellWeights {
     /// Volumes that are flat, not finite or outside the grid, or fail their check, are left out.
-    pub(crate) fn set_volumes(&mut self, volumes: &[CostVolume], frame: &Frame) {
+    pub(crate) fn set_volumes(&mut self, volumes: &[CostVolume], frame: &GridFrame) {
         let grid = Bounds { low: DVec3::ZERO, high: frame.size().as_dvec3() };
-        let patch = |volume: &CostVolume| {
+        let placed = |volume: &CostVolume| {
             let to_cells = DAffine3::from_scale(frame.cell.recip()) * frame.from_world * volume.transform;
             let bounds = Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }.transformed(&to_cells);
             let from_cells =
                 Some(to_cells.inverse()).filter(|inverse| inverse.is_finite() && bounds.overlaps(grid))?;
-            Some(Patch {
+            Some(PlacedVolume {
                 from_cells,
                 bounds,
                 is_round: volume.is_round,
                 weight: to_weight(volume.weight).ok()?,
             })
         };
-        self.patches = volumes.iter().filter_map(patch).collect();
-        self.patches.sort_by_key(|patch| std::cmp::Reverse(patch.weight));
+        self.volumes = volumes.iter().filter_map(placed).collect();
+        self.volumes.sort_by_key(|placed| std::cmp::Reverse(placed.weight));
     }
 
-    /// Without its volumes, and with each painted block where `moved` puts it, if anywhere.
+    /// Returns a copy without the volumes, in which each block of cell weights is where `moved` puts it, or
+    /// dropped.
     pub(crate) fn scrolled(&self, moved: impl Fn(&IVec3) -> Option<IVec3>) -> Self {
-        let painted =
-            self.painted.iter().filter_map(|(block, weights)| Some((moved(block)?, weights.clone())));
-        let mut scrolled = Self { painted: painted.collect(), ..Self::default() };
+        let cell_weights =
+            self.cell_weights.iter().filter_map(|(block, weights)| Some((moved(block)?, weights.clone())));
+        let mut scrolled = Self { cell_weights: cell_weights.collect(), ..Self::default() };
         for &weight in
-            scrolled.painted.values().flat_map(|weights| weights.iter()).filter(|&&weight| weight != 0)
+            scrolled.cell_weights.values().flat_map(|weights| weights.iter()).filter(|&&weight| weight != 0)
         {
             *scrolled.counts.entry(weight).or_default() += 1;
         }
         scrolled
     }
 
-    pub fn paint(&mut self, cell: IVec3, weight: f64) -> Result<(), SettingError> {
+    pub fn set_cell(&mut self, cell: IVec3, weight: f64) -> Result<(), SettingError> {
         let weight = to_weight(weight)?;
-        let block = self.painted.entry(cell >> 3).or_insert_with(|| Box::new([0; 512]));
+        let block = self.cell_weights.entry(cell >> 3).or_insert_with(|| Box::new([0; 512]));
         let old = std::mem::replace(&mut block[index_in_block(cell)], weight);
         *self.counts.entry(weight).or_default() += 1;
         if let Some(count) = self.counts.get_mut(&old) {
@@ -153,52 +154,55 @@ impl Weights {
     }
 
     fn extremes(&self) -> impl Iterator<Item = Weight> {
-        let patches =
-            [self.patches.first(), self.patches.last()].into_iter().flatten().map(|patch| patch.weight);
-        let painted = [self.counts.first_key_value(), self.counts.last_key_value()].into_iter().flatten();
-        patches.chain(painted.map(|(weight, _)| *weight))
+        let volumes =
+            [self.volumes.first(), self.volumes.last()].into_iter().flatten().map(|placed| placed.weight);
+        let cell_weights =
+            [self.counts.first_key_value(), self.counts.last_key_value()].into_iter().flatten();
+        volumes.chain(cell_weights.map(|(weight, _)| *weight))
     }
 
     /// Whether every cell weighs one.
-    pub(crate) fn are_plain(&self) -> bool {
+    pub(crate) fn are_uniform(&self) -> bool {
         self.extremes().all(|weight| weight == UNIT_WEIGHT)
     }
 
-    pub(crate) fn least(&self) -> Weight {
+    pub(crate) fn min_weight(&self) -> Weight {
         self.extremes().fold(UNIT_WEIGHT, Weight::min)
     }
 
     pub(crate) fn at(&self, cell: IVec3) -> Weight {
-        self.weight_among(self.patches.iter(), cell)
+        self.weight_among(self.volumes.iter(), cell)
     }
 
-    fn weight_among<'a>(&self, mut patches: impl Iterator<Item = &'a Patch>, cell: IVec3) -> Weight {
+    fn weight_among<'a>(&self, mut volumes: impl Iterator<Item = &'a PlacedVolume>, cell: IVec3) -> Weight {
         let own = self
-            .painted
+            .cell_weights
             .get(&(cell >> 3))
             .map(|block| block[index_in_block(cell)])
             .filter(|&weight| weight != 0);
         own.unwrap_or_else(|| {
-            patches.find(|patch| patch.holds(cell)).map_or(UNIT_WEIGHT, |patch| patch.weight)
+            volumes.find(|placed| placed.contains(cell)).map_or(UNIT_WEIGHT, |placed| placed.weight)
         })
     }
 
     pub(crate) fn bordered(&self, block: IVec3) -> BorderedWeights {
-        if self.are_plain() {
-            return BorderedWeights::Even(UNIT_WEIGHT);
+        if self.are_uniform() {
+            return BorderedWeights::Uniform(UNIT_WEIGHT);
         }
-        let (low, high): (IVec3, IVec3) = (block * 8 - 1, block * 8 + 8);
+        let low: IVec3 = block * 8 - 1;
+        let high: IVec3 = block * 8 + 8;
         let middles = Bounds { low: low.as_dvec3() + 0.5, high: high.as_dvec3() + 0.5 };
-        let near: Vec<&Patch> = self.patches.iter().filter(|patch| patch.bounds.overlaps(middles)).collect();
-        if self.painted.is_empty()
-            || cells_between(block - 1, block + 1).all(|block| !self.painted.contains_key(&block))
+        let near: Vec<&PlacedVolume> =
+            self.volumes.iter().filter(|placed| placed.bounds.overlaps(middles)).collect();
+        if self.cell_weights.is_empty()
+            || cells_between(block - 1, block + 1).all(|block| !self.cell_weights.contains_key(&block))
         {
             match near.first() {
-                None => return BorderedWeights::Even(UNIT_WEIGHT),
-                Some(patch)
-                    if middles.corners().iter().all(|corner| patch.holds(corner.floor().as_ivec3())) =>
+                None => return BorderedWeights::Uniform(UNIT_WEIGHT),
+                Some(placed)
+                    if middles.corners().iter().all(|corner| placed.contains(corner.floor().as_ivec3())) =>
                 {
-                    return BorderedWeights::Even(patch.weight);
+                    return BorderedWeights::Uniform(placed.weight);
                 }
                 Some(_) => {}
             }
@@ -208,7 +212,7 @@ impl Weights {
             *weight = self.weight_among(near.iter().copied(), cell);
         }
         if *weights == [weights[0]; 1000] {
-            BorderedWeights::Even(weights[0])
+            BorderedWeights::Uniform(weights[0])
         } else {
             BorderedWeights::Mixed(weights)
         }

@@ -3,22 +3,23 @@ mod common;
 use common::{at, bake_with, cells_of, route, solids};
 use glam::{DAffine3, DQuat, DVec3, IVec3, Vec3};
 use karst_base::Progress;
-use karst_nav::{BakeError, BakeSettings, Collider, Colliders, Shape, Status, Volume};
+use karst_nav::{BakeError, BakeSettings, Collider, NavVolume, PathStatus, SceneColliders, Shape};
 use proptest::prelude::*;
 
 fn settings(agent_radius: f32) -> BakeSettings {
     BakeSettings { size: Vec3::splat(20.0), agent_radius, ..BakeSettings::default() }
 }
 
-fn bake(agent_radius: f32, colliders: Vec<Collider>) -> Volume {
+fn bake(agent_radius: f32, colliders: Vec<Collider>) -> NavVolume {
     bake_with(&settings(agent_radius), colliders)
 }
 
 fn box_mesh(size: Vec3, filled: bool) -> Shape {
     let mut corners = Vec::new();
     for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
-        let (out, u, v) =
-            (Vec3::AXES[axis] * sign, Vec3::AXES[(axis + 1) % 3], Vec3::AXES[(axis + 2) % 3] * sign);
+        let out = Vec3::AXES[axis] * sign;
+        let u = Vec3::AXES[(axis + 1) % 3];
+        let v = Vec3::AXES[(axis + 2) % 3] * sign;
         corners
             .extend([-u - v, -u + v, u + v, -u - v, u + v, u - v].map(|corner| (out + corner) * size / 2.0));
     }
@@ -60,7 +61,8 @@ proptest! {
     #[test]
     fn a_cell_is_solid_when_it_is_within_the_radius(kind in 0..7_usize, pose in pose(), radius in 0.0..1.5_f32) {
         let (shape, distance) = measured_shape(kind);
-        let (volume, inverse) = (bake(radius, vec![(shape, pose)]), pose.inverse());
+        let volume = bake(radius, vec![(shape, pose)]);
+        let inverse = pose.inverse();
         for cell in cells_of(IVec3::splat(20)) {
             let sample = |index| IVec3::new(index % 5, index / 5 % 5, index / 25).as_dvec3() / 4.0 + cell.as_dvec3() - 10.0;
             let nearest = (0..125).map(|index| distance(inverse.transform_point3(sample(index)))).fold(f64::MAX, f64::min);
@@ -112,7 +114,7 @@ fn a_paper_thin_wall_blocks_wherever_it_stands() {
     for x in [0.0, 0.5, 1e-4, -2.0, 3.999] {
         for wall in [Shape::Box { size }, box_mesh(size, false)] {
             let volume = bake(0.0, vec![(wall, at(x, 0.0, 0.0))]);
-            assert_eq!(route(&volume, [-8.0, 0.0, 0.0], [8.0, 0.0, 0.0]).status, Status::Unreachable);
+            assert_eq!(route(&volume, [-8.0, 0.0, 0.0], [8.0, 0.0, 0.0]).status, PathStatus::Unreachable);
         }
     }
 }
@@ -124,7 +126,7 @@ fn a_trimesh_room_is_open_inside_and_a_goal_by_its_wall_stays_in() {
         let inside = route(&volume, [0.0; 3], goal);
         assert!(inside.points.last().unwrap().abs().max_element() <= 5.1);
     }
-    assert_eq!(route(&volume, [0.0; 3], [5.65, 0.0, 0.0]).status, Status::Unreachable);
+    assert_eq!(route(&volume, [0.0; 3], [5.65, 0.0, 0.0]).status, PathStatus::Unreachable);
 }
 
 #[test]
@@ -135,7 +137,7 @@ fn a_point_inside_a_wall_leaves_by_the_nearer_face() {
         let volume = bake(0.4, vec![(wall, at(middle, 0.0, 0.0))]);
         for side in [-1.0, 1.0] {
             let found = route(&volume, [middle + side * 0.1, 0.3, 0.3], [side * 8.0, 0.0, 0.0]);
-            assert_eq!(found.status, Status::Found, "{middle} {side}");
+            assert_eq!(found.status, PathStatus::Found, "{middle} {side}");
         }
     }
 }
@@ -143,8 +145,8 @@ fn a_point_inside_a_wall_leaves_by_the_nearer_face() {
 #[test]
 fn a_point_deep_in_a_collider_is_blocked() {
     let volume = bake(0.0, vec![(Shape::Sphere { radius: 7.0 }, at(0.0, 0.0, 0.0))]);
-    assert_eq!(route(&volume, [0.0; 3], [9.0; 3]).status, Status::StartBlocked);
-    assert_eq!(route(&volume, [9.0; 3], [0.0; 3]).status, Status::GoalBlocked);
+    assert_eq!(route(&volume, [0.0; 3], [9.0; 3]).status, PathStatus::StartBlocked);
+    assert_eq!(route(&volume, [9.0; 3], [0.0; 3]).status, PathStatus::GoalBlocked);
 }
 
 #[test]
@@ -163,14 +165,14 @@ fn a_hole_in_a_height_map_is_open_all_the_way_down() {
         0.0,
         vec![(Shape::HeightMap { width: 21, heights: (0..441).map(height).collect() }, at(0.0, 0.0, 0.0))],
     );
-    assert_eq!(route(&volume, [8.0, 5.0, 8.0], [0.0, -9.0, 0.0]).status, Status::Found);
+    assert_eq!(route(&volume, [8.0, 5.0, 8.0], [0.0, -9.0, 0.0]).status, PathStatus::Found);
     assert!(volume.cells().is_solid(IVec3::ZERO));
 }
 
 #[test]
 fn positions_outside_or_not_finite_are_outside() {
     for x in [10.1, -1e30, f64::NAN, f64::INFINITY] {
-        assert_eq!(route(&bake(0.0, Vec::new()), [0.0; 3], [x, 0.0, 0.0]).status, Status::Outside);
+        assert_eq!(route(&bake(0.0, Vec::new()), [0.0; 3], [x, 0.0, 0.0]).status, PathStatus::Outside);
     }
 }
 
@@ -202,7 +204,7 @@ fn a_cancelled_bake_stops() {
     let progress = Progress::default();
     progress.cancel();
     assert!(matches!(
-        Volume::bake(&settings(0.0), Colliders::default(), &progress),
+        NavVolume::bake(&settings(0.0), SceneColliders::default(), &progress),
         Err(BakeError::Cancelled(_))
     ));
 }

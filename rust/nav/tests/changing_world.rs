@@ -6,8 +6,8 @@ use common::{at, bake_with, block, route, solids};
 use glam::{DAffine3, DQuat, DVec3, IVec3, Vec3};
 use karst_base::{Progress, Stream};
 use karst_nav::{
-    Algorithm, BakeFileError, BakeSettings, Collider, Colliders, CostVolume, ObstacleId, Onward, Planner,
-    SavedBake, Searcher, Shape, Status, Volume, Walking, read_map,
+    Algorithm, BakeFileError, BakeSettings, Collider, Continuation, CostVolume, NavVolume, ObstacleId,
+    PathStatus, SavedBake, SceneColliders, SearchSettings, Searcher, Shape, WalkSettings, read_map,
 };
 use proptest::prelude::*;
 
@@ -47,9 +47,10 @@ proptest! {
         changes in prop::collection::vec((0..4_i64, prop::option::weighted(0.8, obstacle())), 1..12),
         walks: bool,
     ) {
-        let walking = walks.then_some(Walking { height: 1.8, step_height: 0.4, max_slope: 45.0 });
+        let walking = walks.then_some(WalkSettings { height: 1.8, step_height: 0.4, max_slope: 45.0 });
         let settings = BakeSettings { walking, ..settings() };
-        let (mut volume, mut present) = (bake_with(&settings, vec![ground()]), BTreeMap::new());
+        let mut volume = bake_with(&settings, vec![ground()]);
+        let mut present = BTreeMap::new();
         for (id, collider) in changes {
             let colliders: Vec<Collider> = collider.into_iter().collect();
             volume.set_obstacle(ObstacleId(id), colliders.clone()).unwrap();
@@ -75,7 +76,7 @@ fn a_region_is_baked_anew_and_the_rest_is_left() {
 #[test]
 fn a_maps_cells_and_a_scripts_edits_outlast_a_passing_obstacle() {
     let mut volume =
-        Volume::from_map(read_map(b"voxel 20 20 20\n9 9 9\n10 9 9").unwrap(), &settings()).unwrap();
+        NavVolume::from_map(read_map(b"voxel 20 20 20\n9 9 9\n10 9 9").unwrap(), &settings()).unwrap();
     volume.set_solid(IVec3::new(10, 9, 9), false);
     volume.set_solid(IVec3::splat(11), true);
     volume.set_obstacle(ObstacleId(1), vec![block([3.0; 3], at(0.0, 0.0, 0.0))]).unwrap();
@@ -88,7 +89,8 @@ fn a_maps_cells_and_a_scripts_edits_outlast_a_passing_obstacle() {
 fn one_moving_obstacle_does_not_turn_other_paths_straight_and_cuts_only_its_own() {
     let mut volume = bake_with(&settings(), vec![block([1.0, 30.0, 12.0], at(0.0, 0.0, 0.0))]);
     let before = route(&volume, [-9.0, 0.0, 0.0], [9.0, 0.0, 0.0]);
-    let is_open = |volume: &Volume| volume.agent(Planner::default(), 0.0).unwrap().is_open(&before, 0);
+    let is_open =
+        |volume: &NavVolume| volume.query(SearchSettings::default(), 0.0).unwrap().is_open(&before, 0);
     for x in -3..3 {
         volume.set_obstacle(ObstacleId(1), vec![block([2.0; 3], at(x.into(), 4.0, 0.0))]).unwrap();
         assert!(is_open(&volume) && route(&volume, [-9.0, 0.0, 0.0], [9.0, 0.0, 0.0]).cost == before.cost);
@@ -105,7 +107,7 @@ fn a_snapshot_does_not_see_later_changes() {
     let snapshot = volume.clone();
     volume.set_obstacle(ObstacleId(1), vec![wall()]).unwrap();
     let statuses = [snapshot, volume].map(|volume| route(&volume, [-9.0, 0.0, 0.0], [9.0, 0.0, 0.0]).status);
-    assert_eq!(statuses, [Status::Found, Status::Unreachable]);
+    assert_eq!(statuses, [PathStatus::Found, PathStatus::Unreachable]);
 }
 
 #[test]
@@ -114,7 +116,7 @@ fn each_radius_has_its_own_ways() {
     let volume = bake_with(&BakeSettings { extra_radii: vec![1.5, 0.2], ..settings() }, halves.into());
     let passes = |radius| {
         volume
-            .agent(Planner::default(), radius)
+            .query(SearchSettings::default(), radius)
             .map(|agent| agent.is_reachable(DVec3::X * -9.0, DVec3::X * 9.0))
     };
     assert_eq!(
@@ -143,8 +145,8 @@ fn smoothing_goes_round_a_heavy_volume_and_along_a_light_one() {
         is_round: false,
         weight: 0.1,
     }]);
-    let agent = volume.agent(Planner::default(), 0.0).unwrap();
-    let points = agent.quick_route(&mut Searcher::default(), DVec3::X * -12.0, DVec3::X * 12.0).points;
+    let agent = volume.query(SearchSettings::default(), 0.0).unwrap();
+    let points = agent.route_points(&mut Searcher::default(), DVec3::X * -12.0, DVec3::X * 12.0).points;
     assert!(points.iter().any(|point| point.z > 3.0), "{points:?}");
 }
 
@@ -152,16 +154,17 @@ fn smoothing_goes_round_a_heavy_volume_and_along_a_light_one() {
 fn pra_hands_out_stretches_that_join_up_and_end_at_the_goal() {
     let long = BakeSettings { size: Vec3::new(200.0, 10.0, 50.0), ..settings() };
     let volume = bake_with(&long, vec![block([1.0, 30.0, 40.0], at(0.0, 0.0, 0.0))]);
-    let (agent, mut searcher) = (volume.agent(Algorithm::Pra.into(), 0.0).unwrap(), Searcher::default());
+    let agent = volume.query(Algorithm::Pra.into(), 0.0).unwrap();
+    let mut searcher = Searcher::default();
     let goal = DVec3::X * 95.0;
-    let mut stretches = vec![agent.stretch(&mut searcher, -goal, goal, Onward::default())];
-    while let Some(last) = stretches.last().filter(|last| last.status == Status::Partial) {
+    let mut stretches = vec![agent.next_segment(&mut searcher, -goal, goal, Continuation::default())];
+    while let Some(last) = stretches.last().filter(|last| last.status == PathStatus::Partial) {
         assert!(!last.coarse.is_empty() && last.cost < 130.0 && stretches.len() < 30);
-        stretches.push(agent.stretch(
+        stretches.push(agent.next_segment(
             &mut searcher,
             last.points[last.points.len() - 1],
             goal,
-            Onward { coarse: &last.coarse, doublings: 0 },
+            Continuation { coarse: &last.coarse, budget_doublings: 0 },
         ));
     }
     assert!(stretches.len() > 2 && stretches.last().unwrap().points.last().unwrap().abs_diff_eq(goal, 1e-9));
@@ -170,7 +173,7 @@ fn pra_hands_out_stretches_that_join_up_and_end_at_the_goal() {
 #[test]
 fn helpers_keep_to_free_and_reachable_space() {
     let volume = bake_with(&settings(), vec![wall(), block([12.0, 30.0, 30.0], at(12.0, 0.0, 0.0))]);
-    let agent = volume.agent(Planner::default(), 0.0).unwrap();
+    let agent = volume.query(SearchSettings::default(), 0.0).unwrap();
     let west = DVec3::X * -2.0;
     assert_eq!(agent.nearest_free_point(west), Some(west));
     assert_eq!(agent.nearest_free_point(DVec3::X * 99.0).unwrap().x, 5.25);
@@ -185,12 +188,13 @@ fn helpers_keep_to_free_and_reachable_space() {
 
 #[test]
 fn a_saved_bake_comes_back_whole_and_knows_its_scene() {
-    let (settings, scene) = (BakeSettings { extra_radii: vec![1.0], ..settings() }, vec![ground(), wall()]);
+    let settings = BakeSettings { extra_radii: vec![1.0], ..settings() };
+    let scene = vec![ground(), wall()];
     let bytes = SavedBake::bake(&settings, scene.clone(), &Progress::default()).unwrap().to_bytes();
     let saved = SavedBake::from_bytes(&bytes).unwrap();
     assert_eq!(saved.to_bytes(), bytes);
     assert_eq!(
-        solids(&saved.to_volume(DAffine3::IDENTITY, Colliders::default()).unwrap()),
+        solids(&saved.to_volume(DAffine3::IDENTITY, SceneColliders::default()).unwrap()),
         solids(&bake_with(&settings, scene))
     );
 

@@ -3,7 +3,7 @@ mod common;
 use common::{at, bake_with, block, solids};
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use karst_base::Progress;
-use karst_nav::{BakeSettings, Collider, ObstacleId, Shape, Walking};
+use karst_nav::{BakeSettings, Collider, ObstacleId, Shape, WalkSettings};
 use proptest::prelude::*;
 
 fn scene() -> Vec<Collider> {
@@ -22,7 +22,7 @@ proptest! {
         size in [9..40_u8, 9..33, 9..40],
         walks: bool,
     ) {
-        let walking = walks.then_some(Walking { height: 1.8, step_height: 0.6, max_slope: 45.0 });
+        let walking = walks.then_some(WalkSettings { height: 1.8, step_height: 0.6, max_slope: 45.0 });
         let mut settings = BakeSettings { size: size.map(f32::from).into(), walking, ..BakeSettings::default() };
         let mut volume = bake_with(&settings, scene());
         volume.set_obstacle(ObstacleId(1), vec![block([4.0; 3], at(-2.0, 5.0, 1.0))]).unwrap();
@@ -39,8 +39,8 @@ fn only_what_comes_in_is_baked_and_edits_stay_where_they_are() {
     let settings = BakeSettings { size: Vec3::new(64.0, 32.0, 64.0), ..BakeSettings::default() };
     let mut volume = bake_with(&settings, Vec::new());
     volume.set_solid(IVec3::new(20, 3, 4), true);
-    volume.weights_mut().paint(IVec3::new(21, 3, 4), 7.0).unwrap();
-    let (blocks, metres) = volume.frame().blocks_toward(DVec3::new(15.0, 4.0, -9.0));
+    volume.weights_mut().set_cell(IVec3::new(21, 3, 4), 7.0).unwrap();
+    let (blocks, metres) = volume.frame().scroll_toward(DVec3::new(15.0, 4.0, -9.0));
     assert_eq!((blocks, metres), (IVec3::new(2, 0, 0), DVec3::new(16.0, 0.0, 0.0)));
     let everywhere = vec![block([500.0; 3], DAffine3::IDENTITY)];
     let moved = volume.scrolled(blocks, everywhere, &Progress::default()).unwrap();

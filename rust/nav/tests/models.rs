@@ -5,7 +5,10 @@ use std::sync::Arc;
 use glam::IVec3;
 use karst_base::Stream;
 use karst_nav::team::Policy;
-use karst_nav::{Algorithm, Coarse, Grid, Guide, Octree, Planner, Searcher, Status, Weights, read_map};
+use karst_nav::{
+    Algorithm, CellWeights, CoarseGrid, Guide, Octree, PathStatus, SearchGrid, SearchSettings, Searcher,
+    read_map,
+};
 use karst_neural::Features;
 
 fn inputs(count: usize) -> Vec<f32> {
@@ -15,10 +18,8 @@ fn inputs(count: usize) -> Vec<f32> {
 /// The shipped guide with every number replaced, and without its checksum.
 fn garbage(mut number: impl FnMut() -> u16) -> Vec<u8> {
     let mut bytes = common::model("guide");
-    let (header, sum) = (
-        u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize,
-        bytes.windows(5).position(|word| word == b"crc32"),
-    );
+    let header = u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize;
+    let sum = bytes.windows(5).position(|word| word == b"crc32");
     bytes[sum.unwrap()] = b'x';
     bytes[8 + header..].chunks_mut(2).for_each(|half| half.copy_from_slice(&number().to_le_bytes()));
     bytes
@@ -28,7 +29,8 @@ fn garbage(mut number: impl FnMut() -> u16) -> Vec<u8> {
 fn the_networks_give_what_pytorch_gave() {
     let guide = Guide::read(&common::model("guide")).unwrap();
     let logits = |size: [usize; 3]| {
-        guide.logits(&Features { size, values: inputs(size.iter().product::<usize>() * Coarse::CHANNELS) })
+        guide
+            .logits(&Features { size, values: inputs(size.iter().product::<usize>() * CoarseGrid::CHANNELS) })
     };
     let all = [
         logits([8, 1, 12]),
@@ -46,11 +48,11 @@ fn the_networks_give_what_pytorch_gave() {
 
 #[test]
 fn a_damaged_or_mismatched_file_says_what_is_wrong() {
-    let (whole, cause) =
-        (common::model("guide"), |bytes: &[u8]| Guide::read(bytes).err().unwrap().to_string());
+    let whole = common::model("guide");
+    let cause = |bytes: &[u8]| Guide::read(bytes).err().unwrap().to_string();
     let changed = |from: &[u8], to: &[u8]| {
-        let (mut bytes, at) =
-            (whole.clone(), whole.windows(from.len()).position(|word| word == from).unwrap());
+        let mut bytes = whole.clone();
+        let at = whole.windows(from.len()).position(|word| word == from).unwrap();
         bytes[at..at + to.len()].copy_from_slice(to);
         bytes
     };
@@ -78,26 +80,24 @@ fn focal_search_keeps_its_bound_whatever_the_network_says() {
         common::cells_of(size)
             .filter(|_| random.below(7) == 0)
             .for_each(|cell| _ = tree.set_solid(cell, true));
-        let grid = Grid::new(tree);
+        let grid = SearchGrid::new(tree);
         for focal_bound in [1.0, 1.05, 1.5].repeat(4) {
             let [start, goal] =
                 [(); 2].map(|()| IVec3::from(size.to_array().map(|side| random.below(side as u64) as i32)));
             let find = |searcher: &mut Searcher, algorithm: Algorithm| {
                 searcher.find(
                     &grid,
-                    &Weights::default(),
-                    &Planner { focal_bound, ..algorithm.into() },
+                    &CellWeights::default(),
+                    &SearchSettings { focal_bound, ..algorithm.into() },
                     start,
                     goal,
                 )
             };
-            let (best, focal, corrected) = (
-                find(&mut Searcher::default(), Algorithm::Dijkstra),
-                find(&mut guided, Algorithm::Focal),
-                find(&mut guided, Algorithm::AStar),
-            );
+            let best = find(&mut Searcher::default(), Algorithm::Dijkstra);
+            let focal = find(&mut guided, Algorithm::Focal);
+            let corrected = find(&mut guided, Algorithm::AStar);
             assert_eq!([focal.status, corrected.status], [best.status; 2]);
-            if best.status == Status::Found {
+            if best.status == PathStatus::Found {
                 assert!(focal.cost <= best.cost * focal_bound + 1e-9);
                 common::assert_legal(grid.cells(), &focal, start);
                 common::assert_legal(grid.cells(), &corrected, start);
@@ -110,9 +110,9 @@ fn focal_search_keeps_its_bound_whatever_the_network_says() {
 fn the_coarse_grid_shows_a_thin_wall_and_its_door() {
     let mut tree = Octree::new(IVec3::new(128, 1, 128));
     (0..128).filter(|z| *z != 9).for_each(|z| _ = tree.set_solid(IVec3::new(6, 0, z), true));
-    let coarse = Coarse::new(&tree);
+    let coarse = CoarseGrid::new(&tree);
     let inputs = coarse.inputs([IVec3::ZERO; 2]).values;
-    let openness = |x, z| &inputs[coarse.index(IVec3::new(x, 0, z)) * Coarse::CHANNELS..][..4];
+    let openness = |x, z| &inputs[coarse.index(IVec3::new(x, 0, z)) * CoarseGrid::CHANNELS..][..4];
     assert_eq!(
         [openness(0, 0), openness(1, 0), openness(1, 2)],
         [[1.0; 4], [0.75, 0.0, 0.75, 0.75], [0.8125, 0.25, 0.8125, 0.75]]
@@ -126,19 +126,21 @@ fn the_shipped_guide_spares_expansions_on_a_map_that_it_has_not_seen() {
     else {
         return;
     };
-    let (grid, task) = (Grid::new(read_map(&map).unwrap()), common::referee::read_task(&scenario, 40));
+    let grid = SearchGrid::new(read_map(&map).unwrap());
+    let task = common::referee::read_task(&scenario, 40);
     let totals = |algorithm: Algorithm, guide| {
-        let (mut searcher, planner) = (Searcher::default(), Planner { focal_bound: 2.0, ..algorithm.into() });
+        let mut searcher = Searcher::default();
+        let planner = SearchSettings { focal_bound: 2.0, ..algorithm.into() };
         searcher.guide = guide;
         let routes = task
             .starts
             .iter()
             .zip(&task.goals)
-            .map(|(&start, &goal)| searcher.find(&grid, &Weights::default(), &planner, start, goal));
+            .map(|(&start, &goal)| searcher.find(&grid, &CellWeights::default(), &planner, start, goal));
         routes.fold([0.0; 2], |sums, route| [sums[0] + route.expansions as f64, sums[1] + route.cost])
     };
-    let (plain, guide) =
-        (totals(Algorithm::AStar, None), Arc::new(Guide::read(&common::model("guide")).unwrap()));
+    let plain = totals(Algorithm::AStar, None);
+    let guide = Arc::new(Guide::read(&common::model("guide")).unwrap());
     for algorithm in [Algorithm::AStar, Algorithm::Focal] {
         let guided = totals(algorithm, Some(Arc::clone(&guide)));
         assert!(guided[0] < plain[0] / 1.5 && guided[1] < plain[1] * 1.05, "{guided:?} against {plain:?}");

@@ -5,7 +5,9 @@ use std::collections::{BinaryHeap, HashMap};
 use common::{assert_legal, box_of, cells_of};
 use glam::IVec3;
 use karst_base::Stream;
-use karst_nav::{Algorithm, Grid, Heuristic, Octree, Planner, Route, Searcher, Status, Weights};
+use karst_nav::{
+    Algorithm, CellWeights, Heuristic, Octree, PathStatus, Route, SearchGrid, SearchSettings, Searcher,
+};
 use proptest::prelude::*;
 
 const ALL: [Algorithm; 7] = {
@@ -14,18 +16,18 @@ const ALL: [Algorithm; 7] = {
 };
 
 struct Maze {
-    grid: Grid,
-    weights: Weights,
+    grid: SearchGrid,
+    weights: CellWeights,
     random: Stream,
     searcher: Searcher,
 }
 
 impl Maze {
     fn new(size: IVec3, seed: u64) -> Self {
-        let grid = Grid::new(Octree::new(size));
+        let grid = SearchGrid::new(Octree::new(size));
         Self {
             grid,
-            weights: Weights::default(),
+            weights: CellWeights::default(),
             random: Stream::new(seed, "maze"),
             searcher: Searcher::default(),
         }
@@ -44,7 +46,8 @@ impl Maze {
         for number in
             0..self.grid.cells().size().element_product() as u64 * percent * 8 / 100 / (block + 1).pow(3)
         {
-            let (corner, sides) = (self.cell(), self.draw(IVec3::splat(block as i32)) + 1);
+            let corner = self.cell();
+            let sides = self.draw(IVec3::splat(block as i32)) + 1;
             cells_of(sides).for_each(|cell| paint(self, corner + cell, number));
         }
     }
@@ -53,20 +56,22 @@ impl Maze {
         self.scatter(block, percent, |maze, cell, _| maze.grid.set_solid(cell, true));
     }
 
-    fn find(&mut self, planner: impl Into<Planner>, start: IVec3, goal: IVec3) -> Route {
+    fn find(&mut self, planner: impl Into<SearchSettings>, start: IVec3, goal: IVec3) -> Route {
         let route = self.searcher.find(&self.grid, &self.weights, &planner.into(), start, goal);
         if route.has_path() {
             assert_legal(self.grid.cells(), &route, start);
-            assert_eq!(route.status == Status::Found, route.cells.last() == Some(&goal));
+            assert_eq!(route.status == PathStatus::Found, route.cells.last() == Some(&goal));
         }
         route
     }
 
     /// A textbook Dijkstra in floating point, which shares no code with the planners.
-    fn optimum(&self, planner: Planner, start: IVec3, goal: IVec3) -> f64 {
-        let (mut done, mut open) = (HashMap::new(), BinaryHeap::from([(u64::MAX, start.to_array())]));
+    fn optimum(&self, planner: SearchSettings, start: IVec3, goal: IVec3) -> f64 {
+        let mut done = HashMap::new();
+        let mut open = BinaryHeap::from([(u64::MAX, start.to_array())]);
         while let Some((rank, cell)) = open.pop() {
-            let (cost, cell) = (f64::from_bits(!rank), IVec3::from(cell));
+            let cost = f64::from_bits(!rank);
+            let cell = IVec3::from(cell);
             if self.grid.cells().is_solid(cell) || done.insert(cell, cost).is_some() {
                 continue;
             } else if cell == goal {
@@ -104,7 +109,8 @@ proptest! {
         let mut maze = Maze::new(size.into(), seed);
         maze.add_solids(block, percent);
         for _ in 0..12 {
-            let (start, goal) = (maze.cell(), maze.cell());
+            let start = maze.cell();
+            let goal = maze.cell();
             let [jps, astar] = [Algorithm::Jps, Algorithm::AStar].map(|algorithm| maze.find(algorithm, start, goal));
             prop_assert_eq!((jps.status, jps.cost), (astar.status, astar.cost));
         }
@@ -123,24 +129,25 @@ proptest! {
         maze.add_solids(block, percent);
         let palette = [0.1, 3.0, 0.5, 1.0, 20.0, 2.0, 1.25];
         maze.scatter(1 + seed % 7, 80 * u64::from(weighted), |maze, cell, number| {
-            maze.weights.paint(cell, palette[(number + seed % 7) as usize % 7]).unwrap();
+            maze.weights.set_cell(cell, palette[(number + seed % 7) as usize % 7]).unwrap();
         });
-        let rules = Planner { diagonal_moves, climb_cost, ..Planner::default() };
-        let astar = Planner { algorithm: Algorithm::AStar, ..rules };
+        let rules = SearchSettings { diagonal_moves, climb_cost, ..SearchSettings::default() };
+        let astar = SearchSettings { algorithm: Algorithm::AStar, ..rules };
         for _ in 0..3 {
-            let (start, goal) = (maze.cell(), maze.cell());
+            let start = maze.cell();
+            let goal = maze.cell();
             let optimum = maze.optimum(rules, start, goal);
             for (planner, bound) in [
                 (rules, 1.0),
                 (astar, 1.0),
-                (Planner { heuristic: Heuristic::Euclidean, ..astar }, 1.0),
-                (Planner { heuristic: Heuristic::Manhattan, ..astar }, if diagonal_moves { 1.74 } else { 1.0 }),
-                (Planner { heuristic_weight: 1.5, ..astar }, 1.5),
-                (Planner { algorithm: Algorithm::Dijkstra, ..rules }, 1.0),
-                (Planner { algorithm: Algorithm::Focal, focal_bound: 1.0, ..rules }, 1.0),
-                (Planner { algorithm: Algorithm::Focal, focal_bound: 1.1, ..rules }, 1.1),
-                (Planner { algorithm: Algorithm::Octree, ..rules }, 5.0),
-                (Planner { algorithm: Algorithm::Hpa, ..rules }, 5.0),
+                (SearchSettings { heuristic: Heuristic::Euclidean, ..astar }, 1.0),
+                (SearchSettings { heuristic: Heuristic::Manhattan, ..astar }, if diagonal_moves { 1.74 } else { 1.0 }),
+                (SearchSettings { heuristic_weight: 1.5, ..astar }, 1.5),
+                (SearchSettings { algorithm: Algorithm::Dijkstra, ..rules }, 1.0),
+                (SearchSettings { algorithm: Algorithm::Focal, focal_bound: 1.0, ..rules }, 1.0),
+                (SearchSettings { algorithm: Algorithm::Focal, focal_bound: 1.1, ..rules }, 1.1),
+                (SearchSettings { algorithm: Algorithm::Octree, ..rules }, 5.0),
+                (SearchSettings { algorithm: Algorithm::Hpa, ..rules }, 5.0),
             ] {
                 let cost = maze.find(planner, start, goal).cost;
                 let is_within = is_close(cost, optimum) || cost > optimum && cost <= optimum * bound + 1e-6;
@@ -162,7 +169,8 @@ proptest! {
             maze.grid.prepare_clusters();
             maze.add_solids(block, 18);
             for _ in 0..8 {
-                let (start, goal) = (maze.cell(), maze.cell());
+                let start = maze.cell();
+                let goal = maze.cell();
                 let best = maze.find(Algorithm::Jps, start, goal);
                 for algorithm in [Algorithm::Octree, Algorithm::Hpa, Algorithm::Pra] {
                     let route = maze.find(algorithm, start, goal);
@@ -179,12 +187,12 @@ fn bad_ends_get_their_own_status() {
     maze.grid.set_solid(IVec3::X * 2, true);
     for algorithm in ALL {
         let mut status = |from, to| maze.find(algorithm, IVec3::X * from, IVec3::X * to).status;
-        assert_eq!(status(0, 0), Status::Found);
-        assert_eq!(status(0, 4), Status::Unreachable);
-        assert_eq!(status(2, 4), Status::StartBlocked);
-        assert_eq!(status(0, 2), Status::GoalBlocked);
-        assert_eq!(status(i32::MIN, 0), Status::Outside);
-        assert_eq!(status(0, 5), Status::Outside);
+        assert_eq!(status(0, 0), PathStatus::Found);
+        assert_eq!(status(0, 4), PathStatus::Unreachable);
+        assert_eq!(status(2, 4), PathStatus::StartBlocked);
+        assert_eq!(status(0, 2), PathStatus::GoalBlocked);
+        assert_eq!(status(i32::MIN, 0), PathStatus::Outside);
+        assert_eq!(status(0, 5), PathStatus::Outside);
     }
 }
 
@@ -200,23 +208,24 @@ fn an_unreachable_goal_needs_no_search() {
     let mut maze = walled(None);
     for algorithm in ALL {
         let route = maze.find(algorithm, IVec3::ZERO, IVec3::splat(99));
-        assert_eq!((route.status, route.expansions), (Status::Unreachable, 0));
+        assert_eq!((route.status, route.expansions), (PathStatus::Unreachable, 0));
     }
 }
 
 #[test]
 fn a_budget_gives_a_partial_path_toward_the_goal() {
-    let (mut maze, start, goal) =
-        (walled(Some(IVec3::new(50, 99, 3))), IVec3::new(0, 20, 50), IVec3::new(99, 20, 50));
+    let mut maze = walled(Some(IVec3::new(50, 99, 3)));
+    let start = IVec3::new(0, 20, 50);
+    let goal = IVec3::new(99, 20, 50);
     for algorithm in ALL {
         let route = maze.find(
-            Planner { max_expansions: Some(30), records_search: true, ..algorithm.into() },
+            SearchSettings { max_expansions: Some(30), records_search: true, ..algorithm.into() },
             start,
             goal,
         );
         assert_eq!(
             (route.status, route.expansions, route.searched.len()),
-            (Status::Partial, 30, 30),
+            (PathStatus::Partial, 30, 30),
             "{algorithm:?}"
         );
         assert!(
@@ -229,7 +238,8 @@ fn a_budget_gives_a_partial_path_toward_the_goal() {
 #[test]
 fn a_short_query_in_a_huge_empty_box_expands_no_more_than_a_star() {
     let mut maze = Maze::new(IVec3::splat(30_000), 0);
-    let (start, goal) = (IVec3::splat(20_000), IVec3::new(20_011, 19_996, 20_002));
+    let start = IVec3::splat(20_000);
+    let goal = IVec3::new(20_011, 19_996, 20_002);
     let [jps, astar] = [Algorithm::Jps, Algorithm::AStar].map(|algorithm| maze.find(algorithm, start, goal));
     assert!(jps.cost == astar.cost && jps.expansions <= astar.expansions + 2, "{jps:?}");
 }

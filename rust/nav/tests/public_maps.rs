@@ -2,12 +2,13 @@ mod common;
 
 use common::public_file;
 use glam::IVec3;
-use karst_nav::{Algorithm, Grid, Planner, Searcher, Status, Weights, read_map};
+use karst_nav::{Algorithm, CellWeights, PathStatus, SearchGrid, SearchSettings, Searcher, read_map};
 
 /// Checks every `stride`th query. The one-way searches get a budget, since some queries take them minutes.
 fn check_published(map: &str, scenario: &str, stride: usize, query: fn(&[f64]) -> (IVec3, IVec3, f64)) {
     let (Some(map), Some(scenario)) = (public_file(map), public_file(scenario)) else { return };
-    let (grid, mut searcher) = (Grid::new(read_map(&map).unwrap()), Searcher::default());
+    let grid = SearchGrid::new(read_map(&map).unwrap());
+    let mut searcher = Searcher::default();
     // The most that each may cost over the optimum, and its budget.
     let planners = [
         (Algorithm::Jps, 1.0, None),
@@ -17,7 +18,8 @@ fn check_published(map: &str, scenario: &str, stride: usize, query: fn(&[f64]) -
         (Algorithm::Pra, 4.0, None),
         (Algorithm::Octree, 2.0, None),
     ];
-    let (mut counts, scenario) = ([0; 6], String::from_utf8(scenario).unwrap());
+    let mut counts = [0; 6];
+    let scenario = String::from_utf8(scenario).unwrap();
     for (index, line) in
         scenario.lines().filter(|line| line.split_whitespace().count() >= 8).enumerate().step_by(stride)
     {
@@ -25,10 +27,10 @@ fn check_published(map: &str, scenario: &str, stride: usize, query: fn(&[f64]) -
         let (start, goal, cost) = query(&numbers);
         let turn = if index % (stride * 3).max(10) == 0 { planners.len() } else { 1 };
         for ((algorithm, bound, max_expansions), count) in planners.into_iter().zip(&mut counts).take(turn) {
-            let planner = Planner { max_expansions, ..algorithm.into() };
-            let route = searcher.find(&grid, &Weights::default(), &planner, start, goal);
+            let planner = SearchSettings { max_expansions, ..algorithm.into() };
+            let route = searcher.find(&grid, &CellWeights::default(), &planner, start, goal);
             common::assert_legal(grid.cells(), &route, start);
-            if route.status == Status::Found || max_expansions.is_none() {
+            if route.status == PathStatus::Found || max_expansions.is_none() {
                 // The flat maps' costs have six digits.
                 let tolerance = if goal.y == 0 { cost * 5e-6 } else { 1e-6 };
                 let is_right = (cost - tolerance..=cost * bound + tolerance).contains(&route.cost);

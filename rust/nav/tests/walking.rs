@@ -2,11 +2,11 @@ mod common;
 
 use common::{at, bake_with, block, route};
 use glam::{DAffine3, Vec3};
-use karst_nav::{BakeSettings, Collider, Shape, Status, Volume, Walking};
+use karst_nav::{BakeSettings, Collider, NavVolume, PathStatus, Shape, WalkSettings};
 
-fn bake(cell_size: f32, mut colliders: Vec<Collider>) -> Volume {
+fn bake(cell_size: f32, mut colliders: Vec<Collider>) -> NavVolume {
     colliders.push(block([24.0, 1.0, 12.0], at(0.0, -0.5, 0.0)));
-    let walking = Some(Walking { height: 1.8, step_height: 0.35, max_slope: 40.0 });
+    let walking = Some(WalkSettings { height: 1.8, step_height: 0.35, max_slope: 40.0 });
     bake_with(
         &BakeSettings {
             size: Vec3::new(30.0, 20.0, 12.0),
@@ -22,7 +22,7 @@ fn bake(cell_size: f32, mut colliders: Vec<Collider>) -> Volume {
 fn reaches(colliders: Vec<Collider>, goal: [f64; 3]) -> bool {
     let found = route(&bake(0.25, colliders), [-10.0, 0.0, 0.0], goal);
     assert!(found.points.last().is_none_or(|end| end.distance(goal.into()) < 0.01), "{:?}", found.points);
-    found.status == Status::Found
+    found.status == PathStatus::Found
 }
 
 #[test]
@@ -78,6 +78,6 @@ fn points_on_hills_are_on_the_ground_even_with_large_cells() {
     let heights = (0..31 * 13).map(|index| height(f64::from(index % 31 - 15)) as f32).collect();
     let volume = bake(1.0, vec![(Shape::HeightMap { width: 31, heights }, DAffine3::IDENTITY)]);
     let found = route(&volume, [-12.0, height(-12.0) - 0.05, 0.0], [12.0, height(12.0) + 1.5, 3.0]);
-    assert_eq!(found.status, Status::Found);
+    assert_eq!(found.status, PathStatus::Found);
     assert!(found.points.iter().all(|point| (point.y - height(point.x)).abs() < 0.05), "{:?}", found.points);
 }

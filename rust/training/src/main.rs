@@ -1,4 +1,4 @@
-//! Writes lessons to its standard output, for the scripts in `training/`.
+//! Writes training data to its standard output, for the scripts in `training/`.
 
 mod guide;
 mod maps;
@@ -18,30 +18,29 @@ const USAGE: &str = "usage: guide SEED COUNT X Y Z | watch SEED COUNT MODEL | pl
 
 fn main() -> ExitCode {
     // The messages of the readers name properties, which are options here.
-    let tell =
+    let report =
         |cause: anyhow::Error| eprintln!("{}", format!("{cause:#}").replace("raw_width", "--raw-width"));
-    run().map_err(tell).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    run().map_err(report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn run() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (mut out, arguments) = (
-        std::io::BufWriter::with_capacity(1 << 20, std::io::stdout()),
-        arguments.iter().map(String::as_str).collect::<Vec<_>>(),
-    );
+    let mut out = std::io::BufWriter::with_capacity(1 << 20, std::io::stdout());
+    let arguments = arguments.iter().map(String::as_str).collect::<Vec<_>>();
     match arguments[..] {
         ["guide", seed, count, x, y, z] => {
-            let (mut random, blocks) =
-                (Stream::new(seed.parse()?, "guide lessons"), IVec3::new(x.parse()?, y.parse()?, z.parse()?));
-            let lessons = std::iter::repeat_with(|| guide::lessons(&mut random, blocks)).flatten();
-            lessons.take(count.parse()?).try_for_each(|lesson| out.write_all(&lesson))?;
+            let mut random = Stream::new(seed.parse()?, "guide lessons");
+            let blocks = IVec3::new(x.parse()?, y.parse()?, z.parse()?);
+            let samples = std::iter::repeat_with(|| guide::samples(&mut random, blocks)).flatten();
+            samples.take(count.parse()?).try_for_each(|sample| out.write_all(&sample))?;
         }
         [mode @ ("watch" | "play"), seed, count, model] => {
-            let (mut random, policy) =
-                (Stream::new(seed.parse()?, mode), karst_nav::team::Policy::read(&std::fs::read(model)?)?);
-            let (mut left, is_taught) = (count.parse::<isize>()?, mode == "watch");
+            let mut random = Stream::new(seed.parse()?, mode);
+            let policy = karst_nav::team::Policy::read(&std::fs::read(model)?)?;
+            let mut left = count.parse::<isize>()?;
+            let uses_teacher = mode == "watch";
             while left > 0 {
-                left -= policy::write_episode(&mut random, &policy, is_taught, &mut out)? as isize;
+                left -= policy::write_episode(&mut random, &policy, uses_teacher, &mut out)? as isize;
             }
         }
         ["elevation", path, cell_size, raw_width, relief] => {

@@ -49,7 +49,7 @@ impl Reader {
     /// Every static collider that is no obstacle. Land and scatters, which may have no end, count within a global box.
     ///
     /// The tree is walked, because physics knows of a new or moved collider only after its next step.
-    pub fn fixed(&self, region: [DVec3; 2]) -> Result<Fixed, Failure> {
+    pub fn static_colliders(&self, region: [DVec3; 2]) -> Result<Fixed, Failure> {
         let mut later = Vec::new();
         let marked: Vec<_> =
             members::<Node>(OBSTACLE_GROUP).iter().filter_map(|marker| marker.get_parent()).collect();

@@ -8,7 +8,7 @@ use godot::classes::mesh::{ArrayType, PrimitiveType};
 use godot::classes::{ArrayMesh, MeshInstance3D, ShaderMaterial};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
-use karst_nav::{Face, Volume, surface_faces};
+use karst_nav::{Face, NavVolume, surface_faces};
 
 use karst_scene::children::{child_or_new, remove_generated_child};
 use karst_scene::convert::ToEngine;
@@ -18,7 +18,7 @@ const MAX_FACES: usize = 400_000;
 const ROLE: &str = "Cells";
 
 /// The skin of the solid cells, or for walking the cells on the floors. In cells from the middle.
-pub fn mesh(volume: &Volume) -> Option<Gd<ArrayMesh>> {
+pub fn mesh(volume: &NavVolume) -> Option<Gd<ArrayMesh>> {
     let all = [IVec3::Y, IVec3::X, IVec3::NEG_X, IVec3::Z, IVec3::NEG_Z, IVec3::NEG_Y];
     let (directions, lift) = if volume.is_for_walking() { (&all[..1], 1.0) } else { (&all[..], 0.0) };
     let origin = volume.cells().size().as_vec3() / -2.0 + glam::Vec3::Y * lift;

@@ -2,7 +2,7 @@
 
 use glam::IVec3;
 use godot::prelude::*;
-use karst_nav::{Route, Status};
+use karst_nav::{PathStatus, Route};
 
 use karst_scene::convert::ToEngine;
 use karst_scene::threads::threads;
@@ -112,19 +112,19 @@ impl KarstPath {
     }
 
     /// Its constant, and the text for `get_last_error()`.
-    pub fn describe(status: Status) -> (i64, &'static str) {
+    pub fn describe(status: PathStatus) -> (i64, &'static str) {
         match status {
-            Status::Found => (Self::STATUS_FOUND, ""),
-            Status::Partial => (Self::STATUS_PARTIAL, "the path ends before the goal"),
-            Status::Unreachable => (Self::STATUS_UNREACHABLE, "no way leads from the start to the goal"),
-            Status::Outside => (Self::STATUS_OUTSIDE, "the start or the goal is outside the grid's box"),
-            Status::StartBlocked => (Self::STATUS_START_BLOCKED, "the start is in solid space"),
-            Status::GoalBlocked => (Self::STATUS_GOAL_BLOCKED, "the goal is in solid space"),
-            Status::OutOfBudget => {
+            PathStatus::Found => (Self::STATUS_FOUND, ""),
+            PathStatus::Partial => (Self::STATUS_PARTIAL, "the path ends before the goal"),
+            PathStatus::Unreachable => (Self::STATUS_UNREACHABLE, "no way leads from the start to the goal"),
+            PathStatus::Outside => (Self::STATUS_OUTSIDE, "the start or the goal is outside the grid's box"),
+            PathStatus::StartBlocked => (Self::STATUS_START_BLOCKED, "the start is in solid space"),
+            PathStatus::GoalBlocked => (Self::STATUS_GOAL_BLOCKED, "the goal is in solid space"),
+            PathStatus::OutOfBudget => {
                 (Self::STATUS_OUT_OF_BUDGET, "the search reached its memory limit; raise cell_size")
             }
-            Status::Conflicting => (Self::STATUS_CONFLICTING, "two agents have the same start or goal"),
-            Status::Cancelled => (Self::STATUS_CANCELLED, "the query was cancelled"),
+            PathStatus::Conflicting => (Self::STATUS_CONFLICTING, "two agents have the same start or goal"),
+            PathStatus::Cancelled => (Self::STATUS_CANCELLED, "the query was cancelled"),
         }
     }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use godot::prelude::*;
 use karst_base::{Job, Progress};
-use karst_nav::{Route, Searcher, Status};
+use karst_nav::{PathStatus, Route, Searcher};
 
 use super::NavGrid3D;
 use super::path::{Answer, KarstPath};
@@ -49,8 +49,9 @@ impl KarstPathRequest {
     #[func(gd_self)]
     fn poll(mut this: Gd<Self>, _keeps_alive: Variant) {
         let mut request = this.bind_mut();
-        let result =
-            || Some(request.job.as_ref()?.poll()?.unwrap_or_else(|_| request.failure(Status::OutOfBudget)));
+        let result = || {
+            Some(request.job.as_ref()?.poll()?.unwrap_or_else(|_| request.failure(PathStatus::OutOfBudget)))
+        };
         let Some(outcome) = result().or_else(|| request.outcome.take()) else { return };
         request.job = None;
         let team = request.team;
@@ -75,7 +76,7 @@ impl KarstPathRequest {
         thread_local!(static SEARCHER: RefCell<Searcher> = RefCell::default());
         let work = |progress: &Progress| match progress.check() {
             Ok(()) => SEARCHER.with_borrow_mut(|searcher| search(searcher, progress)),
-            Err(_) => Route::failed(Status::Cancelled),
+            Err(_) => Route::failed(PathStatus::Cancelled),
         };
         Self::launch(Ok(Job::queue(|progress| Outcome::alike(1, Ok(work(progress))))), None)
     }
@@ -92,11 +93,11 @@ impl KarstPathRequest {
     /// Returns whether it was still running.
     pub fn cancel(&mut self) -> bool {
         let was_running = self.job.take().is_some() || self.outcome.is_some();
-        self.outcome = was_running.then(|| self.failure(Status::Cancelled));
+        self.outcome = was_running.then(|| self.failure(PathStatus::Cancelled));
         was_running
     }
 
-    fn failure(&self, status: Status) -> Outcome {
+    fn failure(&self, status: PathStatus) -> Outcome {
         Outcome::alike(self.team.map_or(1, |(count, _)| count), Ok(Route::failed(status)))
     }
 

@@ -10,18 +10,20 @@ mod two_way_astar;
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use karst_base::Progress;
 use karst_nav::{
-    Algorithm, BakeSettings, Collider, Colliders, Grid, ObstacleId, Octree, Searcher, Shape, Volume, Weights,
+    Algorithm, BakeSettings, CellWeights, Collider, NavVolume, ObstacleId, Octree, SceneColliders,
+    SearchGrid, Searcher, Shape,
 };
 
 use crate::timing::{percentile, timed};
 
 fn short_queries() {
-    let (grid, mut searcher) = (Grid::new(Octree::new(IVec3::splat(20_000))), Searcher::default());
+    let grid = SearchGrid::new(Octree::new(IVec3::splat(20_000)));
+    let mut searcher = Searcher::default();
     let [astar, jps] = [Algorithm::AStar, Algorithm::Jps].map(|algorithm| {
         let goal = |index: i32| IVec3::new(index % 21, index / 21 % 21, index / 441) + 9990;
         let find = |index| {
             searcher
-                .find(&grid, &Weights::default(), &algorithm.into(), IVec3::splat(10_000), goal(index))
+                .find(&grid, &CellWeights::default(), &algorithm.into(), IVec3::splat(10_000), goal(index))
                 .cost
         };
         timed(|| (0..9261).map(find).sum::<f64>()).1 / 9.261
@@ -39,17 +41,18 @@ fn scene() -> Vec<Collider> {
     let heights =
         (0..257 * 257).map(|index| height((index % 257 - 128) as f32, (index / 257 - 128) as f32)).collect();
     let boxes = (0..200).map(|index| {
-        let (x, z) = ((index * 37 % 240 - 120) as f32, (index * 101 % 239 - 120) as f32);
+        let x = (index * 37 % 240 - 120) as f32;
+        let z = (index * 101 % 239 - 120) as f32;
         let place = DAffine3::from_translation(Vec3::new(x, height(x, z), z).as_dvec3());
         (Shape::Box { size: Vec3::new(6.0, 12.0, 4.0) }, place * DAffine3::from_rotation_y(index.into()))
     });
     boxes.chain([(Shape::HeightMap { width: 257, heights }, DAffine3::IDENTITY)]).collect()
 }
 
-fn bake(settings: &BakeSettings) -> (Volume, f64) {
+fn bake(settings: &BakeSettings) -> (NavVolume, f64) {
     let once = || {
-        let colliders = Colliders { fixed: scene(), obstacles: Vec::new() };
-        timed(|| Volume::bake(settings, colliders, &Progress::default()).expect("the settings are good"))
+        let colliders = SceneColliders { static_colliders: scene(), obstacles: Vec::new() };
+        timed(|| NavVolume::bake(settings, colliders, &Progress::default()).expect("the settings are good"))
     };
     (once().0, percentile(&[(); 5].map(|()| once().1), 50))
 }

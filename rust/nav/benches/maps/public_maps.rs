@@ -1,7 +1,7 @@
 //! Every planner, and a two-way A*, on the queries of the public voxel maps.
 
 use glam::{DVec3, IVec3};
-use karst_nav::{Algorithm, Grid, Octree, Planner, Searcher, Weights, read_map};
+use karst_nav::{Algorithm, CellWeights, Octree, SearchGrid, SearchSettings, Searcher, read_map};
 
 use crate::peak;
 use crate::timing::{mean, percentile, timed};
@@ -32,7 +32,7 @@ struct Query {
 struct Contender {
     name: &'static str,
     /// The two-way A* is no planner of Karst's, and has none.
-    planner: Option<Planner>,
+    planner: Option<SearchSettings>,
     is_exact: bool,
 }
 
@@ -52,7 +52,7 @@ fn contenders() -> [Contender; 9] {
         exact("JPS", Some(Algorithm::Jps.into())),
         exact("Two-way A*", None),
         exact("A*", Some(Algorithm::AStar.into())),
-        inexact("A*, weight 1.2", Planner { heuristic_weight: 1.2, ..Algorithm::AStar.into() }),
+        inexact("A*, weight 1.2", SearchSettings { heuristic_weight: 1.2, ..Algorithm::AStar.into() }),
         inexact("Focal, 1.2", Algorithm::Focal.into()),
         inexact("Octree", Algorithm::Octree.into()),
         inexact("HPA*", Algorithm::Hpa.into()),
@@ -81,7 +81,7 @@ fn checked_length(tree: &Octree, query: &Query, cells: &[IVec3]) -> f64 {
 }
 
 fn measure_query(
-    grid: &Grid,
+    grid: &SearchGrid,
     contender: &Contender,
     searcher: &mut Searcher,
     two_way: &mut TwoWayAStar,
@@ -91,8 +91,9 @@ fn measure_query(
         Some(planner) => {
             let [start, goal] = query.ends;
             let kept = searcher.memory_bytes();
-            let ((route, time), taken) =
-                peak::measure(|| timed(|| searcher.find(grid, &Weights::default(), planner, start, goal)));
+            let ((route, time), taken) = peak::measure(|| {
+                timed(|| searcher.find(grid, &CellWeights::default(), planner, start, goal))
+            });
             (route.cells, time, Some((kept + taken) as f64 / 1e6))
         }
         None => {
@@ -111,7 +112,7 @@ fn measure_query(
 }
 
 /// For each contender, a measurement of each query that it was given.
-fn measure_queries(grid: &Grid, queries: &[Query], is_small: bool) -> Vec<Vec<Measurement>> {
+fn measure_queries(grid: &SearchGrid, queries: &[Query], is_small: bool) -> Vec<Vec<Measurement>> {
     let contenders = contenders();
     let mut searchers = contenders.each_ref().map(|_| Searcher::default());
     let mut two_way = TwoWayAStar::new(grid.cells());
@@ -142,7 +143,7 @@ fn measure_queries(grid: &Grid, queries: &[Query], is_small: bool) -> Vec<Vec<Me
 fn measure_map(folder: &str, index: usize, count: usize) -> Option<Vec<Vec<Measurement>>> {
     let path = format!("{folder}/voxel/{}.3dmap", MAPS[index]);
     let tree = read_map(&std::fs::read(&path).ok()?).ok()?;
-    let (grid, labelling) = timed(|| Grid::new(tree));
+    let (grid, labelling) = timed(|| SearchGrid::new(tree));
     let resident = grid.memory_bytes();
     let ((), preparing) = timed(|| grid.prepare_clusters());
     let scenario = std::fs::read_to_string(path + ".3dscen").ok()?;

@@ -104,7 +104,8 @@ impl TwoWayAStar {
             let arrival = legal.trailing_zeros() as usize;
             legal &= legal - 1;
             let (step, length) = self.moves[arrival];
-            let (next, next_cost) = (cell + step, cost + length);
+            let next = cell + step;
+            let next_cost = cost + length;
             let next_slot = self.labels.slot(next);
             let labels = self.labels.at(next_slot);
             if next_cost >= labels[SIDE].cost() {
@@ -137,7 +138,8 @@ impl TwoWayAStar {
 /// The cost between two cells with nothing in the way.
 fn octile(from: IVec3, to: IVec3) -> u64 {
     let apart = (to - from).abs();
-    let (most, least) = (apart.max_element(), apart.min_element());
+    let most = apart.max_element();
+    let least = apart.min_element();
     let middle = apart.element_sum() - most - least;
     (most - middle) as u64 * LENGTHS[1] + (middle - least) as u64 * LENGTHS[2] + least as u64 * LENGTHS[3]
 }

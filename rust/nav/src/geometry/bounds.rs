@@ -1,4 +1,4 @@
-//! Boxes along the axes.
+//! Axis-aligned bounding boxes.
 
 use glam::{BVec3, DAffine3, DVec3};
 

@@ -15,7 +15,7 @@ pub trait Convex {
     }
 }
 
-/// The hull of at least one point.
+/// A slice stands for the convex hull of its points. It must not be empty.
 impl Convex for [DVec3] {
     fn support(&self, direction: DVec3) -> DVec3 {
         let mut best = (self[0], self[0].dot(direction));
@@ -43,7 +43,7 @@ impl Convex for Bounds {
 /// A convex collider under any transform.
 pub enum Primitive {
     Hull(Vec<DVec3>),
-    /// A stretch of the Y axis, widened to a cylinder or a capsule. A sphere is a capsule of no length.
+    /// A segment of the Y axis, widened to a cylinder or a capsule. A sphere is a capsule of no length.
     Round {
         transform: DAffine3,
         radius: f64,
@@ -107,14 +107,15 @@ impl Simplex {
 }
 
 /// The point nearest to the origin, and the corners that it lies between.
-type Nearest = (DVec3, Simplex);
+type ClosestPoint = (DVec3, Simplex);
 
-fn nearer(a: Nearest, b: Nearest) -> Nearest {
+fn nearer(a: ClosestPoint, b: ClosestPoint) -> ClosestPoint {
     if a.0.length_squared() <= b.0.length_squared() { a } else { b }
 }
 
-fn nearest_on_segment(a: DVec3, b: DVec3) -> Nearest {
-    let (along, length_squared) = (a.dot(a - b), a.distance_squared(b));
+fn nearest_on_segment(a: DVec3, b: DVec3) -> ClosestPoint {
+    let along = a.dot(a - b);
+    let length_squared = a.distance_squared(b);
     if along <= 0.0 {
         (a, Simplex::of(&[a]))
     } else if along >= length_squared {
@@ -125,7 +126,7 @@ fn nearest_on_segment(a: DVec3, b: DVec3) -> Nearest {
 }
 
 /// `c` is the newest corner, so the nearest point is never on the edge without it.
-fn nearest_on_triangle(a: DVec3, b: DVec3, c: DVec3) -> Nearest {
+fn nearest_on_triangle(a: DVec3, b: DVec3, c: DVec3) -> ClosestPoint {
     let normal = (b - a).cross(c - a);
     let inside = [(a, b), (b, c), (c, a)].iter().all(|(from, to)| from.cross(*to - *from).dot(normal) > 0.0);
     if inside {
@@ -134,8 +135,8 @@ fn nearest_on_triangle(a: DVec3, b: DVec3, c: DVec3) -> Nearest {
     nearer(nearest_on_segment(a, c), nearest_on_segment(b, c))
 }
 
-/// `None` when it holds the origin. The last corner is the newest.
-fn nearest_on_tetrahedron([a, b, c, newest]: [DVec3; 4]) -> Option<Nearest> {
+/// Returns `None` if the tetrahedron contains the origin. The last corner is the newest.
+fn nearest_on_tetrahedron([a, b, c, newest]: [DVec3; 4]) -> Option<ClosestPoint> {
     let faces_origin = |&(a, b, opposite): &(DVec3, DVec3, DVec3)| {
         let normal = (a - newest).cross(b - newest);
         normal.dot(newest) * normal.dot(opposite - newest) >= 0.0
@@ -152,32 +153,33 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(5000))]
+            #![proptest_config(ProptestConfig::with_cases(5000))]
 
-        #[test]
-        fn a_sphere_and_a_turned_box_are_as_far_apart_as_the_formula_says(
-            centre in [-4.0..4.0, -4.0..4.0, -4.0..4.0],
-            half in [0.0..3.0, 0.0..3.0, 0.0..3.0],
-            turn in [-3.0..3.0, -3.0..3.0, -3.0..3.0],
-        ) {
-            let (centre, half) = (DVec3::from(centre), DVec3::from(half));
-            let turn = DQuat::from_scaled_axis(turn.into());
-            let corners = Bounds { low: -half, high: half }.corners().map(|corner| turn * corner);
-            let transform = DAffine3::from_translation(turn * centre);
-            let sphere = Primitive::Round { transform, radius: 0.5, half_length: 0.0, flat_ends: false };
-            let distance = (centre.distance(centre.clamp(-half, half)) - 0.5).max(0.0);
-            prop_assert!(separation(&corners, &sphere, distance + 1e-4).is_none());
-            prop_assert!(distance < 2e-4 || separation(&corners, &sphere, distance - 1e-4).is_some());
-        }
+            #[test]
+            fn a_sphere_and_a_turned_box_are_as_far_apart_as_the_formula_says(
+                centre in [-4.0..4.0, -4.0..4.0, -4.0..4.0],
+                half in [0.0..3.0, 0.0..3.0, 0.0..3.0],
+                turn in [-3.0..3.0, -3.0..3.0, -3.0..3.0],
+            ) {
+    let centre = DVec3::from(centre);
+    let half = DVec3::from(half);
+                let turn = DQuat::from_scaled_axis(turn.into());
+                let corners = Bounds { low: -half, high: half }.corners().map(|corner| turn * corner);
+                let transform = DAffine3::from_translation(turn * centre);
+                let sphere = Primitive::Round { transform, radius: 0.5, half_length: 0.0, flat_ends: false };
+                let distance = (centre.distance(centre.clamp(-half, half)) - 0.5).max(0.0);
+                prop_assert!(separation(&corners, &sphere, distance + 1e-4).is_none());
+                prop_assert!(distance < 2e-4 || separation(&corners, &sphere, distance - 1e-4).is_some());
+            }
 
-        #[test]
-        fn aligned_boxes_are_as_far_apart_as_the_formula_says(offset in [-6..6, -6..6, -6..6]) {
-            let offset = glam::IVec3::from(offset).as_dvec3() / 2.0;
-            let unit = Bounds { low: DVec3::ZERO, high: DVec3::ONE };
-            let other = Bounds { low: offset, high: offset + 1.0 }.corners();
-            let distance = (offset.abs() - 1.0).max(DVec3::ZERO).length();
-            prop_assert!(separation(&other, &unit, distance + 1e-4).is_none());
-            prop_assert!(distance == 0.0 || separation(&other, &unit, distance - 1e-4).is_some());
+            #[test]
+            fn aligned_boxes_are_as_far_apart_as_the_formula_says(offset in [-6..6, -6..6, -6..6]) {
+                let offset = glam::IVec3::from(offset).as_dvec3() / 2.0;
+                let unit = Bounds { low: DVec3::ZERO, high: DVec3::ONE };
+                let other = Bounds { low: offset, high: offset + 1.0 }.corners();
+                let distance = (offset.abs() - 1.0).max(DVec3::ZERO).length();
+                prop_assert!(separation(&other, &unit, distance + 1e-4).is_none());
+                prop_assert!(distance == 0.0 || separation(&other, &unit, distance - 1e-4).is_some());
+            }
         }
-    }
 }

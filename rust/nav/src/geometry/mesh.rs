@@ -4,11 +4,11 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 use super::Bounds;
 
-/// Clockwise when seen from outside.
+/// The corners run clockwise when seen from outside.
 pub type Triangle = [DVec3; 3];
 
-/// Triangles that share a box. Neighbours in a list are mostly neighbours in space.
-const RUN: usize = 32;
+/// Consecutive triangles share a bounding box, because neighbours in a list are mostly neighbours in space.
+const TRIANGLES_PER_RUN: usize = 32;
 
 pub struct Mesh {
     triangles: Vec<Triangle>,
@@ -25,18 +25,21 @@ impl Mesh {
             |corners: &[Vec3; 3]| order.map(|index| transform.transform_point3(corners[index].as_dvec3()));
         let mut triangles: Vec<Triangle> = corners.as_chunks().0.iter().map(place).collect();
         triangles.retain(|triangle| triangle.iter().all(|corner| corner.is_finite()));
-        let runs = triangles.chunks(RUN).map(|run| Bounds::around(run.as_flattened())).collect();
+        let runs =
+            triangles.chunks(TRIANGLES_PER_RUN).map(|run| Bounds::around(run.as_flattened())).collect();
         let bounds = Bounds::around(triangles.as_flattened());
         Self { filled: fill && is_closed(&triangles), triangles, runs, bounds }
     }
 
     pub fn triangles_near(&self, bounds: Bounds) -> impl Iterator<Item = &Triangle> {
         let runs = if self.bounds.overlaps(bounds) { &self.runs[..] } else { &[] };
-        let runs = self.triangles.chunks(RUN).zip(runs).filter(move |(_, run)| run.overlaps(bounds));
+        let runs =
+            self.triangles.chunks(TRIANGLES_PER_RUN).zip(runs).filter(move |(_, run)| run.overlaps(bounds));
         runs.flat_map(|(run, _)| run).filter(move |triangle| Bounds::around(*triangle).overlaps(bounds))
     }
 
-    /// Above zero inside a filled mesh. The point must not line up with an edge: see [`off_grid`].
+    /// Returns the winding number, which is above zero inside a filled mesh. The point must not line up with
+    /// an edge; see [`nudged`].
     pub fn winding(&self, point: DVec3) -> i32 {
         if !self.filled || !self.bounds.overlaps(Bounds::around(&[point])) {
             return 0;
@@ -51,9 +54,12 @@ impl Mesh {
 /// moments are alike on every axis, which tells it from a tube. Neither needs vertices to be shared.
 fn is_closed(triangles: &[Triangle]) -> bool {
     let Bounds { low, high } = Bounds::around(triangles.as_flattened());
-    let (mut area, mut sum, mut moments) = (0.0, DVec3::ZERO, DMat3::ZERO);
+    let mut area = 0.0;
+    let mut sum = DVec3::ZERO;
+    let mut moments = DMat3::ZERO;
     for [a, b, c] in triangles {
-        let (face, place) = ((b - a).cross(c - a), ((a + b + c) / 3.0 - low) / low.distance(high));
+        let face = (b - a).cross(c - a);
+        let place = ((a + b + c) / 3.0 - low) / low.distance(high);
         area += face.length();
         sum += face;
         moments += DMat3::from_cols(face * place.x, face * place.y, face * place.z);
@@ -63,15 +69,17 @@ fn is_closed(triangles: &[Triangle]) -> bool {
     sum.length() <= tolerance && moments.abs_diff_eq(DMat3::IDENTITY * moments.x_axis.x, tolerance)
 }
 
-/// A point up to `scale` away that lies on no plane a designer would build on.
-pub fn off_grid(point: DVec3, scale: f64) -> DVec3 {
+/// Moves a point by up to `scale`, off every plane that a designer is likely to build on.
+pub fn nudged(point: DVec3, scale: f64) -> DVec3 {
     point + DVec3::new(0.137_035_999, 0.291_547_594, 0.223_606_797) * scale
 }
 
-/// 1 if the way from `from` to `to` enters through the triangle, -1 if it leaves, and 0 if it misses.
+/// Returns 1 if the segment from `from` to `to` enters through the triangle, -1 if it leaves, and 0 if it
+/// misses.
 pub fn crossing(&[a, b, c]: &Triangle, from: DVec3, to: DVec3) -> i32 {
     let inward = (b - a).cross(c - a);
-    let (was_inside, is_inside) = (inward.dot(from - a) > 0.0, inward.dot(to - a) > 0.0);
+    let was_inside = inward.dot(from - a) > 0.0;
+    let is_inside = inward.dot(to - a) > 0.0;
     let passes = |(p, q): (DVec3, DVec3)| ((p - from).cross(q - from).dot(to - from) > 0.0) == is_inside;
     if was_inside == is_inside || ![(a, b), (b, c), (c, a)].into_iter().all(passes) {
         return 0;

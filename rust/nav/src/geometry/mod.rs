@@ -2,21 +2,21 @@
 
 mod bounds;
 mod convex;
-mod floor;
-mod ground;
+mod floor_probe;
+mod height_field;
 mod mesh;
 mod scene;
 
 pub(crate) use bounds::Bounds;
 pub(crate) use convex::{Convex, separation};
-pub(crate) use floor::Floor;
+pub(crate) use floor_probe::FloorHit;
 use glam::{DVec3, Vec3};
-pub(crate) use mesh::{crossing, off_grid};
+pub(crate) use mesh::{crossing, nudged};
 pub use scene::{Collider, ObstacleId};
-pub(crate) use scene::{Group, Scene};
+pub(crate) use scene::{ColliderGroup, ColliderScene};
 
 use self::convex::Primitive;
-use self::ground::Ground;
+use self::height_field::HeightField;
 use self::mesh::Triangle;
 
 /// A collider in its own space, as Godot describes it.
@@ -28,7 +28,7 @@ pub enum Shape {
     Sphere {
         radius: f32,
     },
-    /// Along Y; the height includes the caps.
+    /// The axis is Y, and the height includes the caps.
     Capsule {
         radius: f32,
         height: f32,
@@ -38,17 +38,19 @@ pub enum Shape {
         height: f32,
     },
     Hull(Vec<Vec3>),
-    /// Three corners a triangle, clockwise from outside. Unless `filled`, only the surface is solid.
+    /// Each triangle has three corners, clockwise from outside. Unless `filled` is set, only the surface is
+    /// solid.
     Triangles {
         corners: Vec<Vec3>,
         filled: bool,
     },
-    /// Rows along X, one unit apart and centred. Below is solid.
+    /// The samples are in rows along X, one unit apart and centred on the origin. Everything below them is
+    /// solid.
     HeightMap {
         width: usize,
         heights: Vec<f32>,
     },
-    /// Solid where `normal · point <= distance`.
+    /// Points with `normal · point <= distance` are solid.
     HalfSpace {
         normal: Vec3,
         distance: f32,
@@ -70,18 +72,18 @@ impl HalfSpace {
 
 /// One collider, or one triangle of one.
 #[derive(Clone, Copy)]
-pub(crate) enum Piece<'a> {
+pub(crate) enum ColliderPart<'a> {
     Convex(&'a (Primitive, Bounds)),
-    /// `filled` if it is part of the skin of a filled mesh.
+    /// `filled` is set if the triangle belongs to the surface of a filled mesh.
     Triangle {
         corners: &'a Triangle,
         filled: bool,
     },
-    Ground(&'a Ground),
+    HeightField(&'a HeightField),
     HalfSpace(&'a HalfSpace),
 }
 
-impl Piece<'_> {
+impl ColliderPart<'_> {
     /// Whether it comes within `gap` of `shape`, which lies in `bounds`.
     pub fn touches(self, shape: &impl Convex, bounds: Bounds, gap: f64) -> bool {
         let near = bounds.grown(gap);
@@ -91,7 +93,7 @@ impl Piece<'_> {
                 Bounds::around(corners).overlaps(near) && separation(corners, shape, gap).is_none()
             }
             Self::HalfSpace(half_space) => half_space.gap(shape) <= gap,
-            Self::Ground(ground) => {
+            Self::HeightField(ground) => {
                 let mut touched = false;
                 ground.for_each_prism(near, |prism| {
                     touched = touched || separation(&prism, shape, gap).is_none()
@@ -102,11 +104,12 @@ impl Piece<'_> {
     }
 }
 
-/// How many more filled meshes hold `to` than `from`. `pieces` must include all between them.
-pub(crate) fn winding_change(pieces: &[Piece], from: DVec3, to: DVec3) -> i32 {
-    let change = |piece: &Piece| match piece {
-        Piece::Triangle { corners, filled: true } => crossing(corners, from, to),
+/// Returns how many more filled meshes contain `to` than `from`. The parts must include all that lie between
+/// the two points.
+pub(crate) fn winding_change(collider_parts: &[ColliderPart], from: DVec3, to: DVec3) -> i32 {
+    let change = |collider_part: &ColliderPart| match collider_part {
+        ColliderPart::Triangle { corners, filled: true } => crossing(corners, from, to),
         _ => 0,
     };
-    pieces.iter().map(change).sum()
+    collider_parts.iter().map(change).sum()
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::convex::Primitive;
-use super::ground::Ground;
+use super::height_field::HeightField;
 use super::mesh::Mesh;
-use super::{Bounds, Convex, HalfSpace, Piece, Shape};
+use super::{Bounds, ColliderPart, Convex, HalfSpace, Shape};
 
 /// A shape with its transform to the world.
 pub type Collider = (Shape, DAffine3);
@@ -17,31 +17,33 @@ pub type Collider = (Shape, DAffine3);
 pub struct ObstacleId(pub i64);
 
 #[derive(Clone, Default)]
-pub(crate) struct Scene {
-    pub fixed: Arc<Group>,
-    pub obstacles: BTreeMap<ObstacleId, Arc<Group>>,
+pub(crate) struct ColliderScene {
+    pub static_colliders: Arc<ColliderGroup>,
+    pub obstacles: BTreeMap<ObstacleId, Arc<ColliderGroup>>,
 }
 
-impl Scene {
-    fn groups(&self) -> impl Iterator<Item = &Group> {
-        self.obstacles.values().chain([&self.fixed]).map(|group| &**group)
+impl ColliderScene {
+    fn groups(&self) -> impl Iterator<Item = &ColliderGroup> {
+        self.obstacles.values().chain([&self.static_colliders]).map(|group| &**group)
     }
 
-    /// Every piece that may reach into `bounds`.
-    pub fn pieces_near(&self, bounds: Bounds) -> Vec<Piece<'_>> {
-        let mut pieces = Vec::new();
+    /// Returns every part that may reach into `bounds`.
+    pub fn parts_near(&self, bounds: Bounds) -> Vec<ColliderPart<'_>> {
+        let mut collider_parts = Vec::new();
         for group in self.groups() {
-            pieces.extend(group.half_spaces.iter().map(Piece::HalfSpace));
-            pieces.extend(group.convex.iter().filter(|(_, own)| own.overlaps(bounds)).map(Piece::Convex));
-            pieces.extend(group.grounds.iter().map(Piece::Ground));
+            collider_parts.extend(group.half_spaces.iter().map(ColliderPart::HalfSpace));
+            collider_parts.extend(
+                group.convex.iter().filter(|(_, own)| own.overlaps(bounds)).map(ColliderPart::Convex),
+            );
+            collider_parts.extend(group.height_fields.iter().map(ColliderPart::HeightField));
             for mesh in &group.meshes {
-                pieces.extend(
+                collider_parts.extend(
                     mesh.triangles_near(bounds)
-                        .map(|corners| Piece::Triangle { corners, filled: mesh.filled }),
+                        .map(|corners| ColliderPart::Triangle { corners, filled: mesh.filled }),
                 );
             }
         }
-        pieces
+        collider_parts
     }
 
     pub fn winding(&self, point: DVec3) -> i32 {
@@ -50,14 +52,14 @@ impl Scene {
 }
 
 #[derive(Default)]
-pub(crate) struct Group {
+pub(crate) struct ColliderGroup {
     convex: Vec<(Primitive, Bounds)>,
     meshes: Vec<Mesh>,
-    grounds: Vec<Ground>,
+    height_fields: Vec<HeightField>,
     half_spaces: Vec<HalfSpace>,
 }
 
-impl Group {
+impl ColliderGroup {
     pub fn new(colliders: Vec<Collider>, from_world: DAffine3) -> Self {
         let mut group = Self::default();
         for (shape, transform) in colliders {
@@ -66,9 +68,9 @@ impl Group {
         group
     }
 
-    /// Around all that it makes solid.
+    /// Returns a box around everything that the group makes solid.
     pub fn bounds(&self) -> Bounds {
-        if !self.grounds.is_empty() || !self.half_spaces.is_empty() {
+        if !self.height_fields.is_empty() || !self.half_spaces.is_empty() {
             return Bounds::EVERYTHING;
         }
         let all =
@@ -101,7 +103,7 @@ impl Group {
                 return self.meshes.push(Mesh::new(transform, &corners, filled));
             }
             Shape::HeightMap { width, heights } => {
-                return self.grounds.extend(Ground::new(transform, width, heights));
+                return self.height_fields.extend(HeightField::new(transform, width, heights));
             }
             Shape::HalfSpace { normal, distance } => {
                 let normal = normal.as_dvec3();

@@ -2,13 +2,13 @@
 
 use karst_neural::{Attention, Convolution, Dense, Features, ModelError, Weights, relu};
 
-use super::Coarse;
+use super::CoarseGrid;
 
 struct Level {
-    /// From the level above, or from the inputs.
+    /// This layer reads the level above, or the inputs.
     enter: Convolution,
     before: Convolution,
-    /// From the level below.
+    /// This layer reads the level below.
     lift: Dense,
     after: Convolution,
 }
@@ -50,14 +50,14 @@ impl Network {
             Ok((convolution(format!("core.{index}"), 3, [widths[2]; 2])?, attention))
         };
         Ok(Self {
-            levels: [level(0, 3, Coarse::CHANNELS)?, level(1, 2, widths[0])?],
+            levels: [level(0, 3, CoarseGrid::CHANNELS)?, level(1, 2, widths[0])?],
             enter: convolution("enter.2".into(), 2, [widths[1], widths[2]])?,
             core: (0..depth).map(block).collect::<Result<_, ModelError>>()?,
             head: Dense::load(file, &format!("{prefix}.head"), widths[0], 2)?,
         })
     }
 
-    /// Two logits for each block.
+    /// Returns two logits for each block.
     pub fn apply(&self, inputs: &Features) -> Vec<f32> {
         self.head.apply(&relu(self.descend(0, inputs).values))
     }

@@ -2,7 +2,7 @@
 
 use glam::IVec3;
 
-use super::{Cube, Draft, EMPTY, FULL, Link, Octree};
+use super::{Cube, EMPTY, FULL, NodeRef, Octree, Subtree};
 
 const FREE: u8 = 0;
 const SOLID: u8 = 1;
@@ -13,12 +13,13 @@ impl Octree {
         self.write_part(self.root, self.top.level, bytes);
     }
 
-    /// Takes its bytes off the front. `None` if they are no tree.
+    /// Reads a tree and removes its bytes from the front of the slice. Returns `None` if they are not a
+    /// valid tree.
     pub(crate) fn read(size: IVec3, bytes: &mut &[u8]) -> Option<Self> {
-        Some(Self::from_draft(size, read_part(Cube::around(size).level, bytes)?))
+        Some(Self::from_subtree(size, read_part(Cube::around(size).level, bytes)?))
     }
 
-    fn write_part(&self, link: Link, level: u32, bytes: &mut Vec<u8>) {
+    fn write_part(&self, link: NodeRef, level: u32, bytes: &mut Vec<u8>) {
         match link {
             EMPTY => bytes.push(FREE),
             FULL => bytes.push(SOLID),
@@ -34,15 +35,15 @@ impl Octree {
     }
 }
 
-fn read_part(level: u32, bytes: &mut &[u8]) -> Option<Draft> {
+fn read_part(level: u32, bytes: &mut &[u8]) -> Option<Subtree> {
     Some(match *bytes.split_off_first()? {
-        FREE => Draft::Empty,
-        SOLID => Draft::Full,
+        FREE => Subtree::Empty,
+        SOLID => Subtree::Full,
         MIXED if level == 0 => {
             let words = bytes.split_off(..64)?.as_chunks().0;
-            Draft::Brick(Box::new(std::array::from_fn(|z| u64::from_le_bytes(words[z]))))
+            Subtree::Brick(Box::new(std::array::from_fn(|z| u64::from_le_bytes(words[z]))))
         }
-        MIXED => Draft::Split((0..8).map(|_| read_part(level - 1, bytes)).collect::<Option<_>>()?),
+        MIXED => Subtree::Split((0..8).map(|_| read_part(level - 1, bytes)).collect::<Option<_>>()?),
         _ => return None,
     })
 }

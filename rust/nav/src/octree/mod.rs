@@ -6,16 +6,17 @@ mod walks;
 use glam::IVec3;
 pub(crate) use walks::Leaf;
 
-/// A word for each Z; within it, bit `y * 8 + x`.
+/// A brick has one word for each Z, and in that word bit `y * 8 + x` is set for a solid cell.
 pub(crate) type Brick = [u64; 8];
 
 pub(crate) const EMPTY_BRICK: Brick = [0; 8];
 pub(crate) const FULL_BRICK: Brick = [u64::MAX; 8];
 
-/// `EMPTY`, `FULL`, or two more than an index: of a brick at level 0, and of a node above it.
-type Link = u32;
-const EMPTY: Link = 0;
-const FULL: Link = 1;
+/// A reference is `EMPTY`, `FULL`, or an index plus two. The index is that of a brick at level 0, and of a
+/// node above it.
+type NodeRef = u32;
+const EMPTY: NodeRef = 0;
+const FULL: NodeRef = 1;
 
 /// A cube of `8 << level` cells a side.
 #[derive(Clone, Copy)]
@@ -35,7 +36,7 @@ impl Cube {
         Self { corner: block * 8, level: 0 }
     }
 
-    /// Its highest cell.
+    /// Returns the cube's highest cell.
     pub fn last(self) -> IVec3 {
         self.corner + (self.side() - 1)
     }
@@ -51,42 +52,42 @@ impl Cube {
     }
 }
 
-/// A tree in the making, whose parts can be built on different threads.
-pub(crate) enum Draft {
+/// Part of an octree outside the arenas, so that different threads can build different parts.
+pub(crate) enum Subtree {
     Empty,
     Full,
     Brick(Box<Brick>),
-    Split(Vec<Draft>),
+    Split(Vec<Subtree>),
 }
 
 /// Slots that are reused after an edit frees them.
 #[derive(Clone, Default)]
 struct Arena<T> {
     slots: Vec<T>,
-    free: Vec<Link>,
+    free: Vec<NodeRef>,
 }
 
 impl<T: Copy> Arena<T> {
-    fn add(&mut self, item: T) -> Link {
-        if let Some(link) = self.free.pop() {
-            self.slots[link as usize - 2] = item;
-            return link;
+    fn add(&mut self, item: T) -> NodeRef {
+        if let Some(node_ref) = self.free.pop() {
+            self.slots[node_ref as usize - 2] = item;
+            return node_ref;
         }
         self.slots.push(item);
-        self.slots.len() as Link + 1
+        self.slots.len() as NodeRef + 1
     }
 
-    fn get(&self, link: Link) -> &T {
-        &self.slots[link as usize - 2]
+    fn get(&self, node_ref: NodeRef) -> &T {
+        &self.slots[node_ref as usize - 2]
     }
 
-    fn take(&mut self, link: Link) -> T {
-        self.free.push(link);
-        *self.get(link)
+    fn take(&mut self, node_ref: NodeRef) -> T {
+        self.free.push(node_ref);
+        *self.get(node_ref)
     }
 
     fn bytes(&self) -> usize {
-        self.slots.capacity() * size_of::<T>() + self.free.capacity() * size_of::<Link>()
+        self.slots.capacity() * size_of::<T>() + self.free.capacity() * size_of::<NodeRef>()
     }
 }
 
@@ -95,8 +96,8 @@ impl<T: Copy> Arena<T> {
 pub struct Octree {
     size: IVec3,
     top: Cube,
-    root: Link,
-    nodes: Arena<[Link; 8]>,
+    root: NodeRef,
+    nodes: Arena<[NodeRef; 8]>,
     bricks: Arena<Brick>,
 }
 
@@ -110,14 +111,14 @@ pub(crate) fn word_and_bit(cell: IVec3) -> (usize, u64) {
 }
 
 impl Octree {
-    /// All free. Each side is from 1 to [`crate::MAX_SIDE`] cells.
+    /// Creates a tree whose cells are all free. Each side is from 1 to [`crate::MAX_SIDE`] cells.
     pub fn new(size: IVec3) -> Self {
         Self { size, top: Cube::around(size), root: EMPTY, nodes: Arena::default(), bricks: Arena::default() }
     }
 
-    pub(crate) fn from_draft(size: IVec3, draft: Draft) -> Self {
+    pub(crate) fn from_subtree(size: IVec3, subtree: Subtree) -> Self {
         let mut tree = Self::new(size);
-        tree.root = tree.add_draft(draft);
+        tree.root = tree.add_subtree(subtree);
         tree.shrink_to_fit();
         tree
     }
@@ -151,47 +152,50 @@ impl Octree {
     /// Returns whether the cell is in the box; if not, nothing changes.
     pub fn set_solid(&mut self, cell: IVec3, solid: bool) -> bool {
         if self.contains(cell) && self.is_solid(cell) != solid {
-            let (mut brick, (word, bit)) = (*self.stored_brick(cell >> 3), word_and_bit(cell));
+            let mut brick = *self.stored_brick(cell >> 3);
+            let (word, bit) = word_and_bit(cell);
             brick[word] ^= bit;
-            self.replace(Cube::of_block(cell >> 3), Draft::Brick(Box::new(brick)));
+            self.replace(Cube::of_block(cell >> 3), Subtree::Brick(Box::new(brick)));
         }
         self.contains(cell)
     }
 
     /// Puts new contents in place of a cube's.
-    pub(crate) fn replace(&mut self, cube: Cube, draft: Draft) {
-        let link = self.add_draft(draft);
-        self.root = self.graft(self.root, self.top.level, cube, link);
+    pub(crate) fn replace(&mut self, cube: Cube, subtree: Subtree) {
+        let node_ref = self.add_subtree(subtree);
+        self.root = self.replace_below(self.root, self.top.level, cube, node_ref);
     }
 
-    /// Makes all blocks solid that have a cell between two.
+    /// Makes every block solid that has a cell from `low` to `high`.
     pub(crate) fn fill(&mut self, low: IVec3, high: IVec3) {
-        let (low, high, mut cubes) = (low & !7, high | 7, vec![self.top]);
+        let low = low & !7;
+        let high = high | 7;
+        let mut cubes = vec![self.top];
         while let Some(cube) = cubes.pop() {
             if cube.corner.cmpge(low).all() && cube.last().cmple(high).all() {
-                self.replace(cube, Draft::Full);
+                self.replace(cube, Subtree::Full);
             } else if cube.corner.cmple(high).all() && cube.last().cmpge(low).all() {
                 cubes.extend((0..8).map(|index| cube.octant(index)));
             }
         }
     }
 
-    fn graft(&mut self, link: Link, level: u32, cube: Cube, scion: Link) -> Link {
+    fn replace_below(&mut self, node_ref: NodeRef, level: u32, cube: Cube, replacement: NodeRef) -> NodeRef {
         if level == cube.level {
-            self.release(link, level);
-            return scion;
+            self.release(node_ref, level);
+            return replacement;
         }
-        let mut children = if link > FULL { self.nodes.take(link) } else { [link; 8] };
+        let mut children = if node_ref > FULL { self.nodes.take(node_ref) } else { [node_ref; 8] };
         let child = &mut children[octant_of(cube.corner >> 3, level)];
-        *child = self.graft(*child, level - 1, cube, scion);
+        *child = self.replace_below(*child, level - 1, cube, replacement);
         self.add_node(children)
     }
 
-    fn release(&mut self, link: Link, level: u32) {
-        match link {
+    fn release(&mut self, node_ref: NodeRef, level: u32) {
+        match node_ref {
             EMPTY | FULL => {}
-            _ if level == 0 => self.bricks.free.push(link),
-            _ => self.nodes.take(link).into_iter().for_each(|child| self.release(child, level - 1)),
+            _ if level == 0 => self.bricks.free.push(node_ref),
+            _ => self.nodes.take(node_ref).into_iter().for_each(|child| self.release(child, level - 1)),
         }
     }
 
@@ -219,7 +223,7 @@ impl Octree {
         }
     }
 
-    fn add_brick(&mut self, brick: Brick) -> Link {
+    fn add_brick(&mut self, brick: Brick) -> NodeRef {
         match brick {
             EMPTY_BRICK => EMPTY,
             FULL_BRICK => FULL,
@@ -227,19 +231,19 @@ impl Octree {
         }
     }
 
-    fn add_node(&mut self, children: [Link; 8]) -> Link {
+    fn add_node(&mut self, children: [NodeRef; 8]) -> NodeRef {
         if children == [EMPTY; 8] || children == [FULL; 8] { children[0] } else { self.nodes.add(children) }
     }
 
-    fn add_draft(&mut self, draft: Draft) -> Link {
-        match draft {
-            Draft::Empty => EMPTY,
-            Draft::Full => FULL,
-            Draft::Brick(brick) => self.add_brick(*brick),
-            Draft::Split(parts) => {
+    fn add_subtree(&mut self, subtree: Subtree) -> NodeRef {
+        match subtree {
+            Subtree::Empty => EMPTY,
+            Subtree::Full => FULL,
+            Subtree::Brick(brick) => self.add_brick(*brick),
+            Subtree::Split(parts) => {
                 let mut children = [EMPTY; 8];
                 for (child, part) in children.iter_mut().zip(parts) {
-                    *child = self.add_draft(part);
+                    *child = self.add_subtree(part);
                 }
                 self.add_node(children)
             }
@@ -263,23 +267,24 @@ mod tests {
     use super::*;
 
     proptest! {
-        #[test]
-        fn edits_match_a_set(edits in prop::collection::vec((-1..20, -1..4, -1..11, any::<bool>()), 0..400)) {
-            let size = IVec3::new(19, 3, 10);
-            let (mut tree, mut solids) = (Octree::new(size), HashSet::new());
-            for (x, y, z, solid) in edits {
-                let cell = IVec3::new(x, y, z);
-                tree.set_solid(cell, solid);
-                if solid { solids.insert(cell) } else { solids.remove(&cell) };
-            }
-            for cell in cells_between(IVec3::NEG_ONE, size) {
-                let expected = solids.contains(&cell) || !tree.contains(cell);
-                let (word, bit) = word_and_bit(cell);
-                prop_assert_eq!(tree.is_solid(cell), expected);
-                prop_assert_eq!(tree.brick(cell >> 3)[word] & bit != 0, expected);
+            #[test]
+            fn edits_match_a_set(edits in prop::collection::vec((-1..20, -1..4, -1..11, any::<bool>()), 0..400)) {
+                let size = IVec3::new(19, 3, 10);
+    let mut tree = Octree::new(size);
+    let mut solids = HashSet::new();
+                for (x, y, z, solid) in edits {
+                    let cell = IVec3::new(x, y, z);
+                    tree.set_solid(cell, solid);
+                    if solid { solids.insert(cell) } else { solids.remove(&cell) };
+                }
+                for cell in cells_between(IVec3::NEG_ONE, size) {
+                    let expected = solids.contains(&cell) || !tree.contains(cell);
+                    let (word, bit) = word_and_bit(cell);
+                    prop_assert_eq!(tree.is_solid(cell), expected);
+                    prop_assert_eq!(tree.brick(cell >> 3)[word] & bit != 0, expected);
+                }
             }
         }
-    }
 
     #[test]
     fn uniform_regions_merge() {

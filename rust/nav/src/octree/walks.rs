@@ -2,51 +2,59 @@
 
 use glam::IVec3;
 
-use super::{Brick, Cube, EMPTY, FULL, FULL_BRICK, Link, Octree, cells_between, octant_of};
+use super::{Brick, Cube, EMPTY, FULL, FULL_BRICK, NodeRef, Octree, cells_between, octant_of};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Leaf<'a> {
     Free,
     Solid,
-    /// Its bits outside the box mean nothing.
+    /// Bits for cells outside the box have no meaning.
     Mixed(&'a Brick),
 }
 
 impl Octree {
-    /// For a cell in the box.
+    /// Returns the leaf that contains `cell`, which must be in the box.
     pub(crate) fn leaf_at(&self, cell: IVec3) -> (Cube, Leaf<'_>) {
-        let (mut link, mut level) = (self.root, self.top.level);
-        while level > 0 && link > FULL {
-            link = self.nodes.get(link)[octant_of(cell >> 3, level)];
+        let mut node_ref = self.root;
+        let mut level = self.top.level;
+        while level > 0 && node_ref > FULL {
+            node_ref = self.nodes.get(node_ref)[octant_of(cell >> 3, level)];
             level -= 1;
         }
-        (Cube { corner: cell & !((8 << level) - 1), level }, self.leaf(link))
+        (Cube { corner: cell & !((8 << level) - 1), level }, self.leaf(node_ref))
     }
 
     /// Visits the leaves that have a cell of the box between `low` and `high`.
     pub(crate) fn for_each_leaf(&self, low: IVec3, high: IVec3, mut visit: impl FnMut(Cube, Leaf)) {
-        let (low, high) = (low.max(IVec3::ZERO), high.min(self.size - 1));
+        let low = low.max(IVec3::ZERO);
+        let high = high.min(self.size - 1);
         if low.cmple(high).all() {
             self.leaves_below(self.root, self.top, (low, high), &mut visit);
         }
     }
 
-    fn leaf(&self, link: Link) -> Leaf<'_> {
-        match link {
+    fn leaf(&self, node_ref: NodeRef) -> Leaf<'_> {
+        match node_ref {
             EMPTY => Leaf::Free,
             FULL => Leaf::Solid,
-            _ => Leaf::Mixed(self.bricks.get(link)),
+            _ => Leaf::Mixed(self.bricks.get(node_ref)),
         }
     }
 
-    fn leaves_below(&self, link: Link, cube: Cube, span: (IVec3, IVec3), visit: &mut impl FnMut(Cube, Leaf)) {
-        if link <= FULL || cube.level == 0 {
-            return visit(cube, self.leaf(link));
+    fn leaves_below(
+        &self,
+        node_ref: NodeRef,
+        cube: Cube,
+        span: (IVec3, IVec3),
+        visit: &mut impl FnMut(Cube, Leaf),
+    ) {
+        if node_ref <= FULL || cube.level == 0 {
+            return visit(cube, self.leaf(node_ref));
         }
         let middle = cube.corner + cube.side() / 2;
-        let (has_lower, has_upper) =
-            (span.0.cmplt(middle).bitmask() as usize, span.1.cmpge(middle).bitmask() as usize);
-        for (index, &child) in self.nodes.get(link).iter().enumerate() {
+        let has_lower = span.0.cmplt(middle).bitmask() as usize;
+        let has_upper = span.1.cmpge(middle).bitmask() as usize;
+        for (index, &child) in self.nodes.get(node_ref).iter().enumerate() {
             if index & !has_upper == 0 && index | has_lower == 7 {
                 self.leaves_below(child, cube.octant(index), span, visit);
             }
@@ -67,20 +75,23 @@ impl Octree {
         }
     }
 
-    /// `first` is the first block under `link`.
+    /// `first` is the first block under `node_ref`.
     fn visit_around(
         &self,
-        link: Link,
+        node_ref: NodeRef,
         level: u32,
         first: IVec3,
         block: IVec3,
         visit: &mut impl FnMut(IVec3, &Brick),
     ) {
         if level == 0 {
-            return visit(first - block, if link == FULL { &FULL_BRICK } else { self.bricks.get(link) });
+            return visit(
+                first - block,
+                if node_ref == FULL { &FULL_BRICK } else { self.bricks.get(node_ref) },
+            );
         }
         let half = 1 << (level - 1);
-        // The octants on the wanted sides of one of the three middle planes.
+        // This selects the octants on the wanted sides of one of the three middle planes.
         let sides = |to_middle: i32, lower: u8| {
             (u8::from(to_middle > -1) * lower) | (u8::from(to_middle <= 1) * !lower)
         };
@@ -89,7 +100,7 @@ impl Octree {
         while octants != 0 {
             let index = octants.trailing_zeros() as i32;
             octants &= octants - 1;
-            let child = if link == FULL { FULL } else { self.nodes.get(link)[index as usize] };
+            let child = if node_ref == FULL { FULL } else { self.nodes.get(node_ref)[index as usize] };
             if child != EMPTY {
                 self.visit_around(
                     child,
@@ -114,17 +125,17 @@ impl Octree {
 
     fn any_below(
         &self,
-        link: Link,
+        node_ref: NodeRef,
         cube: Cube,
         wanted: &impl Fn(Cube) -> bool,
         hits: &impl Fn(Cube, Option<&Brick>) -> bool,
     ) -> bool {
-        match link {
+        match node_ref {
             EMPTY => false,
             _ if !wanted(cube) => false,
             FULL => hits(cube, None),
-            _ if cube.level == 0 => hits(cube, Some(self.bricks.get(link))),
-            _ => (self.nodes.get(link).iter().enumerate())
+            _ if cube.level == 0 => hits(cube, Some(self.bricks.get(node_ref))),
+            _ => (self.nodes.get(node_ref).iter().enumerate())
                 .any(|(index, &child)| self.any_below(child, cube.octant(index), wanted, hits)),
         }
     }

@@ -3,12 +3,12 @@
 
 use glam::IVec3;
 
-use super::effort::{Effort, Nearest, Way};
+use super::budget::{CellPath, ClosestCell, SearchBudget};
 use super::moves::{STAY, moves_in, octile};
 use super::pages::{Label, Pages, Slot};
 use super::queue::Queue;
-use super::space::Space;
-use crate::Status;
+use super::space::SearchSpace;
+use crate::PathStatus;
 
 /// The order in which a search takes cells.
 pub trait Frontier {
@@ -17,18 +17,18 @@ pub trait Frontier {
 
     fn push(&mut self, slot: Slot, cell: IVec3, cost: u64);
 
-    /// May return a cell that is no longer queued.
+    /// The cell may no longer be queued, in which case the search skips it.
     fn pop(&mut self, pages: &mut Pages<1>) -> Option<Slot>;
 }
 
-/// Lowest cost plus estimate first.
+/// The frontier of A*, which takes the cell with the lowest sum of cost and estimate.
 pub struct BestFirst<'a, F> {
     pub queue: &'a mut Queue,
     pub estimate: F,
 }
 
 impl<F: Fn(IVec3) -> u64> Frontier for BestFirst<'_, F> {
-    // A weighted estimate keeps its bound without.
+    // Weighted A* keeps its bound without reopening cells.
     const REOPENS: bool = false;
 
     #[inline(always)]
@@ -45,23 +45,24 @@ impl<F: Fn(IVec3) -> u64> Frontier for BestFirst<'_, F> {
 pub fn search<F: Frontier>(
     pages: &mut Pages<1>,
     mut frontier: F,
-    space: &Space,
+    space: &SearchSpace,
     [start, goal]: [IVec3; 2],
-    effort: &mut Effort,
-) -> Way {
+    budget: &mut SearchBudget,
+) -> CellPath {
     let first = pages.slot(space, start);
     *pages.labels(first) = [Label::new(0, STAY, true)];
     frontier.push(first, start, 0);
-    let mut nearest = Nearest::new(start);
+    let mut closest = ClosestCell::new(start);
     while let Some(slot) = frontier.pop(pages) {
         let [label] = pages.labels(slot);
         if !label.dequeue() {
             continue;
         }
-        let (cost, cell) = (label.cost(), pages.cell(slot));
-        nearest.offer(cell, octile(cell, goal));
-        if cell == goal || !effort.spend(cell, pages.is_full())? {
-            let mut cells = pages.trace(space, 0, nearest.cell);
+        let cost = label.cost();
+        let cell = pages.cell(slot);
+        closest.offer(cell, octile(cell, goal));
+        if cell == goal || !budget.spend(cell, pages.is_full())? {
+            let mut cells = pages.trace(space, 0, closest.cell);
             cells.reverse();
             return Ok(cells);
         }
@@ -75,5 +76,5 @@ pub fn search<F: Frontier>(
             }
         }
     }
-    Err(Status::Unreachable)
+    Err(PathStatus::Unreachable)
 }

@@ -13,7 +13,8 @@ use crate::Octree;
 use crate::octree::{Leaf, cells_between};
 
 const SIDE: i32 = 16;
-/// Clusters in open space are made as searches come to them. Past this many, all are dropped.
+/// Clusters in open space are computed when a search reaches them. Once there are this many, the cache is
+/// emptied.
 const MAX_CLUSTERS: usize = 1 << 19;
 
 pub fn cluster_of(cell: IVec3) -> IVec3 {
@@ -23,35 +24,35 @@ pub fn cluster_of(cell: IVec3) -> IVec3 {
 #[derive(Clone, Copy)]
 pub struct Crossing {
     pub cell: IVec3,
-    /// The cell next to it, in the other cluster.
+    /// The adjacent cell in the neighbouring cluster.
     pub beyond: IVec3,
 }
 
 pub struct Cluster {
     pub crossings: Vec<Crossing>,
-    /// A row for each crossing; empty for a cluster without obstacles.
+    /// A matrix with a row for each crossing. It is empty for a cluster without obstacles.
     detours: Vec<Detour>,
 }
 
-/// How many more straight steps a way needs than it would in open space.
+/// How many more straight steps a path needs than it would in open space.
 type Detour = u16;
-const NO_WAY: Detour = Detour::MAX;
+const NO_PATH: Detour = Detour::MAX;
 
-/// Diagonals would take some of the extra steps along for less.
+/// An extra step counts as 0.6 of a move, because diagonal moves absorb some of them.
 fn cost_with(detour: Detour, from: IVec3, to: IVec3) -> Option<u64> {
-    (detour != NO_WAY).then(|| octile(from, to) + u64::from(detour) * (STRAIGHT * 6 / 10))
+    (detour != NO_PATH).then(|| octile(from, to) + u64::from(detour) * (STRAIGHT * 6 / 10))
 }
 
 impl Cluster {
     fn new(tree: &Octree, index: IVec3) -> Self {
-        let free = Cells::free(tree, index);
+        let free = ClusterBits::free(tree, index);
         let mut crossings = Vec::new();
         for (axis, side) in (0..3).flat_map(|axis| [(axis, -1), (axis, 1)]) {
             let outward = IVec3::AXES[axis] * side;
             let (near, far) = if side < 0 { (0, SIDE - 1) } else { (SIDE - 1, 0) };
-            let (ours, theirs) =
-                (free.layer(axis, near), Cells::free(tree, index + outward).layer(axis, far));
-            for (u, v) in middles_of_openings(std::array::from_fn(|row| ours[row] & theirs[row])) {
+            let ours = free.layer(axis, near);
+            let theirs = ClusterBits::free(tree, index + outward).layer(axis, far);
+            for (u, v) in centers_of_openings(std::array::from_fn(|row| ours[row] & theirs[row])) {
                 let cell = index * SIDE + on_layer(axis, near, u, v);
                 crossings.push(Crossing { cell, beyond: cell + outward });
             }
@@ -67,13 +68,13 @@ impl Cluster {
     }
 }
 
-/// The cost from a cell to others of its cluster, without leaving that.
+/// Returns the cost from a cell to each of `targets`, on paths that stay within its cluster.
 pub fn costs_within_cluster(tree: &Octree, from: IVec3, targets: &[IVec3]) -> Vec<Option<u64>> {
-    let detours = Cells::free(tree, cluster_of(from)).detours(from, targets);
+    let detours = ClusterBits::free(tree, cluster_of(from)).detours(from, targets);
     detours.into_iter().zip(targets).map(|(detour, &to)| cost_with(detour, from, to)).collect()
 }
 
-/// The clusters that have been worked out. A change drops only those that it touches.
+/// A cache of the clusters that have been computed. A change drops only those that it touches.
 #[derive(Default)]
 pub struct Clusters(Mutex<FxHashMap<IVec3, Arc<Cluster>>>);
 
@@ -88,7 +89,8 @@ impl Clusters {
         if let Some(known) = lock(&self.0).get(&index) {
             return Arc::clone(known);
         }
-        let (cluster, mut known) = (Arc::new(Cluster::new(tree, index)), lock(&self.0));
+        let cluster = Arc::new(Cluster::new(tree, index));
+        let mut known = lock(&self.0);
         if known.len() >= MAX_CLUSTERS {
             known.clear();
         }
@@ -104,9 +106,11 @@ impl Clusters {
         in_pool(|| mixed.par_iter().for_each(|&index| drop(self.get(tree, index))));
     }
 
-    /// For a change of the cells from `low` to `high`.
-    pub fn forget(&mut self, low: IVec3, high: IVec3) {
-        let (low, high, mut known) = (cluster_of(low - 1), cluster_of(high + 1), lock(&self.0));
+    /// Drops the clusters that depend on the cells from `low` to `high`.
+    pub fn invalidate(&mut self, low: IVec3, high: IVec3) {
+        let low = cluster_of(low - 1);
+        let high = cluster_of(high + 1);
+        let mut known = lock(&self.0);
         if (high - low + 1).as_u64vec3().element_product() < known.len() as u64 {
             cells_between(low, high).for_each(|index| drop(known.remove(&index)));
         } else {
@@ -124,14 +128,14 @@ impl Clusters {
     }
 }
 
-/// A bit for each cell of a cluster: a word for each row along X, at `z * 16 + y`.
-struct Cells([u16; 256]);
+/// One bit for each cell of a cluster. The row along X at (y, z) is the word at `z * 16 + y`.
+struct ClusterBits([u16; 256]);
 
 fn on_layer(axis: usize, layer: i32, u: i32, v: i32) -> IVec3 {
     [IVec3::new(layer, u, v), IVec3::new(u, layer, v), IVec3::new(u, v, layer)][axis]
 }
 
-impl Cells {
+impl ClusterBits {
     fn free(tree: &Octree, index: IVec3) -> Self {
         let mut rows = [0; 256];
         for half in cells_between(IVec3::ZERO, IVec3::ONE) {
@@ -149,7 +153,7 @@ impl Cells {
         (((cell.z & 15) * 16 + (cell.y & 15)) as usize, 1 << (cell.x & 15))
     }
 
-    /// A word for each V, with a bit for each U.
+    /// Returns a slice across `axis`, with a word for each V and a bit for each U.
     fn layer(&self, axis: usize, layer: i32) -> [u16; 16] {
         let layer = layer as usize;
         std::array::from_fn(|v| match axis {
@@ -161,12 +165,13 @@ impl Cells {
 
     /// A breadth-first search that moves a whole row at a time.
     fn detours(&self, from: IVec3, targets: &[IVec3]) -> Vec<Detour> {
-        let (mut reached, mut detours) = ([0_u16; 256], vec![NO_WAY; targets.len()]);
+        let mut reached = [0_u16; 256];
+        let mut detours = vec![NO_PATH; targets.len()];
         reached[Self::place(from).0] = Self::place(from).1;
         for steps in 0.. {
             for (detour, &target) in detours.iter_mut().zip(targets) {
                 let (row, bit) = Self::place(target);
-                if *detour == NO_WAY && reached[row] & bit != 0 {
+                if *detour == NO_PATH && reached[row] & bit != 0 {
                     *detour = steps - from.manhattan_distance(target) as Detour;
                 }
             }
@@ -181,7 +186,7 @@ impl Cells {
                 spread(first + 1, first, 15);
             }
             grown.iter_mut().zip(&self.0).for_each(|(row, free)| *row &= free);
-            if std::mem::replace(&mut reached, grown) == grown || !detours.contains(&NO_WAY) {
+            if std::mem::replace(&mut reached, grown) == grown || !detours.contains(&NO_PATH) {
                 break;
             }
         }
@@ -189,12 +194,12 @@ impl Cells {
     }
 }
 
-/// For each joined patch of a layer, its cell nearest to its centre, as (U, V).
-fn middles_of_openings(mut open: [u16; 16]) -> Vec<(i32, i32)> {
+/// Returns the most central cell, as (U, V), of each connected opening in a slice.
+fn centers_of_openings(mut open: [u16; 16]) -> Vec<(i32, i32)> {
     if open == [u16::MAX; 16] {
         return vec![(7, 7)];
     }
-    let mut middles = Vec::new();
+    let mut centers = Vec::new();
     while let Some(first) = open.iter().position(|&row| row != 0) {
         let mut patch = [0_u16; 16];
         patch[first] = 1 << open[first].trailing_zeros();
@@ -211,8 +216,8 @@ fn middles_of_openings(mut open: [u16; 16]) -> Vec<(i32, i32)> {
             || (0..256_i32).map(|at| (at % 16, at / 16)).filter(|&(u, v)| patch[v as usize] >> u & 1 == 1);
         let (count, sum_u, sum_v) =
             cells().fold((0_i32, 0_i32, 0_i32), |sums, (u, v)| (sums.0 + 1, sums.1 + u, sums.2 + v));
-        middles.extend(cells().min_by_key(|&(u, v)| (u * count - sum_u).pow(2) + (v * count - sum_v).pow(2)));
+        centers.extend(cells().min_by_key(|&(u, v)| (u * count - sum_u).pow(2) + (v * count - sum_v).pow(2)));
         open = std::array::from_fn(|v| open[v] & !patch[v]);
     }
-    middles
+    centers
 }

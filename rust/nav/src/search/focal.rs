@@ -7,56 +7,59 @@ use rustc_hash::FxHashSet;
 use super::astar::Frontier;
 use super::pages::{Pages, Slot};
 use super::queue::Queue;
-use super::space::Space;
-use crate::guide::Hints;
+use super::space::SearchSpace;
+use crate::guide::GuideHints;
 
-/// With hints: what the estimate is weighted by, and how much each hint counts. More trust floods where the network is wrong.
-const GREED: f64 = 1.1;
-const TRUST: f64 = 0.25;
-/// Above any promise.
-const LAST: f64 = 1e19;
+/// With a guide, the estimate is weighted by `ESTIMATE_WEIGHT` and each hint by `HINT_WEIGHT`. A larger hint
+/// weight floods the places where the network is wrong.
+const ESTIMATE_WEIGHT: f64 = 1.1;
+const HINT_WEIGHT: f64 = 0.25;
+/// This is larger than any priority that a cell can get otherwise.
+const LOWEST_PRIORITY: f64 = 1e19;
 
 pub struct Focal<'a> {
-    /// All open cells by key; those not yet within the bound, by key; and those within it, by promise.
+    /// The first queue has all open cells, by key. The second has those outside the bound, by key. The third
+    /// is the focal list: those within the bound, by priority.
     queues: &'a mut [Queue; 3],
-    space: &'a Space<'a>,
+    space: &'a SearchSpace<'a>,
     goal: IVec3,
     bound: f64,
     highest_key: u64,
-    hints: Option<Hints<'a>>,
-    /// Kept only with hints.
+    hints: Option<GuideHints<'a>>,
+    /// This set is filled only when there are hints.
     expanded: FxHashSet<Slot>,
 }
 
 impl<'a> Focal<'a> {
     pub fn new(
         queues: &'a mut [Queue; 3],
-        space: &'a Space<'a>,
+        space: &'a SearchSpace<'a>,
         goal: IVec3,
         bound: f64,
-        hints: Option<Hints<'a>>,
+        hints: Option<GuideHints<'a>>,
     ) -> Self {
         Self { queues, space, goal, bound, highest_key: 0, hints, expanded: FxHashSet::default() }
     }
 
-    /// Greedier than the bound would allow a weighted A* to be.
+    /// Adds a cell to the focal list. Its priority is greedier than the bound would allow a weighted A* to
+    /// be.
     fn admit(&mut self, slot: Slot, cell: IVec3, cost: u64, estimate: u64) {
-        let promise = match &self.hints {
-            // A cheaper way into a cell is followed up only when the bound needs it.
-            Some(_) if self.expanded.contains(&slot) => LAST + (cost + estimate) as f64,
+        let priority = match &self.hints {
+            // A cheaper path into an expanded cell is followed up only when the bound requires it.
+            Some(_) if self.expanded.contains(&slot) => LOWEST_PRIORITY + (cost + estimate) as f64,
             Some(hints) => {
                 let [probability, correction] = hints.at(cell).as_dvec2().into();
-                let estimate = estimate as f64 * (GREED + TRUST * (correction - 1.0));
-                (cost as f64 + estimate) * (1.0 + TRUST * (1.0 - probability))
+                let estimate = estimate as f64 * (ESTIMATE_WEIGHT + HINT_WEIGHT * (correction - 1.0));
+                (cost as f64 + estimate) * (1.0 + HINT_WEIGHT * (1.0 - probability))
             }
             None => cost as f64 + estimate as f64 * (2.0 * self.bound - 1.0),
         };
-        self.queues[2].push(promise as u64, cost, slot);
+        self.queues[2].push(priority as u64, cost, slot);
     }
 }
 
 impl Frontier for Focal<'_> {
-    // The lowest key is a lower bound only if cheaper ways are followed up.
+    // The lowest key is a lower bound only if cheaper paths are followed up.
     const REOPENS: bool = true;
 
     fn push(&mut self, slot: Slot, cell: IVec3, cost: u64) {

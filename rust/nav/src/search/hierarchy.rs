@@ -5,21 +5,21 @@ use std::sync::Arc;
 use glam::IVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget::{CellPath, SearchBudget};
 use super::clusters::{Cluster, cluster_of, costs_within_cluster};
-use super::effort::{Effort, Way};
 use super::jps::Jps;
-use super::lines::Tracer;
+use super::lines::LineTracer;
 use super::moves::{STRAIGHT, octile};
 use super::queue::Queue;
-use super::space::Space;
+use super::space::SearchSpace;
 use crate::octree::cells_between;
-use crate::{Grid, Status};
+use crate::{PathStatus, SearchGrid};
 
 const MAX_NODES: usize = 1 << 23;
-/// Going by the middles of sides is up to 22% longer than going straight, so an estimate below that
+/// A route through the centres of cluster sides is up to 22% longer than a straight one, so a lower weight
 /// would flood the graph.
-const GREED_PERCENT: u64 = 125;
-/// A stretch is planned to this many crossings ahead, and its first half is kept.
+const ESTIMATE_WEIGHT_PERCENT: u64 = 125;
+/// PRA* plans this many crossings ahead, and keeps the first half of that path.
 const LOOKAHEAD: usize = 8;
 
 struct Node {
@@ -38,18 +38,19 @@ struct CoarseSearch {
 }
 
 impl CoarseSearch {
-    fn offer(&mut self, cell: IVec3, cost: u64, previous: u32, goal: IVec3) {
-        let (node, count) = (Node { cell, cost, previous, is_closed: false }, self.nodes.len() as u32);
+    fn relax(&mut self, cell: IVec3, cost: u64, previous: u32, goal: IVec3) {
+        let node = Node { cell, cost, previous, is_closed: false };
+        let count = self.nodes.len() as u32;
         let index = *self.by_cell.entry(cell).or_insert(count);
         match self.nodes.get_mut(index as usize) {
             Some(known) if known.is_closed || known.cost <= cost => return,
             Some(known) => *known = node,
             None => self.nodes.push(node),
         }
-        self.queue.push(cost + octile(cell, goal) / 100 * GREED_PERCENT, cost, index);
+        self.queue.push(cost + octile(cell, goal) / 100 * ESTIMATE_WEIGHT_PERCENT, cost, index);
     }
 
-    fn expand(&mut self, grid: &Grid, index: u32, goal: IVec3) {
+    fn expand(&mut self, grid: &SearchGrid, index: u32, goal: IVec3) {
         let Node { cell, cost, .. } = self.nodes[index as usize];
         let cluster: Arc<Cluster> = grid.clusters.get(grid.cells(), cluster_of(cell));
         let costs = match cluster.crossings.iter().position(|crossing| crossing.cell == cell) {
@@ -62,22 +63,22 @@ impl CoarseSearch {
         };
         for (crossing, across) in cluster.crossings.iter().zip(costs) {
             if let Some(across) = across {
-                self.offer(crossing.beyond, cost + across + STRAIGHT, index, goal);
+                self.relax(crossing.beyond, cost + across + STRAIGHT, index, goal);
             }
         }
         if cluster_of(cell) == cluster_of(goal)
             && let [Some(across)] = costs_within_cluster(grid.cells(), cell, &[goal])[..]
         {
-            self.offer(goal, cost + across, index, goal);
+            self.relax(goal, cost + across, index, goal);
         }
     }
 }
 
-/// The cell at which each cluster on the way is entered, from the start to the goal. It is cheap
-/// enough to go without a budget.
-pub fn coarse_route(grid: &Grid, [start, goal]: [IVec3; 2], effort: &mut Effort) -> Way {
+/// Returns the cell at which the route enters each cluster, from the start to the goal. This search is cheap
+/// enough not to count against the budget.
+pub fn coarse_route(grid: &SearchGrid, [start, goal]: [IVec3; 2], budget: &mut SearchBudget) -> CellPath {
     let mut search = CoarseSearch::default();
-    search.offer(start, 0, 0, goal);
+    search.relax(start, 0, 0, goal);
     while let Some(index) = search.queue.pop() {
         let node = &mut search.nodes[index as usize];
         if node.cell == goal {
@@ -89,43 +90,49 @@ pub fn coarse_route(grid: &Grid, [start, goal]: [IVec3; 2], effort: &mut Effort)
             return Ok(cells);
         }
         if !std::mem::replace(&mut node.is_closed, true) {
-            effort.progress.check().map_err(|_| Status::Cancelled)?;
+            budget.progress.check().map_err(|_| PathStatus::Cancelled)?;
             if search.nodes.len() > MAX_NODES {
-                return Err(Status::OutOfBudget);
+                return Err(PathStatus::OutOfBudget);
             }
             search.expand(grid, index, goal);
         }
     }
-    Err(Status::Unreachable)
+    Err(PathStatus::Unreachable)
 }
 
-/// HPA*: the best way through the route's clusters and those around them, pulled straight.
-pub fn refine_whole(jps: &mut Jps, space: &Space, coarse: &[IVec3], effort: &mut Effort) -> Way {
+/// Refines a route as HPA* does: finds the best path through its clusters and their neighbours, and
+/// straightens it.
+pub fn refine_whole(
+    jps: &mut Jps,
+    space: &SearchSpace,
+    coarse: &[IVec3],
+    budget: &mut SearchBudget,
+) -> CellPath {
     let around = |&cell: &IVec3| cells_between(cluster_of(cell) - 1, cluster_of(cell) + 1);
     let corridor: FxHashSet<IVec3> = coarse.iter().flat_map(around).collect();
-    let mut fenced = *space;
-    fenced.corridor = Some(&corridor);
-    let cells = jps.find(&fenced, [coarse[0], coarse[coarse.len() - 1]], effort)?;
+    let mut restricted = *space;
+    restricted.corridor = Some(&corridor);
+    let cells = jps.find(&restricted, [coarse[0], coarse[coarse.len() - 1]], budget)?;
     let is_shortest =
         space.cost_of(&cells) * STRAIGHT as f64 <= (octile(cells[0], cells[cells.len() - 1]) + 1000) as f64;
-    Ok(if is_shortest { cells } else { Tracer::new(space.tree).straighten(&cells) })
+    Ok(if is_shortest { cells } else { LineTracer::new(space.tree).straighten(&cells) })
 }
 
-/// PRA*: the next stretch from `from`. What it covers is taken off the route.
-pub fn refine_stretch(
+/// Refines the next segment from `from` as PRA* does, and removes what that covers from the route.
+pub fn refine_segment(
     jps: &mut Jps,
-    space: &Space,
+    space: &SearchSpace,
     from: IVec3,
     coarse: &mut Vec<IVec3>,
-    effort: &mut Effort,
-) -> Way {
-    let aim = coarse[LOOKAHEAD.min(coarse.len() - 1)];
-    let mut cells = jps.find(space, [from, aim], effort)?;
-    if cells.last() != Some(&aim) {
+    budget: &mut SearchBudget,
+) -> CellPath {
+    let subgoal = coarse[LOOKAHEAD.min(coarse.len() - 1)];
+    let mut cells = jps.find(space, [from, subgoal], budget)?;
+    if cells.last() != Some(&subgoal) {
         return Ok(cells);
     }
     if coarse.len() > LOOKAHEAD + 1 {
-        // The second half bends toward a crossing that the next stretch need not pass.
+        // The second half bends toward a crossing that the next segment need not pass.
         cells.truncate(cells.len() / 2 + 1);
         coarse.drain(..LOOKAHEAD / 2);
     } else {

@@ -12,17 +12,17 @@
 
 use glam::IVec3;
 
-use super::effort::{Effort, Nearest, Way};
-use super::lines::{Tracer, shortest_line};
+use super::budget::{CellPath, ClosestCell, SearchBudget};
+use super::lines::{LineTracer, shortest_line};
 use super::moves::{COSTS, Move, STAY, STRAIGHT, Successors, moves_in, octile};
 use super::pages::{Label, Pages, Slot};
 use super::queue::Queue;
-use super::space::Space;
+use super::space::SearchSpace;
 use super::weighted_pruning::WeightedSuccessors;
-use crate::Status;
+use crate::PathStatus;
 
 /// The end that is ahead may do this many times the work of the other.
-const LEAD: u64 = 6;
+const LEADER_WORK_RATIO: u64 = 6;
 
 #[derive(Default)]
 pub struct Jps {
@@ -41,44 +41,45 @@ impl Jps {
             + self.weighted_successors.memory_bytes()
     }
 
-    pub fn find(&mut self, space: &Space, ends: [IVec3; 2], effort: &mut Effort) -> Way {
+    pub fn find(&mut self, space: &SearchSpace, ends: [IVec3; 2], budget: &mut SearchBudget) -> CellPath {
         if ends[0] == ends[1] {
             return Ok(vec![ends[0]]);
         }
         // In open space one jump is enough, and it needs no pages.
-        if space.is_plain()
-            && Tracer::new(space.tree).is_open(ends[0], ends[1])
-            && effort.spend(ends[0], false)?
+        if space.has_uniform_costs()
+            && LineTracer::new(space.tree).is_open(ends[0], ends[1])
+            && budget.spend(ends[0], false)?
         {
             return Ok([ends[0]].into_iter().chain(shortest_line(ends[0], ends[1])).collect());
         }
-        let way = if space.is_plain() {
-            Search::<true>::new(self, space, ends).run(effort)
+        let path = if space.has_uniform_costs() {
+            Search::<true>::new(self, space, ends).run(budget)
         } else {
-            Search::<false>::new(self, space, ends).run(effort)
+            Search::<false>::new(self, space, ends).run(budget)
         };
         self.pages.clear();
         self.queues.iter_mut().for_each(Queue::clear);
-        way
+        path
     }
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct ScanPoint {
     slot: Slot,
     cell: IVec3,
     cost: u64,
 }
 
-/// `PLAIN` compiles the usual case without a thought for weights. Side 0 is the start's.
-struct Search<'a, const PLAIN: bool> {
+/// `UNIFORM` selects a version without any code for weights, which is the usual case. Side 0 searches from
+/// the start, and side 1 from the goal.
+struct Search<'a, const UNIFORM: bool> {
     memory: &'a mut Jps,
-    space: &'a Space<'a>,
+    space: &'a SearchSpace<'a>,
     ends: [IVec3; 2],
     meeting: Option<IVec3>,
     /// The cost of the path through `meeting`.
     best: u64,
-    nearest: Nearest,
+    closest: ClosestCell,
     scanned: [u64; 2],
     /// The current scan stops at cells with a higher key.
     key_limit: u64,
@@ -90,65 +91,67 @@ fn scan_limit(scanned: u64, distance: u64) -> u32 {
     (8 + scanned / (8 * distance)).min(24) as u32
 }
 
-impl<'a, const PLAIN: bool> Search<'a, PLAIN> {
-    fn new(memory: &'a mut Jps, space: &'a Space<'a>, ends: [IVec3; 2]) -> Self {
+impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
+    fn new(memory: &'a mut Jps, space: &'a SearchSpace<'a>, ends: [IVec3; 2]) -> Self {
         for (side, end) in ends.into_iter().enumerate() {
             let slot = memory.pages.slot(space, end);
             memory.pages.labels(slot)[side] = Label::new(0, STAY, true);
             memory.queues[side].push(space.estimate(ends[0], ends[1]), 0, slot);
         }
-        let (best, nearest) = (Label::UNSEEN.cost(), Nearest::new(ends[0]));
-        Self { memory, space, ends, meeting: None, best, nearest, scanned: [0; 2], key_limit: 0 }
+        let best = Label::UNSEEN.cost();
+        let closest = ClosestCell::new(ends[0]);
+        Self { memory, space, ends, meeting: None, best, closest, scanned: [0; 2], key_limit: 0 }
     }
 
-    fn run(&mut self, effort: &mut Effort) -> Way {
+    fn run(&mut self, budget: &mut SearchBudget) -> CellPath {
         let distance = octile(self.ends[0], self.ends[1]) / STRAIGHT;
-        while let [Some(forward), Some(backward)] = self.memory.queues.each_ref().map(Queue::standing)
+        while let [Some(forward), Some(backward)] = self.memory.queues.each_ref().map(Queue::best_rank)
             && forward.max(backward).0 < self.best
         {
             let steps = scan_limit(self.scanned[0] + self.scanned[1], distance);
             // A partial path is made of the start's side alone, so then the other gets no lead.
-            let lead = if effort.wants_partial { 1 } else { LEAD };
-            let (forward_share, backward_share) = if forward >= backward { (LEAD, 1) } else { (1, lead) };
-            let goes_on = if self.scanned[0] * backward_share <= self.scanned[1] * forward_share {
-                self.expand::<0>(forward.0, steps, effort)?
+            let lead = if budget.wants_partial { 1 } else { LEADER_WORK_RATIO };
+            let (forward_share, backward_share) =
+                if forward >= backward { (LEADER_WORK_RATIO, 1) } else { (1, lead) };
+            let has_budget = if self.scanned[0] * backward_share <= self.scanned[1] * forward_share {
+                self.expand::<0>(forward.0, steps, budget)?
             } else {
-                self.expand::<1>(backward.0, steps, effort)?
+                self.expand::<1>(backward.0, steps, budget)?
             };
-            if !goes_on {
-                return Ok(self.way_from_start(self.nearest.cell));
+            if !has_budget {
+                return Ok(self.path_from_start(self.closest.cell));
             }
         }
-        let meeting = self.meeting.ok_or(Status::Unreachable)?;
-        let mut cells = self.way_from_start(meeting);
+        let meeting = self.meeting.ok_or(PathStatus::Unreachable)?;
+        let mut cells = self.path_from_start(meeting);
         cells.extend(&self.memory.pages.trace(self.space, 1, meeting)[1..]);
         Ok(cells)
     }
 
-    fn way_from_start(&mut self, cell: IVec3) -> Vec<IVec3> {
+    fn path_from_start(&mut self, cell: IVec3) -> Vec<IVec3> {
         let mut cells = self.memory.pages.trace(self.space, 0, cell);
         cells.reverse();
         cells
     }
 
-    /// Returns whether the budget allowed it.
+    /// Expands the best cell of one side. Returns false if the budget is used up.
     fn expand<const SIDE: usize>(
         &mut self,
         key: u64,
         steps: u32,
-        effort: &mut Effort,
-    ) -> Result<bool, Status> {
+        budget: &mut SearchBudget,
+    ) -> Result<bool, PathStatus> {
         let Jps { pages, queues, .. } = &mut *self.memory;
         let Some(slot) = queues[SIDE].pop().filter(|&slot| pages.labels(slot)[SIDE].dequeue()) else {
             return Ok(true);
         };
         let label = pages.labels(slot)[SIDE];
-        let place = Place { slot, cell: pages.cell(slot), cost: label.cost() };
-        if !effort.spend(place.cell, pages.is_full())? {
+        let place = ScanPoint { slot, cell: pages.cell(slot), cost: label.cost() };
+        if !budget.spend(place.cell, pages.is_full())? {
             return Ok(false);
         }
         if SIDE == 0 {
-            self.nearest.offer(place.cell, key - place.cost.min(key));
+            self.closest.offer(place.cell, key - place.cost.min(key));
         }
         self.key_limit = key;
         for step in moves_in(self.successors(slot, label.arrival())) {
@@ -160,9 +163,9 @@ impl<'a, const PLAIN: bool> Search<'a, PLAIN> {
     #[inline(always)]
     fn successors(&mut self, slot: Slot, arrival: Move) -> u32 {
         let solid = self.memory.pages.solid_around(slot);
-        if !PLAIN && !self.space.can_prune() {
+        if !UNIFORM && !self.space.can_prune() {
             self.space.moves(solid)
-        } else if !PLAIN && let Some(weights) = self.memory.pages.uneven_weights_around(slot) {
+        } else if !UNIFORM && let Some(weights) = self.memory.pages.uneven_weights_around(slot) {
             self.memory.weighted_successors.get(arrival, solid, weights)
         } else {
             self.memory.successors.get(arrival, solid)
@@ -172,17 +175,17 @@ impl<'a, const PLAIN: bool> Search<'a, PLAIN> {
     #[inline(always)]
     fn estimate<const SIDE: usize>(&self, cell: IVec3) -> u64 {
         match SIDE {
-            _ if PLAIN => octile(cell, self.ends[1 - SIDE]),
+            _ if UNIFORM => octile(cell, self.ends[1 - SIDE]),
             0 => self.space.estimate(cell, self.ends[1]),
             _ => self.space.estimate(self.ends[0], cell),
         }
     }
 
-    fn scan<const SIDE: usize>(&mut self, mut at: Place, step: Move, steps: u32) {
+    fn scan<const SIDE: usize>(&mut self, mut at: ScanPoint, step: Move, steps: u32) {
         let natural = self.memory.successors.natural(step);
         for steps_left in (0..steps).rev() {
             let pages = &mut self.memory.pages;
-            at.cost += if PLAIN { COSTS[step] } else { self.space.cost(pages, at.slot, step, SIDE == 1) };
+            at.cost += if UNIFORM { COSTS[step] } else { self.space.cost(pages, at.slot, step, SIDE == 1) };
             (at.slot, at.cell) = pages.step(self.space, at.slot, at.cell, step);
             let labels = *pages.labels(at.slot);
             if at.cost >= labels[SIDE].cost() {
@@ -191,7 +194,8 @@ impl<'a, const PLAIN: bool> Search<'a, PLAIN> {
             self.scanned[SIDE] += 1;
             let through = at.cost + labels[1 - SIDE].cost();
             if through < self.best {
-                (self.best, self.meeting) = (through, Some(at.cell));
+                self.best = through;
+                self.meeting = Some(at.cell);
             }
             let key = at.cost + self.estimate::<SIDE>(at.cell);
             let next = if key < self.best { self.successors(at.slot, step) } else { 0 };

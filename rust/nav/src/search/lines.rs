@@ -7,13 +7,13 @@ use crate::Octree;
 use crate::octree::{Brick, word_and_bit};
 use crate::sight_line::shortcut;
 
-/// Remembers the last brick, which the next cell is mostly in too.
-pub struct Tracer<'a> {
+/// Tests lines of moves. It caches the last brick, because the next cell is usually in the same one.
+pub struct LineTracer<'a> {
     tree: &'a Octree,
     recent: (IVec3, Brick),
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> LineTracer<'a> {
     pub fn new(tree: &'a Octree) -> Self {
         Self { tree, recent: (IVec3::ZERO, tree.brick(IVec3::ZERO)) }
     }
@@ -36,7 +36,7 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    /// Replaces stretches by lines of the least possible cost where those are open.
+    /// Replaces parts of a path by lines of the least possible cost, where those are unobstructed.
     pub fn straighten(&mut self, cells: &[IVec3]) -> Vec<IVec3> {
         let kept = shortcut(cells.len(), |from, to| self.is_open(cells[from], cells[to]));
         [cells[0]]
@@ -46,7 +46,8 @@ impl<'a> Tracer<'a> {
     }
 }
 
-/// The cells after `from`. Each axis moves only with the next longer one, so the cost is the octile distance.
+/// Lists the cells after `from` on a cheapest line of moves. Each axis moves only together with the next
+/// longer one, so the cost is the octile distance.
 pub fn shortest_line(from: IVec3, to: IVec3) -> impl Iterator<Item = IVec3> {
     let apart = (to - from).abs();
     let mut axes = [0, 1, 2];
@@ -62,9 +63,11 @@ pub fn shortest_line(from: IVec3, to: IVec3) -> impl Iterator<Item = IVec3> {
     })
 }
 
-/// The cells after `from` that the line between the two middles passes through, side by side.
+/// Lists the cells after `from` that the line between the two centres passes through. Consecutive cells
+/// share a side.
 pub fn covering_line(from: IVec3, to: IVec3) -> impl Iterator<Item = IVec3> {
-    let (apart, mut done) = ((to - from).abs(), IVec3::ZERO);
+    let apart = (to - from).abs();
+    let mut done = IVec3::ZERO;
     std::iter::from_fn(move || {
         let crossing = |axis: usize| (f64::from(done[axis]) + 0.5) / f64::from(apart[axis]);
         let axis = (0..3)

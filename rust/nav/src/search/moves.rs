@@ -19,7 +19,8 @@ const SPACE_DIAGONAL: u64 = 7_439_101_574;
 
 macro_rules! for_each_move {
     ($zero:expr, |$index:ident| $value:expr) => {{
-        let (mut table, mut $index) = ([$zero; 27], 0);
+        let mut table = [$zero; 27];
+        let mut $index = 0;
         while $index < 27 {
             table[$index] = $value;
             $index += 1;
@@ -40,7 +41,8 @@ pub const COSTS: [u64; 27] = for_each_move!(0, |at| {
 pub const SWEPT: [u32; 27] = for_each_move!(0, |at| box_between(IVec3::ZERO, STEPS[at]));
 
 pub const fn box_between(from: IVec3, to: IVec3) -> u32 {
-    let (mut mask, mut corner) = (0, 0);
+    let mut mask = 0;
+    let mut corner = 0;
     while corner < 8 {
         let x = if corner & 1 == 0 { from.x } else { to.x };
         let y = if corner & 2 == 0 { from.y } else { to.y };
@@ -57,7 +59,7 @@ pub const STRAIGHT_MOVES: u32 = 1 << 4 | 1 << 10 | 1 << 12 | 1 << 14 | 1 << 16 |
 /// What a move along one, two and three axes costs.
 pub const LENGTHS: [u64; 3] = [STRAIGHT, FACE_DIAGONAL, SPACE_DIAGONAL];
 
-/// For a step of at most one cell along each axis.
+/// Returns the move for a step of at most one cell along each axis.
 #[inline(always)]
 pub fn move_of(step: IVec3) -> Move {
     (step.x + 3 * step.y + 9 * step.z + STAY as i32) as Move
@@ -72,7 +74,8 @@ pub fn octile(from: IVec3, to: IVec3) -> u64 {
 #[inline(always)]
 pub fn octile_with([one, two, three]: [u64; 3], from: IVec3, to: IVec3) -> u64 {
     let apart = (to - from).abs();
-    let (most, least) = (apart.max_element(), apart.min_element());
+    let most = apart.max_element();
+    let least = apart.min_element();
     let middle = apart.element_sum() - most - least;
     most as u64 * one + middle as u64 * (two - one) + least as u64 * (three - two)
 }
@@ -108,13 +111,15 @@ static DETOURS: LazyLock<[[Vec<u32>; 27]; 27]> =
     LazyLock::new(|| std::array::from_fn(|arrival| std::array::from_fn(|next| detours(arrival, next))));
 
 fn detours(arrival: Move, next: Move) -> Vec<u32> {
-    let (from, to) = (-STEPS[arrival], STEPS[next]);
+    let from = -STEPS[arrival];
+    let to = STEPS[next];
     let direct = (COSTS[arrival] + COSTS[next], COSTS[next], next);
     let mut found = if from == to { vec![0] } else { Vec::new() };
     let mut walks = vec![(from, 0, 0)];
     while let Some((at, cost, cells)) = walks.pop() {
         for step in moves_in(legal_moves(0)) {
-            let (reached, cost) = (at + STEPS[step], cost + COSTS[step]);
+            let reached = at + STEPS[step];
+            let cost = cost + COSTS[step];
             if reached.abs().max_element() > 1 || cost + octile(reached, to) > direct.0 {
                 continue;
             }
@@ -144,7 +149,7 @@ fn derive_successors(arrival: Move, solid: u32) -> u32 {
     moves_in(legal_moves(solid)).filter(needed).fold(0, |mask, next| mask | 1 << next)
 }
 
-/// The moves that survive pruning, remembered for recent neighbourhoods.
+/// The moves that survive JPS's pruning, cached for recent neighbourhoods.
 pub struct Successors {
     natural: [u32; 27],
     recent: Box<[(u32, u32)]>,
@@ -164,7 +169,7 @@ impl Successors {
         size_of_val(&*self.recent)
     }
 
-    /// Those in open space. Any other successor is a forced neighbour.
+    /// Returns the successors in open space. Any other successor is a forced neighbour.
     #[inline(always)]
     pub fn natural(&self, arrival: Move) -> u32 {
         self.natural[arrival]

@@ -4,7 +4,7 @@ use glam::IVec3;
 use rustc_hash::FxHashMap;
 
 use super::moves::{COSTS, Move, STAY, STEPS, move_of};
-use super::space::Space;
+use super::space::SearchSpace;
 use crate::octree::{Brick, FULL_BRICK};
 use crate::weights::{BorderedWeights, Weight, weighted_length};
 
@@ -18,7 +18,7 @@ const NO_PAGE: u32 = u32::MAX;
 /// A cell as its page's number times 512, plus `z * 64 + y * 8 + x`.
 pub type Slot = u32;
 
-/// The cheapest known way into a cell: its cost, whether it waits in the queue, and its last move.
+/// The cheapest known path into a cell: its cost, whether the cell is queued, and its last move.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Label(u64);
 
@@ -46,7 +46,7 @@ impl Label {
         self.0 & Self::QUEUED != 0
     }
 
-    /// Returns whether it was queued. If not, the queue's entry is out of date.
+    /// Clears the queued flag and returns whether it was set. If it was not, the queue's entry is stale.
     #[inline(always)]
     pub fn dequeue(&mut self) -> bool {
         let was_queued = self.is_queued();
@@ -57,10 +57,10 @@ impl Label {
 
 struct Page {
     block: IVec3,
-    /// No solid cell in the brick or next to it.
-    clear: bool,
+    /// Whether the brick and its border have no solid cell.
+    is_clear: bool,
     neighbours: [u32; 27],
-    /// The brick with a border of one cell: a word for each Z; within it, bit `y * 10 + x`.
+    /// The brick with a border of one cell. It has a word for each Z, in which a cell is bit `y * 10 + x`.
     solid: [u128; 10],
     weights: BorderedWeights,
 }
@@ -79,7 +79,7 @@ impl<const SIDES: usize> Pages<SIDES> {
         if self.labels.capacity() * size_of::<[Label; SIDES]>() > KEPT_LABEL_BYTES {
             *self = Self::default();
         }
-        // One by one, so that a short query does not pay for the table of a long one.
+        // Removing entries one by one keeps a short query from paying for the large table of an earlier one.
         for page in self.pages.drain(..) {
             self.by_block.remove(&page.block);
         }
@@ -94,11 +94,11 @@ impl<const SIDES: usize> Pages<SIDES> {
     }
 
     pub fn is_full(&self) -> bool {
-        // Stops short of the limit, so that the vector does not double past it.
+        // This stops short of the limit, so that the vector does not double past it.
         size_of_val(self.labels.as_slice()) + self.weight_bytes > MAX_LABEL_BYTES / 16 * 15
     }
 
-    pub fn slot(&mut self, space: &Space, cell: IVec3) -> Slot {
+    pub fn slot(&mut self, space: &SearchSpace, cell: IVec3) -> Slot {
         self.page_at(space, cell >> 3) << 9 | within_page(cell)
     }
 
@@ -114,7 +114,7 @@ impl<const SIDES: usize> Pages<SIDES> {
 
     /// Makes a move from `cell`, which is at `slot`.
     #[inline(always)]
-    pub fn step(&mut self, space: &Space, slot: Slot, cell: IVec3, step: Move) -> (Slot, IVec3) {
+    pub fn step(&mut self, space: &SearchSpace, slot: Slot, cell: IVec3, step: Move) -> (Slot, IVec3) {
         let next = cell + STEPS[step];
         let mut page = slot >> 9;
         let changed = next ^ cell;
@@ -128,14 +128,15 @@ impl<const SIDES: usize> Pages<SIDES> {
         (page << 9 | within_page(next), next)
     }
 
-    /// The 3×3×3 cells around one, as a mask.
+    /// Returns the solid cells among the 3×3×3 around one, as a mask.
     #[inline(always)]
     pub fn solid_around(&self, slot: Slot) -> u32 {
         let page = &self.pages[slot as usize >> 9];
-        if page.clear {
+        if page.is_clear {
             return 0;
         }
-        let (shift, z) = ((slot >> 3 & 7) * 10 + (slot & 7), slot as usize >> 6 & 7);
+        let shift = (slot >> 3 & 7) * 10 + (slot & 7);
+        let z = slot as usize >> 6 & 7;
         let layer = |z: usize| {
             let bits = (page.solid[z] >> shift) as u32;
             bits & 0o7 | bits >> 7 & 0o70 | bits >> 14 & 0o700
@@ -159,7 +160,7 @@ impl<const SIDES: usize> Pages<SIDES> {
     }
 
     /// The cells from `cell` back to where `side` started.
-    pub fn trace(&mut self, space: &Space, side: usize, mut cell: IVec3) -> Vec<IVec3> {
+    pub fn trace(&mut self, space: &SearchSpace, side: usize, mut cell: IVec3) -> Vec<IVec3> {
         let mut slot = self.slot(space, cell);
         let mut cells = vec![cell];
         loop {
@@ -172,14 +173,14 @@ impl<const SIDES: usize> Pages<SIDES> {
     }
 
     #[cold]
-    fn link(&mut self, space: &Space, page: u32, side: usize) -> u32 {
+    fn link(&mut self, space: &SearchSpace, page: u32, side: usize) -> u32 {
         let neighbour = self.page_at(space, self.pages[page as usize].block + STEPS[side]);
         self.pages[page as usize].neighbours[side] = neighbour;
         self.pages[neighbour as usize].neighbours[26 - side] = page;
         neighbour
     }
 
-    fn page_at(&mut self, space: &Space, block: IVec3) -> u32 {
+    fn page_at(&mut self, space: &SearchSpace, block: IVec3) -> u32 {
         *self.by_block.entry(block).or_insert_with(|| {
             let solid = bordered_brick(space, block);
             let weights = space.weights.bordered(block);
@@ -187,7 +188,7 @@ impl<const SIDES: usize> Pages<SIDES> {
             self.pages.push(Page {
                 weights,
                 block,
-                clear: solid == [0; 10],
+                is_clear: solid == [0; 10],
                 neighbours: [NO_PAGE; 27],
                 solid,
             });
@@ -207,8 +208,9 @@ fn within_page(cell: IVec3) -> u32 {
     ((cell.z & 7) << 6 | (cell.y & 7) << 3 | cell.x & 7) as u32
 }
 
-fn bordered_brick(space: &Space, block: IVec3) -> [u128; 10] {
-    // For a neighbour before, level with or after the brick: which of its cells go where.
+fn bordered_brick(space: &SearchSpace, block: IVec3) -> [u128; 10] {
+    // For a neighbour before, level with or after the brick on an axis: its first cell to copy, where that
+    // goes, and the count.
     const SPANS: [(usize, usize, usize); 3] = [(7, 0, 1), (0, 1, 8), (0, 9, 1)];
     let mut solid = [0; 10];
     let mut add = |step: IVec3, brick: &Brick| {

@@ -7,7 +7,8 @@ use super::pages::Slot;
 
 const KEPT_ENTRIES: usize = 1 << 20;
 
-/// Lowest key first; of equal keys, the cell that is furthest along.
+/// A priority queue that returns the lowest key first. Among equal keys, the cell that is furthest along its
+/// path wins.
 #[derive(Default)]
 pub struct Queue(BinaryHeap<Reverse<u128>>);
 
@@ -29,7 +30,7 @@ impl Queue {
 
     /// The first entry's key, and a measure of how far along it is.
     #[inline(always)]
-    pub fn standing(&self) -> Option<(u64, u32)> {
+    pub fn best_rank(&self) -> Option<(u64, u32)> {
         self.0.peek().map(|Reverse(entry)| ((entry >> 64) as u64, !(entry >> 32) as u32))
     }
 

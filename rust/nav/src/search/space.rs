@@ -8,39 +8,43 @@ use super::moves::{
     COSTS, LENGTHS, Move, STEPS, STRAIGHT, STRAIGHT_MOVES, legal_moves, move_of, octile_with,
 };
 use super::pages::{Pages, Slot};
-use super::{Heuristic, Planner};
+use super::{Heuristic, SearchSettings};
 use crate::weights::{scaled, weighted_length};
-use crate::{Octree, Weights};
+use crate::{CellWeights, Octree};
 
 #[derive(Clone, Copy)]
-pub struct Space<'a> {
+pub struct SearchSpace<'a> {
     pub tree: &'a Octree,
-    pub weights: &'a Weights,
-    /// If there is one, the cells of all other clusters count as solid.
+    pub weights: &'a CellWeights,
+    /// With a corridor, the cells of all clusters outside it count as solid.
     pub corridor: Option<&'a FxHashSet<IVec3>>,
     pub is_weighted: bool,
     pub diagonal_moves: bool,
     climb: u64,
     /// The least that a move along one, two and three axes can cost.
-    least: [u64; 3],
+    min_costs: [u64; 3],
 }
 
-impl<'a> Space<'a> {
-    pub fn new(tree: &'a Octree, weights: &'a Weights, planner: &Planner) -> Self {
-        let least = LENGTHS.map(|length| scaled(length, weights.least()));
+impl<'a> SearchSpace<'a> {
+    pub fn new(tree: &'a Octree, weights: &'a CellWeights, settings: &SearchSettings) -> Self {
+        let min_costs = LENGTHS.map(|length| scaled(length, weights.min_weight()));
         Self {
             tree,
             weights,
             corridor: None,
-            is_weighted: !weights.are_plain(),
-            diagonal_moves: planner.diagonal_moves,
-            climb: (planner.climb_cost * STRAIGHT as f64).round() as u64,
-            least: if planner.diagonal_moves { least } else { [1, 2, 3].map(|axes| axes * least[0]) },
+            is_weighted: !weights.are_uniform(),
+            diagonal_moves: settings.diagonal_moves,
+            climb: (settings.climb_cost * STRAIGHT as f64).round() as u64,
+            min_costs: if settings.diagonal_moves {
+                min_costs
+            } else {
+                [1, 2, 3].map(|axes| axes * min_costs[0])
+            },
         }
     }
 
     /// Whether a move costs its length, and all 26 may be made.
-    pub fn is_plain(&self) -> bool {
+    pub fn has_uniform_costs(&self) -> bool {
         !self.is_weighted && self.can_prune()
     }
 
@@ -58,7 +62,7 @@ impl<'a> Space<'a> {
         legal_moves(solid) & if self.diagonal_moves { u32::MAX } else { STRAIGHT_MOVES }
     }
 
-    /// Of a move from `slot`, or if `backward`, of the opposite move into it.
+    /// Returns the cost of a move from `slot`, or if `backward` is set, of the opposite move into it.
     #[inline(always)]
     pub fn cost<const SIDES: usize>(
         &self,
@@ -76,27 +80,29 @@ impl<'a> Space<'a> {
         self.climb * rise.max(0) as u64
     }
 
-    /// Never more than the true cost.
+    /// Returns an admissible estimate, which is never more than the true cost.
     #[inline(always)]
     pub fn estimate(&self, from: IVec3, to: IVec3) -> u64 {
-        octile_with(self.least, from, to) + self.climbing(to.y - from.y)
+        octile_with(self.min_costs, from, to) + self.climbing(to.y - from.y)
     }
 
     #[inline(always)]
     pub fn estimate_by(&self, heuristic: Heuristic, from: IVec3, to: IVec3) -> u64 {
         let cells = match heuristic {
             Heuristic::Octile => return self.estimate(from, to),
-            // A hair short, so that the rounding of diagonals cannot make it too long.
+            // The distance is shortened slightly, so that the rounding of diagonal costs cannot make it
+            // inadmissible.
             Heuristic::Euclidean => (to - from).as_dvec3().length() * (1.0 - 1e-6),
             Heuristic::Manhattan => from.manhattan_distance(to).into(),
         };
-        (cells * self.least[0] as f64) as u64 + self.climbing(to.y - from.y)
+        (cells * self.min_costs[0] as f64) as u64 + self.climbing(to.y - from.y)
     }
 
-    /// In cells.
+    /// Returns the cost of a path, in cells.
     pub fn cost_of(&self, cells: &[IVec3]) -> f64 {
         let cost = |pair: &[IVec3]| {
-            let (step, length) = (pair[1] - pair[0], COSTS[move_of(pair[1] - pair[0])]);
+            let step = pair[1] - pair[0];
+            let length = COSTS[move_of(pair[1] - pair[0])];
             let weighted = || weighted_length(length, step, |offset| self.weights.at(pair[0] + offset));
             (if self.is_weighted { weighted() } else { length }) + self.climbing(step.y)
         };

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use super::moves::{COSTS, Move, STAY, STEPS, box_between, legal_moves, move_of, moves_in};
 use crate::weights::{Weight, weighted_length};
 
-const MAX_REMEMBERED: usize = 1 << 15;
+const MAX_CACHED: usize = 1 << 15;
 
-/// The rims of regions look alike from cell to cell, so answers are remembered.
+/// The borders of weighted regions look alike from cell to cell, so the results are cached.
 #[derive(Default)]
 pub struct WeightedSuccessors(FxHashMap<(Move, u32, [Weight; 27]), u32>);
 
@@ -18,14 +18,14 @@ impl WeightedSuccessors {
     }
 
     pub fn get(&mut self, arrival: Move, solid: u32, weights: [Weight; 27]) -> u32 {
-        if self.0.len() >= MAX_REMEMBERED {
+        if self.0.len() >= MAX_CACHED {
             self.0.clear();
         }
         *self.0.entry((arrival, solid, weights)).or_insert_with(|| derive(arrival, solid, &weights))
     }
 }
 
-/// Ties go by the last move, in the same order as without weights.
+/// Ties are broken by the last move, in the same order as without weights.
 fn derive(arrival: Move, solid: u32, weights: &[Weight; 27]) -> u32 {
     if arrival == STAY {
         return legal_moves(solid);

@@ -9,50 +9,52 @@ use rustc_hash::FxHashMap;
 struct Visit<N> {
     node: N,
     cost: u32,
-    before: u32,
+    parent: u32,
     is_closed: bool,
 }
 
-pub struct BestFirst<N> {
-    places: FxHashMap<N, u32>,
+pub struct AStar<N> {
+    indices: FxHashMap<N, u32>,
     visits: Vec<Visit<N>>,
-    /// By cost and estimate, then by estimate, and then the latest.
+    /// Entries are ordered by cost plus estimate, then by estimate, and then newest first.
     open: BinaryHeap<(Reverse<u64>, u32)>,
     current: u32,
 }
 
-impl<N> Default for BestFirst<N> {
+impl<N> Default for AStar<N> {
     fn default() -> Self {
-        Self { places: FxHashMap::default(), visits: Vec::new(), open: BinaryHeap::new(), current: 0 }
+        Self { indices: FxHashMap::default(), visits: Vec::new(), open: BinaryHeap::new(), current: 0 }
     }
 }
 
-impl<N: Copy + Eq + Hash> BestFirst<N> {
+impl<N: Copy + Eq + Hash> AStar<N> {
     pub fn start(&mut self, node: N) {
-        // One by one, so that a short search does not pay for the table of a long one.
-        self.visits.drain(..).for_each(|visit| _ = self.places.remove(&visit.node));
+        // Removing entries one by one keeps a short search from paying for the large table of an earlier
+        // one.
+        self.visits.drain(..).for_each(|visit| _ = self.indices.remove(&visit.node));
         self.open.clear();
         self.current = 0;
-        self.offer(node, 0, || 0);
+        self.relax(node, 0, || 0);
     }
 
-    /// A way to `node` from the one that was last taken.
-    pub fn offer(&mut self, node: N, cost: u32, estimate: impl FnOnce() -> u32) {
-        let place = *self.places.entry(node).or_insert_with(|| {
-            self.visits.push(Visit { node, cost: u32::MAX, before: 0, is_closed: false });
+    /// Records a path to `node` from the node that was popped last, unless a cheaper one is known.
+    pub fn relax(&mut self, node: N, cost: u32, estimate: impl FnOnce() -> u32) {
+        let index = *self.indices.entry(node).or_insert_with(|| {
+            self.visits.push(Visit { node, cost: u32::MAX, parent: 0, is_closed: false });
             self.visits.len() as u32 - 1
         });
-        let visit = &mut self.visits[place as usize];
+        let visit = &mut self.visits[index as usize];
         if cost < visit.cost && !visit.is_closed {
             let estimate = estimate();
-            (visit.cost, visit.before) = (cost, self.current);
+            visit.cost = cost;
+            visit.parent = self.current;
             self.open
-                .push((Reverse(u64::from(cost.saturating_add(estimate)) << 32 | u64::from(estimate)), place));
+                .push((Reverse(u64::from(cost.saturating_add(estimate)) << 32 | u64::from(estimate)), index));
         }
     }
 
-    /// With its cost.
-    pub fn take(&mut self) -> Option<(N, u32)> {
+    /// Closes the best open node, and returns it with its cost.
+    pub fn pop(&mut self) -> Option<(N, u32)> {
         loop {
             self.current = self.open.pop()?.1;
             let visit = &mut self.visits[self.current as usize];
@@ -62,15 +64,15 @@ impl<N: Copy + Eq + Hash> BestFirst<N> {
         }
     }
 
-    /// From the node that was last taken back to the start.
-    pub fn way_back(&self) -> impl Iterator<Item = N> {
-        let places = std::iter::successors(Some(self.current), |&place| {
-            (place > 0).then(|| self.visits[place as usize].before)
+    /// Lists the nodes from the one that was popped last back to the start.
+    pub fn path_to_start(&self) -> impl Iterator<Item = N> {
+        let indices = std::iter::successors(Some(self.current), |&index| {
+            (index > 0).then(|| self.visits[index as usize].parent)
         });
-        places.map(|place| self.visits[place as usize].node)
+        indices.map(|index| self.visits[index as usize].node)
     }
 
-    pub fn taken(&self) -> impl Iterator<Item = (N, u32)> {
+    pub fn closed(&self) -> impl Iterator<Item = (N, u32)> {
         self.visits.iter().filter(|visit| visit.is_closed).map(|visit| (visit.node, visit.cost))
     }
 }

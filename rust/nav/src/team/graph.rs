@@ -1,4 +1,4 @@
-//! The free cells as a graph, which is worked out as far as it is used.
+//! The free cells as a graph, which is built lazily as planners explore it.
 
 use glam::{IVec3, U64Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,32 +10,33 @@ use crate::search::moves::{STEPS, STRAIGHT_MOVES, legal_moves, move_of, moves_in
 pub type Vertex = u32;
 
 /// What a time step costs. A diagonal costs 1 or 2 more, which only breaks ties.
-pub const STEP: u32 = 1 << 12;
+pub const STEP_COST: u32 = 1 << 12;
 
 pub fn cost_of(step: IVec3) -> u32 {
-    STEP + (step.abs().min(IVec3::ONE).element_sum() as u32).saturating_sub(1)
+    STEP_COST + (step.abs().min(IVec3::ONE).element_sum() as u32).saturating_sub(1)
 }
 
-/// A sum of two is that of their cells.
+/// Packs a cell, or the sum of two cells, into one hash key.
 pub fn pack(cell: IVec3) -> u64 {
     (cell.x as u64) << 40 | (cell.y as u64) << 20 | cell.z as u64
 }
 
-/// The cell that stands for all in which an agent is in the same place.
-pub fn settled(tree: &Octree, is_walking: bool, mut cell: IVec3) -> IVec3 {
+/// Returns the one cell that represents an agent's position. For a walker, that is the lowest free cell of
+/// its column.
+pub fn canonical_cell(tree: &Octree, is_walking: bool, mut cell: IVec3) -> IVec3 {
     while is_walking && !tree.is_solid(cell - IVec3::Y) {
         cell.y -= 1;
     }
     cell
 }
 
-pub struct Graph<'a> {
+pub struct CellGraph<'a> {
     pub tree: &'a Octree,
     pub diagonal_moves: bool,
-    /// A walker takes up its whole column of a floor's band, and is in the lowest cell of that.
+    /// A walker occupies its whole column of the free band above a floor.
     pub is_walking: bool,
-    /// Taken by agents that never move.
-    fixed: FxHashSet<u64>,
+    /// The cells of agents that never move.
+    immobile: FxHashSet<u64>,
     cells: Vec<IVec3>,
     by_cell: FxHashMap<u64, Vertex>,
     /// For each vertex whose edges are known, where they start and end.
@@ -43,20 +44,19 @@ pub struct Graph<'a> {
     edges: Vec<(Vertex, u32)>,
 }
 
-impl<'a> Graph<'a> {
-    pub fn new(tree: &'a Octree, diagonal_moves: bool, is_walking: bool, fixed: &[IVec3]) -> Self {
-        let (cells, by_cell, spans, edges) = Default::default();
+impl<'a> CellGraph<'a> {
+    pub fn new(tree: &'a Octree, diagonal_moves: bool, is_walking: bool, immobile: &[IVec3]) -> Self {
         let mut graph = Self {
             tree,
             diagonal_moves,
             is_walking,
-            fixed: FxHashSet::default(),
-            cells,
-            by_cell,
-            spans,
-            edges,
+            immobile: FxHashSet::default(),
+            cells: Vec::new(),
+            by_cell: FxHashMap::default(),
+            spans: Vec::new(),
+            edges: Vec::new(),
         };
-        graph.fixed = fixed.iter().map(|&cell| pack(graph.settled(cell))).collect();
+        graph.immobile = immobile.iter().map(|&cell| pack(graph.canonical_cell(cell))).collect();
         graph
     }
 
@@ -68,14 +68,14 @@ impl<'a> Graph<'a> {
         self.edges.len()
     }
 
-    /// Of all free cells, from a fixed sample of them.
-    pub fn guessed_edges(&self) -> usize {
+    /// Estimates the edge count of the whole graph from a fixed sample of cells.
+    pub fn estimated_edge_count(&self) -> usize {
         const SAMPLES: u64 = 256;
         let size = self.tree.size().as_u64vec3();
         let edges = |sample: u64| {
             let bits = karst_base::mix(sample);
             let cell = (U64Vec3::new(bits >> 42, bits >> 21, bits) % size).as_ivec3();
-            let counts = !self.tree.is_solid(cell) && self.settled(cell) == cell;
+            let counts = !self.tree.is_solid(cell) && self.canonical_cell(cell) == cell;
             if counts { self.steps(self.solid_around(cell)).count() as u64 } else { 0 }
         };
         ((0..SAMPLES).map(edges).sum::<u64>() * size.element_product() / SAMPLES) as usize
@@ -85,13 +85,13 @@ impl<'a> Graph<'a> {
         self.cells[vertex as usize]
     }
 
-    pub fn settled(&self, cell: IVec3) -> IVec3 {
-        settled(self.tree, self.is_walking, cell)
+    pub fn canonical_cell(&self, cell: IVec3) -> IVec3 {
+        canonical_cell(self.tree, self.is_walking, cell)
     }
 
-    /// For a free cell.
+    /// Returns the vertex of a cell, which must be free.
     pub fn vertex(&mut self, cell: IVec3) -> Vertex {
-        let cell = self.settled(cell);
+        let cell = self.canonical_cell(cell);
         *self.by_cell.entry(pack(cell)).or_insert_with(|| {
             self.cells.push(cell);
             self.spans.push(None);
@@ -99,12 +99,12 @@ impl<'a> Graph<'a> {
         })
     }
 
-    /// The 3×3×3 cells around one, as a mask.
+    /// Returns the blocked cells among the 3×3×3 around one, as a mask.
     pub fn solid_around(&self, cell: IVec3) -> u32 {
         let solid = cells_between(IVec3::NEG_ONE, IVec3::ONE).filter(|&step| {
             (!self.diagonal_moves && step.length_squared() > 1)
                 || self.tree.is_solid(cell + step)
-                || self.fixed.contains(&pack(cell + step))
+                || self.immobile.contains(&pack(cell + step))
         });
         solid.fold(0, |mask, step| mask | 1 << move_of(step))
     }
@@ -114,27 +114,28 @@ impl<'a> Graph<'a> {
             .map(|step| STEPS[step])
     }
 
-    /// Each neighbour, with the cost of going there.
+    /// Returns each neighbour with the cost of moving there.
     pub fn edges(&mut self, vertex: Vertex) -> &[(Vertex, u32)] {
         let (first, end) = self.spans[vertex as usize].unwrap_or_else(|| self.connect(vertex));
         &self.edges[first as usize..end as usize]
     }
 
-    /// Its neighbours and itself.
-    pub fn options(&mut self, vertex: Vertex, into: &mut Vec<(Vertex, u32)>) {
+    /// Fills `into` with the neighbours of a vertex and, for waiting, the vertex itself.
+    pub fn moves_from(&mut self, vertex: Vertex, into: &mut Vec<(Vertex, u32)>) {
         into.clear();
         into.extend(self.edges(vertex));
-        into.push((vertex, STEP));
+        into.push((vertex, STEP_COST));
     }
 
     #[cold]
     fn connect(&mut self, vertex: Vertex) -> (u32, u32) {
-        let (own, first) = (self.cell(vertex), self.edges.len());
+        let own = self.cell(vertex);
+        let first = self.edges.len();
         let mut cell = own;
         while cell == own || (self.is_walking && !self.tree.is_solid(cell)) {
             for step in self.steps(self.solid_around(cell)) {
                 let next = self.vertex(cell + step);
-                let is_taken = self.fixed.contains(&pack(self.cell(next)));
+                let is_taken = self.immobile.contains(&pack(self.cell(next)));
                 if next != vertex && !is_taken && self.edges[first..].iter().all(|edge| edge.0 != next) {
                     self.edges.push((next, cost_of(self.cell(next) - own)));
                 }
@@ -144,8 +145,9 @@ impl<'a> Graph<'a> {
         *self.spans[vertex as usize].insert((first as u32, self.edges.len() as u32))
     }
 
-    /// Two moves of one time step swap or cross just if they have the same middle. Walkers' moves are seen from above.
-    pub fn lane(&self, from: Vertex, to: Vertex) -> u64 {
+    /// Returns a key for the midpoint of a move. Two agents swap or cross exactly when their moves share a
+    /// midpoint. Walkers' moves are compared as seen from above.
+    pub fn move_midpoint(&self, from: Vertex, to: Vertex) -> u64 {
         let sum = self.cell(from) + self.cell(to);
         pack(if self.is_walking { sum.with_y(0) } else { sum })
     }

@@ -1,48 +1,49 @@
 //! Timed paths for many agents, of whom no two share a cell, swap places or cross in one step.
 
-mod belief;
+mod assignment;
 mod best_first;
 mod convoy;
 mod distances;
 mod graph;
+mod known_map;
 mod lacam;
-mod lessons;
+mod lns;
 mod local_repair;
-mod muster;
+mod observation;
+mod partial_sight;
 mod pibt;
 mod policy;
-mod polish;
+mod problem;
 mod reservations;
-mod sighted;
 mod stepping;
-mod view;
+mod training;
 mod windowed;
-mod world;
 
 use glam::IVec3;
 use karst_base::{Cancelled, Progress, SettingError, check_range};
 
-pub use self::convoy::{Convoy, Member, Order};
-pub use self::lessons::{Moment, episode};
+pub use self::assignment::{Assignment, MemberRequest, assign_and_plan};
+pub use self::convoy::{Convoy, ConvoyMember, MoveOrder};
 use self::local_repair::LocalRepair;
-pub use self::muster::{Assignment, Wish, muster};
+use self::partial_sight::PartialSight;
 pub use self::policy::Policy;
-use self::sighted::Sighted;
-use self::stepping::play;
+use self::problem::TeamProblem;
+use self::stepping::simulate;
+pub use self::training::{TrainingStep, record_episode};
 use self::windowed::Windowed;
-use self::world::World;
-use crate::{Grid, Status};
+use crate::{PathStatus, SearchGrid};
 
 pub const MAX_AGENTS: usize = 5000;
-/// The moves that one unit of effort may look at, and of those, how many may go into shortening a plan.
+/// One unit of effort may examine this many moves. The budget divided by `LNS_BUDGET_DIVISOR` may go into
+/// shortening a plan.
 const WORK_PER_EFFORT: f64 = 30e6;
-const POLISH_SHARE: u64 = 8;
+const LNS_BUDGET_DIVISOR: u64 = 8;
 
-/// A vertex for each agent and time.
-type Paths = Vec<Vec<graph::Vertex>>;
+/// A vertex for each agent and time step.
+type VertexPaths = Vec<Vec<graph::Vertex>>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Method {
+pub enum TeamAlgorithm {
     #[default]
     Lacam,
     Windowed,
@@ -52,7 +53,7 @@ pub enum Method {
     Switching,
 }
 
-impl Method {
+impl TeamAlgorithm {
     pub const ALL: [Self; 6] =
         [Self::Lacam, Self::Windowed, Self::LocalRepair, Self::Replan, Self::Learned, Self::Switching];
 
@@ -63,23 +64,24 @@ impl Method {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TeamSettings {
-    pub method: Method,
+    pub algorithm: TeamAlgorithm,
     pub diagonal_moves: bool,
     pub seed: u64,
-    /// 0.01 to 100.
+    /// The factor on the work budget, from 0.01 to 100.
     pub effort: f64,
-    /// The steps that `Windowed` reserves: 2 to 64.
+    /// How many steps `Windowed` reserves, from 2 to 64.
     pub window: u32,
-    /// In cells along each axis: 3 to 32.
+    /// How many cells an agent with partial sight sees along each axis, from 3 to 32.
     pub sight_radius: i32,
-    /// For all but `Lacam`. Without one, it follows from the longest path and the number of agents.
+    /// The step limit of every algorithm but `Lacam`. The default follows from the longest path and the
+    /// number of agents.
     pub max_steps: Option<u32>,
 }
 
 impl Default for TeamSettings {
     fn default() -> Self {
         Self {
-            method: Method::default(),
+            algorithm: TeamAlgorithm::default(),
             diagonal_moves: true,
             seed: 0,
             effort: 1.0,
@@ -104,11 +106,11 @@ impl TeamSettings {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Task {
+pub struct TeamTask {
     pub starts: Vec<IVec3>,
     pub goals: Vec<IVec3>,
-    /// The cells of others, who will not move.
-    pub fixed: Vec<IVec3>,
+    /// The cells of other agents, which will not move.
+    pub immobile: Vec<IVec3>,
     /// For some or all agents, cells from which they have looked around before.
     pub trails: Vec<Vec<IVec3>>,
     pub is_walking: bool,
@@ -123,7 +125,7 @@ pub enum TeamError {
     #[error("agents {first} and {second} have the same {end}")]
     Shared { first: usize, second: usize, end: &'static str },
     #[error("agent {0} has no path even alone")]
-    Agent(usize, Status),
+    NoPath(usize, PathStatus),
     #[error("no plan gets all agents to their goals, since some cannot get past each other")]
     Unsolvable,
     #[error("no plan was found within the budget; there may be none, or team_effort is too low")]
@@ -133,44 +135,45 @@ pub enum TeamError {
 }
 
 impl TeamError {
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> PathStatus {
         match self {
-            Self::Agent(_, status) => *status,
-            Self::Counts(..) | Self::Shared { .. } => Status::Conflicting,
-            Self::Unsolvable => Status::Unreachable,
-            Self::OutOfBudget => Status::OutOfBudget,
-            Self::Cancelled(_) => Status::Cancelled,
+            Self::NoPath(_, status) => *status,
+            Self::Counts(..) | Self::Shared { .. } => PathStatus::Conflicting,
+            Self::Unsolvable => PathStatus::Unreachable,
+            Self::OutOfBudget => PathStatus::OutOfBudget,
+            Self::Cancelled(_) => PathStatus::Cancelled,
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TeamPlan {
-    /// For each agent, a cell for each time step up to its last move. It stays there.
+    /// Each agent has a cell for each time step up to its last move, and stays in the last one.
     pub paths: Vec<Vec<IVec3>>,
     pub has_arrived: Vec<bool>,
-    /// The moves that were looked at.
+    /// How many moves were examined.
     pub work: u64,
 }
 
-fn trim(paths: &mut Paths) {
+fn trim_final_waits(paths: &mut VertexPaths) {
     for path in paths {
         let waits = path.iter().rev().take_while(|vertex| Some(*vertex) == path.last()).count();
         path.truncate(path.len() + 1 - waits);
     }
 }
 
-fn plan_in_full(world: &mut World) -> Result<Paths, TeamError> {
-    let mut paths = lacam::plan(world)?;
-    trim(&mut paths);
-    polish::polish(world, &mut paths, world.settings.budget() / POLISH_SHARE)?;
+fn plan_with_lacam(problem: &mut TeamProblem) -> Result<VertexPaths, TeamError> {
+    let mut paths = lacam::plan(problem)?;
+    trim_final_waits(&mut paths);
+    lns::shorten_plan(problem, &mut paths, problem.settings.budget() / LNS_BUDGET_DIVISOR)?;
     Ok(paths)
 }
 
-/// `settings` have passed their check. Without a `policy`, the methods that need one are RePlan.
+/// Plans collision-free paths. `settings` must have passed their check. Without a `policy`, the algorithms
+/// that need one fall back to RePlan.
 pub fn plan_team(
-    grid: &Grid,
-    task: &Task,
+    grid: &SearchGrid,
+    task: &TeamTask,
     settings: TeamSettings,
     policy: Option<&Policy>,
     progress: &Progress,
@@ -178,23 +181,24 @@ pub fn plan_team(
     if task.starts.len() != task.goals.len() || task.starts.len() > MAX_AGENTS {
         return Err(TeamError::Counts(task.starts.len(), task.goals.len()));
     }
-    let world = &mut World::new(grid, task, settings, progress)?;
-    let mut paths = match settings.method {
-        Method::Lacam => plan_in_full(world),
-        Method::Windowed => play(world, &mut Windowed::default()),
-        Method::LocalRepair => play(world, &mut LocalRepair::default()),
-        method => {
-            let mut sighted = Sighted::new(world, policy.filter(|_| method.needs_policy()), &task.trails);
-            play(world, &mut sighted)
+    let problem = &mut TeamProblem::new(grid, task, settings, progress)?;
+    let mut paths = match settings.algorithm {
+        TeamAlgorithm::Lacam => plan_with_lacam(problem),
+        TeamAlgorithm::Windowed => simulate(problem, &mut Windowed::default()),
+        TeamAlgorithm::LocalRepair => simulate(problem, &mut LocalRepair::default()),
+        algorithm => {
+            let mut partial_sight =
+                PartialSight::new(problem, policy.filter(|_| algorithm.needs_policy()), &task.trails);
+            simulate(problem, &mut partial_sight)
         }
     }?;
-    trim(&mut paths);
+    trim_final_waits(&mut paths);
     Ok(TeamPlan {
-        has_arrived: paths.iter().zip(&world.goals).map(|(path, goal)| path.last() == Some(goal)).collect(),
+        has_arrived: paths.iter().zip(&problem.goals).map(|(path, goal)| path.last() == Some(goal)).collect(),
         paths: paths
             .iter()
-            .map(|path| path.iter().map(|&vertex| world.graph.cell(vertex)).collect())
+            .map(|path| path.iter().map(|&vertex| problem.graph.cell(vertex)).collect())
             .collect(),
-        work: world.work,
+        work: problem.work,
     })
 }

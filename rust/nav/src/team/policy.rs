@@ -2,7 +2,7 @@
 
 use karst_neural::{Dense, ModelError, Weights, relu};
 
-use super::view::FEATURES;
+use super::observation::FEATURES;
 
 const WIDTH: usize = 64;
 
@@ -10,7 +10,7 @@ pub struct Policy([Dense; 3]);
 
 impl Policy {
     pub const FEATURES: usize = FEATURES;
-    pub const MOST_MOVES: usize = super::view::MOST_MOVES;
+    pub const MAX_MOVES: usize = super::observation::MAX_MOVES;
 
     pub fn read(bytes: &[u8]) -> Result<Self, ModelError> {
         let file = Weights::read(bytes, "Karst policy 1")?;
@@ -22,15 +22,16 @@ impl Policy {
         ]))
     }
 
-    /// A logit for each row of features. Each move is described alone, and then beside the most that any has of each trait.
+    /// Returns a logit for each row of features. Each move is embedded alone, and then compared with the
+    /// element-wise maximum over all moves.
     pub fn logits(&self, rows: &[f32]) -> Vec<f32> {
         let [alone, compared, score] = &self.0;
-        let traits = relu(alone.apply(rows));
-        let moves = traits.as_chunks::<WIDTH>().0;
-        let most = moves
+        let embeddings = relu(alone.apply(rows));
+        let moves = embeddings.as_chunks::<WIDTH>().0;
+        let pooled = moves
             .iter()
-            .fold([0.0; WIDTH], |most, own| std::array::from_fn(|index| own[index].max(most[index])));
-        let pairs: Vec<_> = moves.iter().flat_map(|own| [*own, most]).collect();
+            .fold([0.0; WIDTH], |pooled, own| std::array::from_fn(|index| own[index].max(pooled[index])));
+        let pairs: Vec<_> = moves.iter().flat_map(|own| [*own, pooled]).collect();
         score.apply(&relu(compared.apply(pairs.as_flattened())))
     }
 }

@@ -9,77 +9,78 @@ mod teams;
 
 use std::sync::Arc;
 
-pub use baking::Change;
+pub use baking::ChangedBox;
 use glam::{DAffine3, IVec3};
 use karst_base::SettingError;
-pub use paths::{Agent, Onward};
+pub use paths::{Continuation, NavQuery};
 use rustc_hash::FxHashMap;
 pub use saved::{BakeFileError, SavedBake};
-pub use settings::{BakeSettings, Colliders};
+pub use settings::{BakeSettings, SceneColliders};
 
 use self::settings::{check_cell_size, check_radius};
-use crate::geometry::Scene;
-use crate::{CostVolume, Frame, Grid, Octree, Walking, Weights};
+use crate::geometry::ColliderScene;
+use crate::{CellWeights, CostVolume, GridFrame, Octree, SearchGrid, WalkSettings};
 
 /// The cells for one agent radius.
 #[derive(Clone)]
-struct Layer {
+struct RadiusLayer {
     radius: f64,
-    grid: Grid,
+    grid: SearchGrid,
 }
 
-/// A clone is a snapshot, and shares the colliders.
+/// A baked navigation volume. A clone is a snapshot, and shares the colliders with the original.
 #[derive(Clone)]
-pub struct Volume {
-    frame: Frame,
+pub struct NavVolume {
+    frame: GridFrame,
     cell_size: f64,
-    walking: Option<Walking>,
-    /// The first is that of `agent_radius`.
-    layers: Vec<Layer>,
-    scene: Scene,
+    walking: Option<WalkSettings>,
+    /// The first layer is that of `agent_radius`.
+    layers: Vec<RadiusLayer>,
+    scene: ColliderScene,
     /// The cells of a map file, which obstacles are added to.
     map: Option<Arc<Octree>>,
     /// Cells that a script has set, by block. They outlast a change of the colliders.
     edits: FxHashMap<IVec3, baking::EditedBrick>,
-    weights: Weights,
+    weights: CellWeights,
 }
 
-impl Volume {
+impl NavVolume {
     /// Takes the cells as they are, without inflating them. Only obstacles keep `agent_radius` clear.
     pub fn from_map(tree: Octree, settings: &BakeSettings) -> Result<Self, SettingError> {
         if settings.walking.is_some() {
             return Err(SettingError("a map file has no floors to walk on; set mode to MODE_FLY".into()));
         }
         check_radius("agent_radius", settings.agent_radius)?;
-        let frame = Frame::new(settings.transform, tree.size(), check_cell_size(settings.cell_size)?)?;
-        let layers = vec![Layer { radius: settings.agent_radius.into(), grid: Grid::new(tree.clone()) }];
+        let frame = GridFrame::new(settings.transform, tree.size(), check_cell_size(settings.cell_size)?)?;
+        let layers =
+            vec![RadiusLayer { radius: settings.agent_radius.into(), grid: SearchGrid::new(tree.clone()) }];
         Ok(Self { map: Some(Arc::new(tree)), layers, ..Self::without_cells(settings, frame) })
     }
 
-    fn without_cells(settings: &BakeSettings, frame: Frame) -> Self {
+    fn without_cells(settings: &BakeSettings, frame: GridFrame) -> Self {
         Self {
             frame,
             cell_size: settings.cell_size.into(),
             walking: settings.walking,
             layers: Vec::new(),
-            scene: Scene::default(),
+            scene: ColliderScene::default(),
             map: None,
             edits: FxHashMap::default(),
-            weights: Weights::default(),
+            weights: CellWeights::default(),
         }
     }
 
     /// Carries the cells along with a node that has moved.
     pub fn move_to(&mut self, transform: DAffine3) -> Result<(), SettingError> {
-        self.frame = Frame::new(transform, self.frame.size(), self.cell_size)?;
+        self.frame = GridFrame::new(transform, self.frame.size(), self.cell_size)?;
         Ok(())
     }
 
-    pub fn frame(&self) -> &Frame {
+    pub fn frame(&self) -> &GridFrame {
         &self.frame
     }
 
-    /// Those of `agent_radius`.
+    /// Returns the cells that were baked for `agent_radius`.
     pub fn cells(&self) -> &Octree {
         self.layers[0].grid.cells()
     }
@@ -96,11 +97,11 @@ impl Volume {
         self.map.is_some()
     }
 
-    pub fn weights(&self) -> &Weights {
+    pub fn weights(&self) -> &CellWeights {
         &self.weights
     }
 
-    pub fn weights_mut(&mut self) -> &mut Weights {
+    pub fn weights_mut(&mut self) -> &mut CellWeights {
         &mut self.weights
     }
 
@@ -112,7 +113,7 @@ impl Volume {
         self.layers.iter().for_each(|layer| layer.grid.prepare_clusters());
     }
 
-    /// Cells, labels and clusters. Colliders and searches have memory of their own.
+    /// Counts the cells, their components and their clusters, but not the colliders or the searches.
     pub fn memory_bytes(&self) -> usize {
         let map = self.map.as_deref().map_or(0, Octree::memory_bytes);
         self.layers.iter().map(|layer| layer.grid.memory_bytes()).sum::<usize>() + map

@@ -7,9 +7,9 @@
 use glam::{DAffine3, DVec3, Vec3};
 use karst_base::{Progress, mix};
 
-use super::{BakeSettings, Colliders, Layer, Volume};
-use crate::geometry::{Bounds, Group};
-use crate::{BakeError, Collider, Frame, Grid, Octree, Shape, Walking};
+use super::{BakeSettings, NavVolume, RadiusLayer, SceneColliders};
+use crate::geometry::{Bounds, ColliderGroup};
+use crate::{BakeError, Collider, GridFrame, Octree, SearchGrid, Shape, WalkSettings};
 
 const MAGIC: &[u8; 4] = b"KNAV";
 const VERSION: u32 = 1;
@@ -24,10 +24,10 @@ pub enum BakeFileError {
     Damaged,
 }
 
-/// The cells of the fixed colliders. Obstacles are added when it is put to use.
+/// The baked cells of the static colliders. Obstacles are added when it becomes a volume.
 #[derive(Clone)]
 pub struct SavedBake {
-    /// At the origin.
+    /// The transform in these settings is always the identity.
     settings: BakeSettings,
     fingerprint: u64,
     trees: Vec<Octree>,
@@ -36,11 +36,12 @@ pub struct SavedBake {
 impl SavedBake {
     pub fn bake(
         settings: &BakeSettings,
-        fixed: Vec<Collider>,
+        static_colliders: Vec<Collider>,
         progress: &Progress,
     ) -> Result<Self, BakeError> {
-        let fingerprint = fingerprint(settings, &settings.frame()?, &fixed);
-        let volume = Volume::bake(settings, Colliders { fixed, obstacles: Vec::new() }, progress)?;
+        let fingerprint = fingerprint(settings, &settings.frame()?, &static_colliders);
+        let volume =
+            NavVolume::bake(settings, SceneColliders { static_colliders, obstacles: Vec::new() }, progress)?;
         let trees = volume.layers.iter().map(|layer| layer.grid.cells().clone()).collect();
         Ok(Self {
             settings: BakeSettings { transform: DAffine3::IDENTITY, ..settings.clone() },
@@ -50,22 +51,26 @@ impl SavedBake {
     }
 
     /// Whether baking now would give the same cells.
-    pub fn matches(&self, settings: &BakeSettings, fixed: &[Collider]) -> bool {
+    pub fn matches(&self, settings: &BakeSettings, static_colliders: &[Collider]) -> bool {
         self.settings == BakeSettings { transform: DAffine3::IDENTITY, ..settings.clone() }
-            && settings.frame().is_ok_and(|frame| fingerprint(settings, &frame, fixed) == self.fingerprint)
+            && settings
+                .frame()
+                .is_ok_and(|frame| fingerprint(settings, &frame, static_colliders) == self.fingerprint)
     }
 
-    /// With the settings that it was baked with, placed by `transform`.
+    /// Creates a volume with the settings that were baked, placed by `transform`.
     pub fn to_volume(
         &self,
         transform: DAffine3,
-        Colliders { fixed, obstacles }: Colliders,
-    ) -> Result<Volume, BakeError> {
+        SceneColliders { static_colliders, obstacles }: SceneColliders,
+    ) -> Result<NavVolume, BakeError> {
         let settings = BakeSettings { transform, ..self.settings.clone() };
-        let mut volume = Volume::without_cells(&settings, settings.frame()?);
-        volume.scene = volume.scene_of(Colliders { fixed, obstacles: Vec::new() });
-        let layer =
-            |(radius, tree): (f32, &Octree)| Layer { radius: radius.into(), grid: Grid::new(tree.clone()) };
+        let mut volume = NavVolume::without_cells(&settings, settings.frame()?);
+        volume.scene = volume.scene_of(SceneColliders { static_colliders, obstacles: Vec::new() });
+        let layer = |(radius, tree): (f32, &Octree)| RadiusLayer {
+            radius: radius.into(),
+            grid: SearchGrid::new(tree.clone()),
+        };
         volume.layers = settings.radii().zip(&self.trees).map(layer).collect();
         for (id, colliders) in obstacles {
             volume.set_obstacle(id, colliders)?;
@@ -75,8 +80,8 @@ impl SavedBake {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let BakeSettings { size, cell_size, walking, .. } = self.settings;
-        let Walking { height, step_height, max_slope } =
-            walking.unwrap_or(Walking { height: 0.0, step_height: 0.0, max_slope: 0.0 });
+        let WalkSettings { height, step_height, max_slope } =
+            walking.unwrap_or(WalkSettings { height: 0.0, step_height: 0.0, max_slope: 0.0 });
         let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &self.fingerprint.to_le_bytes()].concat();
         bytes.extend(
             [size.x, size.y, size.z, cell_size, height, step_height, max_slope]
@@ -113,12 +118,14 @@ impl SavedBake {
     fn read(mut bytes: &[u8]) -> Option<Self> {
         let fingerprint = u64::from_le_bytes(take(&mut bytes)?);
         let mut float = || take(&mut bytes).map(f32::from_le_bytes);
-        let (size, cell_size) = (Vec3::new(float()?, float()?, float()?), float()?);
-        let walking = Some(Walking { height: float()?, step_height: float()?, max_slope: float()? })
+        let size = Vec3::new(float()?, float()?, float()?);
+        let cell_size = float()?;
+        let walking = Some(WalkSettings { height: float()?, step_height: float()?, max_slope: float()? })
             .filter(|walking| walking.height != 0.0);
         let mut settings = BakeSettings { size, cell_size, walking, ..BakeSettings::default() };
         let cells = settings.frame().ok()?.size();
-        let (mut radii, mut trees) = (Vec::new(), Vec::new());
+        let mut radii = Vec::new();
+        let mut trees = Vec::new();
         for _ in 0..u32::from_le_bytes(take(&mut bytes)?) {
             radii.push(f32::from_le_bytes(take(&mut bytes)?));
             trees.push(Octree::read(cells, &mut bytes)?);
@@ -133,9 +140,9 @@ fn take<const COUNT: usize>(bytes: &mut &[u8]) -> Option<[u8; COUNT]> {
     bytes.split_off(..COUNT)?.try_into().ok()
 }
 
-/// Of the colliders that can reach the box, in any order. Numbers count to about a millimetre, so that
-/// moving the whole scene, or another machine's rounding, changes nothing.
-fn fingerprint(settings: &BakeSettings, frame: &Frame, fixed: &[Collider]) -> u64 {
+/// Hashes the colliders that can reach the box, regardless of their order. Numbers are rounded to about a
+/// millimetre, so that moving the whole scene, or another machine's rounding, changes nothing.
+fn fingerprint(settings: &BakeSettings, frame: &GridFrame, static_colliders: &[Collider]) -> u64 {
     let margin = settings.radii().chain(settings.walking.map(|walking| walking.height)).fold(0.0, f32::max);
     let reach = Bounds { low: DVec3::ZERO, high: frame.size().as_dvec3() * frame.cell }
         .grown(f64::from(margin) + frame.cell.max_element());
@@ -160,9 +167,9 @@ fn fingerprint(settings: &BakeSettings, frame: &Frame, fixed: &[Collider]) -> u6
         )
     };
     let is_near = |collider: &&Collider| {
-        Group::new(vec![(*collider).clone()], frame.from_world).bounds().overlaps(reach)
+        ColliderGroup::new(vec![(*collider).clone()], frame.from_world).bounds().overlaps(reach)
     };
-    fixed
+    static_colliders
         .iter()
         .filter(is_near)
         .map(one)

@@ -3,7 +3,7 @@
 use glam::{DAffine3, IVec3, Vec3};
 use karst_base::{SettingError, check_above_zero, check_range};
 
-use crate::{Collider, Frame, MAX_SIDE, ObstacleId, Walking};
+use crate::{Collider, GridFrame, MAX_SIDE, ObstacleId, WalkSettings};
 
 const MAX_RADII: usize = 8;
 /// A walking bake looks down every column.
@@ -13,16 +13,16 @@ const MAX_WALKING_COLUMNS: i64 = 4096 * 4096;
 pub struct BakeSettings {
     /// Places the middle of the box in the world.
     pub transform: DAffine3,
-    /// In metres; rounded up to whole cells, at most [`MAX_SIDE`] a side.
+    /// The box in metres. It is rounded up to whole cells, at most [`MAX_SIDE`] a side.
     pub size: Vec3,
-    /// In metres: 0.001 to 10,000.
+    /// The side of a cell, from 0.001 to 10,000 metres.
     pub cell_size: f32,
-    /// In metres: 0 to 10,000.
+    /// The clearance from colliders, from 0 to 10,000 metres.
     pub agent_radius: f32,
     /// Up to 7 more radii, each of which gets cells of its own.
     pub extra_radii: Vec<f32>,
-    /// `None` for agents who fly.
-    pub walking: Option<Walking>,
+    /// This is `None` for agents that fly.
+    pub walking: Option<WalkSettings>,
 }
 
 impl Default for BakeSettings {
@@ -39,8 +39,8 @@ impl Default for BakeSettings {
 }
 
 impl BakeSettings {
-    /// Also checks every setting.
-    pub fn frame(&self) -> Result<Frame, SettingError> {
+    /// Checks every setting, and returns the frame that a bake would have.
+    pub fn frame(&self) -> Result<GridFrame, SettingError> {
         let cell_size = check_cell_size(self.cell_size)?;
         check_radius("agent_radius", self.agent_radius)?;
         check_range("the number of extra_radii", self.extra_radii.len(), 0..=MAX_RADII - 1)?;
@@ -59,7 +59,7 @@ impl BakeSettings {
             let columns = i64::from(cells.x) * i64::from(cells.z);
             check_range("for walking, size.x * size.z / cell_size²", columns, 1..=MAX_WALKING_COLUMNS)?;
         }
-        Frame::new(self.transform, cells, cell_size)
+        GridFrame::new(self.transform, cells, cell_size)
     }
 
     pub(super) fn radii(&self) -> impl Iterator<Item = f32> {
@@ -76,8 +76,8 @@ pub(super) fn check_cell_size(cell_size: f32) -> Result<f64, SettingError> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Colliders {
-    pub fixed: Vec<Collider>,
-    /// Those that may move or vanish.
+pub struct SceneColliders {
+    pub static_colliders: Vec<Collider>,
+    /// The colliders that may move or vanish.
     pub obstacles: Vec<(ObstacleId, Vec<Collider>)>,
 }

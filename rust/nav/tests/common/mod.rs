@@ -5,7 +5,9 @@ pub mod referee;
 
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use karst_base::Progress;
-use karst_nav::{BakeSettings, Collider, Colliders, Octree, Planner, Route, Searcher, Shape, Volume};
+use karst_nav::{
+    BakeSettings, Collider, NavVolume, Octree, Route, SceneColliders, SearchSettings, Searcher, Shape,
+};
 
 pub fn assert_legal(tree: &Octree, route: &Route, start: IVec3) {
     assert_eq!(route.cells.first(), Some(&start));
@@ -24,7 +26,7 @@ pub fn cells_of(size: IVec3) -> impl Iterator<Item = IVec3> {
     (0..size.element_product()).map(move |at| IVec3::new(at, at / size.x, at / size.x / size.y) % size)
 }
 
-pub fn solids(volume: &Volume) -> Vec<IVec3> {
+pub fn solids(volume: &NavVolume) -> Vec<IVec3> {
     cells_of(volume.cells().size()).filter(|&cell| volume.cells().is_solid(cell)).collect()
 }
 
@@ -36,12 +38,17 @@ pub fn block(size: [f32; 3], place: DAffine3) -> Collider {
     (Shape::Box { size: Vec3::from(size) }, place)
 }
 
-pub fn bake_with(settings: &BakeSettings, fixed: Vec<Collider>) -> Volume {
-    Volume::bake(settings, Colliders { fixed, obstacles: Vec::new() }, &Progress::default()).unwrap()
+pub fn bake_with(settings: &BakeSettings, static_colliders: Vec<Collider>) -> NavVolume {
+    NavVolume::bake(
+        settings,
+        SceneColliders { static_colliders, obstacles: Vec::new() },
+        &Progress::default(),
+    )
+    .unwrap()
 }
 
-pub fn route(volume: &Volume, from: [f64; 3], to: [f64; 3]) -> Route {
-    let agent = volume.agent(Planner::default(), 0.0).unwrap();
+pub fn route(volume: &NavVolume, from: [f64; 3], to: [f64; 3]) -> Route {
+    let agent = volume.query(SearchSettings::default(), 0.0).unwrap();
     agent.route(&mut Searcher::default(), from.into(), to.into(), &Progress::default())
 }
 

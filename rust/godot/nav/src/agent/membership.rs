@@ -5,8 +5,8 @@ use std::ops::Deref;
 use glam::{DVec3, Vec3};
 use godot::classes::{CharacterBody3D, PhysicsBody3D};
 use godot::prelude::*;
-use karst_nav::Status;
-use karst_nav::team::{Member, Order};
+use karst_nav::PathStatus;
+use karst_nav::team::{ConvoyMember, MoveOrder};
 use rustc_hash::FxHashSet;
 
 use super::KarstNavAgent;
@@ -20,7 +20,7 @@ pub struct Membership {
     /// It outlasts arriving, so that the agent comes back after giving way.
     pub target: Option<DVec3>,
     pub speed: Option<f32>,
-    pub order: Option<Order>,
+    pub order: Option<MoveOrder>,
     pub status: Option<i64>,
     pub points: Vec<DVec3>,
     revision: u64,
@@ -57,9 +57,9 @@ impl KarstNavAgent {
         self.radius
     }
 
-    pub fn member(&self) -> Member {
+    pub fn member(&self) -> ConvoyMember {
         let position = self.parent().map_or(DVec3::ZERO, |parent| precise(parent.get_global_position()));
-        Member {
+        ConvoyMember {
             id: self.base().instance_id().to_i64() as u64,
             position,
             target: self.membership.target,
@@ -112,7 +112,7 @@ impl KarstNavAgent {
     }
 
     /// The signals wait for the agent's own turn.
-    pub fn obey(&mut self, order: Order, revision: u64, points: &[DVec3], walks: bool) {
+    pub fn obey(&mut self, order: MoveOrder, revision: u64, points: &[DVec3], walks: bool) {
         let Self { membership, journey, .. } = self;
         if std::mem::replace(&mut membership.revision, revision) != revision && points.len() > 1 {
             membership.points = points.to_vec();
@@ -123,14 +123,14 @@ impl KarstNavAgent {
         (membership.order, membership.walks, membership.speed) = (Some(order), walks, None);
         membership.status = order.status.map(|status| KarstPath::describe(status).0);
         match order.status.filter(|_| journey.is_under_way) {
-            Some(Status::Found) if order.is_done => {
+            Some(PathStatus::Found) if order.is_done => {
                 if order.is_on_target {
                     journey.announce("target_reached", Vec::new());
                 }
                 journey.announce("navigation_finished", Vec::new());
                 (journey.is_under_way, journey.failure) = (false, None);
             }
-            None | Some(Status::Found | Status::Partial) => {}
+            None | Some(PathStatus::Found | PathStatus::Partial) => {}
             Some(status) => _ = journey.fail(KarstPath::describe(status).0),
         }
     }

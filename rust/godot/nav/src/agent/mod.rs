@@ -7,7 +7,7 @@ use godot::classes::CharacterBody3D;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use karst_movement::{MotorState, PathFollower};
-use karst_nav::Status;
+use karst_nav::PathStatus;
 
 use self::membership::Membership;
 use self::trip::Journey;
@@ -174,7 +174,7 @@ impl KarstNavAgent {
     /// Whether a path leads to the target, or toward it.
     #[func(gd_self)]
     fn is_target_reachable(this: Gd<Self>) -> bool {
-        [Status::Found, Status::Partial]
+        [PathStatus::Found, PathStatus::Partial]
             .map(|status| KarstPath::describe(status).0)
             .contains(&Self::get_path_status(this))
     }
@@ -184,8 +184,10 @@ impl KarstNavAgent {
     fn get_path_status(this: Gd<Self>) -> i64 {
         let status = Self::update(&this).then(|| {
             let node = this.bind();
-            let awaited =
-                node.team_grid().and(node.membership.target).map(|_| KarstPath::describe(Status::Partial).0);
+            let awaited = node
+                .team_grid()
+                .and(node.membership.target)
+                .map(|_| KarstPath::describe(PathStatus::Partial).0);
             node.journey.trip.as_ref().map(|trip| KarstPath::status_of(&trip.answer)).or(node
                 .membership
                 .status

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use godot::prelude::*;
 use karst_movement::PathFollower;
-use karst_nav::{Onward, Route, Status};
+use karst_nav::{Continuation, PathStatus, Route};
 
 use super::KarstNavAgent;
 use crate::NavGrid3D;
@@ -44,7 +44,7 @@ pub struct Journey {
     pub is_under_way: bool,
     pub trip: Option<Trip>,
     /// Of the grid's budget. Kept from trip to trip, or a moving target would lead back into each dead end.
-    doublings: u32,
+    budget_doublings: u32,
     /// The status of the failure that was last announced.
     pub failure: Option<i64>,
     /// Emitted once no borrow is held.
@@ -156,7 +156,7 @@ impl KarstNavAgent {
         if !self.journey.is_under_way
             && !self.journey.trip.as_ref().zip(self.position()).is_some_and(is_there)
         {
-            (self.journey.is_under_way, self.journey.trip, self.journey.doublings) = (true, None, 0);
+            (self.journey.is_under_way, self.journey.trip, self.journey.budget_doublings) = (true, None, 0);
         }
     }
 
@@ -193,10 +193,11 @@ impl KarstNavAgent {
         trip.follower.advance(position, corner);
         for attempt in 0..MAX_DOUBLINGS {
             let is_used_up =
-                |route: &&Route| route.status == Status::Partial && trip.follower.remaining().is_empty();
+                |route: &&Route| route.status == PathStatus::Partial && trip.follower.remaining().is_empty();
             let Some(route) = trip.route().filter(is_used_up) else { break };
             // A budget too small to see past an obstacle leads nowhere, so it is doubled until it does.
-            self.journey.doublings = (self.journey.doublings + attempt.min(1)).min(MAX_DOUBLINGS);
+            self.journey.budget_doublings =
+                (self.journey.budget_doublings + attempt.min(1)).min(MAX_DOUBLINGS);
             trip = self.plan(&mut grid, position, &route.coarse);
             trip.follower.advance(position, corner);
         }
@@ -207,7 +208,7 @@ impl KarstNavAgent {
         };
         if is_at_end
             && trip.box_position.is_none()
-            && trip.route().is_some_and(|route| route.status == Status::Found)
+            && trip.route().is_some_and(|route| route.status == PathStatus::Found)
         {
             if trip.is_within(self.arrival(), position, trip.target) {
                 self.journey.announce("target_reached", Vec::new());
@@ -241,8 +242,8 @@ impl KarstNavAgent {
 
     fn plan(&mut self, grid: &mut Gd<NavGrid3D>, position: Vec3, coarse: &[glam::IVec3]) -> Trip {
         let (id, mut grid) = (grid.instance_id(), grid.bind_mut());
-        let onward = Onward { coarse, doublings: self.journey.doublings };
-        let answer = grid.stretch(position.engine(), self.target_position, self.radius, onward);
+        let onward = Continuation { coarse, budget_doublings: self.journey.budget_doublings };
+        let answer = grid.next_segment(position.engine(), self.target_position, self.radius, onward);
         let points: Vec<Vec3> =
             answer.iter().flat_map(|route| &route.points).map(|point| point.as_vec3()).collect();
         if !points.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_nav::{BakeSettings, Colliders, SavedBake, Volume, read_map};
+use karst_nav::{BakeSettings, NavVolume, SavedBake, SceneColliders, read_map};
 
 use super::NavGrid3D;
 use super::changes::Watch;
@@ -22,10 +22,10 @@ const MAX_MAP_BYTES: u64 = 1 << 30;
 
 pub const STALE: &str = "bake_data no longer matches the scene or the settings; bake it again";
 
-type Scene = (BakeSettings, Colliders, Watch);
+type Scene = (BakeSettings, SceneColliders, Watch);
 
 pub struct Baked {
-    volume: Volume,
+    volume: NavVolume,
     /// What the scene was like when it was read.
     watch: Watch,
     /// For `bake_data`, after the editor's button.
@@ -83,7 +83,9 @@ impl NavGrid3D {
             |(settings, colliders, _)| {
                 let mut data = KarstNavBake::new_gd();
                 data.bind_mut().set_data(
-                    SavedBake::bake(&settings, colliders.fixed, &Progress::default())?.to_bytes().into(),
+                    SavedBake::bake(&settings, colliders.static_colliders, &Progress::default())?
+                        .to_bytes()
+                        .into(),
                 );
                 KarstNavBake::save(&data, &path)
             },
@@ -99,7 +101,7 @@ impl NavGrid3D {
         let mut is_stale = false;
         let result = data.ok_or_else(missing).and_then(|data| data.bind().bake()).and_then(|saved| {
             let (settings, colliders, watch) = Self::read_scene(&this)?(&Progress::default())?;
-            is_stale = !saved.matches(&settings, &colliders.fixed);
+            is_stale = !saved.matches(&settings, &colliders.static_colliders);
             this.bind_mut().cancel_bake();
             Ok(Baked { volume: saved.to_volume(settings.transform, colliders)?, watch, saved: None })
         });
@@ -118,7 +120,7 @@ impl NavGrid3D {
         let result = read_file(&path, MAX_MAP_BYTES).and_then(|bytes| {
             let (settings, cells) =
                 (settings?, read_map(bytes.as_slice()).map_err(|cause| Failure::in_file(&path, cause))?);
-            let volume = Volume::from_map(cells, &settings)?;
+            let volume = NavVolume::from_map(cells, &settings)?;
             let mut node = this.bind_mut();
             node.size = (volume.cells().size().as_vec3() * settings.cell_size).engine();
             node.cancel_bake();
@@ -180,7 +182,7 @@ impl NavGrid3D {
     }
 
     /// The global box in which colliders can make a difference.
-    pub(super) fn surroundings(&self, frame: &karst_nav::Frame) -> [glam::DVec3; 2] {
+    pub(super) fn surroundings(&self, frame: &karst_nav::GridFrame) -> [glam::DVec3; 2] {
         let widest = self
             .extra_radii
             .as_slice()
@@ -198,10 +200,14 @@ impl NavGrid3D {
         let (settings, reader) = (this.bind().settings()?, this.bind().reader(true));
         let around = this.bind().surroundings(&settings.frame()?);
         let reader = reader?;
-        let (fixed, obstacles) = (reader.fixed(around)?, reader.obstacles());
+        let (static_colliders, obstacles) = (reader.static_colliders(around)?, reader.obstacles());
         let watch = Watch::of(&reader, settings.transform, &obstacles);
         Ok(move |progress: &Progress| {
-            Ok((settings, Colliders { fixed: fixed.complete(progress)?, obstacles }, watch))
+            Ok((
+                settings,
+                SceneColliders { static_colliders: static_colliders.complete(progress)?, obstacles },
+                watch,
+            ))
         })
     }
 
@@ -221,10 +227,10 @@ impl NavGrid3D {
         move |progress| {
             let (settings, colliders, watch) = scene?(progress)?;
             let (volume, saved) = if keeps_bytes {
-                let saved = SavedBake::bake(&settings, colliders.fixed.clone(), progress)?;
+                let saved = SavedBake::bake(&settings, colliders.static_colliders.clone(), progress)?;
                 (saved.to_volume(settings.transform, colliders)?, Some(saved.to_bytes()))
             } else {
-                (Volume::bake(&settings, colliders, progress)?, None)
+                (NavVolume::bake(&settings, colliders, progress)?, None)
             };
             if uses_clusters {
                 volume.prepare_clusters();

@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_nav::{Change, Collider, CostVolume, ObstacleId, Volume};
+use karst_nav::{ChangedBox, Collider, CostVolume, NavVolume, ObstacleId};
 
 use super::NavGrid3D;
 use super::queries::not_baked;
@@ -35,7 +35,7 @@ pub struct Watch {
     volumes: Vec<CostVolume>,
     providers: ChangeTracker,
     /// Around the changes that have not been announced.
-    pub changed: Change,
+    pub changed: ChangedBox,
 }
 
 impl Watch {
@@ -124,12 +124,12 @@ impl NavGrid3D {
         if self.job.is_running() || self.moving.is_some() {
             self.late_edits.push((cell, edit));
         }
-        let change = |volume: &mut Volume| match edit {
+        let change = |volume: &mut NavVolume| match edit {
             Edit::Solid(solid) => {
                 volume.set_solid(cell.glam(), solid);
                 Ok(())
             }
-            Edit::Weight(weight) => volume.weights_mut().paint(cell.glam(), weight).map_err(Failure::from),
+            Edit::Weight(weight) => volume.weights_mut().set_cell(cell.glam(), weight).map_err(Failure::from),
         };
         let result = match self.volume.as_mut() {
             None => Err(not_baked()),
@@ -148,7 +148,7 @@ impl NavGrid3D {
         self.record(result)
     }
 
-    fn record(&mut self, result: Result<Change, Failure>) -> Error {
+    fn record(&mut self, result: Result<ChangedBox, Failure>) -> Error {
         match result {
             Ok(Some([low, high])) => {
                 let [known_low, known_high] = self.watch.changed.unwrap_or([low, high]);
@@ -176,15 +176,16 @@ impl NavGrid3D {
         let followed = this.bind_mut().follow_node();
         let reader = this.bind().reader(true);
         let around = this.bind().volume.as_ref().map(|volume| this.bind().surroundings(volume.frame()));
-        let fixed = reader.and_then(|reader| {
-            Ok(reader.fixed(around.ok_or_else(not_baked)?)?.complete(&Progress::default())?)
+        let static_colliders = reader.and_then(|reader| {
+            Ok(reader.static_colliders(around.ok_or_else(not_baked)?)?.complete(&Progress::default())?)
         });
         let mut node = this.bind_mut();
         // It has read the scene as it was before.
         node.moving = None;
-        let result = fixed.and_then(|fixed| {
+        let result = static_colliders.and_then(|static_colliders| {
             followed?;
-            Ok(Arc::make_mut(node.volume.as_mut().ok_or_else(not_baked)?).rebake_region(region, fixed)?)
+            Ok(Arc::make_mut(node.volume.as_mut().ok_or_else(not_baked)?)
+                .rebake_region(region, static_colliders)?)
         });
         node.record(result)
     }

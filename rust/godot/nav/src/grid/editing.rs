@@ -59,9 +59,14 @@ impl NavGrid3D {
         let saved = self.bake_data.as_ref().and_then(|data| data.bind().bake().ok());
         let scene = self.settings().ok().zip(self.reader(false).ok());
         saved.zip(scene).is_some_and(|(saved, (settings, reader))| {
-            let fixed = settings.frame().ok().and_then(|frame| reader.fixed(self.surroundings(&frame)).ok());
-            let fixed = fixed.and_then(|fixed| fixed.complete(&karst_base::Progress::default()).ok());
-            fixed.is_none_or(|fixed| !saved.matches(&settings, &fixed))
+            let static_colliders = settings
+                .frame()
+                .ok()
+                .and_then(|frame| reader.static_colliders(self.surroundings(&frame)).ok());
+            let static_colliders = static_colliders.and_then(|static_colliders| {
+                static_colliders.complete(&karst_base::Progress::default()).ok()
+            });
+            static_colliders.is_none_or(|static_colliders| !saved.matches(&settings, &static_colliders))
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, IVec3};
 use godot::prelude::*;
 use karst_base::Job;
-use karst_nav::Volume;
+use karst_nav::NavVolume;
 
 use super::NavGrid3D;
 use karst_scene::convert::{ToEngine, precise};
@@ -14,7 +14,7 @@ use karst_scene::objects::emit;
 
 /// A move whose cells a worker is making. Dropping it cancels that.
 pub struct Move {
-    job: Job<Result<Volume, Failure>>,
+    job: Job<Result<NavVolume, Failure>>,
     cells: IVec3,
     metres: DVec3,
 }
@@ -51,13 +51,13 @@ impl NavGrid3D {
         let Some(volume) = this.bind().volume.clone().filter(|volume| !volume.is_from_map()) else {
             return Ok(());
         };
-        let (blocks, metres) = volume.frame().blocks_toward(precise(target));
+        let (blocks, metres) = volume.frame().scroll_toward(precise(target));
         if blocks != IVec3::ZERO {
             let (reader, region) = (this.bind().reader(false)?, this.bind().surroundings(volume.frame()));
-            let (fixed, uses_clusters) =
-                (reader.fixed(region.map(|corner| corner + metres))?, this.bind().uses_clusters());
+            let (static_colliders, uses_clusters) =
+                (reader.static_colliders(region.map(|corner| corner + metres))?, this.bind().uses_clusters());
             let job = Job::start(move |progress| {
-                let moved = volume.scrolled(blocks, fixed.complete(progress)?, progress)?;
+                let moved = volume.scrolled(blocks, static_colliders.complete(progress)?, progress)?;
                 if uses_clusters {
                     moved.prepare_clusters();
                 }
@@ -69,7 +69,7 @@ impl NavGrid3D {
         Ok(())
     }
 
-    fn arrive(this: &mut Gd<Self>, volume: Volume) {
+    fn arrive(this: &mut Gd<Self>, volume: NavVolume) {
         let Some(Move { cells, metres, .. }) = this.bind_mut().moving.take() else { return };
         // From where it is now, since the origin may have been shifted in the meantime.
         let to = DAffine3::from_translation(metres) * karst_scene::objects::global_transform(this);

@@ -15,7 +15,7 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::{SettingError, Stream, check_range};
 use karst_nav::team::TeamSettings;
-use karst_nav::{Algorithm, BakeSettings, Heuristic, Planner, Searcher, Volume, Walking};
+use karst_nav::{Algorithm, BakeSettings, Heuristic, NavVolume, SearchSettings, Searcher, WalkSettings};
 
 use self::baking::Baked;
 use self::changes::{Edit, Watch};
@@ -172,7 +172,7 @@ pub struct NavGrid3D {
     records_searches: bool,
 
     /// Shared with the queries that run on workers, and copied if it changes under them.
-    volume: Option<Arc<Volume>>,
+    volume: Option<Arc<NavVolume>>,
     /// The transform that the volume was last moved to.
     placed: Option<DAffine3>,
     /// Counts the changes of the cells.
@@ -384,7 +384,7 @@ impl NavGrid3D {
     }
 
     fn settings(&self) -> Result<BakeSettings, SettingError> {
-        let walking = Walking {
+        let walking = WalkSettings {
             height: self.agent_height as f32,
             step_height: self.step_height as f32,
             max_slope: self.max_slope as f32,
@@ -399,10 +399,10 @@ impl NavGrid3D {
         })
     }
 
-    fn planner(&self) -> Result<Planner, SettingError> {
+    fn planner(&self) -> Result<SearchSettings, SettingError> {
         use Algorithm::{AStar, Dijkstra, Focal, Hpa, Jps, Octree, Pra};
         let budget = check_range("max_expansions", self.max_expansions, 0..=i64::MAX)?;
-        Planner {
+        SearchSettings {
             algorithm: choose("algorithm", self.algorithm, &[Jps, AStar, Dijkstra, Octree, Hpa, Pra, Focal])?,
             heuristic: choose(
                 "heuristic",

@@ -6,7 +6,7 @@ use glam::DVec3;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_nav::{Agent, Frame, Onward, Route, Searcher, Status};
+use karst_nav::{Continuation, GridFrame, NavQuery, PathStatus, Route, Searcher};
 
 use super::NavGrid3D;
 use crate::model;
@@ -36,7 +36,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
     ) -> PackedVector3Array {
         let answer =
-            self.search(radius, |agent, searcher| agent.quick_route(searcher, precise(from), precise(to)));
+            self.search(radius, |agent, searcher| agent.route_points(searcher, precise(from), precise(to)));
         answer.as_ref().map(points_of).unwrap_or_default()
     }
 
@@ -64,9 +64,9 @@ impl NavGrid3D {
         let (from, to) = (precise(from), precise(to));
         KarstPathRequest::start(move |searcher, progress| {
             searcher.guide = guide;
-            volume
-                .agent(planner, radius)
-                .map_or(Route::failed(Status::Cancelled), |agent| agent.route(searcher, from, to, progress))
+            volume.query(planner, radius).map_or(Route::failed(PathStatus::Cancelled), |agent| {
+                agent.route(searcher, from, to, progress)
+            })
         })
     }
 
@@ -164,9 +164,9 @@ impl NavGrid3D {
     }
 
     /// For an agent: the next stretch of a way that gets as near as the box allows.
-    pub fn stretch(&mut self, from: Vector3, to: Vector3, radius: f64, onward: Onward) -> Answer {
+    pub fn next_segment(&mut self, from: Vector3, to: Vector3, radius: f64, onward: Continuation) -> Answer {
         let [from, to] = self.within_box([from, to]).ok_or(Refusal::NotBaked)?;
-        self.search(radius, |agent, searcher| agent.stretch(searcher, from, to, onward))
+        self.search(radius, |agent, searcher| agent.next_segment(searcher, from, to, onward))
     }
 
     pub fn is_route_open(&mut self, route: &Route, next: usize, radius: f64) -> bool {
@@ -187,7 +187,7 @@ impl NavGrid3D {
     }
 
     /// That of the cells if there are any, and else that which a bake would have.
-    fn frame(&mut self) -> Option<Frame> {
+    fn frame(&mut self) -> Option<GridFrame> {
         let frame = self.follow_node().and_then(|()| match &self.volume {
             Some(volume) => Ok(*volume.frame()),
             None => self.settings()?.frame(),
@@ -198,12 +198,12 @@ impl NavGrid3D {
     pub(super) fn ask<T>(
         &mut self,
         radius: f64,
-        question: impl FnOnce(Agent, &mut Searcher) -> T,
+        question: impl FnOnce(NavQuery, &mut Searcher) -> T,
     ) -> Result<T, Refusal> {
         let planner = self.follow_node().and(self.planner());
         let guide = self.is_guided().then(|| model::guide(self.guide_model.as_ref())).transpose();
         let (refusal, failure) =
-            match self.volume.as_ref().map(|volume| Ok((volume.agent(planner?, radius)?, guide?))) {
+            match self.volume.as_ref().map(|volume| Ok((volume.query(planner?, radius)?, guide?))) {
                 Some(Ok((agent, guide))) => {
                     let searcher = self.searcher.get_or_insert_default();
                     searcher.guide = guide;
@@ -216,7 +216,7 @@ impl NavGrid3D {
         Err(refusal)
     }
 
-    fn search(&mut self, radius: f64, search: impl FnOnce(Agent, &mut Searcher) -> Route) -> Answer {
+    fn search(&mut self, radius: f64, search: impl FnOnce(NavQuery, &mut Searcher) -> Route) -> Answer {
         self.ask(radius, search).inspect(|route| self.last_error.note(KarstPath::describe(route.status).1))
     }
 }

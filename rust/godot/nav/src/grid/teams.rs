@@ -5,8 +5,10 @@ use std::sync::Arc;
 use glam::IVec3;
 use godot::prelude::*;
 use karst_base::{Job, Progress, SettingError, check_range};
-use karst_nav::team::{Assignment, Convoy, MAX_AGENTS, Method, Policy, TeamError, TeamSettings, muster};
-use karst_nav::{Agent, Planner, Route, Status, Volume};
+use karst_nav::team::{
+    Assignment, Convoy, MAX_AGENTS, Policy, TeamAlgorithm, TeamError, TeamSettings, assign_and_plan,
+};
+use karst_nav::{NavQuery, NavVolume, PathStatus, Route, SearchSettings};
 
 use super::NavGrid3D;
 use crate::agent::KarstNavAgent;
@@ -30,15 +32,15 @@ pub struct Team {
 
 /// All that a worker needs to plan.
 struct Brief {
-    volume: Arc<Volume>,
+    volume: Arc<NavVolume>,
     radius: f64,
     settings: TeamSettings,
     policy: Option<Arc<Policy>>,
 }
 
 impl Brief {
-    fn agent(&self) -> Option<Agent<'_>> {
-        self.volume.agent(Planner::default(), self.radius).ok()
+    fn agent(&self) -> Option<NavQuery<'_>> {
+        self.volume.query(SearchSettings::default(), self.radius).ok()
     }
 
     fn plan(&self, ends: [Vec<IVec3>; 2], progress: &Progress) -> Outcome {
@@ -48,7 +50,7 @@ impl Brief {
             .map(|agent| agent.team_routes(ends, self.settings, self.policy.as_deref(), progress))
         {
             Some(Ok(routes)) => {
-                let late = routes.iter().filter(|route| route.status != Status::Found).count();
+                let late = routes.iter().filter(|route| route.status != PathStatus::Found).count();
                 let message = if late > 0 {
                     format!("{late} of {count} agents do not get to their goals")
                 } else {
@@ -57,7 +59,7 @@ impl Brief {
                 Outcome { answers: routes.into_iter().map(Ok).collect(), message }
             }
             Some(Err(cause)) => {
-                let detail = if let TeamError::Agent(_, status) = cause {
+                let detail = if let TeamError::NoPath(_, status) = cause {
                     format!(": {}", KarstPath::describe(status).1)
                 } else {
                     String::new()
@@ -154,7 +156,7 @@ impl NavGrid3D {
     fn team_settings(&self) -> Result<TeamSettings, SettingError> {
         let max_steps = check_range("team_max_steps", self.team_max_steps, 0..=1_000_000)? as u32;
         TeamSettings {
-            method: choose("team_planner", self.team_planner, &Method::ALL)?,
+            algorithm: choose("team_planner", self.team_planner, &TeamAlgorithm::ALL)?,
             diagonal_moves: self.diagonal_moves,
             seed: self.team_seed as u64,
             effort: self.team_effort,
@@ -170,7 +172,7 @@ impl NavGrid3D {
         let volume = self.volume.clone().ok_or(Refusal::NotBaked)?;
         let brief = self.team_settings().map_err(Failure::from).and_then(|settings| {
             let policy = settings
-                .method
+                .algorithm
                 .needs_policy()
                 .then(|| model::policy(self.team_model.as_ref()))
                 .transpose()?;
@@ -204,8 +206,10 @@ impl NavGrid3D {
     fn lead(&mut self, mut agents: Vec<Gd<KarstNavAgent>>) {
         agents.retain_mut(|agent| {
             let radius = agent.bind().clearance();
-            let is_baked =
-                self.volume.as_ref().is_some_and(|volume| volume.agent(Planner::default(), radius).is_ok());
+            let is_baked = self
+                .volume
+                .as_ref()
+                .is_some_and(|volume| volume.query(SearchSettings::default(), radius).is_ok());
             is_baked
                 || self.ask(radius, |_, _| ()).map_err(|refusal| agent.bind_mut().refuse(refusal)).is_ok()
         });
@@ -236,18 +240,18 @@ impl NavGrid3D {
         let (Team { convoy, job, planned_for, .. }, state) =
             (&mut self.team, (self.revision, self.placed, brief.settings));
         if planned_for.replace(state) != Some(state) {
-            convoy.outdate();
+            convoy.invalidate();
         }
         if let Some(plan) = job.as_ref().filter(|_| convoy.is_ready_for_plan()).and_then(Job::poll) {
             *job = None;
-            convoy.take_plan(&view, &members, plan.unwrap_or_default());
+            convoy.accept_plan(&view, &members, plan.unwrap_or_default());
         }
-        if let Some(wishes) = convoy.wishes(&view, &members) {
+        if let Some(wishes) = convoy.request_plan(&view, &members) {
             // The same seed each time could lead into the same jam each time.
             let (brief, seed) = (Arc::clone(&brief), karst_base::mix(brief.settings.seed) ^ convoy.revision);
             *job = Some(Job::start(move |progress| {
                 let plan = brief.agent().map(|view| {
-                    muster(
+                    assign_and_plan(
                         &view,
                         &wishes,
                         TeamSettings { seed, ..brief.settings },
@@ -259,12 +263,12 @@ impl NavGrid3D {
             }));
         }
         for ((agent, member), order) in
-            agents.iter_mut().zip(&members).zip(convoy.orders(&view, &members, delta))
+            agents.iter_mut().zip(&members).zip(convoy.advance(&view, &members, delta))
         {
             agent.bind_mut().obey(
                 order,
                 convoy.revision,
-                convoy.points_of(member.id),
+                convoy.planned_points(member.id),
                 brief.volume.is_for_walking(),
             );
         }

@@ -24,29 +24,29 @@ pub enum Heuristic {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Planner {
+pub struct SearchSettings {
     pub algorithm: Algorithm,
-    /// For A*.
+    /// The estimate that A* uses.
     pub heuristic: Heuristic,
-    /// For A*: 0 to 100.
+    /// The factor on A*'s estimate, from 0 to 100.
     pub heuristic_weight: f64,
     /// How many times the optimal cost focal search may return: 1 to 100.
     pub focal_bound: f64,
     pub diagonal_moves: bool,
-    /// Added for each cell that a move rises: 0 to 1,000.
+    /// The cost added for each cell that a move rises, from 0 to 1,000.
     pub climb_cost: f64,
     /// After this many expansions, a search settles for a partial path.
     pub max_expansions: Option<u64>,
     pub records_search: bool,
 }
 
-impl Default for Planner {
+impl Default for SearchSettings {
     fn default() -> Self {
         Algorithm::default().into()
     }
 }
 
-impl From<Algorithm> for Planner {
+impl From<Algorithm> for SearchSettings {
     fn from(algorithm: Algorithm) -> Self {
         Self {
             algorithm,
@@ -61,7 +61,7 @@ impl From<Algorithm> for Planner {
     }
 }
 
-impl Planner {
+impl SearchSettings {
     pub fn check(self) -> Result<Self, SettingError> {
         check_range("heuristic_weight", self.heuristic_weight, 0.0..=100.0)?;
         check_range("focal_bound", self.focal_bound, 1.0..=100.0)?;

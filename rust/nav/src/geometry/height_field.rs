@@ -4,8 +4,9 @@ use glam::{DAffine3, DVec2, DVec3, IVec2, Vec3Swizzles};
 
 use super::Bounds;
 
-pub struct Ground {
-    /// From samples, one unit apart with the first at the origin, to frame space.
+pub struct HeightField {
+    /// Maps sample space, in which samples are one unit apart and the first is at the origin, to frame
+    /// space.
     transform: DAffine3,
     inverse: DAffine3,
     size: IVec2,
@@ -13,8 +14,8 @@ pub struct Ground {
     heights: Vec<f32>,
 }
 
-impl Ground {
-    /// `None` if it has no area.
+impl HeightField {
+    /// Returns `None` if the height field has no area.
     pub fn new(centred: DAffine3, width: usize, heights: Vec<f32>) -> Option<Self> {
         let size = IVec2::new(width as i32, heights.len().checked_div(width)? as i32);
         let half = (size - 1).as_dvec2() / 2.0;
@@ -23,7 +24,7 @@ impl Ground {
         (size.min_element() > 1 && inverse.is_finite()).then_some(Self { transform, inverse, size, heights })
     }
 
-    /// The first and last sample of the quads under a box in the ground's own space.
+    /// Returns the first and last sample of the quads under a box in sample space.
     fn samples_under(&self, local: Bounds) -> Option<(IVec2, IVec2)> {
         let first = local.low.xz().floor().max(DVec2::ZERO).as_ivec2();
         let last = (local.high.xz().floor() + 1.0).as_ivec2().min(self.size - 1);
@@ -38,21 +39,22 @@ impl Ground {
         rows.flatten().map(|&height| f64::from(height))
     }
 
-    /// May be true for a box that is just above it.
+    /// This test is conservative: it may also be true for a box just above the surface.
     pub fn may_touch(&self, bounds: Bounds) -> bool {
         let local = bounds.transformed(&self.inverse);
         self.heights_under(local).any(|height| height >= local.low.y)
     }
 
-    /// May be false for a box that is just below it.
-    pub fn surely_holds(&self, bounds: Bounds) -> bool {
+    /// This test is conservative: it may be false for a box just below the surface.
+    pub fn surely_contains(&self, bounds: Bounds) -> bool {
         let local = bounds.transformed(&self.inverse);
         local.low.xz().cmpge(DVec2::ZERO).all()
             && local.high.xz().cmplt((self.size - 1).as_dvec2()).all()
             && self.heights_under(local).all(|height| height >= local.high.y && height.is_finite())
     }
 
-    /// The triangles that may reach into `bounds`, each drawn down to below it.
+    /// Visits the triangles that may reach into `bounds`, each extruded downward to the bottom of those
+    /// bounds.
     pub fn for_each_prism(&self, bounds: Bounds, mut visit: impl FnMut([DVec3; 6])) {
         let local = bounds.transformed(&self.inverse);
         let Some((first, last)) = self.samples_under(local) else { return };

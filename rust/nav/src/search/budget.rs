@@ -3,15 +3,15 @@
 use glam::IVec3;
 use karst_base::Progress;
 
-use crate::Status;
+use crate::PathStatus;
 
 /// The most expanded cells that are recorded for drawing.
 const MAX_RECORDED: usize = 200_000;
 
-/// The cells of a way, which may be partial, or why there is none.
-pub type Way = Result<Vec<IVec3>, Status>;
+/// The cells of a path, which may end before the goal, or the reason why there is no path.
+pub type CellPath = Result<Vec<IVec3>, PathStatus>;
 
-pub struct Effort<'a> {
+pub struct SearchBudget<'a> {
     pub expansions: u64,
     pub limit: u64,
     pub wants_partial: bool,
@@ -19,14 +19,14 @@ pub struct Effort<'a> {
     pub progress: &'a Progress,
 }
 
-impl Effort<'_> {
+impl SearchBudget<'_> {
     /// Counts the expansion of `cell` and returns true, unless the budget is used up.
     #[inline(always)]
-    pub fn spend(&mut self, cell: IVec3, is_memory_full: bool) -> Result<bool, Status> {
+    pub fn spend(&mut self, cell: IVec3, is_memory_full: bool) -> Result<bool, PathStatus> {
         if is_memory_full {
-            return Err(Status::OutOfBudget);
+            return Err(PathStatus::OutOfBudget);
         }
-        self.progress.check().map_err(|_| Status::Cancelled)?;
+        self.progress.check().map_err(|_| PathStatus::Cancelled)?;
         if self.expansions >= self.limit {
             return Ok(false);
         }
@@ -39,12 +39,12 @@ impl Effort<'_> {
 }
 
 /// The reached cell that is nearest to the goal, where a partial path ends.
-pub struct Nearest {
+pub struct ClosestCell {
     pub cell: IVec3,
     distance: u64,
 }
 
-impl Nearest {
+impl ClosestCell {
     pub fn new(start: IVec3) -> Self {
         Self { cell: start, distance: u64::MAX }
     }

@@ -1,73 +1,82 @@
-//! One instance, as all planners use it.
+//! One multi-agent pathfinding problem, in the form that all team planners work on.
 
 use glam::IVec3;
 use karst_base::{Progress, Stream};
 use rustc_hash::FxHashMap;
 
-use super::distances::{Distances, FAR};
-use super::graph::{Graph, Vertex};
-use super::{Task, TeamError, TeamSettings};
-use crate::{Grid, Planner, Searcher, Status, Weights};
+use super::distances::{Distances, UNREACHED};
+use super::graph::{CellGraph, Vertex};
+use super::{TeamError, TeamSettings, TeamTask};
+use crate::{CellWeights, PathStatus, SearchGrid, SearchSettings, Searcher};
 
-/// The edges of the whole graph, times the agents, up to which distances are exact.
-const MOST_EXACT_WORK: usize = 80_000_000;
-const MOST_EXACT_EDGES: usize = 1_500_000;
+/// Distances are exact while the edges of the whole graph, times the agents, are at most this many.
+const MAX_EXACT_WORK: usize = 80_000_000;
+const MAX_EXACT_EDGES: usize = 1_500_000;
 /// A few agents seldom meet, and should not wait for a large graph.
 const EXACT_EDGES_PER_AGENT: usize = 40_000;
 
-pub struct World<'a> {
-    pub graph: Graph<'a>,
+pub struct TeamProblem<'a> {
+    pub graph: CellGraph<'a>,
     pub starts: Vec<Vertex>,
     pub goals: Vec<Vertex>,
     pub settings: TeamSettings,
     pub random: Stream,
-    /// Moves that have been looked at. Budgets count these, and not time, so that a plan is the same on any machine.
+    /// The number of moves examined so far. Budgets count these instead of time, so that a plan is the same
+    /// on any machine.
     pub work: u64,
     distances: Vec<Distances>,
     progress: &'a Progress,
 }
 
-impl<'a> World<'a> {
+impl<'a> TeamProblem<'a> {
     pub fn new(
-        grid: &'a Grid,
-        task: &Task,
+        grid: &'a SearchGrid,
+        task: &TeamTask,
         settings: TeamSettings,
         progress: &'a Progress,
     ) -> Result<Self, TeamError> {
-        let mut graph = Graph::new(grid.cells(), settings.diagonal_moves, task.is_walking, &task.fixed);
-        let starts = vertices(&mut graph, &task.starts, Status::StartBlocked, "start")?;
-        let goals = vertices(&mut graph, &task.goals, Status::GoalBlocked, "goal")?;
-        let most_edges = (MOST_EXACT_WORK / starts.len().max(1))
-            .min(MOST_EXACT_EDGES)
+        let mut graph =
+            CellGraph::new(grid.cells(), settings.diagonal_moves, task.is_walking, &task.immobile);
+        let starts = vertices(&mut graph, &task.starts, PathStatus::StartBlocked, "start")?;
+        let goals = vertices(&mut graph, &task.goals, PathStatus::GoalBlocked, "goal")?;
+        let max_edges = (MAX_EXACT_WORK / starts.len().max(1))
+            .min(MAX_EXACT_EDGES)
             .min(EXACT_EDGES_PER_AGENT * starts.len());
-        let (mut flooded, may_fit) = (0, graph.guessed_edges() < 2 * most_edges);
-        while may_fit && flooded < graph.len() && graph.edge_count() < most_edges {
+        let mut flooded = 0;
+        let may_fit = graph.estimated_edge_count() < 2 * max_edges;
+        while may_fit && flooded < graph.len() && graph.edge_count() < max_edges {
             graph.edges(flooded as Vertex);
             flooded += 1;
         }
-        let (is_whole, mut searcher, mut distances) =
-            (flooded == graph.len(), Searcher::default(), Vec::new());
-        let planner = Planner { diagonal_moves: settings.diagonal_moves, ..Planner::default() };
+        let is_whole = flooded == graph.len();
+        let mut searcher = Searcher::default();
+        let mut distances = Vec::new();
+        let planner = SearchSettings { diagonal_moves: settings.diagonal_moves, ..SearchSettings::default() };
         let planner = if settings.diagonal_moves {
             planner
         } else {
-            Planner { algorithm: crate::Algorithm::AStar, heuristic_weight: 1.1, ..planner }
+            SearchSettings { algorithm: crate::Algorithm::AStar, heuristic_weight: 1.1, ..planner }
         };
         for (agent, (&start, &goal)) in starts.iter().zip(&goals).enumerate() {
             progress.check()?;
             let mut table = if is_whole {
                 Distances::exact(&graph, goal)
             } else {
-                let route =
-                    searcher.find(grid, &Weights::default(), &planner, graph.cell(start), graph.cell(goal));
+                let route = searcher.find(
+                    grid,
+                    &CellWeights::default(),
+                    &planner,
+                    graph.cell(start),
+                    graph.cell(goal),
+                );
                 if !route.has_path() {
-                    return Err(TeamError::Agent(agent, route.status));
+                    return Err(TeamError::NoPath(agent, route.status));
                 }
                 let path: Vec<_> = route.cells.iter().map(|&cell| graph.vertex(cell)).collect();
                 Distances::along(&mut graph, &path)
             };
-            if table.get(&mut graph, start, &mut 0) == FAR {
-                return Err(TeamError::Agent(agent, Status::Unreachable));
+            if table.get(&mut graph, start, &mut 0) == UNREACHED {
+                return Err(TeamError::NoPath(agent, PathStatus::Unreachable));
             }
             distances.push(table);
         }
@@ -84,7 +93,7 @@ impl<'a> World<'a> {
         })
     }
 
-    pub fn count(&self) -> usize {
+    pub fn agent_count(&self) -> usize {
         self.starts.len()
     }
 
@@ -93,33 +102,33 @@ impl<'a> World<'a> {
         self.distances[agent].get(&mut self.graph, vertex, &mut self.work)
     }
 
-    pub fn below(&mut self, count: usize) -> usize {
+    pub fn random_below(&mut self, count: usize) -> usize {
         self.random.below(count as u64) as usize
     }
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        (1..items.len()).rev().for_each(|last| items.swap(last, self.below(last + 1)));
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.random_below(last + 1)));
     }
 
-    /// Whether there is budget left.
-    pub fn goes_on(&self) -> Result<bool, TeamError> {
+    /// Also reports progress, and fails if the work was cancelled.
+    pub fn has_budget_left(&self) -> Result<bool, TeamError> {
         self.progress.reach(self.work)?;
         Ok(self.work < self.settings.budget())
     }
 }
 
 fn vertices(
-    graph: &mut Graph,
+    graph: &mut CellGraph,
     cells: &[IVec3],
-    blocked: Status,
+    blocked: PathStatus,
     end: &'static str,
 ) -> Result<Vec<Vertex>, TeamError> {
     let mut owners = FxHashMap::default();
     let vertex = |(agent, &cell): (usize, &IVec3)| {
         if graph.tree.is_solid(cell) {
-            return Err(TeamError::Agent(
+            return Err(TeamError::NoPath(
                 agent,
-                if graph.tree.contains(cell) { blocked } else { Status::Outside },
+                if graph.tree.contains(cell) { blocked } else { PathStatus::Outside },
             ));
         }
         let vertex = graph.vertex(cell);
@@ -130,7 +139,7 @@ fn vertices(
     cells.iter().enumerate().map(vertex).collect()
 }
 
-/// Something for each vertex of a graph that may still grow.
+/// A value for each vertex of a graph that may still grow.
 pub struct ByVertex<T>(Vec<T>);
 
 impl<T> Default for ByVertex<T> {
