@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use glam::IVec3;
 
+use crate::clusters::Clusters;
 use crate::components::Components;
 use crate::octree::{Cube, Leaf, Subtree, cells_between};
-use crate::search::Clusters;
 use crate::{CoarseGrid, Octree};
 
 #[derive(Clone)]

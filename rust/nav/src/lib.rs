@@ -1,5 +1,6 @@
 //! Paths through 3D space without an engine: a voxel octree, voxelising, searches and smoothing.
 
+mod clusters;
 mod components;
 mod faces;
 mod frame;
@@ -7,6 +8,7 @@ mod geometry;
 mod grid;
 mod guide;
 mod map_file;
+mod moves;
 mod octree;
 mod route;
 mod search;

@@ -5,111 +5,15 @@ mod convex;
 mod floor_probe;
 mod height_field;
 mod mesh;
+mod part;
 mod scene;
+mod shape;
 
 pub(crate) use bounds::Bounds;
 pub(crate) use convex::{Convex, separation};
 pub(crate) use floor_probe::FloorHit;
-use glam::{DVec3, Vec3};
-pub(crate) use mesh::{crossing, nudged};
-pub use scene::{Collider, ObstacleId};
+pub(crate) use mesh::nudged;
+pub(crate) use part::{ColliderPart, winding_change};
+pub use scene::ObstacleId;
 pub(crate) use scene::{ColliderGroup, ColliderScene};
-
-use self::convex::Primitive;
-use self::height_field::HeightField;
-use self::mesh::Triangle;
-
-/// A collider in its own space, as Godot describes it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Shape {
-    Box {
-        size: Vec3,
-    },
-    Sphere {
-        radius: f32,
-    },
-    /// The axis is Y, and the height includes the caps.
-    Capsule {
-        radius: f32,
-        height: f32,
-    },
-    Cylinder {
-        radius: f32,
-        height: f32,
-    },
-    Hull(Vec<Vec3>),
-    /// Each triangle has three corners, clockwise from outside. Unless `filled` is set, only the surface is
-    /// solid.
-    Triangles {
-        corners: Vec<Vec3>,
-        filled: bool,
-    },
-    /// The samples are in rows along X, one unit apart and centred on the origin. Everything below them is
-    /// solid.
-    HeightMap {
-        width: usize,
-        heights: Vec<f32>,
-    },
-    /// Points with `normal · point <= distance` are solid.
-    HalfSpace {
-        normal: Vec3,
-        distance: f32,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct HalfSpace {
-    pub normal: DVec3,
-    point: DVec3,
-}
-
-impl HalfSpace {
-    /// How far the lowest point of `shape` is above the surface.
-    pub fn gap(&self, shape: &(impl Convex + ?Sized)) -> f64 {
-        self.normal.dot(shape.support(-self.normal) - self.point)
-    }
-}
-
-/// One collider, or one triangle of one.
-#[derive(Clone, Copy)]
-pub(crate) enum ColliderPart<'a> {
-    Convex(&'a (Primitive, Bounds)),
-    /// `filled` is set if the triangle belongs to the surface of a filled mesh.
-    Triangle {
-        corners: &'a Triangle,
-        filled: bool,
-    },
-    HeightField(&'a HeightField),
-    HalfSpace(&'a HalfSpace),
-}
-
-impl ColliderPart<'_> {
-    /// Whether it comes within `gap` of `shape`, which lies in `bounds`.
-    pub fn touches(self, shape: &impl Convex, bounds: Bounds, gap: f64) -> bool {
-        let near = bounds.grown(gap);
-        match self {
-            Self::Convex((solid, bounds)) => bounds.overlaps(near) && separation(solid, shape, gap).is_none(),
-            Self::Triangle { corners, .. } => {
-                Bounds::around(corners).overlaps(near) && separation(corners, shape, gap).is_none()
-            }
-            Self::HalfSpace(half_space) => half_space.gap(shape) <= gap,
-            Self::HeightField(ground) => {
-                let mut touched = false;
-                ground.for_each_prism(near, |prism| {
-                    touched = touched || separation(&prism, shape, gap).is_none()
-                });
-                touched
-            }
-        }
-    }
-}
-
-/// Returns how many more filled meshes contain `to` than `from`. The parts must include all that lie between
-/// the two points.
-pub(crate) fn winding_change(collider_parts: &[ColliderPart], from: DVec3, to: DVec3) -> i32 {
-    let change = |collider_part: &ColliderPart| match collider_part {
-        ColliderPart::Triangle { corners, filled: true } => crossing(corners, from, to),
-        _ => 0,
-    };
-    collider_parts.iter().map(change).sum()
-}
+pub use shape::{Collider, Shape};

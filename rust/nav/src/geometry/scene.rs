@@ -8,10 +8,8 @@ use glam::{DAffine3, DVec3};
 use super::convex::Primitive;
 use super::height_field::HeightField;
 use super::mesh::Mesh;
-use super::{Bounds, ColliderPart, Convex, HalfSpace, Shape};
-
-/// A shape with its transform to the world.
-pub type Collider = (Shape, DAffine3);
+use super::part::HalfSpace;
+use super::{Bounds, Collider, ColliderPart, Convex, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObstacleId(pub i64);

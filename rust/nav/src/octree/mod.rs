@@ -4,7 +4,6 @@ mod bytes;
 mod walks;
 
 use glam::IVec3;
-pub(crate) use walks::Leaf;
 
 /// A brick has one word for each Z, and in that word bit `y * 8 + x` is set for a solid cell.
 pub(crate) type Brick = [u64; 8];
@@ -58,6 +57,14 @@ pub(crate) enum Subtree {
     Full,
     Brick(Box<Brick>),
     Split(Vec<Subtree>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Leaf<'a> {
+    Free,
+    Solid,
+    /// Bits for cells outside the box have no meaning.
+    Mixed(&'a Brick),
 }
 
 /// Slots that are reused after an edit frees them.
@@ -213,6 +220,25 @@ impl Octree {
             }
         }
         brick
+    }
+
+    /// Returns the leaf that contains `cell`, which must be in the box.
+    pub(crate) fn leaf_at(&self, cell: IVec3) -> (Cube, Leaf<'_>) {
+        let mut node_ref = self.root;
+        let mut level = self.top.level;
+        while level > 0 && node_ref > FULL {
+            node_ref = self.nodes.get(node_ref)[octant_of(cell >> 3, level)];
+            level -= 1;
+        }
+        (Cube { corner: cell & !((8 << level) - 1), level }, self.leaf(node_ref))
+    }
+
+    fn leaf(&self, node_ref: NodeRef) -> Leaf<'_> {
+        match node_ref {
+            EMPTY => Leaf::Free,
+            FULL => Leaf::Solid,
+            _ => Leaf::Mixed(self.bricks.get(node_ref)),
+        }
     }
 
     fn stored_brick(&self, block: IVec3) -> &Brick {

@@ -2,42 +2,15 @@
 
 use glam::IVec3;
 
-use super::{Brick, Cube, EMPTY, FULL, FULL_BRICK, NodeRef, Octree, cells_between, octant_of};
-
-#[derive(Clone, Copy)]
-pub(crate) enum Leaf<'a> {
-    Free,
-    Solid,
-    /// Bits for cells outside the box have no meaning.
-    Mixed(&'a Brick),
-}
+use super::{Brick, Cube, EMPTY, FULL, FULL_BRICK, Leaf, NodeRef, Octree, cells_between};
 
 impl Octree {
-    /// Returns the leaf that contains `cell`, which must be in the box.
-    pub(crate) fn leaf_at(&self, cell: IVec3) -> (Cube, Leaf<'_>) {
-        let mut node_ref = self.root;
-        let mut level = self.top.level;
-        while level > 0 && node_ref > FULL {
-            node_ref = self.nodes.get(node_ref)[octant_of(cell >> 3, level)];
-            level -= 1;
-        }
-        (Cube { corner: cell & !((8 << level) - 1), level }, self.leaf(node_ref))
-    }
-
     /// Visits the leaves that have a cell of the box between `low` and `high`.
     pub(crate) fn for_each_leaf(&self, low: IVec3, high: IVec3, mut visit: impl FnMut(Cube, Leaf)) {
         let low = low.max(IVec3::ZERO);
         let high = high.min(self.size - 1);
         if low.cmple(high).all() {
             self.leaves_below(self.root, self.top, (low, high), &mut visit);
-        }
-    }
-
-    fn leaf(&self, node_ref: NodeRef) -> Leaf<'_> {
-        match node_ref {
-            EMPTY => Leaf::Free,
-            FULL => Leaf::Solid,
-            _ => Leaf::Mixed(self.bricks.get(node_ref)),
         }
     }
 

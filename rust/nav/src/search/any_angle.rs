@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::budget::{CellPath, ClosestCell, SearchBudget};
 use super::lines::{LineTracer, covering_line, shortest_line};
-use super::moves::STRAIGHT;
 use super::queue::Queue;
+use crate::moves::STRAIGHT;
 use crate::octree::{Brick, Cube, Leaf, cells_between};
 use crate::sight_line::is_clear;
 use crate::{Octree, PathStatus};

@@ -4,11 +4,11 @@
 use glam::IVec3;
 
 use super::budget::{CellPath, ClosestCell, SearchBudget};
-use super::moves::{STAY, moves_in, octile};
 use super::pages::{Label, Pages, Slot};
 use super::queue::Queue;
 use super::space::SearchSpace;
 use crate::PathStatus;
+use crate::moves::{STAY, moves_in, octile};
 
 /// The order in which a search takes cells.
 pub trait Frontier {
@@ -67,7 +67,7 @@ pub fn search<F: Frontier>(
             return Ok(cells);
         }
         for step in moves_in(space.moves(pages.solid_around(slot))) {
-            let cost = cost + space.cost(pages, slot, step, false);
+            let cost = cost + pages.move_cost(space, slot, step, false);
             let (slot, cell) = pages.step(space, slot, cell, step);
             let [label] = pages.labels(slot);
             if cost < label.cost() && (F::REOPENS || label.is_queued() || *label == Label::UNSEEN) {

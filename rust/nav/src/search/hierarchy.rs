@@ -6,12 +6,12 @@ use glam::IVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{CellPath, SearchBudget};
-use super::clusters::{Cluster, cluster_of, costs_within_cluster};
 use super::jps::Jps;
 use super::lines::LineTracer;
-use super::moves::{STRAIGHT, octile};
 use super::queue::Queue;
 use super::space::SearchSpace;
+use crate::clusters::{Cluster, cluster_of, costs_within_cluster};
+use crate::moves::{STRAIGHT, octile};
 use crate::octree::cells_between;
 use crate::{PathStatus, SearchGrid};
 

@@ -14,12 +14,12 @@ use glam::IVec3;
 
 use super::budget::{CellPath, ClosestCell, SearchBudget};
 use super::lines::{LineTracer, shortest_line};
-use super::moves::{COSTS, Move, STAY, STRAIGHT, Successors, moves_in, octile};
 use super::pages::{Label, Pages, Slot};
 use super::queue::Queue;
 use super::space::SearchSpace;
 use super::weighted_pruning::WeightedSuccessors;
 use crate::PathStatus;
+use crate::moves::{COSTS, Move, STAY, STRAIGHT, Successors, moves_in, octile};
 
 /// The end that is ahead may do this many times the work of the other.
 const LEADER_WORK_RATIO: u64 = 6;
@@ -185,7 +185,8 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
         let natural = self.memory.successors.natural(step);
         for steps_left in (0..steps).rev() {
             let pages = &mut self.memory.pages;
-            at.cost += if UNIFORM { COSTS[step] } else { self.space.cost(pages, at.slot, step, SIDE == 1) };
+            at.cost +=
+                if UNIFORM { COSTS[step] } else { pages.move_cost(self.space, at.slot, step, SIDE == 1) };
             (at.slot, at.cell) = pages.step(self.space, at.slot, at.cell, step);
             let labels = *pages.labels(at.slot);
             if at.cost >= labels[SIDE].cost() {

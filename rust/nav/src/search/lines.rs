@@ -2,8 +2,8 @@
 
 use glam::IVec3;
 
-use super::moves::{STAY, STEPS, SWEPT, move_of, moves_in};
 use crate::Octree;
+use crate::moves::{STAY, STEPS, SWEPT, move_of, moves_in};
 use crate::octree::{Brick, word_and_bit};
 use crate::sight_line::shortcut;
 

@@ -3,12 +3,10 @@
 mod any_angle;
 mod astar;
 mod budget;
-mod clusters;
 mod focal;
 mod hierarchy;
 mod jps;
 mod lines;
-pub(crate) mod moves;
 mod pages;
 mod queue;
 mod settings;
@@ -17,7 +15,6 @@ mod weighted_pruning;
 
 use std::sync::Arc;
 
-pub(crate) use clusters::Clusters;
 use glam::IVec3;
 use karst_base::Progress;
 pub use settings::{Algorithm, Heuristic, SearchSettings};

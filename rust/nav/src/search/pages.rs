@@ -3,8 +3,8 @@
 use glam::IVec3;
 use rustc_hash::FxHashMap;
 
-use super::moves::{COSTS, Move, STAY, STEPS, move_of};
 use super::space::SearchSpace;
+use crate::moves::{COSTS, Move, STAY, STEPS, move_of};
 use crate::octree::{Brick, FULL_BRICK};
 use crate::weights::{BorderedWeights, Weight, weighted_length};
 
@@ -144,9 +144,16 @@ impl<const SIDES: usize> Pages<SIDES> {
         layer(z) | layer(z + 1) << 9 | layer(z + 2) << 18
     }
 
+    /// Returns the cost of a move from `slot`, or if `backward` is set, of the opposite move into it.
+    #[inline(always)]
+    pub fn move_cost(&self, space: &SearchSpace, slot: Slot, step: Move, backward: bool) -> u64 {
+        let length = if space.is_weighted { self.weighted_cost(slot, step) } else { COSTS[step] };
+        length + space.climb_cost(if backward { -STEPS[step].y } else { STEPS[step].y })
+    }
+
     /// A move's length times the mean weight of its bounding box.
     #[inline(always)]
-    pub fn weighted_cost(&self, slot: Slot, step: Move) -> u64 {
+    fn weighted_cost(&self, slot: Slot, step: Move) -> u64 {
         let weights = &self.pages[slot as usize >> 9].weights;
         weighted_length(COSTS[step], STEPS[step], |offset| weights.get(cell_within_page(slot) + offset))
     }

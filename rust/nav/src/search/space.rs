@@ -3,11 +3,9 @@
 use glam::IVec3;
 use rustc_hash::FxHashSet;
 
-use super::clusters::cluster_of;
-use super::moves::{
-    COSTS, LENGTHS, Move, STEPS, STRAIGHT, STRAIGHT_MOVES, legal_moves, move_of, octile_with,
-};
-use super::pages::{Pages, Slot};
+use crate::clusters::cluster_of;
+use crate::moves::{COSTS, LENGTHS, STRAIGHT, STRAIGHT_MOVES, legal_moves, move_of, octile_with};
+
 use super::{Heuristic, SearchSettings};
 use crate::weights::{scaled, weighted_length};
 use crate::{CellWeights, Octree};
@@ -62,28 +60,15 @@ impl<'a> SearchSpace<'a> {
         legal_moves(solid) & if self.diagonal_moves { u32::MAX } else { STRAIGHT_MOVES }
     }
 
-    /// Returns the cost of a move from `slot`, or if `backward` is set, of the opposite move into it.
     #[inline(always)]
-    pub fn cost<const SIDES: usize>(
-        &self,
-        pages: &Pages<SIDES>,
-        slot: Slot,
-        step: Move,
-        backward: bool,
-    ) -> u64 {
-        let length = if self.is_weighted { pages.weighted_cost(slot, step) } else { COSTS[step] };
-        length + self.climbing(if backward { -STEPS[step].y } else { STEPS[step].y })
-    }
-
-    #[inline(always)]
-    fn climbing(&self, rise: i32) -> u64 {
+    pub fn climb_cost(&self, rise: i32) -> u64 {
         self.climb * rise.max(0) as u64
     }
 
     /// Returns an admissible estimate, which is never more than the true cost.
     #[inline(always)]
     pub fn estimate(&self, from: IVec3, to: IVec3) -> u64 {
-        octile_with(self.min_costs, from, to) + self.climbing(to.y - from.y)
+        octile_with(self.min_costs, from, to) + self.climb_cost(to.y - from.y)
     }
 
     #[inline(always)]
@@ -95,7 +80,7 @@ impl<'a> SearchSpace<'a> {
             Heuristic::Euclidean => (to - from).as_dvec3().length() * (1.0 - 1e-6),
             Heuristic::Manhattan => from.manhattan_distance(to).into(),
         };
-        (cells * self.min_costs[0] as f64) as u64 + self.climbing(to.y - from.y)
+        (cells * self.min_costs[0] as f64) as u64 + self.climb_cost(to.y - from.y)
     }
 
     /// Returns the cost of a path, in cells.
@@ -104,7 +89,7 @@ impl<'a> SearchSpace<'a> {
             let step = pair[1] - pair[0];
             let length = COSTS[move_of(pair[1] - pair[0])];
             let weighted = || weighted_length(length, step, |offset| self.weights.at(pair[0] + offset));
-            (if self.is_weighted { weighted() } else { length }) + self.climbing(step.y)
+            (if self.is_weighted { weighted() } else { length }) + self.climb_cost(step.y)
         };
         cells.windows(2).map(cost).sum::<u64>() as f64 / STRAIGHT as f64
     }

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::moves::{COSTS, Move, STAY, STEPS, box_between, legal_moves, move_of, moves_in};
+use crate::moves::{COSTS, Move, STAY, STEPS, box_between, legal_moves, move_of, moves_in};
 use crate::weights::{Weight, weighted_length};
 
 const MAX_CACHED: usize = 1 << 15;

@@ -8,7 +8,7 @@ use karst_base::Progress;
 use rustc_hash::FxHashSet;
 
 use super::graph::CellGraph;
-use super::{Policy, TeamAlgorithm, TeamError, TeamSettings, TeamTask};
+use super::{Policy, TeamAlgorithm, TeamError, TeamSettings, TeamTask, plan_team};
 use crate::{NavQuery, PathStatus};
 
 /// Algorithms that decide one step at a time plan only this many steps, so that the first move comes soon.
@@ -92,7 +92,7 @@ pub fn assign_and_plan(
     let mut shortfall = PathStatus::Partial;
     let full_step_limit = settings.max_steps.replace(MAX_STEPS_PER_PLAN);
     loop {
-        match query.plan_team(&task, settings, policy, progress) {
+        match plan_team(query.grid(), &task, settings, policy, progress) {
             Ok(plan) => {
                 for ((index, cells), has_arrived) in planned.into_iter().zip(plan.paths).zip(plan.has_arrived)
                 {

@@ -4,10 +4,13 @@ use glam::{IVec3, U64Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Octree;
+use crate::moves::{STEPS, STRAIGHT_MOVES, legal_moves, move_of, moves_in};
 use crate::octree::cells_between;
-use crate::search::moves::{STEPS, STRAIGHT_MOVES, legal_moves, move_of, moves_in};
 
 pub type Vertex = u32;
+
+/// A vertex for each agent and time step.
+pub type VertexPaths = Vec<Vec<Vertex>>;
 
 /// What a time step costs. A diagonal costs 1 or 2 more, which only breaks ties.
 pub const STEP_COST: u32 = 1 << 12;

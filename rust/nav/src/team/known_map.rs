@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::best_first::AStar;
 use super::graph::{CellGraph, STEP_COST, cost_of, pack};
+use crate::moves::{STEPS, SWEPT, move_of, moves_in};
 use crate::octree::{Brick, cells_between, word_and_bit};
-use crate::search::moves::{STEPS, SWEPT, move_of, moves_in};
 
 /// These limit the moves that a search may examine in one time step. A search that ignores other agents uses
 /// the path as far as it got, and still raises its estimates.

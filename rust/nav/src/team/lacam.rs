@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::graph::Vertex;
+use super::TeamError;
+use super::graph::{Vertex, VertexPaths};
 use super::pibt::Pibt;
 use super::problem::TeamProblem;
-use super::{TeamError, VertexPaths};
 
 /// The search stores at most this many vertices and forced moves, which is about 500 MB.
 const MAX_STORED: usize = 32 << 20;

@@ -1,10 +1,10 @@
 //! Shortens a plan by large neighbourhood search (Li, Chen, Harabor, Stuckey and Koenig, 2021): a few agents that are in each other's way
 //! plan again, one after another, and the result is kept if it is no worse.
 
-use super::graph::{STEP_COST, Vertex};
+use super::TeamError;
+use super::graph::{STEP_COST, Vertex, VertexPaths};
 use super::problem::TeamProblem;
 use super::reservations::{Horizon, Reservations};
-use super::{TeamError, VertexPaths};
 
 const GROUP_SIZE: usize = 5;
 /// One search may expand this many nodes for each step that its path may have.

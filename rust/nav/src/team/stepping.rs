@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{STEP_COST, Vertex};
+use super::TeamError;
+use super::graph::{STEP_COST, Vertex, VertexPaths};
 use super::problem::TeamProblem;
-use super::{TeamError, VertexPaths};
 
 /// This limits the total length of all paths.
 const MAX_CELLS: usize = 8 << 20;

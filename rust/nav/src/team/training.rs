@@ -3,11 +3,12 @@
 use glam::IVec3;
 use karst_base::Progress;
 
-use super::graph::{STEP_COST, Vertex};
+use super::graph::{STEP_COST, Vertex, VertexPaths};
 use super::partial_sight::{Decision, PartialSight};
+use super::plan::plan_with_lacam;
 use super::problem::TeamProblem;
 use super::stepping::{StepPlanner, simulate};
-use super::{Policy, TeamError, TeamSettings, TeamTask, VertexPaths, plan_with_lacam};
+use super::{Policy, TeamError, TeamSettings, TeamTask};
 use crate::SearchGrid;
 
 /// One agent in one time step.

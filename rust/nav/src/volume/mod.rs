@@ -1,11 +1,13 @@
 //! A grid in the world: its colliders, its cells for each agent radius, and their weights.
 
 mod baking;
+mod edits;
 mod paths;
 mod places;
+mod region_baker;
 mod saved;
+mod scrolling;
 mod settings;
-mod teams;
 
 use std::sync::Arc;
 
@@ -19,7 +21,11 @@ pub use settings::{BakeSettings, SceneColliders};
 
 use self::settings::{check_cell_size, check_radius};
 use crate::geometry::ColliderScene;
+use crate::octree::Brick;
 use crate::{CellWeights, CostVolume, GridFrame, Octree, SearchGrid, WalkSettings};
+
+/// The cells of a brick that a script has made solid, and those that it has made free.
+type EditedBrick = [Brick; 2];
 
 /// The cells for one agent radius.
 #[derive(Clone)]
@@ -40,7 +46,7 @@ pub struct NavVolume {
     /// The cells of a map file, which obstacles are added to.
     map: Option<Arc<Octree>>,
     /// Cells that a script has set, by block. They outlast a change of the colliders.
-    edits: FxHashMap<IVec3, baking::EditedBrick>,
+    edits: FxHashMap<IVec3, EditedBrick>,
     weights: CellWeights,
 }
 

@@ -1,15 +1,40 @@
 //! Questions about places that need no search.
 
-use glam::DVec3;
+use glam::{DVec3, IVec3};
 use karst_base::Stream;
 
 use super::NavQuery;
 use super::paths::Endpoint;
+use crate::SearchGrid;
 use crate::sight_line::is_clear;
 
 const RANDOM_TRIES: usize = 64;
 
 impl NavQuery<'_> {
+    pub(crate) fn grid(&self) -> &SearchGrid {
+        &self.layer.grid
+    }
+
+    pub(crate) fn is_walking(&self) -> bool {
+        self.volume.is_for_walking()
+    }
+
+    pub(crate) fn cell_size(&self) -> f64 {
+        self.volume.frame.cell.min_element()
+    }
+
+    /// Returns where an agent in a free cell stands.
+    pub(crate) fn cell_center(&self, cell: IVec3) -> DVec3 {
+        self.world_position(cell.as_dvec3() + 0.5)
+    }
+
+    /// Returns the free cell that a position snaps to. A position outside the box is first clamped to it.
+    pub(crate) fn cell_at(&self, position: DVec3) -> Option<IVec3> {
+        let frame = &self.volume.frame;
+        let inside = if frame.contains(position) { position } else { frame.clamp(position) };
+        position.is_finite().then(|| self.endpoint(inside))?.map(|end| end.cell)
+    }
+
     fn endpoint_within_box(&self, position: DVec3) -> Option<Endpoint> {
         self.volume.frame.contains(position).then(|| self.endpoint(position))?
     }
@@ -22,7 +47,7 @@ impl NavQuery<'_> {
         let anchor = match self.endpoint_within_box(position.is_finite().then_some(inside)?) {
             Some(end) => end.anchor,
             None => {
-                grid.nearest_free(frame.world_to_cell(inside).clamp(glam::IVec3::ZERO, frame.size() - 1))?
+                grid.nearest_free(frame.world_to_cell(inside).clamp(IVec3::ZERO, frame.size() - 1))?
                     .as_dvec3()
                     + 0.5
             }

@@ -8,8 +8,8 @@ use karst_base::{in_pool, lock};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::moves::{STRAIGHT, octile};
 use crate::Octree;
+use crate::moves::{STRAIGHT, octile};
 use crate::octree::{Leaf, cells_between};
 
 const SIDE: i32 = 16;

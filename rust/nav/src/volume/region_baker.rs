@@ -1,0 +1,132 @@
+//! Computes new cells for part of a volume, without changing the volume.
+
+use glam::{DVec3, IVec2, IVec3};
+use karst_base::{Progress, in_pool};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::geometry::{Bounds, ColliderScene};
+use crate::octree::{Cube, Subtree, cells_between};
+use crate::voxelise::{MAX_BRICKS, voxelise};
+use crate::walkable::WalkableBaker;
+use crate::{BakeError, GridFrame, WalkSettings};
+
+/// New contents for cubes, which must be applied in this order.
+pub type Patches = Vec<(Cube, Subtree)>;
+
+/// The cells from `low` to `high`, both included.
+#[derive(Clone, Copy)]
+pub struct CellRange {
+    pub low: IVec3,
+    pub high: IVec3,
+    /// A flying bake covers the range with cubes of this level. A walking bake always does whole columns.
+    pub cube_level: u32,
+}
+
+/// Bakes the cells of one agent radius.
+pub struct RegionBaker<'a> {
+    pub scene: &'a ColliderScene,
+    pub frame: &'a GridFrame,
+    pub walking: Option<WalkSettings>,
+    pub radius: f64,
+}
+
+impl RegionBaker<'_> {
+    /// Returns how far from a collider it can affect cells, in metres along each axis.
+    pub fn margin(&self) -> DVec3 {
+        match self.walkable_baker() {
+            Some(baker) => (baker.reach() + self.frame.cell).with_y(baker.walking.height.into()),
+            None => DVec3::splat(self.radius),
+        }
+    }
+
+    /// Returns the cells that colliders within a region of frame space can affect, if there are any.
+    pub fn affected_cells(&self, region: Bounds) -> Option<CellRange> {
+        let last = self.frame.size() - 1;
+        let margin = self.margin();
+        let low = ((region.low - margin) / self.frame.cell - 0.01).floor().as_ivec3().max(IVec3::ZERO);
+        let high = ((region.high + margin) / self.frame.cell + 0.01).floor().as_ivec3().min(last);
+        low.cmple(high).all().then(|| CellRange { low, high, cube_level: self.cube_level(low, high) })
+    }
+
+    /// Bakes every cube or column that a range reaches into once, even where ranges overlap.
+    pub fn bake(&self, ranges: &[CellRange], progress: &Progress) -> Result<Patches, BakeError> {
+        match self.walkable_baker() {
+            Some(baker) => self.bake_columns(&baker, ranges, progress),
+            None => self.bake_cubes(ranges, progress),
+        }
+    }
+
+    fn walkable_baker(&self) -> Option<WalkableBaker<'_>> {
+        let Self { scene, frame, walking, radius } = *self;
+        walking.map(|walking| WalkableBaker { scene, frame, walking, radius })
+    }
+
+    /// Cubes of about a third of a range's side waste little, and are still few.
+    fn cube_level(&self, low: IVec3, high: IVec3) -> u32 {
+        let last = self.frame.size() - 1;
+        let top = Cube::around(self.frame.size()).level;
+        if low == IVec3::ZERO && high == last {
+            return top;
+        }
+        let side = (high - low).max_element();
+        (side / 24).max(1).ilog2().min(top)
+    }
+
+    fn bake_cubes(&self, ranges: &[CellRange], progress: &Progress) -> Result<Patches, BakeError> {
+        let mut baked = FxHashSet::default();
+        let mut patches = Vec::new();
+        for &CellRange { low, high, cube_level: level } in ranges {
+            let shift = level + 3;
+            for index in cells_between(low >> shift, high >> shift) {
+                if baked.insert((index, level)) {
+                    let cube = Cube { corner: index << shift, level };
+                    patches.push((cube, voxelise(self.scene, self.frame, self.radius, cube, progress)?));
+                }
+            }
+        }
+        Ok(patches)
+    }
+
+    fn bake_columns(
+        &self,
+        baker: &WalkableBaker,
+        ranges: &[CellRange],
+        progress: &Progress,
+    ) -> Result<Patches, BakeError> {
+        let size = self.frame.size();
+        let tile_of = |cell: IVec3| (cell >> 3_i32).with_y(0);
+        let mut tiles: Vec<IVec3> =
+            ranges.iter().flat_map(|range| cells_between(tile_of(range.low), tile_of(range.high))).collect();
+        tiles.sort_by_key(|tile| (tile.z, tile.x));
+        tiles.dedup();
+        if tiles.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let bake_tile = |&tile: &IVec3| {
+            progress
+                .advance((size - tile * 8).min(IVec3::new(8, size.y, 8)).as_u64vec3().element_product())?;
+            Ok(baker.tile(IVec2::new(tile.x, tile.z)))
+        };
+        let tile_bricks = in_pool(|| tiles.par_iter().map(bake_tile).collect::<Result<Vec<_>, BakeError>>())?;
+        if tile_bricks.iter().map(Vec::len).sum::<usize>() > MAX_BRICKS {
+            return Err(BakeError::TooDetailed);
+        }
+
+        // Everything but the bands above floors is solid, so the columns are filled before the bands go in.
+        let mut patches = Vec::new();
+        if tiles.len() as i32 == (size.x + 7) / 8 * ((size.z + 7) / 8) {
+            patches.push((Cube::around(size), Subtree::Full));
+        } else {
+            let columns = tiles.iter().flat_map(|&tile| cells_between(tile, tile.with_y((size.y - 1) >> 3)));
+            patches.extend(columns.map(|block| (Cube::of_block(block), Subtree::Full)));
+        }
+        for (tile, bricks) in tiles.into_iter().zip(tile_bricks) {
+            for (y, brick) in bricks {
+                patches.push((Cube::of_block(tile.with_y(y)), Subtree::Brick(Box::new(brick))));
+            }
+        }
+        Ok(patches)
+    }
+}
