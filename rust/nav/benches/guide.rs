@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use glam::{DVec3, IVec3};
-use karst_nav::{Algorithm, CellWeights, Guide, SearchGrid, SearchSettings, Searcher, read_map};
+use karst_nav::{
+    Algorithm, CellWeights, Guide, PlannerTuning, SearchGrid, SearchSettings, Searcher, read_map,
+};
 
 const QUERIES: usize = 100;
 const GROUPS: [(&str, &[&str]); 3] = [
@@ -49,10 +51,31 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let planners = [
         ("A*", SearchSettings::from(Algorithm::AStar), None),
         ("JPS", Algorithm::Jps.into(), None),
-        ("A*, weight 1.2", SearchSettings { heuristic_weight: 1.2, ..Algorithm::AStar.into() }, None),
-        ("A*, weight 2", SearchSettings { heuristic_weight: 2.0, ..Algorithm::AStar.into() }, None),
+        (
+            "A*, weight 1.2",
+            SearchSettings {
+                tuning: PlannerTuning { heuristic_weight: 1.2, ..Default::default() },
+                ..Algorithm::AStar.into()
+            },
+            None,
+        ),
+        (
+            "A*, weight 2",
+            SearchSettings {
+                tuning: PlannerTuning { heuristic_weight: 2.0, ..Default::default() },
+                ..Algorithm::AStar.into()
+            },
+            None,
+        ),
         ("A*, learned", Algorithm::AStar.into(), Some(&guide)),
-        ("Focal 2, learned", SearchSettings { focal_bound: 2.0, ..Algorithm::Focal.into() }, Some(&guide)),
+        (
+            "Focal 2, learned",
+            SearchSettings {
+                tuning: PlannerTuning { focal_bound: 2.0, ..Default::default() },
+                ..Algorithm::Focal.into()
+            },
+            Some(&guide),
+        ),
     ];
     for (title, names) in GROUPS {
         let maps: Vec<_> = names.iter().filter_map(|name| load(&folder, name)).collect();

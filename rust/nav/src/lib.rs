@@ -28,7 +28,7 @@ pub use guide::{CoarseGrid, Guide};
 pub use map_file::read_map;
 pub use octree::Octree;
 pub use route::{PathStatus, Route};
-pub use search::{Algorithm, Heuristic, SearchSettings, Searcher};
+pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
     BakeFileError, BakeSettings, ChangedBox, Continuation, NavQuery, NavVolume, SavedBake, SceneColliders,
 };

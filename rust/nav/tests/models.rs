@@ -6,8 +6,8 @@ use glam::IVec3;
 use karst_base::Stream;
 use karst_nav::team::Policy;
 use karst_nav::{
-    Algorithm, CellWeights, CoarseGrid, Guide, Octree, PathStatus, SearchGrid, SearchSettings, Searcher,
-    read_map,
+    Algorithm, CellWeights, CoarseGrid, Guide, Octree, PathStatus, PlannerTuning, SearchGrid, SearchSettings,
+    Searcher, read_map,
 };
 use karst_neural::Features;
 
@@ -88,7 +88,10 @@ fn focal_search_keeps_its_bound_whatever_the_network_says() {
                 searcher.find(
                     &grid,
                     &CellWeights::default(),
-                    &SearchSettings { focal_bound, ..algorithm.into() },
+                    &SearchSettings {
+                        tuning: PlannerTuning { focal_bound, ..Default::default() },
+                        ..algorithm.into()
+                    },
                     start,
                     goal,
                 )
@@ -130,7 +133,10 @@ fn the_shipped_guide_spares_expansions_on_a_map_that_it_has_not_seen() {
     let task = common::referee::read_task(&scenario, 40);
     let totals = |algorithm: Algorithm, guide| {
         let mut searcher = Searcher::default();
-        let planner = SearchSettings { focal_bound: 2.0, ..algorithm.into() };
+        let planner = SearchSettings {
+            tuning: PlannerTuning { focal_bound: 2.0, ..Default::default() },
+            ..algorithm.into()
+        };
         searcher.guide = guide;
         let routes = task
             .starts

@@ -6,14 +6,10 @@ use common::{assert_legal, box_of, cells_of};
 use glam::IVec3;
 use karst_base::Stream;
 use karst_nav::{
-    Algorithm, CellWeights, Heuristic, Octree, PathStatus, Route, SearchGrid, SearchSettings, Searcher,
+    Algorithm, CellWeights, Heuristic, Octree, PathStatus, PlannerTuning, Route, SearchGrid, SearchSettings,
+    Searcher,
 };
 use proptest::prelude::*;
-
-const ALL: [Algorithm; 7] = {
-    use Algorithm::*;
-    [Jps, AStar, Dijkstra, Octree, Hpa, Pra, Focal]
-};
 
 struct Maze {
     grid: SearchGrid,
@@ -140,12 +136,12 @@ proptest! {
             for (planner, bound) in [
                 (rules, 1.0),
                 (astar, 1.0),
-                (SearchSettings { heuristic: Heuristic::Euclidean, ..astar }, 1.0),
-                (SearchSettings { heuristic: Heuristic::Manhattan, ..astar }, if diagonal_moves { 1.74 } else { 1.0 }),
-                (SearchSettings { heuristic_weight: 1.5, ..astar }, 1.5),
+                (SearchSettings { tuning: PlannerTuning { heuristic: Heuristic::Euclidean, ..Default::default() }, ..astar }, 1.0),
+                (SearchSettings { tuning: PlannerTuning { heuristic: Heuristic::Manhattan, ..Default::default() }, ..astar }, if diagonal_moves { 1.74 } else { 1.0 }),
+                (SearchSettings { tuning: PlannerTuning { heuristic_weight: 1.5, ..Default::default() }, ..astar }, 1.5),
                 (SearchSettings { algorithm: Algorithm::Dijkstra, ..rules }, 1.0),
-                (SearchSettings { algorithm: Algorithm::Focal, focal_bound: 1.0, ..rules }, 1.0),
-                (SearchSettings { algorithm: Algorithm::Focal, focal_bound: 1.1, ..rules }, 1.1),
+                (SearchSettings { algorithm: Algorithm::Focal, tuning: PlannerTuning { focal_bound: 1.0, ..Default::default() }, ..rules }, 1.0),
+                (SearchSettings { algorithm: Algorithm::Focal, tuning: PlannerTuning { focal_bound: 1.1, ..Default::default() }, ..rules }, 1.1),
                 (SearchSettings { algorithm: Algorithm::Octree, ..rules }, 5.0),
                 (SearchSettings { algorithm: Algorithm::Hpa, ..rules }, 5.0),
             ] {
@@ -185,7 +181,7 @@ proptest! {
 fn bad_ends_get_their_own_status() {
     let mut maze = Maze::new(IVec3::new(5, 1, 1), 0);
     maze.grid.set_solid(IVec3::X * 2, true);
-    for algorithm in ALL {
+    for algorithm in Algorithm::ALL.iter().copied() {
         let mut status = |from, to| maze.find(algorithm, IVec3::X * from, IVec3::X * to).status;
         assert_eq!(status(0, 0), PathStatus::Found);
         assert_eq!(status(0, 4), PathStatus::Unreachable);
@@ -206,7 +202,7 @@ fn walled(gap: Option<IVec3>) -> Maze {
 #[test]
 fn an_unreachable_goal_needs_no_search() {
     let mut maze = walled(None);
-    for algorithm in ALL {
+    for algorithm in Algorithm::ALL.iter().copied() {
         let route = maze.find(algorithm, IVec3::ZERO, IVec3::splat(99));
         assert_eq!((route.status, route.expansions), (PathStatus::Unreachable, 0));
     }
@@ -217,7 +213,7 @@ fn a_budget_gives_a_partial_path_toward_the_goal() {
     let mut maze = walled(Some(IVec3::new(50, 99, 3)));
     let start = IVec3::new(0, 20, 50);
     let goal = IVec3::new(99, 20, 50);
-    for algorithm in ALL {
+    for algorithm in Algorithm::ALL.iter().copied() {
         let route = maze.find(
             SearchSettings { max_expansions: Some(30), records_search: true, ..algorithm.into() },
             start,
@@ -242,4 +238,30 @@ fn a_short_query_in_a_huge_empty_box_expands_no_more_than_a_star() {
     let goal = IVec3::new(20_011, 19_996, 20_002);
     let [jps, astar] = [Algorithm::Jps, Algorithm::AStar].map(|algorithm| maze.find(algorithm, start, goal));
     assert!(jps.cost == astar.cost && jps.expansions <= astar.expansions + 2, "{jps:?}");
+}
+
+#[test]
+fn every_listed_planner_finds_a_legal_path_exactly_when_there_is_one() {
+    for seed in 0..24 {
+        let mut maze = Maze::new(IVec3::new(24, 6, 18), seed);
+        maze.add_solids(1 + seed % 5, 35);
+        if seed % 3 == 0 {
+            maze.scatter(4, 40, |maze, cell, _| maze.weights.set_cell(cell, 3.0).unwrap());
+        }
+        let rules = SearchSettings { diagonal_moves: seed % 4 != 0, ..SearchSettings::default() };
+        for _ in 0..6 {
+            let start = maze.cell();
+            let goal = maze.cell();
+            let optimum = maze.optimum(rules, start, goal);
+            for &algorithm in Algorithm::ALL {
+                let route = maze.find(SearchSettings { algorithm, ..rules }, start, goal);
+                assert_eq!(
+                    route.status == PathStatus::Found,
+                    optimum.is_finite(),
+                    "{algorithm:?}, seed {seed}"
+                );
+                assert!(route.cost >= optimum - 1e-6, "{algorithm:?}, seed {seed}");
+            }
+        }
+    }
 }

@@ -1,7 +1,9 @@
 //! Every planner, and a two-way A*, on the queries of the public voxel maps.
 
 use glam::{DVec3, IVec3};
-use karst_nav::{Algorithm, CellWeights, Octree, SearchGrid, SearchSettings, Searcher, read_map};
+use karst_nav::{
+    Algorithm, CellWeights, Octree, PlannerTuning, SearchGrid, SearchSettings, Searcher, read_map,
+};
 
 use crate::peak;
 use crate::timing::{mean, percentile, timed};
@@ -52,7 +54,13 @@ fn contenders() -> [Contender; 9] {
         exact("JPS", Some(Algorithm::Jps.into())),
         exact("Two-way A*", None),
         exact("A*", Some(Algorithm::AStar.into())),
-        inexact("A*, weight 1.2", SearchSettings { heuristic_weight: 1.2, ..Algorithm::AStar.into() }),
+        inexact(
+            "A*, weight 1.2",
+            SearchSettings {
+                tuning: PlannerTuning { heuristic_weight: 1.2, ..Default::default() },
+                ..Algorithm::AStar.into()
+            },
+        ),
         inexact("Focal, 1.2", Algorithm::Focal.into()),
         inexact("Octree", Algorithm::Octree.into()),
         inexact("HPA*", Algorithm::Hpa.into()),

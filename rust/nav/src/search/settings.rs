@@ -2,36 +2,13 @@
 
 use karst_base::{SettingError, check_range};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Algorithm {
-    #[default]
-    Jps,
-    AStar,
-    Dijkstra,
-    Octree,
-    Hpa,
-    Pra,
-    Focal,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Heuristic {
-    /// The exact cost through open space.
-    #[default]
-    Octile,
-    Euclidean,
-    Manhattan,
-}
+use super::planners::Algorithm;
+use super::tuning::PlannerTuning;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SearchSettings {
     pub algorithm: Algorithm,
-    /// The estimate that A* uses.
-    pub heuristic: Heuristic,
-    /// The factor on A*'s estimate, from 0 to 100.
-    pub heuristic_weight: f64,
-    /// How many times the optimal cost focal search may return: 1 to 100.
-    pub focal_bound: f64,
+    pub tuning: PlannerTuning,
     pub diagonal_moves: bool,
     /// The cost added for each cell that a move rises, from 0 to 1,000.
     pub climb_cost: f64,
@@ -42,7 +19,7 @@ pub struct SearchSettings {
 
 impl Default for SearchSettings {
     fn default() -> Self {
-        Algorithm::default().into()
+        Algorithm::Jps.into()
     }
 }
 
@@ -50,9 +27,7 @@ impl From<Algorithm> for SearchSettings {
     fn from(algorithm: Algorithm) -> Self {
         Self {
             algorithm,
-            heuristic: Heuristic::Octile,
-            heuristic_weight: 1.0,
-            focal_bound: 1.2,
+            tuning: PlannerTuning::default(),
             diagonal_moves: true,
             climb_cost: 0.0,
             max_expansions: None,
@@ -63,8 +38,7 @@ impl From<Algorithm> for SearchSettings {
 
 impl SearchSettings {
     pub fn check(self) -> Result<Self, SettingError> {
-        check_range("heuristic_weight", self.heuristic_weight, 0.0..=100.0)?;
-        check_range("focal_bound", self.focal_bound, 1.0..=100.0)?;
+        self.tuning.check()?;
         check_range("climb_cost", self.climb_cost, 0.0..=1000.0)?;
         Ok(self)
     }

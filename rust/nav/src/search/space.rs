@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::clusters::cluster_of;
 use crate::moves::{COSTS, LENGTHS, STRAIGHT, STRAIGHT_MOVES, legal_moves, move_of, octile_with};
 
-use super::{Heuristic, SearchSettings};
+use super::tuning::Heuristic;
 use crate::weights::{scaled, weighted_length};
 use crate::{CellWeights, Octree};
 
@@ -24,20 +24,16 @@ pub struct SearchSpace<'a> {
 }
 
 impl<'a> SearchSpace<'a> {
-    pub fn new(tree: &'a Octree, weights: &'a CellWeights, settings: &SearchSettings) -> Self {
+    pub fn new(tree: &'a Octree, weights: &'a CellWeights, diagonal_moves: bool, climb_cost: f64) -> Self {
         let min_costs = LENGTHS.map(|length| scaled(length, weights.min_weight()));
         Self {
             tree,
             weights,
             corridor: None,
             is_weighted: !weights.are_uniform(),
-            diagonal_moves: settings.diagonal_moves,
-            climb: (settings.climb_cost * STRAIGHT as f64).round() as u64,
-            min_costs: if settings.diagonal_moves {
-                min_costs
-            } else {
-                [1, 2, 3].map(|axes| axes * min_costs[0])
-            },
+            diagonal_moves,
+            climb: (climb_cost * STRAIGHT as f64).round() as u64,
+            min_costs: if diagonal_moves { min_costs } else { [1, 2, 3].map(|axes| axes * min_costs[0]) },
         }
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::distances::{Distances, UNREACHED};
 use super::graph::{CellGraph, Vertex};
 use super::{TeamError, TeamSettings, TeamTask};
-use crate::{CellWeights, PathStatus, SearchGrid, SearchSettings, Searcher};
+use crate::{Algorithm, CellWeights, PathStatus, PlannerTuning, SearchGrid, SearchSettings, Searcher};
 
 /// Distances are exact while the edges of the whole graph, times the agents, are at most this many.
 const MAX_EXACT_WORK: usize = 80_000_000;
@@ -55,7 +55,11 @@ impl<'a> TeamProblem<'a> {
         let planner = if settings.diagonal_moves {
             planner
         } else {
-            SearchSettings { algorithm: crate::Algorithm::AStar, heuristic_weight: 1.1, ..planner }
+            SearchSettings {
+                algorithm: Algorithm::AStar,
+                tuning: PlannerTuning { heuristic_weight: 1.1, ..Default::default() },
+                ..planner
+            }
         };
         for (agent, (&start, &goal)) in starts.iter().zip(&goals).enumerate() {
             progress.check()?;

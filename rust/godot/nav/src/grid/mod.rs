@@ -400,17 +400,18 @@ impl NavGrid3D {
     }
 
     fn planner(&self) -> Result<SearchSettings, SettingError> {
-        use Algorithm::{AStar, Dijkstra, Focal, Hpa, Jps, Octree, Pra};
         let budget = check_range("max_expansions", self.max_expansions, 0..=i64::MAX)?;
         SearchSettings {
-            algorithm: choose("algorithm", self.algorithm, &[Jps, AStar, Dijkstra, Octree, Hpa, Pra, Focal])?,
-            heuristic: choose(
-                "heuristic",
-                self.heuristic,
-                &[Heuristic::Octile, Heuristic::Euclidean, Heuristic::Manhattan],
-            )?,
-            heuristic_weight: self.heuristic_weight,
-            focal_bound: self.focal_bound,
+            algorithm: choose("algorithm", self.algorithm, Algorithm::ALL)?,
+            tuning: karst_nav::PlannerTuning {
+                heuristic: choose(
+                    "heuristic",
+                    self.heuristic,
+                    &[Heuristic::Octile, Heuristic::Euclidean, Heuristic::Manhattan],
+                )?,
+                heuristic_weight: self.heuristic_weight,
+                focal_bound: self.focal_bound,
+            },
             diagonal_moves: self.diagonal_moves,
             climb_cost: self.climb_cost,
             max_expansions: (budget > 0).then_some(budget as u64),

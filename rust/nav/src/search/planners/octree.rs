@@ -4,13 +4,16 @@
 use glam::{DVec3, IVec3};
 use rustc_hash::FxHashMap;
 
-use super::budget::{CellPath, ClosestCell, SearchBudget};
-use super::lines::{LineTracer, covering_line, shortest_line};
-use super::queue::Queue;
 use crate::moves::STRAIGHT;
 use crate::octree::{Brick, Cube, Leaf, cells_between};
+use crate::search::budget::{CellPath, ClosestCell, SearchBudget};
+use crate::search::lines::{LineTracer, covering_line, shortest_line};
+use crate::search::planner::{Planner, SearchContext};
+use crate::search::queue::Queue;
 use crate::sight_line::is_clear;
 use crate::{Octree, PathStatus};
+
+pub const PLANNER: Planner = Planner { needs_uniform_costs: true, ..Planner::new("Octree", search) };
 
 const MAX_NODES: usize = 1 << 23;
 /// Entry cells make paths look a little longer than they are. With an unweighted estimate, the search would
@@ -38,7 +41,7 @@ struct Node {
 }
 
 #[derive(Default)]
-pub struct AnyAngle {
+struct AnyAngle {
     by_corner: FxHashMap<IVec3, u32>,
     nodes: Vec<Node>,
     corners: Vec<Corner>,
@@ -53,8 +56,12 @@ fn has_line_of_sight(tree: &Octree, a: IVec3, b: IVec3) -> bool {
     is_clear(tree, a.as_dvec3() + 0.5, b.as_dvec3() + 0.5)
 }
 
+fn search(context: SearchContext) -> CellPath {
+    AnyAngle::find(context.space.tree, context.ends, context.budget)
+}
+
 impl AnyAngle {
-    pub fn find(tree: &Octree, [start, goal]: [IVec3; 2], budget: &mut SearchBudget) -> CellPath {
+    fn find(tree: &Octree, [start, goal]: [IVec3; 2], budget: &mut SearchBudget) -> CellPath {
         let origin = Corner { cell: start, cost: 0.0, previous: 0 };
         let mut search = Self { corners: vec![origin], ..Self::default() };
         let (cube, leaf) = tree.leaf_at(start);

@@ -1,5 +1,5 @@
-//! One-way searches over single cells: A*, and focal search. Plain A* is also the oracle for tests
-//! and the baseline for speed.
+//! The search loop over single cells that A*, Dijkstra's algorithm and focal search share. They differ only
+//! in their frontier.
 
 use glam::IVec3;
 

@@ -4,11 +4,16 @@
 use glam::IVec3;
 use rustc_hash::FxHashSet;
 
-use super::astar::Frontier;
-use super::pages::{Pages, Slot};
-use super::queue::Queue;
-use super::space::SearchSpace;
 use crate::guide::GuideHints;
+use crate::search::budget::CellPath;
+use crate::search::cell_search::{self, Frontier};
+use crate::search::pages::{Pages, Slot};
+use crate::search::planner::{Planner, SearchContext};
+use crate::search::queue::Queue;
+use crate::search::space::SearchSpace;
+
+pub const PLANNER: Planner =
+    Planner { uses_guide: true, uses_focal_bound: true, ..Planner::new("Focal", search) };
 
 /// With a guide, the estimate is weighted by `ESTIMATE_WEIGHT` and each hint by `HINT_WEIGHT`. A larger hint
 /// weight floods the places where the network is wrong.
@@ -17,7 +22,13 @@ const HINT_WEIGHT: f64 = 0.25;
 /// This is larger than any priority that a cell can get otherwise.
 const LOWEST_PRIORITY: f64 = 1e19;
 
-pub struct Focal<'a> {
+fn search(context: SearchContext) -> CellPath {
+    let SearchContext { ends, space, tuning, budget, memory, hints, .. } = context;
+    let frontier = Focal::new(&mut memory.queues, space, ends[1], tuning.focal_bound, hints);
+    cell_search::search(&mut memory.pages, frontier, space, ends, budget)
+}
+
+struct Focal<'a> {
     /// The first queue has all open cells, by key. The second has those outside the bound, by key. The third
     /// is the focal list: those within the bound, by priority.
     queues: &'a mut [Queue; 3],
@@ -31,7 +42,7 @@ pub struct Focal<'a> {
 }
 
 impl<'a> Focal<'a> {
-    pub fn new(
+    fn new(
         queues: &'a mut [Queue; 3],
         space: &'a SearchSpace<'a>,
         goal: IVec3,

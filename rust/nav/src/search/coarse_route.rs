@@ -1,26 +1,20 @@
-//! Coarse routes over the clusters, and the two ways of refining them.
+//! A* over the graph of clusters, which gives HPA* and PRA* the route that they refine.
 
 use std::sync::Arc;
 
 use glam::IVec3;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::budget::{CellPath, SearchBudget};
-use super::jps::Jps;
-use super::lines::LineTracer;
 use super::queue::Queue;
-use super::space::SearchSpace;
 use crate::clusters::{Cluster, cluster_of, costs_within_cluster};
 use crate::moves::{STRAIGHT, octile};
-use crate::octree::cells_between;
 use crate::{PathStatus, SearchGrid};
 
 const MAX_NODES: usize = 1 << 23;
 /// A route through the centres of cluster sides is up to 22% longer than a straight one, so a lower weight
 /// would flood the graph.
 const ESTIMATE_WEIGHT_PERCENT: u64 = 125;
-/// PRA* plans this many crossings ahead, and keeps the first half of that path.
-const LOOKAHEAD: usize = 8;
 
 struct Node {
     /// The cell at which a cluster is entered.
@@ -98,45 +92,4 @@ pub fn coarse_route(grid: &SearchGrid, [start, goal]: [IVec3; 2], budget: &mut S
         }
     }
     Err(PathStatus::Unreachable)
-}
-
-/// Refines a route as HPA* does: finds the best path through its clusters and their neighbours, and
-/// straightens it.
-pub fn refine_whole(
-    jps: &mut Jps,
-    space: &SearchSpace,
-    coarse: &[IVec3],
-    budget: &mut SearchBudget,
-) -> CellPath {
-    let around = |&cell: &IVec3| cells_between(cluster_of(cell) - 1, cluster_of(cell) + 1);
-    let corridor: FxHashSet<IVec3> = coarse.iter().flat_map(around).collect();
-    let mut restricted = *space;
-    restricted.corridor = Some(&corridor);
-    let cells = jps.find(&restricted, [coarse[0], coarse[coarse.len() - 1]], budget)?;
-    let is_shortest =
-        space.cost_of(&cells) * STRAIGHT as f64 <= (octile(cells[0], cells[cells.len() - 1]) + 1000) as f64;
-    Ok(if is_shortest { cells } else { LineTracer::new(space.tree).straighten(&cells) })
-}
-
-/// Refines the next segment from `from` as PRA* does, and removes what that covers from the route.
-pub fn refine_segment(
-    jps: &mut Jps,
-    space: &SearchSpace,
-    from: IVec3,
-    coarse: &mut Vec<IVec3>,
-    budget: &mut SearchBudget,
-) -> CellPath {
-    let subgoal = coarse[LOOKAHEAD.min(coarse.len() - 1)];
-    let mut cells = jps.find(space, [from, subgoal], budget)?;
-    if cells.last() != Some(&subgoal) {
-        return Ok(cells);
-    }
-    if coarse.len() > LOOKAHEAD + 1 {
-        // The second half bends toward a crossing that the next segment need not pass.
-        cells.truncate(cells.len() / 2 + 1);
-        coarse.drain(..LOOKAHEAD / 2);
-    } else {
-        coarse.clear();
-    }
-    Ok(cells)
 }
