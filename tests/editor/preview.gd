@@ -63,3 +63,47 @@ func test_reloading_the_library_keeps_settings_and_doubles_nothing():
 	check(endless.get_child_count(true) <= 2 and scatter.get_child_count(true) == 2)
 	check_equal([terrain.seed, grid.cell_size, collector.annoyance_level], [9, 2.0, 2])
 	check_equal([terrain.get_child_count(true), collector.get_child_count(true)], [2, 3])
+
+
+func test_a_resting_terrain_reads_nothing_and_each_kind_of_edit_reaches_it():
+	var script = GDScript.new()
+	script.source_code = "@tool\nextends KarstTerraceLayer\nvar reads = 0\n"
+	script.source_code += "func _get_kind() -> String:\n\treads += 1\n\treturn super()\n"
+	script.reload()
+	var counter = with(script.new(), {step_height = 0.1})
+	var curve = Curve.new()
+	curve.add_point(Vector2.ZERO)
+	curve.add_point(Vector2.ONE)
+	var terrain = add(ProceduralTerrain.new(), {resolution = Vector2i(65, 65)})
+	var site = add(CollisionShape3D.new(), {shape = BoxShape3D.new()})
+	var road = add(Path3D.new(), {curve = Curve3D.new()})
+	road.curve.add_point(Vector3(-20, 0, 0))
+	var flatten = func(node):
+		return with(KarstFlattenLayer.new(), {node = terrain.get_path_to(node)})
+	terrain.layers = [
+		with(KarstCurveLayer.new(), {curve = curve}),
+		flatten.call(site),
+		flatten.call(road),
+		counter
+	]
+	var layers = terrain.layers
+	await worker_done(terrain.get_mesh)
+	for edit in [
+		func(): terrain.set_seed(4),
+		func(): layers[1].lift = 3.0,
+		func(): layers[1].strength = 0.5,
+		func(): curve.set_point_value(1, 0.5),
+		func(): site.position.x = 12,
+		func(): site.shape.size = Vector3(9, 1, 9),
+		func(): road.curve.add_point(Vector3(20, 0, 9)),
+		func(): terrain.position.z = 5,
+		func(): road.name = "Renamed",
+		func(): layers.remove_at(0),
+	]:
+		var heights = terrain.get_heightmap().get_data()
+		edit.call()
+		await worker_done(func(): return terrain.get_heightmap().get_data() != heights)
+		await frames(3)
+		var reads = counter.reads
+		await frames(10)
+		check_equal(counter.reads, reads)

@@ -1,13 +1,20 @@
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstTerraceLayer
 extends KarstLayer
 ## Cuts the slopes into steps.
 
-## From one step to the next.
-@export_range(0.01, 100.0, 0.01, "or_greater", "suffix:m") var step_height: float = 5.0
+## The height from one step to the next.
+@export_range(0.01, 100, 0.01, "or_greater", "suffix:m") var step_height: float = 5.0:
+	set(value):
+		step_height = value
+		emit_changed()
 ## 0 gives soft waves, and 1 level treads between sheer walls.
-@export_range(0.0, 1.0, 0.01) var flatness: float = 0.6
+@export_range(0, 1, 0.01) var flatness: float = 0.6:
+	set(value):
+		flatness = value
+		emit_changed()
 
 
 func _init() -> void:

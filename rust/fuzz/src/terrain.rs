@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use glam::IVec2;
 use karst_base::{Progress, decode_text};
+use karst_terrain::LayerCache;
 use karst_terrain::elevation::{Elevation, Hints, Sidecars};
 use karst_terrain::fields::Source;
-use karst_terrain::layers::{ElevationLayer, LayerKind, Stages};
+use karst_terrain::layers::{ElevationLayer, LayerKind};
 use karst_terrain::plants::PlantSettings;
 use karst_terrain::{Preset, TerrainSettings};
 
 fn check_land(settings: TerrainSettings) -> Option<()> {
     let small =
         TerrainSettings { resolution: settings.resolution.min(IVec2::splat(9)), threads: 1, ..settings };
-    let heights: Vec<u8> = small.check().ok()?.heightmap(&Stages::default(), &Progress::default()).ok()?;
+    let heights: Vec<u8> =
+        small.check().ok()?.heightmap(&LayerCache::default(), &Progress::default()).ok()?;
     assert!(heights.as_chunks().0.iter().all(|height| f32::from_ne_bytes(*height).is_finite()));
     Some(())
 }

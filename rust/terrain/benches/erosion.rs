@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use glam::{DVec2, USizeVec2};
 use karst_base::Progress;
-use karst_terrain::layers::Stages;
+use karst_terrain::LayerCache;
 use karst_terrain::{Preset, Raster, TerrainSettings};
 
 const SPAN: f32 = 4096.0;
@@ -25,7 +25,7 @@ fn eroded_mountains(side: usize, threads: i64) -> (Raster, f64) {
     settings.threads = threads;
     let start = Instant::now();
     let bytes: Vec<u8> =
-        settings.check().unwrap().heightmap(&Stages::default(), &Progress::default()).unwrap();
+        settings.check().unwrap().heightmap(&LayerCache::default(), &Progress::default()).unwrap();
     (
         Raster::new(USizeVec2::splat(side), bytemuck::cast_slice(&bytes).to_vec()),
         start.elapsed().as_secs_f64(),
@@ -47,7 +47,8 @@ fn endless() {
         let text =
             format!("TerrainPreset(version: 1, terrain: ({place}, {land}), layers: [(kind: Erosion())])");
         let settings = TerrainSettings { endless: true, ..Preset::parse(&text).unwrap().settings() };
-        let land = settings.check().unwrap().generate(&Stages::default(), &Progress::default(), 0).unwrap();
+        let land =
+            settings.check().unwrap().generate(&LayerCache::default(), &Progress::default(), 0).unwrap();
         sinks.push(statistics::sinks(&land.field.heights()));
         let start = Instant::now();
         std::hint::black_box(land.surface_at(DVec2::new(1e6, 1234.5 * f64::from(seed))));

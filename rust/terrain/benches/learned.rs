@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use karst_base::Progress;
-use karst_terrain::layers::Stages;
+use karst_terrain::LayerCache;
 use karst_terrain::{Preset, TerrainSettings};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 (TerrainSettings { threads, ..Preset::parse(&text)?.settings() }.check()?, f64::MAX);
             for _ in 0..3 {
                 let began = Instant::now();
-                terrain.heightmap::<Vec<u8>>(&Stages::default(), &Progress::default())?;
+                terrain.heightmap::<Vec<u8>>(&LayerCache::default(), &Progress::default())?;
                 best = best.min(began.elapsed().as_secs_f64());
             }
             print!(" {best:.2}");

@@ -9,8 +9,10 @@ use crate::Raster;
 use crate::elevation::Elevation;
 use crate::learned::TerrainModel;
 
-/// One of a list of options, which the engine knows by its place.
+/// One of a list of options, which the engine knows by its index.
 pub trait Choice {
+    /// Each option's name and help, in order.
+    fn options(&self) -> &'static [(&'static str, &'static str)];
     fn index(&self) -> i64;
     fn choose(&mut self, name: &str, index: i64) -> Result<(), SettingError>;
 }
@@ -42,7 +44,7 @@ impl<T> Clone for Source<T> {
     }
 }
 
-/// By identity, since comparing samples in every frame of the editor would be too slow.
+/// Data is compared by identity, since comparing every sample would be slow.
 impl<T> PartialEq for Source<T> {
     fn eq(&self, other: &Self) -> bool {
         self.path == other.path && self.data.as_ref().map(Arc::as_ptr) == other.data.as_ref().map(Arc::as_ptr)
@@ -61,7 +63,7 @@ pub enum Field<'a> {
     NodePath(&'a mut String),
     /// For each point: x, y, and the tangents to its left and right.
     Curve(&'a mut Vec<[f32; 4]>),
-    /// From 0 to 1.
+    /// A picture's values go from 0 to 1.
     Picture(&'a mut Source<Raster>),
     Elevation(&'a mut Source<Elevation>),
     Model(&'a mut Source<TerrainModel>),
@@ -70,7 +72,12 @@ pub enum Field<'a> {
 pub trait Fields {
     fn fields(&mut self) -> Vec<(&'static str, Field<'_>)>;
     fn check_ranges(&self) -> Result<(), SettingError>;
+    /// The attributes of the settings as a whole, and then those of each field in order.
+    fn attributes(&self) -> (Attributes, &'static [Attributes]);
 }
+
+/// The keys and values of attributes such as `#[hint = "0,1,0.01"]`. Each line of a doc comment has the key `doc`.
+pub type Attributes = &'static [(&'static str, &'static str)];
 
 pub(crate) trait AsField {
     fn as_field(&mut self) -> Field<'_>;
@@ -92,13 +99,17 @@ as_field!(Source<TerrainModel> => Model);
 
 /// Declares an enum that is a [`Choice`]. The order is that of the engine's constants.
 macro_rules! choices {
-    ($name:ident: $($option:ident),*) => {
+    ($name:ident: $($(#[doc = $help:literal])* $option:ident),* $(,)?) => {
         #[derive(Clone, Copy, Debug, serde::Deserialize, serde::Serialize, PartialEq, Eq)]
         pub enum $name {
-            $($option),*
+            $($(#[doc = $help])* $option),*
         }
 
         impl $crate::fields::Choice for $name {
+            fn options(&self) -> &'static [(&'static str, &'static str)] {
+                &[$((stringify!($option), concat!($($help),*))),*]
+            }
+
             fn index(&self) -> i64 {
                 *self as i64
             }
@@ -118,19 +129,28 @@ macro_rules! choices {
     };
 }
 
-/// Declares a struct that has [`Fields`], each with its default and perhaps its range.
+/// Declares a struct that has [`Fields`], each with its default and perhaps the range that it must be in.
+///
+/// Members in the `resolved` block are filled in by the engine, and are neither properties nor part of a preset.
 macro_rules! settings {
-    ($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty = $default:expr $(, $range:expr)?;)* }) => {
-        $(#[$meta])*
+    (
+        $(#[doc = $help:literal])*
+        $name:ident {
+            $($(#[$key:ident = $value:literal])* $field:ident: $type:ty = $default:expr $(, $range:expr)?;)*
+        }
+        $(resolved { $($resolved:ident: $resolved_type:ty),* })?
+    ) => {
+        $(#[doc = $help])*
         #[derive(Clone, Debug, serde::Deserialize, serde::Serialize, PartialEq)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
             $(pub $field: $type,)*
+            $($(#[serde(skip)] pub $resolved: $resolved_type,)*)?
         }
 
         impl Default for $name {
             fn default() -> Self {
-                Self { $($field: $default,)* }
+                Self { $($field: $default,)* $($($resolved: Default::default(),)*)? }
             }
         }
 
@@ -142,6 +162,10 @@ macro_rules! settings {
             fn check_ranges(&self) -> Result<(), karst_base::SettingError> {
                 $($($crate::fields::Ranged::check(&self.$field, stringify!($field), $range)?;)?)*
                 Ok(())
+            }
+
+            fn attributes(&self) -> ($crate::fields::Attributes, &'static [$crate::fields::Attributes]) {
+                (&[$(("doc", $help)),*], &[$(&[$((stringify!($key), $value)),*]),*])
             }
         }
     };

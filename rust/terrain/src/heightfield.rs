@@ -3,14 +3,13 @@
 //! Each quad is split along (x+1, z)–(x, z+1), as both of Godot's physics engines split theirs.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use glam::{DVec2, DVec3, IVec2, USizeVec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec2, USizeVec2, Vec3};
 
 use crate::Raster;
 use rustc_hash::FxHashSet;
 
-/// How far past the rim, in cells, still counts as on it. Transforms round a little.
-const RIM_TOLERANCE: f64 = 1e-3;
 const TRIANGLES: [(usize, usize); 6] = [(0, 0), (1, 0), (0, 1), (1, 0), (1, 1), (0, 1)];
 
 /// A point on the drawn surface, in the terrain's own space.
@@ -47,9 +46,9 @@ pub(crate) fn rim(size: USizeVec2) -> impl Iterator<Item = USizeVec2> {
 /// A rectangle of vertices for one physics shape, whose samples are one unit apart.
 pub struct CollisionTile {
     pub size: USizeVec2,
-    /// In metres from the terrain's centre.
+    /// The tile's centre, in metres from the terrain's.
     pub centre: Vec3,
-    /// In cells, so that a uniform scale by the cell size restores them.
+    /// The heights are divided by the cell size, so that a uniform scale of the shape restores them.
     pub heights: Vec<f32>,
 }
 
@@ -57,15 +56,15 @@ pub struct CollisionTile {
 pub struct Heightfield {
     size: USizeVec2,
     cell_size: f32,
-    /// Has one more sample on every side, so that rim normals match the next terrain's.
-    padded: Vec<f32>,
+    /// This has one more sample on every side, so that rim normals match the next terrain's.
+    padded: Arc<Raster>,
     range: (f32, f32),
 }
 
 impl Heightfield {
-    pub(crate) fn from_padded(size: USizeVec2, cell_size: f32, padded: Vec<f32>) -> Self {
-        let mut field = Self { size, cell_size, padded, range: (0.0, 0.0) };
-        // Column by column first, which vectorises.
+    pub(crate) fn from_padded(padded: Arc<Raster>, cell_size: f32) -> Self {
+        let mut field = Self { size: padded.size() - 2, cell_size, padded, range: (0.0, 0.0) };
+        // The range of each column is found first, because that loop vectorises.
         let (mut lows, mut highs) = (field.row(0).to_vec(), field.row(0).to_vec());
         for row in field.rows() {
             for ((low, high), &height) in lows.iter_mut().zip(&mut highs).zip(row) {
@@ -90,10 +89,9 @@ impl Heightfield {
         (Vec3::new(-half.x, self.range.0, -half.y), Vec3::new(half.x, self.range.1, half.y))
     }
 
-    /// In degrees, at each vertex.
+    /// The slope at each vertex, in degrees.
     pub fn slopes(&self) -> Raster {
-        let padded = Raster::new(self.size + 2, self.padded.clone());
-        padded.slopes(self.cell_size).without_rim()
+        self.padded.slopes(self.cell_size).without_rim()
     }
 
     pub fn heights(&self) -> Raster {
@@ -121,50 +119,31 @@ impl Heightfield {
     }
 
     pub(crate) fn padded_row(&self, padded_z: usize) -> &[f32] {
-        &self.padded[padded_z * (self.size.x + 2)..][..self.size.x + 2]
+        self.padded.row(padded_z)
     }
 
     pub(crate) fn half_cells(&self) -> DVec2 {
         (self.size - 1).as_dvec2() / 2.0
     }
 
-    fn to_cells(&self, position: DVec2) -> DVec2 {
-        position / f64::from(self.cell_size) + self.half_cells()
-    }
-
-    /// The surface above or below a place, if that is on the terrain.
-    pub fn surface_at(&self, position: DVec2) -> Option<SurfacePoint> {
-        let cells = self.to_cells(position);
-        let inside = cells.clamp(DVec2::ZERO, (self.size - 1).as_dvec2());
-        if !position.is_finite() || !cells.abs_diff_eq(inside, RIM_TOLERANCE) {
-            return None;
-        }
-        let point = self.on_quad(inside);
-        Some(SurfacePoint { position: DVec3::new(position.x, point.position.y, position.y), ..point })
-    }
-
-    /// For a place on it, in cells from its first vertex. Only the height of the position is set.
+    /// Finds the surface at a place that is given in cells from the first vertex. Only the height of its position is set.
     pub(crate) fn on_quad(&self, cells: DVec2) -> SurfacePoint {
         let quad = cells.as_usizevec2().min(self.size - 2);
         SurfacePoint::on_quad(
-            self.padded_quad(quad + 1),
+            self.padded.quad(quad + 1),
             cells - quad.as_dvec2(),
             DVec2::ZERO,
             self.cell_size,
         )
     }
 
-    fn padded_quad(&self, padded: USizeVec2) -> [f32; 4] {
-        [0, 1, 2, 3].map(|corner| self.padded_row(padded.y + corner / 2)[padded.x + corner % 2])
-    }
-
-    /// On a grid that has `steps` to a cell, up to a cell beyond the rim. Neighbours get the same bits.
+    /// Finds the height on a finer grid that has `steps` to a cell, up to a cell beyond the rim. Neighbours get the same bits.
     pub(crate) fn height_between(&self, step: IVec2, steps: i32) -> f32 {
         let (padded, within) = (((step + steps) / steps).as_usizevec2(), (step + steps) % steps);
         if within == IVec2::ZERO {
             return self.padded_row(padded.y)[padded.x];
         }
-        let corners = self.padded_quad(padded.min(self.size));
+        let corners = self.padded.quad(padded.min(self.size));
         let within = (within.as_dvec2() / f64::from(steps)) + (padded - padded.min(self.size)).as_dvec2();
         SurfacePoint::on_quad(corners, within, DVec2::ZERO, self.cell_size).position.y as f32
     }
@@ -174,18 +153,19 @@ impl Heightfield {
         Vec3::new(level.x, self.row(at.y)[at.x], level.y)
     }
 
-    /// Two clockwise triangles.
+    /// The corners of a quad's two clockwise triangles.
     pub(crate) fn quad_corners(&self, quad: USizeVec2) -> [Vec3; 6] {
         TRIANGLES.map(|corner| self.vertex(quad + USizeVec2::from(corner)))
     }
 
-    /// A copy that physics sees without these quads. A NaN takes all triangles around its vertex, so it also
+    /// Makes a copy in which physics finds holes at these quads. A NaN takes all triangles around its vertex, so it also
     /// returns the corners of those that were meant to stay.
     pub(crate) fn with_holes(&self, open: &[USizeVec2]) -> (Cow<'_, Self>, Vec<Vec3>) {
         let (mut holed, mut corners) = (Cow::Borrowed(self), Vec::new());
         let mut settled: FxHashSet<USizeVec2> = open.iter().copied().collect();
         for vertex in open.iter().map(|quad| quad + USizeVec2::X) {
-            holed.to_mut().padded[(vertex.y + 1) * (self.size.x + 2) + vertex.x + 1] = f32::NAN;
+            Arc::make_mut(&mut holed.to_mut().padded).values
+                [(vertex.y + 1) * (self.size.x + 2) + vertex.x + 1] = f32::NAN;
             let around = [(0, 0), (1, 0), (0, 1), (1, 1)]
                 .map(|back| vertex.saturating_sub(back.into()).min(self.size - 2));
             corners.extend(
@@ -198,43 +178,8 @@ impl Heightfield {
         (holed, corners)
     }
 
-    /// Where the endless line through `point` first meets the surface, coming along `direction`.
-    pub fn meet_line(&self, point: DVec3, direction: DVec3) -> Option<SurfacePoint> {
-        if direction.xz().length() <= 1e-7 * direction.y.abs() {
-            return self.surface_at(point.xz());
-        }
-        let (start, pace) = (self.to_cells(point.xz()), direction.xz() / f64::from(self.cell_size));
-        let last = (self.size - 1).as_dvec2();
-        // The surface is flat between the lines of the grid and its diagonals.
-        let mut creases = Vec::new();
-        let families = [(start.x, pace.x, last.x), (start.y, pace.y, last.y)];
-        let diagonals = (start.element_sum(), pace.element_sum(), last.element_sum());
-        for (start, pace, last) in families.into_iter().chain([diagonals]) {
-            creases.extend((0..=last as usize).map(|line| (line as f64 - start) / pace));
-        }
-        // A line that is almost upright may cross none of them.
-        let (low, high) = (f64::from(self.range.0) - 1.0, f64::from(self.range.1) + 1.0);
-        creases.extend([low, high].map(|height| (height - point.y) / direction.y));
-        creases.retain(|along| along.is_finite());
-        creases.sort_by(f64::total_cmp);
-
-        let mut clearances = creases.into_iter().filter_map(|along| {
-            let on_line = point + direction * along;
-            Some((along, on_line.y - self.surface_at(on_line.xz())?.position.y))
-        });
-        let mut previous = clearances.next()?;
-        for next in clearances {
-            if previous.1 * next.1 <= 0.0 && previous.1 != next.1 {
-                let along = previous.0 + (next.0 - previous.0) * previous.1 / (previous.1 - next.1);
-                return self.surface_at((point + direction * along).xz());
-            }
-            previous = next;
-        }
-        None
-    }
-
-    /// The terrain in one piece, or if squares are wanted, in a row of squares. Where those reach past its edges,
-    /// their heights are NaN, which makes a hole.
+    /// Returns the terrain in one piece, or in a row of squares if those are wanted. Where a square reaches past an edge,
+    /// its heights are NaN, which makes a hole.
     pub fn collision_tiles(&self, wants_squares: bool) -> Vec<CollisionTile> {
         // Smaller squares would be too many on a thin strip.
         const LEAST_CELLS: usize = 32;

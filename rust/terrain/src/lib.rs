@@ -1,10 +1,15 @@
 //! Terrain without an engine: noise, layers, elevation files, erosion, and the mesh data made from them.
 
+mod canvas;
 mod caves;
+mod change;
+mod channels;
 pub mod chunks;
 pub mod elevation;
 mod erosion;
+mod evaluator;
 pub mod fields;
+mod generator;
 mod heightfield;
 mod landscape;
 pub mod layers;
@@ -14,22 +19,23 @@ mod noise;
 pub mod plants;
 mod preset;
 mod raster;
+mod sampler;
 mod scatter;
 mod settings;
+pub mod shading;
 mod surface;
-mod terrain;
 mod tiles;
-mod world;
 
 pub use caves::{Carved, CaveSettings, CaveVertex};
-pub use erosion::ErosionMaps;
+pub use change::{CellRect, ChangedArea};
+pub use channels::{Channel, Channels};
+pub use evaluator::LayerCache;
+pub use generator::TerrainGenerator;
 pub use heightfield::{CollisionTile, Heightfield, SurfacePoint};
-pub use landscape::{Landscape, MAX_CAVE_COLUMNS, Piece};
+pub use landscape::{LandPiece, Landscape, MAX_CAVE_COLUMNS, find_cave_mouths, meet_line};
 pub use noise::{Fractal, NoiseKind};
 pub use preset::{Palette, Preset, PresetTerrain};
 pub use raster::Raster;
-pub use scatter::{ScatterMask, ScatterSettings, Strewn};
+pub use scatter::{ScatterInstance, ScatterMask, ScatterSettings};
 pub use settings::TerrainSettings;
 pub use surface::{ByteBuffer, Surface};
-pub use terrain::Terrain;
-pub use world::World;

@@ -1,11 +1,13 @@
-//! Things strewn over the land. Where each stands is a pure function of the settings and the place.
+//! Things scattered over the land. Where each stands is a pure function of the settings and the place.
 
 use glam::{Affine3A, DVec2, I64Vec2, Mat3, Vec2, Vec3};
 use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mix};
 
-use crate::chunks::Layout;
+use crate::canvas::Canvas;
+use crate::channels::{Channel, Selection};
+use crate::chunks::TileLayout;
 use crate::fields::{Fields, Source, choices, settings};
-use crate::layers::{Canvas, MAX_HEIGHT, MaskKind, Mixing, within};
+use crate::layers::{MAX_HEIGHT, MaskKind, Mixing, within};
 use crate::math::{atan_degrees, lerp};
 use crate::noise::Window;
 use crate::raster::Workers;
@@ -16,13 +18,13 @@ const BLOCK: f64 = 192.0;
 const TRIES: u64 = 6;
 /// Within this many cells of a viewer, endless land is read in full detail.
 const FULL_DETAIL: f64 = 100.0;
-/// On endless land. Scenes need all of it in full detail.
+/// Scenes need endless land in full detail, so their view is limited.
 const MAX_VIEW_CELLS: f64 = 4096.0;
 
 choices!(ScatterMask: None, Noise, Image);
 
 settings! {
-    /// Named as the node's properties are.
+    /// These are named as the node's properties are.
     ScatterSettings {
         seed: i64 = 0;
         spacing: f32 = 7.0, 0.01..=100_000.0;
@@ -46,18 +48,18 @@ settings! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Strewn {
-    /// In metres from the middle of the rectangle that was asked for.
+pub struct ScatterInstance {
+    /// Its origin is in metres from the middle of the rectangle that was asked for.
     pub transform: Affine3A,
-    /// Random, and the same on every visit.
+    /// This is random, and the same on every visit.
     pub id: u64,
 }
 
-/// At most one point in each square of a lattice, and no two nearer than its side.
+/// Each square of a lattice has at most one point, and no two points are nearer than a square's side.
 struct Points {
     first: I64Vec2,
     size: I64Vec2,
-    /// Within its square, from 0 to 1.
+    /// Each point's place within its square goes from 0 to 1.
     spots: Vec<Option<Vec2>>,
 }
 
@@ -103,13 +105,13 @@ impl Points {
 
 impl ScatterSettings {
     /// `most` is how many may be in view. Unless `is_batched`, all tiles are small.
-    pub fn layout(&self, land: &Landscape, most: u64, is_batched: bool) -> Result<Layout, SettingError> {
+    pub fn layout(&self, land: &Landscape, most: u64, is_batched: bool) -> Result<TileLayout, SettingError> {
         self.check_ranges()?;
         let [spacing, view] =
             [self.spacing, self.view_distance].map(|metres| f64::from(metres / land.cell_size()));
         let (limits, with_hint) =
             (land.limits(), |cause| SettingError(format!("{cause}; lower view_distance")));
-        if land.world().is_some() && !is_batched {
+        if !land.is_bounded() && !is_batched {
             check_range("view_distance / cell_size", view.round(), 0.0..=MAX_VIEW_CELLS)
                 .map_err(with_hint)?;
         }
@@ -119,17 +121,17 @@ impl ScatterSettings {
         check_range("the number of places in view", count as u64, 0..=most)
             .map_err(|cause| SettingError(format!("{}, or raise spacing", with_hint(cause))))?;
         let side = if is_batched { (6.0 * spacing).max(view / 64.0) } else { spacing.max(view / 24.0) };
-        let layout = Layout { side, reach: 1.5 * side, top: 0, view, limits };
+        let layout = TileLayout { side, reach: 1.5 * side, top: 0, view, limits };
         Ok(if is_batched { layout.stacked_to(view / (2.0 * layout.reach)) } else { layout })
     }
 
     /// The level of the land that tiles of a level stand on. It is about that of the chunks that are drawn there.
-    pub fn land_level(land: &Landscape, layout: &Layout, level: u32) -> u32 {
-        let nearest = if level == 0 || land.world().is_none() { 0.0 } else { layout.reach_of(level - 1) };
+    pub fn land_level(land: &Landscape, layout: &TileLayout, level: u32) -> u32 {
+        let nearest = if level == 0 || land.is_bounded() { 0.0 } else { layout.reach_of(level - 1) };
         ((2.0 * nearest / FULL_DETAIL) as u64).max(1).ilog2()
     }
 
-    /// Those from the cell `low` up to, but not at, the cell `high`. On a level above 0, whose land is quicker to
+    /// Places the instances from the cell `low` up to, but not at, the cell `high`. On a level above 0, whose land is quicker to
     /// work out, they have the same places, but a few that are near the limit of a rule come or go.
     pub fn place(
         &self,
@@ -137,7 +139,7 @@ impl ScatterSettings {
         level: u32,
         [low, high]: [DVec2; 2],
         progress: &Progress,
-    ) -> Result<Vec<Strewn>, Cancelled> {
+    ) -> Result<Vec<ScatterInstance>, Cancelled> {
         let side = BLOCK * f64::from(1 << level);
         let (mut all, blocks) = (Vec::new(), ((high - low) / side).ceil().as_uvec2());
         for block in (0..blocks.y).flat_map(|z| (0..blocks.x).map(move |x| DVec2::new(x.into(), z.into()))) {
@@ -154,9 +156,9 @@ impl ScatterSettings {
         Ok(all)
     }
 
-    /// The cell and the hash of each point that `density` leaves.
+    /// Lists the cell and the hash of each point that `density` leaves.
     fn candidates(&self, land: &Landscape, [low, high]: [DVec2; 2]) -> Vec<(DVec2, u64)> {
-        let (seed, origin) = (self.seed_on(land), land.origin().as_dvec2());
+        let (seed, origin) = (self.seed_on(land), land.extent().origin.as_dvec2());
         let side = f64::from(self.spacing) / f64::from(land.cell_size());
         let [first, last] = [low, high].map(|cell| ((cell + origin) / side).floor().as_i64vec2());
         let points = Points::between(seed, first, last);
@@ -169,7 +171,7 @@ impl ScatterSettings {
     }
 
     fn seed_on(&self, land: &Landscape) -> u64 {
-        derive_seed(land.seed, "scatter") ^ mix(self.seed as u64)
+        derive_seed(land.recipe.base.seed, "scatter") ^ mix(self.seed as u64)
     }
 
     fn mask_of(
@@ -182,10 +184,10 @@ impl ScatterSettings {
     ) -> Result<Option<Raster>, Cancelled> {
         let half = land.field.half_cells();
         let canvas = Canvas {
-            window: Window { first: window.first + land.origin(), ..window },
+            window: Window { first: window.first + land.extent().origin, ..window },
             cell_size: land.cell_size() * stride as f32,
             seed: self.seed_on(land),
-            centre: if land.world().is_some() { DVec2::ZERO } else { half } - window.first.as_dvec2(),
+            centre: land.extent().home_centre - window.first.as_dvec2(),
             home_cells: 2.0 * half / stride,
             stride,
             workers,
@@ -208,7 +210,7 @@ impl ScatterSettings {
         corners: [DVec2; 2],
         middle: DVec2,
         workers: Workers,
-        all: &mut Vec<Strewn>,
+        all: &mut Vec<ScatterInstance>,
     ) -> Result<(), Cancelled> {
         let (candidates, cell_size) = (self.candidates(land, corners), f64::from(land.cell_size()));
         let [low, high] = candidates
@@ -221,13 +223,14 @@ impl ScatterSettings {
             return Ok(());
         };
         let padded = Window { first, size }.grown(1);
-        let stage = land.patch(level, padded, workers)?;
-        let mask = self.mask_of(land, stride, padded, &stage.heights, workers)?;
-        let ground = Heightfield::from_padded(size, land.cell_size() * stride as f32, stage.heights.values);
+        let uncounted = Workers { progress: &workers.progress.silenced(), ..workers };
+        let channels = land.sampler.sample(level, padded, Selection::Only(&[Channel::Flow]), uncounted)?;
+        let mask = self.mask_of(land, stride, padded, &channels.heights, workers)?;
+        let ground = Heightfield::from_padded(channels.heights.clone(), land.cell_size() * stride as f32);
         let from_centre = |cell: DVec2| (cell - land.centre()) * cell_size;
         let near = [low, high].map(|cell| from_centre(cell).as_vec2());
         let clearings = land.clearings.iter().filter(|_| self.avoids_flattened);
-        let clearings: Vec<_> = clearings.map(|(layer, footprint)| layer.covers(footprint, near)).collect();
+        let clearings: Vec<_> = clearings.map(|layer| layer.covers(near)).collect();
         let by_height = within(self.height_range, self.height_falloff);
         let is_between = |[a, b]: [f32; 2], value: f32| (a.min(b)..=a.max(b)).contains(&value);
         for (cell, hash) in candidates {
@@ -239,18 +242,18 @@ impl ScatterSettings {
             let (height, normal) = (spot.position.y as f32, spot.normal);
             let is_fit = unit(hash, 1) < by_height(height) * mask.as_ref().map_or(1.0, at)
                 && is_between(self.slope_range, atan_degrees(normal.with_y(0.0).length() / normal.y))
-                && is_between(self.flow_range, stage.maps.as_ref().map_or(0.0, |maps| at(&maps.flow)))
+                && is_between(self.flow_range, channels.get(Channel::Flow).map_or(0.0, at))
                 && !clearings.iter().any(|covers| covers(from_centre(cell).as_vec2()))
                 && !land.is_near_mouth(cell, height);
             if is_fit {
                 let level = ((cell - middle) * cell_size).as_vec2();
-                all.push(self.strewn(hash, Vec3::new(level.x, height, level.y), normal));
+                all.push(self.instance(hash, Vec3::new(level.x, height, level.y), normal));
             }
         }
         workers.progress.check()
     }
 
-    fn strewn(&self, hash: u64, position: Vec3, normal: Vec3) -> Strewn {
+    fn instance(&self, hash: u64, position: Vec3, normal: Vec3) -> ScatterInstance {
         let (scale, up) = (
             lerp(self.scale_range[0], self.scale_range[1], unit(hash, 2)),
             Vec3::Y.lerp(normal, self.ground_alignment).normalize(),
@@ -262,7 +265,7 @@ impl ScatterSettings {
         });
         let back = Vec3::new(cos, 0.0, sin).cross(up).normalize();
         let basis = Mat3::from_cols(up.cross(back), up, back) * scale;
-        Strewn {
+        ScatterInstance {
             transform: Affine3A::from_mat3_translation(basis, position - up * self.sink * scale),
             id: hash,
         }

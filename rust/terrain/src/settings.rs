@@ -1,15 +1,19 @@
 //! What a designer sets on a terrain, and its checks.
 
-use glam::IVec2;
+use glam::{I64Vec2, IVec2};
 use karst_base::{SettingError, check_above_zero, check_range};
 
-use crate::layers::{Base, Layer, MAX_LAYERS};
+use crate::canvas::BaseTerrain;
+use crate::evaluator::LandRecipe;
+use crate::layers::{FlattenLayer, Footprint, Layer, MAX_LAYERS};
 use crate::noise::{Fractal, NoiseKind, Recipe, Window};
-use crate::{CaveSettings, Terrain};
+use crate::{CaveSettings, TerrainGenerator};
 
 const MAX_SIDE: i32 = 16_385;
 /// The mesh of this many vertices takes 870 MB.
 const MAX_VERTICES: i64 = 4097 * 4097;
+const ONE_MESH_VERTICES: usize = 1025 * 1025;
+const ONE_MESH_CAVE_COLUMNS: usize = 513 * 513;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TerrainSettings {
@@ -24,19 +28,19 @@ pub struct TerrainSettings {
     pub fractal: Fractal,
     /// Heights stay within this many metres of zero: 0 to 100,000.
     pub amplitude: f32,
-    /// Of the first octave, per metre: above 0, at most 1,000.
+    /// The first octave's frequency, per metre: above 0, at most 1,000.
     pub frequency: f32,
-    /// 1 to 16.
+    /// The number of octaves: 1 to 16.
     pub octaves: i64,
     /// Each octave's frequency over that of the one before: above 0, at most 16.
     pub lacunarity: f32,
     /// Each octave's strength over that of the one before: 0 to 4.
     pub persistence: f32,
-    /// Applied in order on top of the noise.
+    /// These are applied in order on top of the noise.
     pub layers: Vec<Layer>,
     pub caves: Option<CaveSettings>,
     pub endless: bool,
-    /// 0 for all cores. The result does not depend on it.
+    /// 0 uses all cores. The result does not depend on it.
     pub threads: i64,
 }
 
@@ -63,7 +67,7 @@ impl Default for TerrainSettings {
 }
 
 impl TerrainSettings {
-    pub fn check(&self) -> Result<Terrain, SettingError> {
+    pub fn check(&self) -> Result<TerrainGenerator, SettingError> {
         check_range("resolution.x", self.resolution.x, 2..=MAX_SIDE)?;
         check_range("resolution.y", self.resolution.y, 2..=MAX_SIDE)?;
         let vertices = self.resolution.as_i64vec2().element_product();
@@ -75,7 +79,7 @@ impl TerrainSettings {
         check_above_zero("lacunarity", self.lacunarity, 16.0)?;
         check_range("persistence", self.persistence, 0.0..=4.0)?;
         let threads = check_range("max_threads", self.threads, 0..=1024)? as usize;
-        // Centred, so that a change of resolution adds or removes land around what is there.
+        // The window is centred, so that a change of resolution adds or removes land around what is there.
         let first = self.offset.as_i64vec2() - (self.resolution.as_i64vec2() - 1) / 2;
         check_range("the number of layers", self.layers.len(), 0..=MAX_LAYERS)?;
         for (index, layer) in self.layers.iter().enumerate() {
@@ -85,20 +89,55 @@ impl TerrainSettings {
         }
         self.caves.map_or(Ok(()), |caves| caves.check(self.cell_size))?;
         let Self { noise: kind, fractal, amplitude, frequency, octaves, lacunarity, persistence, .. } = *self;
-        let base = Base {
+        let window = Window { first, size: self.resolution.as_usizevec2() };
+        let base = BaseTerrain {
             seed: self.seed as u64,
             noise: Recipe { kind, fractal, amplitude, frequency, octaves, lacunarity, persistence },
-            window: Window { first, size: self.resolution.as_usizevec2() },
+            window,
             cell_size: self.cell_size,
         };
-        let offset = (self.offset.as_dvec2() * f64::from(self.cell_size)).as_vec2();
-        let place = |layer: Layer| if self.endless { layer.on_endless_land(offset) } else { layer };
-        Ok(Terrain {
+        let mut recipe = LandRecipe {
             base,
-            layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().map(place).collect(),
-            caves: self.caves,
+            layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().collect(),
             is_endless: self.endless,
-            threads,
-        })
+        };
+        let clearings = if self.endless {
+            self.detach_from_window(&mut recipe)
+        } else {
+            recipe.layers.iter_mut().filter_map(|layer| layer.flatten_mut().cloned()).collect()
+        };
+        Ok(TerrainGenerator { recipe, window, clearings, caves: self.caves, threads })
+    }
+
+    /// Makes a recipe independent of `offset`, so that moving the window keeps all that is cached. Returns the flatten
+    /// layers as they lie from the middle of the window.
+    fn detach_from_window(&self, recipe: &mut LandRecipe) -> Vec<FlattenLayer> {
+        let window = recipe.base.window;
+        recipe.base.window.first = I64Vec2::ZERO;
+        let cell_size = f64::from(self.cell_size);
+        let middle = (window.first.as_dvec2() + (window.size - 1).as_dvec2() / 2.0) * cell_size;
+        let mut clearings = Vec::new();
+        for flatten in recipe.layers.iter_mut().filter_map(Layer::flatten_mut) {
+            // Without a node it lies in the middle of the world, as an island does, and stays there when the origin shifts.
+            if flatten.node.is_empty() && flatten.footprint == Footprint::default() {
+                flatten.footprint =
+                    flatten.footprint.shifted(-(self.offset.as_dvec2() * cell_size).as_vec2());
+            }
+            clearings.push(flatten.clone());
+            flatten.footprint = flatten.footprint.shifted(middle.as_vec2());
+        }
+        clearings
+    }
+
+    /// Counts the columns of the grid on which the caves under the whole window are meshed.
+    pub fn cave_columns(&self) -> usize {
+        let steps = self.caves.map_or(0, |caves| caves.steps_in_cell(self.cell_size));
+        self.resolution.as_usizevec2().element_product() * steps * steps
+    }
+
+    /// Tells whether the land is better drawn in chunks than as one mesh.
+    pub fn is_large(&self) -> bool {
+        self.resolution.as_usizevec2().element_product() > ONE_MESH_VERTICES
+            || self.cave_columns() > ONE_MESH_CAVE_COLUMNS
     }
 }

@@ -7,9 +7,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use glam::{DVec2, IVec2, USizeVec2};
 use karst_base::Progress;
+use karst_terrain::LayerCache;
 use karst_terrain::elevation::{Elevation, Hints, MAX_FILE_BYTES, Sidecars};
 use karst_terrain::fields::Source;
-use karst_terrain::layers::{ElevationLayer, ElevationScale, LayerKind, LearnedLayer, Stages};
+use karst_terrain::layers::{ElevationLayer, ElevationScale, LayerKind, LearnedLayer};
 use karst_terrain::learned::{self, TerrainModel};
 use karst_terrain::{Raster, TerrainSettings};
 
@@ -28,7 +29,7 @@ fn numbers(bytes: &[u8]) -> Vec<f32> {
 /// In units of the cell size.
 fn heights(settings: TerrainSettings, kind: LayerKind) -> Result<Raster> {
     let terrain = TerrainSettings { layers: vec![kind.into()], ..settings }.check()?;
-    let bytes: Vec<u8> = terrain.heightmap(&Stages::default(), &Progress::default())?;
+    let bytes: Vec<u8> = terrain.heightmap(&LayerCache::default(), &Progress::default())?;
     Ok(Raster::new(terrain.resolution(), numbers(&bytes)).map(|height| height / settings.cell_size))
 }
 

@@ -1,5 +1,7 @@
 //! Tells those who depend on a terrain, a scatter or a level where it has changed.
 
+use std::collections::VecDeque;
+
 use glam::DVec3;
 use godot::prelude::*;
 
@@ -15,9 +17,39 @@ pub trait ChangeSource {
     /// Grows with each change. `None` while the node has no geometry.
     fn revision(&self) -> Option<u64>;
 
-    /// Encloses all that has changed since an earlier revision. `None` if the geometry is the same.
-    fn changed_since(&self, _revision: u64) -> Option<Region> {
-        Some(EVERYWHERE)
+    /// Returns boxes that enclose all that has changed since an earlier revision.
+    fn changed_since(&self, _revision: u64) -> Vec<Region> {
+        vec![EVERYWHERE]
+    }
+}
+
+/// Remembers where a source's last few changes were.
+#[derive(Default)]
+pub struct ChangeHistory {
+    revision: u64,
+    /// The newest change comes first.
+    changes: VecDeque<Vec<Region>>,
+}
+
+impl ChangeHistory {
+    /// A reader that is more changes behind than this starts over.
+    const LENGTH: usize = 64;
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn record(&mut self, regions: Vec<Region>) {
+        self.revision += 1;
+        self.changes.push_front(regions);
+        self.changes.truncate(Self::LENGTH);
+    }
+
+    pub fn since(&self, revision: u64) -> Vec<Region> {
+        match self.revision.checked_sub(revision).filter(|&count| count <= self.changes.len() as u64) {
+            Some(count) => self.changes.iter().take(count as usize).flatten().copied().collect(),
+            None => vec![EVERYWHERE],
+        }
     }
 }
 

@@ -29,7 +29,9 @@ pub struct KarstModel {
 impl KarstModel {
     #[func]
     fn set_data(&mut self, data: PackedByteArray) {
-        (self.data, self.network) = (data, Mutex::default());
+        self.data = data;
+        self.network = Mutex::default();
+        self.base_mut().emit_changed();
     }
 }
 

@@ -62,6 +62,11 @@ impl<T> Watched<T> {
     pub fn new(value: T) -> Self {
         Self(value, Subscribers::default())
     }
+
+    pub fn replace(&mut self, value: T) -> T {
+        self.1.note_change();
+        std::mem::replace(&mut self.0, value)
+    }
 }
 
 impl<T> Deref for Watched<T> {
@@ -85,7 +90,7 @@ impl<T: Var> Var for Watched<T> {
     type PubType = T::PubType;
 
     fn var_get(field: &Self) -> Self::Via {
-        T::var_get(&field.0)
+        T::var_get(field)
     }
 
     fn var_set(field: &mut Self, value: Self::Via) {

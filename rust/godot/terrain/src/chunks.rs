@@ -1,27 +1,37 @@
-//! A terrain's chunks as nodes, and what their material must know.
+//! A terrain's chunks as nodes, and the uniforms that let them slide between levels.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec2};
 use godot::classes::{ArrayMesh, Image, Material, MeshInstance3D, RenderingServer};
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-use karst_terrain::chunks::{ChunkMesh, Layout, MAX_LEVELS, Tile, Words};
+use karst_scene::convert::ToEngine;
+use karst_terrain::chunks::{ChunkMesh, MAX_LEVELS, MeshBuffer, Tile, TileLayout, mesh_family};
 use karst_terrain::{Landscape, Raster};
 
-use super::mesh;
-use crate::streaming::{MAX_VIEWERS, Maker, Parts, Scenery, Site, Spot};
-use karst_scene::convert::ToEngine;
+use crate::mesh;
+use crate::streaming::{MAX_VIEWERS, PartTarget, Parts, TileFactory, TileHolder, VisibleTiles};
 
-pub type Chunks = Scenery<ChunkMaker>;
+/// The shader's patterns repeat after this many metres, so an origin shift need only be known within that.
+const PATTERN_PERIOD: f64 = 32_768.0;
 
-pub struct ChunkMaker {
+pub type Chunks = VisibleTiles<ChunkFactory>;
+
+#[derive(PartialEq)]
+struct Uniforms {
+    to_world: DAffine3,
+    viewers: Vec<Vector3>,
+    reaches: Vec<f32>,
+}
+
+pub struct ChunkFactory {
     material: Gd<Material>,
-    /// The indices that most chunks share, as the engine has them.
-    usual_indices: RefCell<Option<(Words, PackedByteArray)>>,
-    /// What the material was last told.
-    told: Option<(DAffine3, Vec<Vector3>, Vec<f32>)>,
+    /// Most chunks have the same indices, so those are converted for the engine only once.
+    shared_indices: RefCell<Option<(MeshBuffer, PackedByteArray)>>,
+    /// These are the values that the material was last given.
+    uniforms: Option<Uniforms>,
 }
 
 pub struct Chunk {
@@ -35,108 +45,100 @@ impl Chunk {
     }
 }
 
-impl Maker for ChunkMaker {
-    type Part = ChunkMesh;
-    type Kept = Chunk;
+impl ChunkFactory {
+    fn engine_bytes(&self, buffer: MeshBuffer) -> PackedByteArray {
+        if Arc::strong_count(&buffer) == 1 {
+            return mesh::bytes_of(buffer);
+        }
+        let mut shared = self.shared_indices.borrow_mut();
+        shared.take_if(|(known, _)| !Arc::ptr_eq(known, &buffer));
+        shared.get_or_insert_with(|| (buffer.clone(), mesh::bytes_of(buffer))).1.clone()
+    }
+}
 
-    fn new_tile(&self) -> Gd<Node3D> {
+impl TileFactory for ChunkFactory {
+    type Part = ChunkMesh;
+    type Added = Chunk;
+
+    fn new_node(&self) -> Gd<Node3D> {
         MeshInstance3D::new_alloc().upcast()
     }
 
-    fn add(
-        &self,
-        Spot { node: tile, .. }: Spot,
-        ChunkMesh { surface, heights, bounds, .. }: ChunkMesh,
-    ) -> Chunk {
-        let surface = surface.map(|words| {
-            if Arc::strong_count(&words) == 1 {
-                return mesh::bytes_of(words);
-            }
-            self.usual_indices.borrow_mut().take_if(|(known, _)| !Arc::ptr_eq(known, &words));
-            self.usual_indices
-                .borrow_mut()
-                .get_or_insert_with(|| (words.clone(), mesh::bytes_of(words)))
-                .1
-                .clone()
-        });
+    fn add(&self, target: PartTarget, ChunkMesh { surface, heights, bounds, .. }: ChunkMesh) -> Chunk {
+        let surface = surface.map(|buffer| self.engine_bytes(buffer));
         let mesh = mesh::array_mesh([mesh::chunk_surface(surface, bounds, Some(&self.material))]);
-        tile.clone().cast::<MeshInstance3D>().set_mesh(&mesh);
+        target.node.cast::<MeshInstance3D>().set_mesh(&mesh);
         Chunk { mesh, heights }
     }
 }
 
 /// The level on which a family reads the land.
-pub fn level_of(family: Tile) -> u32 {
+pub fn land_level(family: Tile) -> u32 {
     family.level - 1
 }
 
-pub fn parts(
+pub fn compute_family(
     land: &Landscape,
-    layout: &Layout,
+    layout: &TileLayout,
     family: Tile,
     progress: &Progress,
 ) -> Result<Parts<ChunkMesh>, Cancelled> {
-    Ok(land
-        .family(layout, family, progress)?
-        .into_iter()
-        .enumerate()
-        .filter_map(|(index, chunk)| Some((index, chunk?)))
-        .collect())
+    let chunks = mesh_family(land, layout, family, progress)?;
+    Ok(chunks.into_iter().enumerate().filter_map(|(index, chunk)| Some((index, chunk?))).collect())
 }
 
 impl Chunks {
-    pub fn of_land(site: Site, layout: Layout, material: Gd<Material>) -> Self {
-        let land = site.land.clone();
-        let source = move |family, progress: &Progress| parts(&land, &layout, family, progress);
-        Self::new(
-            ChunkMaker { material, usual_indices: RefCell::default(), told: None },
-            site,
-            layout,
-            |_, _, family| level_of(family),
-            source,
-        )
+    pub fn of_land(holder: TileHolder, layout: TileLayout, material: Gd<Material>) -> Self {
+        let factory = ChunkFactory { material, shared_indices: RefCell::default(), uniforms: None };
+        let source = move |land: &Landscape, family, progress: &Progress| {
+            compute_family(land, &layout, family, progress)
+        };
+        Self::new(factory, holder, layout, |_, _, family| land_level(family), Arc::new(source))
     }
 
     pub fn set_material(&mut self, material: Gd<Material>) {
-        self.members()
-            .flat_map(|member| &member.kept)
-            .for_each(|chunk| chunk.mesh.clone().surface_set_material(0, &material));
-        (self.works.maker.material, self.works.maker.told) = (material, None);
+        for chunk in self.tiles().flat_map(|tile| &tile.parts) {
+            chunk.mesh.clone().surface_set_material(0, &material);
+        }
+        self.builder.factory.material = material;
+        self.builder.factory.uniforms = None;
     }
 
     /// Sets the uniforms of `chunks.gdshaderinc`. They go straight to the server, so that no scene saves them.
-    pub fn tell_material(&mut self, to_world: DAffine3) {
-        let (site, top) = (&self.works.site, self.plan.layout.top);
-        let cell_size = f64::from(site.land.cell_size());
-        let viewer =
-            |(place, view): (glam::DVec2, f64)| ((place - site.centre).extend(view) * cell_size).engine();
-        let (viewers, mut reaches) =
-            (self.plan.reaches(top).map(viewer).collect(), vec![f32::MAX; MAX_VIEWERS * MAX_LEVELS]);
+    pub fn update_uniforms(&mut self, to_world: DAffine3) {
+        let TileHolder { land, centre, .. } = &self.builder.holder;
+        let top = self.planner.layout.top;
+        let cell_size = f64::from(land.cell_size());
+        let viewer = |(place, view): (DVec2, f64)| ((place - centre).extend(view) * cell_size).engine();
+        let mut reaches = vec![f32::MAX; MAX_VIEWERS * MAX_LEVELS];
         for level in 0..top {
-            for (viewer, (_, reach)) in self.plan.reaches(level).enumerate() {
+            for (viewer, (_, reach)) in self.planner.reaches(level).enumerate() {
                 reaches[viewer * MAX_LEVELS + level as usize] = (reach * cell_size) as f32;
             }
         }
-        let (now, maker) = ((to_world, viewers, reaches), &mut self.works.maker);
-        if maker.told.as_ref() == Some(&now) {
+        let uniforms =
+            Uniforms { to_world, viewers: self.planner.reaches(top).map(viewer).collect(), reaches };
+        let factory = &mut self.builder.factory;
+        if factory.uniforms.as_ref() == Some(&uniforms) {
             return;
         }
-        let (_, viewers, reaches) = maker.told.insert(now);
-        let relief = site.land.world().map_or(0.0, |world| world.height_range().1 - world.height_range().0);
-        let pattern_shift = (site.centre * cell_size).rem_euclid(glam::DVec2::splat(32_768.0)).as_vec2();
+        let Uniforms { viewers, reaches, .. } = factory.uniforms.insert(uniforms);
+        // Only endless land sinks away at the end of the view, and only its origin shifts.
+        let (relief, origin) = if land.is_bounded() {
+            (0.0, DVec2::ZERO)
+        } else {
+            let (low, high) = land.height_range();
+            (high - low, (centre * cell_size).rem_euclid(DVec2::splat(PATTERN_PERIOD)))
+        };
         for (name, value) in [
             ("karst_viewer_count", (viewers.len() as i64).to_variant()),
             ("karst_viewers", PackedVector3Array::from(viewers.as_slice()).to_variant()),
             ("karst_reaches", PackedFloat32Array::from(reaches.as_slice()).to_variant()),
             ("karst_to_terrain", to_world.inverse().engine().to_variant()),
             ("karst_relief", relief.to_variant()),
-            (
-                "karst_origin",
-                (Vector2::new(pattern_shift.x, pattern_shift.y) * f32::from(site.land.world().is_some()))
-                    .to_variant(),
-            ),
+            ("karst_origin", origin.as_vec2().engine().to_variant()),
         ] {
-            RenderingServer::singleton().material_set_param(maker.material.get_rid(), name, &value);
+            RenderingServer::singleton().material_set_param(factory.material.get_rid(), name, &value);
         }
     }
 }

@@ -1,23 +1,34 @@
 //! `ProceduralTerrain`, its layers and its elevation maps.
+//!
+//! The node in `node` holds the properties and a set of parts, and decides in which order those run. Each part owns
+//! its state, and none of them knows the node's class.
 
 mod chunks;
-mod collider;
+mod collision;
+mod collision_shapes;
+mod data;
 mod elevation_map;
-mod fields;
-mod follower;
+mod export;
+mod footprint;
+mod generation;
 mod layer;
-mod look;
+mod material;
 mod mesh;
+mod mesher;
+mod navmesh;
 mod node;
-mod outlook;
+pub mod part;
 mod pictures;
 mod preset;
+mod preview;
+mod properties;
+mod settings;
 pub mod streaming;
+mod view;
 
 pub use elevation_map::KarstElevationMap;
-pub use fields::Reader;
-pub use follower::{TERRAIN_FOLLOWERS, TerrainFollower};
-pub use node::{ProceduralTerrain, TERRAIN_GROUP, register};
-pub use outlook::Outlook;
+pub use node::{ProceduralTerrain, TERRAIN_FOLLOWERS, TERRAIN_GROUP, TerrainFollower, register};
 pub use pictures::Pictures;
 pub use preset::KarstTerrainPreset;
+pub use properties::PropertyReader;
+pub use view::TerrainView;

@@ -1,4 +1,4 @@
-//! Generated buffers as an `ArrayMesh` and an `Image`.
+//! Turns generated buffers into an `ArrayMesh` and an `Image`.
 
 use glam::{USizeVec2, Vec3};
 use godot::classes::image::Format;
@@ -6,12 +6,12 @@ use godot::classes::mesh::{ArrayCustomFormat, ArrayFormat, PrimitiveType};
 use godot::classes::{ArrayMesh, Image, Material};
 use godot::obj::EngineBitfield;
 use godot::prelude::*;
-use karst_terrain::chunks::Words;
+use karst_terrain::chunks::MeshBuffer;
 use karst_terrain::{ByteBuffer, Heightfield, Raster, Surface};
 
 use karst_scene::convert::ToEngine;
 
-/// Says that the buffers have the layout of Godot 4.2 and later, which later engines convert.
+/// This flag says that the buffers have the layout of Godot 4.2 and later, which later engines convert.
 const FORMAT_VERSION_2: u64 = 1 << 35;
 
 /// Lets the main thread generate straight into the engine's memory.
@@ -29,7 +29,7 @@ impl ByteBuffer for EngineBytes {
     }
 }
 
-/// Set the way a saved mesh is loaded, which spares `add_surface_from_arrays` packing every vertex.
+/// The surfaces are set the way a saved mesh is loaded, which spares `add_surface_from_arrays` packing every vertex.
 pub fn array_mesh(surfaces: impl IntoIterator<Item = VarDictionary>) -> Gd<ArrayMesh> {
     let mut mesh = ArrayMesh::new_gd();
     mesh.set(
@@ -39,15 +39,15 @@ pub fn array_mesh(surfaces: impl IntoIterator<Item = VarDictionary>) -> Gd<Array
     mesh
 }
 
-pub fn bytes_of(words: Words) -> PackedByteArray {
+pub fn bytes_of(words: MeshBuffer) -> PackedByteArray {
     bytemuck::cast_slice(&words).into()
 }
 
 pub fn plain_surface(surface: Surface<PackedByteArray>, bounds: (Vec3, Vec3)) -> VarDictionary {
-    described(surface, bounds, 0)
+    surface_data(surface, bounds, 0)
 }
 
-/// For a surface with a chunk's attributes: four floats in CUSTOM0, and four bytes in CUSTOM1.
+/// The surface has a chunk's attributes: four floats in CUSTOM0, and four bytes in CUSTOM1.
 pub fn chunk_surface(
     surface: Surface<PackedByteArray>,
     bounds: (Vec3, Vec3),
@@ -55,14 +55,14 @@ pub fn chunk_surface(
 ) -> VarDictionary {
     let floats = (ArrayCustomFormat::RGBA_FLOAT.ord() as u64) << ArrayFormat::CUSTOM0_SHIFT.ord();
     let custom = (ArrayFormat::CUSTOM0 | ArrayFormat::CUSTOM1).ord() | floats;
-    let mut data = described(surface, bounds, custom);
+    let mut data = surface_data(surface, bounds, custom);
     if let Some(material) = material {
         data.set("material", material);
     }
     data
 }
 
-fn described(
+fn surface_data(
     surface: Surface<PackedByteArray>,
     (low, high): (Vec3, Vec3),
     more_format: u64,
@@ -102,4 +102,21 @@ pub fn heightmap(field: &Heightfield) -> Option<Gd<Image>> {
 
 pub fn raster_image(raster: &Raster) -> Option<Gd<Image>> {
     image(raster.size(), &PackedByteArray::from(bytemuck::cast_slice(&raster.values)))
+}
+
+/// A buffer that a generation has filled.
+pub trait IntoEngineBytes: ByteBuffer {
+    fn into_engine_bytes(self) -> PackedByteArray;
+}
+
+impl IntoEngineBytes for EngineBytes {
+    fn into_engine_bytes(self) -> PackedByteArray {
+        self.0
+    }
+}
+
+impl IntoEngineBytes for Vec<u8> {
+    fn into_engine_bytes(self) -> PackedByteArray {
+        self.as_slice().into()
+    }
 }

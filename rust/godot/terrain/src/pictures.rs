@@ -10,46 +10,46 @@ use karst_base::{SettingError, lock};
 use karst_terrain::Raster;
 use rustc_hash::FxHashMap;
 
-/// A terrain's method that calls [`Pictures::doubt`].
-const CHANGED_METHOD: &str = "_doubt_pictures";
+/// Each owner has a method of this name that calls [`Pictures::invalidate`].
+const CHANGED_METHOD: &str = "_invalidate_pictures";
 
-struct Known {
+struct CachedPicture {
     raster: Arc<Raster>,
     is_current: bool,
 }
 
 /// An unchanged picture stays the same raster, so that the layers that use it are not computed again.
 #[derive(Default)]
-pub struct Pictures(Mutex<FxHashMap<InstanceId, Known>>);
+pub struct Pictures(Mutex<FxHashMap<InstanceId, CachedPicture>>);
 
 impl Pictures {
     /// Has each picture read again when it is next needed.
-    pub fn doubt(&self) {
-        let mut known = lock(&self.0);
-        known.retain(|id, _| id.lookup_validity());
-        known.values_mut().for_each(|known| known.is_current = false);
+    pub fn invalidate(&self) {
+        let mut cached = lock(&self.0);
+        cached.retain(|id, _| id.lookup_validity());
+        cached.values_mut().for_each(|picture| picture.is_current = false);
     }
 
     pub fn raster(
         &self,
         name: &str,
         picture: &Gd<Resource>,
-        terrain: &Gd<Node3D>,
+        owner: &Gd<Node3D>,
     ) -> Result<Arc<Raster>, SettingError> {
         let id = picture.instance_id();
-        if let Some(known) = lock(&self.0).get(&id).filter(|known| known.is_current) {
-            return Ok(Arc::clone(&known.raster));
+        if let Some(cached) = lock(&self.0).get(&id).filter(|cached| cached.is_current) {
+            return Ok(Arc::clone(&cached.raster));
         }
-        let on_change = Callable::from_object_method(terrain, CHANGED_METHOD);
+        let on_change = Callable::from_object_method(owner, CHANGED_METHOD);
         if !picture.is_connected("changed", &on_change) {
             picture.clone().connect("changed", &on_change);
         }
         let fresh = red_channel(picture).ok_or_else(|| {
             SettingError(format!("{name} has no pixels; it must be an Image, or a Texture2D that has some"))
         })?;
-        let same = lock(&self.0).remove(&id).map(|known| known.raster).filter(|known| **known == fresh);
+        let same = lock(&self.0).remove(&id).map(|cached| cached.raster).filter(|cached| **cached == fresh);
         let raster = same.unwrap_or_else(|| Arc::new(fresh));
-        lock(&self.0).insert(id, Known { raster: Arc::clone(&raster), is_current: true });
+        lock(&self.0).insert(id, CachedPicture { raster: Arc::clone(&raster), is_current: true });
         Ok(raster)
     }
 }

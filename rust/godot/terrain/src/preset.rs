@@ -1,4 +1,4 @@
-//! The `KarstTerrainPreset` resource, and turning presets into properties.
+//! The `KarstTerrainPreset` resource, and loading and saving presets.
 
 use godot::classes::Script;
 use godot::global::Error;
@@ -6,10 +6,19 @@ use godot::prelude::*;
 use karst_terrain::Preset;
 use karst_terrain::layers::{Layer, LayerKind};
 
-use super::fields::properties;
-use super::layer::KarstLayer;
-use karst_scene::files::addon_path;
+use crate::layer::KarstLayer;
+use crate::properties::properties;
+use karst_scene::files::{addon_path, read_text, write_file};
 use karst_scene::last_error::Failure;
+
+macro_rules! built_in {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../../../addons/karst/presets/", $name, ".ron")))),*]
+    };
+}
+
+pub const BUILT_IN_PRESETS: [(&str, &str); 6] =
+    built_in!("plains", "hills", "alpine", "canyon", "island", "learned");
 
 /// A terrain's settings and layers, as loaded from a `.ron` file. Give it to
 /// `ProceduralTerrain.apply_preset()`.
@@ -38,7 +47,7 @@ impl KarstTerrainPreset {
 }
 
 fn script_path(kind: &LayerKind) -> GString {
-    addon_path(&format!("layers/karst_{}_layer.gd", kind.name().to_lowercase()))
+    addon_path(&format!("layers/{}", kind.script_name()))
 }
 
 fn resource_of(layer: &mut Layer) -> Result<Gd<KarstLayer>, Failure> {
@@ -47,20 +56,60 @@ fn resource_of(layer: &mut Layer) -> Result<Gd<KarstLayer>, Failure> {
         try_load::<Script>(&path).map_err(|_| Failure::cannot("load", &path, Error::ERR_FILE_NOT_FOUND))?;
     let mut resource = KarstLayer::new_gd();
     resource.set_script(&script);
-    for (name, value) in properties(&mut layer.mixing)?.into_iter().chain(properties(layer.kind.settings())?)
+    for (name, value) in
+        properties(&mut layer.mixing)?.into_iter().chain(properties(layer.kind.fields_mut())?)
     {
         resource.set(name, &value);
     }
     Ok(resource)
 }
 
-/// All of a terrain's properties that a preset sets. `origin` names the text in an error.
-pub fn terrain_properties(text: &str, origin: &GString) -> Result<Vec<(&'static str, Variant)>, Failure> {
+/// Sets all properties that a preset holds, or none on an error. `origin` names the text in an error.
+pub fn apply(terrain: &mut Object, text: &str, origin: &GString) -> Result<(), Failure> {
     let mut preset = Preset::parse(text).map_err(|cause| Failure::in_file(origin, cause))?;
     let layers = preset.layers.iter_mut().map(resource_of).collect::<Result<Array<_>, _>>();
     let layers =
         layers.map_err(|failure| Failure::new(failure.code, format!("in {origin}, {}", failure.message)))?;
-    let mut values = properties(&mut preset.terrain)?;
-    values.push(("layers", layers.to_variant()));
-    Ok(values)
+    for (name, value) in properties(&mut preset.terrain)? {
+        terrain.set(name, &value);
+    }
+    terrain.set("layers", &layers.to_variant());
+    terrain.notify_property_list_changed();
+    Ok(())
+}
+
+/// Reads a file, or a built-in preset by its name.
+pub fn read(path: &GString) -> Result<String, Failure> {
+    match BUILT_IN_PRESETS.iter().find(|(name, _)| path.to_lower() == *name) {
+        Some((_, text)) => Ok((*text).into()),
+        None if path.get_extension().is_empty() => {
+            let names = BUILT_IN_PRESETS.map(|(name, _)| name).join(", ");
+            Err(Failure::new(
+                Error::ERR_FILE_NOT_FOUND,
+                format!("`{path}` is neither a .ron file nor one of {names}"),
+            ))
+        }
+        None => read_text(path),
+    }
+}
+
+pub fn write(mut preset: Preset, path: &GString) -> Result<(), Failure> {
+    let refuse =
+        |cause: String| Failure::new(Error::ERR_INVALID_PARAMETER, format!("cannot save {path}: {cause}"));
+    preset.settings().check()?;
+    if path.get_extension().to_lower() != "ron" {
+        return Err(refuse("a preset's name ends in .ron".into()));
+    }
+    if read_text(path).is_ok_and(|text| !text.trim().is_empty() && !Preset::is_meant_by(&text)) {
+        return Err(refuse("that file is no terrain preset, so it is not overwritten".into()));
+    }
+    for layer in &mut preset.layers {
+        if let Some((name, _)) = layer.sources().into_iter().find(|(_, path)| path.is_none()) {
+            let kind = layer.kind.name();
+            return Err(refuse(format!(
+                "the {name} of a Karst{kind}Layer is in no file of its own; save that first"
+            )));
+        }
+    }
+    write_file(path, preset.text().map_err(refuse)?.as_bytes())
 }

@@ -4,14 +4,14 @@ use std::sync::OnceLock;
 
 use glam::{BVec2, USizeVec2};
 
-use super::Words;
+use super::MeshBuffer;
 use crate::caves::Carved;
 use crate::heightfield::rim;
 
-/// With their number.
-pub type Indices = (Words, usize);
+/// A buffer of indices, and their number.
+pub type Indices = (MeshBuffer, usize);
 
-/// Of 16 bits each if there are at most 65,536 vertices.
+/// Packs the indices into 16 bits each if there are at most 65,536 vertices.
 pub fn packed(mut triangles: Vec<[u32; 3]>, vertex_count: usize) -> Indices {
     triangles.resize(triangles.len().next_multiple_of(2), [0; 3]);
     let indices = triangles.into_flattened();

@@ -4,21 +4,21 @@ use glam::{DVec2, USizeVec2, Vec2, Vec3, Vec4};
 use karst_base::{Cancelled, Progress};
 use multiversion::multiversion;
 
+use super::grid::ChunkGrid;
 use super::indices::{Indices, indices, packed};
-use super::sheet::Sheet;
-use super::{Layout, Tile, Words};
+use super::{MeshBuffer, Tile, TileLayout};
 use crate::caves::Carved;
 use crate::heightfield::rim;
 use crate::raster::Workers;
 use crate::surface::{pack_normal, pack_tangent};
 use crate::{Heightfield, Landscape, Raster, Surface};
 
-/// Row by row. A member that would lie beyond finite land is missing.
+/// Four sibling chunks, row by row. One that would lie beyond finite land is missing.
 pub type Family = [Option<ChunkMesh>; 4];
 
 pub struct ChunkMesh {
     /// Its `uvs` are [`Attributes`]. The first vertices are those of `heights`, row by row.
-    pub surface: Surface<Words>,
+    pub surface: Surface<MeshBuffer>,
     pub heights: Raster,
     /// The land's cell that its positions are counted from, in the middle of it.
     pub centre: DVec2,
@@ -32,11 +32,11 @@ pub struct Attributes {
     pub uv: [f32; 2],
     /// How much higher it is on the level above.
     pub rise: f32,
-    /// X and Z of its normal there.
+    /// X and Z of its normal on the level above.
     pub coarse_normal: [f32; 2],
     /// The chunk's level, or in a cave, minus the depth in metres.
     pub level: f32,
-    /// River and silt, here and on the level above.
+    /// How much river and silt it has, here and on the level above.
     pub erosion: [u8; 4],
 }
 
@@ -55,22 +55,22 @@ struct Vertices {
 }
 
 impl Vertices {
-    /// `uv` gives that of a column or row, by axis.
+    /// `uv` takes an axis and the position of a column or row.
     fn of_ground(
-        own: &Sheet,
+        own: &ChunkGrid,
         heights: &Raster,
-        above: &Sheet,
+        above: &ChunkGrid,
         level: u32,
         uv: impl Fn(usize, f32) -> f32,
     ) -> Self {
         let (coarse, is_top) = (above.heights(), std::ptr::eq(own, above));
-        // Halves, so that two of them add up to their mean.
+        // The values are halved, so that two of them add up to their mean.
         let half = |((slope, height), erosion): ((&Vec2, &f32), &[u8; 2])| {
             let lean = -slope / (1.0 + slope.length_squared()).sqrt();
             (0.5 * Vec4::new(*height, lean.x, lean.y, 0.0), u16::from_ne_bytes(erosion.map(|part| part / 2)))
         };
         let halves: Vec<_> = above.slopes.iter().zip(&coarse.values).zip(&above.erosion).map(half).collect();
-        // The two lines of the level above that each line lies between.
+        // Each line lies between two lines of the level above.
         let [columns, rows] = [0, 1].map(|axis| {
             let between = |index: usize| match index {
                 _ if is_top => [index; 2],
@@ -81,20 +81,20 @@ impl Vertices {
             lines.map(|(index, &metres)| (between(index), uv(axis, metres))).collect::<Vec<_>>()
         });
         let room = own.slopes.len() + 2 * own.size.element_sum();
-        let mut made = Self {
+        let mut vertices = Self {
             // The frames will follow them.
             positions: Vec::with_capacity(room * 5 / 3 + 1),
             frames: Vec::with_capacity(room),
             attributes: Vec::with_capacity(room),
         };
-        made.frames.resize(own.slopes.len(), [0; 2]);
-        pack_frames(&own.slopes, &mut made.frames);
+        vertices.frames.resize(own.slopes.len(), [0; 2]);
+        pack_frames(&own.slopes, &mut vertices.frames);
         for (z, &([near, far], v)) in rows.iter().enumerate() {
             let (row, [near, far]) = (heights.row(z), [near, far].map(|row| &halves[row * above.size.x..]));
-            made.positions.extend(own.lines[0].iter().zip(row).map(|(&x, &y)| [x, y, own.lines[1][z]]));
+            vertices.positions.extend(own.lines[0].iter().zip(row).map(|(&x, &y)| [x, y, own.lines[1][z]]));
             let cells = columns.iter().zip(row).zip(&own.erosion[z * own.size.x..]);
-            made.attributes.extend(cells.map(|((&([left, right], u), height), erosion)| {
-                // The ends of the edge or the diagonal that it halves.
+            vertices.attributes.extend(cells.map(|((&([left, right], u), height), erosion)| {
+                // These are the ends of the edge or the diagonal that the vertex halves.
                 let (a, b) = (near[right], far[left]);
                 let (mean, [river, silt]) = (a.0 + b.0, (a.1 + b.1).to_ne_bytes());
                 Attributes {
@@ -106,7 +106,7 @@ impl Vertices {
                 }
             }));
         }
-        made
+        vertices
     }
 
     /// `ground` gives the attributes of the ground above a place.
@@ -124,7 +124,7 @@ impl Vertices {
         }
     }
 
-    /// Those of the first `size` vertices, blended on their triangles.
+    /// Interpolates the attributes of the ground's vertices on their triangles.
     fn ground_at(&self, size: USizeVec2, place: Vec2) -> Attributes {
         let quad = place.as_usizevec2().min(size - 2);
         let Vec2 { x, y } = place - quad.as_vec2();
@@ -154,7 +154,7 @@ impl Vertices {
         }
     }
 
-    fn into_surface(self, (indices, index_count): Indices) -> Surface<Words> {
+    fn into_surface(self, (indices, index_count): Indices) -> Surface<MeshBuffer> {
         let (vertex_count, mut vertices) = (self.positions.len(), bytemuck::cast_vec(self.positions));
         vertices.extend_from_slice(self.frames.as_flattened());
         Surface {
@@ -167,59 +167,66 @@ impl Vertices {
     }
 }
 
-/// The caves of a terrain that is one mesh. Its `uvs` are [`Attributes`].
-pub fn cave_surface(caves: &Carved, ground: &Heightfield) -> Surface<Words> {
+/// Makes the surface for the caves of a terrain that is one mesh. Its `uvs` are [`Attributes`].
+pub fn cave_surface(caves: &Carved, ground: &Heightfield) -> Surface<MeshBuffer> {
     let (mut vertices, quads) = (Vertices::default(), (ground.size() - 1).as_vec2());
     vertices.add_caves(caves, |_, place| Attributes { uv: (place / quads).into(), ..Attributes::default() });
     vertices.into_surface(packed(caves.triangles.clone(), caves.vertices.len()))
 }
 
-impl Landscape {
-    fn chunk(&self, layout: &Layout, tile: Tile, workers: Workers) -> Result<ChunkMesh, Cancelled> {
-        let ([low, high], cell_size) = (layout.corners(tile), f64::from(self.cell_size()));
-        let sheet = |level| Sheet::new(self, level, [low, high], workers);
-        let (own, above) =
-            (sheet(tile.level)?, (tile.level < layout.top).then(|| sheet(tile.level + 1)).transpose()?);
-        let (centre, span) = ((low + high) / 2.0, 2.0 * self.field.half_cells());
-        // On endless land it repeats, and is kept near zero so that it keeps its digits.
-        let first_uv =
-            if self.world().is_some() { low / span + 0.5 - (low / span + 0.5).floor() } else { low / span };
-        let uv = |axis: usize, metres: f32| {
-            (first_uv[axis] + (f64::from(metres) / cell_size + (centre - low)[axis]) / span[axis]) as f32
-        };
-        let (heights, mut caves) = (own.heights(), Carved::default());
-        let mut vertices =
-            Vertices::of_ground(&own, &heights, above.as_ref().unwrap_or(&own), tile.level, uv);
-        if tile.level == 0 && self.has_caves() {
-            let ground = Heightfield::from_padded(own.size, self.cell_size(), own.padded.values.clone());
-            caves = self.carve(&ground, low.as_i64vec2(), false, workers)?;
-        }
-        let ((lowest, highest), stride) = (heights.range(), f64::from(1 << tile.level));
-        // Numbers that are not negative sort as their bits do, which is quicker.
-        let slide =
-            f32::from_bits(vertices.attributes.iter().map(|at| at.rise.abs().to_bits()).max().unwrap_or(0));
-        let depth = 2.0 * slide + 0.5 * (highest - lowest) + (stride * cell_size) as f32;
-        vertices.add_skirt(own.size, depth);
-        let is_at_edge = [low.cmpeq(layout.limits[0]), high.cmpeq(layout.limits[1])];
-        vertices.add_caves(&caves, |vertices, place| vertices.ground_at(own.size, place));
-        let floor = caves.vertices.iter().fold(lowest - depth, |floor, vertex| floor.min(vertex.position.y));
-        let half = ((high - low) / 2.0 * cell_size).as_vec2();
-        let bounds = (Vec3::new(-half.x, floor - slide, -half.y), Vec3::new(half.x, highest + slide, half.y));
-        Ok(ChunkMesh {
-            surface: vertices.into_surface(indices(own.size, is_at_edge, &caves)),
-            heights,
-            centre,
-            bounds,
-        })
+fn chunk(
+    land: &Landscape,
+    layout: &TileLayout,
+    tile: Tile,
+    workers: Workers,
+) -> Result<ChunkMesh, Cancelled> {
+    let ([low, high], cell_size) = (layout.corners(tile), f64::from(land.cell_size()));
+    let grid = |level| ChunkGrid::new(land, level, [low, high], workers);
+    let (own, above) =
+        (grid(tile.level)?, (tile.level < layout.top).then(|| grid(tile.level + 1)).transpose()?);
+    let (centre, span) = ((low + high) / 2.0, 2.0 * land.field.half_cells());
+    // Beyond the home square the UV repeats. It is kept near zero, so that it keeps its digits.
+    let first_uv = low / span + (0.5 - land.extent().home_centre / span);
+    let first_uv = first_uv - first_uv.floor();
+    let uv = |axis: usize, metres: f32| {
+        (first_uv[axis] + (f64::from(metres) / cell_size + (centre - low)[axis]) / span[axis]) as f32
+    };
+    let (heights, mut caves) = (own.heights(), Carved::default());
+    let mut vertices = Vertices::of_ground(&own, &heights, above.as_ref().unwrap_or(&own), tile.level, uv);
+    if tile.level == 0 && land.has_caves() {
+        let ground = Heightfield::from_padded(own.padded.clone(), land.cell_size());
+        caves = land.carve(&ground, low.as_i64vec2(), false, workers)?;
     }
+    let ((lowest, highest), stride) = (heights.range(), f64::from(1 << tile.level));
+    // Numbers that are not negative sort as their bits do, which is quicker.
+    let slide =
+        f32::from_bits(vertices.attributes.iter().map(|at| at.rise.abs().to_bits()).max().unwrap_or(0));
+    let depth = 2.0 * slide + 0.5 * (highest - lowest) + (stride * cell_size) as f32;
+    vertices.add_skirt(own.size, depth);
+    let is_at_edge = [low.cmpeq(layout.limits[0]), high.cmpeq(layout.limits[1])];
+    vertices.add_caves(&caves, |vertices, place| vertices.ground_at(own.size, place));
+    let floor = caves.vertices.iter().fold(lowest - depth, |floor, vertex| floor.min(vertex.position.y));
+    let half = ((high - low) / 2.0 * cell_size).as_vec2();
+    let bounds = (Vec3::new(-half.x, floor - slide, -half.y), Vec3::new(half.x, highest + slide, half.y));
+    Ok(ChunkMesh {
+        surface: vertices.into_surface(indices(own.size, is_at_edge, &caves)),
+        heights,
+        centre,
+        bounds,
+    })
+}
 
-    pub fn family(&self, layout: &Layout, family: Tile, progress: &Progress) -> Result<Family, Cancelled> {
-        let mut members = Family::default();
-        for (member, tile) in
-            members.iter_mut().zip(family.children()).filter(|(_, tile)| layout.has_land(*tile))
-        {
-            *member = Some(self.chunk(layout, tile, Workers { threads: 1, progress })?);
-        }
-        Ok(members)
+/// Meshes the four chunks that fill a tile of the level above them.
+pub fn mesh_family(
+    land: &Landscape,
+    layout: &TileLayout,
+    family: Tile,
+    progress: &Progress,
+) -> Result<Family, Cancelled> {
+    let mut members = Family::default();
+    for (member, tile) in members.iter_mut().zip(family.children()).filter(|(_, tile)| layout.has_land(*tile))
+    {
+        *member = Some(chunk(land, layout, tile, Workers { threads: 1, progress })?);
     }
+    Ok(members)
 }

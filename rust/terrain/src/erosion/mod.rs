@@ -23,17 +23,17 @@ use self::processes::typical_drop;
 use self::rivers::{inflow, riverbeds};
 use self::scale::{Drainage, Land, Scale};
 use crate::Raster;
+use crate::canvas::Canvas;
+use crate::channels::{Channel, Channels};
 use crate::fields::{Source, settings};
-use crate::layers::{Canvas, Stage};
-use crate::math::log2;
 use crate::noise::Recipe;
 use crate::raster::Workers;
 
-/// In the time that a row of noise takes, for each row.
+/// One row takes about as long as this many rows of noise.
 pub const EFFORT: u64 = 400;
 /// No scale has fewer cells along a side, unless the terrain itself does.
 const COARSEST_SIDE: usize = 48;
-/// In cells, from wide to narrow.
+/// The radii in cells by which a breach is blurred, from wide to narrow.
 const BREACH_BLURS: [f32; 2] = [4.0, 1.5];
 /// The share of a hollow's depth that silts up before the rest is breached.
 const SILTING: f32 = 0.7;
@@ -42,61 +42,52 @@ const WHOLE_TERRAIN: Drainage = Drainage { silting: SILTING, fall: 0.01, lowers_
 const COARSEST_TILE: Drainage = Drainage { silting: 0.5, fall: 0.02, lowers_rim: true };
 
 settings! {
+    /// Cuts branching valleys that drain, from large to small, and leaves scree and silt.
     ErosionLayer {
+        /// At how many scales it works, each twice as coarse as the next. Fewer keep the large shapes of the
+        /// land as they are.
+        #[hint = "1,8,1"]
         scales: i64 = 5, 1..=8;
+        /// How deep the rivers cut.
+        #[hint = "0,3,0.01,or_greater"]
         depth: f32 = 1.0, 0.0..=10.0;
+        /// How strongly each scale works on its own cells, relative to the coarser one. Higher gives more
+        /// gullies.
+        #[hint = "0,2,0.01"]
         fine_effect: f32 = 0.9, 0.0..=2.0;
+        /// Slopes steeper than about this slump into scree.
+        #[hint = "1,89,0.1,degrees"]
         talus_angle: f32 = 45.0, 1.0..=89.0;
+        /// How much silt settles. Higher gives wider valley floors.
+        #[hint = "0,1,0.01"]
         deposition: f32 = 0.5, 0.0..=1.0;
+        /// Gives the ridges back the height that they lost.
         keeps_peaks: bool = true;
+        /// Silts up hollows and cuts them a way out. Turn this off to keep lakes and craters.
         drains_hollows: bool = true;
+        /// Rock of hardness 1 is not cut, and stands steeper.
+        #[group = "Hardness"]
+        #[hint = "0,1,0.01"]
         hardness: f32 = 0.3, 0.0..=1.0;
+        /// How much the hardness differs from place to place.
+        #[hint = "0,1,0.01"]
         hardness_variation: f32 = 0.3, 0.0..=1.0;
+        /// The frequency of the patches of hard rock.
+        #[hint = "0.0001,1,0.0001,exp,or_less,or_greater,suffix:/m"]
         hardness_frequency: f32 = 0.01, 0.0..=1000.0;
+        /// A [Texture2D] or an [Image] whose red channel replaces the three settings above.
         hardness_image: Source<Raster> = Source::default();
     }
 }
 
-/// What erosion leaves behind, at each vertex.
-#[derive(Clone)]
-pub struct ErosionMaps {
-    /// The square metres that drain through it.
-    pub flow: Raster,
-    /// The metres of scree and silt on it.
-    pub sediment: Raster,
-}
-
-impl ErosionMaps {
-    pub(crate) fn without_rim(self) -> Self {
-        Self { flow: self.flow.without_rim(), sediment: self.sediment.without_rim() }
-    }
-
-    /// As far as the layer counts.
-    pub(crate) fn masked(self, mask: Option<&Raster>, strength: f32) -> Self {
-        let apply = |map: Raster, strength: f32| match mask {
-            Some(mask) => map.zip(mask, |value, share| value * share * strength),
-            None => map.map(|value| value * strength),
-        };
-        Self { flow: apply(self.flow, 1.0), sediment: apply(self.sediment, strength.abs()) }
-    }
-
-    /// Two bytes for each vertex, for a material: how much of a river it is, and how deep in sediment.
-    pub fn shading(&self, cell_size: f32) -> Vec<u8> {
-        let (cells, all) =
-            (self.flow.values.iter().zip(&self.sediment.values), self.flow.values.len() as f32);
-        cells.flat_map(|(&flow, &sediment)| shade(flow, sediment, cell_size, Some(all))).collect()
-    }
-}
-
-/// A river is measured against `all` the cells of its terrain. An endless one counts as 1,024 by 1,024.
-#[inline(always)]
-pub(crate) fn shade(flow: f32, sediment: f32, cell_size: f32, all: Option<f32>) -> [u8; 2] {
-    let river = log2((flow / (cell_size * cell_size)).max(1.0)) / all.map_or(20.0, log2);
-    [river, sediment / (sediment + 0.15 * cell_size)].map(|share| (share * 255.0) as u8)
+/// Returns the channels of land that erosion has left alone.
+pub(crate) fn uneroded(heights: Raster) -> Channels {
+    let zeros = Arc::new(Raster::filled(heights.size(), 0.0));
+    Channels::from(heights).with(Channel::Flow, Arc::clone(&zeros)).with(Channel::Sediment, zeros)
 }
 
 impl ErosionLayer {
-    /// From the coarsest to the canvas's own.
+    /// Lists the size of each scale, from the coarsest to the canvas's own.
     fn sizes(&self, finest: USizeVec2) -> Vec<USizeVec2> {
         let halved =
             |size: &USizeVec2| Some(*size / 2 + 1).filter(|half| half.min_element() >= COARSEST_SIDE);
@@ -106,7 +97,7 @@ impl ErosionLayer {
         sizes
     }
 
-    /// One less the hardness.
+    /// The softness at each cell is one minus its hardness.
     fn softness(&self, canvas: &Canvas) -> Result<Raster, Cancelled> {
         if let Some(picture) = &self.hardness_image.data {
             return Ok(canvas.picture(picture)?.map(|hardness| 1.0 - hardness));
@@ -115,11 +106,8 @@ impl ErosionLayer {
         Ok(noise.map(|noise| (1.0 - self.hardness - 2.0 * self.hardness_variation * noise).clamp(0.0, 1.0)))
     }
 
-    pub(crate) fn make(
-        &self,
-        canvas: &Canvas,
-        original: &Raster,
-    ) -> Result<(Raster, ErosionMaps), Cancelled> {
+    /// Erodes a finite terrain, one scale after another.
+    pub(crate) fn erode_whole(&self, canvas: &Canvas, original: &Raster) -> Result<Channels, Cancelled> {
         let (workers, sizes, mut flow) = (canvas.workers, self.sizes(original.size()), Flow::default());
         let (softness, units) = (self.softness(canvas)?, EFFORT * original.size().y as u64);
         let all_cells: usize = sizes.iter().map(|size| size.element_product()).sum();
@@ -141,28 +129,31 @@ impl ErosionLayer {
             effect *= self.fine_effect;
         }
         let land = land.expect("there is always a finest scale");
-        let made = self.finished(canvas, land, flow, SILTING)?;
-        workers.progress.advance(units / 5).map(|()| made)
+        let eroded = self.finished(canvas, land, flow, SILTING)?;
+        workers.progress.advance(units / 5).map(|()| eroded)
     }
 
-    /// One scale of a tile of an endless world, `scale` steps below the coarsest. `coarser` is the same square
+    /// Erodes one scale of a tile of an endless world, `scale` steps below the coarsest. `coarser` is the same square
     /// at the scale above, after erosion and before.
-    pub(crate) fn make_tile(
+    pub(crate) fn erode_tile(
         &self,
         canvas: &Canvas,
         scale: u32,
-        coarser: Option<(Stage, Raster)>,
+        coarser: Option<(Channels, Raster)>,
         plain: Raster,
-    ) -> Result<Stage, Cancelled> {
-        /// Odd, and so large that no two cells near each other get one number.
+    ) -> Result<Channels, Cancelled> {
+        /// This is odd, and so large that no two cells near each other get one number.
         const ROW: u64 = 0x9E37_79B9_7F4A_7C15;
         let (first, mut flow) = (canvas.window.first.as_u64vec2(), Flow::default());
-        let coarser = coarser
-            .and_then(|(Stage { heights, maps }, plain)| Some((heights, Arc::unwrap_or_clone(maps?), plain)));
+        let coarser = coarser.and_then(|(eroded, plain)| {
+            let drainage = eroded.get(Channel::Flow)?.clone();
+            let sediment = eroded.get(Channel::Sediment)?.clone();
+            Some((Land { heights: eroded.into_heights(), sediment, plain }, drainage))
+        });
         let beds = coarser
             .as_ref()
             .filter(|_| self.drains_hollows)
-            .map(|(heights, maps, _)| riverbeds(heights, &maps.flow, canvas))
+            .map(|(land, drainage)| riverbeds(&land.heights, drainage, canvas))
             .unwrap_or_default();
         let work = Scale {
             riverbeds: &beds,
@@ -180,15 +171,10 @@ impl ErosionLayer {
             },
             workers: canvas.workers,
         };
-        let springs = coarser.as_ref().map(|(_, maps, _)| inflow(&maps.flow, canvas)).unwrap_or_default();
-        let land = work.erode(
-            coarser.map(|(heights, maps, plain)| Land { heights, sediment: maps.sediment, plain }),
-            plain,
-            &mut flow,
-        )?;
+        let springs = coarser.as_ref().map(|(_, drainage)| inflow(drainage, canvas)).unwrap_or_default();
+        let land = work.erode(coarser.map(|(land, _)| land), plain, &mut flow)?;
         flow.springs = springs;
-        let (heights, maps) = self.finished(canvas, land, flow, if scale == 0 { 0.0 } else { SILTING })?;
-        Ok(Stage { heights, maps: Some(Arc::new(maps)) })
+        self.finished(canvas, land, flow, if scale == 0 { 0.0 } else { SILTING })
     }
 
     fn finished(
@@ -197,7 +183,7 @@ impl ErosionLayer {
         Land { mut heights, sediment, .. }: Land,
         mut flow: Flow,
         silting: f32,
-    ) -> Result<(Raster, ErosionMaps), Cancelled> {
+    ) -> Result<Channels, Cancelled> {
         let workers = canvas.workers;
         if self.drains_hollows {
             heights = drain(heights, silting, &BREACH_BLURS, workers)?;
@@ -205,7 +191,9 @@ impl ErosionLayer {
         flow.route(&heights, workers)?;
         let flow = Raster::new(heights.size(), flow.drainage)
             .map(|cells| cells * canvas.cell_size * canvas.cell_size);
-        Ok((heights, ErosionMaps { flow, sediment: sediment.map(|depth| depth.max(0.0)) }))
+        Ok(Channels::from(heights)
+            .with(Channel::Flow, flow)
+            .with(Channel::Sediment, sediment.map(|depth| depth.max(0.0))))
     }
 }
 

@@ -5,7 +5,7 @@ use karst_base::mix;
 
 use super::flow::{NEARNESS, NEIGHBOURS};
 use crate::Raster;
-use crate::layers::Canvas;
+use crate::canvas::Canvas;
 use crate::math::lerp;
 
 /// At least this many of the tile's cells drain through a large river.

@@ -3,19 +3,21 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use karst_base::{Cancelled, SettingError, check_range};
 
-use super::{Canvas, MAX_HEIGHT};
+use super::interface::{Dependence, LandBelow, LayerSettings, LevelArea, MAX_HEIGHT, Operation, Reach};
 use crate::Raster;
+use crate::canvas::Canvas;
+use crate::channels::Channels;
 use crate::fields::settings;
 use crate::math::{lerp, smoothstep};
 
 pub const MAX_ROAD_POINTS: usize = 20_000;
 
-/// In the terrain's own space.
+/// Where a flatten layer's node lies, in the terrain's own space.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Footprint {
     /// A rectangle. `along` is the level direction of its first side. A `size` overrides the layer's.
     Area { middle: Vec3, along: Vec2, size: Option<Vec2> },
-    /// Points that are about evenly spaced.
+    /// A line through points that are about evenly spaced.
     Road(Vec<Vec3>),
 }
 
@@ -34,7 +36,7 @@ impl Footprint {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), SettingError> {
+    fn check(&self) -> Result<(), SettingError> {
         let points = match self {
             Self::Area { middle, .. } => std::slice::from_ref(middle),
             Self::Road(points) => points,
@@ -46,141 +48,116 @@ impl Footprint {
 }
 
 settings! {
+    /// Levels the ground under a road or a building.
     FlattenLayer {
+        /// The path from the terrain to a [Path3D], for a road, or to any other [Node3D], for an area. Left
+        /// empty, it levels an area in the middle of the terrain, or on endless land in the middle of the
+        /// world. A path that leads to no node gives a warning, and levels nothing.
         node: String = String::new();
+        /// The size of an area, along X and Z of its node. A box [CollisionShape3D], as the node or as its
+        /// child, gives the size instead.
+        #[hint = "suffix:m"]
         size: [f32; 2] = [30.0; 2], 0.0..=1e6;
+        /// The width of a road.
+        #[hint = "0,50,0.01,or_greater,suffix:m"]
         width: f32 = 6.0, 0.0..=1e6;
+        /// The width of the banks on which it meets the land.
+        #[hint = "0,100,0.01,or_greater,suffix:m"]
         falloff: f32 = 10.0, 0.0..=1e6;
+        /// It lies at the height of the ground. Turn this off to bring the ground to the node's height.
         follows_ground: bool = true;
+        /// The length of road over which the ground is averaged.
+        #[hint = "0,300,0.01,or_greater,suffix:m"]
         smoothing: f32 = 30.0, 0.0..=1e6;
+        /// Raises or sinks the level part.
+        #[hint = "-20,20,0.01,or_less,or_greater,suffix:m"]
         lift: f32 = 0.0, -MAX_HEIGHT..=MAX_HEIGHT;
+    }
+    resolved { footprint: Footprint }
+}
+
+impl LayerSettings for FlattenLayer {
+    fn prepare(&self, below: &dyn LandBelow) -> Result<Box<dyn Operation>, Cancelled> {
+        let banks = Banks { falloff: self.falloff, lift: self.lift };
+        Ok(match self.footprint {
+            Footprint::Area { middle, along, size } => {
+                let area = self.area(middle, along, size);
+                let level = if self.follows_ground { below.mean_height(&area) } else { middle.y };
+                Box::new(PreparedArea { area, level, banks })
+            }
+            Footprint::Road(ref points) => {
+                let points = if self.follows_ground { self.draped(points, below) } else { points.clone() };
+                Box::new(PreparedRoad { points, half_width: self.width / 2.0, banks })
+            }
+        })
+    }
+
+    fn dependence(&self) -> Dependence {
+        if self.follows_ground { Dependence::Rectangle(self.bounds()) } else { Dependence::SameCell }
+    }
+
+    fn reach(&self) -> Option<Reach> {
+        Some(Reach {
+            bounds: self.bounds(),
+            rounds_elsewhere: matches!(self.footprint, Footprint::Area { .. }),
+        })
+    }
+
+    fn check(&self, _cell_size: f32) -> Result<(), SettingError> {
+        self.footprint.check()
     }
 }
 
 impl FlattenLayer {
-    pub(super) fn make(
-        &self,
-        canvas: &Canvas,
-        heights: &Raster,
-        footprint: &Footprint,
-    ) -> Result<Raster, Cancelled> {
-        match footprint {
-            &Footprint::Area { middle, along, size } => {
-                self.level_area(canvas, heights, middle, along, size.unwrap_or(self.size.into()))
-            }
-            Footprint::Road(points) => self.lay_road(canvas, heights, points),
-        }
+    fn area(&self, middle: Vec3, along: Vec2, size: Option<Vec2>) -> LevelArea {
+        LevelArea { middle: middle.xz(), along, size: size.unwrap_or(self.size.into()) }
     }
 
-    /// At the heights that it gets from the ground, if it follows that.
-    pub(crate) fn settled(&self, footprint: Footprint, ground: impl Fn(Vec2) -> f32) -> Footprint {
-        match footprint {
-            Footprint::Road(points) if self.follows_ground => Footprint::Road(self.draped(&points, ground)),
-            Footprint::Area { middle, along, size } if self.follows_ground => {
-                let spot = |index: i32| {
-                    (Vec2::new((index % 5) as f32, (index / 5) as f32) - 2.0) / 5.0
-                        * size.unwrap_or(self.size.into())
-                };
-                let level =
-                    (0..25).map(|index| ground(middle.xz() + along.rotate(spot(index)))).sum::<f32>() / 25.0;
-                Footprint::Area { middle: middle.with_y(level), along, size }
+    /// The corners of the rectangle around the level part and its banks. They are reversed for a road without points.
+    fn bounds(&self) -> [Vec2; 2] {
+        match self.footprint {
+            Footprint::Area { middle, along, size } => {
+                let LevelArea { middle, size, .. } = self.area(middle, along, size);
+                let half = (along.abs() * size.x + along.perp().abs() * size.y) / 2.0 + self.falloff;
+                [middle - half, middle + half]
             }
-            footprint => footprint,
-        }
-    }
-
-    /// Tells whether a place between two corners is on the level part, or on the first half of its falloff.
-    pub(crate) fn covers(&self, footprint: &Footprint, [low, high]: [Vec2; 2]) -> Box<dyn Fn(Vec2) -> bool> {
-        let (verge, own_size) = (self.falloff / 2.0, self.size.into());
-        match *footprint {
-            Footprint::Area { middle, along, size } => Box::new(move |place| {
-                outside_area(place - middle.xz(), along, size.unwrap_or(own_size)) <= verge
-            }),
             Footprint::Road(ref points) => {
-                let (reach, legs) =
-                    (self.width / 2.0 + verge, points.windows(2).map(|leg| [leg[0].xz(), leg[1].xz()]));
+                let reach = self.width / 2.0 + self.falloff;
+                let grow = |[low, high]: [Vec2; 2], point: &Vec3| {
+                    [low.min(point.xz() - reach), high.max(point.xz() + reach)]
+                };
+                points.iter().fold([Vec2::INFINITY, Vec2::NEG_INFINITY], grow)
+            }
+        }
+    }
+
+    /// Returns a test of whether a position between two corners is on the level part, or on the first half of its banks.
+    pub(crate) fn covers(&self, [low, high]: [Vec2; 2]) -> Box<dyn Fn(Vec2) -> bool> {
+        let verge = self.falloff / 2.0;
+        match self.footprint {
+            Footprint::Area { middle, along, size } => {
+                let area = self.area(middle, along, size);
+                Box::new(move |position| area.distance_to(position) <= verge)
+            }
+            Footprint::Road(ref points) => {
+                let reach = self.width / 2.0 + verge;
                 let is_near = |[from, to]: &[Vec2; 2]| {
                     (from.min(*to).cmple(high + reach) & from.max(*to).cmpge(low - reach)).all()
                 };
-                let legs: Vec<_> = legs.filter(is_near).collect();
-                Box::new(move |place| {
-                    legs.iter().any(|[from, to]| beside_leg(place - from, to - from).0 <= reach)
+                let legs: Vec<_> =
+                    points.windows(2).map(|leg| [leg[0].xz(), leg[1].xz()]).filter(is_near).collect();
+                Box::new(move |position| {
+                    legs.iter().any(|[from, to]| beside_leg(position - from, to - from).0 <= reach)
                 })
             }
         }
     }
 
-    /// `outside` is the distance from the level part.
-    fn eased(&self, ground: f32, level: f32, outside: f32) -> f32 {
-        if outside <= 0.0 {
-            level + self.lift
-        } else {
-            lerp(level + self.lift, ground, smoothstep(0.0, self.falloff, outside))
-        }
-    }
-
-    fn level_area(
-        &self,
-        canvas: &Canvas,
-        heights: &Raster,
-        middle: Vec3,
-        along: Vec2,
-        size: Vec2,
-    ) -> Result<Raster, Cancelled> {
-        let outside = |x: usize, z: usize| outside_area(canvas.place(x, z) - middle.xz(), along, size);
-        let cells = (0..canvas.size().y).flat_map(|z| (0..canvas.size().x).map(move |x| (x, z)));
-        let inside = cells.filter(|&(x, z)| self.follows_ground && outside(x, z) == 0.0);
-        let (sum, count) =
-            inside.fold((0.0, 0.0), |(sum, count), (x, z)| (sum + f64::from(heights.at(x, z)), count + 1.0));
-        let level = match (self.follows_ground, count > 0.0) {
-            (true, true) => (sum / count) as f32,
-            (true, false) => ground_at(canvas, heights, middle.xz()),
-            (false, _) => middle.y,
-        };
-        canvas.workers.cells(canvas.size(), |x, z| self.eased(heights.at(x, z), level, outside(x, z)))
-    }
-
-    fn lay_road(&self, canvas: &Canvas, heights: &Raster, points: &[Vec3]) -> Result<Raster, Cancelled> {
-        let points = if self.follows_ground {
-            self.draped(points, |place| ground_at(canvas, heights, place))
-        } else {
-            points.to_vec()
-        };
-        let (reach, origin) = (self.width / 2.0 + self.falloff, canvas.place(0, 0));
-        canvas.workers.raster(canvas.size(), |z, row| {
-            // For each cell, the distance to the road and the road's height there.
-            let (mut nearest, row_z) = (vec![(f32::MAX, 0.0); row.len()], canvas.place(0, z).y);
-            for (&from, &to) in points.iter().zip(points.iter().skip(1)) {
-                let (low, high, leg) =
-                    (from.min(to).xz() - reach, from.max(to).xz() + reach, (to - from).xz());
-                let column = |x: f32| (((x - origin.x) / canvas.cell_size).ceil() as usize).min(row.len());
-                for x in (low.y..=high.y)
-                    .contains(&row_z)
-                    .then(|| column(low.x)..column(high.x))
-                    .into_iter()
-                    .flatten()
-                {
-                    let (distance, share) = beside_leg(canvas.place(x, z) - from.xz(), leg);
-                    if distance < nearest[x].0 {
-                        nearest[x] = (distance, lerp(from.y, to.y, share));
-                    }
-                }
-            }
-            for ((cell, &ground), (distance, level)) in row.iter_mut().zip(heights.row(z)).zip(nearest) {
-                *cell = if distance > reach {
-                    ground
-                } else {
-                    self.eased(ground, level, distance - self.width / 2.0)
-                };
-            }
-        })
-    }
-
-    /// The points at the height of the ground, averaged along the road.
-    fn draped(&self, points: &[Vec3], ground: impl Fn(Vec2) -> f32) -> Vec<Vec3> {
+    /// Moves the points to the height of the ground, averaged along the road.
+    fn draped(&self, points: &[Vec3], below: &dyn LandBelow) -> Vec<Vec3> {
         let length: f32 = points.windows(2).map(|leg| leg[0].xz().distance(leg[1].xz())).sum();
         let reach = (self.smoothing / 4.0 / length.max(1e-6) * points.len() as f32) as usize;
-        let mut levels: Vec<f32> = points.iter().map(|point| ground(point.xz())).collect();
+        let mut levels: Vec<f32> = points.iter().map(|point| below.height_at(point.xz())).collect();
         for _ in 0..2 {
             let mut sums = vec![0.0];
             levels.iter().for_each(|&level| sums.push(sums[sums.len() - 1] + f64::from(level)));
@@ -195,19 +172,78 @@ impl FlattenLayer {
     }
 }
 
-/// For a place that is `away` from a rectangle's middle.
-fn outside_area(away: Vec2, along: Vec2, size: Vec2) -> f32 {
-    (Vec2::new(away.dot(along), away.perp_dot(along)).abs() - size / 2.0).max(Vec2::ZERO).length()
+struct Banks {
+    falloff: f32,
+    lift: f32,
 }
 
-/// For a place that is `away` from a leg's start: its distance, and the share of the leg at which it is nearest.
+impl Banks {
+    /// `distance` is measured from the level part.
+    fn height(&self, ground: f32, level: f32, distance: f32) -> f32 {
+        if distance <= 0.0 {
+            level + self.lift
+        } else {
+            lerp(level + self.lift, ground, smoothstep(0.0, self.falloff, distance))
+        }
+    }
+}
+
+struct PreparedArea {
+    area: LevelArea,
+    level: f32,
+    banks: Banks,
+}
+
+impl Operation for PreparedArea {
+    fn make(&self, canvas: &Canvas, below: &Raster) -> Result<Channels, Cancelled> {
+        let height =
+            |x, z| self.banks.height(below.at(x, z), self.level, self.area.distance_to(canvas.place(x, z)));
+        Ok(canvas.workers.cells(canvas.size(), height)?.into())
+    }
+}
+
+struct PreparedRoad {
+    points: Vec<Vec3>,
+    half_width: f32,
+    banks: Banks,
+}
+
+impl Operation for PreparedRoad {
+    fn make(&self, canvas: &Canvas, below: &Raster) -> Result<Channels, Cancelled> {
+        let reach = self.half_width + self.banks.falloff;
+        let origin = canvas.place(0, 0);
+        let heights = canvas.workers.raster(canvas.size(), |z, row| {
+            // Each cell gets its distance to the road, and the road's height at the nearest point.
+            let mut nearest = vec![(f32::MAX, 0.0); row.len()];
+            let row_z = canvas.place(0, z).y;
+            let column = |x: f32| (((x - origin.x) / canvas.cell_size).ceil() as usize).min(row.len());
+            for (&from, &to) in self.points.iter().zip(self.points.iter().skip(1)) {
+                let low = from.min(to).xz() - reach;
+                let high = from.max(to).xz() + reach;
+                if !(low.y..=high.y).contains(&row_z) {
+                    continue;
+                }
+                for (x, nearest) in nearest.iter_mut().enumerate().take(column(high.x)).skip(column(low.x)) {
+                    let (distance, share) = beside_leg(canvas.place(x, z) - from.xz(), (to - from).xz());
+                    if distance < nearest.0 {
+                        *nearest = (distance, lerp(from.y, to.y, share));
+                    }
+                }
+            }
+            for ((cell, &ground), (distance, level)) in row.iter_mut().zip(below.row(z)).zip(nearest) {
+                *cell = if distance > reach {
+                    ground
+                } else {
+                    self.banks.height(ground, level, distance - self.half_width)
+                };
+            }
+        })?;
+        Ok(heights.into())
+    }
+}
+
+/// Returns the distance to a leg of a position that is `away` from its start, and the share of the leg that is nearest.
 fn beside_leg(away: Vec2, leg: Vec2) -> (f32, f32) {
     let share = (away.dot(leg) / leg.length_squared().max(1e-12)).clamp(0.0, 1.0);
     (away.distance(leg * share), share)
-}
-
-/// That of the nearest vertex.
-fn ground_at(canvas: &Canvas, heights: &Raster, place: Vec2) -> f32 {
-    let cell = ((place - canvas.place(0, 0)) / canvas.cell_size + 0.5).as_usizevec2().min(canvas.size() - 1);
-    heights.at(cell.x, cell.y)
 }

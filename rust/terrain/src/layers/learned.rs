@@ -5,27 +5,49 @@ use std::sync::{Arc, LazyLock};
 use glam::{I64Vec2, USizeVec2};
 use karst_base::Cancelled;
 
-use super::{Canvas, Stage};
+use super::interface::{Dependence, Effort, LandBelow, LayerSettings, Operation};
 use crate::Raster;
+use crate::canvas::Canvas;
+use crate::channels::Channels;
 use crate::fields::{Source, choices, settings};
 use crate::learned::{Cascade, TerrainModel};
 use crate::noise::Window;
 use crate::raster::{Workers, cubic};
 use crate::tiles::Lattice;
 
-/// In the time that a row of noise takes, for each row.
-pub(super) const EFFORT: u64 = 200;
-/// A large window is worked out in these, so that the tiles of one can all be kept.
+/// One row takes about as long as this many rows of noise.
+const EFFORT: u64 = 200;
+/// A large window is computed in these blocks, so that the tiles of one block all fit into the cache.
 const BLOCKS: Lattice = Lattice { pitch: 512, fade: 0, margin: 0 };
 
-choices!(Landform: Mountains, Hills);
+choices! {
+    Landform:
+    /// The central Pyrenees.
+    Mountains,
+    /// The hills of central Catalonia.
+    Hills,
+}
 
 settings! {
+    /// Makes land without end, with a network that was trained on real elevation.
+    ///
+    /// At its default scales, a [member ProceduralTerrain.cell_size] of 90 m gives land of true size.
+    /// Any other gives the same land, smaller or larger.
     LearnedLayer {
+        /// Which of Karst's own models it uses.
+        #[constants = "LANDFORM"]
+        #[hidden_by = "model"]
         landform: Landform = Landform::Mountains;
+        /// A [code].safetensors[/code] file that you have trained, in place of those.
         model: Source<TerrainModel> = Source::default();
+        /// How many cells apart the network's samples are. Higher makes the land wider and taller alike, and
+        /// smooth between the samples.
+        #[hint = "0.125,64,0.001,exp,or_greater"]
         horizontal_scale: f32 = 1.0, 0.125..=1024.0;
+        /// Multiplies the heights. At 1, slopes are as steep as those that it was trained on.
+        #[hint = "0,4,0.01,or_less,or_greater"]
         vertical_scale: f32 = 1.0, -1000.0..=1000.0;
+        /// Lays out rivers first, and gives hollows a way out. Without it, the land has many lake beds.
         drains_hollows: bool = true;
     }
 }
@@ -43,28 +65,51 @@ impl Landform {
     }
 }
 
-impl LearnedLayer {
-    pub(crate) fn cascade(&self, seed: u64) -> Arc<Cascade> {
+impl LayerSettings for LearnedLayer {
+    fn prepare(&self, below: &dyn LandBelow) -> Result<Box<dyn Operation>, Cancelled> {
         let model = self.model.data.clone().unwrap_or_else(|| self.landform.model());
-        Arc::new(Cascade::new(model, seed, self.drains_hollows))
+        let cascade = Cascade::new(model, below.home().seed, self.drains_hollows);
+        Ok(Box::new(PreparedLearned {
+            cascade,
+            horizontal_scale: self.horizontal_scale,
+            vertical_scale: self.vertical_scale,
+        }))
     }
 
-    /// A world's layer has a cascade that its tiles share. Any other counts its progress.
-    pub(super) fn make(&self, canvas: &Canvas, shared: Option<&Arc<Cascade>>) -> Result<Raster, Cancelled> {
-        let cascade = shared.cloned().unwrap_or_else(|| self.cascade(canvas.seed));
-        // The coarsest level that has a sample for each cell.
+    fn dependence(&self) -> Dependence {
+        Dependence::SameCell
+    }
+
+    fn effort(&self) -> Effort {
+        Effort::Slow(EFFORT)
+    }
+}
+
+struct PreparedLearned {
+    cascade: Cascade,
+    horizontal_scale: f32,
+    vertical_scale: f32,
+}
+
+impl Operation for PreparedLearned {
+    fn make(&self, canvas: &Canvas, _below: &Raster) -> Result<Channels, Cancelled> {
+        // It reads the coarsest level that has a sample for each cell.
         let samples_per_cell = canvas.stride / f64::from(self.horizontal_scale);
         let level = (samples_per_cell as u64).max(1).ilog2();
         let step = samples_per_cell / (1_u64 << level) as f64;
         let metres = (f64::from(canvas.cell_size) / samples_per_cell) as f32 * self.vertical_scale;
         let quiet = Workers { progress: &canvas.workers.progress.silenced(), ..canvas.workers };
         let land = BLOCKS.assemble_parts(canvas.window, |part| {
-            let heights = stretched(part, step, quiet, |window| cascade.land(level, window, quiet))?;
+            let heights = stretched(part, step, quiet, |window| self.cascade.land(level, window, quiet))?;
             let work = EFFORT * part.size.element_product() as u64 / canvas.size().x as u64;
-            canvas.workers.progress.advance(if shared.is_some() { 0 } else { work })?;
-            Ok(Stage { heights, maps: None })
+            canvas.workers.progress.advance(work)?;
+            Ok(heights.into())
         })?;
-        Ok(land.heights.map(|height| height * metres))
+        Ok(land.into_heights().map(|height| height * metres).into())
+    }
+
+    fn cache_bytes(&self) -> usize {
+        self.cascade.cache_bytes()
     }
 }
 

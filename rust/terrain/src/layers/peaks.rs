@@ -3,8 +3,10 @@
 use glam::{DVec2, I64Vec2, Vec2};
 use karst_base::{Cancelled, mix};
 
-use super::{Canvas, MAX_HEIGHT};
+use super::interface::{Dependence, LandBelow, LayerSettings, MAX_HEIGHT, Operation};
 use crate::Raster;
+use crate::canvas::Canvas;
+use crate::channels::Channels;
 use crate::fields::settings;
 use crate::math::{pow, smoothstep};
 
@@ -13,13 +15,28 @@ use crate::math::{pow, smoothstep};
 const JITTER: f32 = 0.3;
 
 settings! {
+    /// Divides the land into cells, and raises some into single mountains or sinks them into canyons.
     PeaksLayer {
+        /// The distance from one cell to the next.
+        #[hint = "1,1000,0.01,exp,or_greater,suffix:m"]
         spacing: f32 = 90.0, 0.01..=1e6;
+        /// The share of the cells that are mountains.
+        #[hint = "0,1,0.01"]
         peak_share: f32 = 0.5, 0.0..=1.0;
+        /// The share of the cells that are canyons. The rest are plains.
+        #[hint = "0,1,0.01"]
         canyon_share: f32 = 0.0, 0.0..=1.0;
+        /// The height of the highest summit.
+        #[hint = "0,500,0.01,or_greater,suffix:m"]
         height: f32 = 40.0, 0.0..=MAX_HEIGHT;
+        /// The depth of the deepest canyon.
+        #[hint = "0,200,0.01,or_greater,suffix:m"]
         depth: f32 = 15.0, 0.0..=MAX_HEIGHT;
+        /// Higher gives more pointed summits and steeper canyon walls.
+        #[hint = "0,1,0.01"]
         sharpness: f32 = 0.5, 0.0..=1.0;
+        /// How much the outlines wander.
+        #[hint = "0,1,0.01"]
         irregularity: f32 = 0.5, 0.0..=1.0;
     }
 }
@@ -28,7 +45,7 @@ settings! {
 struct Sites {
     square: I64Vec2,
     places: [Vec2; 9],
-    /// Two more numbers from 0 to 1 for each: for its kind, and for its size.
+    /// Each site has two more random numbers from 0 to 1, for its kind and for its size.
     draws: [[f32; 2]; 9],
 }
 
@@ -51,11 +68,25 @@ impl Sites {
     }
 }
 
-impl PeaksLayer {
-    pub(super) fn make(&self, canvas: &Canvas) -> Result<Raster, Cancelled> {
+impl LayerSettings for PeaksLayer {
+    fn prepare(&self, _below: &dyn LandBelow) -> Result<Box<dyn Operation>, Cancelled> {
+        Ok(Box::new(self.clone()))
+    }
+
+    fn dependence(&self) -> Dependence {
+        Dependence::SameCell
+    }
+
+    fn adds(&self) -> bool {
+        true
+    }
+}
+
+impl Operation for PeaksLayer {
+    fn make(&self, canvas: &Canvas, _below: &Raster) -> Result<Channels, Cancelled> {
         let drift = canvas.drift(1.3 / self.spacing, 4)?;
         let squares_per_cell = f64::from(canvas.cell_size) / f64::from(self.spacing);
-        canvas.workers.raster(canvas.size(), |z, row| {
+        let heights = canvas.workers.raster(canvas.size(), |z, row| {
             let mut near = Sites::around(I64Vec2::ZERO, canvas.seed);
             let mut own = Sites::around(I64Vec2::ZERO, canvas.seed);
             for (x, height) in row.iter_mut().enumerate() {
@@ -77,17 +108,20 @@ impl PeaksLayer {
                 }
                 *height = self.height_in(&own, from(square));
             }
-        })
+        })?;
+        Ok(heights.into())
     }
+}
 
-    /// For a place in the cell of the middle site.
+impl PeaksLayer {
+    /// The place must be in the Voronoi cell of the middle site.
     fn height_in(&self, sites: &Sites, place: Vec2) -> f32 {
         let (site, [kind, size]) = (sites.places[4], sites.draws[4]);
         let is_peak = kind < self.peak_share;
         if !is_peak && kind < 1.0 - self.canyon_share {
             return 0.0;
         }
-        // For each neighbour, how much of the way to the common border it has come. Their fourth-power sum
+        // This measures how much of the way to the border with a neighbour the place has come. The fourth-power sum
         // reaches 1 at every border, and rounds the corners between them.
         let toward =
             |other: &Vec2| (2.0 * (place - site).dot(*other - site) / other.distance_squared(site)).max(0.0);

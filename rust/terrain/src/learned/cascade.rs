@@ -7,14 +7,15 @@ use karst_base::{Cancelled, derive_seed, for_each_parallel, mix};
 
 use super::{LATENTS, MARGIN, TOP, TerrainModel, drained};
 use crate::Raster;
+use crate::canvas::Canvas;
+use crate::channels::{Channels, Selection};
 use crate::erosion::ErosionLayer;
-use crate::layers::{Canvas, Stage};
 use crate::noise::{Recipe, Window};
 use crate::raster::Workers;
-use crate::tiles::{Cache, Lattice};
+use crate::tiles::{Lattice, TileCache, TileKey};
 
-/// They take up to 50 MB.
-const KEPT_TILES: usize = 768;
+/// These tiles take up to 50 MB.
+const CACHED_TILES: usize = 768;
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -27,20 +28,7 @@ pub struct Cascade {
     model: Arc<TerrainModel>,
     seed: u64,
     drains: bool,
-    tiles: Cache,
-}
-
-impl std::fmt::Debug for Cascade {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Cascade").field("seed", &self.seed).finish_non_exhaustive()
-    }
-}
-
-/// By identity, as a model is compared.
-impl PartialEq for Cascade {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
+    tiles: TileCache,
 }
 
 impl Step {
@@ -72,14 +60,14 @@ impl Step {
 impl Cascade {
     /// Unless it `drains`, there is nothing but noise and the network.
     pub fn new(model: Arc<TerrainModel>, seed: u64, drains: bool) -> Self {
-        Self { model, seed, drains, tiles: Cache::new(KEPT_TILES) }
+        Self { model, seed, drains, tiles: TileCache::new(CACHED_TILES) }
     }
 
-    pub fn memory_bytes(&self) -> usize {
-        self.tiles.bytes()
+    pub fn cache_bytes(&self) -> usize {
+        self.tiles.memory_bytes()
     }
 
-    /// The same for any window that holds the sample.
+    /// A sample has the same value in any window that holds it.
     pub fn land(&self, level: u32, window: Window, workers: Workers) -> Result<Raster, Cancelled> {
         match (level, self.drains) {
             (..TOP, true) => self.assembled(Step::Drained, level, window, workers),
@@ -126,7 +114,7 @@ impl Cascade {
         let (lattice, alone) = (step.lattice(level), Workers { threads: 1, ..workers });
         if workers.threads != 1 {
             let mut missing = lattice.tiles_in(window);
-            missing.retain(|&place| !self.tiles.has((step as usize, level, place)));
+            missing.retain(|&place| !self.tiles.contains(TileKey { step: step as usize, level, place }));
             // All that they are made from comes first, so that no thread waits for another.
             let sources = missing.iter().map(|&place| step.source(level, place));
             if let Some((above, whole)) = sources.reduce(|(above, a), (_, b)| (above, a.joined(b))) {
@@ -136,7 +124,9 @@ impl Cascade {
                 self.tile(step, level, place, alone).map(drop)
             })?;
         }
-        Ok(lattice.assemble(window, |place| self.tile(step, level, place, alone))?.heights)
+        Ok(lattice
+            .assemble(window, Selection::HEIGHTS, |place| self.tile(step, level, place, alone))?
+            .into_heights())
     }
 
     fn input(&self, step: Step, level: u32, window: Window, workers: Workers) -> Result<Raster, Cancelled> {
@@ -147,14 +137,9 @@ impl Cascade {
         }
     }
 
-    fn tile(
-        &self,
-        step: Step,
-        level: u32,
-        place: I64Vec2,
-        workers: Workers,
-    ) -> Result<Arc<Stage>, Cancelled> {
-        self.tiles.get((step as usize, level, place), || {
+    fn tile(&self, step: Step, level: u32, place: I64Vec2, workers: Workers) -> Result<Channels, Cancelled> {
+        let key = TileKey { step: step as usize, level, place };
+        self.tiles.get_or_compute(key, step.lattice(level).window_of(place), || {
             workers.progress.check()?;
             let (above, window) = step.source(level, place);
             let input = self.input(step, above, window, workers)?;
@@ -162,8 +147,8 @@ impl Cascade {
                 Step::Eroded => {
                     let erosion =
                         ErosionLayer { hardness_frequency: 0.08, deposition: 0.0, ..ErosionLayer::default() };
-                    let eroded = erosion.make_tile(&self.canvas(level, window, workers), 0, None, input)?;
-                    eroded.heights.map(|height| height * self.model.relief)
+                    let eroded = erosion.erode_tile(&self.canvas(level, window, workers), 0, None, input)?;
+                    eroded.into_heights().map(|height| height * self.model.relief)
                 }
                 Step::Refined => {
                     let seed = derive_seed(self.seed, "latents") ^ u64::from(level);
@@ -172,12 +157,12 @@ impl Cascade {
                 }
                 Step::Drained => drained(input, level, workers)?,
             };
-            Ok(Stage { heights, maps: None })
+            Ok(heights.into())
         })
     }
 }
 
-/// Even from −1 to 1.
+/// Draws numbers that are spread evenly from −1 to 1.
 fn latents(seed: u64, sample: I64Vec2) -> [f32; LATENTS] {
     let bits = mix(mix(mix(seed) ^ sample.x as u64) ^ sample.y as u64);
     std::array::from_fn(|index| f32::from((bits >> (16 * index)) as i16) / 32_768.0)

@@ -12,7 +12,7 @@ use crate::math::atan_degrees;
 /// Rows that one thread takes at a time.
 const BAND: usize = 32;
 
-/// The threads to work on, and whom to ask whether to go on.
+/// How many threads a piece of work may use, and the progress that can cancel it.
 #[derive(Clone, Copy)]
 pub(crate) struct Workers<'a> {
     pub threads: usize,
@@ -85,6 +85,11 @@ impl Raster {
         &self.values[z * self.size.x..][..self.size.x]
     }
 
+    /// The values at the four corners of the quad that begins at a cell, row by row.
+    pub(crate) fn quad(&self, first: USizeVec2) -> [f32; 4] {
+        [0, 1, 2, 3].map(|corner| self.at(first.x + corner % 2, first.y + corner / 2))
+    }
+
     /// The lowest and the highest value.
     pub fn range(&self) -> (f32, f32) {
         let (mut lows, mut highs, (whole, rest)) = (Vec4::MAX, Vec4::MIN, self.values.as_chunks::<4>());
@@ -102,7 +107,7 @@ impl Raster {
         self
     }
 
-    /// `other` has the same size.
+    /// `other` must have the same size.
     pub(crate) fn zip(mut self, other: &Self, combine: impl Fn(f32, f32) -> f32) -> Self {
         self.values.iter_mut().zip(&other.values).for_each(|(value, &other)| *value = combine(*value, other));
         self
@@ -124,7 +129,7 @@ impl Raster {
         (along_x * along_x + along_z * along_z).sqrt() / cell_size
     }
 
-    /// In degrees.
+    /// The slope at each cell, in degrees.
     pub(crate) fn slopes(&self, cell_size: f32) -> Self {
         let cells = (0..self.size.y).flat_map(|z| (0..self.size.x).map(move |x| (x, z)));
         Self::new(self.size, cells.map(|(x, z)| atan_degrees(self.gradient(x, z, cell_size))).collect())

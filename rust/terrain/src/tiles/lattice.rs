@@ -1,23 +1,23 @@
-//! Square tiles on a fixed lattice, and putting a window together from them.
+//! Square tiles on a fixed lattice, and assembling a window from them.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use glam::{I64Vec2, USizeVec2};
 use karst_base::Cancelled;
 
-use crate::layers::Stage;
+use crate::Raster;
+use crate::channels::{Channels, Selection};
 use crate::math::smoothstep;
 use crate::noise::Window;
-use crate::{ErosionMaps, Raster};
 
-/// In cells.
-#[derive(Clone, Copy)]
+/// All lengths are in cells.
+#[derive(Clone, Copy, PartialEq)]
 pub struct Lattice {
-    /// From one tile to the next.
+    /// The distance from one tile to the next.
     pub pitch: i64,
     /// A tile fades out over this much on each side of its border.
     pub fade: i64,
-    /// How far beyond its border it is worked out.
+    /// A tile is computed this far beyond its border.
     pub margin: i64,
 }
 
@@ -35,14 +35,14 @@ impl Lattice {
         (self.pitch + 2 * self.margin + 1) as usize
     }
 
-    /// Row by row.
+    /// Lists the tiles that count within a window, row by row.
     pub fn tiles_in(self, window: Window) -> Vec<I64Vec2> {
         let [low, high] = [window.first - self.fade, window.last() + self.fade]
             .map(|cell| (cell + self.pitch / 2).div_euclid(I64Vec2::splat(self.pitch)));
         (low.y..=high.y).flat_map(|z| (low.x..=high.x).map(move |x| I64Vec2::new(x, z))).collect()
     }
 
-    /// For a cell this far from a tile's first border.
+    /// The weight of a tile at a cell that is this far from its first border.
     fn weight(self, cell: i64) -> f32 {
         let past = |border: i64| smoothstep(-self.fade as f32, self.fade as f32, (cell - border) as f32);
         past(0) - past(self.pitch)
@@ -52,55 +52,57 @@ impl Lattice {
     pub fn assemble(
         self,
         window: Window,
-        mut tile_at: impl FnMut(I64Vec2) -> Result<Arc<Stage>, Cancelled>,
-    ) -> Result<Stage, Cancelled> {
-        self.blend(window, |place, _| Ok((tile_at(place)?, self.border(place) - self.margin)))
+        selection: Selection,
+        mut tile_at: impl FnMut(I64Vec2) -> Result<Channels, Cancelled>,
+    ) -> Result<Channels, Cancelled> {
+        self.blend(window, selection, |place, _| Ok((tile_at(place)?, self.border(place) - self.margin)))
     }
 
-    /// The same from only those parts of the tiles that are in the window.
+    /// Unlike [`Self::assemble`], this asks only for the part of each tile that is in the window.
     pub fn assemble_parts(
         self,
         window: Window,
-        mut part_at: impl FnMut(Window) -> Result<Stage, Cancelled>,
-    ) -> Result<Stage, Cancelled> {
-        self.blend(window, |_, part| Ok((Arc::new(part_at(part)?), part.first)))
+        mut part_at: impl FnMut(Window) -> Result<Channels, Cancelled>,
+    ) -> Result<Channels, Cancelled> {
+        self.blend(window, Selection::All, |_, part| Ok((part_at(part)?, part.first)))
     }
 
-    /// `source` gives land that covers a part of a tile, and the cell at which that land begins.
+    /// `source` returns land that covers a part of a tile, and the cell at which that land begins.
     fn blend(
         self,
         window: Window,
-        mut source: impl FnMut(I64Vec2, Window) -> Result<(Arc<Stage>, I64Vec2), Cancelled>,
-    ) -> Result<Stage, Cancelled> {
+        selection: Selection,
+        mut source: impl FnMut(I64Vec2, Window) -> Result<(Channels, I64Vec2), Cancelled>,
+    ) -> Result<Channels, Cancelled> {
         let blank = || Raster::filled(window.size, 0.0);
-        let (mut heights, mut maps) = (blank(), None);
+        let mut heights = blank();
+        let mut others = BTreeMap::new();
         for place in self.tiles_in(window) {
             let border = self.border(place);
-            let (low, high) = (
-                (border - self.fade).max(window.first),
-                (border + self.pitch + self.fade - 1).min(window.last()),
-            );
+            let low = (border - self.fade).max(window.first);
+            let high = (border + self.pitch + self.fade - 1).min(window.last());
             let (tile, first) = source(place, Window { first: low, size: (high - low + 1).as_usizevec2() })?;
-            let across: Vec<f32> = (low.x..=high.x).map(|x| self.weight(x - border.x)).collect();
+            let column_weights: Vec<f32> = (low.x..=high.x).map(|x| self.weight(x - border.x)).collect();
             let add = |sums: &mut Raster, source: &Raster| {
                 for z in low.y..=high.y {
-                    let (cell, down) = (I64Vec2::new(low.x, z), self.weight(z - border.y));
-                    let (from, to) = ((cell - first).as_usizevec2(), (cell - window.first).as_usizevec2());
+                    let row_weight = self.weight(z - border.y);
+                    let [from, to] =
+                        [first, window.first].map(|first| (I64Vec2::new(low.x, z) - first).as_usizevec2());
                     let sums = &mut sums.values[to.y * window.size.x + to.x..];
-                    for ((sum, value), across) in
-                        sums.iter_mut().zip(&source.row(from.y)[from.x..]).zip(&across)
+                    for ((sum, value), column_weight) in
+                        sums.iter_mut().zip(&source.row(from.y)[from.x..]).zip(&column_weights)
                     {
-                        *sum += value * (across * down);
+                        *sum += value * (column_weight * row_weight);
                     }
                 }
             };
             add(&mut heights, &tile.heights);
-            if let Some(own) = &tile.maps {
-                let maps = maps.get_or_insert_with(|| ErosionMaps { flow: blank(), sediment: blank() });
-                add(&mut maps.flow, &own.flow);
-                add(&mut maps.sediment, &own.sediment);
+            for (channel, raster) in tile.selected(selection) {
+                add(others.entry(channel).or_insert_with(blank), raster);
             }
         }
-        Ok(Stage { heights, maps: maps.map(Arc::new) })
+        Ok(others
+            .into_iter()
+            .fold(heights.into(), |all: Channels, (channel, raster)| all.with(channel, raster)))
     }
 }

@@ -1,7 +1,7 @@
-//! Land that is worked out piece by piece, and the pieces that are kept.
+//! Land that is computed in tiles, and the cache that keeps them.
 
 mod cache;
 mod lattice;
 
-pub use cache::Cache;
+pub use cache::{TileCache, TileKey};
 pub use lattice::Lattice;

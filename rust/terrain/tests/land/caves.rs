@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use glam::{DVec3, I64Vec2, USizeVec2, Vec3};
 use karst_base::Progress;
-use karst_terrain::{Landscape, Piece, Preset};
+use karst_terrain::{LandPiece, Landscape, Preset};
 
 use crate::{described, endless, fingerprint, generated};
 
@@ -10,7 +10,7 @@ fn caves(terrain: &str) -> Landscape {
     generated(&described(&format!("cave_enabled: true, resolution: (193, 193), {terrain}"), ""))
 }
 
-fn piece(land: &Landscape, first: [i64; 2], side: usize, is_sealed: bool) -> Piece {
+fn piece(land: &Landscape, first: [i64; 2], side: usize, is_sealed: bool) -> LandPiece {
     land.piece((I64Vec2::from(first), USizeVec2::splat(side)), is_sealed, 0, &Progress::default()).unwrap()
 }
 
@@ -26,7 +26,7 @@ fn ground_and_walls_are_one_closed_skin() {
         let whole = piece(&caves(terrain), [0; 2], 193, true);
         assert!(whole.caves.open.len() > 20, "{terrain}");
         // The bottom is two triangles, whose edges span many of the sides'.
-        let (skin, mut edges) = (whole.skin(-500.0), HashMap::new());
+        let (skin, mut edges) = (whole.closed_surface(-500.0), HashMap::new());
         for [a, b, c] in skin.as_chunks().0 {
             for (from, to) in
                 [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| from.y.max(to.y) > -500.0)
@@ -41,7 +41,8 @@ fn ground_and_walls_are_one_closed_skin() {
 
 #[test]
 fn with_wide_cells_the_skin_has_no_gap_either() {
-    let skin = piece(&caves("cell_size: 5, amplitude: 90, frequency: 0.004"), [20; 2], 90, true).skin(-500.0);
+    let skin = piece(&caves("cell_size: 5, amplitude: 90, frequency: 0.004"), [20; 2], 90, true)
+        .closed_surface(-500.0);
     let sum: DVec3 = skin.as_chunks().0.iter().map(|triangle| facing(triangle).as_dvec3()).sum();
     assert!(sum.length() < 0.1, "{sum}");
 }

@@ -2,7 +2,10 @@ use std::collections::{HashMap, HashSet};
 
 use glam::{DVec2, I64Vec2, Vec3};
 use karst_base::Progress;
-use karst_terrain::chunks::{Attributes, ChunkMesh, Footing, Layout, Mover, Plan, Tile, Viewer};
+use karst_terrain::chunks::mesh_family;
+use karst_terrain::chunks::{
+    Attributes, ChunkMesh, ColliderPlanner, Tile, TileLayout, TrackedBody, ViewPlanner, Viewer,
+};
 use karst_terrain::{Landscape, TerrainSettings};
 
 use crate::{described, endless, generated};
@@ -13,10 +16,10 @@ fn tile(level: u32, x: i64, z: i64) -> Tile {
     Tile { level, place: I64Vec2::new(x, z) }
 }
 
-fn chunk(land: &Landscape, layout: &Layout, tile: Tile) -> ChunkMesh {
+fn chunk(land: &Landscape, layout: &TileLayout, tile: Tile) -> ChunkMesh {
     let family = Tile { level: tile.level + 1, place: tile.place >> 1 };
     let index = family.children().iter().position(|child| *child == tile).unwrap();
-    land.family(layout, family, &Progress::default()).unwrap()[index].take().unwrap()
+    mesh_family(land, layout, family, &Progress::default()).unwrap()[index].take().unwrap()
 }
 
 /// Its position, its packed normal and its attributes.
@@ -34,7 +37,7 @@ fn vertex(chunk: &ChunkMesh, x: usize, z: usize) -> (Vec3, u32, Attributes) {
 fn neighbours_share_heights_and_normals_exactly_whichever_is_built_first() {
     let settings = described(MOUNTAINS, "(kind: Erosion(scales: 2))");
     let (one, other) = (endless(&settings), endless(&settings));
-    let layout = Layout::of_chunks(&one, 32, 2000.0);
+    let layout = TileLayout::of_chunks(&one, 32, 2000.0);
     for level in [0, 1, 4] {
         let (west, east) =
             (chunk(&one, &layout, tile(level, 2, -3)), chunk(&other, &layout, tile(level, 3, -3)));
@@ -54,7 +57,7 @@ fn a_chunk_that_has_slid_lies_on_the_triangles_of_the_level_above() {
     let settings = described(MOUNTAINS, "(kind: Erosion(scales: 2))");
     let finite = TerrainSettings { resolution: (600, 600).into(), ..described(MOUNTAINS, "") };
     for land in [endless(&settings), generated(&finite)] {
-        let layout = Layout::of_chunks(&land, 32, 2000.0);
+        let layout = TileLayout::of_chunks(&land, 32, 2000.0);
         for level in 0..layout.top {
             let (fine, coarse) =
                 (chunk(&land, &layout, tile(level, 1, 0)), chunk(&land, &layout, tile(level + 1, 0, 0)));
@@ -74,7 +77,7 @@ fn a_chunk_that_has_slid_lies_on_the_triangles_of_the_level_above() {
 #[test]
 fn the_chunks_of_finite_land_are_its_heights_and_end_at_its_edge() {
     let land = generated(&described("resolution: (75, 34), cell_size: 2", ""));
-    let (layout, heights) = (Layout::of_chunks(&land, 16, 1.0), land.field.heights());
+    let (layout, heights) = (TileLayout::of_chunks(&land, 16, 1.0), land.field.heights());
     let last = chunk(&land, &layout, tile(0, 4, 2));
     assert_eq!(last.heights.size(), (11, 2).into());
     assert_eq!(last.heights.row(1), &heights.row(33)[64..]);
@@ -90,19 +93,19 @@ fn the_chunks_of_finite_land_are_its_heights_and_end_at_its_edge() {
 }
 
 struct Flight {
-    plan: Plan<Tile>,
+    plan: ViewPlanner<Tile>,
     shown: HashSet<Tile>,
 }
 
 impl Flight {
     fn new() -> Self {
-        let layout = Layout::of_chunks(&endless(&described(MOUNTAINS, "")), 32, 2000.0);
-        Self { plan: Plan::new(layout), shown: HashSet::new() }
+        let layout = TileLayout::of_chunks(&endless(&described(MOUNTAINS, "")), 32, 2000.0);
+        Self { plan: ViewPlanner::new(layout), shown: HashSet::new() }
     }
 
     /// A frame in which `built` families get done.
     fn frame(&mut self, viewers: &[Viewer], built: usize) {
-        self.plan.look(viewers, 1.0 / 60.0);
+        self.plan.update(viewers, 1.0 / 60.0);
         self.plan.show(|family, index, is_shown| {
             let member = family.children()[index];
             assert!(if is_shown { self.shown.insert(member) } else { self.shown.remove(&member) });
@@ -141,7 +144,7 @@ fn where_two_levels_meet_the_finer_has_slid_all_the_way_and_the_coarser_not_at_a
         };
         let viewers = [at(DVec2::ZERO), at(DVec2::new(-700.0, 90.0))];
         flight.frame(&viewers, usize::MAX);
-        flight.plan.look(&viewers, 10.0);
+        flight.plan.update(&viewers, 10.0);
         flight.frame(&viewers, 0);
         assert!(flight.plan.is_complete() && flight.levels_at(viewers[1].place) == [0]);
         for &shown in &flight.shown {
@@ -215,14 +218,15 @@ fn families_are_wanted_nearest_first_and_after_their_parents() {
 
 #[test]
 fn colliders_are_wanted_along_the_way_and_dropped_behind() {
-    let mut footing = Footing::new(32.0, [DVec2::splat(-1e9), DVec2::splat(1e9)]);
+    let mut planner = ColliderPlanner::new(32.0, [DVec2::splat(-1e9), DVec2::splat(1e9)]);
     for frame in 0..1200 {
         let velocity = DVec2::new(80.0, -60.0);
-        let mover = Mover { place: velocity * f64::from(frame) / 60.0, velocity, size: 3.0, reach: 10.0 };
-        assert_eq!(footing.lacks(&mover, 1.0 / 60.0).count(), if frame == 0 { 4 } else { 0 });
-        let missing = footing.look(&[mover], 1.0 / 60.0);
-        missing.into_iter().take(if frame == 0 { 4 } else { 1 }).for_each(|tile| footing.insert(tile, ()));
-        footing.take_stale();
-        assert!(footing.colliders().len() < 60);
+        let mover =
+            TrackedBody { place: velocity * f64::from(frame) / 60.0, velocity, size: 3.0, reach: 10.0 };
+        assert_eq!(planner.missing_within_step(&mover, 1.0 / 60.0).count(), if frame == 0 { 4 } else { 0 });
+        let missing = planner.update(&[mover], 1.0 / 60.0);
+        missing.into_iter().take(if frame == 0 { 4 } else { 1 }).for_each(|tile| planner.insert(tile, ()));
+        planner.take_stale();
+        assert!(planner.colliders().len() < 60);
     }
 }

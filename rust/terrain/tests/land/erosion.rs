@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use glam::USizeVec2;
 use karst_base::Progress;
-use karst_terrain::layers::{LayerKind, Stages};
+use karst_terrain::layers::LayerKind;
+use karst_terrain::{Channel, Landscape, LayerCache};
 use karst_terrain::{Raster, TerrainSettings};
 
 use crate::statistics::sinks;
@@ -51,9 +52,9 @@ fn gullies_on_a_cone_favour_no_direction_of_the_grid() {
 fn any_number_of_threads_gives_the_same_bits_and_a_seed_keeps_them() {
     for threads in [1, 2, 7] {
         let made = generated(&TerrainSettings { threads, ..described(SMALL, ERODED) });
-        let maps = made.maps.unwrap();
+        let [flow, sediment] = erosion_maps(&made);
         assert_eq!(
-            [&made.field.heights(), &maps.flow, &maps.sediment].map(|map| fingerprint(&map.values)),
+            [&made.field.heights(), &flow, &sediment].map(|map| fingerprint(&map.values)),
             [2553439821410723754, 2566748999658884635, 11229537589749806997]
         );
     }
@@ -92,10 +93,10 @@ fn hard_rock_is_not_cut_and_hollows_can_be_kept() {
 
 #[test]
 fn rivers_gather_much_of_the_land_and_leave_sediment() {
-    let maps = generated(&described(&format!("{SMALL}, cell_size: 2"), ERODED)).maps.unwrap();
-    let (least, most) = maps.flow.range();
+    let [flow, sediment] = erosion_maps(&generated(&described(&format!("{SMALL}, cell_size: 2"), ERODED)));
+    let (least, most) = flow.range();
     assert!(least == 4.0 && (0.1..=1.0).contains(&(most / (200.0 * 150.0 * 4.0))), "{least} {most}");
-    assert!(maps.sediment.range().0 == 0.0 && maps.sediment.range().1 > 0.1);
+    assert!(sediment.range().0 == 0.0 && sediment.range().1 > 0.1);
 }
 
 #[test]
@@ -113,9 +114,8 @@ fn flat_tiny_thin_and_violent_land_comes_out_finite() {
     ] {
         for layer in [ERODED, extreme, "(kind: Terrace(flatness: 1)), (kind: Erosion(depth: 0))"] {
             let made = generated(&described(terrain, layer));
-            let maps = made.maps.unwrap();
-            let all = [made.field.heights().values, maps.flow.values.clone(), maps.sediment.values.clone()]
-                .concat();
+            let [flow, sediment] = erosion_maps(&made);
+            let all = [made.field.heights().values, flow.values, sediment.values].concat();
             assert!(all.iter().all(|value| value.is_finite()), "{terrain} {layer}");
         }
     }
@@ -124,6 +124,10 @@ fn flat_tiny_thin_and_violent_land_comes_out_finite() {
 #[test]
 fn progress_comes_to_its_end() {
     let progress = Progress::default();
-    described(SMALL, ERODED).check().unwrap().generate(&Stages::default(), &progress, 0).unwrap();
+    described(SMALL, ERODED).check().unwrap().generate(&LayerCache::default(), &progress, 0).unwrap();
     assert!(progress.ratio() > 0.98, "{}", progress.ratio());
+}
+
+fn erosion_maps(land: &Landscape) -> [Raster; 2] {
+    [Channel::Flow, Channel::Sediment].map(|channel| land.window_channel(channel).unwrap())
 }

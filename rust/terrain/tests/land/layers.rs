@@ -1,6 +1,7 @@
 use glam::{Vec2, Vec3};
 use karst_base::Progress;
-use karst_terrain::layers::{Footprint, Stages};
+use karst_terrain::LayerCache;
+use karst_terrain::layers::Footprint;
 use karst_terrain::{Raster, TerrainSettings};
 
 use crate::{described, fingerprint, generated, land, largest_gap, largest_step};
@@ -121,7 +122,7 @@ fn terraces_a_curve_and_an_island_shape_the_heights() {
 fn an_area_is_level_and_a_road_is_level_across_and_the_rest_is_untouched() {
     let flattened = |layer: &str, footprint: Footprint| {
         let mut settings = described("", &format!("(kind: Flatten({layer}))"));
-        settings.layers[0].footprint = footprint;
+        settings.layers[0].flatten_mut().unwrap().footprint = footprint;
         generated(&settings).field.heights()
     };
     let (base, middle) = (land("", ""), Vec3::new(50.0, 7.0, 0.0));
@@ -139,13 +140,13 @@ fn an_area_is_level_and_a_road_is_level_across_and_the_rest_is_untouched() {
 
 #[test]
 fn an_edit_recomputes_from_its_layer_on_and_gives_what_a_fresh_start_would() {
-    let (stages, mut settings) =
-        (Stages::default(), described("", "(kind: Noise()), (kind: Peaks()), (kind: Terrace())"));
+    let (cache, mut settings) =
+        (LayerCache::default(), described("", "(kind: Noise()), (kind: Peaks()), (kind: Terrace())"));
     let runs = |settings: &TerrainSettings| {
-        let before = stages.layers_run();
-        let made = settings.check().unwrap().generate(&stages, &Progress::default(), 0).unwrap();
+        let before = cache.computed_layer_count();
+        let made = settings.check().unwrap().generate(&cache, &Progress::default(), 0).unwrap();
         assert!(made.field.heights() == generated(settings).field.heights());
-        stages.layers_run() - before
+        cache.computed_layer_count() - before
     };
     assert_eq!([runs(&settings), runs(&settings)], [3, 0]);
     settings.layers[1].mixing.strength = 0.5;

@@ -2,9 +2,10 @@ use std::sync::Arc;
 
 use glam::USizeVec2;
 use karst_base::{Cancelled, Progress};
-use karst_terrain::layers::{Landform, LayerKind, Stages};
+use karst_terrain::LayerCache;
+use karst_terrain::layers::{Landform, LayerKind};
 use karst_terrain::learned::TerrainModel;
-use karst_terrain::{Raster, TerrainSettings, World};
+use karst_terrain::{Raster, TerrainSettings};
 
 use crate::statistics::sinks;
 use crate::{described, endless, fingerprint, generated, land, largest_gap};
@@ -117,11 +118,10 @@ fn its_scales_stretch_the_same_land() {
 
 #[test]
 fn far_levels_show_the_land_that_is_there() {
-    let world =
-        World::new(&described("", "(kind: Learned())").check().unwrap(), &Progress::default()).unwrap();
+    let world = crate::endless(&described("resolution: (2, 2)", "(kind: Learned())"));
     let patch = |level: u32, side: usize| {
         let first = glam::I64Vec2::splat(-(side as i64) / 2);
-        world.patch(level, first, USizeVec2::splat(side), 0, &Progress::default()).unwrap().heights
+        world.sample(level, first, USizeVec2::splat(side), &Progress::default()).unwrap().into_heights()
     };
     for level in 0..5 {
         let (fine, coarse) = (patch(level, 64), patch(level + 1, 32));
@@ -154,5 +154,8 @@ fn a_model_of_your_own_is_used_and_a_wrong_file_is_named() {
     }
     let cancelled = Progress::default();
     cancelled.cancel();
-    assert_eq!(settings.check().unwrap().generate(&Stages::default(), &cancelled, 0).err(), Some(Cancelled));
+    assert_eq!(
+        settings.check().unwrap().generate(&LayerCache::default(), &cancelled, 0).err(),
+        Some(Cancelled)
+    );
 }

@@ -1,7 +1,9 @@
 mod caves;
+mod changes;
 mod chunks;
 mod elevation;
 mod elevation_formats;
+mod endless;
 mod erosion;
 mod layers;
 mod learned;
@@ -10,10 +12,9 @@ mod plants;
 mod presets;
 mod scatter;
 mod statistics;
-mod world;
 
 use karst_base::{Progress, mix};
-use karst_terrain::layers::Stages;
+use karst_terrain::LayerCache;
 use karst_terrain::{Landscape, Preset, Raster, TerrainSettings};
 
 /// Settings from the two parts of a preset's text.
@@ -23,7 +24,7 @@ fn described(terrain: &str, layers: &str) -> TerrainSettings {
 }
 
 fn generated(settings: &TerrainSettings) -> Landscape {
-    settings.check().unwrap().generate(&Stages::default(), &Progress::default(), 0).unwrap()
+    settings.check().unwrap().generate(&LayerCache::default(), &Progress::default(), 0).unwrap()
 }
 
 fn endless(settings: &TerrainSettings) -> Landscape {

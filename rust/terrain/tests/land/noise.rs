@@ -1,7 +1,7 @@
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use karst_base::{Cancelled, Progress, mix};
-use karst_terrain::layers::Stages;
-use karst_terrain::{Fractal, Heightfield, NoiseKind, Surface, TerrainSettings};
+use karst_terrain::LayerCache;
+use karst_terrain::{Fractal, NoiseKind, Surface, TerrainSettings};
 
 const KINDS: [NoiseKind; 5] = [
     NoiseKind::Perlin,
@@ -18,12 +18,8 @@ fn settings(noise: NoiseKind, width: i32, depth: i32) -> TerrainSettings {
 
 fn heights(settings: &TerrainSettings) -> Vec<f32> {
     let bytes: Vec<u8> =
-        settings.check().unwrap().heightmap(&Stages::default(), &Progress::default()).unwrap();
+        settings.check().unwrap().heightmap(&LayerCache::default(), &Progress::default()).unwrap();
     bytemuck::cast_slice(&bytes).to_vec()
-}
-
-fn field(settings: &TerrainSettings) -> Heightfield {
-    settings.check().unwrap().generate(&Stages::default(), &Progress::default(), 0).unwrap().field
 }
 
 fn correlation(a: &[f32], b: &[f32]) -> f32 {
@@ -198,7 +194,7 @@ fn cancelled_work_stops() {
     let progress = Progress::default();
     progress.cancel();
     assert_eq!(
-        TerrainSettings::default().check().unwrap().generate(&Stages::default(), &progress, 0).err(),
+        TerrainSettings::default().check().unwrap().generate(&LayerCache::default(), &progress, 0).err(),
         Some(Cancelled)
     );
 }
@@ -206,38 +202,42 @@ fn cancelled_work_stops() {
 #[test]
 fn queries_lie_on_the_triangles_of_the_mesh() {
     let settings = TerrainSettings { cell_size: 2.5, frequency: 0.1, ..settings(NoiseKind::Simplex, 7, 4) };
-    let field = field(&settings);
-    let surface = Surface::<Vec<u8>>::build(&field, &[], 0, &Progress::default()).unwrap();
+    let land = crate::generated(&settings);
+    let field = &land.field;
+    let surface = Surface::<Vec<u8>>::build(field, &[], 0, &Progress::default()).unwrap();
     assert_eq!(field.rows().flatten().copied().collect::<Vec<_>>(), heights(&settings));
     let positions: &[[f32; 3]] = bytemuck::cast_slice(&surface.vertices[..surface.vertex_count * 12]);
     for triangle in bytemuck::cast_slice::<u8, [u16; 3]>(&surface.indices) {
         let [a, b, c] = triangle.map(|index| DVec3::from(positions[usize::from(index)].map(f64::from)));
         let inside = a * 0.2 + b * 0.3 + c * 0.5;
-        let found = field.surface_at(inside.xz()).unwrap();
+        let found = land.surface_at(inside.xz()).unwrap();
         assert!(found.position.abs_diff_eq(inside, 1e-5));
         assert!(found.normal.as_dvec3().abs_diff_eq((c - a).cross(b - a).normalize(), 1e-5));
     }
-    assert!(field.surface_at(DVec2::new(7.5, 3.75)).is_some());
-    assert_eq!(field.surface_at(DVec2::new(7.6, 0.0)), None);
-    assert_eq!(field.surface_at(DVec2::new(f64::NAN, 0.0)), None);
+    assert!(land.surface_at(DVec2::new(7.5, 3.75)).is_some());
+    assert_eq!(land.surface_at(DVec2::new(7.6, 0.0)), None);
+    assert_eq!(land.surface_at(DVec2::new(f64::NAN, 0.0)), None);
 }
 
 #[test]
 fn a_slanted_line_meets_the_surface_where_it_crosses_it() {
-    let field = field(&settings(NoiseKind::Perlin, 65, 65));
-    let aim = field.surface_at(DVec2::new(3.3, -7.1)).unwrap().position;
+    let land = crate::generated(&settings(NoiseKind::Perlin, 65, 65));
+    let aim = land.surface_at(DVec2::new(3.3, -7.1)).unwrap().position;
     for direction in [DVec3::new(0.3, -1.0, 0.2), DVec3::new(1e-5, -1.0, 0.0), DVec3::new(0.0, -1.0, -0.4)] {
-        let met = field.meet_line(aim + direction * 500.0, direction).unwrap();
+        let met = karst_terrain::meet_line(&land, aim + direction * 500.0, direction).unwrap();
         assert!(met.position.abs_diff_eq(aim, 1e-6), "{direction}");
     }
-    assert_eq!(field.meet_line(DVec3::new(0.0, 0.0, 99.0), DVec3::new(0.1, -1.0, 0.0)), None);
+    assert_eq!(karst_terrain::meet_line(&land, DVec3::new(0.0, 0.0, 99.0), DVec3::new(0.1, -1.0, 0.0)), None);
 }
 
 #[test]
 fn collision_tiles_are_squares_that_hold_each_quad_once() {
     for (width, depth, count) in [(20, 8, 1), (129, 128, 1), (40, 200, 5), (700, 2, 22), (65, 65, 1)] {
-        let field = field(&TerrainSettings { cell_size: 2.0, ..settings(NoiseKind::Perlin, width, depth) });
-        let tiles = field.collision_tiles(true);
+        let land = crate::generated(&TerrainSettings {
+            cell_size: 2.0,
+            ..settings(NoiseKind::Perlin, width, depth)
+        });
+        let tiles = land.field.collision_tiles(true);
         assert_eq!(tiles.len(), count);
         let mut quads = 0;
         for tile in tiles {
@@ -245,7 +245,7 @@ fn collision_tiles_are_squares_that_hold_each_quad_once() {
             assert_eq!(side, tile.size.y);
             let first = tile.centre.xz().as_dvec2() - (side - 1) as f64;
             for (x, z) in (1..side).flat_map(|z| (1..side).map(move |x| (x, z))) {
-                let ground = field.surface_at(first + DVec2::new(x as f64, z as f64) * 2.0);
+                let ground = land.surface_at(first + DVec2::new(x as f64, z as f64) * 2.0);
                 let height =
                     Some(f64::from(tile.heights[z * side + x]) * 2.0).filter(|height| !height.is_nan());
                 assert_eq!(height.is_some(), ground.is_some());

@@ -57,12 +57,12 @@ fn each_rule_leaves_only_what_it_allows() {
         "amplitude: 60, cave_enabled: true, cave_mouth_share: 1",
         "(kind: Erosion()), (kind: Flatten())",
     );
-    settings.layers[1].footprint =
+    settings.layers[1].flatten_mut().unwrap().footprint =
         Footprint::Road(vec![Vec3::new(-200.0, 0.0, 50.0), Vec3::new(200.0, 0.0, 50.0)]);
     let land = generated(&settings);
     let all = places(&everywhere(), &land, [0.0; 2], 256.0);
-    let flow =
-        |at: &Vec3| land.maps.as_ref().unwrap().flow.at((at.x + 128.5) as usize, (at.z + 128.5) as usize);
+    let flow_map = land.window_channel(karst_terrain::Channel::Flow).unwrap();
+    let flow = |at: &Vec3| flow_map.at((at.x + 128.5) as usize, (at.z + 128.5) as usize);
     let slope = |at: &Vec3| land.surface_at(at.xz().as_dvec2()).unwrap().normal.y.acos().to_degrees();
     let mut halves = ScatterSettings { mask: ScatterMask::Image, ..everywhere() };
     halves.mask_image.data =

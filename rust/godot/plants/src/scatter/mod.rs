@@ -4,7 +4,7 @@ mod model;
 mod provider;
 mod queries;
 mod recipe;
-mod upkeep;
+mod streaming;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{Mesh, PackedScene, Shape3D};
@@ -12,10 +12,12 @@ use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::SettingError;
+use karst_godot_terrain::part::{Lendable, lend};
+use karst_scene::changes::ChangeHistory;
 use karst_terrain::Landscape;
 
 pub use self::provider::register;
-use self::recipe::{Obstacles, Recipe, Stand};
+use self::recipe::{InstanceTiles, ScatterColliders, ScatterRecipe};
 use karst_godot_terrain::{Pictures, ProceduralTerrain, TERRAIN_GROUP};
 use karst_scene::last_error::LastError;
 use karst_scene::objects::{in_editor, members, set_ticking};
@@ -23,7 +25,7 @@ use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::WatchedArray;
 
 const SCATTER_GROUP: &str = "karst_scatters";
-/// Strews plants, rocks or scenes over a `ProceduralTerrain`, finite or endless.
+/// Scatters plants, rocks or scenes over a `ProceduralTerrain`, finite or endless.
 ///
 /// It takes its kinds from `meshes`, from `scenes` and from its children: a `KarstLSystem`, a `MeshInstance3D` or an imported model. With none, it
 /// plants trees. It previews live in the editor. After changing a property from a script, call `generate()`.
@@ -85,7 +87,7 @@ pub struct KarstScatter {
     #[var(set)]
     #[init(val = 1)]
     mask: i64,
-    /// Of the patches, per metre.
+    /// The frequency of the patches, per metre.
     #[export(range = (0.0001, 1.0, 0.0001, exp, or_greater, suffix = "/m"))]
     #[init(val = 0.008)]
     mask_frequency: f64,
@@ -131,12 +133,13 @@ pub struct KarstScatter {
     #[init(val = 1)]
     collision_layer: i64,
 
-    /// What it last tried, and on which land.
-    tried: Option<(Result<Recipe, SettingError>, std::sync::Weak<Landscape>)>,
-    recipe: Option<Recipe>,
-    stand: Option<Stand>,
-    obstacles: Option<Obstacles>,
-    revision: u64,
+    /// The recipe that was last tried, and the land that it was tried on.
+    last_attempt: Option<(Result<ScatterRecipe, SettingError>, std::sync::Weak<Landscape>)>,
+    /// The recipe of the instances that are shown. It stays after an error.
+    recipe: Option<ScatterRecipe>,
+    instances: Lendable<InstanceTiles>,
+    colliders: Lendable<ScatterColliders>,
+    history: ChangeHistory,
     has_ticked: bool,
     was_streaming: bool,
     default_tree: Option<Gd<Mesh>>,
@@ -155,7 +158,7 @@ impl INode3D for KarstScatter {
             let is_in_tree = what != Note::EXIT_TREE && self.base().is_inside_tree();
             self.base_mut().add_to_group(SCATTER_GROUP);
             set_ticking(&self.to_gd(), "process_frame", "_stream", is_in_tree);
-            set_ticking(&self.to_gd(), "physics_frame", "_guard", is_in_tree && !in_editor());
+            set_ticking(&self.to_gd(), "physics_frame", "_prepare_physics", is_in_tree && !in_editor());
         }
     }
 
@@ -206,9 +209,9 @@ impl KarstScatter {
     /// Places all that is in view now, by the current properties. On an error, those from before stay.
     #[func(gd_self)]
     fn generate(mut this: Gd<Self>) -> Error {
-        this.bind().pictures.doubt();
-        this.bind_mut().tried = None;
-        let code = Self::keep_up(&this);
+        this.bind().pictures.invalidate();
+        this.bind_mut().last_attempt = None;
+        let code = Self::follow_land(&this);
         Self::finish_streaming(this);
         code
     }
@@ -216,21 +219,21 @@ impl KarstScatter {
     /// Places all that is in view and still missing, now.
     #[func(gd_self)]
     pub fn finish_streaming(this: Gd<Self>) {
-        if let Some((terrain, outlook)) = Self::ground(&this) {
-            Self::keep_up(&this);
-            let viewers = ProceduralTerrain::viewers(&terrain, &outlook);
-            let changes = Self::lend(&this, |node| &mut node.stand, |stand| stand.finish(&viewers));
-            changes.into_iter().flatten().for_each(|change| Self::announce(&this, change));
+        if let Some((terrain, view)) = Self::terrain_and_view(&this) {
+            Self::follow_land(&this);
+            let viewers = ProceduralTerrain::viewers(&terrain, &view);
+            let events = lend(&this, |node| &mut node.instances, |instances| instances.finish(&viewers));
+            Self::announce(&this, events.into_iter().flatten());
         }
     }
 
     /// Whether any that should be in view are still missing.
     #[func]
     fn is_streaming(&self) -> bool {
-        self.stand.as_ref().is_some_and(|stand| !stand.plan.is_complete())
+        self.instances.get().is_some_and(|instances| !instances.planner.is_complete())
     }
 
-    /// Of the terrains in its world, the nearest ancestor, or else the first.
+    /// The terrain that it stands on: its nearest ancestor that is one, or else the first terrain in its world.
     #[func]
     fn get_terrain(&self) -> Option<Gd<ProceduralTerrain>> {
         let ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
@@ -246,12 +249,9 @@ impl KarstScatter {
     /// How many it is showing.
     #[func]
     fn get_instance_count(&self) -> i64 {
-        let shown = self
-            .stand
-            .iter()
-            .flat_map(Stand::members)
-            .filter(|member| member.node().is_some_and(|node| node.is_visible()));
-        shown.flat_map(|member| &member.kept).map(|batch| batch.count as i64).sum()
+        let tiles = self.instances.get().into_iter().flat_map(InstanceTiles::tiles);
+        let shown = tiles.filter(|tile| tile.node().is_some_and(|node| node.is_visible()));
+        shown.flat_map(|tile| &tile.parts).map(|batch| batch.count as i64).sum()
     }
 
     /// Why placing last failed, or nothing if it worked.
@@ -269,7 +269,7 @@ impl KarstScatter {
     }
 
     #[func]
-    fn _doubt_pictures(&self) {
-        self.pictures.doubt();
+    fn _invalidate_pictures(&self) {
+        self.pictures.invalidate();
     }
 }

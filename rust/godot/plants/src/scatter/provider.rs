@@ -5,7 +5,7 @@ use karst_godot_terrain::{ProceduralTerrain, TERRAIN_FOLLOWERS, TerrainFollower}
 use karst_scene::changes::{ChangeSource, Region};
 use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider, DeferredColliders};
 use karst_scene::last_error::Failure;
-use karst_terrain::chunks::Mover;
+use karst_terrain::chunks::TrackedBody;
 
 use super::{KarstScatter, SCATTER_GROUP, model};
 
@@ -23,7 +23,12 @@ impl ChangeSource for ScatterHandle {
 
     fn revision(&self) -> Option<u64> {
         let scatter = self.0.bind();
-        (scatter.collision_shape.is_some() && scatter.get_terrain().is_some()).then_some(scatter.revision)
+        (scatter.collision_shape.is_some() && scatter.get_terrain().is_some())
+            .then(|| scatter.history.revision())
+    }
+
+    fn changed_since(&self, revision: u64) -> Vec<Region> {
+        self.0.bind().history.since(revision)
     }
 }
 
@@ -46,11 +51,11 @@ impl TerrainFollower for ScatterHandle {
         KarstScatter::finish_streaming(self.0.clone());
     }
 
-    fn ensure_colliders(&self, movers: &[Mover]) {
-        KarstScatter::secure(&self.0, movers);
+    fn ensure_colliders(&self, bodies: &[TrackedBody]) {
+        KarstScatter::ensure_colliders(&self.0, bodies);
     }
 
     fn follow_origin(&self) {
-        KarstScatter::keep_to_terrain(&self.0);
+        KarstScatter::follow_transform(&self.0);
     }
 }

@@ -1,4 +1,6 @@
-//! A scatter's places as MultiMeshes, scenes and physics shapes.
+//! Turns a scatter's places into MultiMeshes, scenes and physics shapes.
+
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
@@ -6,21 +8,23 @@ use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::{Mesh, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D};
 use godot::prelude::*;
 use karst_base::{Progress, SettingError};
-use karst_terrain::chunks::{Layout, Tile};
-use karst_terrain::{Landscape, ScatterSettings, Strewn};
+use karst_terrain::chunks::{Tile, TileLayout};
+use karst_terrain::{CellRect, Landscape, ScatterInstance, ScatterSettings};
 
 use super::model::{self, ModelMesh};
-use karst_godot_terrain::streaming::{Maker, Scenery, ShapeSource, Site, Solids, Spot};
+use karst_godot_terrain::streaming::{
+    ColliderTiles, PartTarget, ShapeSource, TileFactory, TileHolder, VisibleTiles,
+};
 use karst_scene::convert::ToEngine;
 
-/// In view at once.
+/// At most this many are in view at once.
 const MAX_INSTANCES: u64 = 4_000_000;
 const MAX_SCENES: u64 = 40_000;
 const SHAPES_IN_STEP: usize = 24;
 
 #[derive(Clone, PartialEq)]
 enum Kind {
-    /// At least one mesh.
+    /// A model has at least one mesh.
     Model(Vec<ModelMesh>),
     Scene(Gd<PackedScene>),
 }
@@ -66,52 +70,52 @@ impl Kinds {
 
 /// What a scatter's properties and children say.
 #[derive(Clone, PartialEq)]
-pub struct Recipe {
+pub struct ScatterRecipe {
     pub settings: ScatterSettings,
-    /// At least one.
+    /// There is at least one kind.
     pub kinds: Kinds,
     pub casts_shadows: bool,
-    /// With its offset and its layers.
+    /// The shape, with its offset and its physics layers.
     pub collision: Option<(Gd<Shape3D>, Vec3, u32)>,
 }
 
-pub type Stand = Scenery<Recipe>;
-pub type Obstacles = Solids<RepeatedShape>;
+pub type InstanceTiles = VisibleTiles<ScatterRecipe>;
+pub type ScatterColliders = ColliderTiles<RepeatedShape>;
 
 pub enum Part {
     /// A MultiMesh's buffer, and the corners of a box around all of it.
     Meshes {
         kind: usize,
-        /// Which of the model's meshes.
+        /// This selects one of the model's meshes.
         index: usize,
         buffer: Vec<f32>,
         bounds: [Vec3; 2],
     },
     Scene {
         kind: usize,
-        strewn: Strewn,
+        instance: ScatterInstance,
     },
 }
 
 pub struct Batch {
     pub count: usize,
-    /// With the id of its place.
+    /// The scene's root, with the id of its place.
     pub scene: Option<(InstanceId, i64)>,
 }
 
 /// For each kind that is a model, `sizes` has the transform and the radius of each mesh.
-fn parts_of(places: &[Strewn], sizes: &[Option<Vec<(Affine3A, f32)>>]) -> Vec<Part> {
+fn parts_of(places: &[ScatterInstance], sizes: &[Option<Vec<(Affine3A, f32)>>]) -> Vec<Part> {
     let mut parts = Vec::new();
     for (kind, size) in sizes.iter().enumerate() {
         let own = places.iter().filter(|place| (place.id >> 32) as usize % sizes.len() == kind);
         let Some(meshes) = size else {
-            parts.extend(own.map(|&strewn| Part::Scene { kind, strewn }));
+            parts.extend(own.map(|&instance| Part::Scene { kind, instance }));
             continue;
         };
         for (index, (in_model, radius)) in meshes.iter().enumerate() {
             let mut buffer = Vec::new();
             let mut bounds = [Vec3::MAX, Vec3::MIN];
-            for Strewn { transform, .. } in own.clone() {
+            for ScatterInstance { transform, .. } in own.clone() {
                 let at = Vec3::from(transform.translation);
                 let reach = radius * transform.x_axis.length();
                 let rows = glam::Mat4::from(*transform * *in_model).transpose();
@@ -124,8 +128,8 @@ fn parts_of(places: &[Strewn], sizes: &[Option<Vec<(Affine3A, f32)>>]) -> Vec<Pa
     parts
 }
 
-impl Recipe {
-    pub fn layout(&self, land: &Landscape) -> Result<Layout, SettingError> {
+impl ScatterRecipe {
+    pub fn layout(&self, land: &Landscape) -> Result<TileLayout, SettingError> {
         // A scene must not be made anew when its tile merges with others.
         let has_scenes = self.kinds.0.iter().any(|kind| matches!(kind, Kind::Scene(_)));
         self.settings.layout(land, if has_scenes { MAX_SCENES } else { MAX_INSTANCES }, !has_scenes)
@@ -141,69 +145,68 @@ impl Recipe {
         recipe
     }
 
-    pub fn stand(&self, site: Site, layout: Layout) -> Stand {
+    pub fn instance_tiles(&self, holder: TileHolder, layout: TileLayout) -> InstanceTiles {
         let size = |kind: &Kind| {
             let Kind::Model(meshes) = kind else { return None };
             Some(meshes.iter().map(|mesh| (mesh.transform, mesh.radius())).collect())
         };
-        let (sizes, settings, land): (Vec<_>, _, _) =
-            (self.kinds.0.iter().map(size).collect(), self.settings.clone(), site.land.clone());
-        let level_of = |land: &Landscape, layout: &Layout, family: Tile| {
+        let sizes: Vec<_> = self.kinds.0.iter().map(size).collect();
+        let settings = self.settings.clone();
+        let land_level = |land: &Landscape, layout: &TileLayout, family: Tile| {
             ScatterSettings::land_level(land, layout, family.level - 1)
         };
-        Stand::new(
+        let source = move |land: &Landscape, family: Tile, progress: &Progress| {
+            let mut parts = Vec::new();
+            for (index, tile) in family.children().into_iter().enumerate() {
+                let places = settings.place(
+                    land,
+                    land_level(land, &layout, family),
+                    layout.corners(tile),
+                    progress,
+                )?;
+                parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+            }
+            Ok(parts)
+        };
+        InstanceTiles::new(
             self.with_surface_overrides_applied(),
-            site,
+            holder,
             layout,
-            level_of,
-            move |family: Tile, progress: &Progress| {
-                let mut parts = Vec::new();
-                for (index, tile) in family.children().into_iter().enumerate() {
-                    let places = settings.place(
-                        &land,
-                        level_of(&land, &layout, family),
-                        layout.corners(tile),
-                        progress,
-                    )?;
-                    parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
-                }
-                Ok(parts)
-            },
+            land_level,
+            Arc::new(source),
         )
     }
 
-    pub fn obstacles(&self, site: Site) -> Option<Obstacles> {
-        let ((shape, offset, layer), settings, land) =
-            (self.collision.clone()?, self.settings.clone(), site.land.clone());
-        let side = f64::from((4.0 * settings.spacing).max(16.0) / land.cell_size());
-        Some(Obstacles::new(RepeatedShape(shape), layer, site, side, move |corners, progress: &Progress| {
-            let posed = |place: &Strewn| place.transform * Affine3A::from_translation(offset);
-            Ok(settings
-                .place(&land, 0, corners, progress)?
-                .chunks(SHAPES_IN_STEP)
-                .map(|some| some.iter().map(posed).collect())
-                .collect())
-        }))
+    pub fn collider_tiles(&self, holder: TileHolder) -> Option<ScatterColliders> {
+        let (shape, offset, layer) = self.collision.clone()?;
+        let settings = self.settings.clone();
+        let side = f64::from((4.0 * settings.spacing).max(16.0) / holder.land.cell_size());
+        let source = move |land: &Landscape, corners: CellRect, progress: &Progress| {
+            let pose = |instance: &ScatterInstance| instance.transform * Affine3A::from_translation(offset);
+            let instances = settings.place(land, 0, corners, progress)?;
+            Ok(instances.chunks(SHAPES_IN_STEP).map(|some| some.iter().map(pose).collect()).collect())
+        };
+        Some(ScatterColliders::new(RepeatedShape(shape), layer, holder, side, source))
     }
 }
 
-impl Maker for Recipe {
+impl TileFactory for ScatterRecipe {
     type Part = Part;
-    type Kept = Batch;
+    type Added = Batch;
 
-    fn add(&self, Spot { node: mut tile, .. }: Spot, part: Part) -> Batch {
+    fn add(&self, PartTarget { node: mut tile, .. }: PartTarget, part: Part) -> Batch {
         let (Part::Meshes { kind, .. } | Part::Scene { kind, .. }) = part;
         match (&self.kinds.0[kind], part) {
             (Kind::Model(meshes), Part::Meshes { index, buffer, bounds: [low, high], .. }) => {
                 let ModelMesh { mesh, material_override, material_overlay, shadows, .. } = &meshes[index];
-                let (mut many, mut view, count) =
+                let (mut multimesh, mut view, count) =
                     (MultiMesh::new_gd(), MultiMeshInstance3D::new_alloc(), buffer.len() / 12);
-                many.set_transform_format(TransformFormat::TRANSFORM_3D);
-                many.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
-                many.set_mesh(mesh);
-                many.set_instance_count(count as i32);
-                many.set_buffer(&buffer.into());
-                view.set_multimesh(&many);
+                multimesh.set_transform_format(TransformFormat::TRANSFORM_3D);
+                multimesh.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
+                multimesh.set_mesh(mesh);
+                multimesh.set_instance_count(count as i32);
+                multimesh.set_buffer(&buffer.into());
+                view.set_multimesh(&multimesh);
                 view.set_material_override(material_override.as_ref());
                 view.set_material_overlay(material_overlay.as_ref());
                 // A stand-in that only casts a shadow must not show in its place.
@@ -216,12 +219,12 @@ impl Maker for Recipe {
                 tile.add_child(&view);
                 Batch { count: if index == 0 { count } else { 0 }, scene: None }
             }
-            (Kind::Scene(scene), Part::Scene { strewn, .. }) => {
+            (Kind::Scene(scene), Part::Scene { instance, .. }) => {
                 match scene.instantiate().map(Gd::try_cast::<Node3D>) {
                     Some(Ok(mut node)) => {
                         let (own, scene) =
-                            (node.get_transform(), Some((node.instance_id(), strewn.id as i64)));
-                        node.set_transform(strewn.transform.as_daffine3().engine() * own);
+                            (node.get_transform(), Some((node.instance_id(), instance.id as i64)));
+                        node.set_transform(instance.transform.as_daffine3().engine() * own);
                         tile.add_child(&node);
                         Batch { count: 1, scene }
                     }

@@ -1,43 +1,38 @@
-//! The `ProceduralTerrain` node: its properties and what scripts can call.
+//! The `ProceduralTerrain` node: its properties, constants and signals, and the parts that do its work.
+//!
+//! `api` has the methods that scripts call, and `lifecycle` decides in which order the parts run.
 
-mod baking;
-mod chunk_access;
-mod land;
-mod making;
-mod origin;
+mod api;
+mod follower;
+mod lifecycle;
 mod provider;
-mod reading;
-mod settings;
-mod streaming;
 
 use std::rc::Rc;
-use std::time::Instant;
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{ArrayMesh, Image, Material, NavigationRegion3D, StaticBody3D};
-use godot::global::Error;
+use godot::classes::{ArrayMesh, Image, Material, NavigationRegion3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_base::SettingError;
-use karst_terrain::TerrainSettings;
-use karst_terrain::layers::Stages;
-pub use provider::register;
-
-use self::land::Land;
-use self::making::Made;
-use self::settings::Described;
-use super::chunks::Chunks;
-use super::collider::Ground;
-use super::layer::KarstLayer;
-use super::pictures::Pictures;
-use crate::follower::followers_of;
-use crate::streaming::{Budget, Watchers};
-use karst_scene::background::{self, Background};
-use karst_scene::children::generated_child;
-use karst_scene::last_error::{Failure, LastError};
+use karst_scene::background::Background;
+use karst_scene::convert::shortest;
+use karst_scene::last_error::LastError;
 use karst_scene::objects::{connect_ready, in_editor, unborrowed};
 use karst_scene::threads::{guarded, threads};
-use karst_scene::watched::WatchedArray;
+use karst_scene::watched::{Watched, WatchedArray};
+use karst_terrain::{LayerCache, PresetTerrain};
+
+pub use self::follower::{TERRAIN_FOLLOWERS, TerrainFollower};
+pub use self::provider::register;
+use crate::collision::{Collision, single_body};
+use crate::data::TerrainData;
+use crate::generation::GenerationResult;
+use crate::layer::KarstLayer;
+use crate::material::TerrainMaterial;
+use crate::mesher::Mesher;
+use crate::navmesh::NavmeshSource;
+use crate::pictures::Pictures;
+use crate::preview::Preview;
+use crate::streaming::{FrameBudget, ViewerTracker};
 
 /// Every terrain in the tree is in this group, so that characters can find the ground.
 pub const TERRAIN_GROUP: &str = "karst_terrains";
@@ -51,23 +46,23 @@ pub const TERRAIN_GROUP: &str = "karst_terrains";
 pub struct ProceduralTerrain {
     /// Any number. The same seed and settings always give the same land.
     #[export]
-    seed: i64,
+    seed: Watched<i64>,
     /// Vertices along X and Z: 2 to 16,385 each, and at most 4097 by 4097 in all.
     #[export]
-    #[init(val = Vector2i::from_array(TerrainSettings::default().resolution.into()))]
-    resolution: Vector2i,
+    #[init(val = Watched::new(Vector2i::from_array(PresetTerrain::default().resolution)))]
+    resolution: Watched<Vector2i>,
     /// Metres between vertices.
     #[export(range = (0.001, 16.0, 0.001, or_greater, suffix = "m"))]
-    #[init(val = 1.0)]
-    cell_size: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().cell_size)))]
+    cell_size: Watched<f64>,
     /// Shifts the sampled world, in cells. Offsets that differ by `resolution - 1` share an edge.
     #[export]
-    offset: Vector2i,
+    offset: Watched<Vector2i>,
     /// Land without edges, in chunks around the camera. `resolution` and `offset` then give the window of
     /// `get_mesh()` and `generate_heightmap()`.
     #[export]
     #[var(set)]
-    endless: bool,
+    endless: Watched<bool>,
     /// Applied in order on top of the noise. Editing one recomputes from that layer on.
     #[export]
     layers: WatchedArray<Option<Gd<KarstLayer>>>,
@@ -75,67 +70,67 @@ pub struct ProceduralTerrain {
     /// The kind of noise. Perlin and simplex are much the fastest.
     #[export_group(name = "Noise")]
     #[export(enum = (Perlin, Simplex, OpenSimplex, SuperSimplex, Value, White))]
-    noise_type: i64,
+    noise_type: Watched<i64>,
     /// How the octaves are shaped.
     #[export(enum = (FBM, Ridged, Billow))]
-    fractal_type: i64,
+    fractal_type: Watched<i64>,
     /// Heights stay within this many metres above and below the node.
     #[export(range = (0.0, 200.0, 0.01, or_greater, suffix = "m"))]
-    #[init(val = 24.0)]
-    amplitude: f64,
-    /// Of the largest hills, per metre: 0.01 makes them about 100 m apart.
+    #[init(val = Watched::new(shortest(PresetTerrain::default().amplitude)))]
+    amplitude: Watched<f64>,
+    /// The frequency of the largest hills, per metre: 0.01 makes them about 100 m apart.
     #[export(range = (0.0001, 1.0, 0.0001, exp, or_greater, suffix = "/m"))]
-    #[init(val = 0.01)]
-    frequency: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().frequency)))]
+    frequency: Watched<f64>,
     /// How many ever finer layers of noise are added up.
     #[export(range = (1.0, 16.0, 1.0))]
-    #[init(val = 5)]
-    octaves: i64,
+    #[init(val = Watched::new(PresetTerrain::default().octaves))]
+    octaves: Watched<i64>,
     /// How many times finer each octave is than the one before.
     #[export(range = (1.0, 4.0, 0.01, or_less, or_greater))]
-    #[init(val = 2.0)]
-    lacunarity: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().lacunarity)))]
+    lacunarity: Watched<f64>,
     /// How strong each octave is, relative to the one before. Higher is rougher.
     #[export(range = (0.0, 1.0, 0.01, or_greater))]
-    #[init(val = 0.45)]
-    persistence: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().persistence)))]
+    persistence: Watched<f64>,
 
     /// Tunnels under the ground, with mouths in it.
     #[export_group(name = "Caves", prefix = "cave_")]
     #[export]
     #[var(set)]
-    cave_enabled: bool,
+    cave_enabled: Watched<bool>,
     /// The least and the most depth below the ground. There are mouths only if it starts at 0.
     #[export]
     #[var(hint = NONE, hint_string = "suffix:m")]
-    #[init(val = Vector2::new(0.0, 40.0))]
-    cave_depth_range: Vector2,
+    #[init(val = Watched::new(Vector2::from_array(PresetTerrain::default().cave_depth_range)))]
+    cave_depth_range: Watched<Vector2>,
     /// A tunnel is about three quarters as high, and chambers are larger. At least half of `cell_size`.
     #[export(range = (1.0, 50.0, 0.1, or_less, or_greater, suffix = "m"))]
-    #[init(val = 8.0)]
-    cave_tunnel_width: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().cave_tunnel_width)))]
+    cave_tunnel_width: Watched<f64>,
     /// From 0 for no tunnels to 1 for a maze.
     #[export(range = (0.0, 1.0, 0.01))]
-    #[init(val = 0.5)]
-    cave_density: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().cave_density)))]
+    cave_density: Watched<f64>,
     /// The share of the land on which tunnels break through. Elsewhere they end under it.
     #[export(range = (0.0, 1.0, 0.01))]
-    #[init(val = 0.3)]
-    cave_mouth_share: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().cave_mouth_share)))]
+    cave_mouth_share: Watched<f64>,
 
     /// Whether finite land is drawn in chunks that get coarser with distance.
     #[export_group(name = "Streaming")]
     #[export(enum = (Auto, Always, Never))]
-    lod_mode: i64,
+    lod_mode: Watched<i64>,
     /// How far endless land is seen. It sinks away over the last eighth.
     #[export(range = (100.0, 20_000.0, 1.0, exp, or_less, or_greater, suffix = "m"))]
-    #[init(val = 2000.0)]
-    view_distance: f64,
+    #[init(val = Watched::new(2000.0))]
+    view_distance: Watched<f64>,
     /// Cells along a chunk. Full detail reaches five chunks far, and each coarser level twice as far again.
     #[export]
     #[var(hint = ENUM, hint_string = "16:16,32:32,64:64,128:128")]
-    #[init(val = 32)]
-    chunk_size: i64,
+    #[init(val = Watched::new(32))]
+    chunk_size: Watched<i64>,
     /// The main thread's time in each frame for chunks, colliders and scatters.
     #[export(range = (0.1, 16.0, 0.1, or_greater, suffix = "ms"))]
     #[init(val = 2.0)]
@@ -156,17 +151,17 @@ pub struct ProceduralTerrain {
     /// The built-in look's colours.
     #[export(enum = (Temperate, Arid))]
     #[var(set)]
-    palette: i64,
+    palette: Watched<i64>,
     /// Sand lies below this share of the way from the lowest possible height to the highest.
     #[export(range = (-0.2, 1.2, 0.001))]
     #[var(set)]
-    #[init(val = 0.29)]
-    shore_line: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().shore_line)))]
+    shore_line: Watched<f64>,
     /// Snow lies above this share.
     #[export(range = (-0.2, 1.2, 0.001))]
     #[var(set)]
-    #[init(val = 0.75)]
-    snow_line: f64,
+    #[init(val = Watched::new(shortest(PresetTerrain::default().snow_line)))]
+    snow_line: Watched<f64>,
 
     /// Whether bodies and rays collide with the terrain, and a `NavGrid3D` bakes it.
     #[export_group(name = "Collision", prefix = "collision_")]
@@ -202,30 +197,21 @@ pub struct ProceduralTerrain {
     generate_on_ready: bool,
     /// 0 uses every core. The land does not depend on it.
     #[export(range = (0.0, 64.0, 1.0, or_greater))]
-    max_threads: i64,
+    max_threads: Watched<i64>,
 
-    land: Option<Land>,
-    chunks: Option<Chunks>,
-    ground: Option<Ground>,
-    /// Counts the times that `chunks` and `ground` were replaced.
-    revision: u64,
-    watchers: Watchers,
-    budget: Rc<Budget>,
-    /// It was generated before its viewers were in place.
-    is_unsettled: bool,
-    was_streaming: bool,
-    unsent: std::collections::VecDeque<(&'static str, [Variant; 3])>,
-    stages: Stages,
+    data: TerrainData,
+    mesher: Mesher,
+    collision: Collision,
+    /// This is `None` before the first land.
+    land_material: Option<TerrainMaterial>,
+    navmesh: NavmeshSource,
+    tracker: ViewerTracker,
+    budget: Rc<FrameBudget>,
+    preview: Preview,
+    layer_cache: LayerCache,
     pictures: Pictures,
-    job: Background<Made<Vec<u8>>>,
-    /// What the editor last tried to show, and since when.
-    previewed: Option<(Result<Described, SettingError>, Instant)>,
-    is_collider_stale: bool,
-    navmesh_parser: Option<baking::NavmeshParser>,
-    /// By its id, since it may be freed.
-    region: Option<InstanceId>,
-    is_navmesh_stale: bool,
-    /// It has had its notification of being ready, and generates at the signal that follows.
+    job: Background<GenerationResult<Vec<u8>>>,
+    /// The node has had its notification of being ready, and generates at the signal that follows.
     #[init(val = { connect_ready(&base.to_init_gd()); false })]
     awaits_ready_signal: bool,
     last_error: LastError,
@@ -242,18 +228,14 @@ impl INode3D for ProceduralTerrain {
                 self.base_mut().add_to_group(TERRAIN_GROUP);
                 self.base_mut().set_process_internal(in_editor());
                 let is_in_tree = self.base().is_inside_tree();
-                self.update_parser(is_in_tree);
-                unborrowed(self, |this| Self::update_ticking(&this, is_in_tree));
+                self.follow_tree(is_in_tree);
             }
-            Node3DNotification::EXIT_TREE => {
-                self.update_parser(false);
-                unborrowed(self, |this| Self::update_ticking(&this, false));
-            }
+            Node3DNotification::EXIT_TREE => self.follow_tree(false),
             Node3DNotification::READY if self.base().is_blocking_signals() => {
                 unborrowed(self, Self::generate_if_due)
             }
             Node3DNotification::READY => self.awaits_ready_signal = true,
-            Node3DNotification::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::preview),
+            Node3DNotification::INTERNAL_PROCESS if in_editor() => unborrowed(self, Self::update_preview),
             _ => {}
         }
     }
@@ -262,9 +244,9 @@ impl INode3D for ProceduralTerrain {
         let applies = match property.property_name.to_string().as_str() {
             "palette" | "shore_line" | "snow_line" => self.material.is_none(),
             "collision_layer" => self.collision_enabled,
-            "view_distance" | "origin_shift_distance" => self.endless,
-            "lod_mode" => !self.endless,
-            name => self.cave_enabled || name == "cave_enabled" || !name.starts_with("cave_"),
+            "view_distance" | "origin_shift_distance" => *self.endless,
+            "lod_mode" => !*self.endless,
+            name => *self.cave_enabled || name == "cave_enabled" || !name.starts_with("cave_"),
         };
         if !applies {
             property.usage = PropertyUsageFlags::NO_EDITOR;
@@ -273,12 +255,12 @@ impl INode3D for ProceduralTerrain {
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let warnings =
-            Self::describe(&self.to_gd()).map_or_else(|cause| vec![format!("{cause}.")], |now| now.lacks);
+            self.read_settings().map_or_else(|cause| vec![format!("{cause}.")], |settings| settings.warnings);
         warnings.iter().map(GString::from).collect()
     }
 }
 
-#[threads(any)]
+#[threads(deferred)]
 #[godot_api]
 impl ProceduralTerrain {
     /// Smooth, rounded hills.
@@ -354,53 +336,6 @@ impl ProceduralTerrain {
     #[signal]
     fn generation_failed(message: GString);
 
-    /// Makes the mesh, heightmap and collider now. On an error, the land from before stays.
-    #[threads(main)]
-    #[func(gd_self)]
-    fn generate(this: Gd<Self>) -> Error {
-        let code = Self::generate_for(this.clone(), &Self::viewer_places(&this));
-        if code == Error::OK && this.is_instance_valid() && !in_editor() {
-            followers_of(&this).for_each(|follower| follower.finish_streaming());
-        }
-        code
-    }
-
-    /// Generates on a worker thread, and then emits `generated` or `generation_failed`. A newer
-    /// request replaces this one.
-    #[threads(deferred)]
-    #[func(gd_self)]
-    fn generate_async(this: Gd<Self>) {
-        Self::start(this.clone(), Self::describe_afresh(&this));
-    }
-
-    /// Stops `generate_async()`, which then emits nothing.
-    #[func]
-    fn cancel_generation(&mut self) {
-        self.job.cancel();
-    }
-
-    /// Whether `generate_async()` is still at work.
-    #[func]
-    fn is_generating(&self) -> bool {
-        self.job.is_running()
-    }
-
-    /// The heights for the current settings, without touching the scene. Null on an error. Only the main thread can
-    /// read the node of a `KarstFlattenLayer` that is in the scene tree.
-    #[func(gd_self)]
-    fn generate_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
-        let mut image = None;
-        Self::note(this.clone(), Self::try_heightmap(&this).map(|made| image = made));
-        image
-    }
-
-    /// Why the last generation, preset or export failed, or nothing if it worked.
-    #[func]
-    fn get_last_error(&self) -> GString {
-        self.last_error.get()
-    }
-
-    #[threads(deferred)]
     #[func]
     fn set_material(&mut self, material: Option<Gd<Material>>) {
         self.material = material;
@@ -408,100 +343,64 @@ impl ProceduralTerrain {
         self.base_mut().notify_property_list_changed();
     }
 
-    #[threads(deferred)]
+    #[func]
+    fn set_palette(&mut self, palette: i64) {
+        self.palette.replace(palette);
+        self.apply_material();
+    }
+
+    #[func]
+    fn set_shore_line(&mut self, share: f64) {
+        self.shore_line.replace(share);
+        self.apply_material();
+    }
+
+    #[func]
+    fn set_snow_line(&mut self, share: f64) {
+        self.snow_line.replace(share);
+        self.apply_material();
+    }
+
+    #[func]
+    fn set_endless(&mut self, endless: bool) {
+        self.endless.replace(endless);
+        self.base_mut().notify_property_list_changed();
+    }
+
+    #[func]
+    fn set_cave_enabled(&mut self, enabled: bool) {
+        self.cave_enabled.replace(enabled);
+        self.base_mut().notify_property_list_changed();
+    }
+
     #[func]
     fn set_collision_enabled(&mut self, enabled: bool) {
         if std::mem::replace(&mut self.collision_enabled, enabled) != enabled {
-            unborrowed(self, Self::rebuild_collider);
+            unborrowed(self, |this| Self::rebuild_colliders(&this));
             self.base_mut().notify_property_list_changed();
         }
     }
 
-    #[threads(deferred)]
-    #[func]
-    fn set_endless(&mut self, endless: bool) {
-        self.endless = endless;
-        self.base_mut().notify_property_list_changed();
-    }
-
-    #[threads(deferred)]
-    #[func]
-    fn set_cave_enabled(&mut self, enabled: bool) {
-        self.cave_enabled = enabled;
-        self.base_mut().notify_property_list_changed();
-    }
-
-    #[threads(deferred)]
     #[func]
     fn set_collision_layer(&mut self, layer: i64) {
-        if std::mem::replace(&mut self.collision_layer, layer) != layer && self.ground.is_some() {
-            unborrowed(self, Self::rebuild_collider);
-        } else if let Some(mut body) = generated_child::<StaticBody3D>(&self.base(), "Collider") {
+        if std::mem::replace(&mut self.collision_layer, layer) != layer && self.collision.has_tiles() {
+            unborrowed(self, |this| Self::rebuild_colliders(&this));
+        } else if let Some(mut body) = single_body(&self.base()) {
             body.set_collision_layer(layer as u32);
         }
     }
 
+    #[threads(any)]
     #[func]
     fn get_navigation_region(&self) -> Option<Gd<NavigationRegion3D>> {
-        Gd::try_from_instance_id(self.region?).ok()
+        self.navmesh.region()
     }
 
-    #[threads(deferred)]
     #[func]
     fn set_navigation_region(&mut self, region: Option<Gd<NavigationRegion3D>>) {
-        self.region = region.map(|region| region.instance_id());
+        self.navmesh.set_region(region);
         let is_in_tree = self.base().is_inside_tree();
-        self.update_parser(is_in_tree);
-        if self.land.is_some() {
-            unborrowed(self, |this| Self::refresh_navmesh(&this, true));
-        }
-    }
-
-    #[threads(deferred)]
-    #[func]
-    fn set_palette(&mut self, palette: i64) {
-        self.palette = palette;
-        self.apply_material();
-    }
-
-    #[threads(deferred)]
-    #[func]
-    fn set_shore_line(&mut self, share: f64) {
-        self.shore_line = share;
-        self.apply_material();
-    }
-
-    #[threads(deferred)]
-    #[func]
-    fn set_snow_line(&mut self, share: f64) {
-        self.snow_line = share;
-        self.apply_material();
-    }
-
-    #[func(gd_self)]
-    fn _get_ready(mut this: Gd<Self>) {
-        if std::mem::take(&mut this.bind_mut().awaits_ready_signal) {
-            Self::generate_if_due(this);
-        }
-    }
-
-    #[func]
-    fn _doubt_pictures(&self) {
-        self.pictures.doubt();
-    }
-
-    #[func(gd_self)]
-    fn _poll_job(this: Gd<Self>) {
-        if let Some(result) = background::poll(&this, "generation_progressed", |node| &mut node.job) {
-            let result = result.map(|made| made.in_engine(|bytes| PackedByteArray::from(bytes.as_slice())));
-            let is_preview = in_editor() && this.is_inside_tree();
-            Self::finish(this, result, is_preview);
-        }
-    }
-}
-
-impl ProceduralTerrain {
-    fn note(this: Gd<Self>, outcome: Result<(), Failure>) -> Error {
-        this.bind().last_error.settle("ProceduralTerrain", outcome).err().unwrap_or(Error::OK)
+        self.follow_tree(is_in_tree);
+        unborrowed(self, |this| Self::update_navmesh(&this, true));
     }
 }

@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use glam::I64Vec2;
 use godot::classes::{Shape3D, StaticBody3D};
 use godot::prelude::*;
-use karst_terrain::chunks::{Layout, Tile};
+use karst_terrain::chunks::{Tile, TileLayout};
 use rustc_hash::FxHashMap;
 
-use super::works::{Maker, Site, Spot};
+use super::builder::{PartTarget, TileFactory, TileHolder};
 use karst_scene::physics;
 
-/// Of all terrains and scatters together.
+/// This counts the bodies of all terrains and scatters together.
 static BODY_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 /// Turns a part of a tile into shapes, each with its pose from the middle of the tile.
@@ -63,10 +63,10 @@ pub fn detach(attachments: Vec<Attachment>) {
     }
 }
 
-pub struct BodyMaker<S> {
+pub struct BodyFactory<S> {
     source: S,
     layer: u32,
-    /// By the level of their region, and its place on that level.
+    /// A body's key is the level of its region and the region's place on that level.
     bodies: RefCell<FxHashMap<(u32, I64Vec2), Weak<Body>>>,
     /// The body of the tile that is being built.
     current: RefCell<Option<(Tile, Weak<Body>)>>,
@@ -84,7 +84,7 @@ fn region_level(bodies: usize, limit: usize) -> u32 {
     level.min(62) as u32
 }
 
-impl<S> BodyMaker<S> {
+impl<S> BodyFactory<S> {
     pub fn new(source: S, layer: u32) -> Self {
         Self {
             source,
@@ -110,20 +110,20 @@ impl<S> BodyMaker<S> {
             .collect()
     }
 
-    /// After the site's centre has changed.
-    pub fn recentre(&self, site: &Site, layout: &Layout) {
+    /// Moves the bodies after the holder's centre has changed.
+    pub fn recentre(&self, holder: &TileHolder, layout: &TileLayout) {
         for body in self.living() {
             let mut node = body.node.clone();
-            node.set_position(site.position_of(layout, body.anchor));
+            node.set_position(holder.position_of(layout, body.anchor));
             node.reset_physics_interpolation();
-            // For the rays of this frame.
+            // Rays of this same frame must find the body in its new place.
             if node.is_inside_tree() {
                 node.force_update_transform();
             }
         }
     }
 
-    fn body_for(&self, site: &Site, layout: &Layout, tile: Tile) -> Rc<Body> {
+    fn body_for(&self, holder: &TileHolder, layout: &TileLayout, tile: Tile) -> Rc<Body> {
         let usable = |body: &Weak<Body>| body.upgrade().filter(|body| body.node.is_instance_valid());
         if let Some(body) =
             self.current.borrow().as_ref().filter(|(own, _)| *own == tile).and_then(|(_, body)| usable(body))
@@ -136,7 +136,7 @@ impl<S> BodyMaker<S> {
             || self.living().into_iter().min_by_key(|body| body.anchor.place.chebyshev_distance(tile.place));
         let known = self.bodies.borrow().get(&region).and_then(usable);
         let body = known.or_else(|| self.is_full.get().then(nearest)?).unwrap_or_else(|| {
-            let body = self.new_body(site, layout, tile);
+            let body = self.new_body(holder, layout, tile);
             if physics::is_refused(&body.node) {
                 self.is_full.set(true);
                 self.is_refusal_new.set(true);
@@ -155,23 +155,23 @@ impl<S> BodyMaker<S> {
         body
     }
 
-    fn new_body(&self, site: &Site, layout: &Layout, anchor: Tile) -> Rc<Body> {
+    fn new_body(&self, holder: &TileHolder, layout: &TileLayout, anchor: Tile) -> Rc<Body> {
         let mut node = StaticBody3D::new_alloc();
         node.set_collision_layer(self.layer);
-        node.set_position(site.position_of(layout, anchor));
-        site.holder.clone().add_child(&node);
+        node.set_position(holder.position_of(layout, anchor));
+        holder.node.clone().add_child(&node);
         BODY_COUNT.fetch_add(1, Relaxed);
         Rc::new(Body { node, anchor })
     }
 }
 
-impl<S: ShapeSource> Maker for BodyMaker<S> {
+impl<S: ShapeSource> TileFactory for BodyFactory<S> {
     type Part = S::Part;
-    type Kept = Attachment;
+    type Added = Attachment;
 
-    fn add(&self, spot: Spot, part: S::Part) -> Attachment {
-        let body = self.body_for(spot.site, spot.layout, spot.tile);
-        let offset = spot.site.offset_between(spot.layout, body.anchor, spot.tile);
+    fn add(&self, target: PartTarget, part: S::Part) -> Attachment {
+        let body = self.body_for(target.holder, target.layout, target.tile);
+        let offset = target.holder.offset_between(target.layout, body.anchor, target.tile);
         let mut node = body.node.clone();
         let attach = |(shape, pose): (Gd<Shape3D>, Transform3D)| {
             let owner = node.create_shape_owner(&body.node);

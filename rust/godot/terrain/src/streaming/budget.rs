@@ -6,34 +6,34 @@ use std::time::{Duration, Instant};
 use godot::classes::Engine;
 use godot::prelude::*;
 
-/// In the order of a frame.
+/// The tasks are listed in the order in which a frame does them.
 #[derive(Clone, Copy)]
-pub enum Work {
-    Ground,
+pub enum StreamingTask {
+    TerrainColliders,
     Chunks,
-    Obstacles,
-    Stand,
+    ScatterColliders,
+    ScatterInstances,
 }
 
-/// How full the frame's budget may get with each work, so that none starves those after it. The rest is for a step
+/// How full the frame's budget may get with each task, so that none starves those after it. The rest is for a step
 /// that takes longer than those before it.
 const SHARES: [f64; 4] = [0.55, 0.65, 0.72, 0.8];
-/// For colliders that are behind. What is seen can wait, but a missing collider stalls a frame.
+/// Colliders that are behind get this share. What is seen can wait, but a missing collider stalls a frame.
 const CATCHING_UP: f64 = 0.9;
 
 #[derive(Default)]
-pub struct Budget {
-    pub limit: Cell<Duration>,
+pub struct FrameBudget {
+    limit: Cell<Duration>,
     frame: Cell<u64>,
     spent: Cell<Duration>,
     spent_before: Cell<Duration>,
     has_stepped: Cell<bool>,
-    /// Of each work, lately.
+    /// Each task's longest step of late.
     longest_steps: [Cell<Duration>; 4],
 }
 
-impl Budget {
-    fn turn_page(&self) {
+impl FrameBudget {
+    fn begin_frame_if_new(&self) {
         let now = Engine::singleton().get_process_frames();
         let before = self.frame.replace(now);
         if before != now {
@@ -42,25 +42,30 @@ impl Budget {
         }
     }
 
+    pub fn set_limit(&self, milliseconds: f64) {
+        let milliseconds = if milliseconds >= 0.0 { milliseconds.min(1000.0) } else { 0.0 };
+        self.limit.set(Duration::from_secs_f64(milliseconds / 1000.0));
+    }
+
     pub fn last_frame(&self) -> Duration {
-        self.turn_page();
+        self.begin_frame_if_new();
         self.spent_before.get()
     }
 
-    /// For work that cannot wait.
+    /// Runs and counts work that cannot wait.
     pub fn spend<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.turn_page();
+        self.begin_frame_if_new();
         let (start, result) = (Instant::now(), work());
         self.spent.set(self.spent.get() + start.elapsed());
         result
     }
 
     /// Repeats `step` while it says that it did something, and another would fit. Every frame has room for one.
-    pub fn steps(&self, work: Work, is_behind: bool, mut step: impl FnMut() -> bool) {
-        self.turn_page();
-        let (longest, limit) = (&self.longest_steps[work as usize], self.limit.get());
+    pub fn steps(&self, task: StreamingTask, is_behind: bool, mut step: impl FnMut() -> bool) {
+        self.begin_frame_if_new();
+        let (longest, limit) = (&self.longest_steps[task as usize], self.limit.get());
         longest.set(longest.get().mul_f64(0.9));
-        let share = if is_behind { CATCHING_UP } else { SHARES[work as usize] };
+        let share = if is_behind { CATCHING_UP } else { SHARES[task as usize] };
         while !self.has_stepped.get() || self.spent.get() + longest.get() < limit.mul_f64(share) {
             let before = self.spent.get();
             if !self.spend(&mut step) {

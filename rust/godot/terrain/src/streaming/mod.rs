@@ -1,15 +1,17 @@
-//! What terrains and scatters share: who is looking, the frame's budget, and tiles that come and go as nodes.
+//! What terrains and scatters share: their viewers, the frame's budget, and tiles that come and go as nodes.
 
 mod bodies;
 mod budget;
-mod scenery;
-mod solids;
-mod watchers;
-mod works;
+mod builder;
+mod colliders;
+mod viewers;
+mod visible;
 
 pub use bodies::ShapeSource;
-pub use budget::{Budget, Work};
-pub use scenery::{Change, Scenery};
-pub use solids::Solids;
-pub use watchers::{BODY_GROUP, MAX_VIEWERS, Movers, VIEWER_GROUP, Watchers, note_if_moving};
-pub use works::{Maker, Member, Members, Parts, Site, Spot};
+pub use budget::{FrameBudget, StreamingTask};
+pub use builder::{PartTarget, Parts, TileFactory, TileHolder, TileNode, TileNodes, TileSource};
+pub use colliders::{ColliderSource, ColliderTiles};
+pub use viewers::{
+    BODY_GROUP, MAX_VIEWERS, TrackedBodies, VIEWER_GROUP, ViewerTracker, note_if_moving, track_all_bodies,
+};
+pub use visible::{TileEvent, VisibleTiles};

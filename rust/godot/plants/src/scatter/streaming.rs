@@ -1,0 +1,271 @@
+//! Keeps a scatter's tiles true to its terrain, its viewers and its settings.
+
+use std::sync::Arc;
+
+use godot::global::Error;
+use godot::prelude::*;
+use karst_base::{SettingError, check_range};
+use karst_godot_terrain::part::lend;
+use karst_godot_terrain::streaming::{StreamingTask, TileEvent, TileHolder};
+use karst_godot_terrain::{ProceduralTerrain, PropertyReader, TerrainView};
+use karst_scene::changes::EVERYWHERE;
+use karst_scene::children::remove_generated_child;
+use karst_scene::convert::{ToEngine, ToGlam};
+use karst_scene::last_error::Failure;
+use karst_scene::objects::{emit, in_editor};
+use karst_terrain::chunks::{TileLayout, TrackedBody};
+use karst_terrain::fields::Fields;
+use karst_terrain::{ChangedArea, ScatterSettings};
+
+use super::recipe::{Batch, InstanceTiles, Kinds, ScatterColliders, ScatterRecipe};
+use super::{KarstScatter, model};
+use crate::l_system::default_mesh;
+
+const INSTANCES_CHILD: &str = "Stand";
+const COLLIDERS_CHILD: &str = "Obstacles";
+
+#[godot_api(secondary)]
+impl KarstScatter {
+    #[func(gd_self)]
+    fn _stream(mut this: Gd<Self>) {
+        let is_first_frame = !std::mem::replace(&mut this.bind_mut().has_ticked, true);
+        let Some((terrain, view)) = Self::terrain_and_view(&this) else { return this.bind_mut().clear() };
+        let budget = terrain.bind().budget();
+        if is_first_frame && !in_editor() {
+            Self::finish_streaming(this.clone());
+        }
+        budget.spend(|| {
+            Self::follow_land(&this);
+            if terrain.is_instance_valid() {
+                let viewers = ProceduralTerrain::viewers(&terrain, &view);
+                Self::lend_instances(&this, |instances| {
+                    instances.update(&viewers, terrain.get_process_delta_time())
+                });
+            }
+        });
+        let is_behind = Self::lend_colliders(&this, |colliders| colliders.is_behind()) == Some(true);
+        budget.steps(StreamingTask::ScatterColliders, is_behind, || {
+            Self::lend_colliders(&this, ScatterColliders::step) == Some(true)
+        });
+        budget.steps(StreamingTask::ScatterInstances, false, || {
+            let Some(event) = Self::lend_instances(&this, InstanceTiles::step).flatten() else {
+                return false;
+            };
+            Self::announce(&this, [event]);
+            true
+        });
+        if let Some(failure) = Self::lend_colliders(&this, |colliders| colliders.take_refusal()).flatten() {
+            this.bind().last_error.report("KarstScatter", failure);
+        }
+        Self::announce_if_finished(this);
+    }
+
+    #[func(gd_self)]
+    fn _prepare_physics(this: Gd<Self>) {
+        let found = Self::terrain_and_view(&this).filter(|_| this.bind().collision_shape.is_some());
+        let Some((terrain, view)) = found else { return };
+        let budget = terrain.bind().budget();
+        budget.spend(|| {
+            Self::follow_land(&this);
+            let tracked = ProceduralTerrain::bodies(&terrain, &view);
+            let seconds = terrain.get_physics_process_delta_time();
+            Self::lend_colliders(&this, |colliders| {
+                colliders.ensure(&tracked.bodies, seconds);
+                colliders.update(&tracked.bodies, seconds);
+            });
+        });
+    }
+}
+
+impl KarstScatter {
+    fn lend_instances<T>(this: &Gd<Self>, work: impl FnOnce(&mut InstanceTiles) -> T) -> Option<T> {
+        lend(this, |node| &mut node.instances, work)
+    }
+
+    fn lend_colliders<T>(this: &Gd<Self>, work: impl FnOnce(&mut ScatterColliders) -> T) -> Option<T> {
+        lend(this, |node| &mut node.colliders, work)
+    }
+
+    pub(super) fn ensure_colliders(this: &Gd<Self>, bodies: &[TrackedBody]) {
+        Self::follow_land(this);
+        Self::lend_colliders(this, |colliders| colliders.ensure(bodies, 0.0));
+    }
+
+    pub(super) fn terrain_and_view(this: &Gd<Self>) -> Option<(Gd<ProceduralTerrain>, TerrainView)> {
+        let terrain = this
+            .is_instance_valid()
+            .then(|| this.bind().get_terrain())?
+            .filter(|terrain| terrain.is_inside_tree())?;
+        let view = ProceduralTerrain::current_view(&terrain).filter(|_| this.is_instance_valid())?;
+        Some((terrain, view))
+    }
+
+    fn clear(&mut self) {
+        if self.last_attempt.take().is_some() {
+            self.instances.set(None);
+            self.colliders.set(None);
+            self.history.record(vec![EVERYWHERE]);
+            for role in [INSTANCES_CHILD, COLLIDERS_CHILD] {
+                remove_generated_child(&mut self.base_mut(), role);
+            }
+            self.base_mut().call_deferred("update_configuration_warnings", &[]);
+        }
+    }
+
+    fn read_recipe(this: &Gd<Self>) -> Result<ScatterRecipe, SettingError> {
+        let mut settings = ScatterSettings::default();
+        PropertyReader::new(this.clone().upcast(), &this.bind().pictures).read_owner(&mut settings)?;
+        settings.check_ranges()?;
+        let meshes = this.bind().meshes.clone();
+        let scenes = this.bind().scenes.clone();
+        let mut kinds = Kinds::of(&meshes, &scenes, &this.clone().upcast())?;
+        let mut handle = this.clone();
+        let mut node = handle.bind_mut();
+        kinds.or_else(|| node.default_tree.get_or_insert_with(default_mesh).clone());
+        for coordinate in node.collision_offset.to_array() {
+            check_range("collision_offset", coordinate, -1e6..=1e6)?;
+        }
+        let collision = node
+            .collision_shape
+            .clone()
+            .map(|shape| (shape, node.collision_offset.glam(), node.collision_layer as u32));
+        Ok(ScatterRecipe { settings, kinds, casts_shadows: node.casts_shadows, collision })
+    }
+
+    /// Places the instances anew on new land, and in the editor after any change of the settings.
+    pub(super) fn follow_land(this: &Gd<Self>) -> Error {
+        let Some((_, view)) = Self::terrain_and_view(this) else {
+            let failure = Failure::new(
+                Error::ERR_UNCONFIGURED,
+                "there is no generated ProceduralTerrain in the tree to stand on",
+            );
+            return if this.is_instance_valid() {
+                this.bind().last_error.report("KarstScatter", failure)
+            } else {
+                Error::FAILED
+            };
+        };
+        let land = Arc::downgrade(&view.land);
+        let is_same_land = this.bind().last_attempt.as_ref().is_some_and(|(_, known)| known.ptr_eq(&land));
+        let mut code = Error::OK;
+        if !is_same_land || in_editor() {
+            let wanted = Self::read_recipe(this);
+            let last_attempt = this.clone().bind_mut().last_attempt.replace((wanted.clone(), land));
+            let is_same_recipe = last_attempt.is_some_and(|(last, _)| last == wanted);
+            if !(is_same_land && is_same_recipe) {
+                code = Self::place(this, wanted, is_same_recipe, &view);
+            }
+        }
+        Self::follow_transform(this);
+        code
+    }
+
+    fn place(
+        this: &Gd<Self>,
+        wanted: Result<ScatterRecipe, SettingError>,
+        is_same_recipe: bool,
+        view: &TerrainView,
+    ) -> Error {
+        let mut code = Error::OK;
+        let change =
+            this.bind().instances.get().and_then(|instances| view.land.change_since(instances.land()));
+        match (wanted.and_then(|recipe| Ok((recipe.layout(&view.land)?, recipe))), change) {
+            (Ok(_), Some(area)) if is_same_recipe => Self::apply_change(this, &area, view),
+            (Ok((layout, recipe)), _) => Self::start(this.clone(), recipe, layout, view),
+            (Err(cause), _) => {
+                code = this.bind().last_error.report("KarstScatter", cause.into());
+                this.clone().bind_mut().clear_if_on_other_land(view);
+            }
+        }
+        if this.is_instance_valid() {
+            this.clone().update_configuration_warnings();
+        }
+        code
+    }
+
+    /// Replaces only the tiles within a changed area, so that the rest keep their nodes.
+    fn apply_change(this: &Gd<Self>, area: &ChangedArea, view: &TerrainView) {
+        let regions = view.regions_of(area, this.bind().collider_reach());
+        this.clone().bind_mut().history.record(regions);
+        this.clone().bind_mut().was_streaming = true;
+        Self::lend_colliders(this, |colliders| colliders.apply_change(&view.land, area));
+        let events =
+            Self::lend_instances(this, |instances| instances.apply_change(&view.land, area, Vec::new()));
+        Self::announce(this, events.into_iter().flatten());
+    }
+
+    /// The instances from before stay after an error, but not on other land.
+    fn clear_if_on_other_land(&mut self, view: &TerrainView) {
+        if self.instances.get().is_some_and(|instances| !Arc::ptr_eq(instances.land(), &view.land)) {
+            let last_attempt = self.last_attempt.clone();
+            self.clear();
+            self.last_attempt = last_attempt;
+            self.recipe = None;
+        }
+    }
+
+    fn start(mut this: Gd<Self>, recipe: ScatterRecipe, layout: TileLayout, view: &TerrainView) {
+        let mut holder = |role| {
+            let mut holder = TileHolder::new(&mut this, role, &view.land, view.centre);
+            holder.node.set_as_top_level(true);
+            holder
+        };
+        let instances = recipe.instance_tiles(holder(INSTANCES_CHILD), layout);
+        let colliders = recipe.collider_tiles(holder(COLLIDERS_CHILD));
+        if !in_editor() {
+            model::hide_samples(&this.clone().upcast());
+        }
+        let mut node = this.bind_mut();
+        node.instances.set(Some(instances));
+        node.colliders.set(colliders);
+        node.recipe = Some(recipe);
+        node.history.record(vec![EVERYWHERE]);
+        node.was_streaming = true;
+        node.last_error.clear();
+    }
+
+    fn announce_if_finished(mut this: Gd<Self>) {
+        if this.is_instance_valid() {
+            let is_streaming = this.bind().is_streaming();
+            if std::mem::replace(&mut this.bind_mut().was_streaming, is_streaming) && !is_streaming {
+                emit(&this, "streaming_finished", &[]);
+            }
+        }
+    }
+
+    /// Follows the terrain's transform and origin.
+    pub(super) fn follow_transform(this: &Gd<Self>) {
+        let Some((_, view)) = Self::terrain_and_view(this) else { return };
+        Self::lend_instances(this, |instances| {
+            instances.builder.holder.move_to(view.to_world.engine());
+            instances.recentre(view.centre);
+        });
+        Self::lend_colliders(this, |colliders| {
+            colliders.builder.holder.move_to(view.to_world.engine());
+            colliders.recentre(view.centre);
+        });
+    }
+
+    /// Emits `scene_placed` for each scene of the families that have been loaded.
+    pub(super) fn announce(this: &Gd<Self>, events: impl IntoIterator<Item = TileEvent<Batch>>) {
+        for event in events {
+            let (TileEvent::Loaded(family), true) = (event, this.is_instance_valid()) else { continue };
+            let scenes: Vec<_> = {
+                let node = this.bind();
+                let tiles = node.instances.get().and_then(|instances| instances.planner.get(family));
+                tiles
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .flat_map(|tile| &tile.parts)
+                    .filter_map(|batch| batch.scene)
+                    .collect()
+            };
+            for (node, id) in scenes {
+                if let Ok(node) = Gd::<Node3D>::try_from_instance_id(node) {
+                    emit(this, "scene_placed", vslice![node, id]);
+                }
+            }
+        }
+    }
+}

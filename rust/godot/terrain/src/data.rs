@@ -1,0 +1,88 @@
+//! The land that a terrain has generated, and where it has changed.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec2, IVec2};
+use godot::classes::Image;
+use godot::prelude::*;
+use karst_scene::changes::{ChangeHistory, EVERYWHERE, Region};
+use karst_terrain::{ChangedArea, Landscape};
+
+use crate::mesh;
+use crate::settings::ValidatedSettings;
+use crate::view::TerrainView;
+
+/// What decides the terrain's colliders in a navigation grid, besides its land.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Placement {
+    pub to_world: DAffine3,
+    /// This is 0 while collision is off.
+    pub collision_layer: u32,
+}
+
+pub struct GeneratedLand {
+    pub settings: ValidatedSettings,
+    pub land: Arc<Landscape>,
+    /// The cell under the node. A shift of the origin changes it.
+    pub centre: DVec2,
+    pub heightmap: Option<Gd<Image>>,
+    /// The node was placed like this when the land was generated.
+    placement: Placement,
+}
+
+#[derive(Default)]
+pub struct TerrainData {
+    current: Option<GeneratedLand>,
+    history: ChangeHistory,
+}
+
+impl TerrainData {
+    pub fn current(&self) -> Option<&GeneratedLand> {
+        self.current.as_ref()
+    }
+
+    /// Returns `None` without land, or for a transform that flattens it.
+    pub fn view(&self, to_world: DAffine3) -> Option<TerrainView> {
+        let current = self.current.as_ref().filter(|_| to_world.inverse().is_finite())?;
+        Some(TerrainView { land: Arc::clone(&current.land), centre: current.centre, to_world })
+    }
+
+    /// `change` is where the land differs from the current one, if that is known.
+    pub fn replace(
+        &mut self,
+        settings: ValidatedSettings,
+        land: &Arc<Landscape>,
+        change: Option<&ChangedArea>,
+        placement: Placement,
+    ) {
+        let is_in_same_place = self.current.as_ref().is_some_and(|current| current.placement == placement);
+        let view =
+            TerrainView { land: Arc::clone(land), centre: land.centre(), to_world: placement.to_world };
+        self.history.record(
+            change.filter(|_| is_in_same_place).map_or(vec![EVERYWHERE], |area| view.regions_of(area, 0.0)),
+        );
+        self.current = Some(GeneratedLand {
+            settings,
+            land: view.land,
+            centre: view.centre,
+            heightmap: mesh::heightmap(&land.field),
+            placement,
+        });
+    }
+
+    /// Notes that another cell has come under the node, and the `offset` that now stands for that.
+    pub fn recentre(&mut self, centre: DVec2, offset: IVec2) {
+        if let Some(current) = &mut self.current {
+            current.centre = centre;
+            current.settings.terrain.offset = offset;
+        }
+    }
+
+    pub fn revision(&self) -> Option<u64> {
+        self.current.as_ref().map(|_| self.history.revision())
+    }
+
+    pub fn changed_since(&self, revision: u64) -> Vec<Region> {
+        self.history.since(revision)
+    }
+}

@@ -1,0 +1,334 @@
+//! Draws a terrain, as one mesh or as chunks that come and go.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use glam::{DVec2, I64Vec2, Vec3};
+use godot::classes::{ArrayMesh, Material, MeshInstance3D};
+use godot::prelude::*;
+use karst_base::Progress;
+use karst_scene::children::{child_or_new, remove_generated_child};
+use karst_scene::objects::{emit, in_editor};
+use karst_scene::threads;
+use karst_terrain::chunks::{MAX_LEVELS, Tile, Viewer};
+use karst_terrain::{Carved, ChangedArea, Landscape};
+
+use crate::chunks::{Chunk, Chunks};
+use crate::generation::{Meshes, WholeSurfaces};
+use crate::mesh::{self, EngineBytes, IntoEngineBytes};
+use crate::part::{Lendable, Part, PartOwner};
+use crate::streaming::{TileEvent, TileHolder, TileNode, TileNodes};
+use crate::view::TerrainView;
+
+const MESH_CHILD: &str = "Mesh";
+const CHUNKS_CHILD: &str = "Chunks";
+const LOADED: &str = "chunk_loaded";
+const UNLOADED: &str = "chunk_unloaded";
+
+/// The window of the land as one mesh, with the caves that are in it.
+#[derive(Clone)]
+pub struct WholeMesh {
+    pub mesh: Gd<ArrayMesh>,
+    pub caves: Arc<Carved>,
+}
+
+impl WholeMesh {
+    fn new<B: IntoEngineBytes>(
+        surfaces: WholeSurfaces<B>,
+        land: &Landscape,
+        material: Option<&Gd<Material>>,
+    ) -> Self {
+        let WholeSurfaces { ground, caves, cave_surface } = surfaces;
+        let (low, high) = land.field.bounds();
+        let ground = mesh::plain_surface(ground.map(B::into_engine_bytes), (low, high));
+        let below = cave_surface.map(|surface| {
+            mesh::chunk_surface(
+                surface.map(mesh::bytes_of),
+                (caves.corners().fold(low, Vec3::min), high),
+                None,
+            )
+        });
+        let whole =
+            Self { mesh: mesh::array_mesh([ground].into_iter().chain(below)), caves: Arc::new(caves) };
+        whole.apply_material(material);
+        whole
+    }
+
+    fn apply_material(&self, material: Option<&Gd<Material>>) {
+        for surface in 0..self.mesh.get_surface_count() {
+            self.mesh.clone().surface_set_material(surface, material);
+        }
+    }
+}
+
+/// Scripts name a chunk by its column, level and row.
+fn key_of(tile: Tile) -> Vector3i {
+    Vector3i::new(tile.place.x as i32, tile.level as i32, tile.place.y as i32)
+}
+
+fn tile_of(key: Vector3i) -> Option<Tile> {
+    let level = u32::try_from(key.y).ok().filter(|&level| (level as usize) < MAX_LEVELS)?;
+    Some(Tile { level, place: I64Vec2::new(key.x.into(), key.z.into()) })
+}
+
+#[derive(Default)]
+pub struct Mesher {
+    /// Land that is drawn in chunks makes this only when it is asked for.
+    whole: OnceLock<WholeMesh>,
+    whole_material: Option<Gd<Material>>,
+    chunks: Lendable<Chunks>,
+    /// The land was generated before its viewers were in place, so its first frame builds their whole view.
+    awaits_viewers: bool,
+    was_streaming: bool,
+    /// Signals wait here, so that they keep their order even if a handler causes more of them.
+    pending_signals: VecDeque<(&'static str, [Variant; 3])>,
+}
+
+impl Mesher {
+    /// `land` must be the land that is drawn.
+    pub fn whole_mesh(&self, land: &Landscape) -> WholeMesh {
+        let build = || {
+            let surfaces =
+                WholeSurfaces::<EngineBytes>::of(land, &Progress::default()).expect("nothing can cancel it");
+            WholeMesh::new(surfaces, land, self.whole_material.as_ref())
+        };
+        self.whole.get_or_init(build).clone()
+    }
+
+    pub fn apply_materials(
+        &mut self,
+        for_whole_mesh: Gd<Material>,
+        for_chunks: impl FnOnce() -> Gd<Material>,
+    ) {
+        if let Some(whole) = self.whole.get() {
+            whole.apply_material(Some(&for_whole_mesh));
+        }
+        self.whole_material = Some(for_whole_mesh);
+        if let Some(chunks) = self.chunks.get_mut() {
+            chunks.set_material(for_chunks());
+        }
+    }
+
+    pub fn has_chunks(&self) -> bool {
+        self.chunks.exists()
+    }
+
+    /// The main thread takes the chunks out of the mesher while it works on them.
+    pub fn are_chunks_in_use(&self) -> bool {
+        self.chunks.is_lent()
+    }
+
+    pub fn is_streaming(&self) -> bool {
+        if !threads::is_main() {
+            return self.was_streaming && self.has_chunks();
+        }
+        self.chunks.get().is_some_and(|chunks| self.awaits_viewers || !chunks.planner.is_complete())
+    }
+
+    /// Makes sure that `streaming_finished` follows, even if no chunk turns out to be missing.
+    pub fn expect_streaming(&mut self) {
+        self.was_streaming = true;
+    }
+
+    pub fn take_awaits_viewers(&mut self) -> bool {
+        std::mem::take(&mut self.awaits_viewers)
+    }
+
+    pub fn loaded_families(&self) -> Vec<Tile> {
+        self.chunks
+            .get()
+            .iter()
+            .flat_map(|chunks| chunks.planner.families())
+            .map(|(family, _)| family)
+            .collect()
+    }
+
+    pub fn chunk_keys(&self) -> Vec<Vector3i> {
+        let mut keys: Vec<_> = self
+            .chunks
+            .get()
+            .iter()
+            .flat_map(|chunks| chunks.tiles())
+            .map(|tile| key_of(tile.tile))
+            .collect();
+        keys.sort_by_key(|key| (key.y, key.z, key.x));
+        keys
+    }
+
+    pub fn tile_node(&self, key: Vector3i) -> Option<&TileNode<Chunk>> {
+        let tile = tile_of(key)?;
+        let family =
+            self.chunks.get()?.planner.get(Tile { level: tile.level + 1, place: tile.place >> 1 })?;
+        family.iter().flatten().find(|node| node.tile == tile)
+    }
+
+    pub fn chunk(&self, key: Vector3i) -> Option<&Chunk> {
+        self.tile_node(key)?.parts.first()
+    }
+
+    /// The position of a chunk's middle on the terrain. The chunk need not be loaded.
+    pub fn chunk_position(&self, key: Vector3i) -> Option<Vector3> {
+        let chunks = self.chunks.get()?;
+        Some(chunks.builder.holder.position_of(&chunks.planner.layout, tile_of(key)?))
+    }
+
+    pub fn statistics(&self) -> [(&'static str, usize); 3] {
+        let count = |count: fn(&Chunks) -> usize| self.chunks.get().map_or(0, count);
+        [
+            ("chunks", count(|chunks| chunks.tiles().count())),
+            ("chunks_missing", count(|chunks| 4 * chunks.planner.missing().len())),
+            ("chunks_built", count(|chunks| chunks.built_count as usize)),
+        ]
+    }
+}
+
+fn signal_arguments(family: &TileNodes<Chunk>) -> Vec<[Variant; 3]> {
+    let arguments = |node: &TileNode<Chunk>| {
+        let chunk = node.parts.first()?;
+        Some([key_of(node.tile).to_variant(), chunk.mesh.to_variant(), chunk.heightmap().to_variant()])
+    };
+    family.iter().flatten().filter_map(arguments).collect()
+}
+
+/// The new land of a generation, as far as the mesher needs it.
+pub struct NewLand<'a, B> {
+    pub land: &'a Arc<Landscape>,
+    pub change: Option<&'a ChangedArea>,
+    pub meshes: Meshes<B>,
+    pub whole_material: Gd<Material>,
+    pub chunk_material: &'a dyn Fn() -> Gd<Material>,
+}
+
+impl<O: PartOwner> Part<'_, O, Mesher> {
+    /// Draws new land. After a local change, the chunks elsewhere stay. The signals wait for [`Self::send_signals`].
+    pub fn draw<B: IntoEngineBytes>(
+        &self,
+        NewLand { land, change, meshes, whole_material, chunk_material }: NewLand<B>,
+    ) {
+        // Scripts are promised both signals for every chunk at a new generation, so those that stay get them too.
+        self.queue_for_all_chunks(UNLOADED);
+        self.with(|mesher| {
+            mesher.whole = OnceLock::new();
+            if change.is_none() || mesher.chunks.is_lent() {
+                mesher.chunks.set(None);
+            }
+            mesher.apply_materials(whole_material.clone(), chunk_material);
+        });
+        let Some(mut terrain) = self.node() else { return };
+        match meshes {
+            Meshes::Whole(surfaces) => {
+                let whole = WholeMesh::new(surfaces, land, Some(&whole_material));
+                self.with(|mesher| mesher.whole = OnceLock::from(whole.clone()));
+                remove_generated_child(&mut terrain, CHUNKS_CHILD);
+                child_or_new::<MeshInstance3D>(&mut terrain, MESH_CHILD).set_mesh(&whole.mesh);
+            }
+            Meshes::Chunks(layout, families) => {
+                match change.filter(|_| self.with(|mesher| mesher.has_chunks()) == Some(true)) {
+                    Some(area) => _ = self.lend_chunks(|chunks| chunks.apply_change(land, area, families)),
+                    None => {
+                        remove_generated_child(&mut terrain, MESH_CHILD);
+                        let holder = TileHolder::new(&mut terrain, CHUNKS_CHILD, land, land.centre());
+                        let mut chunks = Chunks::of_land(holder, layout, chunk_material());
+                        let awaits_viewers = families.is_empty() && !in_editor();
+                        chunks.add_computed(families);
+                        self.with(|mesher| {
+                            mesher.chunks.set(Some(chunks));
+                            mesher.awaits_viewers = awaits_viewers;
+                        });
+                    }
+                }
+                self.with(Mesher::expect_streaming);
+                self.queue_for_all_chunks(LOADED);
+            }
+        }
+    }
+
+    fn lend_chunks<T>(&self, work: impl FnOnce(&mut Chunks) -> T) -> Option<T> {
+        self.lend(|mesher| &mut mesher.chunks, work)
+    }
+
+    /// Shows the chunks that the viewers should see, and requests those that are missing.
+    pub fn update(&self, view: &TerrainView, viewers: &[Viewer], seconds: f64) {
+        self.lend_chunks(|chunks| {
+            chunks.update(viewers, seconds);
+            chunks.update_uniforms(view.to_world);
+        });
+    }
+
+    /// Does one small piece of work. Returns whether there was any.
+    pub fn step(&self) -> bool {
+        let Some(event) = self.lend_chunks(Chunks::step).flatten() else { return false };
+        self.announce([event]);
+        true
+    }
+
+    /// Builds all that is missing, now.
+    pub fn finish(&self, view: &TerrainView, viewers: &[Viewer]) {
+        self.with(Mesher::take_awaits_viewers);
+        let events = self.lend_chunks(|chunks| {
+            let events = chunks.finish(viewers);
+            chunks.update_uniforms(view.to_world);
+            events
+        });
+        self.announce(events.into_iter().flatten());
+    }
+
+    pub fn recentre(&self, view: &TerrainView, centre: DVec2) {
+        self.lend_chunks(|chunks| {
+            chunks.recentre(centre);
+            chunks.update_uniforms(view.to_world);
+        });
+    }
+
+    pub fn announce_if_finished(&self) {
+        let has_finished = self.with(|mesher| {
+            let is_streaming = mesher.is_streaming();
+            std::mem::replace(&mut mesher.was_streaming, is_streaming) && !is_streaming
+        });
+        if has_finished == Some(true) {
+            emit(self.owner, "streaming_finished", &[]);
+        }
+    }
+
+    fn announce(&self, events: impl IntoIterator<Item = TileEvent<Chunk>>) {
+        for event in events {
+            match event {
+                TileEvent::Loaded(family) => self.queue(LOADED, |chunks| {
+                    chunks
+                        .and_then(|chunks| chunks.planner.get(family))
+                        .map(signal_arguments)
+                        .unwrap_or_default()
+                }),
+                TileEvent::Unloaded(nodes) => self.queue(UNLOADED, |_| signal_arguments(&nodes)),
+                TileEvent::Progressed => {}
+            }
+        }
+        self.send_signals();
+    }
+
+    fn queue_for_all_chunks(&self, signal: &'static str) {
+        self.queue(signal, |chunks| {
+            let mut families: Vec<_> = chunks.iter().flat_map(|chunks| chunks.planner.families()).collect();
+            families
+                .sort_by_key(|(family, _)| (std::cmp::Reverse(family.level), family.place.y, family.place.x));
+            families.into_iter().flat_map(|(_, nodes)| signal_arguments(nodes)).collect()
+        });
+    }
+
+    /// The arguments hold an image, so they are made only for a listener.
+    fn queue(&self, signal: &'static str, arguments: impl FnOnce(Option<&Chunks>) -> Vec<[Variant; 3]>) {
+        if self.node().is_some_and(|terrain| terrain.has_connections(signal)) {
+            self.with(|mesher| {
+                let all = arguments(mesher.chunks.get());
+                mesher.pending_signals.extend(all.into_iter().map(|arguments| (signal, arguments)));
+            });
+        }
+    }
+
+    pub fn send_signals(&self) {
+        while let Some((signal, arguments)) = self.with(|mesher| mesher.pending_signals.pop_front()).flatten()
+        {
+            emit(self.owner, signal, &arguments);
+        }
+    }
+}

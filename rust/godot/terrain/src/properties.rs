@@ -1,0 +1,184 @@
+//! Converts between an object's properties and the settings of the same names.
+
+use godot::classes::{Curve, Image, ResourceLoader};
+use godot::global::Error;
+use godot::prelude::*;
+use karst_base::SettingError;
+use karst_terrain::fields::{Field, Fields, Source};
+use karst_terrain::learned::TerrainModel;
+
+use crate::elevation_map::KarstElevationMap;
+use crate::footprint::Anchor;
+use crate::pictures::Pictures;
+use karst_scene::convert::shortest;
+use karst_scene::last_error::Failure;
+use karst_scene::model::KarstModel;
+
+/// What a reading has depended on, besides plain properties.
+#[derive(Default)]
+pub struct Dependencies {
+    /// Each of these emits `changed`.
+    pub resources: Vec<Gd<Resource>>,
+    /// The nodes of flatten layers, by their paths.
+    pub anchors: Vec<(String, Option<Anchor>)>,
+}
+
+/// Reads the properties of a node, and of the resources that it holds.
+pub struct PropertyReader<'a> {
+    pictures: &'a Pictures,
+    pub owner: Gd<Node3D>,
+    pub dependencies: Dependencies,
+}
+
+fn typed<T: FromGodot>(name: &str, value: &Variant) -> Result<T, SettingError> {
+    value.try_to().map_err(|_| SettingError(format!("{name} cannot be {value}")))
+}
+
+impl<'a> PropertyReader<'a> {
+    pub fn new(owner: Gd<Node3D>, pictures: &'a Pictures) -> Self {
+        Self { pictures, owner, dependencies: Dependencies::default() }
+    }
+
+    /// Reads one property of the node.
+    pub fn value<T: FromGodot>(&self, name: &str) -> Result<T, SettingError> {
+        typed(name, &self.owner.get(name))
+    }
+
+    pub fn read_owner(&mut self, settings: &mut dyn Fields) -> Result<(), SettingError> {
+        self.read(&self.owner.clone().upcast(), settings)
+    }
+
+    pub fn read(&mut self, object: &Gd<Object>, settings: &mut dyn Fields) -> Result<(), SettingError> {
+        settings
+            .fields()
+            .into_iter()
+            .try_for_each(|(name, field)| self.read_field(name, &object.get(name), field))
+    }
+
+    fn read_field(&mut self, name: &str, value: &Variant, field: Field) -> Result<(), SettingError> {
+        if value.get_type() == VariantType::OBJECT {
+            self.dependencies.resources.extend(value.try_to::<Gd<Resource>>());
+        }
+        match field {
+            Field::Bool(field) => *field = typed(name, value)?,
+            Field::Int(field) => *field = typed(name, value)?,
+            Field::Float(field) => *field = typed::<f64>(name, value)? as f32,
+            Field::Choice(field) => field.choose(name, typed(name, value)?)?,
+            Field::Pair(field) => *field = typed::<Vector2>(name, value)?.to_array(),
+            Field::IntPair(field) => *field = typed::<Vector2i>(name, value)?.to_array(),
+            Field::Rect(field) => {
+                let Rect2 { position, size } = typed(name, value)?;
+                *field = [position.x, position.y, size.x, size.y];
+            }
+            Field::NodePath(field) => *field = typed::<NodePath>(name, value)?.to_string(),
+            Field::Curve(field) => {
+                *field = typed::<Option<Gd<Curve>>>(name, value)?.as_ref().map(points_of).unwrap_or_default()
+            }
+            Field::Picture(field) => {
+                if let Some(picture) = typed::<Option<Gd<Resource>>>(name, value)? {
+                    let data = Some(self.pictures.raster(name, &picture, &self.owner)?);
+                    *field = Source { path: own_file(&picture.get_path()), data };
+                }
+            }
+            Field::Elevation(field) => {
+                if let Some(map) = typed::<Option<Gd<KarstElevationMap>>>(name, value)? {
+                    *field = Source {
+                        path: own_file(&map.bind().origin()),
+                        data: map.bind().elevation().map_err(SettingError)?,
+                    };
+                }
+            }
+            Field::Model(field) => {
+                if let Some(model) = typed::<Option<Gd<KarstModel>>>(name, value)? {
+                    let network = model
+                        .bind()
+                        .network(TerrainModel::read)
+                        .map_err(|failure| SettingError(failure.message))?;
+                    *field = Source { path: own_file(&model.get_path()), data: Some(network) };
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn own_file(path: &GString) -> Option<String> {
+    (!path.is_empty() && !path.contains("::")).then(|| path.to_string())
+}
+
+/// The curve's domain is stretched to go from 0 to 1.
+fn points_of(curve: &Gd<Curve>) -> Vec<[f32; 4]> {
+    let (first, span) = (curve.get_min_domain(), curve.get_domain_range());
+    let point = |index| {
+        let Vector2 { x, y } = curve.get_point_position(index);
+        [
+            (x - first) / span,
+            y,
+            curve.get_point_left_tangent(index) * span,
+            curve.get_point_right_tangent(index) * span,
+        ]
+    };
+    (0..curve.get_point_count()).map(point).collect()
+}
+
+fn curve_of(points: &[[f32; 4]]) -> Gd<Curve> {
+    let mut curve = Curve::new_gd();
+    curve.set_min_value(points.iter().fold(0.0, |low, point| point[1].min(low)));
+    curve.set_max_value(points.iter().fold(1.0, |high, point| point[1].max(high)));
+    for &[x, y, left, right] in points {
+        curve.add_point_ex(Vector2::new(x, y)).left_tangent(left).right_tangent(right).done();
+    }
+    curve
+}
+
+/// Returns each setting as a property's name and value. The files that it names are loaded.
+pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Variant)>, Failure> {
+    let value = |field: Field| -> Result<Variant, Failure> {
+        Ok(match field {
+            Field::Bool(value) => value.to_variant(),
+            Field::Int(value) => value.to_variant(),
+            Field::Float(value) => shortest(*value).to_variant(),
+            Field::Choice(value) => value.index().to_variant(),
+            Field::Pair(value) => Vector2::from_array(*value).to_variant(),
+            Field::IntPair(value) => Vector2i::from_array(*value).to_variant(),
+            Field::Rect(&mut [x, y, width, height]) => {
+                Rect2::from_components(x, y, width, height).to_variant()
+            }
+            Field::NodePath(path) => NodePath::from(&*path).to_variant(),
+            Field::Curve(points) => (!points.is_empty()).then(|| curve_of(points)).to_variant(),
+            Field::Picture(source) => source.path.as_deref().map(load_picture).transpose()?.to_variant(),
+            Field::Elevation(source) => source.path.as_deref().map(load_map).transpose()?.to_variant(),
+            Field::Model(source) => source.path.as_deref().map(load_model).transpose()?.to_variant(),
+        })
+    };
+    settings.fields().into_iter().map(|(name, field)| Ok((name, value(field)?))).collect()
+}
+
+fn load_picture(path: &str) -> Result<Gd<Resource>, Failure> {
+    let mut loader = ResourceLoader::singleton();
+    let kind = ["Texture2D", "Image"].into_iter().find(|kind| loader.exists_ex(path).type_hint(*kind).done());
+    let picture = kind.and_then(|kind| loader.load_ex(path).type_hint(kind).done());
+    let picture = picture
+        .filter(|picture| picture.is_class("Texture2D") || picture.clone().try_cast::<Image>().is_ok());
+    picture.ok_or_else(|| {
+        Failure::new(Error::ERR_FILE_MISSING_DEPENDENCIES, format!("the project has no texture at {path}"))
+    })
+}
+
+fn load_model(path: &str) -> Result<Gd<KarstModel>, Failure> {
+    let model = ResourceLoader::singleton().exists(path).then(|| try_load(path).ok()).flatten();
+    model.ok_or_else(|| {
+        Failure::new(Error::ERR_FILE_MISSING_DEPENDENCIES, format!("the project has no model at {path}"))
+    })
+}
+
+fn load_map(path: &str) -> Result<Gd<KarstElevationMap>, Failure> {
+    if let Some(map) = KarstElevationMap::imported(&path.into()) {
+        return Ok(map);
+    }
+    let map = KarstElevationMap::new_gd();
+    match KarstElevationMap::load_file(map.clone(), path.into()) {
+        Error::OK => Ok(map),
+        _ => Err(Failure::new(Error::ERR_FILE_MISSING_DEPENDENCIES, map.bind().get_last_error())),
+    }
+}

@@ -1,0 +1,80 @@
+//! Reads a terrain's properties and layers, and checks them.
+
+use godot::prelude::*;
+use karst_base::{SettingError, check_range};
+use karst_scene::convert::choose;
+use karst_terrain::chunks::TileLayout;
+use karst_terrain::fields::Fields;
+use karst_terrain::{MAX_CAVE_COLUMNS, Preset, TerrainSettings};
+
+use crate::layer::{self, KarstLayer};
+use crate::properties::PropertyReader;
+
+pub type Layers = Array<Option<Gd<KarstLayer>>>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct ChunkSettings {
+    pub chunk_size: i64,
+    pub view_distance: f32,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct ValidatedSettings {
+    pub terrain: TerrainSettings,
+    /// This is `None` for land that is drawn as one mesh.
+    pub chunks: Option<ChunkSettings>,
+    /// These name what the designer has still to fill in.
+    pub warnings: Vec<String>,
+}
+
+/// Reads all that a preset holds from the reader's node. Also returns the warnings.
+pub fn read_preset(
+    reader: &mut PropertyReader,
+    layers: &Layers,
+) -> Result<(Preset, Vec<String>), SettingError> {
+    let mut preset = Preset::default();
+    let mut warnings = Vec::new();
+    reader.read_owner(&mut preset.terrain)?;
+    preset.terrain.check_ranges()?;
+    // The inspector adds an empty slot before a layer is chosen.
+    for (index, resource) in layers.iter_shared().enumerate().filter_map(|(index, slot)| Some((index, slot?)))
+    {
+        let in_layer = |cause| SettingError(format!("in layer {index}, {cause}"));
+        let (layer, missing_input) = layer::read(&resource, reader).map_err(in_layer)?;
+        if let Some(layer) = layer {
+            layer.check(preset.terrain.cell_size).map_err(in_layer)?;
+            preset.layers.push(layer);
+        }
+        warnings.extend(missing_input.map(|input| format!("Layer {index} needs {input}.")));
+    }
+    Ok((preset, warnings))
+}
+
+impl ValidatedSettings {
+    pub fn read(reader: &mut PropertyReader, layers: &Layers) -> Result<Self, SettingError> {
+        let (preset, warnings) = read_preset(reader, layers)?;
+        let terrain = TerrainSettings {
+            threads: reader.value("max_threads")?,
+            endless: reader.value("endless")?,
+            ..preset.settings()
+        };
+        terrain.check()?;
+        let is_chunked = choose("lod_mode", reader.value("lod_mode")?, &[terrain.is_large(), true, false])?
+            || terrain.endless;
+        if !is_chunked {
+            check_range(
+                "the number of the caves' columns in one mesh",
+                terrain.cave_columns(),
+                0..=MAX_CAVE_COLUMNS,
+            )
+            .map_err(|cause| SettingError(format!("{cause}; set lod_mode to LOD_AUTO")))?;
+            return Ok(Self { terrain, chunks: None, warnings });
+        }
+        // Finite land is seen whole, so any valid distance will do for it.
+        let view_distance =
+            if terrain.endless { reader.value::<f64>("view_distance")? as f32 } else { terrain.cell_size };
+        let chunks = ChunkSettings { chunk_size: reader.value("chunk_size")?, view_distance };
+        TileLayout::check(chunks.chunk_size, view_distance, terrain.cell_size)?;
+        Ok(Self { terrain, chunks: Some(chunks), warnings })
+    }
+}

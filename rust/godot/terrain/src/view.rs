@@ -1,0 +1,152 @@
+//! A terrain's land as it stands in the scene, and questions about it in global positions.
+
+use std::sync::Arc;
+
+use glam::{BVec3, DAffine3, DVec2, DVec3, Vec3Swizzles};
+use godot::builtin::Vector3;
+use karst_base::{SettingError, check_range};
+use karst_scene::changes::{EVERYWHERE, Region};
+use karst_scene::colliders::{DeferredColliders, Shape};
+use karst_scene::convert::precise;
+use karst_terrain::chunks::TrackedBody;
+use karst_terrain::{CellRect, ChangedArea, Landscape, find_cave_mouths, meet_line};
+
+/// One `NavGrid3D` bakes at most this many vertices of a terrain.
+const MAX_BAKED_VERTICES: u64 = 4097 * 4097;
+/// With caves, each vertex costs two triangles and a column of the caves' grid.
+const MAX_BAKED_COLUMNS: u64 = 2049 * 2049;
+
+pub struct TerrainView {
+    pub land: Arc<Landscape>,
+    /// The cell under the node.
+    pub centre: DVec2,
+    /// The node's global transform.
+    pub to_world: DAffine3,
+}
+
+impl TerrainView {
+    /// The transform from global positions to cells. It gives heights in cells too.
+    pub fn to_cells(&self) -> DAffine3 {
+        let shift = DAffine3::from_translation(DVec3::new(self.centre.x, 0.0, self.centre.y));
+        shift
+            * DAffine3::from_scale(DVec3::splat(1.0 / f64::from(self.land.cell_size())))
+            * self.to_world.inverse()
+    }
+
+    /// The transform from metres around a cell to global positions.
+    pub fn to_world_from(&self, cell: DVec2) -> DAffine3 {
+        let metres = (cell - self.centre) * f64::from(self.land.cell_size());
+        self.to_world * DAffine3::from_translation(DVec3::new(metres.x, 0.0, metres.y))
+    }
+
+    /// The transform from the land's own positions to global ones. It differs from the node's after an origin shift.
+    pub fn land_to_world(&self) -> DAffine3 {
+        self.to_world_from(self.land.centre())
+    }
+
+    /// The first and last cell under a global box, cut to the land.
+    pub fn cells_under(&self, [low, high]: Region) -> CellRect {
+        let corner =
+            |index: u8| DVec3::select(BVec3::new(index & 1 > 0, index & 2 > 0, index & 4 > 0), high, low);
+        let cells = (0..8).map(|index| self.to_cells().transform_point3(corner(index)).xz());
+        let [first, last] =
+            cells.fold([DVec2::MAX, DVec2::MIN], |[first, last], cell| [first.min(cell), last.max(cell)]);
+        [first.max(self.land.limits()[0]), last.min(self.land.limits()[1])]
+    }
+
+    /// The global boxes around a change, at any height and `margin` of the terrain's metres wider on each side.
+    pub fn regions_of(&self, area: &ChangedArea, margin: f64) -> Vec<Region> {
+        // The column over a rectangle of a tilted terrain has no bounds along any axis.
+        if self.to_world.y_axis.xz().length() > 1e-6 * self.to_world.y_axis.y.abs() {
+            return vec![EVERYWHERE];
+        }
+        let margin = margin / f64::from(self.land.cell_size());
+        let region = |[low, high]: CellRect| {
+            let [low, high] = [low - margin, high + margin];
+            let corners = [low, low.with_x(high.x), low.with_y(high.y), high]
+                .map(|cell| self.to_world_from(cell).translation);
+            let [low, high] = corners
+                .iter()
+                .fold([DVec3::MAX, DVec3::MIN], |[low, high], &corner| [low.min(corner), high.max(corner)]);
+            [low.with_y(f64::NEG_INFINITY), high.with_y(f64::INFINITY)]
+        };
+        area.on_level(0).map(region).collect()
+    }
+
+    /// Describes a body that stands at a global position, and may touch all within `radius` metres.
+    pub fn body_at(&self, position: Vector3, radius: f64) -> TrackedBody {
+        let size = radius * self.to_cells().x_axis.length();
+        TrackedBody {
+            place: self.to_cells().transform_point3(precise(position)).xz(),
+            velocity: DVec2::ZERO,
+            size,
+            reach: size,
+        }
+    }
+
+    /// Finds the global point and normal where the vertical through `position` meets the surface.
+    pub fn surface_at(&self, position: Vector3) -> Option<(DVec3, DVec3)> {
+        let to_world = self.land_to_world();
+        let to_land = to_world.inverse();
+        let start = to_land.transform_point3(precise(position).with_y(self.to_world.translation.y));
+        let hit = meet_line(&self.land, start, to_land.transform_vector3(DVec3::NEG_Y))?;
+        let normal = to_land.matrix3.transpose() * hit.normal.as_dvec3();
+        Some((to_world.transform_point3(hit.position), normal.normalize()))
+    }
+
+    /// Returns NaN off the terrain.
+    pub fn height_at(&self, position: Vector3) -> f64 {
+        self.surface_at(position).map_or(f64::NAN, |(point, _)| point.y)
+    }
+
+    pub fn is_in_cave(&self, position: Vector3) -> bool {
+        self.land.has_caves()
+            && self.land.is_in_cave(self.land_to_world().inverse().transform_point3(precise(position)))
+    }
+
+    pub fn cave_mouths(&self, position: Vector3, radius: f64) -> impl Iterator<Item = DVec3> + use<> {
+        let around = self.body_at(position, radius);
+        let to_world = self.land_to_world();
+        find_cave_mouths(&self.land, around.place, around.size)
+            .into_iter()
+            .map(move |mouth| to_world.transform_point3(mouth))
+    }
+
+    /// Describes the land within a global box for a navigation bake. The physics shapes are not read, since they differ
+    /// by engine and may be absent.
+    pub fn colliders(&self, region: Region) -> Result<Option<DeferredColliders>, SettingError> {
+        let land = Arc::clone(&self.land);
+        let [low, high] =
+            if land.is_bounded() && !land.has_caves() { land.limits() } else { self.cells_under(region) };
+        // Caves are walled up at the rim, which must not reach into the box.
+        let Some(vertices) = land.vertices_between(low - 2.0, high + 2.0) else { return Ok(None) };
+        let count = (vertices.1.as_dvec2() * land.cave_steps() as f64).element_product() as u64;
+        check_range(
+            "the number of a terrain's vertices under the box",
+            count,
+            0..=if land.has_caves() { MAX_BAKED_COLUMNS } else { MAX_BAKED_VERTICES },
+        )
+        .map_err(|cause| SettingError(format!("{cause}; shrink size")))?;
+        let to_world = self.to_world_from(vertices.0.as_dvec2() + (vertices.1 - 1).as_dvec2() / 2.0);
+        let deepest = to_world.inverse().transform_point3(region[0]).y
+            - region[0].distance(region[1]) / to_world.y_axis.length();
+        Ok(Some(Box::new(move |progress| {
+            let piece = land.piece(vertices, true, land.threads(), &progress.silenced())?;
+            if piece.caves.triangles.is_empty() {
+                let shape = Shape::HeightMap { width: vertices.1.x, heights: piece.field.heights().values };
+                return Ok(vec![(
+                    shape,
+                    to_world * DAffine3::from_scale(DVec3::splat(land.cell_size().into()).with_y(1.0)),
+                )]);
+            }
+            let floor = piece
+                .caves
+                .corners()
+                .fold(piece.field.bounds().0.y.min(deepest as f32), |floor, corner| floor.min(corner.y));
+            Ok(vec![(
+                Shape::Triangles { corners: piece.closed_surface(floor - 1.0), filled: true },
+                to_world,
+            )])
+        })))
+    }
+}

@@ -1,0 +1,77 @@
+//! Finds the rectangles in which two lists of layers make different land.
+
+use glam::DVec2;
+
+use crate::layers::{Dependence, Layer, MaskKind};
+
+/// A rectangle in cells, as its first and its last corner.
+pub type CellRect = [DVec2; 2];
+
+/// Meshes and scatters read this many cells around their own, for normals and for the level above.
+const READ_MARGIN: u32 = 3;
+
+/// The part of the land that a change of its layers has touched.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChangedArea {
+    pub rectangles: Vec<CellRect>,
+    /// Each slope mask spreads a change by one cell of whatever level is evaluated.
+    pub(crate) slope_masks: u32,
+    /// A level area rounds the last bit of every height outside it, and released seeds depend on that. Meshes may
+    /// ignore it, but a cache of heights may not.
+    pub(crate) rounds_elsewhere: bool,
+}
+
+impl ChangedArea {
+    /// Returns `None` if the change may reach anywhere. Cells are counted from the middle of the home square.
+    pub(crate) fn between(before: &[Layer], after: &[Layer], cell_size: f32) -> Option<Self> {
+        let unchanged = before.iter().zip(after).take_while(|(old, new)| old == new).count();
+        let [before, after] = [before, after].map(|layers| &layers[unchanged..]);
+        let later = before.iter().rev().zip(after.iter().rev()).take_while(|(old, new)| old == new).count();
+        let slope_masks =
+            |layers: &[Layer]| layers.iter().filter(|layer| layer.mixing.mask == MaskKind::Slope).count();
+        let mut area =
+            Self { slope_masks: slope_masks(before).max(slope_masks(after)) as u32, ..Self::default() };
+        for layer in before[..before.len() - later].iter().chain(&after[..after.len() - later]) {
+            area.add(layer, cell_size)?;
+        }
+        for layer in &after[after.len() - later..] {
+            match layer.dependence() {
+                Dependence::SameCell => {}
+                Dependence::Everywhere => return None,
+                Dependence::Rectangle(bounds) => {
+                    if area.touches(bounds.map(|corner| (corner / cell_size).as_dvec2()), 0) {
+                        area.add(layer, cell_size)?;
+                    }
+                }
+            }
+        }
+        Some(area)
+    }
+
+    /// Adds all that a layer can change, unless that has no bounds.
+    fn add(&mut self, layer: &Layer, cell_size: f32) -> Option<()> {
+        let reach = layer.reach()?;
+        let rectangle = reach.bounds.map(|corner| (corner / cell_size).as_dvec2());
+        if rectangle[0].cmple(rectangle[1]).all() && !self.rectangles.contains(&rectangle) {
+            self.rectangles.push(rectangle);
+        }
+        self.rounds_elsewhere |= reach.rounds_elsewhere;
+        Some(())
+    }
+
+    pub(crate) fn shifted(mut self, by: DVec2) -> Self {
+        self.rectangles.iter_mut().flatten().for_each(|corner| *corner += by);
+        self
+    }
+
+    /// Lists the rectangles with all around them that a reader of `level` must treat as changed.
+    pub fn on_level(&self, level: u32) -> impl Iterator<Item = CellRect> {
+        let margin = f64::from(READ_MARGIN + self.slope_masks) * f64::from(1 << level);
+        self.rectangles.iter().map(move |[low, high]| [low - margin, high + margin])
+    }
+
+    /// Tells whether something that was made from a rectangle of the land on `level` is out of date.
+    pub fn touches(&self, [first, last]: CellRect, level: u32) -> bool {
+        self.on_level(level).any(|[low, high]| low.cmple(last).all() && first.cmple(high).all())
+    }
+}

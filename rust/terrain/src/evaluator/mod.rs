@@ -1,0 +1,80 @@
+//! The two ways of turning layers into land, behind one interface.
+//!
+//! Finite land applies each layer to the whole terrain at once. Endless land applies all layers to one tile at a time.
+//! The rest of the crate sees only an [`Evaluator`] and its [`Extent`].
+
+mod endless;
+mod finite;
+mod interface;
+mod layer_tiles;
+
+use std::sync::{Arc, Mutex};
+
+use karst_base::{Cancelled, lock};
+
+use self::endless::EndlessLand;
+use self::finite::LayerResults;
+pub(crate) use self::interface::{Evaluator, Extent, LandRecipe};
+use crate::raster::Workers;
+
+#[derive(Default)]
+enum CachedLand {
+    #[default]
+    Nothing,
+    Finite(LayerResults),
+    Endless(Arc<EndlessLand>),
+}
+
+#[derive(Default)]
+struct CacheState {
+    land: CachedLand,
+    computed_layers: usize,
+}
+
+/// Keeps what the last generation computed, so that an edit recomputes only from its layer on.
+///
+/// Clones share their memory, so work that is cancelled still leaves the layers that it finished.
+#[derive(Clone, Default)]
+pub struct LayerCache(Arc<Mutex<CacheState>>);
+
+impl LayerCache {
+    /// Counts the layers of all generations so far that could not be taken from the cache.
+    pub fn computed_layer_count(&self) -> usize {
+        lock(&self.0).computed_layers
+    }
+
+    /// Announces its own units of progress and `later_work` more, which it leaves to the caller.
+    pub(crate) fn evaluator(
+        &self,
+        recipe: &LandRecipe,
+        workers: Workers,
+        later_work: u64,
+    ) -> Result<Arc<dyn Evaluator>, Cancelled> {
+        if recipe.is_endless {
+            workers.progress.expect(later_work);
+            let previous = match &lock(&self.0).land {
+                CachedLand::Endless(land) => Some(Arc::clone(land)),
+                _ => None,
+            };
+            let (land, computed_layers) = EndlessLand::new(recipe, previous, workers.progress)?;
+            self.store(CachedLand::Endless(Arc::clone(&land)), computed_layers);
+            return Ok(land);
+        }
+        let reused = match &lock(&self.0).land {
+            CachedLand::Finite(results) => results.reusable_for(recipe),
+            _ => None,
+        };
+        let keep = |results: &LayerResults| self.store(CachedLand::Finite(results.clone()), 1);
+        let land = finite::evaluate(recipe, reused, workers, later_work, keep)?;
+        if recipe.layers.is_empty() {
+            self.store(CachedLand::Nothing, 0);
+        }
+        Ok(Arc::new(land))
+    }
+
+    fn store(&self, land: CachedLand, computed_layers: usize) {
+        let mut state = lock(&self.0);
+        state.land = land;
+        state.computed_layers += computed_layers;
+    }
+}

@@ -1,0 +1,83 @@
+//! Settings that have passed their checks, and generating land from them.
+
+use glam::USizeVec2;
+use karst_base::{Cancelled, Progress};
+
+use crate::caves::Tunnels;
+use crate::channels::{Channels, Selection};
+use crate::evaluator::{LandRecipe, LayerCache};
+use crate::layers::FlattenLayer;
+use crate::noise::Window;
+use crate::raster::Workers;
+use crate::sampler::Sampler;
+use crate::{ByteBuffer, CaveSettings, Heightfield, Landscape};
+
+pub struct TerrainGenerator {
+    pub(crate) recipe: LandRecipe,
+    /// The world cells that `resolution` and `offset` select.
+    pub(crate) window: Window,
+    /// The footprints of these layers are counted from the middle of the window.
+    pub(crate) clearings: Vec<FlattenLayer>,
+    pub(crate) caves: Option<CaveSettings>,
+    pub(crate) threads: usize,
+}
+
+impl TerrainGenerator {
+    pub fn resolution(&self) -> USizeVec2 {
+        self.window.size
+    }
+
+    /// Generates only the window's heights, as rows of 32-bit floats.
+    pub fn heightmap<B: ByteBuffer>(&self, cache: &LayerCache, progress: &Progress) -> Result<B, Cancelled> {
+        let mut bytes = B::with_len(self.resolution().element_product() * size_of::<f32>());
+        let heights = bytemuck::cast_slice_mut(bytes.bytes_mut());
+        if self.recipe.layers.is_empty() && !self.recipe.is_endless {
+            // Plain noise is so quick that a copy would double its time, so it is written in place.
+            progress.expect(self.resolution().y as u64);
+            self.recipe.base.noise().fill(self.window, heights, self.threads, progress)?;
+        } else {
+            let (_, padded) = self.sample_window(cache, Selection::HEIGHTS, progress, 0)?;
+            heights.copy_from_slice(&padded.heights.without_rim().values);
+        }
+        Ok(bytes)
+    }
+
+    /// Leaves `later_work` units of progress to the caller.
+    pub fn generate(
+        &self,
+        cache: &LayerCache,
+        progress: &Progress,
+        later_work: u64,
+    ) -> Result<Landscape, Cancelled> {
+        let (sampler, padded) = self.sample_window(cache, Selection::All, progress, later_work)?;
+        let base = self.recipe.base;
+        Ok(Landscape {
+            field: Heightfield::from_padded(padded.heights.clone(), base.cell_size),
+            padded_window: padded,
+            first: self.window.first - sampler.extent.origin,
+            sampler,
+            recipe: self.recipe.clone(),
+            tunnels: self.caves.map(|caves| Tunnels::new(caves, base.seed)),
+            clearings: self.clearings.clone(),
+            threads: self.threads,
+        })
+    }
+
+    /// The channels have one more vertex on every side than the window.
+    fn sample_window(
+        &self,
+        cache: &LayerCache,
+        selection: Selection,
+        progress: &Progress,
+        later_work: u64,
+    ) -> Result<(Sampler, Channels), Cancelled> {
+        let workers = Workers { threads: self.threads, progress };
+        let sampler =
+            Sampler::new(cache.evaluator(&self.recipe, workers, later_work)?, self.recipe.base.cell_size);
+        let window = Window { first: self.window.first - sampler.extent.origin, size: self.window.size };
+        // Reading the window counts as progress only when no larger work follows.
+        let progress = if later_work == 0 { progress } else { &progress.silenced() };
+        let padded = sampler.sample(0, window.grown(1), selection, Workers { progress, ..workers })?;
+        Ok((sampler, padded))
+    }
+}

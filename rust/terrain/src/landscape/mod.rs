@@ -1,0 +1,195 @@
+//! Generated land, finite or endless, and all that can be asked of it.
+//!
+//! Cells are counted as [`Extent`] says. Positions are in metres from the middle of the window, which is the part of
+//! the land that `resolution` and `offset` select.
+
+mod line;
+mod mouths;
+mod piece;
+
+use glam::{DVec2, DVec3, I64Vec2, USizeVec2, Vec3Swizzles};
+use karst_base::{Cancelled, Progress};
+
+pub use self::line::meet_line;
+pub use self::mouths::find_cave_mouths;
+pub use self::piece::LandPiece;
+use crate::caves::{Carved, Tunnels};
+use crate::change::{CellRect, ChangedArea};
+use crate::channels::{Channel, Channels, Selection};
+use crate::evaluator::{Extent, LandRecipe};
+use crate::layers::FlattenLayer;
+use crate::noise::Window;
+use crate::raster::Workers;
+use crate::sampler::Sampler;
+use crate::{Heightfield, Raster, SurfacePoint};
+
+/// One mesh holds caves of at most this many columns.
+pub const MAX_CAVE_COLUMNS: usize = 1025 * 1025;
+
+pub struct Landscape {
+    /// The window's heights, as the sampler gave them.
+    pub field: Heightfield,
+    /// All channels of the window, with one more vertex on every side.
+    pub(crate) padded_window: Channels,
+    /// The cell of the window's first vertex.
+    pub(crate) first: I64Vec2,
+    pub(crate) sampler: Sampler,
+    pub(crate) recipe: LandRecipe,
+    pub(crate) tunnels: Option<Tunnels>,
+    /// Scatters can keep clear of these layers, whose footprints are counted from the middle of the window.
+    pub(crate) clearings: Vec<FlattenLayer>,
+    pub(crate) threads: usize,
+}
+
+impl Landscape {
+    pub fn cell_size(&self) -> f32 {
+        self.field.cell_size()
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    pub(crate) fn extent(&self) -> &Extent {
+        &self.sampler.extent
+    }
+
+    /// The land's first cell and its last.
+    pub fn limits(&self) -> CellRect {
+        self.extent().limits
+    }
+
+    /// Bounded land can be drawn and collided with as a whole. Other land exists only around those who need it.
+    pub fn is_bounded(&self) -> bool {
+        self.extent().is_bounded
+    }
+
+    /// The cell in the middle of the window.
+    pub fn centre(&self) -> DVec2 {
+        self.first.as_dvec2() + self.field.half_cells()
+    }
+
+    pub fn cell_at(&self, position: DVec2) -> DVec2 {
+        position / f64::from(self.cell_size()) + self.centre()
+    }
+
+    /// The lowest and the highest ground. For endless land this is an estimate from before erosion.
+    pub fn height_range(&self) -> (f32, f32) {
+        let (low, high) = self.field.bounds();
+        self.sampler.estimated_height_range().unwrap_or((low.y, high.y))
+    }
+
+    pub fn cache_bytes(&self) -> usize {
+        self.sampler.cache_bytes()
+    }
+
+    /// A channel's values at the window's vertices. `None` if no layer makes the channel.
+    pub fn window_channel(&self, channel: Channel) -> Option<Raster> {
+        self.padded_window.get(channel).map(Raster::without_rim)
+    }
+
+    /// Finds where this land differs from an earlier one. `None` means that everything must be made again, which is
+    /// also the answer when the two have the same layers.
+    pub fn change_since(&self, before: &Self) -> Option<ChangedArea> {
+        let cave_settings = |land: &Self| land.tunnels.as_ref().map(|tunnels| tunnels.settings);
+        let is_comparable = cave_settings(self) == cave_settings(before) && self.recipe != before.recipe;
+        let area = self.recipe.change_since(&before.recipe).filter(|_| is_comparable)?;
+        Some(area.shifted(self.extent().home_centre))
+    }
+
+    /// Reads a rectangle of vertices on a level, on all of the land's threads.
+    pub fn sample(
+        &self,
+        level: u32,
+        first: I64Vec2,
+        size: USizeVec2,
+        progress: &Progress,
+    ) -> Result<Channels, Cancelled> {
+        self.sampler.sample(
+            level,
+            Window { first, size },
+            Selection::All,
+            Workers { threads: self.threads, progress },
+        )
+    }
+
+    /// Finds the first vertex and the size of the grid that holds all land between two cells.
+    pub fn vertices_between(&self, low: DVec2, high: DVec2) -> Option<(I64Vec2, USizeVec2)> {
+        let [first, last] = self.limits();
+        let low = low.floor().max(first);
+        let high = high.ceil().min(last);
+        low.cmplt(high).all().then(|| (low.as_i64vec2(), (high - low).as_usizevec2() + 1))
+    }
+
+    /// Finds the surface above or below a position. Endless land that is not cached is computed first.
+    pub fn surface_at(&self, position: DVec2) -> Option<SurfacePoint> {
+        self.sampler.surface_at(self.cell_at(position), position, self.threads)
+    }
+
+    /// Reads a rectangle at full detail, with its caves. `is_sealed` walls the tunnels up at its rim.
+    pub fn piece(
+        &self,
+        (first, size): (I64Vec2, USizeVec2),
+        is_sealed: bool,
+        threads: usize,
+        progress: &Progress,
+    ) -> Result<LandPiece, Cancelled> {
+        let uncounted = Workers { threads, progress: &progress.silenced() };
+        let field = self.sampler.heightfield(Window { first, size }, uncounted)?;
+        let caves = self.carve(&field, first, is_sealed, Workers { threads, progress })?;
+        Ok(LandPiece { field, caves })
+    }
+
+    pub fn has_caves(&self) -> bool {
+        self.tunnels.is_some()
+    }
+
+    /// How many columns the caves' grid has along a cell.
+    pub fn cave_steps(&self) -> usize {
+        self.tunnels.as_ref().map_or(1, |tunnels| tunnels.settings.steps_in_cell(self.cell_size()))
+    }
+
+    /// Meshes the caves under some ground, whose first vertex is at the cell `first`.
+    pub(crate) fn carve(
+        &self,
+        ground: &Heightfield,
+        first: I64Vec2,
+        is_sealed: bool,
+        workers: Workers,
+    ) -> Result<Carved, Cancelled> {
+        let carve =
+            |tunnels: &Tunnels| tunnels.carve(ground, self.extent().origin + first, is_sealed, workers);
+        self.tunnels.as_ref().map_or(Ok(Carved::default()), carve)
+    }
+
+    /// Meshes the caves under the whole window. The result is empty if they are too large for one mesh.
+    pub fn window_caves(&self, progress: &Progress) -> Result<Carved, Cancelled> {
+        if self.field.size().element_product() * self.cave_steps().pow(2) > MAX_CAVE_COLUMNS {
+            return Ok(Carved::default());
+        }
+        self.carve(&self.field, self.first, false, Workers { threads: self.threads, progress })
+    }
+
+    /// Tells whether a point is in the air of a tunnel.
+    pub fn is_in_cave(&self, point: DVec3) -> bool {
+        let ground =
+            self.surface_at(point.xz()).map(|ground| ground.position.y).filter(|&ground| ground >= point.y);
+        ground.is_some_and(|ground| {
+            self.rock_at(self.cell_at(point.xz()), ground as f32, (ground - point.y) as f32) < 0.0
+        })
+    }
+
+    pub(crate) fn is_near_mouth(&self, cell: DVec2, ground: f32) -> bool {
+        self.rock_at(cell, ground, 0.0) < 0.15
+    }
+
+    /// Estimates how far into the rock a point is, in tunnel widths. It is negative in a tunnel.
+    fn rock_at(&self, cell: DVec2, ground: f32, depth: f32) -> f32 {
+        let mut value = [1.0];
+        if let Some(tunnels) = &self.tunnels {
+            let place = (cell + self.extent().origin.as_dvec2()) * f64::from(self.cell_size());
+            tunnels.fill_column(place, ground, depth, &mut value);
+        }
+        value[0]
+    }
+}
