@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstCurveLayer
 extends KarstLayer
 ## Reshapes the heights by a curve.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## It maps the old height, from left to right, to the new one. 0 is the bottom and 1 the top.
 ## Without one, valleys widen and tops steepen.

@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstElevationLayer
 extends KarstLayer
 ## Takes the heights from a map of a real place, or from a heightmap.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## The choices of [member scale_mode].
 enum {

@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstErosionLayer
 extends KarstLayer
 ## Cuts branching valleys that drain, from large to small, and leaves scree and silt.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## At how many scales it works, each twice as coarse as the next. Fewer keep the large shapes of the
 ## land as they are.

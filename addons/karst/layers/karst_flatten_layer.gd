@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstFlattenLayer
 extends KarstLayer
 ## Levels the ground under a road or a building.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## The path from the terrain to a [Path3D], for a road, or to any other [Node3D], for an area. Left
 ## empty, it levels an area in the middle of the terrain, or on endless land in the middle of the

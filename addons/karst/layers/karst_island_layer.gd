@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstIslandLayer
 extends KarstLayer
 ## Lifts the middle of the terrain, and sinks its rim to the sea floor.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## How far the middle is lifted.
 @export_range(-200, 200, 0.01, "or_less", "or_greater", "suffix:m") var rise: float = 15.0:

@@ -1,4 +1,3 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstLearnedLayer
@@ -7,6 +6,8 @@ extends KarstLayer
 ##
 ## At its default scales, a [member ProceduralTerrain.cell_size] of 90 m gives land of true size.
 ## Any other gives the same land, smaller or larger.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## The choices of [member landform].
 enum {

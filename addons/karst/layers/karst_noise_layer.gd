@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstNoiseLayer
 extends KarstLayer
 ## Adds noise of any kind, which can be warped.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## The kind of noise, as in [member ProceduralTerrain.noise_type].
 @export_enum("Perlin", "Simplex", "Open Simplex", "Super Simplex", "Value", "White")

@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstPeaksLayer
 extends KarstLayer
 ## Divides the land into cells, and raises some into single mountains or sinks them into canyons.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## The distance from one cell to the next.
 @export_range(1, 1000, 0.01, "exp", "or_greater", "suffix:m") var spacing: float = 90.0:

@@ -1,9 +1,10 @@
-# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 @tool
 @icon("../icons/layer.svg")
 class_name KarstTerraceLayer
 extends KarstLayer
 ## Cuts the slopes into steps.
+
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
 ## The height from one step to the next.
 @export_range(0.01, 100, 0.01, "or_greater", "suffix:m") var step_height: float = 5.0:

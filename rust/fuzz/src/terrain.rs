@@ -29,7 +29,8 @@ pub fn preset(bytes: &[u8]) -> Option<()> {
 }
 
 pub fn plant(bytes: &[u8]) -> Option<()> {
-    let (axiom, rules) = ("A(1)".into(), decode_text(bytes).into());
+    let axiom = "A(1)".into();
+    let rules = decode_text(bytes).into();
     let settings =
         PlantSettings { axiom, rules, iterations: 4, max_symbols: 2000, ..PlantSettings::default() };
     let plant = settings.grow(&Progress::default()).ok()?;

@@ -50,7 +50,7 @@ impl IResourceFormatLoader for KarstLoader {
         class_of_file(&text).or_else(preset).unwrap_or("KarstBehaviorTree").into()
     }
 
-    /// So that an export of chosen scenes takes along what a file names.
+    /// An export of chosen scenes takes along the files that are listed here.
     fn get_dependencies(&self, path: GString, _add_types: bool) -> PackedStringArray {
         if is_model(&path) {
             return PackedStringArray::new();

@@ -37,12 +37,13 @@ pub fn of(kind: &mut LayerKind) -> String {
         hiding = format!("func _validate_property(property: Dictionary) -> void:\n{hiding}\n\n");
     }
     format!(
-        r#"# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
-@tool
+        r#"@tool
 @icon("../icons/layer.svg")
 class_name Karst{name}Layer
 extends KarstLayer
 {help}
+# `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
+
 {constants}{properties}
 
 func _init() -> void:

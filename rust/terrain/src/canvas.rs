@@ -4,14 +4,14 @@ use glam::{DVec2, USizeVec2, Vec2};
 use karst_base::{Cancelled, Progress, Stream, derive_seed};
 
 use crate::Raster;
-use crate::noise::{FractalNoise, Recipe, Window};
+use crate::noise::{FractalNoise, NoiseSettings, Window};
 use crate::raster::Workers;
 
 /// The noise that lies under the first layer, and the grid that it fills.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BaseTerrain {
     pub seed: u64,
-    pub noise: Recipe,
+    pub noise: NoiseSettings,
     pub window: Window,
     pub cell_size: f32,
 }
@@ -42,7 +42,8 @@ pub struct Canvas<'a> {
 impl<'a> Canvas<'a> {
     pub fn new(base: &BaseTerrain, workers: Workers<'a>) -> Self {
         let window = base.window.grown(1);
-        let (centre, home_cells) = ((window.size - 1).as_dvec2() / 2.0, (base.window.size - 1).as_dvec2());
+        let centre = (window.size - 1).as_dvec2() / 2.0;
+        let home_cells = (base.window.size - 1).as_dvec2();
         Self { window, cell_size: base.cell_size, seed: base.seed, centre, home_cells, stride: 1.0, workers }
     }
 
@@ -66,19 +67,17 @@ impl<'a> Canvas<'a> {
     }
 
     /// Fills the canvas and `margin` more cells on every side.
-    pub fn noise(&self, recipe: &Recipe, purpose: &str, margin: usize) -> Result<Raster, Cancelled> {
+    pub fn noise(&self, recipe: &NoiseSettings, purpose: &str, margin: usize) -> Result<Raster, Cancelled> {
         let window = self.window.grown(margin);
-        let (mut raster, noise) = (
-            Raster::filled(window.size, 0.0),
-            FractalNoise::new(recipe, self.cell_size, Stream::new(self.seed, purpose)),
-        );
+        let mut raster = Raster::filled(window.size, 0.0);
+        let noise = FractalNoise::new(recipe, self.cell_size, Stream::new(self.seed, purpose));
         noise.fill(window, &mut raster.values, self.workers.threads, &Progress::default())?;
         self.workers.progress.check().map(|()| raster)
     }
 
     /// Makes two noises within ±1, by which a layer can shift its positions.
     pub fn drift(&self, frequency: f32, octaves: i64) -> Result<[Raster; 2], Cancelled> {
-        let recipe = Recipe::plain(frequency, octaves);
+        let recipe = NoiseSettings::unit(frequency, octaves);
         Ok([self.noise(&recipe, "drift along x", 0)?, self.noise(&recipe, "drift along z", 0)?])
     }
 

@@ -58,7 +58,7 @@ impl From<Raster> for Channels {
 }
 
 impl Channels {
-    /// `None` if no layer has made the channel.
+    /// Returns `None` if no layer has made the channel.
     pub fn get(&self, channel: Channel) -> Option<&Raster> {
         self.others.get(&channel).map(Arc::as_ref)
     }

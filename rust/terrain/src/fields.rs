@@ -61,7 +61,7 @@ pub enum Field<'a> {
     /// A corner and a size.
     Rect(&'a mut [f32; 4]),
     NodePath(&'a mut String),
-    /// For each point: x, y, and the tangents to its left and right.
+    /// Each point has x, y, and the tangents to its left and right.
     Curve(&'a mut Vec<[f32; 4]>),
     /// A picture's values go from 0 to 1.
     Picture(&'a mut Source<Raster>),

@@ -65,10 +65,12 @@ impl Heightfield {
     pub(crate) fn from_padded(padded: Arc<Raster>, cell_size: f32) -> Self {
         let mut field = Self { size: padded.size() - 2, cell_size, padded, range: (0.0, 0.0) };
         // The range of each column is found first, because that loop vectorises.
-        let (mut lows, mut highs) = (field.row(0).to_vec(), field.row(0).to_vec());
+        let mut lows = field.row(0).to_vec();
+        let mut highs = field.row(0).to_vec();
         for row in field.rows() {
             for ((low, high), &height) in lows.iter_mut().zip(&mut highs).zip(row) {
-                (*low, *high) = (low.min(height), high.max(height));
+                *low = low.min(height);
+                *high = high.max(height);
             }
         }
         field.range = (lows.into_iter().fold(f32::MAX, f32::min), highs.into_iter().fold(f32::MIN, f32::max));
@@ -139,7 +141,8 @@ impl Heightfield {
 
     /// Finds the height on a finer grid that has `steps` to a cell, up to a cell beyond the rim. Neighbours get the same bits.
     pub(crate) fn height_between(&self, step: IVec2, steps: i32) -> f32 {
-        let (padded, within) = (((step + steps) / steps).as_usizevec2(), (step + steps) % steps);
+        let padded = ((step + steps) / steps).as_usizevec2();
+        let within = (step + steps) % steps;
         if within == IVec2::ZERO {
             return self.padded_row(padded.y)[padded.x];
         }
@@ -161,7 +164,8 @@ impl Heightfield {
     /// Makes a copy in which physics finds holes at these quads. A NaN takes all triangles around its vertex, so it also
     /// returns the corners of those that were meant to stay.
     pub(crate) fn with_holes(&self, open: &[USizeVec2]) -> (Cow<'_, Self>, Vec<Vec3>) {
-        let (mut holed, mut corners) = (Cow::Borrowed(self), Vec::new());
+        let mut holed = Cow::Borrowed(self);
+        let mut corners = Vec::new();
         let mut settled: FxHashSet<USizeVec2> = open.iter().copied().collect();
         for vertex in open.iter().map(|quad| quad + USizeVec2::X) {
             Arc::make_mut(&mut holed.to_mut().padded).values

@@ -26,7 +26,7 @@ pub mod shading;
 mod surface;
 mod tiles;
 
-pub use caves::{Carved, CaveSettings, CaveVertex};
+pub use caves::{CaveMesh, CaveSettings, CaveVertex};
 pub use change::{CellRect, ChangedArea};
 pub use channels::{Channel, Channels};
 pub use evaluator::LayerCache;

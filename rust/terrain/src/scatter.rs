@@ -75,13 +75,15 @@ impl Points {
     /// The squares take four turns, so that none has a neighbour in its own turn. Each keeps clear of the turns
     /// before, so none depends on a square more than three away.
     fn between(seed: u64, low: I64Vec2, high: I64Vec2) -> Self {
-        let (first, size) = (low - 4, high - low + 9);
+        let first = low - 4;
+        let size = high - low + 9;
         let mut points = Self { first, size, spots: vec![None; size.element_product() as usize] };
         for turn in [(0, 0), (1, 1), (1, 0), (0, 1)].map(I64Vec2::from) {
             let start = first + 1 + ((first + 1 - turn) & 1);
             for z in (start.y..first.y + size.y - 1).step_by(2) {
                 for square in (start.x..first.x + size.x - 1).step_by(2).map(|x| I64Vec2::new(x, z)) {
-                    let (hash, index) = (hash_of(seed, square), points.index(square));
+                    let hash = hash_of(seed, square);
+                    let index = points.index(square);
                     let mut tries =
                         (0..TRIES).map(|round| Vec2::new(unit(hash, 2 * round), unit(hash, 2 * round + 1)));
                     points.spots[index] = tries.find(|&spot| points.has_room(square, spot));
@@ -109,8 +111,8 @@ impl ScatterSettings {
         self.check_ranges()?;
         let [spacing, view] =
             [self.spacing, self.view_distance].map(|metres| f64::from(metres / land.cell_size()));
-        let (limits, with_hint) =
-            (land.limits(), |cause| SettingError(format!("{cause}; lower view_distance")));
+        let limits = land.limits();
+        let with_hint = |cause| SettingError(format!("{cause}; lower view_distance"));
         if !land.is_bounded() && !is_batched {
             check_range("view_distance / cell_size", view.round(), 0.0..=MAX_VIEW_CELLS)
                 .map_err(with_hint)?;
@@ -141,7 +143,8 @@ impl ScatterSettings {
         progress: &Progress,
     ) -> Result<Vec<ScatterInstance>, Cancelled> {
         let side = BLOCK * f64::from(1 << level);
-        let (mut all, blocks) = (Vec::new(), ((high - low) / side).ceil().as_uvec2());
+        let mut all = Vec::new();
+        let blocks = ((high - low) / side).ceil().as_uvec2();
         for block in (0..blocks.y).flat_map(|z| (0..blocks.x).map(move |x| DVec2::new(x.into(), z.into()))) {
             let corners = [0.0, 1.0].map(|end| (low + (block + end) * side).min(high));
             self.place_in_block(
@@ -158,7 +161,8 @@ impl ScatterSettings {
 
     /// Lists the cell and the hash of each point that `density` leaves.
     fn candidates(&self, land: &Landscape, [low, high]: [DVec2; 2]) -> Vec<(DVec2, u64)> {
-        let (seed, origin) = (self.seed_on(land), land.extent().origin.as_dvec2());
+        let seed = self.seed_on(land);
+        let origin = land.extent().origin.as_dvec2();
         let side = f64::from(self.spacing) / f64::from(land.cell_size());
         let [first, last] = [low, high].map(|cell| ((cell + origin) / side).floor().as_i64vec2());
         let points = Points::between(seed, first, last);
@@ -212,7 +216,8 @@ impl ScatterSettings {
         workers: Workers,
         all: &mut Vec<ScatterInstance>,
     ) -> Result<(), Cancelled> {
-        let (candidates, cell_size) = (self.candidates(land, corners), f64::from(land.cell_size()));
+        let candidates = self.candidates(land, corners);
+        let cell_size = f64::from(land.cell_size());
         let [low, high] = candidates
             .iter()
             .fold([DVec2::MAX, DVec2::MIN], |[low, high], (cell, _)| [low.min(*cell), high.max(*cell)]);
@@ -234,12 +239,11 @@ impl ScatterSettings {
         let by_height = within(self.height_range, self.height_falloff);
         let is_between = |[a, b]: [f32; 2], value: f32| (a.min(b)..=a.max(b)).contains(&value);
         for (cell, hash) in candidates {
-            let (spot, nearest) = (
-                ground.on_quad(cell / stride - first.as_dvec2()),
-                (cell / stride + 0.5).floor().as_i64vec2() - padded.first,
-            );
+            let spot = ground.on_quad(cell / stride - first.as_dvec2());
+            let nearest = (cell / stride + 0.5).floor().as_i64vec2() - padded.first;
             let at = |map: &Raster| map.at(nearest.x as usize, nearest.y as usize);
-            let (height, normal) = (spot.position.y as f32, spot.normal);
+            let height = spot.position.y as f32;
+            let normal = spot.normal;
             let is_fit = unit(hash, 1) < by_height(height) * mask.as_ref().map_or(1.0, at)
                 && is_between(self.slope_range, atan_degrees(normal.with_y(0.0).length() / normal.y))
                 && is_between(self.flow_range, channels.get(Channel::Flow).map_or(0.0, at))
@@ -254,10 +258,8 @@ impl ScatterSettings {
     }
 
     fn instance(&self, hash: u64, position: Vec3, normal: Vec3) -> ScatterInstance {
-        let (scale, up) = (
-            lerp(self.scale_range[0], self.scale_range[1], unit(hash, 2)),
-            Vec3::Y.lerp(normal, self.ground_alignment).normalize(),
-        );
+        let scale = lerp(self.scale_range[0], self.scale_range[1], unit(hash, 2));
+        let up = Vec3::Y.lerp(normal, self.ground_alignment).normalize();
         let (sin, cos) = crate::plants::sin_cos_degrees(if self.random_rotation {
             f64::from(unit(hash, 3)) * 360.0
         } else {

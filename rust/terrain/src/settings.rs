@@ -6,7 +6,7 @@ use karst_base::{SettingError, check_above_zero, check_range};
 use crate::canvas::BaseTerrain;
 use crate::evaluator::LandRecipe;
 use crate::layers::{FlattenLayer, Footprint, Layer, MAX_LAYERS};
-use crate::noise::{Fractal, NoiseKind, Recipe, Window};
+use crate::noise::{Fractal, NoiseKind, NoiseSettings, Window};
 use crate::{CaveSettings, TerrainGenerator};
 
 const MAX_SIDE: i32 = 16_385;
@@ -92,7 +92,7 @@ impl TerrainSettings {
         let window = Window { first, size: self.resolution.as_usizevec2() };
         let base = BaseTerrain {
             seed: self.seed as u64,
-            noise: Recipe { kind, fractal, amplitude, frequency, octaves, lacunarity, persistence },
+            noise: NoiseSettings { kind, fractal, amplitude, frequency, octaves, lacunarity, persistence },
             window,
             cell_size: self.cell_size,
         };

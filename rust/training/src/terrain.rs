@@ -107,8 +107,8 @@ pub fn land(model: &str, seed: i64, side: i32, drains_hollows: bool, out: &mut i
 
 /// The seconds of the quickest of 20 passes of the network over a square of coarse samples.
 pub fn speed(model: &str, side: usize, out: &mut impl Write) -> Result<()> {
-    let (model, values) =
-        (read_model(model)?, (0..side * side).map(|index| (index * 7919 % 101) as f32 / 101.0));
+    let model = read_model(model)?;
+    let values = (0..side * side).map(|index| (index * 7919 % 101) as f32 / 101.0);
     let coarse = Raster::new(USizeVec2::splat(side), values.collect());
     let pass = |_| {
         let began = Instant::now();

@@ -11,7 +11,7 @@ use crate::objects::{emit, set_ticking};
 /// Each owner has a method of this name that calls [`poll`].
 const POLL_METHOD: &str = "_poll_job";
 
-enum News<T> {
+enum JobEvent<T> {
     Nothing,
     Progressed(f64),
     Ended(Result<T, Failure>),
@@ -51,20 +51,20 @@ impl<T: Send + 'static> Background<T> {
         self.job.as_ref().map_or(0.0, Job::ratio)
     }
 
-    fn news(&mut self, owner: &Gd<Object>) -> News<T> {
+    fn next_event(&mut self, owner: &Gd<Object>) -> JobEvent<T> {
         let Some(job) = &self.job else {
             set_polling(owner, false);
-            return News::Nothing;
+            return JobEvent::Nothing;
         };
         if let Some(result) = job.poll() {
             self.job = None;
-            return News::Ended(result.unwrap_or_else(|cause| Err(Failure::new(Error::ERR_BUG, cause))));
+            return JobEvent::Ended(result.unwrap_or_else(|cause| Err(Failure::new(Error::ERR_BUG, cause))));
         }
         let ratio = job.ratio();
         if std::mem::replace(&mut self.reported, ratio) < ratio {
-            News::Progressed(ratio)
+            JobEvent::Progressed(ratio)
         } else {
-            News::Nothing
+            JobEvent::Nothing
         }
     }
 }
@@ -80,18 +80,18 @@ where
     T: Send + 'static,
 {
     let node = owner.clone().upcast();
-    let news = job(&mut owner.clone().bind_mut()).news(&node);
-    match news {
-        News::Nothing => None,
-        News::Progressed(ratio) => {
+    let event = job(&mut owner.clone().bind_mut()).next_event(&node);
+    match event {
+        JobEvent::Nothing => None,
+        JobEvent::Progressed(ratio) => {
             emit(owner, signal, vslice![ratio]);
             None
         }
-        News::Ended(result) => (result.is_err() || emit(owner, signal, vslice![1.0])).then_some(result),
+        JobEvent::Ended(result) => (result.is_err() || emit(owner, signal, vslice![1.0])).then_some(result),
     }
 }
 
-/// Through the tree's signal, which also comes while the node is paused or outside the tree.
+/// Polling uses the tree's signal, which also comes while the node is paused or outside the tree.
 fn set_polling(owner: &Gd<Object>, wanted: bool) {
     set_ticking(owner, "process_frame", POLL_METHOD, wanted);
 }

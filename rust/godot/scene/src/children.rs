@@ -6,7 +6,7 @@ use godot::obj::NewAlloc;
 use godot::prelude::*;
 
 const GENERATED: &str = "_karst_generated";
-/// A parent's array of those that it cannot take yet.
+/// Under this key a parent lists the children that it cannot take yet.
 const WAITING: &str = "_karst_waiting";
 
 /// Marks a generated child whose colliders a `NavGrid3D` reads as any others.
@@ -30,7 +30,7 @@ fn is_setting_up(parent: &Node) -> bool {
     !is_anothers_turn || parent.get_child(0).is_some_and(has_begun)
 }
 
-/// Found by its mark, so it survives a reload of the library.
+/// A child is found by its mark, so it survives a reload of the library.
 pub fn generated_child<C: Inherits<Node>>(parent: &Node, role: &str) -> Option<Gd<C>> {
     let has_role = |child: &Gd<Node>| is_generated(child) && child.get_meta(GENERATED) == role.to_variant();
     let added = parent.get_children_ex().include_internal(true).done().iter_shared().find(has_role);
@@ -81,6 +81,6 @@ pub fn remove_generated_child(parent: &mut Node, role: &str) {
     } else {
         parent.remove_child(&child);
     }
-    // Queued, because a signal handler may be in the middle of using it.
+    // It is only queued for freeing, because a signal handler may be in the middle of using it.
     child.queue_free();
 }

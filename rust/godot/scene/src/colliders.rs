@@ -18,7 +18,7 @@ pub trait ColliderProvider: ChangeSource {
     /// Generates now what the node would otherwise generate later in this frame.
     fn bring_up_to_date(&self) {}
 
-    /// Those that a walk of the tree would miss, if they are on a layer of `mask` and may reach into `region`.
+    /// Returns the colliders that a walk of the tree would miss, if they are on a layer of `mask` and may reach into `region`.
     fn colliders(&self, _mask: u32, _region: Region) -> Result<Option<DeferredColliders>, Failure> {
         Ok(None)
     }

@@ -1,4 +1,4 @@
-//! Between Godot's values and those of the engine-free crates.
+//! Converts between Godot's values and those of the engine-free crates.
 
 use glam::{DAffine3, DVec3, IVec2, IVec3, Vec2, Vec3};
 use godot::prelude::*;
@@ -73,7 +73,7 @@ pub fn choose<T: Copy>(name: &str, number: i64, options: &[T]) -> Result<T, Sett
     check_range(name, number, 0..=options.len() as i64 - 1).map(|index| options[index as usize])
 }
 
-/// By its shortest digits, so that 0.45 does not turn into 0.44999999.
+/// Widens a number by way of its shortest digits, so that 0.45 does not turn into 0.44999999.
 pub fn shortest(number: f32) -> f64 {
     number.to_string().parse().unwrap_or(number.into())
 }

@@ -12,7 +12,7 @@ use crate::objects::in_editor;
 
 const MAX_TEXT_BYTES: u64 = 4 << 20;
 
-/// Through Godot, so that it also reads from an exported game's pack.
+/// This reads through Godot, so it also works on an exported game's pack.
 pub fn read_file(path: &GString, max_bytes: u64) -> Result<PackedByteArray, Failure> {
     let Some(mut file) = FileAccess::open(path, ModeFlags::READ) else {
         return Err(Failure::cannot("open", path, FileAccess::get_open_error()));
@@ -51,7 +51,7 @@ pub fn follow_moves(path: &GString, moves: &VarDictionary) -> Error {
     LastError::default().settle("Karst", follow()).err().unwrap_or(Error::OK)
 }
 
-/// Written beside the file and renamed, so that a failure leaves the old one whole.
+/// The bytes are written beside the file and then renamed, so that a failure leaves the old one whole.
 pub fn write_file(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
     let fresh = GString::from(&format!("{path}.{}.tmp", std::process::id()));
     let Some(mut file) = FileAccess::open(&fresh, ModeFlags::WRITE) else {
@@ -71,7 +71,7 @@ pub fn write_file(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
     }
 }
 
-/// As safe as `write_file`. The folder must exist.
+/// Like [`write_file`], this leaves the old file whole after a failure. The folder must exist.
 pub fn save_resource(resource: &Gd<impl Inherits<Resource>>, path: &GString) -> Result<(), Failure> {
     let check = |code| if code == Error::OK { Ok(()) } else { Err(Failure::cannot("save", path, code)) };
     let save = |path: &GString| {

@@ -21,7 +21,7 @@ impl Failure {
         Self { code, message: cause.to_string() }
     }
 
-    /// In the engine's own words for `code`, after "cannot".
+    /// The message says what could not be done to a file, with the engine's own words for `code`.
     pub fn cannot(verb: &str, path: &GString, code: Error) -> Self {
         let cause = godot::global::error_string(code.ord().into()).to_lower();
         Self::new(code, format!("cannot {verb} {path}: {cause}"))
@@ -54,7 +54,7 @@ impl From<BakeError> for Failure {
     }
 }
 
-/// Behind a lock, since any thread may read it or be refused.
+/// The message is behind a lock, since any thread may read it or be refused.
 #[derive(Default)]
 pub struct LastError(Mutex<String>);
 
@@ -71,7 +71,7 @@ impl LastError {
         lock(&self.0).clear();
     }
 
-    /// For an outcome that a game meets in normal play, such as a goal out of reach.
+    /// Sets the message without a warning. This suits an outcome that a game meets in normal play, such as a goal out of reach.
     pub fn note(&self, message: &str) {
         message.clone_into(&mut lock(&self.0));
     }
@@ -84,7 +84,7 @@ impl LastError {
         outcome.map_err(|failure| self.report(class, failure))
     }
 
-    /// Also warns in the debugger, unless the same cause was the last one.
+    /// Sets the message and warns in the debugger, unless the same cause was the last one.
     pub fn report(&self, class: &str, failure: Failure) -> Error {
         let before = std::mem::replace(&mut *lock(&self.0), failure.message.clone());
         if before != failure.message {
@@ -94,7 +94,7 @@ impl LastError {
     }
 }
 
-/// The end of long work that has failed: reports the cause, and emits it as `signal`.
+/// Ends long work that has failed. It reports the cause, and emits it as `signal`.
 pub fn fail<T: WithBaseField + Inherits<Object>>(
     object: &Gd<T>,
     last_error: fn(&mut T) -> &mut LastError,

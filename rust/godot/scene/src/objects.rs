@@ -115,7 +115,7 @@ pub fn world_of(node: &Gd<Node>) -> Option<InstanceId> {
     }
 }
 
-/// Those members of a group that share a world with `other`.
+/// Lists the members of a group that share a world with `other`.
 pub fn members_in_world_of<T: Inherits<Node>>(other: &Gd<Node>, group: &str) -> Vec<Gd<T>> {
     let world = world_of(other);
     let mut found = members::<T>(group);
@@ -155,7 +155,7 @@ pub fn id_of<T: GodotClass>(object: &Gd<T>) -> ObjectId {
     ObjectId(object.instance_id().to_i64())
 }
 
-/// `None` once it has been freed.
+/// Returns `None` once the object has been freed.
 pub fn object_of<T: GodotClass>(id: ObjectId) -> Option<Gd<T>> {
     Gd::try_from_instance_id(InstanceId::try_from_i64(id.0)?).ok()
 }

@@ -30,7 +30,9 @@ impl WorldShift {
             std::iter::successors(Some(terrain.clone().upcast::<Node>()), |node| node.get_parent()).collect();
         let root = staying.last().cloned();
         let mut shift = Self { staying, world: terrain.get_world_3d(), by, joints: Vec::new() };
-        root.into_iter().for_each(|root| shift.carry(root, false));
+        if let Some(root) = root {
+            shift.carry(root, false);
+        }
         // A joint with one body holds it to a place in the world, which it takes anew when its body is set.
         for mut joint in shift.joints.into_iter().filter(Gd::is_instance_valid) {
             for (end, other) in [("node_a", joint.get_node_b()), ("node_b", joint.get_node_a())] {
@@ -43,7 +45,7 @@ impl WorldShift {
         }
     }
 
-    /// `is_carried` if its parent has moved.
+    /// `is_carried` tells whether the node's parent has moved.
     fn carry(&mut self, node: Gd<Node>, is_carried: bool) {
         let Some(node) = node.is_instance_valid().then_some(node) else { return };
         let world = node.is_inside_tree().then(|| node.get_viewport()?.find_world_3d()).flatten();
@@ -72,7 +74,7 @@ impl WorldShift {
         }
         if node.is_instance_valid() {
             let is_carried = spatial.is_some() || is_carried && node.is_class("KarstScatter");
-            // Collected first, since a script may free one of them.
+            // The children are listed first, since a script may free one of them.
             let children: Vec<_> = node.get_children().iter_shared().collect();
             children.into_iter().for_each(|child| self.carry(child, is_carried));
         }

@@ -21,14 +21,14 @@ pub fn is_jolt() -> bool {
     *IS_JOLT
 }
 
-/// Then the engine answers queries only in a physics frame.
+/// With physics on its own thread, the engine answers queries only in a physics frame.
 pub fn is_threaded() -> bool {
     static IS_THREADED: LazyLock<bool> =
         LazyLock::new(|| setting("physics/3d/run_on_separate_thread").booleanize());
     *IS_THREADED
 }
 
-/// Jolt's limit. Godot Physics has none, but gains from few bodies too.
+/// This is Jolt's limit. Godot Physics has none, but gains from few bodies too.
 pub fn max_bodies() -> usize {
     static MAX_BODIES: LazyLock<usize> = LazyLock::new(|| {
         setting("physics/jolt_physics_3d/limits/max_bodies").try_to::<u32>().unwrap_or(10_240) as usize

@@ -24,7 +24,7 @@ pub trait Guarded: WithBaseField + Inherits<Object> {
     }
 }
 
-/// For a class whose last error is in the field that is named.
+/// Implements [`Guarded`] for a class whose last error is in the field that is named.
 #[macro_export]
 macro_rules! guarded {
     ($class:ty, $($field:ident).+) => {
@@ -47,7 +47,7 @@ pub fn is_foreign(node: &Node) -> bool {
     !is_main() && node.is_inside_tree()
 }
 
-/// For a node that a method was given, or that a property names.
+/// Checks a node that a method was given, or that a property names.
 pub fn check_access(node: &Node, name: &str) -> Result<(), SettingError> {
     if is_foreign(node) {
         return Err(SettingError(format!("{name} is in the scene tree, so only the main thread can use it")));

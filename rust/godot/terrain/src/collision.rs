@@ -11,7 +11,7 @@ use karst_scene::last_error::Failure;
 use karst_scene::objects::in_editor;
 use karst_scene::physics;
 use karst_terrain::chunks::TrackedBody;
-use karst_terrain::{Carved, ChangedArea, Landscape};
+use karst_terrain::{CaveMesh, ChangedArea, Landscape};
 
 use crate::collision_shapes::{GroundTiles, set_shapes};
 use crate::part::{Lendable, Part, PartOwner};
@@ -95,7 +95,7 @@ impl<O: PartOwner> Part<'_, O, Collision> {
     pub fn rebuild(
         &self,
         wanted: Option<CollisionLand>,
-        caves: impl FnOnce(&Landscape) -> Arc<Carved>,
+        caves: impl FnOnce(&Landscape) -> Arc<CaveMesh>,
     ) -> Result<(), Failure> {
         self.with(|collision| {
             collision.tiles.set(None);

@@ -4,7 +4,7 @@ use glam::Vec3;
 use godot::classes::{CollisionShape3D, ConcavePolygonShape3D, HeightMapShape3D, Shape3D, StaticBody3D};
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_terrain::{Carved, CellRect, CollisionTile, Heightfield, Landscape};
+use karst_terrain::{CaveMesh, CellRect, CollisionTile, Heightfield, Landscape};
 
 use crate::streaming::{ColliderTiles, ShapeSource, TileHolder};
 use karst_scene::convert::ToEngine;
@@ -21,7 +21,7 @@ pub enum ShapeData {
     Faces(Vec<Vec3>),
 }
 
-fn parts(field: &Heightfield, caves: &Carved, triangles: usize) -> Vec<ShapeData> {
+fn parts(field: &Heightfield, caves: &CaveMesh, triangles: usize) -> Vec<ShapeData> {
     let (holed, corners) = caves.for_physics(field);
     // Jolt turns a height map that is not square into a triangle mesh, which takes far longer to build.
     let ground = holed
@@ -54,7 +54,7 @@ fn shape_of(part: ShapeData) -> (Gd<Shape3D>, Transform3D) {
 }
 
 /// Replaces the body's shapes. The body itself stays, so exceptions that name it keep working.
-pub fn set_shapes(body: &mut Gd<StaticBody3D>, field: &Heightfield, caves: &Carved) {
+pub fn set_shapes(body: &mut Gd<StaticBody3D>, field: &Heightfield, caves: &CaveMesh) {
     for old in body.get_children().iter_shared() {
         old.free();
     }

@@ -9,7 +9,7 @@ use karst_terrain::chunks::{
     ChunkMesh, MeshBuffer, Tile, TileLayout, ViewPlanner, Viewer, build_tiles, cave_surface,
 };
 use karst_terrain::shading::erosion_texture;
-use karst_terrain::{ByteBuffer, Carved, ChangedArea, Landscape, LayerCache, Surface};
+use karst_terrain::{ByteBuffer, CaveMesh, ChangedArea, Landscape, LayerCache, Surface};
 
 use crate::chunks::{compute_family, land_level};
 use crate::settings::{ChunkSettings, ValidatedSettings};
@@ -21,7 +21,7 @@ const EXPECTED_FAMILIES: u64 = 150;
 /// The buffers of land that is drawn as one mesh.
 pub struct WholeSurfaces<B> {
     pub ground: Surface<B>,
-    pub caves: Carved,
+    pub caves: CaveMesh,
     pub cave_surface: Option<Surface<MeshBuffer>>,
 }
 

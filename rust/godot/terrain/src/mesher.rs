@@ -11,7 +11,7 @@ use karst_scene::children::{child_or_new, remove_generated_child};
 use karst_scene::objects::{emit, in_editor};
 use karst_scene::threads;
 use karst_terrain::chunks::{MAX_LEVELS, Tile, Viewer};
-use karst_terrain::{Carved, ChangedArea, Landscape};
+use karst_terrain::{CaveMesh, ChangedArea, Landscape};
 
 use crate::chunks::{Chunk, Chunks};
 use crate::generation::{Meshes, WholeSurfaces};
@@ -29,7 +29,7 @@ const UNLOADED: &str = "chunk_unloaded";
 #[derive(Clone)]
 pub struct WholeMesh {
     pub mesh: Gd<ArrayMesh>,
-    pub caves: Arc<Carved>,
+    pub caves: Arc<CaveMesh>,
 }
 
 impl WholeMesh {

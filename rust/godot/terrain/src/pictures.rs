@@ -56,9 +56,12 @@ impl Pictures {
 
 /// The texture itself gets its pixels only in a later frame, which is too late for a terrain that is getting ready.
 fn noise_pixels(texture: &Gd<NoiseTexture2D>) -> Option<Raster> {
-    let (noise, width, height) = (texture.get_noise()?, texture.get_width(), texture.get_height());
-    let (invert, in_3d, normalize) =
-        (texture.get_invert(), texture.is_in_3d_space(), texture.is_normalized());
+    let noise = texture.get_noise()?;
+    let width = texture.get_width();
+    let height = texture.get_height();
+    let invert = texture.get_invert();
+    let in_3d = texture.is_in_3d_space();
+    let normalize = texture.is_normalized();
     let image = if texture.clone().get_seamless() {
         let skirt = texture.clone().get_seamless_blend_skirt();
         noise

@@ -18,7 +18,7 @@ use crate::settings::{Layers, ValidatedSettings};
 const CHANGED_METHOD: &str = "_note_settings_changed";
 /// A generation that has run for less than this is left to finish, so that dragging a slider keeps showing land.
 const QUICK_GENERATION: Duration = Duration::from_millis(250);
-/// So is one that has come further than this.
+/// A generation that has come further than this is left to finish too.
 const NEARLY_DONE: f64 = 0.6;
 /// A preview gets its collider only when its settings have rested this long.
 const COLLIDER_DELAY: Duration = Duration::from_millis(400);

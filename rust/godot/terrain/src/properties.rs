@@ -108,7 +108,8 @@ fn own_file(path: &GString) -> Option<String> {
 
 /// The curve's domain is stretched to go from 0 to 1.
 fn points_of(curve: &Gd<Curve>) -> Vec<[f32; 4]> {
-    let (first, span) = (curve.get_min_domain(), curve.get_domain_range());
+    let first = curve.get_min_domain();
+    let span = curve.get_domain_range();
     let point = |index| {
         let Vector2 { x, y } = curve.get_point_position(index);
         [

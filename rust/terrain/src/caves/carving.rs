@@ -26,7 +26,7 @@ pub struct CaveVertex {
 }
 
 #[derive(Default)]
-pub struct Carved {
+pub struct CaveMesh {
     pub vertices: Vec<CaveVertex>,
     /// Clockwise triangles for the walls, and for what is left of the open quads.
     pub triangles: Vec<[u32; 3]>,
@@ -36,7 +36,7 @@ pub struct Carved {
     pub hollow_rim: Vec<USizeVec2>,
 }
 
-impl Carved {
+impl CaveMesh {
     pub fn corners(&self) -> impl Iterator<Item = Vec3> {
         self.triangles.as_flattened().iter().map(|&index| self.vertices[index as usize].position)
     }
@@ -67,7 +67,7 @@ impl Tunnels {
         first: I64Vec2,
         is_sealed: bool,
         workers: Workers,
-    ) -> Result<Carved, Cancelled> {
+    ) -> Result<CaveMesh, Cancelled> {
         let quads = ground.size() - 1;
         let side = BLOCK / self.settings.steps_in_cell(ground.cell_size());
         let corners = (0..quads.y)
@@ -79,7 +79,7 @@ impl Tunnels {
             *lock(part) = CarvingBlock::new(self, ground, first, [*corner, size], is_sealed).carve();
             workers.progress.check()
         })?;
-        let mut whole = Carved::default();
+        let mut whole = CaveMesh::default();
         for (_, part) in parts.iter() {
             whole.append(std::mem::take(&mut lock(part)));
         }
@@ -103,7 +103,7 @@ struct CarvingBlock<'a> {
     columns: Vec<(f32, [i32; 2])>,
     /// The vertex on each grid edge, which neighbouring cubes share.
     vertex_on_edge: FxHashMap<[IVec3; 2], u32>,
-    carved: Carved,
+    carved: CaveMesh,
 }
 
 fn offset_of(corner: u8) -> IVec3 {
@@ -142,7 +142,7 @@ impl<'a> CarvingBlock<'a> {
             columns.push((height, air.fold([i32::MAX, -1], |[first, _], layer| [first.min(layer), layer])));
         }
         let vertex_on_edge = FxHashMap::default();
-        let carved = Carved::default();
+        let carved = CaveMesh::default();
         Self { ground, quads, steps_in_cell, step, first, size, densities, columns, vertex_on_edge, carved }
     }
 
@@ -162,7 +162,7 @@ impl<'a> CarvingBlock<'a> {
         (0..8).map(|corner| u8::from(self.density(cube + offset_of(corner)) < 0.0) << corner).sum()
     }
 
-    fn carve(mut self) -> Carved {
+    fn carve(mut self) -> CaveMesh {
         let [corner, size] = self.quads;
         let steps = self.steps_in_cell;
         for quad in (0..size.y).flat_map(|z| (0..size.x).map(move |x| corner + USizeVec2::new(x, z))) {

@@ -10,7 +10,7 @@ mod tunnels;
 
 use karst_base::{SettingError, check_range};
 
-pub use self::carving::{Carved, CaveVertex};
+pub use self::carving::{CaveMesh, CaveVertex};
 pub(crate) use self::tunnels::Tunnels;
 
 /// The grid has at least this many steps across a tunnel.

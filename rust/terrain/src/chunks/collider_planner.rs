@@ -76,8 +76,8 @@ impl<C> ColliderPlanner<C> {
             let way = (body.velocity * SECONDS_AHEAD).clamp_length_max(MAX_TILES_AHEAD * layout.side);
             let stops = (way.length() / layout.side * 2.0) as u32;
             let ahead = (1..=stops).map(|stop| body.place + way * f64::from(stop) / f64::from(stops));
-            let (beside, around) =
-                (body.size.min(layout.side) + layout.side / 2.0, self.capped(body.reach.max(body.size)));
+            let beside = body.size.min(layout.side) + layout.side / 2.0;
+            let around = self.capped(body.reach.max(body.size));
             let on_way = ahead.flat_map(|place| layout.tiles_near(0, place, beside));
             for tile in layout.tiles_near(0, body.place, around).chain(on_way) {
                 if let Some((_, wanted_at)) = self.loaded.get_mut(&tile) {

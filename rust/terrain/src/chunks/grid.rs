@@ -30,7 +30,8 @@ impl ChunkGrid {
         [low, high]: [DVec2; 2],
         workers: Workers,
     ) -> Result<Self, Cancelled> {
-        let (stride, cell_size) = (f64::from(1 << level), f64::from(land.cell_size()));
+        let stride = f64::from(1 << level);
+        let cell_size = f64::from(land.cell_size());
         let window = Window {
             first: (low / stride).as_i64vec2(),
             size: ((high - low) / stride).ceil().as_usizevec2() + 1,
@@ -43,7 +44,8 @@ impl ChunkGrid {
         };
         let uncounted = Workers { progress: &workers.progress.silenced(), ..workers };
         let channels = land.sampler.sample(level, window.grown(1), selection, uncounted)?;
-        let ([first, last], rim) = (land.limits(), f64::from(level == 0));
+        let [first, last] = land.limits();
+        let rim = f64::from(level == 0);
         let padded_lines = [0, 1].map(|axis| {
             let cell = |index: usize| {
                 (low[axis] + (index as f64 - 1.0) * stride).clamp(first[axis] - rim, last[axis] + rim)
@@ -56,10 +58,12 @@ impl ChunkGrid {
         let run =
             |lines: &[f32]| Some(lines[2] - lines[0]).filter(|run| *run < 0.999 * whole).unwrap_or(whole);
         let [runs_x, runs_z] = [0, 1].map(|axis| padded_lines[axis].windows(3).map(run).collect::<Vec<_>>());
-        let (padded, mut slopes) =
-            (Arc::clone(&channels.heights), Vec::with_capacity(size.element_product()));
+        let padded = Arc::clone(&channels.heights);
+        let mut slopes = Vec::with_capacity(size.element_product());
         for (z, run_z) in runs_z.iter().enumerate() {
-            let (north, here, south) = (&padded.row(z)[1..], padded.row(z + 1), &padded.row(z + 2)[1..]);
+            let north = &padded.row(z)[1..];
+            let here = padded.row(z + 1);
+            let south = &padded.row(z + 2)[1..];
             let cells = runs_x.iter().zip(here.windows(3)).zip(north.iter().zip(south));
             slopes.extend(cells.map(|((run_x, row), (north, south))| {
                 Vec2::new((row[2] - row[0]) / run_x, (south - north) / run_z)

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::{BVec2, USizeVec2};
 
 use super::MeshBuffer;
-use crate::caves::Carved;
+use crate::caves::CaveMesh;
 use crate::heightfield::rim;
 
 /// A buffer of indices, and their number.
@@ -25,7 +25,7 @@ pub fn packed(mut triangles: Vec<[u32; 3]>, vertex_count: usize) -> Indices {
 }
 
 /// `is_at_edge` tells which of its first and last sides are the end of the land. Most chunks share one buffer.
-pub fn indices(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &Carved) -> Indices {
+pub fn indices(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &CaveMesh) -> Indices {
     static USUAL: [OnceLock<Indices>; 8] = [const { OnceLock::new() }; 8];
     let is_usual =
         !(is_at_edge[0] | is_at_edge[1]).any() && caves.vertices.is_empty() && caves.open.is_empty();
@@ -35,8 +35,9 @@ pub fn indices(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &Carved) -> Indic
     }
 }
 
-fn make(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &Carved) -> Indices {
-    let (width, index) = (size.x as u32, |at: USizeVec2| (at.y * size.x + at.x) as u32);
+fn make(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &CaveMesh) -> Indices {
+    let width = size.x as u32;
+    let index = |at: USizeVec2| (at.y * size.x + at.x) as u32;
     let mut is_open = vec![false; size.element_product()];
     caves.open.iter().for_each(|&quad| is_open[index(quad) as usize] = true);
     let quads = (0..size.y as u32 - 1)
@@ -49,12 +50,14 @@ fn make(size: USizeVec2, is_at_edge: [BVec2; 2], caves: &Carved) -> Indices {
     // The skirt closes the gaps to a neighbour that has not met it, as under a material that does not slide.
     let (around, skirt): (Vec<_>, _) = (rim(size).collect(), size.element_product() as u32);
     for (step, next) in (0..around.len()).map(|step| (step, (step + 1) % around.len())) {
-        let (from, to) = (around[step], around[next]);
+        let from = around[step];
+        let to = around[next];
         let is_along = |line: USizeVec2| from.cmpeq(line) & to.cmpeq(line);
         let is_end = (is_along(USizeVec2::ZERO) & is_at_edge[0] | is_along(size - 1) & is_at_edge[1]).any();
         // It would hang in a tunnel like a curtain.
         if !is_end && !caves.hollow_rim.contains(&from.min(to).min(size - 2)) {
-            let (under_from, under_to) = (skirt + step as u32, skirt + next as u32);
+            let under_from = skirt + step as u32;
+            let under_to = skirt + next as u32;
             triangles.extend([[index(to), index(from), under_from], [index(to), under_from, under_to]]);
         }
     }

@@ -7,7 +7,7 @@ use multiversion::multiversion;
 use super::grid::ChunkGrid;
 use super::indices::{Indices, indices, packed};
 use super::{MeshBuffer, Tile, TileLayout};
-use crate::caves::Carved;
+use crate::caves::CaveMesh;
 use crate::heightfield::rim;
 use crate::raster::Workers;
 use crate::surface::{pack_normal, pack_tangent};
@@ -63,7 +63,8 @@ impl Vertices {
         level: u32,
         uv: impl Fn(usize, f32) -> f32,
     ) -> Self {
-        let (coarse, is_top) = (above.heights(), std::ptr::eq(own, above));
+        let coarse = above.heights();
+        let is_top = std::ptr::eq(own, above);
         // The values are halved, so that two of them add up to their mean.
         let half = |((slope, height), erosion): ((&Vec2, &f32), &[u8; 2])| {
             let lean = -slope / (1.0 + slope.length_squared()).sqrt();
@@ -95,8 +96,10 @@ impl Vertices {
             let cells = columns.iter().zip(row).zip(&own.erosion[z * own.size.x..]);
             vertices.attributes.extend(cells.map(|((&([left, right], u), height), erosion)| {
                 // These are the ends of the edge or the diagonal that the vertex halves.
-                let (a, b) = (near[right], far[left]);
-                let (mean, [river, silt]) = (a.0 + b.0, (a.1 + b.1).to_ne_bytes());
+                let a = near[right];
+                let b = far[left];
+                let mean = a.0 + b.0;
+                let [river, silt] = (a.1 + b.1).to_ne_bytes();
                 Attributes {
                     uv: [u, v],
                     rise: mean.x - height,
@@ -110,9 +113,10 @@ impl Vertices {
     }
 
     /// `ground` gives the attributes of the ground above a place.
-    fn add_caves(&mut self, caves: &Carved, ground: impl Fn(&Self, Vec2) -> Attributes) {
+    fn add_caves(&mut self, caves: &CaveMesh, ground: impl Fn(&Self, Vec2) -> Attributes) {
         for vertex in &caves.vertices {
-            let (Vec3 { x, y, z }, ground) = (vertex.normal, ground(self, vertex.place));
+            let Vec3 { x, y, z } = vertex.normal;
+            let ground = ground(self, vertex.place);
             self.positions.push(vertex.position.into());
             self.frames.push([pack_normal(x, y, z), pack_tangent(y.abs() + 1e-6, -x * y.signum())]);
             // The level above has no caves, so they close by rising to just under its ground.
@@ -155,7 +159,8 @@ impl Vertices {
     }
 
     fn into_surface(self, (indices, index_count): Indices) -> Surface<MeshBuffer> {
-        let (vertex_count, mut vertices) = (self.positions.len(), bytemuck::cast_vec(self.positions));
+        let vertex_count = self.positions.len();
+        let mut vertices = bytemuck::cast_vec(self.positions);
         vertices.extend_from_slice(self.frames.as_flattened());
         Surface {
             vertex_count,
@@ -168,8 +173,9 @@ impl Vertices {
 }
 
 /// Makes the surface for the caves of a terrain that is one mesh. Its `uvs` are [`Attributes`].
-pub fn cave_surface(caves: &Carved, ground: &Heightfield) -> Surface<MeshBuffer> {
-    let (mut vertices, quads) = (Vertices::default(), (ground.size() - 1).as_vec2());
+pub fn cave_surface(caves: &CaveMesh, ground: &Heightfield) -> Surface<MeshBuffer> {
+    let mut vertices = Vertices::default();
+    let quads = (ground.size() - 1).as_vec2();
     vertices.add_caves(caves, |_, place| Attributes { uv: (place / quads).into(), ..Attributes::default() });
     vertices.into_surface(packed(caves.triangles.clone(), caves.vertices.len()))
 }
@@ -180,24 +186,28 @@ fn chunk(
     tile: Tile,
     workers: Workers,
 ) -> Result<ChunkMesh, Cancelled> {
-    let ([low, high], cell_size) = (layout.corners(tile), f64::from(land.cell_size()));
+    let [low, high] = layout.corners(tile);
+    let cell_size = f64::from(land.cell_size());
     let grid = |level| ChunkGrid::new(land, level, [low, high], workers);
-    let (own, above) =
-        (grid(tile.level)?, (tile.level < layout.top).then(|| grid(tile.level + 1)).transpose()?);
-    let (centre, span) = ((low + high) / 2.0, 2.0 * land.field.half_cells());
+    let own = grid(tile.level)?;
+    let above = (tile.level < layout.top).then(|| grid(tile.level + 1)).transpose()?;
+    let centre = (low + high) / 2.0;
+    let span = 2.0 * land.field.half_cells();
     // Beyond the home square the UV repeats. It is kept near zero, so that it keeps its digits.
     let first_uv = low / span + (0.5 - land.extent().home_centre / span);
     let first_uv = first_uv - first_uv.floor();
     let uv = |axis: usize, metres: f32| {
         (first_uv[axis] + (f64::from(metres) / cell_size + (centre - low)[axis]) / span[axis]) as f32
     };
-    let (heights, mut caves) = (own.heights(), Carved::default());
+    let heights = own.heights();
+    let mut caves = CaveMesh::default();
     let mut vertices = Vertices::of_ground(&own, &heights, above.as_ref().unwrap_or(&own), tile.level, uv);
     if tile.level == 0 && land.has_caves() {
         let ground = Heightfield::from_padded(own.padded.clone(), land.cell_size());
         caves = land.carve(&ground, low.as_i64vec2(), false, workers)?;
     }
-    let ((lowest, highest), stride) = (heights.range(), f64::from(1 << tile.level));
+    let (lowest, highest) = heights.range();
+    let stride = f64::from(1 << tile.level);
     // Numbers that are not negative sort as their bits do, which is quicker.
     let slide =
         f32::from_bits(vertices.attributes.iter().map(|at| at.rise.abs().to_bits()).max().unwrap_or(0));

@@ -68,7 +68,8 @@ impl TileLayout {
 
     /// Bounded land is seen whole, whatever the distance. The numbers must have passed [`Self::check`].
     pub fn of_chunks(land: &Landscape, chunk_size: i64, view_distance: f32) -> Self {
-        let (side, view) = (chunk_size as f64, f64::from(view_distance / land.cell_size()));
+        let side = chunk_size as f64;
+        let view = f64::from(view_distance / land.cell_size());
         let layout = Self { side, reach: REACH * side, top: 0, view, limits: land.limits() };
         if land.is_bounded() {
             Self { view: f64::INFINITY, ..layout }.stacked_to(layout.limits[1].max_element() / (2.0 * side))

@@ -54,7 +54,8 @@ impl<F> ViewPlanner<F> {
         for (viewer, shares) in viewers.iter().zip(&mut self.shares) {
             let mut above = f64::INFINITY;
             for level in (0..=layout.top).rev() {
-                let (reach, share) = (layout.reach_of(level), &mut shares[level as usize]);
+                let reach = layout.reach_of(level);
+                let share = &mut shares[level as usize];
                 // Finite land's top level is all there is to see from afar, however far.
                 let scale = reach.min(1e18);
                 *share = (*share + REGROWTH * seconds).min(1.0).min(above / scale);

@@ -21,12 +21,12 @@ use self::flow::Flow;
 pub(crate) use self::processes::soften;
 use self::processes::typical_drop;
 use self::rivers::{inflow, riverbeds};
-use self::scale::{Drainage, Land, Scale};
+use self::scale::{Drainage, ErodedLand, Scale};
 use crate::Raster;
 use crate::canvas::Canvas;
 use crate::channels::{Channel, Channels};
 use crate::fields::{Source, settings};
-use crate::noise::Recipe;
+use crate::noise::NoiseSettings;
 use crate::raster::Workers;
 
 /// One row takes about as long as this many rows of noise.
@@ -102,16 +102,20 @@ impl ErosionLayer {
         if let Some(picture) = &self.hardness_image.data {
             return Ok(canvas.picture(picture)?.map(|hardness| 1.0 - hardness));
         }
-        let noise = canvas.noise(&Recipe::plain(self.hardness_frequency, 4), "hardness", 0)?;
+        let noise = canvas.noise(&NoiseSettings::unit(self.hardness_frequency, 4), "hardness", 0)?;
         Ok(noise.map(|noise| (1.0 - self.hardness - 2.0 * self.hardness_variation * noise).clamp(0.0, 1.0)))
     }
 
     /// Erodes a finite terrain, one scale after another.
     pub(crate) fn erode_whole(&self, canvas: &Canvas, original: &Raster) -> Result<Channels, Cancelled> {
-        let (workers, sizes, mut flow) = (canvas.workers, self.sizes(original.size()), Flow::default());
-        let (softness, units) = (self.softness(canvas)?, EFFORT * original.size().y as u64);
+        let workers = canvas.workers;
+        let sizes = self.sizes(original.size());
+        let mut flow = Flow::default();
+        let softness = self.softness(canvas)?;
+        let units = EFFORT * original.size().y as u64;
         let all_cells: usize = sizes.iter().map(|size| size.element_product()).sum();
-        let (mut land, mut effect) = (None::<Land>, self.depth);
+        let mut land = None::<ErodedLand>;
+        let mut effect = self.depth;
         for size in sizes {
             let scale = Scale {
                 layer: self,
@@ -144,11 +148,12 @@ impl ErosionLayer {
     ) -> Result<Channels, Cancelled> {
         /// This is odd, and so large that no two cells near each other get one number.
         const ROW: u64 = 0x9E37_79B9_7F4A_7C15;
-        let (first, mut flow) = (canvas.window.first.as_u64vec2(), Flow::default());
+        let first = canvas.window.first.as_u64vec2();
+        let mut flow = Flow::default();
         let coarser = coarser.and_then(|(eroded, plain)| {
             let drainage = eroded.get(Channel::Flow)?.clone();
             let sediment = eroded.get(Channel::Sediment)?.clone();
-            Some((Land { heights: eroded.into_heights(), sediment, plain }, drainage))
+            Some((ErodedLand { heights: eroded.into_heights(), sediment, uneroded: plain }, drainage))
         });
         let beds = coarser
             .as_ref()
@@ -180,7 +185,7 @@ impl ErosionLayer {
     fn finished(
         &self,
         canvas: &Canvas,
-        Land { mut heights, sediment, .. }: Land,
+        ErodedLand { mut heights, sediment, .. }: ErodedLand,
         mut flow: Flow,
         silting: f32,
     ) -> Result<Channels, Cancelled> {

@@ -32,11 +32,11 @@ pub struct Drainage {
     pub lowers_rim: bool,
 }
 
-pub struct Land {
+pub struct ErodedLand {
     pub heights: Raster,
     pub sediment: Raster,
     /// The heights before erosion.
-    pub plain: Raster,
+    pub uneroded: Raster,
 }
 
 pub struct Scale<'a> {
@@ -56,24 +56,29 @@ pub struct Scale<'a> {
 }
 
 impl Scale<'_> {
-    pub fn erode(&self, coarser: Option<Land>, plain: Raster, flow: &mut Flow) -> Result<Land, Cancelled> {
+    pub fn erode(
+        &self,
+        coarser: Option<ErodedLand>,
+        uneroded: Raster,
+        flow: &mut Flow,
+    ) -> Result<ErodedLand, Cancelled> {
         let workers = self.workers;
         let cuts = if coarser.is_none() { FIRST_CUTS } else { LATER_CUTS };
         let (mut heights, sediment) = match &coarser {
             Some(coarser) => {
-                (self.refined(coarser, &plain)?, coarser.sediment.resized(plain.size(), workers)?)
+                (self.refined(coarser, &uneroded)?, coarser.sediment.resized(uneroded.size(), workers)?)
             }
-            None => (plain.clone(), Raster::filled(plain.size(), 0.0)),
+            None => (uneroded.clone(), Raster::filled(uneroded.size(), 0.0)),
         };
         let drop = typical_drop(&heights);
         if drop < 1e-6 * self.cell_size {
-            return workers.progress.advance(self.units).map(|()| Land { heights, sediment, plain });
+            return workers.progress.advance(self.units).map(|()| ErodedLand { heights, sediment, uneroded });
         }
         heights = self.roughened(heights, drop)?;
         self.clear_riverbeds(&mut heights);
         let cutting =
             Cutting { typical_drop: drop, rate: CUT_RATE * self.effect, limit: CUT_LIMIT * self.effect };
-        let lowest = if self.drainage.lowers_rim { plain.range().0 } else { f32::MAX };
+        let lowest = if self.drainage.lowers_rim { uneroded.range().0 } else { f32::MAX };
         for round in 0..cuts {
             if self.layer.drains_hollows && (round == 0 || coarser.is_none()) {
                 let basins = Basins::of(&heights, workers)?;
@@ -93,7 +98,7 @@ impl Scale<'_> {
             .zip(&heights, |before, after| (after - before).max(0.0))
             .zip(&sediment, |new, old| new + 0.3 * old);
         if self.layer.keeps_peaks {
-            heights = restore_ridges(heights, &plain, flow, 0.7 * drop * self.effect.max(1.0), workers)?;
+            heights = restore_ridges(heights, &uneroded, flow, 0.7 * drop * self.effect.max(1.0), workers)?;
         }
         if self.layer.deposition > 0.0 {
             heights = soften(heights, 0.2 - 1.55 * self.layer.deposition, workers)?;
@@ -106,7 +111,7 @@ impl Scale<'_> {
             heights = heights.zip(&cut, |height, cut| height - 1.5 * cut.max(0.0));
         }
         workers.progress.advance(4 * self.units / (cuts + 4))?;
-        Ok(Land { heights, sediment, plain })
+        Ok(ErodedLand { heights, sediment, uneroded })
     }
 
     fn clear_riverbeds(&self, heights: &mut Raster) {
@@ -123,13 +128,14 @@ impl Scale<'_> {
 
     /// Returns the coarser land with this scale's own detail added, except where that has been buried or worn
     /// away.
-    fn refined(&self, coarser: &Land, plain: &Raster) -> Result<Raster, Cancelled> {
-        let eroded = coarser.heights.resized(plain.size(), self.workers)?;
-        let smooth = coarser.plain.resized(plain.size(), self.workers)?;
-        let drop = typical_drop(plain).max(f32::MIN_POSITIVE);
-        self.workers.cells(plain.size(), |x, z| {
+    fn refined(&self, coarser: &ErodedLand, uneroded: &Raster) -> Result<Raster, Cancelled> {
+        let eroded = coarser.heights.resized(uneroded.size(), self.workers)?;
+        let smooth = coarser.uneroded.resized(uneroded.size(), self.workers)?;
+        let drop = typical_drop(uneroded).max(f32::MIN_POSITIVE);
+        self.workers.cells(uneroded.size(), |x, z| {
             let change = eroded.at(x, z) - smooth.at(x, z);
-            eroded.at(x, z) + (plain.at(x, z) - smooth.at(x, z)) * drop / (drop + change.max(-0.15 * change))
+            eroded.at(x, z)
+                + (uneroded.at(x, z) - smooth.at(x, z)) * drop / (drop + change.max(-0.15 * change))
         })
     }
 

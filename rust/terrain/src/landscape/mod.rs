@@ -13,7 +13,7 @@ use karst_base::{Cancelled, Progress};
 pub use self::line::meet_line;
 pub use self::mouths::find_cave_mouths;
 pub use self::piece::LandPiece;
-use crate::caves::{Carved, Tunnels};
+use crate::caves::{CaveMesh, Tunnels};
 use crate::change::{CellRect, ChangedArea};
 use crate::channels::{Channel, Channels, Selection};
 use crate::evaluator::{Extent, LandRecipe};
@@ -156,16 +156,16 @@ impl Landscape {
         first: I64Vec2,
         is_sealed: bool,
         workers: Workers,
-    ) -> Result<Carved, Cancelled> {
+    ) -> Result<CaveMesh, Cancelled> {
         let carve =
             |tunnels: &Tunnels| tunnels.carve(ground, self.extent().origin + first, is_sealed, workers);
-        self.tunnels.as_ref().map_or(Ok(Carved::default()), carve)
+        self.tunnels.as_ref().map_or(Ok(CaveMesh::default()), carve)
     }
 
     /// Meshes the caves under the whole window. The result is empty if they are too large for one mesh.
-    pub fn window_caves(&self, progress: &Progress) -> Result<Carved, Cancelled> {
+    pub fn window_caves(&self, progress: &Progress) -> Result<CaveMesh, Cancelled> {
         if self.field.size().element_product() * self.cave_steps().pow(2) > MAX_CAVE_COLUMNS {
-            return Ok(Carved::default());
+            return Ok(CaveMesh::default());
         }
         self.carve(&self.field, self.first, false, Workers { threads: self.threads, progress })
     }

@@ -17,7 +17,8 @@ pub fn find_cave_mouths(land: &Landscape, cell: DVec2, reach: f64) -> Vec<DVec3>
     let workers = Workers { threads: land.threads, progress: &Progress::default() };
     let Ok(ground) = land.sampler.heightfield(Window { first, size }, workers) else { return Vec::new() };
     let width = f64::from(tunnels.settings.tunnel_width / land.cell_size());
-    let (step, count) = ((width / 3.0).max(0.25), |cells: usize| (cells - 1) as f64);
+    let step = (width / 3.0).max(0.25);
+    let count = |cells: usize| (cells - 1) as f64;
     let spots = (0..(count(size.y) / step) as u32)
         .flat_map(|z| (0..(count(size.x) / step) as u32).map(move |x| DVec2::new(x.into(), z.into())));
     let mut open: Vec<(f32, DVec2, f64)> = spots

@@ -72,13 +72,15 @@ impl Operation for PreparedCurve {
 /// Evaluates the cubic that Godot's `Curve` draws between its points.
 fn sample(points: &[[f32; 4]], x: f32) -> f32 {
     let next = points.partition_point(|point| point[0] <= x);
-    let ([x0, y0, _, leaving], [x1, y1, arriving, _]) =
-        (points[next.saturating_sub(1)], points[next.min(points.len() - 1)]);
+    let [x0, y0, _, leaving] = points[next.saturating_sub(1)];
+    let [x1, y1, arriving, _] = points[next.min(points.len() - 1)];
     if x0 == x1 {
         return y0;
     }
-    let (share, third) = ((x - x0) / (x1 - x0), (x1 - x0) / 3.0);
-    let (first, second) = (y0 + leaving * third, y1 - arriving * third);
+    let share = (x - x0) / (x1 - x0);
+    let third = (x1 - x0) / 3.0;
+    let first = y0 + leaving * third;
+    let second = y1 - arriving * third;
     let middle = lerp(first, second, share);
     lerp(lerp(lerp(y0, first, share), middle, share), lerp(middle, lerp(second, y1, share), share), share)
 }

@@ -162,8 +162,8 @@ impl FlattenLayer {
             let mut sums = vec![0.0];
             levels.iter().for_each(|&level| sums.push(sums[sums.len() - 1] + f64::from(level)));
             let mean = |index: usize| {
-                let (first, end) =
-                    (index.saturating_sub(reach), index.saturating_add(reach).min(points.len() - 1) + 1);
+                let first = index.saturating_sub(reach);
+                let end = index.saturating_add(reach).min(points.len() - 1) + 1;
                 ((sums[end] - sums[first]) / (end - first) as f64) as f32
             };
             levels = (0..points.len()).map(mean).collect();

@@ -8,7 +8,7 @@ use crate::canvas::Canvas;
 use crate::channels::Channels;
 use crate::fields::settings;
 use crate::math::{lerp, smoothstep};
-use crate::noise::Recipe;
+use crate::noise::NoiseSettings;
 
 settings! {
     /// Lifts the middle of the terrain, and sinks its rim to the sea floor.
@@ -41,7 +41,7 @@ impl LayerSettings for IslandLayer {
 impl Operation for IslandLayer {
     fn make(&self, canvas: &Canvas, below: &Raster) -> Result<Channels, Cancelled> {
         let half = canvas.half_extent();
-        let bays = canvas.noise(&Recipe::plain(2.0 / half.min_element(), 4), "coast", 0)?;
+        let bays = canvas.noise(&NoiseSettings::unit(2.0 / half.min_element(), 4), "coast", 0)?;
         let heights = canvas.workers.cells(canvas.size(), |x, z| {
             let outward = (canvas.place(x, z) / half).length();
             // Bays fade toward the rim, so that all of it lies on the sea floor.

@@ -7,7 +7,7 @@ use crate::Raster;
 use crate::canvas::Canvas;
 use crate::fields::{Source, choices, settings};
 use crate::math::smoothstep;
-use crate::noise::Recipe;
+use crate::noise::NoiseSettings;
 
 choices!(Blend: Auto, Add, Multiply, Min, Max, Replace);
 choices!(MaskKind: None, Height, Slope, Noise, Image);
@@ -51,7 +51,8 @@ impl Blend {
 
 /// Returns a function that is 1 between two values, and fades to 0 over `falloff` beyond them.
 pub fn within([a, b]: [f32; 2], falloff: f32) -> impl Fn(f32) -> f32 {
-    let (low, high) = (a.min(b), a.max(b));
+    let low = a.min(b);
+    let high = a.max(b);
     move |value| smoothstep(low - falloff, low, value) * smoothstep(-high - falloff, -high, -value)
 }
 
@@ -73,7 +74,7 @@ impl Mixing {
                 let off_middle = 1.0 - 2.0 * self.mask_coverage;
                 let level = 0.2 * off_middle
                     + 0.9 * off_middle.abs() * off_middle * (off_middle * off_middle * off_middle).abs();
-                let noise = canvas.noise(&Recipe::plain(self.mask_frequency, 3), "mask", 0)?;
+                let noise = canvas.noise(&NoiseSettings::unit(self.mask_frequency, 3), "mask", 0)?;
                 noise.map(|value| smoothstep(level - 0.1, level + 0.1, value))
             }
         };

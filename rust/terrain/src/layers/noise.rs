@@ -6,7 +6,7 @@ use super::interface::{Dependence, LandBelow, LayerSettings, MAX_HEIGHT, Operati
 use crate::canvas::Canvas;
 use crate::channels::Channels;
 use crate::fields::settings;
-use crate::noise::Recipe;
+use crate::noise::NoiseSettings;
 use crate::{Fractal, NoiseKind, Raster};
 
 /// The noise is made this much larger than the terrain, at most.
@@ -77,14 +77,15 @@ impl Operation for NoiseLayer {
             persistence,
             ..
         } = *self;
-        let recipe = Recipe { kind, fractal, amplitude, frequency, octaves, lacunarity, persistence };
+        let recipe = NoiseSettings { kind, fractal, amplitude, frequency, octaves, lacunarity, persistence };
         let reach = self.warp / canvas.cell_size;
         if reach == 0.0 {
             return Ok(canvas.noise(&recipe, "noise", 0)?.map(|height| height + self.bias).into());
         }
         // Reading a wider grid at shifted places warps every kind of noise, and keeps its row-wise speed.
         let margin = reach as usize + 3;
-        let (noise, drift) = (canvas.noise(&recipe, "noise", margin)?, canvas.drift(self.warp_frequency, 2)?);
+        let noise = canvas.noise(&recipe, "noise", margin)?;
+        let drift = canvas.drift(self.warp_frequency, 2)?;
         let heights = canvas.workers.cells(canvas.size(), |x, z| {
             let shift = [0, 1].map(|axis| drift[axis].at(x, z) * reach);
             noise.sample_near([x + margin, z + margin], shift).clamp(-amplitude, amplitude) + self.bias

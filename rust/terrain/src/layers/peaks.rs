@@ -116,7 +116,8 @@ impl Operation for PeaksLayer {
 impl PeaksLayer {
     /// The place must be in the Voronoi cell of the middle site.
     fn height_in(&self, sites: &Sites, place: Vec2) -> f32 {
-        let (site, [kind, size]) = (sites.places[4], sites.draws[4]);
+        let site = sites.places[4];
+        let [kind, size] = sites.draws[4];
         let is_peak = kind < self.peak_share;
         if !is_peak && kind < 1.0 - self.canyon_share {
             return 0.0;

@@ -10,7 +10,7 @@ use crate::Raster;
 use crate::canvas::Canvas;
 use crate::channels::{Channels, Selection};
 use crate::erosion::ErosionLayer;
-use crate::noise::{Recipe, Window};
+use crate::noise::{NoiseSettings, Window};
 use crate::raster::Workers;
 use crate::tiles::{Lattice, TileCache, TileKey};
 
@@ -87,7 +87,8 @@ impl Cascade {
 
     /// A sample of the top level counts as a metre.
     fn canvas<'a>(&self, level: u32, window: Window, workers: Workers<'a>) -> Canvas<'a> {
-        let (stride, centre) = ((1_u64 << (level - TOP)) as f64, -window.first.as_dvec2());
+        let stride = (1_u64 << (level - TOP)) as f64;
+        let centre = -window.first.as_dvec2();
         Canvas {
             window,
             cell_size: stride as f32,
@@ -101,7 +102,7 @@ impl Cascade {
 
     fn noise(&self, canvas: &Canvas) -> Result<Raster, Cancelled> {
         // Real ranges are nearly as high between two valleys as they are above the plain.
-        canvas.noise(&Recipe { persistence: 0.9, ..Recipe::plain(1.0 / 48.0, 5) }, "ranges", 0)
+        canvas.noise(&NoiseSettings { persistence: 0.9, ..NoiseSettings::unit(1.0 / 48.0, 5) }, "ranges", 0)
     }
 
     fn assembled(
@@ -111,7 +112,8 @@ impl Cascade {
         window: Window,
         workers: Workers,
     ) -> Result<Raster, Cancelled> {
-        let (lattice, alone) = (step.lattice(level), Workers { threads: 1, ..workers });
+        let lattice = step.lattice(level);
+        let alone = Workers { threads: 1, ..workers };
         if workers.threads != 1 {
             let mut missing = lattice.tiles_in(window);
             missing.retain(|&place| !self.tiles.contains(TileKey { step: step as usize, level, place }));

@@ -30,7 +30,8 @@ fn drained(heights: Raster, level: u32, workers: Workers) -> Result<Raster, Canc
 /// Real land at each level, from 0 up, as the network will meet it. It needs 48 samples a side.
 pub fn pyramid(land: Raster) -> Result<Vec<Raster>, Cancelled> {
     let workers = Workers { threads: 1, progress: &Progress::default() };
-    let (mut levels, mut halved) = (vec![land.clone()], land);
+    let mut levels = vec![land.clone()];
+    let mut halved = land;
     for level in 1..=TOP {
         halved = halved.resampled((halved.size() + 1) / 2, DVec2::ZERO, DVec2::splat(2.0), workers)?;
         levels.push(drained(halved.clone(), level, workers)?);

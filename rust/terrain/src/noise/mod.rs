@@ -21,7 +21,7 @@ choices!(Fractal: Fbm, Ridged, Billow);
 
 /// All settings of a fractal noise except its seed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Recipe {
+pub(crate) struct NoiseSettings {
     pub kind: NoiseKind,
     pub fractal: Fractal,
     pub amplitude: f32,
@@ -32,9 +32,9 @@ pub(crate) struct Recipe {
     pub persistence: f32,
 }
 
-impl Recipe {
+impl NoiseSettings {
     /// Returns the settings for Perlin noise within ±1.
-    pub fn plain(frequency: f32, octaves: i64) -> Self {
+    pub fn unit(frequency: f32, octaves: i64) -> Self {
         let kind = NoiseKind::Perlin;
         let fractal = Fractal::Fbm;
         Self { kind, fractal, amplitude: 1.0, frequency, octaves, lacunarity: 2.0, persistence: 0.5 }
@@ -89,7 +89,7 @@ pub(crate) struct FractalNoise {
 }
 
 impl FractalNoise {
-    pub fn new(settings: &Recipe, cell_size: f32, mut stream: Stream) -> Self {
+    pub fn new(settings: &NoiseSettings, cell_size: f32, mut stream: Stream) -> Self {
         let powers = |first: f64, ratio: f32| {
             std::iter::successors(Some(first), move |value| Some(value * f64::from(ratio)))
                 .take(settings.octaves as usize)
@@ -180,8 +180,11 @@ mod tests {
     #[test]
     fn the_widest_vectors_give_the_bits_of_the_baseline_instruction_set() {
         for noise in [NoiseKind::Perlin, NoiseKind::Simplex, NoiseKind::Value] {
-            let noise =
-                FractalNoise::new(&Recipe { kind: noise, ..Recipe::plain(0.01, 5) }, 1.0, Stream::new(0, ""));
+            let noise = FractalNoise::new(
+                &NoiseSettings { kind: noise, ..NoiseSettings::unit(0.01, 5) },
+                1.0,
+                Stream::new(0, ""),
+            );
             let mut wide = vec![0.0; 300 * 40];
             let mut narrow = vec![0.0; 300 * 40];
             fill_band_vectorised(&noise, I64Vec2::new(-150, 9), 300, &mut wide);

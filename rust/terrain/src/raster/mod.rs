@@ -92,9 +92,12 @@ impl Raster {
 
     /// The lowest and the highest value.
     pub fn range(&self) -> (f32, f32) {
-        let (mut lows, mut highs, (whole, rest)) = (Vec4::MAX, Vec4::MIN, self.values.as_chunks::<4>());
+        let mut lows = Vec4::MAX;
+        let mut highs = Vec4::MIN;
+        let (whole, rest) = self.values.as_chunks::<4>();
         for values in whole.iter().copied().map(Vec4::from) {
-            (lows, highs) = (values.min(lows), values.max(highs));
+            lows = values.min(lows);
+            highs = values.max(highs);
         }
         (
             rest.iter().copied().fold(lows.min_element(), f32::min),
@@ -122,8 +125,10 @@ impl Raster {
     /// Rise over run at a cell, from its neighbours on both sides where it has them.
     #[inline(always)]
     pub(crate) fn gradient(&self, x: usize, z: usize, cell_size: f32) -> f32 {
-        let (west, east) = (x.saturating_sub(1), (x + 1).min(self.size.x - 1));
-        let (north, south) = (z.saturating_sub(1), (z + 1).min(self.size.y - 1));
+        let west = x.saturating_sub(1);
+        let east = (x + 1).min(self.size.x - 1);
+        let north = z.saturating_sub(1);
+        let south = (z + 1).min(self.size.y - 1);
         let along_x = (self.at(east, z) - self.at(west, z)) / (east - west).max(1) as f32;
         let along_z = (self.at(x, south) - self.at(x, north)) / (south - north).max(1) as f32;
         (along_x * along_x + along_z * along_z).sqrt() / cell_size

@@ -32,10 +32,10 @@ const SCATTER_GROUP: &str = "karst_scatters";
 #[derive(GodotClass)]
 #[class(init, tool, base = Node3D)]
 pub struct KarstScatter {
-    /// Drawn as MultiMeshes. Each place gets one of all the kinds.
+    /// These are drawn as MultiMeshes. Each place gets one of all the kinds.
     #[export]
     meshes: WatchedArray<Option<Gd<Mesh>>>,
-    /// Instantiated within `view_distance`, and freed beyond it.
+    /// These are instantiated within `view_distance`, and freed beyond it.
     #[export]
     scenes: WatchedArray<Option<Gd<PackedScene>>>,
     /// Any number. Give each scatter on a terrain its own, or they pick the same places.
@@ -103,7 +103,7 @@ pub struct KarstScatter {
     #[export]
     mask_invert: bool,
 
-    /// The smallest and the largest.
+    /// The smallest and the largest scale.
     #[export_group(name = "Pose")]
     #[export]
     #[init(val = Vector2::new(0.8, 1.25))]
@@ -124,7 +124,7 @@ pub struct KarstScatter {
     #[export_group(name = "Collision", prefix = "collision_")]
     #[export]
     collision_shape: Option<Gd<Shape3D>>,
-    /// From the foot to the middle of the shape.
+    /// The offset from the foot to the middle of the shape.
     #[export]
     #[var(hint = NONE, hint_string = "suffix:m")]
     collision_offset: Vector3,
@@ -191,10 +191,10 @@ impl KarstScatter {
     /// Only the ranges decide.
     #[constant]
     const MASK_NONE: i64 = 0;
-    /// Patches and clearings.
+    /// Noise makes patches and clearings.
     #[constant]
     const MASK_NOISE: i64 = 1;
-    /// By the brightness of `mask_image`.
+    /// The brightness of `mask_image` decides.
     #[constant]
     const MASK_IMAGE: i64 = 2;
 

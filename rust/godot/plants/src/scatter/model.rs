@@ -17,7 +17,7 @@ pub struct ModelMesh {
     pub material_overlay: Option<Gd<Material>>,
     surface_overrides: Vec<Option<Gd<Material>>>,
     pub shadows: ShadowCastingSetting,
-    /// From the model's foot.
+    /// The mesh's pose is counted from the model's foot.
     pub transform: Affine3A,
 }
 

@@ -23,7 +23,8 @@ impl KarstScatter {
     /// The global transforms of all that stand above or below a global box, in view or not.
     #[func(gd_self)]
     fn get_transforms(mut this: Gd<Self>, area: Aabb) -> Array<Transform3D> {
-        let (low, high) = (area.abs().position, area.abs().end());
+        let low = area.abs().position;
+        let high = area.abs().end();
         let placed = Self::transforms_under(&this, [low, high].map(precise)).and_then(|deferred| {
             Ok(deferred.map(|place| place(&Progress::default())).transpose()?.unwrap_or_default())
         });
@@ -52,7 +53,8 @@ impl KarstScatter {
         mask: u32,
         [low, high]: [DVec3; 2],
     ) -> Result<Option<DeferredColliders>, Failure> {
-        let (shape, offset) = (this.bind().collision_shape.clone(), precise(this.bind().collision_offset));
+        let shape = this.bind().collision_shape.clone();
+        let offset = precise(this.bind().collision_offset);
         let Some(shape) = shape.filter(|_| this.bind().collision_layer as u32 & mask != 0) else {
             return Ok(None);
         };
@@ -84,7 +86,8 @@ impl KarstScatter {
         check_range("the number of the terrain's cells in the area", cells as u64, 0..=MAX_ASKED_CELLS)?;
         let places = cells * f64::from(view.land.cell_size() / settings.spacing).powi(2);
         check_range("the number of places in the area", places as u64, 0..=MAX_ASKED_PLACES)?;
-        let (land, to_world) = (view.land.clone(), view.to_world_from((low + high) / 2.0));
+        let land = view.land.clone();
+        let to_world = view.to_world_from((low + high) / 2.0);
         Ok(Some(Box::new(move |progress| {
             Ok(settings
                 .place(&land, 0, [low, high], progress)?

@@ -199,8 +199,9 @@ impl TileFactory for ScatterRecipe {
         match (&self.kinds.0[kind], part) {
             (Kind::Model(meshes), Part::Meshes { index, buffer, bounds: [low, high], .. }) => {
                 let ModelMesh { mesh, material_override, material_overlay, shadows, .. } = &meshes[index];
-                let (mut multimesh, mut view, count) =
-                    (MultiMesh::new_gd(), MultiMeshInstance3D::new_alloc(), buffer.len() / 12);
+                let mut multimesh = MultiMesh::new_gd();
+                let mut view = MultiMeshInstance3D::new_alloc();
+                let count = buffer.len() / 12;
                 multimesh.set_transform_format(TransformFormat::TRANSFORM_3D);
                 multimesh.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
                 multimesh.set_mesh(mesh);
@@ -222,14 +223,16 @@ impl TileFactory for ScatterRecipe {
             (Kind::Scene(scene), Part::Scene { instance, .. }) => {
                 match scene.instantiate().map(Gd::try_cast::<Node3D>) {
                     Some(Ok(mut node)) => {
-                        let (own, scene) =
-                            (node.get_transform(), Some((node.instance_id(), instance.id as i64)));
+                        let own = node.get_transform();
+                        let scene = Some((node.instance_id(), instance.id as i64));
                         node.set_transform(instance.transform.as_daffine3().engine() * own);
                         tile.add_child(&node);
                         Batch { count: 1, scene }
                     }
                     other => {
-                        other.and_then(Result::err).into_iter().for_each(Gd::free);
+                        if let Some(Err(wrong_class)) = other {
+                            wrong_class.free();
+                        }
                         Batch { count: 0, scene: None }
                     }
                 }

@@ -9,7 +9,7 @@ use super::ProceduralTerrain;
 pub static TERRAIN_FOLLOWERS: Registry<dyn TerrainFollower> = Registry::empty();
 
 pub trait TerrainFollower {
-    /// `None` also once the follower has been freed.
+    /// Returns `None` also once the follower has been freed.
     fn terrain(&self) -> Option<Gd<ProceduralTerrain>>;
 
     /// Builds all that the terrain's viewers should see, now.

@@ -55,7 +55,8 @@ impl FrameBudget {
     /// Runs and counts work that cannot wait.
     pub fn spend<T>(&self, work: impl FnOnce() -> T) -> T {
         self.begin_frame_if_new();
-        let (start, result) = (Instant::now(), work());
+        let start = Instant::now();
+        let result = work();
         self.spent.set(self.spent.get() + start.elapsed());
         result
     }
@@ -63,7 +64,8 @@ impl FrameBudget {
     /// Repeats `step` while it says that it did something, and another would fit. Every frame has room for one.
     pub fn steps(&self, task: StreamingTask, is_behind: bool, mut step: impl FnMut() -> bool) {
         self.begin_frame_if_new();
-        let (longest, limit) = (&self.longest_steps[task as usize], self.limit.get());
+        let longest = &self.longest_steps[task as usize];
+        let limit = self.limit.get();
         longest.set(longest.get().mul_f64(0.9));
         let share = if is_behind { CATCHING_UP } else { SHARES[task as usize] };
         while !self.has_stepped.get() || self.spent.get() + longest.get() < limit.mul_f64(share) {

@@ -16,7 +16,7 @@ pub const BODY_GROUP: &str = "karst_bodies";
 const MOVING_GROUP: &str = "_karst_moving";
 /// The shader has room for no more.
 pub const MAX_VIEWERS: usize = 8;
-/// In metres a second. A node that seems faster has been teleported.
+/// A node that seems faster than this many metres a second has been teleported.
 const TELEPORT_SPEED: f64 = 1000.0;
 
 pub fn note_if_moving(mut node: Gd<Node>) {
