@@ -1,8 +1,11 @@
 extends "res://suite.gd"
 
-const KINDS = [
-	"Noise", "Peaks", "Curve", "Terrace", "Island", "Flatten", "Elevation", "Erosion", "Learned"
-]
+## Every kind that has a script, such as "Noise".
+var kinds = (
+	Array(DirAccess.get_files_at("res://addons/karst/layers"))
+	. filter(func(file): return file.ends_with(".gd"))
+	. map(func(file): return load("res://addons/karst/layers/" + file).new()._get_kind())
+)
 
 
 func terrain_with(layers, properties = {}):
@@ -28,7 +31,7 @@ func saved(terrain):
 
 
 func test_a_new_layer_has_the_defaults_that_a_preset_gives_it():
-	for kind in KINDS:
+	for kind in kinds:
 		var loaded = terrain_with([])
 		var text = "TerrainPreset(version: 1, layers: [(kind: %s())])" % kind
 		check_equal(loaded.load_preset(write_file("plain.ron", text)), OK)
@@ -39,7 +42,7 @@ func test_a_new_layer_has_the_defaults_that_a_preset_gives_it():
 
 
 func test_every_property_of_a_layer_goes_through_a_preset_and_a_scene():
-	var terrain = terrain_with(KINDS.map(layer_of), {generate_on_ready = false})
+	var terrain = terrain_with(kinds.map(layer_of), {generate_on_ready = false})
 	for layer in terrain.layers:
 		for key in stored_properties(layer):
 			var value = layer.get(key)
@@ -52,14 +55,14 @@ func test_every_property_of_a_layer_goes_through_a_preset_and_a_scene():
 					layer.set(key, 2.25 if value > 1.0 else 0.125)
 				TYPE_VECTOR2:
 					layer.set(key, Vector2(3, 4))
-	terrain.layers[2].curve = Curve.new()
-	terrain.layers[2].curve.add_point(Vector2(0.25, 0.5), 1, 2)
-	terrain.layers[5].node = ^"../Road"
-	terrain.layers[6].region = Rect2(0.5, 0.25, 0.125, 0.75)
+	terrain.layers[kinds.find("Curve")].curve = Curve.new()
+	terrain.layers[kinds.find("Curve")].curve.add_point(Vector2(0.25, 0.5), 1, 2)
+	terrain.layers[kinds.find("Flatten")].node = ^"../Road"
+	terrain.layers[kinds.find("Elevation")].region = Rect2(0.5, 0.25, 0.125, 0.75)
 	var text = saved(terrain)
 	var copy = terrain_with([])
 	check_equal(copy.apply_preset(load(write_file("copy.ron", text))), OK)
-	for index in KINDS.size():
+	for index in kinds.size():
 		for key in stored_properties(terrain.layers[index]).filter(
 			func(key): return key != "curve"
 		):
