@@ -17,6 +17,7 @@ func _initialize():
 	print("%-52s %10s %10s %7s %7s" % ["", "Karst ms", "other ms", "ratio", "target"])
 	_terrain()
 	await _chunks()
+	_appended_layer()
 	_dungeons()
 	_platform_levels()
 	_director()
@@ -79,6 +80,29 @@ func _chunks():
 		terrain.free()
 		await process_frame
 	_row("%d chunks, 1 thread, vs GDScript" % keys.size(), times.map(_median), 15)
+
+
+## Each site is in another place, so that none gains from the one before.
+func _appended_layer():
+	var terrain = ProceduralTerrain.new()
+	terrain.generate_on_ready = false
+	terrain.load_preset("alpine")
+	terrain.endless = true
+	terrain.add_child(KarstScatter.new())
+	root.add_child(terrain)
+	var first = _milliseconds(terrain.generate)
+	var times = []
+	for turn in ROUNDS:
+		var site = Marker3D.new()
+		site.position = Vector3(100 + 150 * turn, 0, 0).rotated(Vector3.UP, turn)
+		terrain.add_child(site)
+		var layer = KarstFlattenLayer.new()
+		layer.size = Vector2(8, 8)
+		layer.node = terrain.get_path_to(site)
+		terrain.layers = terrain.layers + [layer]
+		times.append(_milliseconds(terrain.generate))
+	_row("An 8 m flatten layer appended, vs the first start", [_median(times), first], 10)
+	terrain.free()
 
 
 func _dungeons():
