@@ -31,6 +31,7 @@ pub use route::{PathStatus, Route};
 pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
     BakeFileError, BakeSettings, ChangedBox, Continuation, NavQuery, NavVolume, SavedBake, SceneColliders,
+    WorldBox,
 };
 pub use voxelise::BakeError;
 pub use walkable::WalkSettings;

@@ -66,7 +66,7 @@ fn a_region_is_baked_anew_and_the_rest_is_left() {
     let mut volume = bake_with(&settings(), Vec::new());
     let rocks = vec![block([1.0; 3], at(-10.0, 0.0, 0.0)), block([1.0; 3], at(10.0, 0.0, 0.0))];
     let [low, high] = volume
-        .rebake_region([DVec3::new(-11.0, -1.0, -1.0), DVec3::new(-9.0, 1.0, 1.0)], rocks.clone())
+        .rebake_regions(&[[DVec3::new(-11.0, -1.0, -1.0), DVec3::new(-9.0, 1.0, 1.0)]], rocks.clone())
         .unwrap()
         .unwrap();
     assert!(low.x < -11.0 && high.x < 0.0);

@@ -10,8 +10,11 @@ use super::{BakeSettings, NavVolume, RadiusLayer, SceneColliders};
 use crate::geometry::{Bounds, ColliderGroup, ColliderScene};
 use crate::{BakeError, Collider, ObstacleId, Octree, SearchGrid};
 
-/// The corners of a world box outside which no cell has changed, or `None` if no cell has.
-pub type ChangedBox = Option<[DVec3; 2]>;
+/// An axis-aligned box in the world, given by its lowest and its highest corner.
+pub type WorldBox = [DVec3; 2];
+
+/// A box outside which no cell has changed, or `None` if no cell has.
+pub type ChangedBox = Option<WorldBox>;
 
 impl NavVolume {
     pub fn bake(
@@ -58,19 +61,40 @@ impl NavVolume {
         self.rebake_with_scene(scene, &regions, &Progress::default())
     }
 
-    /// Takes the fixed colliders anew, and bakes what those between two corners in the world can affect.
-    pub fn rebake_region(
+    /// Whether a change of the colliders within a world box can change any cell. The box may be infinite.
+    pub fn is_affected_by(&self, region: WorldBox) -> bool {
+        self.clip_to_frame(region).is_some_and(|region| {
+            self.layers
+                .iter()
+                .any(|layer| self.baker(&self.scene, layer.radius).affected_cells(region).is_some())
+        })
+    }
+
+    /// Replaces the static colliders, and bakes the cells that a change within `regions` can affect. The regions
+    /// may be infinite. On an error nothing changes.
+    pub fn rebake_regions(
         &mut self,
-        [low, high]: [DVec3; 2],
+        regions: &[WorldBox],
         static_colliders: Vec<Collider>,
     ) -> Result<ChangedBox, BakeError> {
-        let region = Bounds { low: low.max(DVec3::splat(-1e18)), high: high.min(DVec3::splat(1e18)) };
+        let regions: Vec<_> = regions.iter().filter_map(|&region| self.clip_to_frame(region)).collect();
         let static_colliders = if self.is_from_map() { Vec::new() } else { static_colliders };
         let scene = ColliderScene {
             static_colliders: Arc::new(ColliderGroup::new(static_colliders, self.frame.from_world)),
             ..self.scene.clone()
         };
-        self.rebake_with_scene(scene, &[region.transformed(&self.frame.from_world)], &Progress::default())
+        self.rebake_with_scene(scene, &regions, &Progress::default())
+    }
+
+    /// Converts the part of a world box that is near the volume to frame space. Clipping comes first, because
+    /// rotating an infinite side would spread it over every axis.
+    fn clip_to_frame(&self, [low, high]: WorldBox) -> Option<Bounds> {
+        let margins = self.layers.iter().map(|layer| self.baker(&self.scene, layer.radius).margin());
+        let margin = margins.fold(DVec3::ZERO, DVec3::max) + self.frame.cell;
+        let near = Bounds { low: -margin, high: self.frame.size().as_dvec3() * self.frame.cell + margin }
+            .transformed(&self.frame.to_world);
+        let clipped = Bounds { low: low.max(near.low), high: high.min(near.high) };
+        near.overlaps(Bounds { low, high }).then(|| clipped.transformed(&self.frame.from_world))
     }
 
     pub(super) fn scene_of(

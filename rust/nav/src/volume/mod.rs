@@ -11,7 +11,7 @@ mod settings;
 
 use std::sync::Arc;
 
-pub use baking::ChangedBox;
+pub use baking::{ChangedBox, WorldBox};
 use glam::{DAffine3, IVec3};
 use karst_base::SettingError;
 pub use paths::{Continuation, NavQuery};

@@ -69,7 +69,9 @@ impl RegionBaker<'_> {
         if low == IVec3::ZERO && high == last {
             return top;
         }
-        let side = (high - low).max_element();
+        // A range through the whole height, such as a terrain edit, is only as large as its footprint.
+        let extent = high - low;
+        let side = if extent.y == last.y { extent.x.min(extent.z) } else { extent.max_element() };
         (side / 24).max(1).ilog2().min(top)
     }
 

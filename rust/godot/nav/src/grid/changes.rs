@@ -185,7 +185,7 @@ impl NavGrid3D {
         let result = static_colliders.and_then(|static_colliders| {
             followed?;
             Ok(Arc::make_mut(node.volume.as_mut().ok_or_else(not_baked)?)
-                .rebake_region(region, static_colliders)?)
+                .rebake_regions(&[region], static_colliders)?)
         });
         node.record(result)
     }
