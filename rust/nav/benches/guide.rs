@@ -15,7 +15,7 @@ const GROUPS: [(&str, &[&str]); 3] = [
     ("Voxel maps", &["voxel/Simple", "voxel/Complex"]),
 ];
 
-/// With its optimal cost.
+/// The two ends of a query, and its optimal cost.
 type Query = ([IVec3; 2], f64);
 
 /// The queries are spread over the scenario.
@@ -94,7 +94,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let mut sums = DVec3::ZERO;
             searcher.guide = guide.cloned();
             for (grid, queries) in &maps {
-                // The first query of a map also makes what is kept for the others.
+                // The first query of a map runs twice, because it also fills the caches that the others use.
                 for (index, &([start, goal], best)) in queries[..1].iter().chain(queries).enumerate() {
                     let began = Instant::now();
                     let route = searcher.find(grid, &CellWeights::default(), &planner, start, goal);

@@ -1,4 +1,5 @@
-//! Each method for many agents on the public instances. An argument keeps only the methods whose names have it.
+//! Measures each team planner on the public instances. An argument keeps only the planners whose names
+//! contain it.
 
 #[path = "../tests/common/referee.rs"]
 mod referee;

@@ -97,6 +97,11 @@ impl GridFrame {
         self.in_world(cell.as_dvec3() + 0.5)
     }
 
+    /// Clamps a position that is outside the box. One that is not finite stays so, and a query then refuses it.
+    pub fn clamp_if_outside(&self, position: DVec3) -> DVec3 {
+        if self.contains(position) || !position.is_finite() { position } else { self.clamp(position) }
+    }
+
     /// The nearest position that is at least half a cell inside the box.
     pub fn clamp(&self, position: DVec3) -> DVec3 {
         self.in_world(self.in_cells(position).max(DVec3::splat(0.5)).min(self.size.as_dvec3() - 0.5))

@@ -1,7 +1,9 @@
 //! Paths through 3D space without an engine: a voxel octree, voxelising, searches and smoothing.
 
+pub mod agent;
 mod clusters;
 mod components;
+mod dynamic;
 mod faces;
 mod frame;
 mod geometry;
@@ -20,6 +22,7 @@ mod voxelise;
 mod walkable;
 mod weights;
 
+pub use dynamic::{CellEdit, DynamicVolume, EditError, ScrollError, ScrollStep, TrackedScene};
 pub use faces::{Face, surface_faces};
 pub use frame::{GridFrame, MAX_SIDE};
 pub use geometry::{Collider, ObstacleId, Shape};
@@ -27,7 +30,7 @@ pub use grid::SearchGrid;
 pub use guide::{CoarseGrid, Guide};
 pub use map_file::read_map;
 pub use octree::Octree;
-pub use route::{PathStatus, Route};
+pub use route::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
     BakeFileError, BakeSettings, ChangedBox, Continuation, NavQuery, NavVolume, SavedBake, SceneColliders,

@@ -19,6 +19,35 @@ pub enum PathStatus {
     Conflicting,
 }
 
+impl PathStatus {
+    /// Says why there is no complete path. It is empty for `Found`.
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::Found => "",
+            Self::Partial => "the path ends before the goal",
+            Self::Unreachable => "no way leads from the start to the goal",
+            Self::Outside => "the start or the goal is outside the grid's box",
+            Self::StartBlocked => "the start is in solid space",
+            Self::GoalBlocked => "the goal is in solid space",
+            Self::OutOfBudget => "the search reached its memory limit; raise cell_size",
+            Self::Conflicting => "two agents have the same start or goal",
+            Self::Cancelled => "the query was cancelled",
+        }
+    }
+}
+
+/// Why a query never got as far as a search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QueryError {
+    NotBaked,
+    InvalidSettings,
+}
+
+pub type QueryResult = Result<Route, QueryError>;
+
+/// A [`QueryResult`] without its path.
+pub type QueryStatus = Result<PathStatus, QueryError>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Route {
     pub status: PathStatus,

@@ -35,7 +35,7 @@ fn drawn(rows: &str) -> (SearchGrid, TeamTask) {
     (SearchGrid::new(tree), TeamTask { starts, goals, ..TeamTask::default() })
 }
 
-/// All ends are joined.
+/// Returns a random map and a task whose starts and goals are all connected.
 fn scattered(random: &mut Stream, size: IVec3, solid_share: f32, count: usize) -> (SearchGrid, TeamTask) {
     let mut tree = Octree::new(size);
     common::cells_of(size)
@@ -54,7 +54,7 @@ fn scattered(random: &mut Stream, size: IVec3, solid_share: f32, count: usize) -
     (grid, task)
 }
 
-/// By trying every joint move.
+/// Decides by trying every joint move.
 fn is_solvable(tree: &Octree, task: &TeamTask, diagonal_moves: bool) -> bool {
     let mut seen = HashSet::from([task.starts.clone()]);
     let mut open = vec![task.starts.clone()];
@@ -221,8 +221,10 @@ fn an_impossible_task_says_why() {
 #[test]
 fn a_seed_keeps_its_plan() {
     let (grid, task) = scattered(&mut Stream::new(3, "pinned"), IVec3::new(10, 2, 10), 0.15, 25);
+    // The hash is that of the first six algorithms, so that adding one leaves it valid.
     let cells = TeamAlgorithm::ALL
         .into_iter()
+        .take(6)
         .flat_map(|algorithm| plan(&grid, &task, settings(algorithm, true)).unwrap().paths)
         .flatten();
     assert_eq!(

@@ -63,7 +63,8 @@ pub fn write_episode(
     let settings =
         TeamSettings { algorithm, diagonal_moves, seed, max_steps, effort: 0.2, ..TeamSettings::default() };
     let steps = record_episode(&grid, &task, settings, policy, uses_teacher).unwrap_or_default();
-    let (Some(end), count) = (steps.last(), task.starts.len()) else { return Ok(0) };
+    let Some(end) = steps.last() else { return Ok(0) };
+    let count = task.starts.len();
     let arrived =
         end.iter().filter(|step| step.distance <= u32::from(steps.len() < MAX_STEPS as usize)).count() as f32
             / count as f32;

@@ -10,6 +10,8 @@ use karst_scene::files::save_resource;
 use karst_scene::last_error::Failure;
 use karst_scene::threads::threads;
 
+pub const STALE_BAKE: &str = "bake_data no longer matches the scene or the settings; bake it again";
+
 /// The cells of a `NavGrid3D`, baked ahead of time. Make one with the grid's `save_bake()`, or by
 /// giving the grid an empty one as its `bake_data` and pressing Bake.
 #[derive(GodotClass)]

@@ -17,102 +17,112 @@ use karst_scene::shapes::{enabled_shapes, points, read_shape};
 /// The closed trimeshes of a body in this group are solid inside.
 const FILLED_GROUP: &str = "karst_filled";
 
-/// The static colliders of a scene.
-pub struct Fixed {
-    found: Vec<Collider>,
-    later: Vec<DeferredColliders>,
+/// The static colliders of a scene. Some are still to be computed, which any thread can do.
+pub struct StaticColliders {
+    colliders: Vec<Collider>,
+    deferred: Vec<DeferredColliders>,
 }
 
-impl Fixed {
-    pub fn complete(mut self, progress: &Progress) -> Result<Vec<Collider>, Cancelled> {
-        for later in self.later {
-            self.found.extend(later(progress)?);
+impl StaticColliders {
+    pub fn resolve(mut self, progress: &Progress) -> Result<Vec<Collider>, Cancelled> {
+        for deferred in self.deferred {
+            self.colliders.extend(deferred(progress)?);
         }
-        Ok(self.found)
+        Ok(self.colliders)
     }
 }
 
 #[derive(Clone)]
-pub struct Reader {
+pub struct ColliderReader {
     pub world: Option<Gd<godot::classes::World3D>>,
     pub mask: u32,
     pub fills_meshes: bool,
     /// Whether to bring terrains and CSG up to date first, which is too slow for every frame.
-    pub is_thorough: bool,
+    pub updates_providers: bool,
 }
 
-impl Reader {
+impl ColliderReader {
     pub fn world_id(&self) -> Option<InstanceId> {
         self.world.as_ref().map(Gd::instance_id)
     }
 
-    /// Every static collider that is no obstacle. Land and scatters, which may have no end, count within a global box.
+    /// Reads every static collider that is not an obstacle. Terrains and scatters may be endless, so they
+    /// only give those that reach into the global box `region`.
     ///
     /// The tree is walked, because physics knows of a new or moved collider only after its next step.
-    pub fn static_colliders(&self, region: [DVec3; 2]) -> Result<Fixed, Failure> {
-        let mut later = Vec::new();
-        let marked: Vec<_> =
+    pub fn static_colliders(&self, region: [DVec3; 2]) -> Result<StaticColliders, Failure> {
+        let mut deferred = Vec::new();
+        let obstacle_nodes: Vec<_> =
             members::<Node>(OBSTACLE_GROUP).iter().filter_map(|marker| marker.get_parent()).collect();
-        let mut gathering =
-            Gathering { reader: self, takes_any_body: false, fills_meshes: false, found: Vec::new() };
-        let mut waiting: Vec<Gd<Node>> =
+        let mut collector = ShapeCollector {
+            reader: self,
+            includes_moving_bodies: false,
+            fills_meshes: false,
+            colliders: Vec::new(),
+        };
+        let mut pending_nodes: Vec<Gd<Node>> =
             scene_tree().and_then(|tree| tree.get_root()).map(Gd::upcast).into_iter().collect();
-        while let Some(node) = waiting.pop() {
+        while let Some(node) = pending_nodes.pop() {
             let provider = node.is_instance_valid().then(|| COLLIDER_PROVIDERS.cast(&node)).flatten();
-            if let Some(provider) = provider.as_ref().filter(|_| self.is_thorough) {
+            if let Some(provider) = provider.as_ref().filter(|_| self.updates_providers) {
                 provider.bring_up_to_date();
             }
             if node.is_instance_valid()
                 && !node.is_queued_for_deletion()
                 && (!is_generated(&node) || node.has_meta(SOLID))
             {
-                waiting.extend(node.get_children_ex().include_internal(true).done().iter_shared());
+                pending_nodes.extend(node.get_children_ex().include_internal(true).done().iter_shared());
                 match provider {
                     Some(provider) if world_of(&node) == self.world_id() => {
                         let templates = provider.template_children();
-                        waiting.retain(|node| {
+                        pending_nodes.retain(|node| {
                             !templates.iter().any(|template| template.instance_id() == node.instance_id())
                         });
-                        later.extend(provider.colliders(self.mask, region)?);
+                        deferred.extend(provider.colliders(self.mask, region)?);
                     }
-                    None if !marked.contains(&node) => gathering.add_node(node),
+                    None if !obstacle_nodes.contains(&node) => collector.add_node(node),
                     _ => {}
                 }
             }
         }
-        Ok(Fixed { found: gathering.found, later })
+        Ok(StaticColliders { colliders: collector.colliders, deferred })
     }
 
-    /// The colliders that a `KarstNavObstacle` marks, by their nodes.
+    /// Reads the colliders of each node that a `KarstNavObstacle` marks.
     pub fn obstacles(&self) -> Vec<(ObstacleId, Vec<Collider>)> {
         let read = |marker: Gd<KarstNavObstacle>| {
             let parent = marker
                 .get_parent()
                 .filter(|parent| marker.bind().enabled && !parent.is_queued_for_deletion())?;
             let id = ObstacleId(parent.instance_id().to_i64());
-            let mut gathering =
-                Gathering { reader: self, takes_any_body: true, fills_meshes: false, found: Vec::new() };
-            gathering.add_node(parent);
-            Some((id, gathering.found))
+            let mut collector = ShapeCollector {
+                reader: self,
+                includes_moving_bodies: true,
+                fills_meshes: false,
+                colliders: Vec::new(),
+            };
+            collector.add_node(parent);
+            Some((id, collector.colliders))
         };
         members(OBSTACLE_GROUP).into_iter().filter_map(read).collect()
     }
 }
 
-struct Gathering<'a> {
-    reader: &'a Reader,
-    takes_any_body: bool,
-    /// For the current node.
+struct ShapeCollector<'a> {
+    reader: &'a ColliderReader,
+    includes_moving_bodies: bool,
+    /// Whether the closed meshes of the current node are solid inside.
     fills_meshes: bool,
-    found: Vec<Collider>,
+    colliders: Vec<Collider>,
 }
 
-impl Gathering<'_> {
+impl ShapeCollector<'_> {
     fn add_node(&mut self, node: Gd<Node>) {
         let is_here = |node: &Gd<Node3D>| node.is_inside_tree() && node.get_world_3d() == self.reader.world;
         let Some(node) = node.try_cast::<Node3D>().ok().filter(is_here) else { return };
         self.fills_meshes = self.reader.fills_meshes || node.is_in_group(FILLED_GROUP);
-        // By name, because an engine may be built without the CSG and GridMap modules.
+        // These classes are tested by name, because an engine may be built without the CSG and GridMap
+        // modules.
         if node.is_class("CSGShape3D") {
             self.add_csg(node);
         } else if node.is_class("GridMap") {
@@ -127,13 +137,13 @@ impl Gathering<'_> {
         if let Shape::Triangles { filled, .. } = &mut shape {
             *filled = self.fills_meshes;
         }
-        self.found.push((shape, transform.glam()));
+        self.colliders.push((shape, transform.glam()));
     }
 
     fn add_body(&mut self, body: &Gd<PhysicsBody3D>) {
         let is_static = body.clone().try_cast::<StaticBody3D>().is_ok()
             || body.clone().try_cast::<RigidBody3D>().is_ok_and(|body| body.is_freeze_enabled());
-        if (is_static || self.takes_any_body) && body.get_collision_layer() & self.reader.mask != 0 {
+        if (is_static || self.includes_moving_bodies) && body.get_collision_layer() & self.reader.mask != 0 {
             for (shape, transform) in enabled_shapes(body.clone().upcast()) {
                 self.add_shape(Some(shape), body.get_global_transform() * transform);
             }
@@ -149,12 +159,12 @@ impl Gathering<'_> {
             return;
         }
         // Its collider otherwise lags until the end of the frame, and no public method brings it up to date.
-        if self.reader.is_thorough && csg.has_method("_update_shape") {
+        if self.reader.updates_providers && csg.has_method("_update_shape") {
             csg.call("_update_shape", &[]);
         }
         if let Some(shape) = csg.bake_collision_shape() {
             let shape = Shape::Triangles { corners: points(&shape.get_faces()), filled: true };
-            self.found.push((shape, csg.get_global_transform().glam()));
+            self.colliders.push((shape, csg.get_global_transform().glam()));
         }
     }
 

@@ -63,24 +63,24 @@ impl KarstCostVolume {
     #[func]
     fn set_shape(&mut self, shape: i64) {
         self.shape = shape;
-        self.show_change();
+        self.refresh_editor();
     }
 
     #[func]
     fn set_size(&mut self, size: Vector3) {
         self.size = size;
-        self.show_change();
+        self.refresh_editor();
     }
 
     #[func]
     fn set_weight(&mut self, weight: f64) {
         self.weight = weight;
-        self.show_change();
+        self.refresh_editor();
     }
 }
 
 impl KarstCostVolume {
-    /// `None` while it is off.
+    /// Returns `None` while the node is not enabled.
     pub fn volume(&self) -> Result<Option<CostVolume>, SettingError> {
         for side in self.size.to_array() {
             check_above_zero("a side of size", side, 1e9)?;
@@ -93,7 +93,7 @@ impl KarstCostVolume {
         volume.check().map(|()| self.enabled.then_some(volume))
     }
 
-    fn show_change(&mut self) {
+    fn refresh_editor(&mut self) {
         self.base_mut().call_thread_safe("update_gizmos", &[]);
         self.base_mut().call_thread_safe("update_configuration_warnings", &[]);
     }

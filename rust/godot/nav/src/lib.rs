@@ -3,6 +3,7 @@
 mod agent;
 mod bake_data;
 mod colliders;
+mod convoy;
 mod cost_volume;
 mod grid;
 mod model;

@@ -8,7 +8,7 @@ use karst_nav::team::Policy;
 use karst_scene::last_error::Failure;
 use karst_scene::model::KarstModel;
 
-/// Karst's own are part of the library, so that every export has them.
+/// Karst's own models are compiled into the library, so that every export has them.
 macro_rules! given_or_built_in {
     ($name:ident: $network:ty) => {
         pub fn $name(given: Option<&Gd<KarstModel>>) -> Result<Arc<$network>, Failure> {

@@ -32,9 +32,10 @@ impl INode for KarstNavObstacle {
             ["PhysicsBody3D", "CSGShape3D", "GridMap"].iter().any(|class| parent.is_class(*class))
         };
         let advice = "Make this a child of the physics body, CSG shape or GridMap that it should mark.";
-        (!self.base().get_parent().is_some_and(is_collider))
-            .then(|| GString::from(advice))
-            .into_iter()
-            .collect()
+        if self.base().get_parent().is_some_and(is_collider) {
+            PackedStringArray::new()
+        } else {
+            [GString::from(advice)].into()
+        }
     }
 }

@@ -17,15 +17,42 @@ use karst_scene::objects::{shader_material, shared};
 const MAX_FACES: usize = 400_000;
 const ROLE: &str = "Cells";
 
-/// The skin of the solid cells, or for walking the cells on the floors. In cells from the middle.
-pub fn mesh(volume: &NavVolume) -> Option<Gd<ArrayMesh>> {
+/// Remembers what a grid's overlay shows, so that its mesh is only built again after a change.
+#[derive(Default)]
+pub struct CellOverlay {
+    drawn_revision: Option<u64>,
+}
+
+impl CellOverlay {
+    /// Records which revision of the cells should be shown, if any. Returns whether the overlay must be drawn again.
+    pub fn set_revision(&mut self, revision: Option<u64>) -> bool {
+        std::mem::replace(&mut self.drawn_revision, revision) != revision
+    }
+}
+
+/// Shows the cells of `volume` under `grid`, or removes the overlay.
+pub fn draw(grid: &mut Node, volume: Option<&NavVolume>) {
+    let Some((mesh, volume)) = volume.and_then(mesh).zip(volume) else {
+        return remove_generated_child(grid, ROLE);
+    };
+    let mut view = child_or_new::<MeshInstance3D>(grid, ROLE);
+    view.set_mesh(&mesh);
+    view.set_scale(Vector3::splat(volume.cell_size() as f32));
+    view.set_cast_shadows_setting(ShadowCastingSetting::OFF);
+}
+
+/// Builds the surface of the solid cells, or for a walking grid, the cells on its floors. Positions are in
+/// cells from the centre of the box.
+fn mesh(volume: &NavVolume) -> Option<Gd<ArrayMesh>> {
     let all = [IVec3::Y, IVec3::X, IVec3::NEG_X, IVec3::Z, IVec3::NEG_Z, IVec3::NEG_Y];
     let (directions, lift) = if volume.is_for_walking() { (&all[..1], 1.0) } else { (&all[..], 0.0) };
     let origin = volume.cells().size().as_vec3() / -2.0 + glam::Vec3::Y * lift;
-    let (mut corners, mut normals, mut uvs) = (Vec::new(), Vec::new(), Vec::new());
+    let mut corners = Vec::new();
+    let mut normals = Vec::new();
+    let mut uvs = Vec::new();
     for Face { cell, outward } in surface_faces(volume.cells(), directions, MAX_FACES) {
-        let (normal, across) =
-            (outward.as_vec3(), glam::Vec3::new(outward.y as f32, outward.z as f32, outward.x as f32));
+        let normal = outward.as_vec3();
+        let across = glam::Vec3::new(outward.y as f32, outward.z as f32, outward.x as f32);
         for (u, v) in [(0.0, 0.0), (0.0, 1.0), (1.0, 1.0), (0.0, 0.0), (1.0, 1.0), (1.0, 0.0)] {
             let offset = normal * 0.51 + across * (u - 0.5) + normal.cross(across) * (v - 0.5);
             corners.push((origin + cell.as_vec3() + 0.5 + offset).engine());
@@ -44,14 +71,6 @@ pub fn mesh(volume: &NavVolume) -> Option<Gd<ArrayMesh>> {
         mesh.surface_set_material(0, &material());
         mesh
     })
-}
-
-pub fn show(grid: &mut Node, mesh: Option<Gd<ArrayMesh>>, cell_size: f32) {
-    let Some(mesh) = mesh else { return remove_generated_child(grid, ROLE) };
-    let mut view = child_or_new::<MeshInstance3D>(grid, ROLE);
-    view.set_mesh(&mesh);
-    view.set_scale(Vector3::splat(cell_size));
-    view.set_cast_shadows_setting(ShadowCastingSetting::OFF);
 }
 
 fn material() -> Gd<ShaderMaterial> {

@@ -2,19 +2,10 @@
 
 use glam::IVec3;
 use godot::prelude::*;
-use karst_nav::{PathStatus, Route};
+use karst_nav::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 
 use karst_scene::convert::ToEngine;
 use karst_scene::threads::threads;
-
-/// Why a query never got as far as a search.
-#[derive(Clone, Copy)]
-pub enum Refusal {
-    NotBaked,
-    InvalidSettings,
-}
-
-pub type Answer = Result<Route, Refusal>;
 
 /// The answer to a `NavGrid3D` query.
 #[derive(GodotClass)]
@@ -27,7 +18,8 @@ pub struct KarstPath {
     /// Global positions from start to goal. Empty when there is no path.
     #[var(no_set)]
     points: PackedVector3Array,
-    /// That of the way through `get_cells()`, in cells, with weights and climbing. In a team, its time steps. `INF` when there is no path.
+    /// The cost of the way through `get_cells()`, in cells, with weights and climbing. In a team, it is the
+    /// number of time steps. `INF` when there is no path.
     #[var(no_set)]
     #[init(val = f64::INFINITY)]
     cost: f64,
@@ -88,14 +80,14 @@ impl KarstPath {
 }
 
 impl KarstPath {
-    pub fn from_answer(answer: Answer) -> Gd<Self> {
-        let route = answer.as_ref().ok();
+    pub fn from_result(result: QueryResult) -> Gd<Self> {
+        let route = result.as_ref().ok();
         Gd::from_object(Self {
-            status: Self::status_of(&answer),
+            status: Self::status_code(result.as_ref().map(|route| route.status).map_err(|error| *error)),
             points: route.map(points_of).unwrap_or_default(),
             cost: route.map_or(f64::INFINITY, |route| route.cost),
             expansions: route.map_or(0, |route| route.expansions as i64),
-            route: answer.ok(),
+            route: result.ok(),
         })
     }
 
@@ -103,28 +95,20 @@ impl KarstPath {
         self.route.as_ref()
     }
 
-    pub fn status_of(answer: &Answer) -> i64 {
-        match answer {
-            Ok(route) => Self::describe(route.status).0,
-            Err(Refusal::NotBaked) => Self::STATUS_NOT_BAKED,
-            Err(Refusal::InvalidSettings) => Self::STATUS_INVALID_SETTINGS,
-        }
-    }
-
-    /// Its constant, and the text for `get_last_error()`.
-    pub fn describe(status: PathStatus) -> (i64, &'static str) {
+    /// Returns the `STATUS_` constant that scripts see.
+    pub fn status_code(status: QueryStatus) -> i64 {
         match status {
-            PathStatus::Found => (Self::STATUS_FOUND, ""),
-            PathStatus::Partial => (Self::STATUS_PARTIAL, "the path ends before the goal"),
-            PathStatus::Unreachable => (Self::STATUS_UNREACHABLE, "no way leads from the start to the goal"),
-            PathStatus::Outside => (Self::STATUS_OUTSIDE, "the start or the goal is outside the grid's box"),
-            PathStatus::StartBlocked => (Self::STATUS_START_BLOCKED, "the start is in solid space"),
-            PathStatus::GoalBlocked => (Self::STATUS_GOAL_BLOCKED, "the goal is in solid space"),
-            PathStatus::OutOfBudget => {
-                (Self::STATUS_OUT_OF_BUDGET, "the search reached its memory limit; raise cell_size")
-            }
-            PathStatus::Conflicting => (Self::STATUS_CONFLICTING, "two agents have the same start or goal"),
-            PathStatus::Cancelled => (Self::STATUS_CANCELLED, "the query was cancelled"),
+            Ok(PathStatus::Found) => Self::STATUS_FOUND,
+            Ok(PathStatus::Partial) => Self::STATUS_PARTIAL,
+            Ok(PathStatus::Unreachable) => Self::STATUS_UNREACHABLE,
+            Ok(PathStatus::Outside) => Self::STATUS_OUTSIDE,
+            Ok(PathStatus::StartBlocked) => Self::STATUS_START_BLOCKED,
+            Ok(PathStatus::GoalBlocked) => Self::STATUS_GOAL_BLOCKED,
+            Ok(PathStatus::OutOfBudget) => Self::STATUS_OUT_OF_BUDGET,
+            Ok(PathStatus::Conflicting) => Self::STATUS_CONFLICTING,
+            Ok(PathStatus::Cancelled) => Self::STATUS_CANCELLED,
+            Err(QueryError::NotBaked) => Self::STATUS_NOT_BAKED,
+            Err(QueryError::InvalidSettings) => Self::STATUS_INVALID_SETTINGS,
         }
     }
 

@@ -1,115 +1,123 @@
-//! A query on a worker thread.
-
-use std::cell::RefCell;
+//! The object behind the signal that an async query returns.
 
 use godot::prelude::*;
-use karst_base::{Job, Progress};
-use karst_nav::{PathStatus, Route, Searcher};
-
-use super::NavGrid3D;
-use super::path::{Answer, KarstPath};
+use karst_base::Job;
+use karst_nav::team::TeamRoutes;
+use karst_nav::{PathStatus, QueryResult, Route};
 use karst_scene::objects::{emit, scene_tree};
 
-/// An answer for each agent.
-pub struct Outcome {
-    pub answers: Vec<Answer>,
-    /// For a team's grid to give as its last error.
+use crate::path::KarstPath;
+
+/// The results of one query, with an entry for each agent.
+pub struct QueryResults {
+    pub results: Vec<QueryResult>,
+    /// A team's grid gives this as its last error.
     pub message: String,
 }
 
-impl Outcome {
-    pub fn alike(count: usize, answer: Answer) -> Self {
-        let message = answer.as_ref().map_or("", |route| KarstPath::describe(route.status).1).into();
-        Self { answers: vec![answer; count], message }
+impl QueryResults {
+    pub fn repeated(result: QueryResult, count: usize) -> Self {
+        let message = result.as_ref().map_or("", |route| route.status.message()).into();
+        Self { results: vec![result; count], message }
     }
 
-    pub fn paths(self) -> Array<Gd<KarstPath>> {
-        self.answers.into_iter().map(KarstPath::from_answer).collect()
+    pub fn into_paths(self) -> Array<Gd<KarstPath>> {
+        self.results.into_iter().map(KarstPath::from_result).collect()
     }
 }
 
-/// Needs nothing of its grid, and the scene tree keeps it alive, so whoever awaits it always resumes.
+impl From<TeamRoutes> for QueryResults {
+    fn from(TeamRoutes { routes, message }: TeamRoutes) -> Self {
+        Self { results: routes.into_iter().map(Ok).collect(), message }
+    }
+}
+
+pub enum PendingResults {
+    Running(Job<QueryResults>),
+    /// The request still completes only in the next frame, when its caller is waiting for the signal.
+    Ready(QueryResults),
+}
+
+/// What a request for a team has beyond that for a single path.
+pub struct TeamRequest {
+    pub agent_count: usize,
+    /// Hands [`QueryResults::message`] to the grid, if that still exists.
+    pub note_message: Box<dyn FnOnce(&str)>,
+}
+
+/// A request does not need its grid, and the scene tree keeps it alive, so a script that awaits it always resumes.
 #[derive(GodotClass)]
 #[class(init, tool, internal)]
 pub struct KarstPathRequest {
-    job: Option<Job<Outcome>>,
-    /// Known without a search.
-    outcome: Option<Outcome>,
-    /// The number of agents and their grid, if it is for a team.
-    team: Option<(usize, InstanceId)>,
+    /// This is `None` once the request has completed.
+    pending: Option<PendingResults>,
+    team: Option<TeamRequest>,
     base: Base<RefCounted>,
 }
 
 #[godot_api]
 impl KarstPathRequest {
-    /// With a path, or for a team with an array of them.
+    /// The result is a path, or for a team an array of paths.
     #[signal]
     fn completed(result: Variant);
 
     #[func(gd_self)]
     fn poll(mut this: Gd<Self>, _keeps_alive: Variant) {
-        let mut request = this.bind_mut();
-        let result = || {
-            Some(request.job.as_ref()?.poll()?.unwrap_or_else(|_| request.failure(PathStatus::OutOfBudget)))
-        };
-        let Some(outcome) = result().or_else(|| request.outcome.take()) else { return };
-        request.job = None;
-        let team = request.team;
-        drop(request);
+        let Some(results) = this.bind_mut().take_results() else { return };
         if let Some(mut tree) = scene_tree() {
             tree.disconnect("process_frame", &Self::poller(&this));
         }
-        if let Some(mut grid) = team.and_then(|(_, grid)| Gd::<NavGrid3D>::try_from_instance_id(grid).ok()) {
-            grid.bind_mut().note_outcome(&outcome.message);
-        }
-        let paths = outcome.paths();
-        emit(
-            &this,
-            "completed",
-            &[if team.is_some() { paths.to_variant() } else { paths.front().to_variant() }],
-        );
+        let team = this.bind_mut().team.take();
+        let result = match team {
+            Some(team) => {
+                (team.note_message)(&results.message);
+                results.into_paths().to_variant()
+            }
+            None => results.into_paths().front().to_variant(),
+        };
+        emit(&this, "completed", &[result]);
     }
 }
 
 impl KarstPathRequest {
-    pub fn start(search: impl FnOnce(&mut Searcher, &Progress) -> Route + Send + 'static) -> Signal {
-        thread_local!(static SEARCHER: RefCell<Searcher> = RefCell::default());
-        let work = |progress: &Progress| match progress.check() {
-            Ok(()) => SEARCHER.with_borrow_mut(|searcher| search(searcher, progress)),
-            Err(_) => Route::failed(PathStatus::Cancelled),
-        };
-        Self::launch(Ok(Job::queue(|progress| Outcome::alike(1, Ok(work(progress))))), None)
-    }
-
-    /// It still completes only in the next frame, when its caller is waiting.
-    pub fn answered(answer: Answer) -> Signal {
-        Self::launch(Err(Outcome::alike(1, answer)), None)
-    }
-
-    pub fn for_team(work: Result<Job<Outcome>, Outcome>, count: usize, grid: InstanceId) -> Signal {
-        Self::launch(work, Some((count, grid)))
-    }
-
-    /// Returns whether it was still running.
-    pub fn cancel(&mut self) -> bool {
-        let was_running = self.job.take().is_some() || self.outcome.is_some();
-        self.outcome = was_running.then(|| self.failure(PathStatus::Cancelled));
-        was_running
-    }
-
-    fn failure(&self, status: PathStatus) -> Outcome {
-        Outcome::alike(self.team.map_or(1, |(count, _)| count), Ok(Route::failed(status)))
-    }
-
-    fn launch(work: Result<Job<Outcome>, Outcome>, team: Option<(usize, InstanceId)>) -> Signal {
-        let (job, outcome) = work.map_or_else(|outcome| (None, Some(outcome)), |job| (Some(job), None));
-        let request = Gd::from_init_fn(|base| Self { job, outcome, team, base });
+    pub fn start(pending: PendingResults, team: Option<TeamRequest>) -> Signal {
+        let request = Gd::from_init_fn(|base| Self { pending: Some(pending), team, base });
         if let Some(mut tree) = scene_tree() {
             tree.connect("process_frame", &Self::poller(&request));
         }
         Signal::from_object_signal(&request, "completed")
     }
 
+    /// Returns false if the request had completed already.
+    pub fn cancel(&mut self) -> bool {
+        let is_pending = self.pending.is_some();
+        if is_pending {
+            self.pending = Some(PendingResults::Ready(self.failure(PathStatus::Cancelled)));
+        }
+        is_pending
+    }
+
+    fn take_results(&mut self) -> Option<QueryResults> {
+        match self.pending.take()? {
+            PendingResults::Ready(results) => Some(results),
+            PendingResults::Running(job) => match job.poll() {
+                Some(results) => Some(results.unwrap_or_else(|_| self.failure(PathStatus::OutOfBudget))),
+                None => {
+                    self.pending = Some(PendingResults::Running(job));
+                    None
+                }
+            },
+        }
+    }
+
+    fn failure(&self, status: PathStatus) -> QueryResults {
+        QueryResults::repeated(
+            Ok(Route::failed(status)),
+            self.team.as_ref().map_or(1, |team| team.agent_count),
+        )
+    }
+
+    /// The bound argument is the reference that keeps the request alive.
     fn poller(request: &Gd<Self>) -> Callable {
         Callable::from_object_method(request, "poll").bind(&[request.to_variant()])
     }

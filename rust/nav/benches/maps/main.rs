@@ -88,7 +88,7 @@ fn baking() {
 }
 
 fn main() {
-    // One thread, whatever the machine has.
+    // Bakes are timed on one thread, so that results from different machines compare.
     karst_base::limit_pool(1);
     baking();
     short_queries();

@@ -21,7 +21,7 @@ const LONG_MILLISECONDS: f64 = 2000.0;
 /// The published costs are rounded, so an exact one may differ from them by this many cells.
 const COST_TOLERANCE: f64 = 1e-4;
 
-/// Their places in [`contenders`].
+/// These are indices into [`contenders`].
 const JPS: usize = 0;
 const TWO_WAY: usize = 1;
 const ONE_WAY: usize = 2;
@@ -33,7 +33,7 @@ struct Query {
 
 struct Contender {
     name: &'static str,
-    /// The two-way A* is no planner of Karst's, and has none.
+    /// This is `None` for the two-way A*, which is not one of Karst's planners.
     planner: Option<SearchSettings>,
     is_exact: bool,
 }
@@ -125,7 +125,7 @@ fn measure_queries(grid: &SearchGrid, queries: &[Query], is_small: bool) -> Vec<
     let mut searchers = contenders.each_ref().map(|_| Searcher::default());
     let mut two_way = TwoWayAStar::new(grid.cells());
     let mut results: Vec<Vec<Measurement>> = vec![Vec::new(); contenders.len()];
-    // They take turns, so that a busy moment slows each alike.
+    // The contenders take turns, so that a busy moment slows each alike.
     for first in (0..ROUNDS).flat_map(|_| (0..queries.len()).step_by(TURN)) {
         for ((contender, searcher), result) in contenders.iter().zip(&mut searchers).zip(&mut results) {
             let is_dijkstra =
@@ -170,7 +170,7 @@ fn times(result: &[Measurement]) -> Vec<f64> {
     result.iter().map(|measurement| measurement.milliseconds).collect()
 }
 
-/// JPS against both A*s.
+/// Prints how JPS compares with the one-way and the two-way A*.
 fn print_comparison(results: &[Vec<Measurement>]) {
     let all = [JPS, TWO_WAY, ONE_WAY].map(|contender| times(&results[contender]));
     let row = |title: &str, [jps, two_way, one_way]: [f64; 3]| {

@@ -185,11 +185,10 @@ impl Convoy {
         }
         let positions: FxHashMap<_, _> = members.iter().map(|member| (member.id, member.position)).collect();
         for ((id, goal), Assignment { cells, status }) in planned.into_iter().zip(plan) {
-            let (Some(state), Some(&position)) =
-                (self.states.get_mut(&id).filter(|state| state.is_in_pending_plan), positions.get(&id))
-            else {
+            let Some(state) = self.states.get_mut(&id).filter(|state| state.is_in_pending_plan) else {
                 continue;
             };
+            let Some(&position) = positions.get(&id) else { continue };
             let moves =
                 !(cells.len() == 1 && matches!(status, PathStatus::Partial | PathStatus::StartBlocked));
             state.points = [position]

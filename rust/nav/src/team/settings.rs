@@ -17,8 +17,13 @@ pub enum TeamAlgorithm {
 }
 
 impl TeamAlgorithm {
+    /// Every algorithm, at the index that scenes store for it.
     pub const ALL: [Self; 6] =
         [Self::Lacam, Self::Windowed, Self::LocalRepair, Self::Replan, Self::Learned, Self::Switching];
+
+    pub fn has_partial_sight(self) -> bool {
+        matches!(self, Self::Replan | Self::Learned | Self::Switching)
+    }
 
     pub fn needs_policy(self) -> bool {
         matches!(self, Self::Learned | Self::Switching)

@@ -56,6 +56,10 @@ impl NavVolume {
 }
 
 impl NavQuery<'_> {
+    pub fn settings(&self) -> SearchSettings {
+        self.settings
+    }
+
     /// Finds a path between two cells, with a point at the centre of each cell on the way.
     pub fn cell_route(&self, searcher: &mut Searcher, from: IVec3, to: IVec3) -> Route {
         let mut route = searcher.find(&self.layer.grid, &self.volume.weights, &self.settings, from, to);

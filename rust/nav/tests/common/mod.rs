@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 pub mod referee;
+pub mod test_grid;
 
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use karst_base::Progress;
@@ -59,7 +60,7 @@ pub fn public_file(name: &str) -> Option<Vec<u8>> {
     let file = std::fs::read(format!("{folder}/{name}")).ok();
     if file.is_none() {
         assert!(std::env::var_os("CI").is_none(), "{name} is not in {folder}; set KARST_DATA");
-        // Straight to the stream, past the harness's capture.
+        // Writing to the stream directly gets past the test harness's capture.
         std::io::Write::write_all(
             &mut std::io::stderr(),
             format!("skipped: {name} is not in {folder}\n").as_bytes(),

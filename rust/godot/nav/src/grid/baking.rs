@@ -1,36 +1,22 @@
 //! Where a grid's cells come from: a bake, a saved bake or a map file.
 
-use std::sync::Arc;
-
+use godot::classes::EditorInterface;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_nav::{BakeSettings, NavVolume, SavedBake, SceneColliders, read_map};
-
-use super::NavGrid3D;
-use super::changes::Watch;
-use crate::bake_data::KarstNavBake;
-use crate::colliders::Reader;
+use karst_nav::{NavVolume, read_map};
 use karst_scene::background;
 use karst_scene::convert::ToEngine;
 use karst_scene::files::read_file;
 use karst_scene::last_error::{Failure, fail};
-use karst_scene::objects::emit;
+use karst_scene::objects::{emit, in_editor};
 use karst_scene::threads::threads;
 
+use super::NavGrid3D;
+use super::bake_job::{BakeResult, SceneBaseline, SceneSnapshot};
+use crate::bake_data::{KarstNavBake, STALE_BAKE};
+
 const MAX_MAP_BYTES: u64 = 1 << 30;
-
-pub const STALE: &str = "bake_data no longer matches the scene or the settings; bake it again";
-
-type Scene = (BakeSettings, SceneColliders, Watch);
-
-pub struct Baked {
-    volume: NavVolume,
-    /// What the scene was like when it was read.
-    watch: Watch,
-    /// For `bake_data`, after the editor's button.
-    saved: Option<Vec<u8>>,
-}
 
 #[threads(main)]
 #[godot_api(secondary)]
@@ -41,7 +27,7 @@ impl NavGrid3D {
     fn bake(mut this: Gd<Self>) -> Error {
         this.bind_mut().cancel_bake();
         let result = Self::prepare_bake(&this, false)(&Progress::default());
-        Self::finish(this, result)
+        Self::finish_bake(this, result)
     }
 
     /// Reads the colliders now and bakes on a worker thread, and then emits `baked` or `bake_failed`.
@@ -49,7 +35,7 @@ impl NavGrid3D {
     #[threads(deferred)]
     #[func(gd_self)]
     fn bake_async(mut this: Gd<Self>) {
-        this.bind_mut().late_edits.clear();
+        this.bind_mut().cells.discard_pending_edits();
         Self::start_bake(this, false);
     }
 
@@ -57,40 +43,34 @@ impl NavGrid3D {
     #[threads(any)]
     #[func]
     fn is_baking(&self) -> bool {
-        self.job.is_running()
+        self.bake_job.is_running()
     }
 
     /// Stops `bake_async()`, which then emits nothing.
     #[threads(any)]
     #[func]
     fn cancel_bake(&mut self) {
-        self.job.cancel();
-        self.moving = None;
-        self.late_edits.clear();
+        self.bake_job.cancel();
+        self.cells.cancel_scroll();
+        self.cells.discard_pending_edits();
     }
 
     /// Whether there are cells to search.
     #[threads(any)]
     #[func]
-    fn is_baked(&self) -> bool {
-        self.volume.is_some()
+    pub(crate) fn is_baked(&self) -> bool {
+        self.cells.volume().is_some()
     }
 
     /// Bakes the colliders that are no obstacles into a `KarstNavBake` file, `.res` or `.tres`.
     #[func(gd_self)]
-    fn save_bake(mut this: Gd<Self>, path: GString) -> Error {
-        let saved = Self::read_scene(&this).and_then(|read| read(&Progress::default())).and_then(
-            |(settings, colliders, _)| {
-                let mut data = KarstNavBake::new_gd();
-                data.bind_mut().set_data(
-                    SavedBake::bake(&settings, colliders.static_colliders, &Progress::default())?
-                        .to_bytes()
-                        .into(),
-                );
-                KarstNavBake::save(&data, &path)
-            },
-        );
-        saved.map_or_else(|failure| this.bind_mut().last_error.report("NavGrid3D", failure), |()| Error::OK)
+    fn save_bake(this: Gd<Self>, path: GString) -> Error {
+        let saved = Self::read_scene(&this).and_then(SceneSnapshot::bake_for_saving).and_then(|saved| {
+            let mut data = KarstNavBake::new_gd();
+            data.bind_mut().set_data(saved.to_bytes().into());
+            KarstNavBake::save(&data, &path)
+        });
+        saved.map_or_else(|failure| this.bind().report(failure), |()| Error::OK)
     }
 
     /// Takes its cells from a saved bake, and adds the obstacles. If that no longer matches the scene,
@@ -98,16 +78,16 @@ impl NavGrid3D {
     #[func(gd_self)]
     fn load_bake(mut this: Gd<Self>, data: Option<Gd<KarstNavBake>>) -> Error {
         let missing = || Failure::new(Error::ERR_INVALID_PARAMETER, "the bake to load is null");
-        let mut is_stale = false;
-        let result = data.ok_or_else(missing).and_then(|data| data.bind().bake()).and_then(|saved| {
-            let (settings, colliders, watch) = Self::read_scene(&this)?(&Progress::default())?;
-            is_stale = !saved.matches(&settings, &colliders.static_colliders);
+        let saved = data.ok_or_else(missing).and_then(|data| data.bind().bake());
+        let loaded = saved.and_then(|saved| {
+            let snapshot = Self::read_scene(&this)?;
             this.bind_mut().cancel_bake();
-            Ok(Baked { volume: saved.to_volume(settings.transform, colliders)?, watch, saved: None })
+            snapshot.load(&saved)
         });
-        let code = Self::finish(this.clone(), result);
+        let is_stale = matches!(loaded, Ok((_, true)));
+        let code = Self::finish_bake(this.clone(), loaded.map(|(result, _)| result));
         if is_stale && this.is_instance_valid() {
-            this.bind_mut().last_error.report("NavGrid3D", Failure::new(code, STALE));
+            this.bind().report(Failure::new(code, STALE_BAKE));
         }
         code
     }
@@ -116,33 +96,35 @@ impl NavGrid3D {
     /// cells are taken as they are, without `agent_radius`.
     #[func(gd_self)]
     fn load_voxel_map(mut this: Gd<Self>, path: GString) -> Error {
-        let settings = this.bind().settings();
+        let settings = this.bind().bake_settings();
         let result = read_file(&path, MAX_MAP_BYTES).and_then(|bytes| {
-            let (settings, cells) =
-                (settings?, read_map(bytes.as_slice()).map_err(|cause| Failure::in_file(&path, cause))?);
+            let settings = settings?;
+            let cells = read_map(bytes.as_slice()).map_err(|cause| Failure::in_file(&path, cause))?;
             let volume = NavVolume::from_map(cells, &settings)?;
             let mut node = this.bind_mut();
             node.size = (volume.cells().size().as_vec3() * settings.cell_size).engine();
             node.cancel_bake();
-            Ok(Baked { volume, watch: Watch::default(), saved: None })
+            Ok(BakeResult { volume, baseline: SceneBaseline::default(), saved_bytes: None })
         });
-        Self::finish(this, result)
+        Self::finish_bake(this, result)
     }
 
     /// The bytes of the cells, with their labels and clusters, and those kept for the next search.
     #[threads(any)]
     #[func]
     fn get_memory_bytes(&self) -> i64 {
-        let cells = self.volume.as_ref().map_or(0, |volume| volume.memory_bytes());
-        (cells + self.searcher.as_ref().map_or(0, |searcher| searcher.memory_bytes())) as i64
+        let cells = self.cells.volume().map_or(0, |volume| volume.memory_bytes());
+        (cells + self.searchers.blocking_memory_bytes()) as i64
     }
 
-    /// Goes to the back of the deferred calls once, behind colliders that `_ready` adds deferred.
+    /// Defers itself once more, so that it runs after the colliders that scripts add deferred in `_ready`.
     #[func(gd_self)]
     fn _bake_when_settled(mut this: Gd<Self>, has_waited: bool) {
         let node = this.bind();
-        let is_due =
-            node.bake_on_ready && node.volume.is_none() && !node.job.is_running() && this.is_inside_tree();
+        let is_due = node.bake_on_ready
+            && node.cells.volume().is_none()
+            && !node.bake_job.is_running()
+            && this.is_inside_tree();
         let data = node.bake_data.clone().filter(|data| !data.bind().is_empty());
         drop(node);
         if !is_due {
@@ -152,119 +134,97 @@ impl NavGrid3D {
             this.call_deferred("_bake_when_settled", vslice![true]);
             return;
         }
-        let start = this.bind().target_position().filter(|_| data.is_none());
-        start.inspect(|&position| this.set_global_position(position));
+        let start = this.bind().follow_target_position().filter(|_| data.is_none());
+        if let Some(position) = start {
+            this.set_global_position(position);
+        }
         if (data.is_none() || Self::load_bake(this.clone(), data) != Error::OK) && this.is_instance_valid() {
-            // Also after a damaged file, which has been reported: the game should still run.
+            // A damaged file has been reported by now. The grid bakes anyway, so that the game still runs.
             Self::bake(this);
         }
     }
 
     #[func(gd_self)]
     fn _poll_job(this: Gd<Self>) {
-        if let Some(result) = background::poll(&this, "bake_progressed", |node| &mut node.job) {
-            Self::finish(this, result);
+        if let Some(result) = background::poll(&this, "bake_progressed", |node| &mut node.bake_job) {
+            Self::finish_bake(this, result);
         }
     }
 }
 
 impl NavGrid3D {
-    pub(super) fn reader(&self, is_thorough: bool) -> Result<Reader, Failure> {
-        if !self.base().is_inside_tree() {
-            return Err(Failure::new(Error::ERR_UNCONFIGURED, "add the grid to the scene tree first"));
-        }
-        Ok(Reader {
-            world: self.base().get_world_3d(),
-            mask: self.collision_mask as u32,
-            fills_meshes: self.fills_closed_meshes,
-            is_thorough,
-        })
+    pub(super) fn start_bake(mut this: Gd<Self>, fills_bake_data: bool) {
+        let owner = this.clone().upcast();
+        let work = Self::prepare_bake(&this, fills_bake_data);
+        let mut node = this.bind_mut();
+        node.cells.cancel_scroll();
+        node.bake_job.start(&owner, work);
     }
 
-    /// The global box in which colliders can make a difference.
-    pub(super) fn surroundings(&self, frame: &karst_nav::GridFrame) -> [glam::DVec3; 2] {
-        let widest = self
-            .extra_radii
-            .as_slice()
-            .iter()
-            .fold(self.agent_radius, |widest, &radius| widest.max(radius.into()));
-        let (margin, [low, high]) =
-            (widest + self.agent_height.max(0.0) + 3.0 * self.cell_size, frame.world_bounds());
-        [low - margin, high + margin]
-    }
-
-    /// Returns the rest of the reading as work for any thread.
-    fn read_scene(
-        this: &Gd<Self>,
-    ) -> Result<impl FnOnce(&Progress) -> Result<Scene, Failure> + Send + use<>, Failure> {
-        let (settings, reader) = (this.bind().settings()?, this.bind().reader(true));
-        let around = this.bind().surroundings(&settings.frame()?);
-        let reader = reader?;
-        let (static_colliders, obstacles) = (reader.static_colliders(around)?, reader.obstacles());
-        let watch = Watch::of(&reader, settings.transform, &obstacles);
-        Ok(move |progress: &Progress| {
-            Ok((
-                settings,
-                SceneColliders { static_colliders: static_colliders.complete(progress)?, obstacles },
-                watch,
-            ))
-        })
-    }
-
-    pub(super) fn start_bake(mut this: Gd<Self>, keeps_bytes: bool) {
-        let (owner, work) = (this.clone().upcast(), Self::prepare_bake(&this, keeps_bytes));
-        this.bind_mut().moving = None;
-        this.bind_mut().job.start(&owner, work);
+    /// No borrow is held while the scene is read, because that may generate a terrain, which emits signals.
+    fn read_scene(this: &Gd<Self>) -> Result<SceneSnapshot, Failure> {
+        let node = this.bind();
+        let settings = node.bake_settings()?;
+        let region = node.collider_region(&settings.frame()?);
+        let reader = node.collider_reader(true)?;
+        drop(node);
+        SceneSnapshot::read(settings, &reader, region)
     }
 
     /// Reads the scene, and returns the rest of the bake as work for any thread.
     fn prepare_bake(
         this: &Gd<Self>,
-        keeps_bytes: bool,
-    ) -> impl FnOnce(&Progress) -> Result<Baked, Failure> + Send + use<> {
+        fills_bake_data: bool,
+    ) -> impl FnOnce(&Progress) -> Result<BakeResult, Failure> + Send + use<> {
         let uses_clusters = this.bind().uses_clusters();
-        let scene = Self::read_scene(this);
+        let snapshot = Self::read_scene(this);
         move |progress| {
-            let (settings, colliders, watch) = scene?(progress)?;
-            let (volume, saved) = if keeps_bytes {
-                let saved = SavedBake::bake(&settings, colliders.static_colliders.clone(), progress)?;
-                (saved.to_volume(settings.transform, colliders)?, Some(saved.to_bytes()))
-            } else {
-                (NavVolume::bake(&settings, colliders, progress)?, None)
-            };
+            let result = snapshot?.bake(fills_bake_data, progress)?;
             if uses_clusters {
-                volume.prepare_clusters();
+                result.volume.prepare_clusters();
             }
-            Ok(Baked { volume, watch, saved })
+            Ok(result)
         }
     }
 
-    pub(super) fn uses_clusters(&self) -> bool {
-        [Self::ALGORITHM_HPA, Self::ALGORITHM_PRA].contains(&self.algorithm)
-    }
-
-    fn finish(mut this: Gd<Self>, result: Result<Baked, Failure>) -> Error {
-        let Baked { volume, watch, saved } = match result {
-            Ok(baked) => baked,
+    /// Puts new cells in place and emits `baked`, or emits `bake_failed`.
+    fn finish_bake(mut this: Gd<Self>, result: Result<BakeResult, Failure>) -> Error {
+        let BakeResult { volume, baseline, saved_bytes } = match result {
+            Ok(result) => result,
             Err(failure) => return fail(&this, |node| &mut node.last_error, "bake_failed", failure),
         };
         let mut node = this.bind_mut();
         if node.uses_clusters() {
             volume.prepare_clusters();
         }
-        (node.volume, node.placed, node.watch) = (Some(Arc::new(volume)), None, watch);
-        node.revision += 1;
+        node.provider_changes = baseline.provider_changes;
+        let edit_errors = node.cells.replace(volume, baseline.tracked);
         node.last_error.clear();
-        node.follow_scene();
-        for (cell, edit) in std::mem::take(&mut node.late_edits) {
-            node.edit(cell, edit);
+        node.sync_scene();
+        for error in edit_errors {
+            node.report_edit_error(error);
         }
-        node.watch.changed = None;
+        // `baked` stands for every change so far, so `cells_changed` need not follow.
+        node.cells.take_changed_box();
         drop(node);
-        if let Some(bytes) = saved {
+        if let Some(bytes) = saved_bytes {
             Self::store_in_bake_data(this.clone(), bytes);
         }
         emit(&this, "baked", &[]);
         Error::OK
+    }
+
+    /// A resource with a file of its own is saved at once. A built-in one is saved with the scene.
+    fn store_in_bake_data(mut this: Gd<Self>, bytes: Vec<u8>) {
+        let Some(mut data) = this.bind().bake_data.clone() else { return };
+        data.bind_mut().set_data(bytes.into());
+        this.bind_mut().editor_state.request_stale_check();
+        if !data.is_built_in() {
+            if let Err(failure) = KarstNavBake::save(&data, &data.get_path()) {
+                this.bind().report(failure);
+            }
+        } else if in_editor() {
+            EditorInterface::singleton().mark_scene_as_unsaved();
+        }
     }
 }

@@ -1,32 +1,39 @@
 //! The `NavGrid3D` node: its properties, constants and signals.
+//!
+//! Its state is in parts that do not know the node. The files that add methods to it only connect those parts to
+//! the scene.
 
+mod bake_job;
 mod baking;
 mod changes;
-mod editing;
+mod editor;
+mod editor_state;
 mod following;
+mod lifecycle;
 mod queries;
+mod roster;
+mod scene_sync;
+mod searchers;
+mod settings;
 mod teams;
 
-use std::sync::Arc;
-
-use glam::DAffine3;
-use godot::classes::notify::Node3DNotification;
+use godot::global::Error;
 use godot::prelude::*;
-use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_base::{SettingError, Stream, check_range};
+use karst_base::Stream;
 use karst_nav::team::TeamSettings;
-use karst_nav::{Algorithm, BakeSettings, Heuristic, NavVolume, SearchSettings, Searcher, WalkSettings};
-
-use self::baking::Baked;
-use self::changes::{Edit, Watch};
-use self::editing::Preview;
-use super::bake_data::KarstNavBake;
+use karst_nav::{Algorithm, DynamicVolume};
 use karst_scene::background::Background;
-use karst_scene::convert::{ToGlam, choose};
-use karst_scene::last_error::LastError;
+use karst_scene::changes::ChangeTracker;
+use karst_scene::last_error::{Failure, LastError};
 use karst_scene::model::KarstModel;
-use karst_scene::objects::{global_transform, in_editor, set_ticking};
 use karst_scene::threads::{guarded, threads};
+
+use self::bake_job::BakeResult;
+use self::editor_state::EditorState;
+use self::roster::ConvoyRoster;
+use self::searchers::Searchers;
+use crate::bake_data::KarstNavBake;
+use crate::overlay::CellOverlay;
 
 pub const GRID_GROUP: &str = "karst_nav_grids";
 
@@ -99,8 +106,8 @@ pub struct NavGrid3D {
 
     /// The planner. JPS is both exact and fast, and rarely needs changing.
     #[export_group(name = "Search")]
-    #[export(enum = (JPS, AStar, Dijkstra, Octree, HPA, PRA, Focal))]
-    #[var(set)]
+    #[export]
+    #[var(set, hint = ENUM, hint_string = &planner_names())]
     algorithm: i64,
     /// A*'s estimate. Manhattan gives shortest paths only without diagonal moves.
     #[export(enum = (Octile, Euclidean, Manhattan))]
@@ -171,75 +178,23 @@ pub struct NavGrid3D {
     #[export]
     records_searches: bool,
 
-    /// Shared with the queries that run on workers, and copied if it changes under them.
-    volume: Option<Arc<NavVolume>>,
-    /// The transform that the volume was last moved to.
-    placed: Option<DAffine3>,
-    /// Counts the changes of the cells.
-    revision: u64,
-    watch: Watch,
-    preview: Preview,
-    searcher: Option<Box<Searcher>>,
+    cells: DynamicVolume,
+    /// The revisions of the terrains, scatters and levels that the cells reflect.
+    provider_changes: ChangeTracker,
+    bake_job: Background<BakeResult>,
+    searchers: Searchers,
     #[init(val = Stream::new(0, "reachable points"))]
-    random: Stream,
-    job: Background<Baked>,
-    /// By its id, since it may be freed.
-    target: Option<InstanceId>,
-    moving: Option<following::Move>,
-    /// Made while a worker bakes, and so to be made again in its cells.
-    late_edits: Vec<(Vector3i, Edit)>,
-    team: teams::Team,
+    random_points: Stream,
+    /// The target is kept by its id, because it may be freed.
+    follow_target_id: Option<InstanceId>,
+    pub(crate) convoy: ConvoyRoster,
+    overlay: CellOverlay,
+    editor_state: EditorState,
     last_error: LastError,
     base: Base<Node3D>,
 }
 
 guarded!(NavGrid3D, last_error);
-
-#[godot_api]
-impl INode3D for NavGrid3D {
-    fn on_notification(&mut self, what: Node3DNotification) {
-        let (signal, method) = if in_editor() {
-            ("process_frame", "_follow_editor")
-        } else {
-            ("physics_frame", "update_changes")
-        };
-        match what {
-            Node3DNotification::ENTER_TREE | Node3DNotification::EXTENSION_RELOADED => {
-                self.base_mut().add_to_group(GRID_GROUP);
-                set_ticking(&self.to_gd(), signal, method, self.base().is_inside_tree());
-            }
-            Node3DNotification::EXIT_TREE => set_ticking(&self.to_gd(), signal, method, false),
-            Node3DNotification::READY if !in_editor() => {
-                drop(self.base_mut().call_deferred("_bake_when_settled", vslice![false]))
-            }
-            _ => {}
-        }
-    }
-
-    fn on_validate_property(&self, property: &mut PropertyInfo) {
-        let applies = match property.property_name.to_string().as_str() {
-            "agent_height" | "step_height" | "max_slope" => self.mode == Self::MODE_WALK,
-            "heuristic" | "heuristic_weight" => {
-                self.algorithm == Self::ALGORITHM_ASTAR && !self.learned_guidance
-            }
-            "learned_guidance" => [Self::ALGORITHM_ASTAR, Self::ALGORITHM_FOCAL].contains(&self.algorithm),
-            "guide_model" => self.is_guided(),
-            "team_max_steps" => self.team_planner != Self::TEAM_LACAM,
-            "team_window" => self.team_planner == Self::TEAM_WINDOWED,
-            "team_sight_radius" => self.team_planner >= Self::TEAM_REPLAN,
-            "team_model" => self.team_planner >= Self::TEAM_LEARNED,
-            "focal_bound" => self.algorithm == Self::ALGORITHM_FOCAL,
-            _ => true,
-        };
-        if !applies {
-            property.usage = PropertyUsageFlags::NO_EDITOR;
-        }
-    }
-
-    fn get_configuration_warnings(&self) -> PackedStringArray {
-        self.warnings().iter().map(|warning| GString::from(&format!("{warning}."))).collect()
-    }
-}
 
 #[threads(any)]
 #[godot_api]
@@ -321,12 +276,12 @@ impl NavGrid3D {
 
     #[func]
     fn get_follow_target(&self) -> Option<Gd<Node3D>> {
-        Gd::try_from_instance_id(self.target?).ok()
+        Gd::try_from_instance_id(self.follow_target_id?).ok()
     }
 
     #[func]
     fn set_follow_target(&mut self, target: Option<Gd<Node3D>>) {
-        self.target = target.map(|target| target.instance_id());
+        self.follow_target_id = target.map(|target| target.instance_id());
     }
 
     /// Why the last bake, load or query failed, or nothing if it worked.
@@ -370,63 +325,30 @@ impl NavGrid3D {
         self.agent_radius as f32
     }
 
+    /// Grows with every change of the cells.
     pub fn revision(&self) -> u64 {
-        self.revision
+        self.cells.revision()
     }
 
-    /// By its cells if it has any, and else by its `mode`.
+    /// The baked cells decide, because `mode` only counts from the next bake.
     pub fn is_for_walking(&self) -> bool {
-        self.volume.as_ref().map_or(self.mode == Self::MODE_WALK, |volume| volume.is_for_walking())
+        self.cells.volume().map_or(self.mode == Self::MODE_WALK, |volume| volume.is_for_walking())
     }
 
-    fn is_guided(&self) -> bool {
-        self.learned_guidance && [Self::ALGORITHM_ASTAR, Self::ALGORITHM_FOCAL].contains(&self.algorithm)
+    fn report(&self, failure: impl Into<Failure>) -> Error {
+        self.last_error.report("NavGrid3D", failure.into())
     }
+}
 
-    fn settings(&self) -> Result<BakeSettings, SettingError> {
-        let walking = WalkSettings {
-            height: self.agent_height as f32,
-            step_height: self.step_height as f32,
-            max_slope: self.max_slope as f32,
-        };
-        Ok(BakeSettings {
-            transform: global_transform(&self.base()),
-            size: self.size.glam(),
-            cell_size: self.cell_size as f32,
-            agent_radius: self.agent_radius as f32,
-            extra_radii: self.extra_radii.to_vec(),
-            walking: choose("mode", self.mode, &[None, Some(walking)])?,
-        })
-    }
+fn not_baked() -> Failure {
+    Failure::new(
+        Error::ERR_UNCONFIGURED,
+        "the grid is not baked yet; await its `baked` signal, or call bake()",
+    )
+}
 
-    fn planner(&self) -> Result<SearchSettings, SettingError> {
-        let budget = check_range("max_expansions", self.max_expansions, 0..=i64::MAX)?;
-        SearchSettings {
-            algorithm: choose("algorithm", self.algorithm, Algorithm::ALL)?,
-            tuning: karst_nav::PlannerTuning {
-                heuristic: choose(
-                    "heuristic",
-                    self.heuristic,
-                    &[Heuristic::Octile, Heuristic::Euclidean, Heuristic::Manhattan],
-                )?,
-                heuristic_weight: self.heuristic_weight,
-                focal_bound: self.focal_bound,
-            },
-            diagonal_moves: self.diagonal_moves,
-            climb_cost: self.climb_cost,
-            max_expansions: (budget > 0).then_some(budget as u64),
-            records_search: self.records_searches,
-        }
-        .check()
-    }
-
-    /// The cells move with the node.
-    fn follow_node(&mut self) -> Result<(), SettingError> {
-        let transform = global_transform(&self.base());
-        if let Some(volume) = self.volume.as_mut().filter(|_| self.placed != Some(transform)) {
-            Arc::make_mut(volume).move_to(transform)?;
-            self.placed = Some(transform);
-        }
-        Ok(())
-    }
+/// Returns the inspector's choices for `algorithm`.
+fn planner_names() -> String {
+    let names: Vec<_> = Algorithm::ALL.iter().map(|algorithm| algorithm.planner().name).collect();
+    names.join(",")
 }

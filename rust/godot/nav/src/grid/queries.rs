@@ -1,27 +1,17 @@
-//! What a grid can be asked.
-
-use std::sync::Arc;
+//! The queries that a grid answers for scripts, agents and characters.
 
 use glam::DVec3;
-use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_nav::{Continuation, GridFrame, NavQuery, PathStatus, Route, Searcher};
-
-use super::NavGrid3D;
-use crate::model;
-use crate::path::{Answer, KarstPath, Refusal, points_of};
-use crate::request::KarstPathRequest;
+use karst_nav::{Continuation, GridFrame, NavQuery, PathStatus, QueryError, QueryResult, Route, Searcher};
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::last_error::Failure;
 use karst_scene::threads::threads;
 
-pub fn not_baked() -> Failure {
-    Failure::new(
-        Error::ERR_UNCONFIGURED,
-        "the grid is not baked yet; await its `baked` signal, or call bake()",
-    )
-}
+use super::{NavGrid3D, not_baked};
+use crate::model;
+use crate::path::{KarstPath, points_of};
+use crate::request::{KarstPathRequest, PendingResults, QueryResults};
 
 #[threads(any)]
 #[godot_api(secondary)]
@@ -35,18 +25,18 @@ impl NavGrid3D {
         to: Vector3,
         #[opt(default = 0.0)] radius: f64,
     ) -> PackedVector3Array {
-        let answer =
-            self.search(radius, |agent, searcher| agent.route_points(searcher, precise(from), precise(to)));
-        answer.as_ref().map(points_of).unwrap_or_default()
+        let result =
+            self.search(radius, |query, searcher| query.route_points(searcher, precise(from), precise(to)));
+        result.as_ref().map(points_of).unwrap_or_default()
     }
 
     /// Like `find_path()`, with the status, cost and cells.
     #[func]
     fn query_path(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> Gd<KarstPath> {
         let progress = Progress::default();
-        KarstPath::from_answer(
-            self.search(radius, |agent, searcher| {
-                agent.route(searcher, precise(from), precise(to), &progress)
+        KarstPath::from_result(
+            self.search(radius, |query, searcher| {
+                query.route(searcher, precise(from), precise(to), &progress)
             }),
         )
     }
@@ -55,19 +45,10 @@ impl NavGrid3D {
     /// result to get the `KarstPath`.
     #[func]
     fn query_path_async(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> Signal {
-        let checked = self.ask(radius, |_, searcher| searcher.guide.clone());
-        let (Ok(guide), Some(volume), Ok(planner)) =
-            (checked.clone(), self.volume.as_ref().map(Arc::clone), self.planner())
-        else {
-            return KarstPathRequest::answered(Err(checked.err().unwrap_or(Refusal::NotBaked)));
-        };
-        let (from, to) = (precise(from), precise(to));
-        KarstPathRequest::start(move |searcher, progress| {
-            searcher.guide = guide;
-            volume.query(planner, radius).map_or(Route::failed(PathStatus::Cancelled), |agent| {
-                agent.route(searcher, from, to, progress)
-            })
-        })
+        let pending = self
+            .queue_search(precise(from), precise(to), radius)
+            .unwrap_or_else(|error| PendingResults::Ready(QueryResults::repeated(Err(error), 1)));
+        KarstPathRequest::start(pending, None)
     }
 
     /// Stops a query, given what `query_path_async()` or `plan_agents_async()` returned. It then completes with
@@ -86,8 +67,8 @@ impl NavGrid3D {
         to: Vector3i,
         #[opt(default = 0.0)] radius: f64,
     ) -> Gd<KarstPath> {
-        KarstPath::from_answer(
-            self.search(radius, |agent, searcher| agent.cell_route(searcher, from.glam(), to.glam())),
+        KarstPath::from_result(
+            self.search(radius, |query, searcher| query.cell_route(searcher, from.glam(), to.glam())),
         )
     }
 
@@ -102,19 +83,20 @@ impl NavGrid3D {
     /// Whether a path joins two global positions. It needs no search.
     #[func]
     fn is_reachable(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> bool {
-        self.ask(radius, |agent, _| agent.is_reachable(precise(from), precise(to))).unwrap_or(false)
+        self.with_query(radius, |query, _| query.is_reachable(precise(from), precise(to))).unwrap_or(false)
     }
 
     /// Whether an agent can go straight from one global position to another.
     #[func]
     fn has_line_of_sight(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> bool {
-        self.ask(radius, |agent, _| agent.has_line_of_sight(precise(from), precise(to))).unwrap_or(false)
+        self.with_query(radius, |query, _| query.has_line_of_sight(precise(from), precise(to)))
+            .unwrap_or(false)
     }
 
     /// The position itself if it is free, or else the nearest that is. `Vector3.INF` if there is none.
     #[func]
     fn get_nearest_free_point(&mut self, position: Vector3, #[opt(default = 0.0)] radius: f64) -> Vector3 {
-        or_infinite(self.ask(radius, |agent, _| agent.nearest_free_point(precise(position))))
+        or_infinite(self.with_query(radius, |query, _| query.nearest_free_point(precise(position))))
     }
 
     /// A random point within `distance` of `from` that a path leads to. `Vector3.INF` if `from` is in
@@ -126,10 +108,11 @@ impl NavGrid3D {
         distance: f64,
         #[opt(default = 0.0)] radius: f64,
     ) -> Vector3 {
-        let mut random = self.random.clone();
-        let point =
-            self.ask(radius, |agent, _| agent.random_reachable_point(precise(from), distance, &mut random));
-        self.random = random;
+        let mut random = self.random_points.clone();
+        let point = self.with_query(radius, |query, _| {
+            query.random_reachable_point(precise(from), distance, &mut random)
+        });
+        self.random_points = random;
         or_infinite(point)
     }
 
@@ -152,71 +135,96 @@ impl NavGrid3D {
     }
 }
 
-fn or_infinite(point: Result<Option<DVec3>, Refusal>) -> Vector3 {
+fn or_infinite(point: Result<Option<DVec3>, QueryError>) -> Vector3 {
     point.ok().flatten().map_or(Vector3::INF, ToEngine::engine)
 }
 
 impl NavGrid3D {
-    /// A path that gets as near as the box allows. `None` before the first bake.
+    /// Finds a path that gets as near to `to` as the box allows. Returns `None` before the first bake.
     pub fn path_within_box(&mut self, from: Vector3, to: Vector3) -> Option<PackedVector3Array> {
-        let [from, to] = self.within_box([from, to])?;
+        let [from, to] = self.clamp_to_box([from, to])?;
         Some(self.find_path(from.engine(), to.engine(), 0.0))
     }
 
-    /// For an agent: the next stretch of a way that gets as near as the box allows.
-    pub fn next_segment(&mut self, from: Vector3, to: Vector3, radius: f64, onward: Continuation) -> Answer {
-        let [from, to] = self.within_box([from, to]).ok_or(Refusal::NotBaked)?;
-        self.search(radius, |agent, searcher| agent.next_segment(searcher, from, to, onward))
+    /// Plans the next segment of a path that gets as near to `to` as the box allows.
+    pub(crate) fn plan_segment(
+        &mut self,
+        from: Vector3,
+        to: Vector3,
+        radius: f64,
+        continuation: Continuation,
+    ) -> QueryResult {
+        let [from, to] = self.clamp_to_box([from, to]).ok_or(QueryError::NotBaked)?;
+        self.search(radius, |query, searcher| query.next_segment(searcher, from, to, continuation))
     }
 
-    pub fn is_route_open(&mut self, route: &Route, next: usize, radius: f64) -> bool {
-        self.ask(radius, |agent, _| agent.is_open(route, next)).unwrap_or(false)
+    pub(crate) fn is_route_open(&mut self, route: &Route, next: usize, radius: f64) -> bool {
+        self.with_query(radius, |query, _| query.is_open(route, next)).unwrap_or(false)
     }
 
-    pub fn holds(&mut self, position: Vector3) -> bool {
+    pub(crate) fn contains_position(&mut self, position: Vector3) -> bool {
         self.frame().is_some_and(|frame| frame.contains(precise(position)))
     }
 
-    fn within_box(&mut self, ends: [Vector3; 2]) -> Option<[DVec3; 2]> {
-        self.volume.as_ref()?;
+    fn clamp_to_box(&mut self, ends: [Vector3; 2]) -> Option<[DVec3; 2]> {
+        self.cells.volume()?;
         let frame = self.frame()?;
-        Some(
-            ends.map(precise)
-                .map(|end| if frame.contains(end) || !end.is_finite() { end } else { frame.clamp(end) }),
-        )
+        Some(ends.map(|end| frame.clamp_if_outside(precise(end))))
     }
 
-    /// That of the cells if there are any, and else that which a bake would have.
+    /// Returns the frame of the cells, or before the first bake, the frame that a bake would have.
     fn frame(&mut self) -> Option<GridFrame> {
-        let frame = self.follow_node().and_then(|()| match &self.volume {
+        let frame = self.sync_transform().and_then(|()| match self.cells.volume() {
             Some(volume) => Ok(*volume.frame()),
-            None => self.settings()?.frame(),
+            None => self.bake_settings()?.frame(),
         });
-        frame.map_err(|cause| self.last_error.report("NavGrid3D", cause.into())).ok()
+        frame.map_err(|cause| self.report(cause)).ok()
     }
 
-    pub(super) fn ask<T>(
+    /// Runs `work` with the current cells and settings, or reports why they cannot be used.
+    pub(super) fn with_query<T>(
         &mut self,
         radius: f64,
-        question: impl FnOnce(NavQuery, &mut Searcher) -> T,
-    ) -> Result<T, Refusal> {
-        let planner = self.follow_node().and(self.planner());
+        work: impl FnOnce(NavQuery, &mut Searcher) -> T,
+    ) -> Result<T, QueryError> {
+        let settings = self.sync_transform().and_then(|()| self.search_settings());
+        let Some(volume) = self.cells.volume() else {
+            self.report(not_baked());
+            return Err(QueryError::NotBaked);
+        };
+        let query = settings
+            .and_then(|settings| volume.query(settings, radius))
+            .map_err(|cause| self.report_invalid(cause))?;
         let guide = self.is_guided().then(|| model::guide(self.guide_model.as_ref())).transpose();
-        let (refusal, failure) =
-            match self.volume.as_ref().map(|volume| Ok((volume.query(planner?, radius)?, guide?))) {
-                Some(Ok((agent, guide))) => {
-                    let searcher = self.searcher.get_or_insert_default();
-                    searcher.guide = guide;
-                    return Ok(question(agent, searcher));
-                }
-                Some(Err(failure)) => (Refusal::InvalidSettings, failure),
-                None => (Refusal::NotBaked, not_baked()),
-            };
-        self.last_error.report("NavGrid3D", failure);
-        Err(refusal)
+        let guide = guide.map_err(|failure| self.report_invalid(failure))?;
+        let searcher = self.searchers.blocking();
+        searcher.guide = guide;
+        Ok(work(query, searcher))
     }
 
-    fn search(&mut self, radius: f64, search: impl FnOnce(NavQuery, &mut Searcher) -> Route) -> Answer {
-        self.ask(radius, search).inspect(|route| self.last_error.note(KarstPath::describe(route.status).1))
+    pub(super) fn report_invalid(&self, failure: impl Into<Failure>) -> QueryError {
+        self.report(failure);
+        QueryError::InvalidSettings
+    }
+
+    /// Like [`Self::with_query`], and notes the route's status as the last error.
+    fn search(&mut self, radius: f64, search: impl FnOnce(NavQuery, &mut Searcher) -> Route) -> QueryResult {
+        let route = self.with_query(radius, search)?;
+        self.last_error.note(route.status.message());
+        Ok(route)
+    }
+
+    fn queue_search(&mut self, from: DVec3, to: DVec3, radius: f64) -> Result<PendingResults, QueryError> {
+        let (settings, guide) =
+            self.with_query(radius, |query, searcher| (query.settings(), searcher.guide.clone()))?;
+        let volume = self.cells.volume().cloned().ok_or(QueryError::NotBaked)?;
+        Ok(PendingResults::Running(self.searchers.queue(move |searcher, progress| {
+            searcher.guide = guide;
+            let route = match (progress.check(), volume.query(settings, radius)) {
+                (Ok(()), Ok(query)) => query.route(searcher, from, to, progress),
+                _ => Route::failed(PathStatus::Cancelled),
+            };
+            QueryResults::repeated(Ok(route), 1)
+        })))
     }
 }

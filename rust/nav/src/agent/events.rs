@@ -1,0 +1,53 @@
+//! What an agent has to tell its owner.
+
+use std::mem::discriminant;
+
+use crate::QueryStatus;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AgentEvent {
+    PathChanged,
+    /// Something now blocks the path. `PathChanged` or `Failed` follows.
+    PathCut,
+    TargetReached,
+    /// The agent is at the end of its path, which is as near to the target as it can get.
+    Finished,
+    Failed(QueryStatus),
+}
+
+/// Events wait here, because the owner can only pass them on while it holds no borrow of the agent.
+#[derive(Default)]
+pub(super) struct EventQueue {
+    pending: Vec<AgentEvent>,
+    /// The failure that was reported last. An agent keeps trying, and must not repeat it in every frame.
+    pub last_failure: Option<QueryStatus>,
+}
+
+impl EventQueue {
+    /// Adds an event, unless one of its kind is already waiting.
+    pub fn push(&mut self, event: AgentEvent) {
+        if self.pending.iter().all(|pending| discriminant(pending) != discriminant(&event)) {
+            self.pending.push(event);
+        }
+    }
+
+    pub fn push_arrival(&mut self, is_on_target: bool) {
+        if is_on_target {
+            self.push(AgentEvent::TargetReached);
+        }
+        self.push(AgentEvent::Finished);
+    }
+
+    /// Returns whether the failure is new.
+    pub fn push_failure(&mut self, status: QueryStatus) -> bool {
+        let is_new = self.last_failure.replace(status) != Some(status);
+        if is_new {
+            self.push(AgentEvent::Failed(status));
+        }
+        is_new
+    }
+
+    pub fn take(&mut self) -> Vec<AgentEvent> {
+        std::mem::take(&mut self.pending)
+    }
+}

@@ -1,0 +1,60 @@
+//! Bakes the next position of a moving box on a worker thread.
+
+use std::sync::Arc;
+
+use glam::{DVec3, IVec3};
+use karst_base::{Cancelled, Job, JobPanicked, Progress};
+
+use crate::{BakeError, Collider, NavVolume};
+
+/// One move of a box toward its target.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ScrollStep {
+    /// The move along the box's own axes, in blocks of 8 cells.
+    pub blocks: IVec3,
+    /// The same move in the world, in metres.
+    pub offset: DVec3,
+}
+
+impl ScrollStep {
+    /// What was cell `c` before the step is cell `c - cells()` after it.
+    pub fn cells(&self) -> IVec3 {
+        self.blocks * 8
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ScrollError {
+    #[error(transparent)]
+    Bake(#[from] BakeError),
+    #[error(transparent)]
+    Panicked(#[from] JobPanicked),
+}
+
+/// Dropping it cancels the work.
+pub(super) struct ScrollJob {
+    pub step: ScrollStep,
+    job: Job<Result<NavVolume, BakeError>>,
+}
+
+impl ScrollJob {
+    pub fn start(
+        volume: Arc<NavVolume>,
+        step: ScrollStep,
+        prepares_clusters: bool,
+        static_colliders: impl FnOnce(&Progress) -> Result<Vec<Collider>, Cancelled> + Send + 'static,
+    ) -> Self {
+        let job = Job::start(move |progress| {
+            let scrolled = volume.scrolled(step.blocks, static_colliders(progress)?, progress)?;
+            if prepares_clusters {
+                scrolled.prepare_clusters();
+            }
+            Ok(scrolled)
+        });
+        Self { step, job }
+    }
+
+    pub fn poll(&self) -> Option<Result<NavVolume, ScrollError>> {
+        self.job.poll().map(|result| Ok(result??))
+    }
+}

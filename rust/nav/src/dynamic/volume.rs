@@ -1,0 +1,219 @@
+//! The current cells of a grid, and the bookkeeping for every way in which they change.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3, IVec3};
+use karst_base::{Cancelled, Progress, SettingError};
+
+use super::scroll_job::{ScrollError, ScrollJob, ScrollStep};
+use super::tracked_scene::TrackedScene;
+use crate::{BakeError, ChangedBox, Collider, CostVolume, NavVolume, ObstacleId, WorldBox};
+
+/// A script's change to one cell.
+#[derive(Clone, Copy, Debug)]
+pub enum CellEdit {
+    Solid(bool),
+    Weight(f64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    #[error("the grid is not baked yet")]
+    NotBaked,
+    #[error("cell ({}, {}, {}) is outside the grid", .0.x, .0.y, .0.z)]
+    Outside(IVec3),
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+}
+
+/// A [`NavVolume`] that is replaced and changed over time. It starts without cells.
+#[derive(Default)]
+pub struct DynamicVolume {
+    /// Queries on worker threads share the volume, so it is copied if it changes under them.
+    volume: Option<Arc<NavVolume>>,
+    /// The transform that the volume was last moved to.
+    transform: Option<DAffine3>,
+    revision: u64,
+    /// Encloses the changes that the owner has not taken yet.
+    changed: ChangedBox,
+    tracked: TrackedScene,
+    scroll: Option<ScrollJob>,
+    /// Edits made while a worker builds the next volume. That volume does not have them, so they are replayed.
+    pending_edits: Vec<(IVec3, CellEdit)>,
+}
+
+impl DynamicVolume {
+    pub fn volume(&self) -> Option<&Arc<NavVolume>> {
+        self.volume.as_ref()
+    }
+
+    /// Grows with every change of the cells.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn transform(&self) -> Option<DAffine3> {
+        self.transform
+    }
+
+    /// Returns a box around all changes since the last call.
+    pub fn take_changed_box(&mut self) -> ChangedBox {
+        self.changed.take()
+    }
+
+    /// Replaces the volume with a new bake, and replays the edits that were made while it was baking. Returns the
+    /// errors of those that no longer fit.
+    pub fn replace(&mut self, volume: NavVolume, tracked: TrackedScene) -> Vec<EditError> {
+        self.set_volume(volume);
+        self.tracked = tracked;
+        let edits = std::mem::take(&mut self.pending_edits);
+        edits.into_iter().filter_map(|(cell, edit)| self.apply_edit(cell, edit).err()).collect()
+    }
+
+    /// Carries the cells along with their node.
+    pub fn move_to(&mut self, transform: DAffine3) -> Result<(), SettingError> {
+        if let Some(volume) = &mut self.volume
+            && self.transform != Some(transform)
+        {
+            Arc::make_mut(volume).move_to(transform)?;
+            self.transform = Some(transform);
+        }
+        Ok(())
+    }
+
+    /// Changes one cell. `is_baking` says that the owner has a bake under way, whose result must get the edit too.
+    pub fn edit(&mut self, cell: IVec3, edit: CellEdit, is_baking: bool) -> Result<(), EditError> {
+        if is_baking || self.is_scrolling() {
+            self.pending_edits.push((cell, edit));
+        }
+        self.apply_edit(cell, edit)
+    }
+
+    /// Keeps the edits so far from being replayed in the next bake.
+    pub fn discard_pending_edits(&mut self) {
+        self.pending_edits.clear();
+    }
+
+    /// Applies whatever differs from the last call. Returns an error for each obstacle that could not be baked.
+    pub fn sync_scene(
+        &mut self,
+        obstacles: Vec<(ObstacleId, Vec<Collider>)>,
+        cost_volumes: Vec<CostVolume>,
+    ) -> Vec<BakeError> {
+        let difference = self.tracked.update(self.transform, obstacles, cost_volumes);
+        let mut errors = Vec::new();
+        for (id, colliders) in difference.obstacles {
+            errors.extend(self.change_cells(|volume| volume.set_obstacle(id, colliders)).err());
+        }
+        if let (Some(volume), Some(cost_volumes)) = (&mut self.volume, difference.cost_volumes) {
+            Arc::make_mut(volume).set_cost_volumes(&cost_volumes);
+        }
+        errors
+    }
+
+    /// Takes note that static colliders have changed within `regions`, and returns those that need a rebake.
+    ///
+    /// A scroll under way has read the colliders already, so it is cancelled if a region reaches its destination.
+    pub fn regions_to_rebake(&mut self, mut regions: Vec<WorldBox>) -> Vec<WorldBox> {
+        let Some(volume) = &self.volume else { return Vec::new() };
+        self.scroll.take_if(|scroll| {
+            regions
+                .iter()
+                .any(|region| volume.is_affected_by(region.map(|corner| corner - scroll.step.offset)))
+        });
+        regions.retain(|&region| volume.is_affected_by(region));
+        regions
+    }
+
+    /// See [`NavVolume::rebake_regions`]. A scroll under way started from the old cells, so it is cancelled.
+    pub fn rebake_regions(
+        &mut self,
+        regions: &[WorldBox],
+        static_colliders: Vec<Collider>,
+    ) -> Result<(), BakeError> {
+        self.cancel_scroll();
+        self.change_cells(|volume| volume.rebake_regions(regions, static_colliders))
+    }
+
+    pub fn is_scrolling(&self) -> bool {
+        self.scroll.is_some()
+    }
+
+    pub fn cancel_scroll(&mut self) {
+        self.scroll = None;
+    }
+
+    /// Returns the step that centres the box on `target`, once that is far enough away. The cells of a map file
+    /// cannot be baked anywhere else, so they never scroll.
+    pub fn scroll_step_toward(&self, target: DVec3) -> Option<ScrollStep> {
+        let volume = self.volume.as_ref().filter(|volume| !volume.is_from_map())?;
+        let (blocks, offset) = volume.frame().scroll_toward(target);
+        (blocks != IVec3::ZERO).then_some(ScrollStep { blocks, offset })
+    }
+
+    /// Starts to bake the box's next position on a worker, which first calls `static_colliders` for those around
+    /// it. Queries use the current cells until [`Self::poll_scroll`] reports the end.
+    pub fn start_scroll(
+        &mut self,
+        step: ScrollStep,
+        prepares_clusters: bool,
+        static_colliders: impl FnOnce(&Progress) -> Result<Vec<Collider>, Cancelled> + Send + 'static,
+    ) {
+        let Some(volume) = self.volume.clone() else { return };
+        self.scroll = Some(ScrollJob::start(volume, step, prepares_clusters, static_colliders));
+        self.pending_edits.clear();
+    }
+
+    /// Puts the cells of a finished scroll in place. The owner must then move its node by the step, and call
+    /// [`Self::move_to`] and [`Self::sync_scene`].
+    pub fn poll_scroll(&mut self) -> Option<Result<ScrollStep, ScrollError>> {
+        let result = self.scroll.as_ref()?.poll()?;
+        let step = self.scroll.take()?.step;
+        Some(result.map(|volume| {
+            self.set_volume(volume);
+            self.tracked.invalidate();
+            for (cell, edit) in std::mem::take(&mut self.pending_edits) {
+                // The edit's cell may have left the box. Any other error was reported when the edit was made.
+                let _ = self.apply_edit(cell.saturating_sub(step.cells()), edit);
+            }
+            step
+        }))
+    }
+
+    fn set_volume(&mut self, volume: NavVolume) {
+        self.volume = Some(Arc::new(volume));
+        self.transform = None;
+        self.revision += 1;
+    }
+
+    fn apply_edit(&mut self, cell: IVec3, edit: CellEdit) -> Result<(), EditError> {
+        if !self.volume.as_ref().ok_or(EditError::NotBaked)?.cells().contains(cell) {
+            return Err(EditError::Outside(cell));
+        }
+        self.change_cells(|volume| {
+            match edit {
+                CellEdit::Solid(solid) => volume.set_solid(cell, solid),
+                CellEdit::Weight(weight) => volume.weights_mut().set_cell(cell, weight)?,
+            }
+            // A cube as wide as the cell's diagonal encloses the cell however the grid is turned.
+            let center = volume.frame().cell_to_world(cell);
+            let half_diagonal = 0.5 * center.distance(volume.frame().cell_to_world(cell + 1));
+            Ok(Some([center - half_diagonal, center + half_diagonal]))
+        })
+    }
+
+    /// Runs `change` if there are cells, and records the box that it reports.
+    fn change_cells<E>(
+        &mut self,
+        change: impl FnOnce(&mut NavVolume) -> Result<ChangedBox, E>,
+    ) -> Result<(), E> {
+        if let Some(volume) = &mut self.volume
+            && let Some([low, high]) = change(Arc::make_mut(volume))?
+        {
+            let [known_low, known_high] = self.changed.unwrap_or([low, high]);
+            self.changed = Some([low.min(known_low), high.max(known_high)]);
+            self.revision += 1;
+        }
+        Ok(())
+    }
+}
