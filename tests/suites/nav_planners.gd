@@ -8,15 +8,30 @@ func length_of(points):
 	return length
 
 
+func planner_names(baked):
+	var is_algorithm = func(property): return property.name == "algorithm"
+	return baked.get_property_list().filter(is_algorithm)[0].hint_string.split(",")
+
+
+func test_each_planner_in_the_inspector_has_its_constant():
+	var names = planner_names(grid())
+	check_equal(",".join(names.slice(0, 7)), "JPS,AStar,Dijkstra,Octree,HPA,PRA,Focal")
+	for index in names.size():
+		var constant = "ALGORITHM_" + names[index].to_upper()
+		check(ClassDB.class_has_integer_constant("NavGrid3D", constant), constant)
+		check_equal(ClassDB.class_get_integer_constant("NavGrid3D", constant), index)
+
+
 func test_every_planner_gives_legal_cells_and_a_clear_path():
 	add_box(Vector3(1, 12, 12))
 	var baked = grid({rotation = Vector3(0.1, 0.3, 0), position = Vector3(1, 0, 0.5)})
 	var best = baked.query_path(WEST, EAST).cost
 	await frames(2)
-	for algorithm in NavGrid3D.ALGORITHM_FOCAL + 1:
+	for algorithm in planner_names(baked).size():
 		baked.algorithm = algorithm
 		var path = baked.query_path(WEST, EAST)
-		check(path.cost >= best and path.cost <= best * 1.2, [algorithm, path.cost])
+		var bound = 1.2 if algorithm <= NavGrid3D.ALGORITHM_FOCAL else INF
+		check(path.cost >= best and path.cost <= best * bound, [algorithm, path.cost])
 		check_sphere_fits(path.points, 0.4)
 		var cells = path.get_cells()
 		check_equal(cells[-1], baked.world_to_cell(EAST))
