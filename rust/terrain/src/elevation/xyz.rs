@@ -37,14 +37,16 @@ fn fields(line: &str) -> Vec<&str> {
     line.split(separator).map(|field| field.trim().trim_matches('"')).collect()
 }
 
-fn is_point(line: &str) -> bool {
-    fields(line).into_iter().filter_map(parse_number).count() >= 3
+fn count_numbers(line: &str) -> usize {
+    fields(line).into_iter().filter_map(parse_number).count()
 }
 
 pub fn has_points(bytes: &[u8]) -> bool {
     let start = decode_text(&bytes[..bytes.len().min(4096)]).to_lowercase();
     // The rows of an ESRI grid would pass for points.
-    !start.contains("ncols") && !start.contains("nrows") && start.lines().take(MAX_HEADER_LINES).any(is_point)
+    !start.contains("ncols")
+        && !start.contains("nrows")
+        && start.lines().take(MAX_HEADER_LINES).any(|line| count_numbers(line) >= 3)
 }
 
 /// Returns the indices of the easting, the northing and the height, if the line names all three.
@@ -65,11 +67,17 @@ fn read_points(text: &str) -> Result<Vec<Point>, TextError> {
     let is_blank =
         |line: &str| line.chars().all(|letter| letter.is_whitespace() || ",;\u{1a}".contains(letter));
     let mut lines = text.lines().filter(|line| !is_blank(line)).peekable();
-    let mut columns = [0, 1, 2];
+    let mut named = None;
     for _ in 0..MAX_HEADER_LINES {
-        let Some(header) = lines.next_if(|line| !is_point(line) || line.starts_with('#')) else { break };
-        columns = named_columns(header).unwrap_or(columns);
+        // After the columns' names, a line with two numbers is a damaged point and must be reported.
+        let least_numbers = if named.is_some() { 2 } else { 3 };
+        let Some(header) = lines.next_if(|line| count_numbers(line) < least_numbers || line.starts_with('#'))
+        else {
+            break;
+        };
+        named = named_columns(header).or(named);
     }
+    let columns = named.unwrap_or([0, 1, 2]);
     let point = |line: &str| {
         let fields = fields(line);
         let [x, y, z] = columns.map(|column| match fields.get(column) {

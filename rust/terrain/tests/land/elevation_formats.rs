@@ -207,6 +207,7 @@ fn points_in_any_order_and_punctuation_give_the_grid() {
     let holed = read(plain.replace("400003 4999997.5 5.25\n", ""), "a.xyz");
     assert!(holed.voids == 1 && (holed.samples.at(1, 1) - 5.25).abs() < 0.1);
     assert!(refusal(plain.replace("5.25", "five"), "a.xyz").contains("line 6"));
+    assert!(refusal(format!("x y z\nn/a 5000000 1\n{plain}"), "a.xyz").contains("line 2"));
     assert!(refusal(format!("{plain}400003 5000000 9\n"), "a.xyz").contains("two heights"));
     let cloud: String =
         (0..500_u64).map(|n| format!("{}.{} {} 1\n", n * n % 97, n * 37 % 100, n * n * n % 89)).collect();
