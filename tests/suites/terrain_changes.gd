@@ -142,6 +142,20 @@ func test_a_grid_bakes_only_around_a_site_and_gets_the_cells_of_a_full_bake():
 		grid.free()
 
 
+func test_a_grid_ignores_a_site_outside_its_box():
+	for kind in KINDS:
+		var terrain = add(ProceduralTerrain.new(), kind)
+		var grid = add(NavGrid3D.new(), {size = Vector3(32, 64, 32)})
+		await frames(3)
+		var heard = record(grid, ["baked", "cells_changed"])
+		flatten_at(terrain, SITE)
+		terrain.generate()
+		await frames(3)
+		check_equal(heard, [])
+		terrain.free()
+		grid.free()
+
+
 func test_a_terrain_that_has_also_moved_changes_everywhere():
 	var terrain = add(ProceduralTerrain.new())
 	var grid = add(NavGrid3D.new())

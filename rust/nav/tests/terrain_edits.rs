@@ -50,10 +50,11 @@ proptest! {
         edits in prop::collection::vec(([-30..30, -30..30], 0..6, -9.0..14.0_f32), 1..5),
         yaw in prop::sample::select(&[0.0, 0.7][..]),
         tilt in prop::sample::select(&[0.0, 0.0, 0.2][..]),
+        height in prop::sample::select(&[26.0, 110.0][..]),
         walks: bool,
     ) {
         let transform = at(0.3, 2.0, -1.0) * DAffine3::from_rotation_y(yaw) * DAffine3::from_rotation_x(tilt);
-        let settings = settings(walks, Vec3::new(45.0, 26.0, 38.0), transform);
+        let settings = settings(walks, Vec3::new(45.0, height, 38.0), transform);
         let mut land = Land::new();
         let mut volume = bake_with(&settings, land.colliders());
         let mut regions: Vec<WorldBox> =

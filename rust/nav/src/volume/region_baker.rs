@@ -11,6 +11,9 @@ use crate::voxelise::{MAX_BRICKS, voxelise};
 use crate::walkable::WalkableBaker;
 use crate::{BakeError, GridFrame, WalkSettings};
 
+/// A range with a side of at least this many cells is enough work to share between threads.
+const PARALLEL_SIDE: i32 = 96;
+
 /// New contents for cubes, which must be applied in this order.
 pub type Patches = Vec<(Cube, Subtree)>;
 
@@ -21,6 +24,8 @@ pub struct CellRange {
     pub high: IVec3,
     /// A flying bake covers the range with cubes of this level. A walking bake always does whole columns.
     pub cube_level: u32,
+    /// Whether the cubes are shared out among threads. Large cubes are split between threads in any case.
+    pub is_parallel: bool,
 }
 
 /// Bakes the cells of one agent radius.
@@ -46,7 +51,12 @@ impl RegionBaker<'_> {
         let margin = self.margin();
         let low = ((region.low - margin) / self.frame.cell - 0.01).floor().as_ivec3().max(IVec3::ZERO);
         let high = ((region.high + margin) / self.frame.cell + 0.01).floor().as_ivec3().min(last);
-        low.cmple(high).all().then(|| CellRange { low, high, cube_level: self.cube_level(low, high) })
+        low.cmple(high).all().then(|| CellRange {
+            low,
+            high,
+            cube_level: self.cube_level(low, high),
+            is_parallel: (high - low).max_element() >= PARALLEL_SIDE,
+        })
     }
 
     /// Bakes every cube or column that a range reaches into once, even where ranges overlap.
@@ -78,14 +88,19 @@ impl RegionBaker<'_> {
     fn bake_cubes(&self, ranges: &[CellRange], progress: &Progress) -> Result<Patches, BakeError> {
         let mut baked = FxHashSet::default();
         let mut patches = Vec::new();
-        for &CellRange { low, high, cube_level: level } in ranges {
+        let bake_cube =
+            |&cube: &Cube| Ok((cube, voxelise(self.scene, self.frame, self.radius, cube, progress)?));
+        for &CellRange { low, high, cube_level: level, is_parallel } in ranges {
             let shift = level + 3;
-            for index in cells_between(low >> shift, high >> shift) {
-                if baked.insert((index, level)) {
-                    let cube = Cube { corner: index << shift, level };
-                    patches.push((cube, voxelise(self.scene, self.frame, self.radius, cube, progress)?));
-                }
-            }
+            let indices =
+                cells_between(low >> shift, high >> shift).filter(|&index| baked.insert((index, level)));
+            let cubes: Vec<Cube> = indices.map(|index| Cube { corner: index << shift, level }).collect();
+            let range_patches: Result<Patches, BakeError> = if is_parallel && cubes.len() > 1 {
+                in_pool(|| cubes.par_iter().map(bake_cube).collect())
+            } else {
+                cubes.iter().map(bake_cube).collect()
+            };
+            patches.extend(range_patches?);
         }
         Ok(patches)
     }

@@ -111,6 +111,7 @@ impl KeptCells {
                         low,
                         high: end - 1,
                         cube_level: self.largest_cube_level(low, end),
+                        is_parallel: false,
                     });
                 }
             }
