@@ -92,7 +92,7 @@ mod tests {
     #[test]
     fn a_job_hands_back_its_result_and_progress() {
         let job = Job::start(|progress| {
-            progress.expect(4);
+            progress.set_total(4);
             progress.advance(3).map(|()| "done")
         });
         assert_eq!(wait(&job), Ok(Ok("done")));

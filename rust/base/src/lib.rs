@@ -2,7 +2,6 @@
 
 mod background;
 mod job;
-mod lane;
 mod limits;
 mod parallel;
 mod progress;
@@ -11,9 +10,9 @@ mod ron_paths;
 mod ron_text;
 mod sync;
 mod text;
+mod work_queue;
 
 pub use job::{Job, JobPanicked};
-pub use lane::Lane;
 pub use limits::{SettingError, check_above_zero, check_range};
 pub use parallel::{for_each_parallel, in_pool, limit_pool};
 pub use progress::{Cancelled, Progress};
@@ -22,6 +21,7 @@ pub use ron_paths::{follow_moves, named_files, resolve_path};
 pub use ron_text::{RonText, Unparsed, write_ron};
 pub use sync::lock;
 pub use text::{TextError, decode_text};
+pub use work_queue::WorkQueue;
 
 /// Cancels all background work and waits for every thread. Call it before the library unloads.
 pub fn shut_down() {

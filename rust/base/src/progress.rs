@@ -17,7 +17,7 @@ pub struct Progress {
 
 impl Progress {
     /// Announces how many units the work has.
-    pub fn expect(&self, units: u64) {
+    pub fn set_total(&self, units: u64) {
         self.total.store(units, Relaxed);
     }
 
@@ -28,7 +28,7 @@ impl Progress {
     }
 
     /// Like [`Self::advance`], for work that keeps its own count of finished units.
-    pub fn reach(&self, units: u64) -> Result<(), Cancelled> {
+    pub fn set_done(&self, units: u64) -> Result<(), Cancelled> {
         self.done.store(units, Relaxed);
         self.check()
     }
@@ -40,7 +40,7 @@ impl Progress {
 
     /// Returns a `Progress` for part of the work. It is cancelled along with this one, but its units do not
     /// count.
-    pub fn silenced(&self) -> Self {
+    pub fn uncounted(&self) -> Self {
         Self { cancelled: Arc::clone(&self.cancelled), ..Self::default() }
     }
 

@@ -33,7 +33,7 @@ impl TerrainGenerator {
         let heights = bytemuck::cast_slice_mut(bytes.bytes_mut());
         if self.recipe.layers.is_empty() && !self.recipe.is_endless {
             // Plain noise is so quick that a copy would double its time, so it is written in place.
-            progress.expect(self.resolution().y as u64);
+            progress.set_total(self.resolution().y as u64);
             self.recipe.base.noise().fill(self.window, heights, self.threads, progress)?;
         } else {
             let (_, padded) = self.sample_window(cache, Selection::HEIGHTS, progress, 0)?;
@@ -76,7 +76,7 @@ impl TerrainGenerator {
             Sampler::new(cache.evaluator(&self.recipe, workers, later_work)?, self.recipe.base.cell_size);
         let window = Window { first: self.window.first - sampler.extent.origin, size: self.window.size };
         // Reading the window counts as progress only when no larger work follows.
-        let progress = if later_work == 0 { progress } else { &progress.silenced() };
+        let progress = if later_work == 0 { progress } else { &progress.uncounted() };
         let padded = sampler.sample(0, window.grown(1), selection, Workers { progress, ..workers })?;
         Ok((sampler, padded))
     }

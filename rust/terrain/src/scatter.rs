@@ -228,7 +228,7 @@ impl ScatterSettings {
             return Ok(());
         };
         let padded = Window { first, size }.grown(1);
-        let uncounted = Workers { progress: &workers.progress.silenced(), ..workers };
+        let uncounted = Workers { progress: &workers.progress.uncounted(), ..workers };
         let channels = land.sampler.sample(level, padded, Selection::Only(&[Channel::Flow]), uncounted)?;
         let mask = self.mask_of(land, stride, padded, &channels.heights, workers)?;
         let ground = Heightfield::from_padded(channels.heights.clone(), land.cell_size() * stride as f32);

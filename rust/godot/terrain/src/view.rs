@@ -131,7 +131,7 @@ impl TerrainView {
         let deepest = to_world.inverse().transform_point3(region[0]).y
             - region[0].distance(region[1]) / to_world.y_axis.length();
         Ok(Some(Box::new(move |progress| {
-            let piece = land.piece(vertices, true, land.threads(), &progress.silenced())?;
+            let piece = land.piece(vertices, true, land.threads(), &progress.uncounted())?;
             if piece.caves.triangles.is_empty() {
                 let shape = Shape::HeightMap { width: vertices.1.x, heights: piece.field.heights().values };
                 return Ok(vec![(

@@ -84,7 +84,7 @@ impl<'a> TeamProblem<'a> {
             }
             distances.push(table);
         }
-        progress.expect(settings.budget());
+        progress.set_total(settings.budget());
         Ok(Self {
             graph,
             starts,
@@ -116,7 +116,7 @@ impl<'a> TeamProblem<'a> {
 
     /// Also reports progress, and fails if the work was cancelled.
     pub fn has_budget_left(&self) -> Result<bool, TeamError> {
-        self.progress.reach(self.work)?;
+        self.progress.set_done(self.work)?;
         Ok(self.work < self.settings.budget())
     }
 }

@@ -25,7 +25,7 @@ impl NavVolume {
         let mut volume = Self::without_cells(settings, settings.frame()?);
         volume.scene = volume.scene_of(colliders);
         let size = volume.frame.size();
-        progress.expect(size.as_u64vec3().element_product() * settings.radii().count() as u64);
+        progress.set_total(size.as_u64vec3().element_product() * settings.radii().count() as u64);
         for radius in settings.radii().map(f64::from) {
             let mut tree = Octree::new(size);
             let baker = volume.baker(&volume.scene, radius);

@@ -22,7 +22,7 @@ pub fn build_tiles<T: Send>(
     progress: &Progress,
     build: impl Fn(Tile, &Progress) -> Result<T, Cancelled> + Sync,
 ) -> Result<Vec<(Tile, T)>, Cancelled> {
-    let uncounted = progress.silenced();
+    let uncounted = progress.uncounted();
     let built = Mutex::new(Vec::new());
     let mut tiles = tiles.to_vec();
     tiles.sort_by_key(|tile| (Reverse(tile.level), tile.place.y, tile.place.x));

@@ -42,7 +42,7 @@ impl ChunkGrid {
         } else {
             Selection::HEIGHTS
         };
-        let uncounted = Workers { progress: &workers.progress.silenced(), ..workers };
+        let uncounted = Workers { progress: &workers.progress.uncounted(), ..workers };
         let channels = land.sampler.sample(level, window.grown(1), selection, uncounted)?;
         let [first, last] = land.limits();
         let rim = f64::from(level == 0);

@@ -34,7 +34,7 @@ impl EndlessLand {
         if let Some(same) = previous.as_ref().filter(|previous| previous.tiles.recipe() == recipe) {
             return Ok((Arc::clone(same), 0));
         }
-        let workers = Workers { threads: 1, progress: &progress.silenced() };
+        let workers = Workers { threads: 1, progress: &progress.uncounted() };
         let previous = previous.as_deref();
         let tiles = LayerTiles::new(recipe.clone(), previous.map(|previous| &previous.tiles), workers)?;
 
@@ -75,14 +75,14 @@ impl Evaluator for EndlessLand {
         selection: Selection,
         workers: Workers,
     ) -> Result<Channels, Cancelled> {
-        let uncounted = Workers { progress: &workers.progress.silenced(), ..workers };
+        let uncounted = Workers { progress: &workers.progress.uncounted(), ..workers };
         let block = |window| {
             self.tiles.prefetch(level, &[window], uncounted)?;
             // Tiles wait for each other, so each is computed on one thread.
             let land = self.tiles.assemble(level, window, selection, Workers { threads: 1, ..uncounted })?;
             workers.progress.advance(1).map(|()| land)
         };
-        workers.progress.expect(BLOCKS.tiles_in(window).len() as u64);
+        workers.progress.set_total(BLOCKS.tiles_in(window).len() as u64);
         if window.size.max_element() <= BLOCKS.pitch as usize {
             block(window)
         } else {

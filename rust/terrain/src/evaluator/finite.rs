@@ -69,7 +69,7 @@ pub fn evaluate(
     let remaining = &recipe.layers[reused.as_ref().map_or(0, |reused| reused.layers.len())..];
     let effort =
         remaining.iter().map(|layer| layer.effort().per_row()).sum::<u64>() + u64::from(reused.is_none());
-    workers.progress.expect(effort * rows + later_work);
+    workers.progress.set_total(effort * rows + later_work);
 
     let mut results = reused.map_or_else(|| LayerResults::of_noise(recipe.base, &canvas), Ok)?;
     for layer in remaining {

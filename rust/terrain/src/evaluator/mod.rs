@@ -51,7 +51,7 @@ impl LayerCache {
         later_work: u64,
     ) -> Result<Arc<dyn Evaluator>, Cancelled> {
         if recipe.is_endless {
-            workers.progress.expect(later_work);
+            workers.progress.set_total(later_work);
             let previous = match &lock(&self.0).land {
                 CachedLand::Endless(land) => Some(Arc::clone(land)),
                 _ => None,

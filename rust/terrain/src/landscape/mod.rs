@@ -134,7 +134,7 @@ impl Landscape {
         threads: usize,
         progress: &Progress,
     ) -> Result<LandPiece, Cancelled> {
-        let uncounted = Workers { threads, progress: &progress.silenced() };
+        let uncounted = Workers { threads, progress: &progress.uncounted() };
         let field = self.sampler.heightfield(Window { first, size }, uncounted)?;
         let caves = self.carve(&field, first, is_sealed, Workers { threads, progress })?;
         Ok(LandPiece { field, caves })

@@ -98,7 +98,7 @@ impl Operation for PreparedLearned {
         let level = (samples_per_cell as u64).max(1).ilog2();
         let step = samples_per_cell / (1_u64 << level) as f64;
         let metres = (f64::from(canvas.cell_size) / samples_per_cell) as f32 * self.vertical_scale;
-        let quiet = Workers { progress: &canvas.workers.progress.silenced(), ..canvas.workers };
+        let quiet = Workers { progress: &canvas.workers.progress.uncounted(), ..canvas.workers };
         let land = BLOCKS.assemble_parts(canvas.window, |part| {
             let heights = stretched(part, step, quiet, |window| self.cascade.land(level, window, quiet))?;
             let work = EFFORT * part.size.element_product() as u64 / canvas.size().x as u64;

@@ -100,7 +100,7 @@ impl PlantSettings {
         }
         let grammar = Grammar::parse(&self.axiom, &self.rules)?;
         let random = |purpose| Stream::new(self.seed as u64, purpose);
-        progress.expect(iterations as u64 + 2);
+        progress.set_total(iterations as u64 + 2);
         let word = grammar.expand(iterations, limit, &mut random("plant rules"), progress)?;
         let skeleton = Skeleton::trace(&word, self, &mut random("plant turtle"));
         let tips = skeleton.segments.iter().filter(|segment| segment.main_child.is_none()).count();

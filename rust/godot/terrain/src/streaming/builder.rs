@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use godot::classes::StaticBody3D;
 use godot::prelude::*;
-use karst_base::{Cancelled, Lane, Progress};
+use karst_base::{Cancelled, Progress, WorkQueue};
 use karst_scene::children::{add_generated_child, remove_generated_child};
 use karst_terrain::Landscape;
 use karst_terrain::chunks::{Tile, TileLayout, build_tiles};
@@ -129,18 +129,18 @@ pub struct TileBuilder<F: TileFactory> {
     layout: TileLayout,
     kind: TileKind,
     source: TileSource<F::Part>,
-    lane: Lane<Tile, Parts<F::Part>>,
+    queue: WorkQueue<Tile, Parts<F::Part>>,
     unfinished: Option<UnfinishedTile<F>>,
 }
 
-fn new_lane<P: Send + 'static>(
+fn new_queue<P: Send + 'static>(
     land: &Arc<Landscape>,
     kind: TileKind,
     source: &TileSource<P>,
-) -> Lane<Tile, Parts<P>> {
+) -> WorkQueue<Tile, Parts<P>> {
     let land = Arc::clone(land);
     let source = Arc::clone(source);
-    Lane::new(land.threads(), kind == TileKind::Collider, move |tile, progress: &Progress| {
+    WorkQueue::new(land.threads(), kind == TileKind::Collider, move |tile, progress: &Progress| {
         source(&land, tile, progress)
     })
 }
@@ -154,7 +154,7 @@ impl<F: TileFactory> TileBuilder<F> {
         source: TileSource<F::Part>,
     ) -> Self {
         Self {
-            lane: new_lane(&holder.land, kind, &source),
+            queue: new_queue(&holder.land, kind, &source),
             factory,
             holder,
             layout,
@@ -166,7 +166,7 @@ impl<F: TileFactory> TileBuilder<F> {
 
     /// Builds from other land from now on. Returns the tile that was being added, which is still of the old land.
     pub fn set_land(&mut self, land: &Arc<Landscape>) -> Option<(Tile, TileNodes<F::Added>)> {
-        self.lane = new_lane(land, self.kind, &self.source);
+        self.queue = new_queue(land, self.kind, &self.source);
         self.holder.land = Arc::clone(land);
         self.unfinished.take().map(|unfinished| (unfinished.tile, self.complete(unfinished)))
     }
@@ -174,7 +174,7 @@ impl<F: TileFactory> TileBuilder<F> {
     /// Replaces the list of tiles that the workers compute.
     pub fn request(&self, tiles: &[Tile]) {
         let begun = self.unfinished.as_ref().map(|unfinished| unfinished.tile);
-        self.lane.wish(tiles.iter().copied().filter(|&tile| Some(tile) != begun));
+        self.queue.set_requests(tiles.iter().copied().filter(|&tile| Some(tile) != begun));
     }
 
     pub fn has_work(&self) -> bool {
@@ -183,13 +183,13 @@ impl<F: TileFactory> TileBuilder<F> {
 
     /// Counts the tiles that workers have finished, and that wait for the main thread.
     pub fn backlog(&self) -> usize {
-        self.lane.untaken()
+        self.queue.finished_count()
     }
 
     /// Adds one part. Returns a tile once all of its parts are added.
     pub fn step(&mut self, is_wanted: impl Fn(Tile) -> bool) -> Option<(Tile, TileNodes<F::Added>)> {
         let mut unfinished = self.unfinished.take().or_else(|| {
-            let (tile, parts) = self.lane.take().filter(|(tile, _)| is_wanted(*tile))?;
+            let (tile, parts) = self.queue.take_finished().filter(|(tile, _)| is_wanted(*tile))?;
             // After a panic, which has been reported, the tile stays empty.
             Some(UnfinishedTile::new(tile, parts.unwrap_or_default()))
         })?;

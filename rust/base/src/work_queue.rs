@@ -11,11 +11,11 @@ use crate::progress::{Cancelled, Progress};
 use crate::sync::lock;
 
 /// Work pauses while this many results are waiting, and resumes with the next list of requests.
-const MAX_UNTAKEN: usize = 32;
+const MAX_FINISHED: usize = 32;
 
 type Work<K, T> = Box<dyn Fn(K, &Progress) -> Result<T, Cancelled> + Send + Sync>;
 
-struct Queues<K, T> {
+struct Items<K, T> {
     waiting: VecDeque<K>,
     /// The keys that are being worked on, or whose results have not been taken.
     started: HashSet<K>,
@@ -24,32 +24,32 @@ struct Queues<K, T> {
 }
 
 struct Shared<K, T> {
-    queues: Mutex<Queues<K, T>>,
+    items: Mutex<Items<K, T>>,
     work: Work<K, T>,
     progress: Progress,
     priority: Priority,
 }
 
-/// A prioritised list of work items. Lanes take turns on the background pool, one item at a time. Dropping a
-/// lane cancels its work without waiting.
-pub struct Lane<K, T> {
+/// A prioritised queue of work items. Queues take turns on the background pool, one item at a time. Dropping a
+/// queue cancels its work without waiting.
+pub struct WorkQueue<K, T> {
     shared: Arc<Shared<K, T>>,
     threads: usize,
 }
 
-impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Lane<K, T> {
-    /// `threads` limits how many items run at once; 0 means as many as the pool allows. An urgent lane waits
-    /// only for other urgent lanes.
+impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> WorkQueue<K, T> {
+    /// `threads` limits how many items run at once; 0 means as many as the pool allows. An urgent queue waits
+    /// only for other urgent queues.
     pub fn new(
         threads: usize,
         is_urgent: bool,
         work: impl Fn(K, &Progress) -> Result<T, Cancelled> + Send + Sync + 'static,
     ) -> Self {
-        let queues =
-            Queues { waiting: VecDeque::new(), started: HashSet::new(), done: VecDeque::new(), workers: 0 };
+        let items =
+            Items { waiting: VecDeque::new(), started: HashSet::new(), done: VecDeque::new(), workers: 0 };
         let priority = if is_urgent { Priority::Urgent } else { Priority::Streaming };
         let shared = Shared {
-            queues: Mutex::new(queues),
+            items: Mutex::new(items),
             work: Box::new(work),
             progress: Progress::default(),
             priority,
@@ -58,55 +58,55 @@ impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Lane<K, T> {
     }
 
     /// Replaces the requests that have not been started. The first key is the most urgent.
-    pub fn wish(&self, keys: impl IntoIterator<Item = K>) {
-        let mut queues = lock(&self.shared.queues);
-        let Queues { waiting, started, workers, .. } = &mut *queues;
+    pub fn set_requests(&self, keys: impl IntoIterator<Item = K>) {
+        let mut items = lock(&self.shared.items);
+        let Items { waiting, started, workers, .. } = &mut *items;
         waiting.clear();
         waiting.extend(keys.into_iter().filter(|key| !started.contains(key)));
         let more = self.threads.min(waiting.len()).saturating_sub(*workers);
         *workers += more;
-        drop(queues);
+        drop(items);
         for shared in std::iter::repeat_n(&self.shared, more).cloned() {
             background::submit(shared.priority, move || shared.work_on());
         }
     }
 
     /// Takes the oldest finished result.
-    pub fn take(&self) -> Option<(K, Result<T, JobPanicked>)> {
-        let mut queues = lock(&self.shared.queues);
-        let (key, result) = queues.done.pop_front()?;
-        queues.started.remove(&key);
+    pub fn take_finished(&self) -> Option<(K, Result<T, JobPanicked>)> {
+        let mut items = lock(&self.shared.items);
+        let (key, result) = items.done.pop_front()?;
+        items.started.remove(&key);
         Some((key, result))
     }
 
-    pub fn untaken(&self) -> usize {
-        lock(&self.shared.queues).done.len()
+    pub fn finished_count(&self) -> usize {
+        lock(&self.shared.items).done.len()
     }
 }
 
 impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> Shared<K, T> {
-    /// Does one item and then queues itself again, so that other lanes get their turn.
+    /// Does one item and then queues itself again, so that other queues get their turn.
     fn work_on(self: Arc<Self>) {
-        let mut queues = lock(&self.queues);
-        let is_wanted = queues.done.len() < MAX_UNTAKEN && self.progress.check().is_ok();
-        let Some(key) = queues.waiting.pop_front().filter(|_| is_wanted) else {
-            queues.workers -= 1;
+        let mut items = lock(&self.items);
+        let is_wanted = items.done.len() < MAX_FINISHED && self.progress.check().is_ok();
+        let Some(key) = items.waiting.pop_front().filter(|_| is_wanted) else {
+            items.workers -= 1;
             return;
         };
-        let is_new = queues.started.insert(key);
-        drop(queues);
+        let is_new = items.started.insert(key);
+        drop(items);
         if is_new {
             match catch_unwind(AssertUnwindSafe(|| (self.work)(key, &self.progress))) {
                 Ok(Err(Cancelled)) => {}
-                Ok(Ok(result)) => lock(&self.queues).done.push_back((key, Ok(result))),
-                Err(_) => lock(&self.queues).done.push_back((key, Err(JobPanicked))),
+                Ok(Ok(result)) => lock(&self.items).done.push_back((key, Ok(result))),
+                Err(_) => lock(&self.items).done.push_back((key, Err(JobPanicked))),
             }
         }
         background::submit(self.priority, move || self.work_on());
     }
 }
 
-impl<K, T> Drop for Lane<K, T> {
+impl<K, T> Drop for WorkQueue<K, T> {
     fn drop(&mut self) {
         self.shared.progress.cancel();
     }
@@ -118,8 +118,8 @@ mod tests {
 
     use super::*;
 
-    fn next(lane: &Lane<u32, u32>) -> (u32, Result<u32, JobPanicked>) {
-        std::iter::repeat_with(|| lane.take()).flatten().next().unwrap()
+    fn next(queue: &WorkQueue<u32, u32>) -> (u32, Result<u32, JobPanicked>) {
+        std::iter::repeat_with(|| queue.take_finished()).flatten().next().unwrap()
     }
 
     #[test]
@@ -127,7 +127,7 @@ mod tests {
         let (started, has_started) = channel();
         let (release, gate) = channel();
         let gate = Mutex::new(gate);
-        let lane = Lane::new(1, false, move |key: u32, _: &Progress| {
+        let queue = WorkQueue::new(1, false, move |key: u32, _: &Progress| {
             if key == 1 {
                 started.send(()).unwrap();
                 lock(&gate).recv().unwrap()
@@ -135,12 +135,12 @@ mod tests {
             assert_ne!(key, 8, "on purpose");
             Ok(10 * key)
         });
-        lane.wish([1, 2, 3]);
+        queue.set_requests([1, 2, 3]);
         has_started.recv().unwrap();
-        lane.wish([9, 1, 8, 7]);
+        queue.set_requests([9, 1, 8, 7]);
         release.send(()).unwrap();
-        let results = [(); 4].map(|()| next(&lane));
+        let results = [(); 4].map(|()| next(&queue));
         assert_eq!(results, [(1, Ok(10)), (9, Ok(90)), (8, Err(JobPanicked)), (7, Ok(70))]);
-        assert_eq!(lane.untaken(), 0);
+        assert_eq!(queue.finished_count(), 0);
     }
 }
