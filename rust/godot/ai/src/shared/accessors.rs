@@ -3,6 +3,8 @@
 //! The bindings accept only accessors with `self`, and abort the process if a signal handler frees the
 //! node during one. They look the accessor's Godot name up in a constant, though. So a property names a
 //! stand-in that satisfies their type check, whose constant leads to the real `gd_self` method.
+//!
+//! Those constants are private to the bindings, which offer no other way. The workspace therefore pins their version.
 
 macro_rules! route_accessors {
     (
