@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use glam::Vec3;
+use karst_movement::ObjectId;
 use serde::Deserialize;
 
-use crate::ObjectId;
-
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
-pub enum Kind {
+#[serde(rename = "Kind")]
+pub enum ValueType {
     Bool,
     Int,
     Float,
@@ -18,8 +18,8 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Value {
-    /// Fits a key of any kind, and is what every key starts as.
+pub enum BlackboardValue {
+    /// Every key starts with this value, which fits any type.
     #[default]
     Unset,
     Bool(bool),
@@ -30,16 +30,16 @@ pub enum Value {
     Object(ObjectId),
 }
 
-impl Value {
-    pub(crate) fn kind(&self) -> Option<Kind> {
+impl BlackboardValue {
+    pub(crate) fn kind(&self) -> Option<ValueType> {
         Some(match self {
             Self::Unset => return None,
-            Self::Bool(_) => Kind::Bool,
-            Self::Int(_) => Kind::Int,
-            Self::Float(_) => Kind::Float,
-            Self::Text(_) => Kind::Text,
-            Self::Vector(_) => Kind::Vector,
-            Self::Object(_) => Kind::Object,
+            Self::Bool(_) => ValueType::Bool,
+            Self::Int(_) => ValueType::Int,
+            Self::Float(_) => ValueType::Float,
+            Self::Text(_) => ValueType::Text,
+            Self::Vector(_) => ValueType::Vector,
+            Self::Object(_) => ValueType::Object,
         })
     }
 
@@ -63,14 +63,14 @@ impl Value {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Key(usize);
+pub struct BlackboardKey(usize);
 
 /// The keys that the character itself keeps up to date.
 macro_rules! built_in_keys {
     ($($index:literal $constant:ident $name:literal $kind:ident,)*) => {
-        pub(crate) const BUILT_IN: &[(&str, Kind)] = &[$(($name, Kind::$kind)),*];
+        pub(crate) const BUILT_IN_KEYS: &[(&str, ValueType)] = &[$(($name, ValueType::$kind)),*];
 
-        impl Key {
+        impl BlackboardKey {
             $(pub(crate) const $constant: Self = Self($index);)*
         }
     };
@@ -99,7 +99,7 @@ pub enum BlackboardError {
     #[error("it needs a key; add one to the blackboard if none fits")]
     Unnamed,
     #[error("the key `{name}` is of type {is:?}, not {wanted:?}")]
-    WrongKind { name: String, is: Kind, wanted: Kind },
+    WrongKind { name: String, is: ValueType, wanted: ValueType },
     #[error("the key `{0}` is built in, and only the character itself can set it")]
     ReadOnly(String),
     #[error("the key `{0}` needs a finite value")]
@@ -108,17 +108,17 @@ pub enum BlackboardError {
 
 /// The names and kinds of a tree's keys.
 #[derive(Debug)]
-pub(crate) struct Schema(Vec<(String, Kind)>);
+pub(crate) struct BlackboardSchema(Vec<(String, ValueType)>);
 
-impl Default for Schema {
+impl Default for BlackboardSchema {
     fn default() -> Self {
-        Self(BUILT_IN.iter().map(|&(name, kind)| (name.to_owned(), kind)).collect())
+        Self(BUILT_IN_KEYS.iter().map(|&(name, kind)| (name.to_owned(), kind)).collect())
     }
 }
 
-impl Schema {
+impl BlackboardSchema {
     /// Declaring a key again is fine if the kind is the same.
-    pub fn declare(&mut self, name: &str, kind: Kind) -> Result<(), BlackboardError> {
+    pub fn declare(&mut self, name: &str, kind: ValueType) -> Result<(), BlackboardError> {
         if self.find(name).is_err() {
             self.0.push((name.to_owned(), kind));
         }
@@ -126,24 +126,24 @@ impl Schema {
     }
 
     pub fn key_count(&self) -> usize {
-        self.0.len() - BUILT_IN.len()
+        self.0.len() - BUILT_IN_KEYS.len()
     }
 
-    pub fn kind(&self, key: Key) -> Kind {
+    pub fn kind(&self, key: BlackboardKey) -> ValueType {
         self.0[key.0].1
     }
 
-    pub fn find(&self, name: &str) -> Result<Key, BlackboardError> {
+    pub fn find(&self, name: &str) -> Result<BlackboardKey, BlackboardError> {
         if name.is_empty() {
             return Err(BlackboardError::Unnamed);
         }
-        self.0.iter().position(|(known, _)| known == name).map(Key).ok_or_else(|| {
+        self.0.iter().position(|(known, _)| known == name).map(BlackboardKey).ok_or_else(|| {
             let known: Vec<String> = self.0.iter().map(|(name, _)| format!("`{name}`")).collect();
             BlackboardError::Unknown { name: name.to_owned(), known: known.join(", ") }
         })
     }
 
-    pub fn find_of_kind(&self, name: &str, wanted: Kind) -> Result<Key, BlackboardError> {
+    pub fn find_of_kind(&self, name: &str, wanted: ValueType) -> Result<BlackboardKey, BlackboardError> {
         let key = self.find(name)?;
         match self.kind(key) {
             is if is == wanted => Ok(key),
@@ -151,20 +151,26 @@ impl Schema {
         }
     }
 
-    pub fn find_writable(&self, name: &str) -> Result<Key, BlackboardError> {
+    pub fn find_writable(&self, name: &str) -> Result<BlackboardKey, BlackboardError> {
         let key = self.find(name)?;
-        if key.0 < BUILT_IN.len() { Err(BlackboardError::ReadOnly(name.to_owned())) } else { Ok(key) }
+        if key.0 < BUILT_IN_KEYS.len() { Err(BlackboardError::ReadOnly(name.to_owned())) } else { Ok(key) }
     }
 
-    /// The key, and the value as that key would hold it.
-    pub fn fit(&self, name: &str, value: Value) -> Result<(Key, Value), BlackboardError> {
+    /// Returns the key, and the value as that key would hold it.
+    pub fn fit(
+        &self,
+        name: &str,
+        value: BlackboardValue,
+    ) -> Result<(BlackboardKey, BlackboardValue), BlackboardError> {
         let key = self.find_writable(name)?;
         let value = match value {
-            Value::Int(number) if self.kind(key) == Kind::Float => Value::Float(number as f64),
-            Value::Vector(vector) if !vector.is_finite() => {
+            BlackboardValue::Int(number) if self.kind(key) == ValueType::Float => {
+                BlackboardValue::Float(number as f64)
+            }
+            BlackboardValue::Vector(vector) if !vector.is_finite() => {
                 return Err(BlackboardError::NotFinite(name.to_owned()));
             }
-            Value::Float(number) if number.is_nan() => {
+            BlackboardValue::Float(number) if number.is_nan() => {
                 return Err(BlackboardError::NotFinite(name.to_owned()));
             }
             other => other,
@@ -174,19 +180,23 @@ impl Schema {
 }
 
 pub struct Blackboard {
-    schema: Arc<Schema>,
-    values: Vec<Value>,
-    /// The keys with a new value since they were last taken. Kept only once someone listens.
-    changes: Option<Vec<Key>>,
+    schema: Arc<BlackboardSchema>,
+    values: Vec<BlackboardValue>,
+    /// The keys that have a new value since they were last taken. They are tracked only once someone listens.
+    changes: Option<Vec<BlackboardKey>>,
 }
 
 impl Blackboard {
-    pub(crate) fn new(schema: &Arc<Schema>) -> Self {
-        Self { schema: Arc::clone(schema), values: vec![Value::Unset; schema.0.len()], changes: None }
+    pub(crate) fn new(schema: &Arc<BlackboardSchema>) -> Self {
+        Self {
+            schema: Arc::clone(schema),
+            values: vec![BlackboardValue::Unset; schema.0.len()],
+            changes: None,
+        }
     }
 
-    /// Keys of the same name and type keep their values.
-    pub(crate) fn adopt(&mut self, schema: &Arc<Schema>) {
+    /// Changes to another schema. Keys of the same name and type keep their values.
+    pub(crate) fn adopt(&mut self, schema: &Arc<BlackboardSchema>) {
         let before = std::mem::replace(self, Self::new(schema));
         self.changes = before.changes.map(|_| Vec::new());
         for ((name, kind), value) in before.schema.0.iter().zip(before.values) {
@@ -199,39 +209,41 @@ impl Blackboard {
     /// Becomes `other`, but keeps its listeners.
     pub(crate) fn take_values(&mut self, other: Self) {
         self.adopt(&other.schema);
-        (0..).zip(other.values).for_each(|(index, value)| self.set(Key(index), value));
+        (0..).zip(other.values).for_each(|(index, value)| self.set(BlackboardKey(index), value));
     }
 
     pub(crate) fn clear(&mut self) {
-        (0..self.values.len()).for_each(|index| self.set(Key(index), Value::Unset));
+        (0..self.values.len()).for_each(|index| self.set(BlackboardKey(index), BlackboardValue::Unset));
     }
 
-    pub(crate) fn shift(&mut self, by: Vec3) {
-        for key in (0..self.values.len()).map(Key) {
-            self.vector(key).inspect(|position| self.set(key, Value::Vector(*position + by)));
+    pub(crate) fn shift_origin(&mut self, by: Vec3) {
+        for key in (0..self.values.len()).map(BlackboardKey) {
+            if let Some(position) = self.vector(key) {
+                self.set(key, BlackboardValue::Vector(position + by));
+            }
         }
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &BlackboardValue)> {
         self.schema.0.iter().map(|(name, _)| name.as_str()).zip(&self.values)
     }
 
-    pub(crate) fn declared_entries(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.entries().skip(BUILT_IN.len())
+    pub(crate) fn declared_entries(&self) -> impl Iterator<Item = (&str, &BlackboardValue)> {
+        self.entries().skip(BUILT_IN_KEYS.len())
     }
 
-    pub fn get_named(&self, name: &str) -> Result<&Value, BlackboardError> {
+    pub fn get_named(&self, name: &str) -> Result<&BlackboardValue, BlackboardError> {
         Ok(self.get(self.schema.find(name)?))
     }
 
-    pub fn set_named(&mut self, name: &str, value: Value) -> Result<(), BlackboardError> {
+    pub fn set_named(&mut self, name: &str, value: BlackboardValue) -> Result<(), BlackboardError> {
         let (key, value) = self.schema.fit(name, value)?;
         self.set(key, value);
         Ok(())
     }
 
-    /// As `set_named`, for a key that the tree's reader has found.
-    pub fn store(&mut self, key: Key, value: Value) -> Result<(), BlackboardError> {
+    /// Does what `set_named` does, for a key that the tree's reader has already found.
+    pub fn store(&mut self, key: BlackboardKey, value: BlackboardValue) -> Result<(), BlackboardError> {
         let (key, value) = self.schema.fit(&self.schema.0[key.0].0, value)?;
         self.set(key, value);
         Ok(())
@@ -245,22 +257,22 @@ impl Blackboard {
         self.changes.as_ref().map_or(0, Vec::len)
     }
 
-    /// The key that changed longest ago and has not been taken yet.
-    pub fn take_change(&mut self) -> Option<(&str, &Value)> {
+    /// Takes the key that changed longest ago.
+    pub fn take_change(&mut self) -> Option<(&str, &BlackboardValue)> {
         let key = self.changes.as_mut().filter(|changes| !changes.is_empty())?.remove(0);
         Some((&self.schema.0[key.0].0, &self.values[key.0]))
     }
 
-    pub fn get(&self, key: Key) -> &Value {
+    pub fn get(&self, key: BlackboardKey) -> &BlackboardValue {
         &self.values[key.0]
     }
 
-    pub(crate) fn vector(&self, key: Key) -> Option<Vec3> {
-        if let Value::Vector(vector) = *self.get(key) { Some(vector) } else { None }
+    pub(crate) fn vector(&self, key: BlackboardKey) -> Option<Vec3> {
+        if let BlackboardValue::Vector(vector) = *self.get(key) { Some(vector) } else { None }
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, key: Key, value: Value) {
+    pub(crate) fn set(&mut self, key: BlackboardKey, value: BlackboardValue) {
         if let Some(changes) = &mut self.changes
             && self.values[key.0] != value
             && !changes.contains(&key)

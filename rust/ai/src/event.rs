@@ -1,19 +1,20 @@
 //! What a character reports after a tick.
 
 use glam::Vec3;
+use karst_movement::ObjectId;
 
-use crate::{ObjectId, Sense, Stage, State};
+use crate::states::{AlertStage, BehaviorState, Sense};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Event {
-    /// Someone new, someone back in view, or someone known by another sense than before.
+pub enum CharacterEvent {
+    /// It sensed someone new, someone back in view, or someone by another sense than before.
     Sensed(ObjectId, Sense),
     Forgotten(ObjectId),
     NoiseHeard(Vec3, Option<ObjectId>),
     TargetSpotted(ObjectId),
     TargetLost(ObjectId),
     TargetChanged(Option<ObjectId>),
-    StageChanged(Stage),
+    StageChanged(AlertStage),
     /// It saw a target from within this zone, which raises the alarm.
     AlarmRaised {
         zone: ObjectId,
@@ -21,22 +22,29 @@ pub enum Event {
     },
     ChaseStarted(Option<ObjectId>),
     ChaseAbandoned,
-    TargetCaught(ObjectId),
+    TargetCaught {
+        target: ObjectId,
+        debt: i64,
+    },
     TargetLetOff(ObjectId),
-    StateChanged(State),
+    StateChanged(BehaviorState),
     /// The target's own debt or the memory of escapes calls for another level of annoyance.
-    MoodChanged,
-    /// An `EmitEvent` task ran. The world was told which.
+    AnnoyanceModifiersChanged,
+    /// An `EmitEvent` task ran. The scene has queued its name and value.
     Emitted,
     NoiseMade(f32),
 }
 
-impl Event {
-    /// Those that tell of a change of state.
-    pub fn of_change(before: State, now: State, target: Option<ObjectId>) -> impl Iterator<Item = Self> {
+impl CharacterEvent {
+    /// Returns the events that tell of a change of state, which are none if the state is the same.
+    pub fn of_state_change(
+        before: BehaviorState,
+        now: BehaviorState,
+        target: Option<ObjectId>,
+    ) -> impl Iterator<Item = Self> {
         let chase = match (before, now) {
-            (_, State::Chase) => Some(Self::ChaseStarted(target)),
-            (State::Chase, _) => Some(Self::ChaseAbandoned),
+            (_, BehaviorState::Chase) => Some(Self::ChaseStarted(target)),
+            (BehaviorState::Chase, _) => Some(Self::ChaseAbandoned),
             _ => None,
         };
         std::iter::once(Self::StateChanged(now)).chain(chase).filter(move |_| before != now)

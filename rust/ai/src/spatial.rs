@@ -1,31 +1,31 @@
-//! Finding what is near, in a hashed grid of level cells that is filled anew each tick.
+//! Finds what is near a point, in a hashed grid of level cells that is filled anew in each tick.
 
 use std::ops::ControlFlow;
 
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
-/// Up to this many entries are simply gone through.
-const FEW: usize = 16;
+/// Up to this many entries, a linear search is faster than sorting them.
+const MAX_UNSORTED: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Entry {
+struct HashedPoint {
     position: Vec3,
     cell: IVec2,
     index: u32,
 }
 
 #[derive(Debug)]
-pub struct Grid {
+pub struct SpatialHash {
     cells_per_metre: f32,
-    /// In the order in which they were added.
-    added: Vec<Entry>,
-    /// By bucket.
-    sorted: Vec<Entry>,
-    /// Where each bucket starts, and where the last ends.
+    /// These are in the order in which they were added.
+    added: Vec<HashedPoint>,
+    /// These are the same entries, sorted by bucket.
+    sorted: Vec<HashedPoint>,
+    /// Bucket `i` is `sorted[starts[i]..starts[i + 1]]`. This is empty while the entries are unsorted.
     starts: Vec<u32>,
 }
 
-impl Grid {
+impl SpatialHash {
     pub fn new(cell_size: f32) -> Self {
         Self { cells_per_metre: 1.0 / cell_size, added: Vec::new(), sorted: Vec::new(), starts: Vec::new() }
     }
@@ -38,7 +38,7 @@ impl Grid {
     /// Indices must rise from call to call.
     pub fn add(&mut self, index: usize, position: Vec3) {
         self.starts.clear();
-        self.added.push(Entry { position, cell: self.cell_of(position), index: index as u32 });
+        self.added.push(HashedPoint { position, cell: self.cell_of(position), index: index as u32 });
     }
 
     pub fn contains(&self, index: usize) -> bool {
@@ -51,14 +51,14 @@ impl Grid {
 
     /// Call it after the last `add`. Without it, searches are right but slow.
     pub fn sort(&mut self) {
-        if self.added.len() <= FEW || !self.starts.is_empty() {
+        if self.added.len() <= MAX_UNSORTED || !self.starts.is_empty() {
             return;
         }
         let buckets = self.added.len().next_power_of_two();
         self.starts.resize(buckets + 1, 0);
         self.added.iter().for_each(|entry| self.starts[bucket(entry.cell, buckets)] += 1);
         (1..=buckets).for_each(|index| self.starts[index] += self.starts[index - 1]);
-        self.sorted.resize(self.added.len(), Entry::default());
+        self.sorted.resize(self.added.len(), HashedPoint::default());
         for &entry in &self.added {
             let start = &mut self.starts[bucket(entry.cell, buckets)];
             *start -= 1;
@@ -68,7 +68,7 @@ impl Grid {
 
     /// Visits the index of each entry within `radius`, until told to stop.
     pub fn near(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(usize) -> ControlFlow<()>) {
-        let mut check = |entry: &Entry| {
+        let mut check = |entry: &HashedPoint| {
             let is_near = entry.position.distance_squared(centre) <= radius * radius;
             if is_near { visit(entry.index as usize) } else { ControlFlow::Continue(()) }
         };
@@ -77,7 +77,8 @@ impl Grid {
             let _ = self.added.iter().try_for_each(check);
             return;
         }
-        let (low, high) = (self.cell_of(centre - radius), self.cell_of(centre + radius));
+        let low = self.cell_of(centre - radius);
+        let high = self.cell_of(centre + radius);
         for cell in (low.y..=high.y).flat_map(|z| (low.x..=high.x).map(move |x| IVec2::new(x, z))) {
             let bucket = bucket(cell, self.starts.len() - 1);
             let entries = &self.sorted[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
@@ -111,7 +112,8 @@ mod tests {
             radius in 0.0..20.0_f32,
         ) {
             let points: Vec<Vec3> = points.into_iter().map(Vec3::from).collect();
-            let (mut grid, mut found) = (Grid::new(3.0), Vec::new());
+            let mut grid = SpatialHash::new(3.0);
+            let mut found = Vec::new();
             points.iter().enumerate().for_each(|(index, &point)| grid.add(index, point));
             grid.sort();
             grid.near(points[0], radius, |index| {

@@ -1,5 +1,4 @@
-use karst_ai::draft::{CATALOG, Draft, Role, Row, Widget};
-use karst_ai::{Kind, Tree, Value};
+use karst_ai::*;
 use proptest::prelude::*;
 
 const DEFAULT: &str = include_str!("../../../addons/karst/trees/debt_collector.ron");
@@ -11,7 +10,7 @@ BehaviorTree ( version:1, /* a /* nested */ b */ root:(kind:Sequence,name:Some(r
   // last
 ]))"##;
 
-fn outline(draft: &Draft) -> Vec<Row> {
+fn outline(draft: &TreeDraft) -> Vec<OutlineRow> {
     let (rows, others) = draft.outline("res://a.ron", &mut |path| match path {
         "res://b.ron" => Ok("(version: 1, root: (kind: Subtree(path: \"a.ron\")))".into()),
         _ => Ok("(version: 1, root: (kind: WaitAtStop))".into()),
@@ -20,25 +19,26 @@ fn outline(draft: &Draft) -> Vec<Row> {
     rows
 }
 
-fn of_root(root: &str) -> Draft {
-    Draft::parse(&format!("(version: 1, blackboard: {{\"spot\": Vector}}, root: ({root}))")).unwrap()
+fn of_root(root: &str) -> TreeDraft {
+    TreeDraft::parse(&format!("(version: 1, blackboard: {{\"spot\": Vector}}, root: ({root}))")).unwrap()
 }
 
-fn titles(draft: &Draft) -> String {
-    let shown = |row: &Row| format!("{}{}", "-".repeat(row.address.matches('/').count() / 2), row.title);
+fn titles(draft: &TreeDraft) -> String {
+    let shown =
+        |row: &OutlineRow| format!("{}{}", "-".repeat(row.address.matches('/').count() / 2), row.title);
     outline(draft).iter().map(shown).collect::<Vec<_>>().join(" ")
 }
 
-fn text(text: &str) -> Value {
-    Value::Text(text.into())
+fn text(text: &str) -> BlackboardValue {
+    BlackboardValue::Text(text.into())
 }
 
 #[test]
 fn an_untouched_tree_keeps_its_text_and_an_edit_keeps_every_comment() {
-    let mut draft = Draft::parse(UNTIDY).unwrap();
-    draft.set_field("root/children/0", "seconds", &Value::Float(1.0)).unwrap();
+    let mut draft = TreeDraft::parse(UNTIDY).unwrap();
+    draft.set_field("root/children/0", "seconds", &BlackboardValue::Float(1.0)).unwrap();
     assert_eq!((draft.text(), &*outline(&draft)[0].title), (UNTIDY, "a \"b\" // c"));
-    draft.set_field("root/children/0", "seconds", &Value::Float(0.1 + 0.2)).unwrap();
+    draft.set_field("root/children/0", "seconds", &BlackboardValue::Float(0.1 + 0.2)).unwrap();
     let tidy = r##"// top
 BehaviorTree(
     version: 1, /* a /* nested */ b */
@@ -58,12 +58,12 @@ BehaviorTree(
 )
 "##;
     assert_eq!(draft.text(), tidy);
-    Tree::parse(tidy).unwrap();
+    BehaviorTree::parse(tidy).unwrap();
 }
 
 #[test]
 fn a_change_to_one_field_of_the_default_tree_is_a_change_of_one_line() {
-    let mut draft = Draft::parse(DEFAULT).unwrap();
+    let mut draft = TreeDraft::parse(DEFAULT).unwrap();
     draft.set_field("root/children/0/children/1", "pace", &text("Patrol")).unwrap();
     assert_eq!(
         draft.text(),
@@ -74,9 +74,9 @@ fn a_change_to_one_field_of_the_default_tree_is_a_change_of_one_line() {
 
 #[test]
 fn what_is_no_tree_or_is_newer_cannot_be_edited() {
-    assert!((0..DEFAULT.trim_end().len()).all(|length| Draft::parse(&DEFAULT[..length]).is_err()));
+    assert!((0..DEFAULT.trim_end().len()).all(|length| TreeDraft::parse(&DEFAULT[..length]).is_err()));
     for text in [&DEFAULT.replace("version: 1", "version: 2"), "(version: 1)", "TerrainPreset(version: 1)"] {
-        assert!(Draft::parse(text).is_err());
+        assert!(TreeDraft::parse(text).is_err());
     }
 }
 
@@ -142,10 +142,10 @@ fn a_renamed_key_takes_its_uses_along_but_no_other_text() {
     let mut draft = of_root(
         r#"name: "spot", kind: EmitEvent(name: "spot", value: Key("spot")), decorators: [InRange(key: "spot", max: 1)]"#,
     );
-    assert!(draft.set_key("spot", "target", Kind::Vector).is_err());
-    draft.set_key("spot", "a \"b\", 1/2", Kind::Object).unwrap();
+    assert!(draft.set_key("spot", "target", ValueType::Vector).is_err());
+    draft.set_key("spot", "a \"b\", 1/2", ValueType::Object).unwrap();
     assert_eq!([draft.text().matches("\"spot\"").count(), draft.text().matches("1/2").count()], [2, 3]);
-    Tree::parse(draft.text()).unwrap();
+    BehaviorTree::parse(draft.text()).unwrap();
     draft.remove_key("a \"b\", 1/2").unwrap();
     assert!(
         outline(&draft).iter().all(|row| row.mistakes.len() == 1) && !draft.text().contains("blackboard")
@@ -155,7 +155,7 @@ fn a_renamed_key_takes_its_uses_along_but_no_other_text() {
 #[test]
 fn the_catalog_has_each_kind_field_and_option_that_the_reader_has() {
     let expected = |root: String| {
-        let message = Tree::parse(&format!("(version: 1, root: ({root}))")).unwrap_err().message;
+        let message = BehaviorTree::parse(&format!("(version: 1, root: ({root}))")).unwrap_err().message;
         let mut names: Vec<String> = message.split('`').skip(1).step_by(2).map(String::from).collect();
         names.drain(..names.len().min(2));
         names.sort();
@@ -169,7 +169,8 @@ fn the_catalog_has_each_kind_field_and_option_that_the_reader_has() {
                 format!("kind: {part}")
             }
         };
-        let entries = CATALOG.iter().filter(|entry| (entry.role == Role::Decorator) == is_decorator);
+        let entries =
+            CATALOG.iter().filter(|entry| (entry.category == PartCategory::Decorator) == is_decorator);
         let sorted = |mut names: Vec<&'static str>| {
             names.sort();
             names
@@ -178,19 +179,24 @@ fn the_catalog_has_each_kind_field_and_option_that_the_reader_has() {
         for entry in entries.filter(|entry| !entry.fields.is_empty()) {
             assert_eq!(
                 expected(node(&format!("{}(unknown: 1)", entry.kind))),
-                sorted(entry.fields.iter().map(|field| field.0).collect())
+                sorted(entry.fields.iter().map(|field| field.name).collect())
             );
-            let (draft, address) =
-                (of_root(&node(&entry.template())), if is_decorator { "root/decorators/0" } else { "root" });
+            let draft = of_root(&node(&entry.template()));
+            let address = if is_decorator { "root/decorators/0" } else { "root" };
             for field in draft.form(address) {
                 let values = match field.widget {
-                    Widget::Options(options) => {
-                        options.into_iter().map(|(name, _)| Value::Text(name)).collect()
+                    FormWidget::Options(options) => {
+                        options.into_iter().map(|(name, _)| BlackboardValue::Text(name)).collect()
                     }
-                    _ => [Value::Bool(true), Value::Int(2), Value::Float(0.5), text("a")]
-                        .into_iter()
-                        .filter(|value| std::mem::discriminant(value) == std::mem::discriminant(&field.value))
-                        .collect::<Vec<_>>(),
+                    _ => [
+                        BlackboardValue::Bool(true),
+                        BlackboardValue::Int(2),
+                        BlackboardValue::Float(0.5),
+                        text("a"),
+                    ]
+                    .into_iter()
+                    .filter(|value| std::mem::discriminant(value) == std::mem::discriminant(&field.value))
+                    .collect::<Vec<_>>(),
                 };
                 for value in values {
                     let mut changed = draft.clone();
@@ -212,28 +218,29 @@ fn the_catalog_has_each_kind_field_and_option_that_the_reader_has() {
 fn values_lists_and_script_properties_are_set_field_by_field() {
     let mut draft = of_root(r#"kind: CallMethod(method: "go"), decorators: [Script(path: "a.gd")]"#);
     for (name, value) in [
-        ("arguments", Value::Int(2)),
+        ("arguments", BlackboardValue::Int(2)),
         ("argument_2_type", text("Vector")),
-        ("argument_2", Value::Vector([1.0, 2.5, 0.0].into())),
+        ("argument_2", BlackboardValue::Vector([1.0, 2.5, 0.0].into())),
     ] {
         draft.set_field("root", name, &value).unwrap();
     }
-    draft.set_field("root/decorators/0", "properties/limit", &Value::Int(3)).unwrap();
+    draft.set_field("root/decorators/0", "properties/limit", &BlackboardValue::Int(3)).unwrap();
     assert!(
         draft.text().contains("arguments: [Unset, Vector(1.0, 2.5, 0.0)]")
             && draft.text().contains("{\"limit\": Int(3)}")
     );
-    draft.set_field("root/decorators/0", "properties/limit", &Value::Unset).unwrap();
+    draft.set_field("root/decorators/0", "properties/limit", &BlackboardValue::Unset).unwrap();
     assert!(
-        draft.set_field("root", "method", &Value::Int(1)).is_err() && !draft.text().contains("properties")
+        draft.set_field("root", "method", &BlackboardValue::Int(1)).is_err()
+            && !draft.text().contains("properties")
     );
 }
 
 proptest! {
     #[test]
     fn moves_lose_no_part(moves in prop::collection::vec((0..99_usize, 0..99_usize, -1..=1), 1..20)) {
-        let mut draft = Draft::parse(DEFAULT).unwrap();
-        let kinds = |draft: &Draft| {
+        let mut draft = TreeDraft::parse(DEFAULT).unwrap();
+        let kinds = |draft: &TreeDraft| {
             let mut kinds: Vec<_> = outline(draft).into_iter().map(|row| row.kind).collect();
             kinds.sort();
             kinds
@@ -241,7 +248,8 @@ proptest! {
         let before = kinds(&draft);
         for (from, to, side) in moves {
             let rows = outline(&draft);
-            let (from, to) = (&rows[from % rows.len()], &rows[to % rows.len()]);
+            let from = &rows[from % rows.len()];
+            let to = &rows[to % rows.len()];
             if let Ok(address) = draft.relocate(&from.address, &to.address, side) {
                 prop_assert_eq!(&outline(&draft).into_iter().find(|row| row.address == address).unwrap().title, &from.title);
             }

@@ -2,47 +2,47 @@
 
 use std::sync::Arc;
 
-use karst_ai::draft::Draft;
-use karst_ai::{Character, NodeName, ObjectId, SavedState, Tree};
+use karst_ai::{BehaviorTree, NodeName, SavedState, TreeDraft};
 use karst_base::decode_text;
+use karst_movement::ObjectId;
 
-use self::stage::{PLAYER, Stage};
+use self::simulation::{PLAYER, Simulation, collector_brain};
 
 #[allow(dead_code)]
-#[path = "../../ai/tests/character/stage.rs"]
-mod stage;
+#[path = "../../ai/tests/character/simulation.rs"]
+mod simulation;
 
-/// Any subtree is this.
+/// Every subtree is read as this one task.
 fn read_subtree(_path: &str) -> Result<String, String> {
     Ok("(version: 1, root: (kind: Wait(seconds: 0.1)))".into())
 }
 
-fn play_and_save(mut stage: Stage) {
-    stage.put_player(0.0, -5.0);
-    stage.run(0.5);
-    assert!(stage.body.capsule.feet.is_finite());
+fn play_and_save(mut simulation: Simulation) {
+    simulation.put_player(0.0, -5.0);
+    simulation.run(0.5);
+    assert!(simulation.body.capsule.feet.is_finite());
     let name = |id: ObjectId| Some(NodeName { relative: id.0.to_string(), absolute: String::new() });
     let mut state = SavedState::default();
-    state.set_senses(&stage.senses(), 0.0, &name);
-    state.set_mind(&stage.character, None, 0.0, &name);
+    state.set_senses(&simulation.senses(), 0.0, &name);
+    state.set_brain(&simulation.brain, None, 0.0, &name);
     let state = SavedState::parse(&state.text().expect("it can be saved")).expect("a save loads");
-    state.restore(&stage.character.tree(), &|_, _| Some(PLAYER)).expect("a save fits its tree");
+    state.restore_brain(&simulation.brain.tree(), &|_, _| Some(PLAYER)).expect("a save fits its tree");
 }
 
 pub fn tree(bytes: &[u8]) -> Option<()> {
-    let tree = Tree::parse_file(&decode_text(bytes), "res://tree.ron", &mut read_subtree).ok()?;
-    let mut stage = Stage::new();
-    stage.character = Character::new(Arc::new(tree), 7);
-    play_and_save(stage);
+    let tree = BehaviorTree::parse_file(&decode_text(bytes), "res://tree.ron", &mut read_subtree).ok()?;
+    let mut simulation = Simulation::new();
+    simulation.brain = collector_brain(Arc::new(tree));
+    play_and_save(simulation);
     Some(())
 }
 
 pub fn draft(bytes: &[u8]) -> Option<()> {
-    let mut draft = Draft::parse(&decode_text(bytes)).ok()?;
+    let mut draft = TreeDraft::parse(&decode_text(bytes)).ok()?;
     let (rows, _) = draft.outline("res://tree.ron", &mut read_subtree);
     rows.iter().for_each(|row| drop(draft.form(&row.address)));
     if let Some(key) = draft.keys().first() {
-        let _ = draft.set_key(&key.name, "renamed", key.kind.unwrap_or(karst_ai::Kind::Bool));
+        let _ = draft.set_key(&key.name, "renamed", key.kind.unwrap_or(karst_ai::ValueType::Bool));
     }
     if let Some(last) = rows.last() {
         let _ = draft.copy(&last.address).and_then(|copy| draft.insert(&copy, &last.address, 1));
@@ -52,15 +52,16 @@ pub fn draft(bytes: &[u8]) -> Option<()> {
 }
 
 pub fn state(bytes: &[u8]) -> Option<()> {
-    let (mut state, mut stage) = (SavedState::parse(&decode_text(bytes)).ok()?, Stage::new());
+    let mut state = SavedState::parse(&decode_text(bytes)).ok()?;
+    let mut simulation = Simulation::new();
     state.set_origin(glam::DVec3::X).ok()?;
     let find = |_: &NodeName, _| Some(PLAYER);
     if state.has_senses() {
-        state.load_senses(&mut stage.senses(), &find, &mut Vec::new());
+        state.load_senses(&mut simulation.senses(), &find, &mut Vec::new());
     }
-    if let Ok((mind, _)) = state.restore(&stage.character.tree(), &find) {
-        stage.with_situation(|character, situation, world| character.load(mind, situation, world));
+    if let Ok((restored, _)) = state.restore_brain(&simulation.brain.tree(), &find) {
+        simulation.with_input(|brain, input, world| brain.load(restored, input, world));
     }
-    play_and_save(stage);
+    play_and_save(simulation);
     Some(())
 }

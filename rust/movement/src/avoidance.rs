@@ -169,7 +169,7 @@ impl LocalAvoidance {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::test_world::{BoxWorld, walker_at};
+    use crate::test_world::{BoxMap, walker_at};
 
     const OTHER: ObjectId = ObjectId(2);
 
@@ -191,7 +191,7 @@ mod tests {
         let other = Neighbor { id: OTHER, position, velocity: Vec3::Z, radius: 0.4, ..Neighbor::default() };
         let body = walker_at(Vec3::ZERO);
         LocalAvoidance::default()
-            .updated(&mut BoxWorld::floor(), &other, &body, Vec3::NEG_Z, 0.1, ignored)
+            .updated(&mut BoxMap::floor(), &other, &body, Vec3::NEG_Z, 0.1, ignored)
             .apply(Vec3::NEG_Z)
     }
 

@@ -93,14 +93,14 @@ pub fn ends_in_a_solid(rays: &mut impl RayCaster, body: &AgentBody, offset: Vec3
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::test_world::{BoxWorld, walker_at};
+    use crate::test_world::{BoxMap, walker_at};
 
     #[test]
     fn a_step_and_a_short_drop_are_open_but_a_wall_and_a_cliff_are_not() {
         for (height, expected) in
             [(0.25, None), (-2.0, None), (0.5, Some(Blockage::Wall)), (-4.0, Some(Blockage::Drop))]
         {
-            let mut world = BoxWorld::default()
+            let mut world = BoxMap::default()
                 .with(Vec3::splat(-9.0), Vec3::new(0.5, 0.0, 9.0))
                 .with(Vec3::new(0.5, -9.0, -9.0), Vec3::new(9.0, height, 9.0));
             assert_eq!(

@@ -229,13 +229,13 @@ impl Navigator {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::test_world::{BoxWorld, walker_at};
+    use crate::test_world::{BoxMap, walker_at};
 
     const STEP: f32 = 1.0 / 60.0;
     const GOAL: Vec3 = Vec3::new(0.0, 0.0, -9.0);
 
     /// Returns every position on the way, and how the trip ended.
-    fn travel(world: &mut BoxWorld) -> (Vec<Vec3>, TravelStatus) {
+    fn travel(world: &mut BoxMap) -> (Vec<Vec3>, TravelStatus) {
         let mut navigator = Navigator::default();
         let mut trail = vec![Vec3::ZERO];
         loop {
@@ -249,7 +249,7 @@ mod tests {
 
     #[test]
     fn without_a_map_it_goes_round_a_wall() {
-        let mut world = BoxWorld::floor().with(Vec3::new(-3.0, 0.0, -5.0), Vec3::new(3.0, 2.0, -4.0));
+        let mut world = BoxMap::floor().with(Vec3::new(-3.0, 0.0, -5.0), Vec3::new(3.0, 2.0, -4.0));
         let (trail, status) = travel(&mut world);
         assert_eq!(status, TravelStatus::Arrived);
         assert!(trail.iter().all(|feet| feet.x.abs() > 3.0 || !(-5.0..-4.0).contains(&feet.z)));
@@ -258,7 +258,7 @@ mod tests {
     #[test]
     fn it_leaves_the_map_only_for_a_goal_near_the_end_of_its_path() {
         for (end, expected) in [(-8.0, TravelStatus::Arrived), (-7.0, TravelStatus::Blocked)] {
-            let mut world = BoxWorld::floor();
+            let mut world = BoxMap::floor();
             world.path_end = Some(Vec3::Z * end);
             assert_eq!(travel(&mut world).1, expected);
         }
@@ -266,7 +266,7 @@ mod tests {
 
     #[test]
     fn it_plans_again_only_when_the_map_has_changed() {
-        let mut world = BoxWorld::floor();
+        let mut world = BoxMap::floor();
         world.path_end = Some(GOAL);
         let mut navigator = Navigator::default();
         for tick in 0..120 {
@@ -280,7 +280,7 @@ mod tests {
     fn a_body_that_makes_no_progress_is_blocked_after_a_while() {
         for (is_scripted, seconds) in [(false, STUCK_TIME), (true, SCRIPTED_STUCK_TIME)] {
             let body = AgentBody { is_scripted, ..walker_at(Vec3::ZERO) };
-            let mut world = BoxWorld::floor();
+            let mut world = BoxMap::floor();
             let mut navigator = Navigator::default();
             let is_moving = |_: &u32| navigator.move_toward(&mut world, &body, GOAL, 3.0, STEP).is_moving();
             let ticks = (0..999).take_while(is_moving).count();

@@ -71,9 +71,9 @@ impl SpawnSeparator {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::test_world::{BoxWorld, walker_at};
+    use crate::test_world::{BoxMap, walker_at};
 
-    fn spawn_all(world: &mut BoxWorld, count: usize) -> Vec<UprightCapsule> {
+    fn spawn_all(world: &mut BoxMap, count: usize) -> Vec<UprightCapsule> {
         let body = walker_at(Vec3::ZERO);
         let mut separator = SpawnSeparator::default();
         (0..count).map(|_| body.capsule.translated(separator.place(world, &body, &[]))).collect()
@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn a_heap_spreads_out_and_the_first_stays() {
-        let capsules = spawn_all(&mut BoxWorld::floor(), 100);
+        let capsules = spawn_all(&mut BoxMap::floor(), 100);
         assert_eq!(capsules[0].feet, Vec3::ZERO);
         for (index, capsule) in capsules.iter().enumerate() {
             assert!(capsule.feet.length() < 15.0);
@@ -91,7 +91,7 @@ mod tests {
 
     #[test]
     fn nobody_is_put_behind_a_wall() {
-        let mut world = BoxWorld::floor().with(Vec3::new(-99.0, 0.0, 0.5), Vec3::new(99.0, 3.0, 0.6));
+        let mut world = BoxMap::floor().with(Vec3::new(-99.0, 0.0, 0.5), Vec3::new(99.0, 3.0, 0.6));
         assert!(spawn_all(&mut world, 30).iter().all(|capsule| capsule.feet.z < 0.5));
     }
 
@@ -100,7 +100,7 @@ mod tests {
         let body = walker_at(Vec3::ZERO);
         for (x, expected) in [(0.0, Vec3::Z * 1.1), (0.6, Vec3::ZERO)] {
             let obstacle = body.capsule.translated(Vec3::X * x);
-            let offset = SpawnSeparator::default().place(&mut BoxWorld::floor(), &body, &[obstacle]);
+            let offset = SpawnSeparator::default().place(&mut BoxMap::floor(), &body, &[obstacle]);
             assert!(offset.abs_diff_eq(expected, 1e-5), "{offset}");
         }
     }
@@ -110,6 +110,6 @@ mod tests {
         let body = walker_at(Vec3::ZERO);
         let mut separator = SpawnSeparator::default();
         separator.occupy(WorldId(7), body.capsule);
-        assert_eq!(separator.place(&mut BoxWorld::floor(), &body, &[]), Vec3::ZERO);
+        assert_eq!(separator.place(&mut BoxMap::floor(), &body, &[]), Vec3::ZERO);
     }
 }

@@ -6,7 +6,7 @@ use crate::body::{AgentBody, ObjectId, UprightCapsule};
 use crate::queries::{NavigationMap, PathResult, RayCaster, RayHit};
 
 #[derive(Default)]
-pub struct BoxWorld {
+pub struct BoxMap {
     /// Each box is given by its lowest and its highest corner.
     boxes: Vec<[Vec3; 2]>,
     /// Every path leads straight to this point. Without one, there is no map.
@@ -16,7 +16,7 @@ pub struct BoxWorld {
     pub search_count: u32,
 }
 
-impl BoxWorld {
+impl BoxMap {
     pub fn floor() -> Self {
         Self::default().with(Vec3::new(-99.0, -1.0, -99.0), Vec3::new(99.0, 0.0, 99.0))
     }
@@ -27,7 +27,7 @@ impl BoxWorld {
     }
 }
 
-impl RayCaster for BoxWorld {
+impl RayCaster for BoxMap {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
         self.ray_count += 1;
         let hits = self.boxes.iter().filter_map(|corners| {
@@ -41,7 +41,7 @@ impl RayCaster for BoxWorld {
     }
 }
 
-impl NavigationMap for BoxWorld {
+impl NavigationMap for BoxMap {
     fn find_path(&mut self, from: Vec3, _to: Vec3) -> PathResult {
         self.search_count += 1;
         self.path_end.map_or(PathResult::NoMap, |end| PathResult::Found(vec![from, end]))

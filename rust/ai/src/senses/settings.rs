@@ -1,19 +1,44 @@
 //! What a designer sets on a character's senses.
 
-use super::{Band, Presence, Roster, Tag};
-use crate::Annoyance;
+use crate::senses::index::{CrowdIndex, IndexFilter};
+use crate::senses::perceivable::Perceivable;
+use crate::tag::NameTag;
 
-/// That at which a target is spotted, and that at which it is lost.
-type SightRadii = (f32, f32);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SightRadii {
+    pub spot: f32,
+    /// A target in view stays so up to this distance. If it is less than `spot`, that counts instead.
+    pub lose: f32,
+}
+
+impl SightRadii {
+    pub fn radius(self, is_in_view: bool) -> f32 {
+        if is_in_view { self.lose.max(self.spot) } else { self.spot }
+    }
+}
+
+/// Lets a character see further the more a target owes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SightByDebt {
+    /// From the debt `thresholds[i]` on, `radii[i + 1]` applies.
+    pub thresholds: [i64; 3],
+    pub radii: [SightRadii; 4],
+}
+
+impl SightByDebt {
+    fn radii_for(&self, debt: i64) -> SightRadii {
+        self.radii[self.thresholds.iter().rposition(|&least| debt >= least).map_or(0, |index| index + 1)]
+    }
+}
 
 /// The suspicion meter's rates.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Meter {
-    pub is_on: bool,
-    /// Seconds to fill it, for an ordinary target at half the range of sight.
+pub struct SuspicionSettings {
+    pub is_enabled: bool,
+    /// An ordinary target at half the range of sight fills the meter in this time.
     pub fill_time: f32,
     pub drain_time: f32,
-    /// The level, from 0 to 1, at which it goes to look.
+    /// At this level, from 0 to 1, the character goes to look.
     pub investigate_at: f32,
 }
 
@@ -28,36 +53,35 @@ pub enum Attitude {
 /// Distances are in metres and times in seconds. Times may be infinite.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SenseSettings {
-    /// The radius within which it spots, and that beyond which it loses.
-    pub sight: (f32, f32),
-    /// For targets with a debt of their own: the debts at which levels begin, and the radii of each level.
-    pub sight_by_debt: Option<([i64; 3], [SightRadii; 4])>,
-    /// The whole angle, in degrees.
+    pub sight: SightRadii,
+    /// This replaces `sight` for targets that have a debt of their own.
+    pub sight_by_debt: Option<SightByDebt>,
+    /// This is the whole angle, in degrees.
     pub field_of_view: f32,
-    /// For a noise of loudness 1.
+    /// A noise of loudness 1 is heard this far away.
     pub hearing_range: f32,
-    /// The share of a noise's range that each wall takes.
+    /// Each wall takes this share of a noise's range.
     pub wall_muffling: f32,
     pub feels_touch: bool,
     pub give_up_time: f32,
     pub memory_time: f32,
     pub prediction_time: f32,
     pub search_time: f32,
-    pub target_group: Tag,
-    pub team: Tag,
-    pub hostile_teams: Vec<Tag>,
-    pub friendly_teams: Vec<Tag>,
+    pub target_group: NameTag,
+    pub team: NameTag,
+    pub hostile_teams: Vec<NameTag>,
+    pub friendly_teams: Vec<NameTag>,
     pub notices_neutrals: bool,
     pub notices_friends: bool,
     pub ally_range: f32,
-    pub known_disguises: Vec<Tag>,
-    pub meter: Meter,
+    pub known_disguises: Vec<NameTag>,
+    pub meter: SuspicionSettings,
 }
 
 impl Default for SenseSettings {
     fn default() -> Self {
         Self {
-            sight: (12.0, 15.0),
+            sight: SightRadii { spot: 12.0, lose: 15.0 },
             sight_by_debt: None,
             field_of_view: 120.0,
             hearing_range: 15.0,
@@ -67,39 +91,45 @@ impl Default for SenseSettings {
             memory_time: 20.0,
             prediction_time: 2.0,
             search_time: 0.0,
-            target_group: Tag::NONE,
-            team: Tag::NONE,
+            target_group: NameTag::NONE,
+            team: NameTag::NONE,
             hostile_teams: Vec::new(),
             friendly_teams: Vec::new(),
             notices_neutrals: false,
             notices_friends: false,
             ally_range: 20.0,
             known_disguises: Vec::new(),
-            meter: Meter { is_on: false, fill_time: 2.0, drain_time: 6.0, investigate_at: 0.4 },
+            meter: SuspicionSettings {
+                is_enabled: false,
+                fill_time: 2.0,
+                drain_time: 6.0,
+                investigate_at: 0.4,
+            },
         }
     }
 }
 
 impl SenseSettings {
-    /// The parts of the roster that it looks through.
-    pub fn bands(&self) -> impl Iterator<Item = Band> {
+    /// Returns the parts of the index that it looks through.
+    pub fn filters(&self) -> impl Iterator<Item = IndexFilter> {
         let sees_all = self.notices_neutrals || self.notices_friends;
-        let hostile = [Band::Group(self.target_group), Band::Trespassers];
-        let hostile = hostile.into_iter().chain(self.hostile_teams.iter().map(|&team| Band::Team(team)));
-        hostile.filter(move |_| !sees_all).chain(sees_all.then_some(Band::Everyone))
+        let hostile = [IndexFilter::Group(self.target_group), IndexFilter::Trespassers];
+        let hostile =
+            hostile.into_iter().chain(self.hostile_teams.iter().map(|&team| IndexFilter::Team(team)));
+        hostile.filter(move |_| !sees_all).chain(sees_all.then_some(IndexFilter::Everyone))
     }
 
-    pub(super) fn is_ally(&self, team: Tag) -> bool {
-        team != Tag::NONE && (team == self.team || self.friendly_teams.contains(&team))
+    pub(super) fn is_ally(&self, team: NameTag) -> bool {
+        team != NameTag::NONE && (team == self.team || self.friendly_teams.contains(&team))
     }
 
-    /// What it would make of someone if it saw through any disguise.
-    pub(super) fn true_attitude(&self, roster: &Roster, other: &Presence) -> Attitude {
+    /// Returns the attitude that it would have if it saw through any disguise.
+    pub(super) fn true_attitude(&self, crowd_index: &CrowdIndex, other: &Perceivable) -> Attitude {
         if self.is_ally(other.team) {
             Attitude::Friendly
-        } else if roster.is_in(Band::Group(self.target_group), other.id)
+        } else if crowd_index.is_in(IndexFilter::Group(self.target_group), other.id)
             || self.hostile_teams.contains(&other.team)
-            || roster.standing(other).trespasses
+            || crowd_index.zone_status(other).trespasses
         {
             Attitude::Hostile
         } else {
@@ -107,16 +137,16 @@ impl SenseSettings {
         }
     }
 
-    pub(super) fn is_fooled(&self, roster: &Roster, other: &Presence) -> bool {
+    pub(super) fn is_fooled(&self, crowd_index: &CrowdIndex, other: &Perceivable) -> bool {
         let disguise = other.traits.disguise;
-        disguise != Tag::NONE
+        disguise != NameTag::NONE
             && !self.known_disguises.contains(&disguise)
-            && roster.standing(other).disguise_holds
+            && crowd_index.zone_status(other).disguise_holds
     }
 
-    pub fn attitude(&self, roster: &Roster, other: &Presence) -> Attitude {
-        match self.true_attitude(roster, other) {
-            Attitude::Hostile if self.is_fooled(roster, other) => Attitude::Neutral,
+    pub fn attitude(&self, crowd_index: &CrowdIndex, other: &Perceivable) -> Attitude {
+        match self.true_attitude(crowd_index, other) {
+            Attitude::Hostile if self.is_fooled(crowd_index, other) => Attitude::Neutral,
             attitude => attitude,
         }
     }
@@ -125,15 +155,14 @@ impl SenseSettings {
         [true, self.notices_neutrals, self.notices_friends][attitude as usize]
     }
 
-    pub(super) fn sight_range(&self, other: &Presence, is_in_view: bool) -> f32 {
+    pub(super) fn sight_range(&self, other: &Perceivable, is_in_view: bool) -> f32 {
         let by_debt = other.traits.debt.zip(self.sight_by_debt.as_ref());
-        let (spot, lose) = by_debt
-            .map_or(self.sight, |(debt, (debts, radii))| radii[Annoyance::from_debt(debt, *debts) as usize]);
-        other.traits.visibility * if is_in_view { lose.max(spot) } else { spot }
+        let radii = by_debt.map_or(self.sight, |(debt, by_debt)| by_debt.radii_for(debt));
+        other.traits.visibility * radii.radius(is_in_view)
     }
 
     pub(super) fn longest_sight(&self) -> f32 {
-        let by_debt = self.sight_by_debt.iter().flat_map(|(_, radii)| radii);
-        by_debt.fold(self.sight.0, |longest, radii| longest.max(radii.0))
+        let by_debt = self.sight_by_debt.iter().flat_map(|by_debt| by_debt.radii);
+        by_debt.fold(self.sight.spot, |longest, radii| longest.max(radii.spot))
     }
 }

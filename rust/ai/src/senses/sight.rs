@@ -1,19 +1,22 @@
-//! Whether someone is in view, and if not, why.
+//! Decides whether someone is in view, and if not, why.
 
 use glam::Vec3;
+use karst_movement::{AgentBody, ObjectId};
 
-use super::{Contact, Presence, SenseSettings};
-use crate::{AgentBody, ObjectId, World};
+use crate::senses::contact::Contact;
+use crate::senses::perceivable::Perceivable;
+use crate::senses::queries::SenseQueries;
+use crate::senses::settings::SenseSettings;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum SightResult {
     Seen,
-    /// In metres.
+    /// Both are in metres.
     TooFar {
         distance: f32,
         range: f32,
     },
-    /// In degrees from straight ahead.
+    /// Both are in degrees from straight ahead.
     OutsideField {
         angle: f32,
         limit: f32,
@@ -23,43 +26,43 @@ pub enum Verdict {
         at: Vec3,
     },
     Disguised,
-    /// Neither hostile, nor of an attitude that it notices.
+    /// They are neither hostile nor of an attitude that it notices.
     Ignored,
 }
 
 /// `contact` is what it knows of them already.
-pub(super) fn look_at(
+pub fn look_at(
     settings: &SenseSettings,
     body: &AgentBody,
-    other: &Presence,
+    other: &Perceivable,
     contact: Option<&Contact>,
-    world: &mut impl World,
-) -> Verdict {
+    world: &mut impl SenseQueries,
+) -> SightResult {
     let lines = match lines_of_sight(settings, body, other, contact) {
         Ok(lines) => lines,
-        Err(verdict) => return verdict,
+        Err(sight_result) => return sight_result,
     };
-    let mut verdict = Verdict::Seen;
+    let mut sight_result = SightResult::Seen;
     for point in lines.into_iter().flatten() {
-        match world.occluder(body.eye, point, Some(other.id)) {
-            Some(occluder) => verdict = Verdict::Hidden { by: occluder.id, at: occluder.position },
-            None => return Verdict::Seen,
+        match world.find_occluder(body.eye, point, Some(other.id)) {
+            Some(occluder) => sight_result = SightResult::Hidden { by: occluder.id, at: occluder.position },
+            None => return SightResult::Seen,
         }
     }
-    verdict
+    sight_result
 }
 
-/// Those of head and chest that are in range and in the field of view. It casts no ray.
-pub(super) fn lines_of_sight(
+/// Returns those of head and chest that are in range and in the field of view. It casts no ray.
+pub fn lines_of_sight(
     settings: &SenseSettings,
     body: &AgentBody,
-    other: &Presence,
+    other: &Perceivable,
     contact: Option<&Contact>,
-) -> Result<[Option<Vec3>; 2], Verdict> {
+) -> Result<[Option<Vec3>; 2], SightResult> {
     let distance = body.capsule.feet.distance(other.capsule.feet);
     let range = settings.sight_range(other, contact.is_some_and(|contact| contact.is_visible));
     if distance > range || range == 0.0 {
-        return Err(Verdict::TooFar { distance, range });
+        return Err(SightResult::TooFar { distance, range });
     }
     // Its eyes stay on a target while its body follows a path.
     let tracked = contact.filter(|contact| contact.is_alerted);
@@ -80,7 +83,7 @@ pub(super) fn lines_of_sight(
     match points.map(|(point, cosine)| (cosine >= least_cosine).then_some(point)) {
         [None, None] => {
             let angle = points[0].1.max(points[1].1).max(-1.0).acos().to_degrees();
-            Err(Verdict::OutsideField { angle, limit })
+            Err(SightResult::OutsideField { angle, limit })
         }
         lines => Ok(lines),
     }

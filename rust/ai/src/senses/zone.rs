@@ -1,13 +1,14 @@
 //! Places with rules of their own.
 
 use glam::{Affine3A, Vec3};
+use karst_movement::{ObjectId, WorldId};
 
-use super::{Presence, Roster, Tag};
-use crate::{ObjectId, WorldId};
+use crate::senses::perceivable::Perceivable;
+use crate::tag::NameTag;
 
 /// What a witness who stands in a zone does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Alarm {
+pub enum AlarmMode {
     /// It tells its allies, as anywhere else.
     #[default]
     Allies,
@@ -20,12 +21,12 @@ pub enum Alarm {
 pub struct Zone {
     pub id: ObjectId,
     pub world_id: WorldId,
-    /// Takes the zone's box to the one from -1 to 1.
+    /// This maps the zone's box onto the cube from −1 to 1.
     pub to_unit: Affine3A,
     pub is_trespass: bool,
     /// With none listed, every disguise works outside a trespass zone, and none inside one.
-    pub allowed_disguises: Vec<Tag>,
-    pub alarm: Alarm,
+    pub allowed_disguises: Vec<NameTag>,
+    pub alarm: AlarmMode,
 }
 
 impl Zone {
@@ -34,30 +35,30 @@ impl Zone {
     }
 }
 
-/// How someone fits into the place where they are.
+/// Where zones overlap, the smallest counts.
+pub fn smallest_zone_at(zones: &[Zone], world_id: WorldId, point: Vec3) -> Option<&Zone> {
+    let inverse_volume = |zone: &Zone| zone.to_unit.matrix3.determinant().abs();
+    let containing = zones.iter().filter(|zone| zone.contains(world_id, point));
+    containing.max_by(|a, b| inverse_volume(a).total_cmp(&inverse_volume(b)))
+}
+
+/// What the zone in which someone stands means for them.
 #[derive(Clone, Copy)]
-pub(super) struct Standing {
+pub struct ZoneStatus {
     pub disguise_holds: bool,
     pub trespasses: bool,
 }
 
-impl Roster {
-    /// Of zones that overlap, the smallest counts.
-    pub fn zone_at(&self, world_id: WorldId, point: Vec3) -> Option<&Zone> {
-        let smallness = |zone: &Zone| zone.to_unit.matrix3.determinant().abs();
-        let around = self.zones.iter().filter(|zone| zone.contains(world_id, point));
-        around.max_by(|a, b| smallness(a).total_cmp(&smallness(b)))
-    }
-
-    pub(super) fn standing(&self, presence: &Presence) -> Standing {
-        let disguise = presence.traits.disguise;
-        let zone = presence.heeds_zones.then(|| self.zone_at(presence.world_id, presence.capsule.middle()));
-        let Some(zone) = zone.flatten() else {
-            return Standing { disguise_holds: disguise != Tag::NONE, trespasses: false };
+impl ZoneStatus {
+    pub fn of(perceivable: &Perceivable, zones: &[Zone]) -> Self {
+        let disguise = perceivable.traits.disguise;
+        let find_zone = || smallest_zone_at(zones, perceivable.world_id, perceivable.capsule.middle());
+        let Some(zone) = perceivable.is_subject_to_zones.then(find_zone).flatten() else {
+            return Self { disguise_holds: disguise != NameTag::NONE, trespasses: false };
         };
         let is_open_to_all = zone.allowed_disguises.is_empty() && !zone.is_trespass;
         let disguise_holds =
-            disguise != Tag::NONE && (is_open_to_all || zone.allowed_disguises.contains(&disguise));
-        Standing { disguise_holds, trespasses: zone.is_trespass && !disguise_holds }
+            disguise != NameTag::NONE && (is_open_to_all || zone.allowed_disguises.contains(&disguise));
+        Self { disguise_holds, trespasses: zone.is_trespass && !disguise_holds }
     }
 }

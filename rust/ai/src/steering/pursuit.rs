@@ -1,16 +1,18 @@
-//! Meeting something that moves.
+//! Works out where to meet something that moves.
 
 use glam::Vec3;
 
 /// Nobody keeps a course for longer than this many seconds, so no aim is further ahead.
-const HORIZON: f32 = 10.0;
+const MAX_LEAD_TIME: f32 = 10.0;
 
-/// The first time at which a chaser of this speed can be where the target is, if there is one.
+/// Returns the first time at which a chaser of this speed can be where the target is, if there is one.
 /// `offset` leads from the chaser to the target.
 pub fn intercept_time(offset: Vec3, target_velocity: Vec3, speed: f32) -> Option<f32> {
-    let (offset, velocity) = (offset.as_dvec3(), target_velocity.as_dvec3());
-    let (a, b, c) =
-        (velocity.length_squared() - f64::from(speed).powi(2), offset.dot(velocity), offset.length_squared());
+    let offset = offset.as_dvec3();
+    let velocity = target_velocity.as_dvec3();
+    let a = velocity.length_squared() - f64::from(speed).powi(2);
+    let b = offset.dot(velocity);
+    let c = offset.length_squared();
     if c == 0.0 {
         return Some(0.0);
     }
@@ -19,8 +21,8 @@ pub fn intercept_time(offset: Vec3, target_velocity: Vec3, speed: f32) -> Option
     (time.is_finite() && time >= 0.0).then_some(time)
 }
 
-/// The way to the intercept. Without one in reach, the way to where the gap will be smallest.
-pub(super) fn lead(offset: Vec3, target_velocity: Vec3, speed: f32) -> Vec3 {
+/// Returns the offset to the intercept, or without one, to where the gap will be smallest.
+pub fn lead(offset: Vec3, target_velocity: Vec3, speed: f32) -> Vec3 {
     let time = intercept_time(offset, target_velocity, speed).unwrap_or_else(|| {
         let target_speed = target_velocity.length();
         let along = offset.dot(target_velocity) / target_speed;
@@ -29,7 +31,7 @@ pub(super) fn lead(offset: Vec3, target_velocity: Vec3, speed: f32) -> Vec3 {
         let time = (across * share / (1.0 - share * share).sqrt() - along) / target_speed;
         time.max(0.0)
     });
-    offset + target_velocity * time.min(HORIZON)
+    offset + target_velocity * time.min(MAX_LEAD_TIME)
 }
 
 #[cfg(test)]

@@ -1,71 +1,72 @@
-//! From behaviours to forces, and from forces to a velocity.
+//! Turns behaviours into forces, and forces into a velocity.
 
 use glam::{Quat, Vec3};
 use karst_base::Stream;
+use karst_movement::{ARRIVAL_DISTANCE, AgentBody, MoveIntent, RayCaster, UprightCapsule, WallFollower};
 
-use super::pursuit::lead;
-use super::{Behavior, BehaviorKind, Mover};
-use crate::{AgentBody, Roster, Tag, UprightCapsule, World};
-use karst_movement::{ARRIVAL_DISTANCE, WallFollower};
+use crate::senses::index::CrowdIndex;
+use crate::steering::behavior::{BehaviorKind, SteeringGoal};
+use crate::steering::cover::{direction_past_obstacle, find_cover};
+use crate::steering::flock::Flock;
+use crate::steering::pursuit::lead;
+use crate::tag::NameTag;
 
 /// A behaviour of weight 1 asks for the force that would reach its velocity in this many seconds.
-const RESPONSE: f32 = 0.2;
-/// The seconds between two searches for cover.
+const RESPONSE_TIME: f32 = 0.2;
+/// A search for cover is repeated after this many seconds.
 const COVER_INTERVAL: f32 = 0.5;
-/// How fast a wanderer's course drifts, in radians for the root of a second.
+/// A wanderer's course drifts by this many radians for the square root of a second.
 const WANDER_DRIFT: f32 = 2.2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Limits {
-    /// Metres a second.
+pub struct SteeringLimits {
+    /// This is in metres a second.
     pub speed: f32,
-    /// Metres a second squared: a body's mass counts as one.
+    /// This is in metres a second squared, since a body's mass counts as one.
     pub force: f32,
-    /// Degrees a second.
+    /// This is in degrees a second.
     pub turn_speed: f32,
-    /// The seconds over which changes of force are spread.
+    /// Changes of force are spread over this many seconds.
     pub smoothing: f32,
 }
 
-impl Default for Limits {
+impl Default for SteeringLimits {
     fn default() -> Self {
         Self { speed: 4.0, force: 12.0, turn_speed: 360.0, smoothing: 0.0 }
     }
 }
 
-/// A behaviour, with what it is about right now.
-#[derive(Clone, Copy, Debug)]
-pub struct Urge {
-    pub behavior: Behavior,
-    pub target: Mover,
-    pub other: Mover,
-}
-
-pub struct Surroundings<'a, W> {
+pub struct SteeringContext<'a, W> {
     pub body: &'a AgentBody,
-    /// What a wanderer stays near.
+    /// A wanderer stays near this point.
     pub home: Vec3,
-    pub flock: Tag,
-    pub roster: &'a Roster,
+    pub flock: NameTag,
+    pub crowd_index: &'a CrowdIndex,
     pub world: &'a mut W,
     pub random: &'a mut Stream,
+}
+
+impl<W> SteeringContext<'_, W> {
+    fn flock(&self) -> Flock<'_> {
+        Flock { body: self.body, tag: self.flock, crowd_index: self.crowd_index }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Steerer {
     pub velocity: Vec3,
     force: Vec3,
-    /// Radians off its heading: sideways, and upward.
+    /// A wanderer's course is off its heading by these radians: sideways, and upward.
     wander: (f32, f32),
     cover: Option<Vec3>,
     cover_age: Option<f32>,
     wall_follower: WallFollower,
 }
 
-/// The part of a step that one behaviour sees.
-struct Moment<'a, 'b, W> {
-    around: &'a mut Surroundings<'b, W>,
-    limits: &'a Limits,
+/// What all behaviours share during one step.
+struct SteeringStep<'a, 'b, W> {
+    context: &'a mut SteeringContext<'b, W>,
+    limits: &'a SteeringLimits,
     heading: Vec3,
     step: f32,
 }
@@ -75,63 +76,90 @@ impl Steerer {
         Self { velocity, ..Self::default() }
     }
 
-    /// Advances by `step` seconds. Returns whether the first urge has got what it wants.
-    pub fn steer<W: World>(
+    /// Returns the move for its current velocity. With `faces_forward`, the body also turns the way it goes.
+    pub fn intent(
+        &self,
+        body: &AgentBody,
+        limits: &SteeringLimits,
+        faces_forward: bool,
+        step: f32,
+    ) -> MoveIntent {
+        // The last creep to a stop says nothing of where it is going.
+        let turns = faces_forward && self.velocity.length() > 0.04 * limits.speed;
+        let max_turn = if turns { limits.turn_speed.to_radians() * step } else { 0.0 };
+        MoveIntent::new(self.velocity, None, body.forward, max_turn)
+    }
+
+    /// Advances by `step` seconds. Returns whether the first goal is met.
+    pub fn steer<W: RayCaster>(
         &mut self,
-        urges: &[Urge],
-        limits: &Limits,
-        around: &mut Surroundings<W>,
+        goals: &[SteeringGoal],
+        limits: &SteeringLimits,
+        context: &mut SteeringContext<W>,
         step: f32,
     ) -> bool {
-        let (flies, heading) = (around.body.flies, self.velocity.normalize_or(around.body.forward));
-        let mut moment = Moment { around, limits, heading, step };
-        let (mut total, mut is_content, mut is_urged) = (Vec3::ZERO, false, false);
-        let priorities = || urges.iter().map(|urge| urge.behavior.priority);
+        let flies = context.body.flies;
+        let heading = self.velocity.normalize_or(context.body.forward);
+        let mut current = SteeringStep { context, limits, heading, step };
+        let mut total = Vec3::ZERO;
+        let mut is_satisfied = false;
+        let mut has_any_force = false;
+        let priorities = || goals.iter().map(|goal| goal.behavior.priority);
         let levels = std::iter::successors(priorities().max(), |&level| {
             priorities().filter(|&lower| lower < level).max()
         });
         let mut left = limits.force;
         for level in levels {
             let mut force = Vec3::ZERO;
-            for (index, urge) in urges.iter().enumerate().filter(|(_, urge)| urge.behavior.priority == level)
+            for (index, goal) in goals.iter().enumerate().filter(|(_, goal)| goal.behavior.priority == level)
             {
-                let (change, has_what_it_wants) = self.wish(urge, &mut moment);
-                is_content |= index == 0 && has_what_it_wants;
-                is_urged |= change.is_some() && urge.behavior.weight > 0.0;
-                force += change.unwrap_or_default() * urge.behavior.weight / RESPONSE.max(step);
+                let (change, is_goal_met) = self.desired_change(goal, &mut current);
+                is_satisfied |= index == 0 && is_goal_met;
+                has_any_force |= change.is_some() && goal.behavior.weight > 0.0;
+                force += change.unwrap_or_default() * goal.behavior.weight / RESPONSE_TIME.max(step);
             }
             let force = if flies { force } else { force.with_y(0.0) }.clamp_length_max(left);
-            (total, left) = (total + force, (left - force.length()).max(0.0));
+            total += force;
+            left = (left - force.length()).max(0.0);
         }
-        if !is_urged {
-            total = (-self.velocity / RESPONSE.max(step)).clamp_length_max(limits.force);
+        if !has_any_force {
+            total = (-self.velocity / RESPONSE_TIME.max(step)).clamp_length_max(limits.force);
         }
         self.force = self.force.lerp(total, step / (step + limits.smoothing).max(f32::MIN_POSITIVE));
-        let wished = (self.velocity + self.force * step).clamp_length_max(limits.speed);
-        self.velocity = turned_toward(heading, wished, limits.turn_speed.to_radians() * step, self.velocity);
+        let desired = (self.velocity + self.force * step).clamp_length_max(limits.speed);
+        self.velocity = turned_toward(heading, desired, limits.turn_speed.to_radians() * step, self.velocity);
         if !self.velocity.is_finite() || self.velocity.length() < 1e-3 && self.force.length() < 1e-2 {
-            (self.velocity, self.force) = (Vec3::ZERO, Vec3::ZERO);
+            self.velocity = Vec3::ZERO;
+            self.force = Vec3::ZERO;
         }
-        is_content
+        is_satisfied
     }
 
-    /// The change of velocity that an urge asks for, if any, and whether it has what it wants.
-    fn wish<W: World>(&mut self, urge: &Urge, moment: &mut Moment<W>) -> (Option<Vec3>, bool) {
-        let (body, speed, reach) = (moment.around.body, moment.limits.speed, urge.behavior.distance);
-        let level = |vector: Vec3| if body.flies { vector } else { vector.with_y(0.0) };
-        let (way, velocity, heading) = (body.offset_to(urge.target.position), self.velocity, moment.heading);
-        let (distance, target_velocity) = (way.length(), level(urge.target.velocity));
+    /// Returns the change of velocity that a goal asks for, if any, and whether the goal is met.
+    fn desired_change<W: RayCaster>(
+        &mut self,
+        goal: &SteeringGoal,
+        current: &mut SteeringStep<W>,
+    ) -> (Option<Vec3>, bool) {
+        let body = current.context.body;
+        let speed = current.limits.speed;
+        let reach = goal.behavior.distance;
+        let way = body.offset_to(goal.target.position);
+        let velocity = self.velocity;
+        let heading = current.heading;
+        let distance = way.length();
+        let target_velocity = body.flatten(goal.target.velocity);
         let run = |direction: Vec3| Some(direction.normalize_or(heading) * speed - velocity);
-        let force = moment.limits.force;
+        let force = current.limits.force;
         let arrive = |way: Vec3, slowing: f32| {
-            // No faster than it can brake from.
+            // It goes no faster than it can brake from.
             let pace = (speed * way.length() / slowing).min((force * way.length()).sqrt()).min(speed);
             (Some(way.normalize_or_zero() * pace - velocity), way.length() <= ARRIVAL_DISTANCE)
         };
         let push = |vector: Vec3| (Some(vector * speed), false);
-        match urge.behavior.kind {
+        match goal.behavior.kind {
             BehaviorKind::Idle => (Some(-velocity), velocity == Vec3::ZERO),
-            BehaviorKind::Wander => (run(self.wander(moment, reach)), false),
+            BehaviorKind::Wander => (run(self.wander(current, reach)), false),
             BehaviorKind::Seek => (run(way), distance <= reach),
             BehaviorKind::Pursuit => (run(lead(way, target_velocity, speed)), distance <= reach),
             BehaviorKind::Arrive => arrive(way, reach),
@@ -140,18 +168,18 @@ impl Steerer {
             }
             BehaviorKind::Flee => (run(-way), false),
             BehaviorKind::Evasion => {
-                // Never so far ahead that the threat would be past it.
+                // It never looks so far ahead that the threat would be past it.
                 let time = 0.8 * distance / (speed + target_velocity.length()).max(1e-3);
                 (run(-(way + target_velocity * time)), false)
             }
             BehaviorKind::Depart => arrive((-way).normalize_or(heading) * (reach - distance), reach.min(2.5)),
             BehaviorKind::Interpose => {
-                let between = body.offset_to(urge.target.position.midpoint(urge.other.position));
-                let drift = level(urge.target.velocity.midpoint(urge.other.velocity));
+                let between = body.offset_to(goal.target.position.midpoint(goal.other.position));
+                let drift = body.flatten(goal.target.velocity.midpoint(goal.other.velocity));
                 let (change, is_there) = arrive(between, reach);
                 (change.map(|change| change + drift), is_there)
             }
-            BehaviorKind::Hide => match self.cover(moment, urge.target.position, reach) {
+            BehaviorKind::Hide => match self.cover(current, goal.target.position, reach) {
                 Some(spot) => {
                     let to_spot = body.offset_to(spot);
                     // It cannot turn at once, so it gives obstacles a wider berth and slows for them.
@@ -160,30 +188,30 @@ impl Steerer {
                         ..*body
                     };
                     let round = self.wall_follower.choose_direction(
-                        moment.around.world,
+                        current.context.world,
                         &wide,
                         to_spot,
-                        speed * moment.step,
+                        speed * current.step,
                     );
                     let round = round.filter(|round| round.dot(to_spot) < 0.99 * to_spot.length());
                     arrive(round.map_or(to_spot, |round| round * to_spot.length().min(0.9)), 1.5)
                 }
                 None => (run(-way).filter(|_| distance < reach), false),
             },
-            BehaviorKind::Separation => moment.around.crowding(reach).map_or((None, true), push),
-            BehaviorKind::Alignment => (moment.around.flock_heading(reach).and_then(run), false),
+            BehaviorKind::Separation => current.context.flock().separation(reach).map_or((None, true), push),
+            BehaviorKind::Alignment => (current.context.flock().mean_heading(reach).and_then(run), false),
             BehaviorKind::Cohesion => {
-                moment.around.way_to_flock(reach).map_or((None, false), |way| push(way / reach))
+                current.context.flock().offset_to_center(reach).map_or((None, false), |way| push(way / reach))
             }
             BehaviorKind::AvoidObstacles => {
                 let ahead = reach * (0.3 + 0.7 * velocity.length() / speed.max(1e-3)) + body.capsule.radius;
                 let past = (velocity != Vec3::ZERO)
-                    .then(|| moment.around.way_past_obstacle(heading, ahead))
+                    .then(|| direction_past_obstacle(current.context.world, body, heading, ahead))
                     .flatten();
                 (past.and_then(|(way, need)| Some(run(way)? * need * 2.0)), past.is_none())
             }
             BehaviorKind::Attraction | BehaviorKind::Repulsion if distance >= reach => (None, false),
-            // A well whose pull fades at its rim. Some drag lets it settle instead of orbiting.
+            // The pull fades at the rim. Some drag lets the body settle instead of orbiting.
             BehaviorKind::Attraction => {
                 let strength = (4.0 * (1.0 - distance / reach)).min(1.0);
                 (
@@ -197,47 +225,53 @@ impl Steerer {
         }
     }
 
-    fn wander<W>(&mut self, moment: &mut Moment<W>, leash: f32) -> Vec3 {
-        let (around, drift) = (&mut *moment.around, WANDER_DRIFT * moment.step.sqrt());
-        let fade = 1.0 / (1.0 + moment.step);
+    fn wander<W>(&mut self, current: &mut SteeringStep<W>, leash: f32) -> Vec3 {
+        let context = &mut *current.context;
+        let drift = WANDER_DRIFT * current.step.sqrt();
+        let fade = 1.0 / (1.0 + current.step);
         let mut drifted =
-            |angle: f32| ((angle + around.random.between(-drift, drift) * 0.4) * fade).clamp(-0.6, 0.6);
+            |angle: f32| ((angle + context.random.between(-drift, drift) * 0.4) * fade).clamp(-0.6, 0.6);
         self.wander = (drifted(self.wander.0), drifted(self.wander.1));
         let level = Quat::from_rotation_y(self.wander.0)
-            * moment.heading.with_y(0.0).normalize_or(around.body.forward);
-        let course = if around.body.flies { level.with_y(self.wander.1) } else { level };
-        let way_home = around.body.offset_to(around.home);
+            * current.heading.with_y(0.0).normalize_or(context.body.forward);
+        let course = if context.body.flies { level.with_y(self.wander.1) } else { level };
+        let way_home = context.body.offset_to(context.home);
         course + way_home.normalize_or_zero() * (5.0 * (way_home.length() / leash - 0.6)).clamp(0.0, 4.0)
     }
 
-    fn cover<W: World>(&mut self, moment: &mut Moment<W>, threat: Vec3, reach: f32) -> Option<Vec3> {
-        self.cover_age = self.cover_age.map(|age| age + moment.step).filter(|&age| age < COVER_INTERVAL);
+    fn cover<W: RayCaster>(
+        &mut self,
+        current: &mut SteeringStep<W>,
+        threat: Vec3,
+        reach: f32,
+    ) -> Option<Vec3> {
+        self.cover_age = self.cover_age.map(|age| age + current.step).filter(|&age| age < COVER_INTERVAL);
         if self.cover_age.is_none() {
-            let body = moment.around.body;
+            let body = current.context.body;
             let lift = body.capsule.chest() - body.position();
             let lookout = if body.flies { threat } else { threat + lift };
-            let is_open = |spot: &Vec3, around: &mut Surroundings<W>| {
+            let is_open = |spot: &Vec3, context: &mut SteeringContext<W>| {
                 let aside = (*spot - threat).cross(Vec3::Y).normalize_or_zero() * body.capsule.radius;
                 [aside, -aside]
                     .iter()
-                    .any(|&side| around.world.cast_ray(lookout, *spot + lift + side).is_none())
+                    .any(|&side| context.world.cast_ray(lookout, *spot + lift + side).is_none())
             };
-            let kept = self.cover.filter(|spot| !is_open(spot, moment.around));
-            (self.cover, self.cover_age) =
-                (kept.or_else(|| moment.around.find_cover(threat, reach)), Some(0.0));
+            let kept = self.cover.filter(|spot| !is_open(spot, current.context));
+            self.cover = kept.or_else(|| find_cover(current.context.world, body, threat, reach));
+            self.cover_age = Some(0.0);
         }
         self.cover
     }
 }
 
-/// `wished`, unless that is more than `most` radians off the heading. From a standstill any way is open.
-fn turned_toward(heading: Vec3, wished: Vec3, most: f32, before: Vec3) -> Vec3 {
-    let Some(direction) = wished.try_normalize().filter(|_| before.length() > 0.05) else { return wished };
-    if heading.angle_between(direction) <= most {
-        return wished;
+/// Limits how far `desired` turns from the heading. From a standstill, any direction is open.
+fn turned_toward(heading: Vec3, desired: Vec3, max_turn: f32, before: Vec3) -> Vec3 {
+    let Some(direction) = desired.try_normalize().filter(|_| before.length() > 0.05) else { return desired };
+    if heading.angle_between(direction) <= max_turn {
+        return desired;
     }
     let axis = heading.cross(direction).try_normalize().unwrap_or(Vec3::Y);
     // Only the part of the wish that lies along the new heading is kept, so it can always stop.
-    let turned = Quat::from_axis_angle(axis, most) * heading;
-    turned * turned.dot(wished).max(0.0)
+    let turned = Quat::from_axis_angle(axis, max_turn) * heading;
+    turned * turned.dot(desired).max(0.0)
 }

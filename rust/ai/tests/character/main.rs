@@ -2,6 +2,6 @@ mod allocation;
 mod collector;
 mod saving;
 mod senses;
-mod stage;
+mod simulation;
 mod stealth;
 mod steering;

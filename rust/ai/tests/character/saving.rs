@@ -1,38 +1,40 @@
 use karst_ai::*;
+use karst_movement::ObjectId;
 use proptest::prelude::*;
 
-use crate::stage::{PLAYER, STEP, Stage};
+use crate::simulation::{PLAYER, STEP, Simulation};
 
-fn save(stage: &Stage) -> String {
+fn save(simulation: &Simulation) -> String {
     let name = |id: ObjectId| Some(NodeName { relative: id.0.to_string(), absolute: String::new() });
     let mut state = SavedState::default();
-    state.set_senses(&stage.senses(), 0.0, &name);
-    state.set_mind(&stage.character, None, 0.0, &name);
+    state.set_senses(&simulation.senses(), 0.0, &name);
+    state.set_brain(&simulation.brain, None, 0.0, &name);
     state.text().unwrap()
 }
 
-fn load(stage: &mut Stage, text: &str) -> Result<(), String> {
+fn load(simulation: &mut Simulation, text: &str) -> Result<(), String> {
     let find = |name: &NodeName, _| name.relative.parse().ok().map(ObjectId);
     let state = SavedState::parse(text).map_err(|cause| cause.to_string())?;
-    let (mind, _) = state.restore(&stage.character.tree(), &find)?;
-    state.load_senses(&mut stage.senses(), &find, &mut Vec::new());
-    stage.with_situation(|character, situation, world| character.load(mind, situation, world));
+    let (restored, _) = state.restore_brain(&simulation.brain.tree(), &find)?;
+    state.load_senses(&mut simulation.senses(), &find, &mut Vec::new());
+    simulation.with_input(|brain, input, world| brain.load(restored, input, world));
     Ok(())
 }
 
-fn giving_up() -> Stage {
-    let mut stage = Stage::chasing(-9.0);
-    stage.put_player(90.0, 0.0);
-    stage.run(2.0);
-    stage
+fn giving_up() -> Simulation {
+    let mut simulation = Simulation::chasing(-9.0);
+    simulation.put_player(90.0, 0.0);
+    simulation.run(2.0);
+    simulation
 }
 
 fn check_gives_up_in_two_seconds(text: &str) {
-    let mut loaded = Stage::new();
+    let mut loaded = Simulation::new();
     loaded.put_player(90.0, 0.0);
     load(&mut loaded, text).unwrap();
-    assert_eq!((loaded.character.state(), loaded.target()), (State::Chase, Some(PLAYER)));
-    let time = loaded.time_until(|stage| stage.character.state() == State::Patrol).unwrap();
+    assert_eq!((loaded.brain.behavior_state(), loaded.target()), (BehaviorState::Chase, Some(PLAYER)));
+    let time =
+        loaded.time_until(|simulation| simulation.brain.behavior_state() == BehaviorState::Patrol).unwrap();
     assert!((time - 2.0).abs() < 2.5 * STEP, "{time}");
 }
 
@@ -48,10 +50,12 @@ fn the_sample_of_format_version_1_still_loads() {
 
 #[test]
 fn a_loaded_patrol_goes_where_the_saved_one_does() {
-    let (mut first, mut second) = (Stage::new(), Stage::new());
-    (first.settings.patrol_radius, second.settings.patrol_radius) = (10.0, 10.0);
+    let mut first = Simulation::new();
+    let mut second = Simulation::new();
+    first.settings.patrol_radius = 10.0;
+    second.settings.patrol_radius = 10.0;
     first.run(33.3);
-    second.character.reseed(99);
+    second.brain.reseed(99);
     load(&mut second, &save(&first)).unwrap();
     second.body = first.body;
     for _ in 0..10 {
@@ -62,11 +66,11 @@ fn a_loaded_patrol_goes_where_the_saved_one_does() {
 
 #[test]
 fn a_tree_that_was_edited_since_starts_from_its_root_and_keeps_the_rest() {
-    let mut edited = Stage::with_tree("kind: Wait(seconds: 9)");
+    let mut edited = Simulation::with_tree("kind: Wait(seconds: 9)");
     edited.put_player(90.0, 0.0);
     load(&mut edited, &save(&giving_up())).unwrap();
     edited.run(STEP);
-    assert_eq!((edited.character.branch_names(), edited.target()), (vec!["Wait".into()], Some(PLAYER)));
+    assert_eq!((edited.brain.branch_names(), edited.target()), (vec!["Wait".into()], Some(PLAYER)));
 }
 
 #[test]
@@ -80,7 +84,7 @@ fn impossible_values_are_refused() {
         ("state: Chase", "mood: Chase", "`mood`"),
     ] {
         assert!(text.contains(good), "{good} in {text}");
-        let error = load(&mut Stage::new(), &text.replacen(good, bad, 1)).unwrap_err();
+        let error = load(&mut Simulation::new(), &text.replacen(good, bad, 1)).unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -93,11 +97,11 @@ proptest! {
         let starts: Vec<usize> = text.match_indices(is_numeric).map(|(at, _)| at).filter(|&at| !text[..at].ends_with(is_numeric)).collect();
         let start = *place.get(&starts);
         let damaged = format!("{}{number}{}", &text[..start], text[start..].trim_start_matches(is_numeric));
-        let mut stage = Stage::new();
-        stage.put_player(90.0, 0.0);
-        if load(&mut stage, &damaged).is_ok() {
-            stage.run(5.0);
+        let mut simulation = Simulation::new();
+        simulation.put_player(90.0, 0.0);
+        if load(&mut simulation, &damaged).is_ok() {
+            simulation.run(5.0);
         }
-        prop_assert!(stage.body.capsule.feet.is_finite());
+        prop_assert!(simulation.body.capsule.feet.is_finite());
     }
 }

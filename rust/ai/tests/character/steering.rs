@@ -1,54 +1,66 @@
 use glam::Vec3;
-use karst_ai::steering::BehaviorKind::{self, *};
-use karst_ai::steering::{Behavior, Limits, Mover, Steerer, Surroundings, Urge};
-use karst_ai::{AgentBody, Fellow, ObjectId, Roster, Tag};
+use karst_ai::BehaviorKind::{self, *};
+use karst_ai::*;
 use karst_base::Stream;
 use karst_movement::RayCaster;
+use karst_movement::{AgentBody, Neighbor, ObjectId};
 
-use crate::stage::{Boxes, STEP, Stage, person};
+use crate::simulation::{BoxWorld, STEP, Simulation, person};
 
 /// Some who all steer alike.
-struct Field {
+struct Herd {
     bodies: Vec<(AgentBody, Steerer)>,
-    urges: Vec<Urge>,
-    limits: Limits,
-    world: Boxes,
+    goals: Vec<SteeringGoal>,
+    limits: SteeringLimits,
+    world: BoxWorld,
     random: Stream,
 }
 
-impl Field {
+impl Herd {
     fn new(kinds: &[BehaviorKind], target: Vec3) -> Self {
-        let urge = |&kind| Urge {
-            behavior: Behavior::new(kind),
-            target: Mover::at(target),
-            other: Mover::at(Vec3::X * 8.0),
+        let goal = |&kind| SteeringGoal {
+            behavior: SteeringBehavior::new(kind),
+            target: SteeringTarget::at(target),
+            other: SteeringTarget::at(Vec3::X * 8.0),
         };
         Self {
             bodies: vec![(AgentBody::new(ObjectId(0), person(0.0, 0.0), Vec3::NEG_Z), Steerer::default())],
-            urges: kinds.iter().map(urge).collect(),
-            limits: Limits::default(),
-            world: Boxes::floor(),
+            goals: kinds.iter().map(goal).collect(),
+            limits: SteeringLimits::default(),
+            world: BoxWorld::floor(),
             random: Stream::new(1, ""),
         }
     }
 
     /// Checks the limits, and returns whether the first is content.
     fn tick(&mut self) -> bool {
-        let (mut roster, mut is_content) = (Roster::default(), false);
+        let mut crowd_index = CrowdIndex::default();
+        let mut is_content = false;
         for (body, steerer) in &self.bodies {
-            roster.add_fellow(Fellow {
-                id: body.id,
-                position: body.position(),
-                velocity: steerer.velocity,
-                radius: 0.4,
-                ..Fellow::default()
-            });
+            crowd_index.add_neighbor(
+                Neighbor {
+                    id: body.id,
+                    position: body.position(),
+                    velocity: steerer.velocity,
+                    radius: 0.4,
+                    ..Neighbor::default()
+                },
+                NameTag::NONE,
+            );
         }
         for (body, steerer) in self.bodies.iter_mut().rev() {
-            let (before, world, random) = (steerer.velocity, &mut self.world, &mut self.random);
-            let mut around =
-                Surroundings { body, home: Vec3::ZERO, flock: Tag::NONE, roster: &roster, world, random };
-            is_content = steerer.steer(&self.urges, &self.limits, &mut around, STEP);
+            let before = steerer.velocity;
+            let world = &mut self.world;
+            let random = &mut self.random;
+            let mut context = SteeringContext {
+                body,
+                home: Vec3::ZERO,
+                flock: NameTag::NONE,
+                crowd_index: &crowd_index,
+                world,
+                random,
+            };
+            is_content = steerer.steer(&self.goals, &self.limits, &mut context, STEP);
             let after = steerer.velocity;
             assert!(after.length() <= self.limits.speed + 1e-4);
             assert!(after.distance(before) <= self.limits.force * STEP + 1e-3);
@@ -57,7 +69,7 @@ impl Field {
             }
             body.capsule.feet += after * STEP;
         }
-        self.urges.iter_mut().for_each(|urge| urge.target.position += urge.target.velocity * STEP);
+        self.goals.iter_mut().for_each(|goal| goal.target.position += goal.target.velocity * STEP);
         is_content
     }
 
@@ -87,7 +99,7 @@ fn each_behaviour_comes_to_rest_where_it_should() {
         (Evasion, Vec3::Z * 6.9, 0.3),
         (Interpose, Vec3::new(4.0, 0.0, -2.0), 0.02),
     ] {
-        let mut field = Field::new(&[kind], target);
+        let mut field = Herd::new(&[kind], target);
         assert!(
             field.run(12.0).distance(rest) <= tolerance && field.speed() < 0.01,
             "{kind:?}: {}",
@@ -99,7 +111,7 @@ fn each_behaviour_comes_to_rest_where_it_should() {
 #[test]
 fn arriving_does_not_overshoot_but_seeking_does() {
     for (kind, overshoots) in [(Arrive, false), (Seek, true)] {
-        let mut field = Field::new(&[kind], Vec3::NEG_Z * 9.0);
+        let mut field = Herd::new(&[kind], Vec3::NEG_Z * 9.0);
         assert_eq!((0..600).any(|_| field.run(1.5 * STEP).z < -9.05), overshoots);
     }
 }
@@ -107,8 +119,8 @@ fn arriving_does_not_overshoot_but_seeking_does() {
 #[test]
 fn pursuit_catches_a_crossing_target_sooner_than_seek() {
     let [seek, pursuit] = [Seek, Pursuit].map(|kind| {
-        let mut field = Field::new(&[kind], Vec3::new(0.0, 0.0, -12.0));
-        field.urges[0].target.velocity = Vec3::X * 3.0;
+        let mut field = Herd::new(&[kind], Vec3::new(0.0, 0.0, -12.0));
+        field.goals[0].target.velocity = Vec3::X * 3.0;
         (1..9999).find(|_| field.tick()).unwrap() as f32 * STEP
     });
     // In theory 12/√7 = 4.5 s against 12·4/7 = 6.9 s, less the last half metre, plus getting up to speed.
@@ -117,20 +129,21 @@ fn pursuit_catches_a_crossing_target_sooner_than_seek() {
 
 #[test]
 fn pursuit_keeps_up_with_an_equal_and_heads_off_a_faster_target() {
-    let mut field = Field::new(&[Pursuit], Vec3::NEG_Z * 5.0);
-    (field.urges[0].target.velocity, field.bodies[0].1.velocity) = (Vec3::NEG_Z * 4.0, Vec3::NEG_Z * 4.0);
+    let mut field = Herd::new(&[Pursuit], Vec3::NEG_Z * 5.0);
+    field.goals[0].target.velocity = Vec3::NEG_Z * 4.0;
+    field.bodies[0].1.velocity = Vec3::NEG_Z * 4.0;
     assert!(field.run(5.0).distance(Vec3::NEG_Z * 20.0) < 0.1);
 
-    let mut field = Field::new(&[Pursuit], Vec3::new(-40.0, 0.0, -10.0));
-    field.urges[0].target.velocity = Vec3::X * 8.0;
+    let mut field = Herd::new(&[Pursuit], Vec3::new(-40.0, 0.0, -10.0));
+    field.goals[0].target.velocity = Vec3::X * 8.0;
     assert!((0..600).any(|_| field.tick()));
 }
 
 #[test]
 fn evasion_gets_out_of_the_way_of_a_fast_threat_where_fleeing_runs_along_it() {
     let [fled, evaded] = [Flee, Evasion].map(|kind| {
-        let mut field = Field::new(&[kind], Vec3::new(-9.0, 0.0, -1.0));
-        field.urges[0].target.velocity = Vec3::X * 8.0;
+        let mut field = Herd::new(&[kind], Vec3::new(-9.0, 0.0, -1.0));
+        field.goals[0].target.velocity = Vec3::X * 8.0;
         field.run(1.0).z
     });
     assert!(evaded > 1.5 * fled, "{evaded} against {fled}");
@@ -139,7 +152,7 @@ fn evasion_gets_out_of_the_way_of_a_fast_threat_where_fleeing_runs_along_it() {
 #[test]
 fn a_wanderer_roams_widely_within_its_distance_on_the_ground_and_in_flight() {
     for flies in [false, true] {
-        let mut field = Field::new(&[Wander], Vec3::ZERO);
+        let mut field = Herd::new(&[Wander], Vec3::ZERO);
         field.bodies[0].0.flies = flies;
         let places: Vec<Vec3> = (0..300).map(|_| field.run(0.3)).collect();
         let spread =
@@ -155,7 +168,7 @@ fn a_wanderer_roams_widely_within_its_distance_on_the_ground_and_in_flight() {
 #[test]
 fn a_hider_gets_a_box_between_itself_and_the_threat() {
     for threat in [Vec3::new(0.0, 0.0, -9.0), Vec3::new(12.0, 0.0, 0.0), Vec3::new(-6.0, 0.0, 0.0)] {
-        let mut field = Field::new(&[Hide], threat);
+        let mut field = Herd::new(&[Hide], threat);
         field.world.boxes.push((Vec3::new(4.0, 0.0, -1.0), Vec3::new(6.0, 2.5, 1.0)));
         for _ in 0..600 {
             let feet = field.run(1.5 * STEP);
@@ -172,9 +185,10 @@ fn a_hider_gets_a_box_between_itself_and_the_threat() {
 #[test]
 fn avoidance_and_repulsion_take_a_seeker_round_an_obstacle() {
     for (kind, flies) in [(AvoidObstacles, false), (AvoidObstacles, true), (Repulsion, false)] {
-        let mut field = Field::new(&[Seek, kind], Vec3::new(0.0, 0.9, -16.0));
+        let mut field = Herd::new(&[Seek, kind], Vec3::new(0.0, 0.9, -16.0));
         field.bodies[0].0.flies = flies;
-        (field.urges[1].behavior.priority, field.urges[1].target.position) = (1, Vec3::new(0.1, 0.0, -8.0));
+        field.goals[1].behavior.priority = 1;
+        field.goals[1].target.position = Vec3::new(0.1, 0.0, -8.0);
         field.world.boxes.push((Vec3::new(-1.0, 0.0, -9.0), Vec3::new(1.0, 5.0, -7.0)));
         let arrives = (0..900).any(|_| {
             let feet = field.position();
@@ -187,12 +201,13 @@ fn avoidance_and_repulsion_take_a_seeker_round_an_obstacle() {
 
 #[test]
 fn a_flock_spreads_from_one_spot_lines_up_and_stays_together() {
-    let mut field = Field::new(&[Separation, Alignment, Cohesion], Vec3::ZERO);
-    field.urges[0].behavior.weight = 2.0;
+    let mut field = Herd::new(&[Separation, Alignment, Cohesion], Vec3::ZERO);
+    field.goals[0].behavior.weight = 2.0;
     field.bodies =
         (0..20).map(|id| (AgentBody { id: ObjectId(id), ..field.bodies[0].0 }, Steerer::default())).collect();
     field.run(15.0);
-    let (first, heading) = (field.position(), field.bodies[0].1.velocity);
+    let first = field.position();
+    let heading = field.bodies[0].1.velocity;
     for (body, steerer) in &field.bodies {
         let others = field.bodies.iter().filter(|(other, _)| other.id != body.id);
         let nearest =
@@ -205,9 +220,10 @@ fn a_flock_spreads_from_one_spot_lines_up_and_stays_together() {
 #[test]
 fn weights_blend_and_a_higher_priority_takes_the_force_first() {
     for (weight, priority, course) in [(1.0, 0, -1.0), (3.0, 0, -1.0 / 3.0), (1.0, 1, 0.0)] {
-        let mut field = Field::new(&[Seek, Seek], Vec3::NEG_Z * 1e4);
-        field.urges[1].target.position = Vec3::X * 1e4;
-        (field.urges[1].behavior.weight, field.urges[1].behavior.priority) = (weight, priority);
+        let mut field = Herd::new(&[Seek, Seek], Vec3::NEG_Z * 1e4);
+        field.goals[1].target.position = Vec3::X * 1e4;
+        field.goals[1].behavior.weight = weight;
+        field.goals[1].behavior.priority = priority;
         let place = field.run(0.1);
         assert!((place.z / place.x - course).abs() < 0.01, "{place}");
     }
@@ -216,7 +232,7 @@ fn weights_blend_and_a_higher_priority_takes_the_force_first() {
 #[test]
 fn smoothing_eases_the_force_in() {
     let [sharp, smooth] = [0.0, 0.5].map(|smoothing| {
-        let mut field = Field::new(&[Seek], Vec3::X * 99.0);
+        let mut field = Herd::new(&[Seek], Vec3::X * 99.0);
         field.limits.smoothing = smoothing;
         field.run(0.11);
         field.speed()
@@ -232,17 +248,17 @@ fn every_behaviour_runs_as_a_task() {
             _ if kind.has_target() => r#", key: "spot""#,
             _ => "",
         };
-        let mut stage = Stage::with_tree(&format!(
+        let mut simulation = Simulation::with_tree(&format!(
             r#"kind: Sequence, children: [(kind: SetKey(key: "spot", value: Vector(3, 0, 0))),
             (kind: Steer(behavior: {kind:?}{keys})), (kind: Wait(seconds: 99))]"#
         ));
-        stage.run(1.0);
+        simulation.run(1.0);
         let way = match kind {
             Seek | Arrive | Pursuit | Interpose | Attraction => 1,
             Flee | Depart | Evasion | Hide | Repulsion => -1,
             _ => 0,
         };
-        let feet = stage.body.capsule.feet;
+        let feet = simulation.body.capsule.feet;
         assert_eq!(
             if kind == Wander { 0 } else { (feet.x * 10.0).clamp(-1.0, 1.0) as i32 },
             way,

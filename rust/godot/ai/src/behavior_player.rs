@@ -1,17 +1,24 @@
 //! The `KarstBehaviorPlayer` node.
 
+use std::rc::Rc;
+
 use godot::classes::notify::NodeNotification;
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use karst_ai::SavedState;
-
-use super::member::{Membership, Reading, Role};
-use super::perception::KarstPerception;
+use karst_ai::{CollectorRules, IDLE_TREE, SavedState};
 use karst_movement::MovementMode;
+use karst_scene::character::motor::{UNFROZEN_RIGID_BODY_WARNING, is_unfrozen_rigid_body};
 use karst_scene::objects::unborrowed;
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{SPEEDS, Watched, WatchedArray};
+
+use crate::character::brain::BrainPart;
+use crate::character::mover::MoverPart;
+use crate::character::{CharacterParts, NodeAdapter, SettingsReader};
+use crate::perception::KarstPerception;
+use crate::systems::handle::CharacterHandle;
+use crate::systems::{commands, saving, settings, sync};
 
 class_with! {
     [acting]
@@ -38,17 +45,15 @@ class_with! {
         /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.
         #[var(get, set = sync_state_setter, usage_flags = [NONE])]
         sync_state: PhantomVar<VarArray>,
-        #[init(val = Membership::new(Role::BehaviorPlayer, base.to_init_gd().instance_id(), |node, reading| {
-            node.clone().cast::<KarstBehaviorPlayer>().bind().read(reading)
-        }))]
-        member: Membership,
+        #[init(val = CharacterHandle::new(&BehaviorPlayerAdapter, base.to_init_gd().instance_id()))]
+        character: CharacterHandle,
         base: Base<Node>,
     }
 
     impl {
         #[func]
         fn get_sync_state(&self) -> VarArray {
-            self.member.sync_state()
+            sync::encode_state(&self.character)
         }
     }
 }
@@ -59,13 +64,13 @@ route_accessors! {
     set { sync_state_setter(VarArray) => set_sync_state, }
 }
 
-guarded!(KarstBehaviorPlayer, member.last_error);
+guarded!(KarstBehaviorPlayer, character.last_error);
 
 #[godot_api]
 impl INode for KarstBehaviorPlayer {
     fn on_notification(&mut self, what: NodeNotification) {
-        if let Some(member) = self.member.notice(what.into()) {
-            unborrowed(self, |_| member.retire());
+        if let Some(character) = self.character.on_notification(what.into()) {
+            unborrowed(self, |_| commands::retire(&character));
         }
     }
 
@@ -74,18 +79,14 @@ impl INode for KarstBehaviorPlayer {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let mut warnings = Reading::trial(|reading| self.read(reading)).warnings();
+        let mut warnings =
+            settings::find_mistakes(&self.character, |reader| self.read_settings(reader)).warnings();
         if self.behavior_tree.is_none() {
             warnings.push("It has nothing to run. Drop a .ron file on behavior_tree, such as addons/karst/trees/debt_collector.ron.");
         }
         let moves = *self.movement_mode != MovementMode::Manual as i64;
-        if moves
-            && self
-                .base()
-                .get_parent()
-                .is_some_and(|parent| karst_scene::character::motor::is_unfrozen_rigid_body(&parent))
-        {
-            warnings.push(karst_scene::character::motor::UNFROZEN_RIGID_BODY_WARNING);
+        if moves && self.base().get_parent().is_some_and(|parent| is_unfrozen_rigid_body(&parent)) {
+            warnings.push(UNFROZEN_RIGID_BODY_WARNING);
         }
         warnings
     }
@@ -97,52 +98,72 @@ impl KarstBehaviorPlayer {
     /// Starts its tree again with an empty blackboard, and makes the place where it stands its home.
     #[func(gd_self)]
     fn reset(this: Gd<Self>) {
-        let member = this.bind().member.clone();
-        member.reset();
+        let character = this.bind().character.clone();
+        commands::reset(&character);
     }
 
     /// Its running tree, timers, blackboard, random state and its parent's place, as RON text. Empty on an error.
     #[threads(main)]
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> GString {
-        let member = this.bind().member.clone();
-        member.save(SavedState::default())
+        let character = this.bind().character.clone();
+        saving::save(&character, SavedState::default())
     }
 
     /// Takes up what `save_state()` gave. On an error, nothing changes.
     #[threads(main)]
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, text: GString) -> Error {
-        let member = this.bind().member.clone();
-        member.load(&text, |_| {})
+        let character = this.bind().character.clone();
+        saving::load(&character, &text, |_| {})
     }
 
     #[func(gd_self)]
     fn set_sync_state(this: Gd<Self>, values: VarArray) {
-        let member = this.bind().member.clone();
-        member.follow_remote(&values);
+        let character = this.bind().character.clone();
+        sync::apply_remote_state(&character, &values);
+    }
+}
+
+struct BehaviorPlayerAdapter;
+
+impl NodeAdapter for BehaviorPlayerAdapter {
+    fn class_name(&self) -> &'static str {
+        "KarstBehaviorPlayer"
+    }
+
+    fn parts(&self) -> CharacterParts {
+        // It can catch a target, as the collector's tree does, but it is owed nothing.
+        let brain = BrainPart::new(&IDLE_TREE, CollectorRules::catching_only(), Rc::default());
+        CharacterParts { brain: Some(brain), mover: Some(MoverPart::default()), ..CharacterParts::default() }
+    }
+
+    fn read_settings(&self, node: Gd<Node>, reader: &mut SettingsReader) {
+        node.cast::<KarstBehaviorPlayer>().bind().read_settings(reader);
     }
 }
 
 impl KarstBehaviorPlayer {
-    fn read(&self, reading: &mut Reading) {
-        self.read_acting(reading);
-        let Reading { config, checks, tree, .. } = reading;
-        config.is_enabled = *self.enabled;
+    fn read_settings(&self, reader: &mut SettingsReader) {
+        self.read_acting(reader);
+        let SettingsReader { character, checks, tree, .. } = reader;
+        let (Some(part), Some(mover)) = (&character.parts.brain, &character.parts.mover) else { return };
+        let mut config = part.config.borrow_mut();
+        character.settings.is_enabled.set(*self.enabled);
         checks.number(&mut config.settings.patrol_speed, "patrol_speed", *self.patrol_speed, SPEEDS);
         checks.number(&mut config.settings.chase_speed, "chase_speed", *self.chase_speed, SPEEDS);
         let senses = self.base().get_parent().and_then(|agent| senses_of(&agent));
-        config.borrowed_senses = senses.map(|senses| senses.bind().member.senses());
+        config.borrowed_perception = senses.and_then(|senses| senses.bind().character.perception());
         // A door or a lift with a tree that never walks must not be put on the ground.
-        if !tree.clone().unwrap_or_else(|| self.member.character.tree()).has_moving_tasks() {
-            config.movement = MovementMode::Manual;
+        if !tree.clone().unwrap_or_else(|| part.brain.tree()).has_moving_tasks() {
+            mover.config.borrow_mut().mode = MovementMode::Manual;
         }
     }
 
     fn grid_changed(&mut self) {}
 }
 
-/// The nearest below `agent`, leaving out whatever runs a tree of its own.
+/// Finds the nearest senses below `agent`, leaving out whatever runs a tree of its own.
 fn senses_of(agent: &Gd<Node>) -> Option<Gd<KarstPerception>> {
     let is_a_character = |node: &Gd<Node>| {
         node.is_class("DebtCollectorAI")

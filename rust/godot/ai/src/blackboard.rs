@@ -6,11 +6,11 @@ use std::rc::Rc;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_ai::Blackboard;
-
-use super::values::{from_variant, to_variant};
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::objects::emit;
 use karst_scene::threads::{self, Guarded, threads};
+
+use crate::values::{from_variant, to_variant};
 
 /// One character's values for the keys of its behaviour tree.
 ///
@@ -61,7 +61,7 @@ impl KarstBlackboard {
     /// The value of a key. Null if that is not set, or there is no such key.
     #[func]
     pub fn get_value(&self, key: StringName) -> Variant {
-        read(&self.board, &key).unwrap_or_else(|failure| {
+        read_key(&self.board, &key).unwrap_or_else(|failure| {
             self.last_error.report("KarstBlackboard", failure);
             Variant::nil()
         })
@@ -70,11 +70,11 @@ impl KarstBlackboard {
     /// Sets a key that the tree declares, to a value of the declared type. Null clears it.
     #[func(gd_self)]
     pub fn set_value(this: Gd<Self>, key: StringName, value: Variant) -> Error {
-        let written = write(&this.bind().board, &key, &value);
+        let written = write_key(&this.bind().board, &key, &value);
         if let Err(failure) = written {
             return this.bind().last_error.report("KarstBlackboard", failure);
         }
-        Self::announce(&this);
+        Self::emit_changes(&this);
         Error::OK
     }
 
@@ -101,7 +101,7 @@ impl KarstBlackboard {
         self.board.borrow().get_named(&key.to_string()).is_ok()
     }
 
-    pub fn of(board: &Rc<RefCell<Blackboard>>, owner: InstanceId) -> Gd<Self> {
+    pub fn new(board: &Rc<RefCell<Blackboard>>, owner: InstanceId) -> Gd<Self> {
         board.borrow_mut().listen();
         Gd::from_init_fn(|base| Self {
             board: Rc::clone(board),
@@ -111,8 +111,8 @@ impl KarstBlackboard {
         })
     }
 
-    /// Only the changes so far, so that a handler which sets a key each time cannot keep it going.
-    pub fn announce(this: &Gd<Self>) {
+    /// Emits only the changes so far, so that a handler which sets a key each time cannot keep it going.
+    pub fn emit_changes(this: &Gd<Self>) {
         let board = Rc::clone(&this.bind().board);
         let count = board.borrow().change_count();
         for _ in 0..count {
@@ -120,17 +120,19 @@ impl KarstBlackboard {
                 .borrow_mut()
                 .take_change()
                 .map(|(key, value)| [StringName::from(key).to_variant(), to_variant(value)]);
-            change.inspect(|arguments| _ = emit(this, "value_changed", arguments));
+            if let Some(arguments) = change {
+                emit(this, "value_changed", &arguments);
+            }
         }
     }
 }
 
-pub fn read(board: &RefCell<Blackboard>, key: &StringName) -> Result<Variant, Failure> {
+pub fn read_key(board: &RefCell<Blackboard>, key: &StringName) -> Result<Variant, Failure> {
     let value = board.borrow().get_named(&key.to_string()).map(to_variant);
     value.map_err(|cause| Failure::new(Error::ERR_DOES_NOT_EXIST, cause))
 }
 
-pub fn write(board: &RefCell<Blackboard>, key: &StringName, value: &Variant) -> Result<(), Failure> {
+pub fn write_key(board: &RefCell<Blackboard>, key: &StringName, value: &Variant) -> Result<(), Failure> {
     let set =
         |value| board.borrow_mut().set_named(&key.to_string(), value).map_err(|cause| cause.to_string());
     from_variant(value).and_then(set).map_err(|cause| Failure::new(Error::ERR_INVALID_PARAMETER, cause))

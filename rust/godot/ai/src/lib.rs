@@ -1,33 +1,34 @@
 //! `DebtCollectorAI`, and the other classes that sense, think and steer.
+//!
+//! Each layer uses only those before it: `character` and `crowd` are data, `systems` works on that data, and the
+//! node classes declare properties and pass calls on to the systems.
 
 #[macro_use]
 mod shared;
 
-mod actions;
 mod behavior_player;
 mod blackboard;
+mod character;
+mod clock;
 mod collector;
 mod crowd;
-mod member;
 mod perception;
-mod placeholder;
-mod placing;
 mod probe;
-mod reports;
 mod route;
+mod scene_index;
 mod schedule;
-mod sight_log;
 mod steering;
 mod stimulus;
+mod systems;
+mod tags;
 mod tree;
 pub mod values;
-mod world;
 mod zone;
 
 pub use probe::{register_probe, unregister_probe};
 pub use tree::KarstBehaviorTree;
 
 pub fn register() {
-    crowd::register_settings();
-    karst_scene::origin::SHIFT_CHARACTER.get_or_init(|| member::Member::shift_origin);
+    systems::ticker::register_settings();
+    karst_scene::origin::SHIFT_CHARACTER.get_or_init(|| systems::handle::shift_origin);
 }

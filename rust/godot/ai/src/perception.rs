@@ -1,20 +1,20 @@
 //! The `KarstPerception` node.
 
-use glam::Vec3;
 use godot::classes::World3D;
 use godot::classes::notify::Node3DNotification;
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use karst_ai::{AgentBody, SavedState, UprightCapsule};
-
-use super::member::{Member, Membership, Reading, Role};
-use super::reports::{self, Origin};
-use super::values::id_of;
-use karst_scene::character::body_node::BodyNode;
-use karst_scene::convert::ToGlam;
+use karst_ai::SavedState;
+use karst_scene::objects::id_of;
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{DISTANCES, Watched, WatchedArray};
+
+use crate::character::senses::SensesPart;
+use crate::character::{CharacterParts, NodeAdapter, SettingsReader};
+use crate::systems::handle::{CharacterHandle, character_of};
+use crate::systems::stimuli::NoiseOrigin;
+use crate::systems::{commands, saving, settings, stimuli, sync};
 
 class_with! {
     [sensing]
@@ -48,17 +48,15 @@ class_with! {
         /// What it shows, for a `MultiplayerSynchronizer` to send to the other peers.
         #[var(get, set = sync_state_setter, usage_flags = [NONE])]
         sync_state: PhantomVar<VarArray>,
-        #[init(val = Membership::new(Role::Perception, base.to_init_gd().instance_id(), |node, reading| {
-            node.clone().cast::<KarstPerception>().bind().read(reading)
-        }))]
-        pub(super) member: Membership,
+        #[init(val = CharacterHandle::new(&PerceptionAdapter, base.to_init_gd().instance_id()))]
+        pub(super) character: CharacterHandle,
         base: Base<Node3D>,
     }
 
     impl {
         #[func]
         fn get_sync_state(&self) -> VarArray {
-            self.member.sync_state()
+            sync::encode_state(&self.character)
         }
     }
 }
@@ -69,17 +67,17 @@ route_accessors! {
     set { sync_state_setter(VarArray) => set_sync_state, }
 }
 
-guarded!(KarstPerception, member.last_error);
+guarded!(KarstPerception, character.last_error);
 
 #[godot_api]
 impl INode3D for KarstPerception {
     fn on_notification(&mut self, what: Node3DNotification) {
-        self.member.notice(what.into());
+        self.character.on_notification(what.into());
         if matches!(what, Node3DNotification::PARENTED | Node3DNotification::UNPARENTED) {
             // A behaviour player of any ancestor may use these senses, and must look for its own again.
             let ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
             for ancestor in ancestors {
-                Member::behavior_players_of(&ancestor).iter().for_each(|player| player.reread());
+                refresh_borrowed_senses(&ancestor);
             }
         }
     }
@@ -89,7 +87,7 @@ impl INode3D for KarstPerception {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        Reading::trial(|reading| self.read(reading)).warnings()
+        settings::find_mistakes(&self.character, |reader| self.read_settings(reader)).warnings()
     }
 }
 
@@ -101,7 +99,7 @@ impl KarstPerception {
     #[threads(any)]
     #[func]
     fn report_noise(position: Vector3, #[opt(default = 1.0)] loudness: f32) -> Error {
-        reports::report_noise(position, loudness, Origin::Unknown)
+        stimuli::report_noise(position, loudness, NoiseOrigin::Unknown)
     }
 
     /// The same for a noise in one of several worlds.
@@ -112,8 +110,8 @@ impl KarstPerception {
         position: Vector3,
         #[opt(default = 1.0)] loudness: f32,
     ) -> Error {
-        let Some(world) = world else { return reports::refuse_noise("its world is null") };
-        reports::report_noise(position, loudness, Origin::World(world.instance_id()))
+        let Some(world) = world else { return stimuli::refuse_noise("its world is null") };
+        stimuli::report_noise(position, loudness, NoiseOrigin::World(world.instance_id()))
     }
 
     /// The same for a noise that someone makes, in their world. Those to whom they are hostile learn where they are.
@@ -121,12 +119,12 @@ impl KarstPerception {
     #[func]
     fn report_noise_from(source: Option<Gd<Node3D>>, #[opt(default = 1.0)] loudness: f32) -> Error {
         let Some(source) = source.filter(|source| source.is_inside_tree()) else {
-            return reports::refuse_noise("its source is not in the scene tree");
+            return stimuli::refuse_noise("its source is not in the scene tree");
         };
-        reports::report_noise(
+        stimuli::report_noise(
             source.get_global_transform().origin,
             loudness,
-            Origin::Node(source.instance_id()),
+            NoiseOrigin::Node(source.instance_id()),
         )
     }
 
@@ -137,65 +135,75 @@ impl KarstPerception {
     #[func]
     fn report_damage(victim: Option<Gd<Node>>, source: Option<Gd<Node3D>>) -> Error {
         let Some(victim) = victim else { return Error::ERR_DOES_NOT_EXIST };
-        reports::report_damage(victim, source.as_ref().map(id_of))
+        stimuli::report_damage(victim, source.as_ref().map(id_of))
     }
 
     /// Forgets everyone.
     #[func(gd_self)]
     fn reset(this: Gd<Self>) {
-        let member = this.bind().member.clone();
-        member.reset();
+        let character = this.bind().character.clone();
+        commands::reset(&character);
     }
 
     /// All that it knows, as RON text. Empty on an error.
     #[threads(main)]
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> GString {
-        let member = this.bind().member.clone();
-        member.save(SavedState::default())
+        let character = this.bind().character.clone();
+        saving::save(&character, SavedState::default())
     }
 
     /// Takes up what `save_state()` gave. On an error, nothing changes.
     #[threads(main)]
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, text: GString) -> Error {
-        let member = this.bind().member.clone();
-        member.load(&text, |_| {})
+        let character = this.bind().character.clone();
+        saving::load(&character, &text, |_| {})
     }
 
     #[func(gd_self)]
     fn set_sync_state(this: Gd<Self>, values: VarArray) {
-        let member = this.bind().member.clone();
-        member.follow_remote(&values);
+        let character = this.bind().character.clone();
+        sync::apply_remote_state(&character, &values);
+    }
+}
+
+struct PerceptionAdapter;
+
+impl NodeAdapter for PerceptionAdapter {
+    fn class_name(&self) -> &'static str {
+        "KarstPerception"
+    }
+
+    fn parts(&self) -> CharacterParts {
+        let senses = SensesPart { looks_from_owner: true, ..SensesPart::default() };
+        CharacterParts { senses: Some(senses), ..CharacterParts::default() }
+    }
+
+    fn read_settings(&self, node: Gd<Node>, reader: &mut SettingsReader) {
+        node.cast::<KarstPerception>().bind().read_settings(reader);
     }
 }
 
 impl KarstPerception {
-    fn read(&self, reading: &mut Reading) {
-        self.read_senses(reading);
-        let Reading { config, senses, checks, .. } = reading;
-        config.is_enabled = *self.enabled;
-        checks.number(&mut config.think_interval, "think_interval", *self.think_interval, 0.0..=3600.0);
-        checks.number(&mut senses.sight.0, "sight_radius", *self.sight_radius, DISTANCES);
-        checks.number(&mut senses.sight.1, "lose_sight_radius", *self.lose_sight_radius, DISTANCES);
+    fn read_settings(&self, reader: &mut SettingsReader) {
+        self.read_senses(reader);
+        settings::read_think_interval(reader, *self.think_interval);
+        let SettingsReader { character, checks, .. } = reader;
+        let Some(senses) = &character.parts.senses else { return };
+        let sight = &mut senses.perception.borrow_mut().settings.sight;
+        character.settings.is_enabled.set(*self.enabled);
+        checks.number(&mut sight.spot, "sight_radius", *self.sight_radius, DISTANCES);
+        checks.number(&mut sight.lose, "lose_sight_radius", *self.lose_sight_radius, DISTANCES);
     }
 }
 
-/// Moves a body's eyes to its perception node.
-pub fn place_eyes(node: &Gd<Node>, frame: &BodyNode, body: &mut AgentBody) {
-    let Ok(eyes) = node.clone().try_cast::<Node3D>() else { return };
-    let Transform3D { basis, origin } = eyes.get_global_transform();
-    body.gaze = (-basis.col_c().glam()).normalize_or(body.forward);
-    body.forward = body.gaze.with_y(0.0).normalize_or(body.forward);
-    if !origin.is_finite() {
-        return;
-    }
-    if !frame.node.is_class("CollisionObject3D") {
-        // A camera or a turret: no more than its eyes.
-        body.capsule = UprightCapsule { feet: origin.glam() - Vec3::Y * 0.09, height: 0.1, radius: 0.05 };
-        // Eyes that lie in the floor's own plane would be hidden by it.
-        body.eye = origin.glam() + Vec3::Y * 0.01;
-    } else if eyes.get_position() != Vector3::ZERO {
-        body.eye = origin.glam();
+/// Has each brain that acts for `agent` without senses of its own look for some again.
+fn refresh_borrowed_senses(agent: &Gd<Node>) {
+    for character in agent.get_children().iter_shared().filter_map(|child| character_of(child.instance_id()))
+    {
+        if character.parts.brain.is_some() && character.parts.senses.is_none() {
+            character.settings.mark_stale();
+        }
     }
 }

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use godot::classes::EngineDebugger;
 use godot::prelude::*;
-use karst_ai::Value;
+use karst_ai::BlackboardValue;
+use karst_scene::objects::{object_of, set_ticking};
 
-use super::crowd::Crowd;
-use super::member::{Member, Role};
-use super::values::{object_of, to_variant};
-use karst_scene::objects::set_ticking;
+use crate::character::Character;
+use crate::crowd::Crowd;
+use crate::systems::inspection;
+use crate::values::to_variant;
 
 const CAPTURE: &str = "karst";
 const INTERVAL: Duration = Duration::from_millis(100);
@@ -22,7 +23,7 @@ thread_local!(static PROBE: RefCell<Option<Gd<KarstProbe>>> = const { RefCell::n
 pub fn register_probe() {
     if EngineDebugger::singleton().is_active() {
         let probe = KarstProbe::new_gd();
-        EngineDebugger::singleton().register_message_capture(CAPTURE, &probe.callable("hear"));
+        EngineDebugger::singleton().register_message_capture(CAPTURE, &probe.callable("on_message"));
         PROBE.set(Some(probe));
     }
 }
@@ -36,7 +37,7 @@ pub fn unregister_probe() {
 #[derive(GodotClass)]
 #[class(init, internal)]
 struct KarstProbe {
-    /// A node's id, or zero for the first character.
+    /// This is a node's id, or zero for the first character.
     chosen: i64,
     filter: String,
     sent_at: Option<Instant>,
@@ -46,15 +47,17 @@ struct KarstProbe {
 impl KarstProbe {
     /// The editor names a character and a filter, or with a negative id says that the tab is closed.
     #[func(gd_self)]
-    fn hear(mut this: Gd<Self>, _message: GString, data: VarArray) -> bool {
+    fn on_message(mut this: Gd<Self>, _message: GString, data: VarArray) -> bool {
         let chosen = data.get(0).and_then(|id| id.try_to().ok()).unwrap_or(-1);
         let filter = data.get(1).map(|text| text.to_string().to_lowercase()).unwrap_or_default();
         let before = std::mem::replace(&mut *this.bind_mut(), Self { chosen, filter, sent_at: None });
-        for (_, member) in characters()
+        for (_, character) in characters()
             .iter()
             .filter(|(node, _)| before.chosen != chosen && node.instance_id().to_i64() != chosen)
         {
-            member.character.stop_tracing();
+            if let Some(brain) = character.brain() {
+                brain.stop_tracing();
+            }
         }
         set_ticking(&this, "process_frame", "report", chosen >= 0);
         true
@@ -66,36 +69,43 @@ impl KarstProbe {
             return;
         }
         self.sent_at = Some(Instant::now());
-        let (all, mut report) = (characters(), VarDictionary::new());
+        let all = characters();
+        let mut report = VarDictionary::new();
         let id = |node: &Gd<Node>| node.instance_id().to_i64();
-        let named = all.iter().map(|(node, member)| (title(node, member), id(node), member));
+        let named = all.iter().map(|(node, character)| (title(node, character), id(node), character));
         let listed = named.filter(|(name, ..)| name.to_lowercase().contains(&self.filter)).take(MAX_LISTED);
-        let state = |member: &Member| if member.role.thinks() { member.readout().state.name() } else { "" };
-        report.set("characters", &rows(listed.map(|(name, id, member)| (name, state(member).into(), 0, id))));
-        if let Some((node, member)) = all.iter().find(|(node, _)| self.chosen == 0 || id(node) == self.chosen)
+        let state = |character: &Character| {
+            if character.brain().is_some() { character.readout().state.name() } else { "" }
+        };
+        report.set(
+            "characters",
+            &rows(listed.map(|(name, id, character)| (name, state(character).into(), 0, id))),
+        );
+        if let Some((node, character)) =
+            all.iter().find(|(node, _)| self.chosen == 0 || id(node) == self.chosen)
         {
             report.set("chosen", id(node));
-            describe(member, &mut report);
+            describe(character, &mut report);
         }
         EngineDebugger::singleton().send_message("karst:report", &varray![&report]);
     }
 }
 
-fn characters() -> Vec<(Gd<Node>, Rc<Member>)> {
+fn characters() -> Vec<(Gd<Node>, Rc<Character>)> {
     let mut all = Vec::new();
     if let Some(crowd) = Crowd::current() {
-        crowd.for_each(|member| all.extend(member.owner().map(|node| (node, Rc::clone(member)))));
+        crowd.for_each(|character| all.extend(character.owner().map(|node| (node, Rc::clone(character)))));
     }
-    all.retain(|(node, member)| member.role != Role::Steering && node.is_inside_tree());
+    all.retain(|(node, character)| character.perception().is_some() && node.is_inside_tree());
     all
 }
 
-fn title(node: &Gd<Node>, member: &Member) -> String {
-    let parent = node.get_parent().filter(|_| member.role != Role::Collector);
+fn title(node: &Gd<Node>, character: &Character) -> String {
+    let parent = node.get_parent().filter(|_| !character.adapter.is_own_agent());
     parent.map_or(String::new(), |parent| format!("{}/", parent.get_name())) + &node.get_name().to_string()
 }
 
-/// Each is a name, a value, a depth and an id.
+/// Each row is a name, a value, a depth and an id.
 fn rows(rows: impl Iterator<Item = (String, String, usize, i64)>) -> VarArray {
     rows.map(|(name, value, depth, id)| varray![name.as_str(), value.as_str(), depth as i64, id].to_variant())
         .collect()
@@ -105,72 +115,68 @@ fn pairs(pairs: impl Iterator<Item = (String, String)>) -> VarArray {
     rows(pairs.map(|(name, value)| (name, value, 0, 0)))
 }
 
-fn word(value: impl std::fmt::Debug) -> String {
+fn lowercase_name(value: impl std::fmt::Debug) -> String {
     format!("{value:?}").to_lowercase()
 }
 
-fn shown(value: &Value) -> String {
+fn display_value(value: &BlackboardValue) -> String {
     match value {
-        Value::Unset => "unset".into(),
-        Value::Float(number) => format!("{number:.2}"),
-        Value::Vector(point) => format!("{:.1}, {:.1}, {:.1}", point.x, point.y, point.z),
-        Value::Text(text) => text.chars().take(200).collect(),
-        Value::Object(id) => object_of::<Node>(*id)
+        BlackboardValue::Unset => "unset".into(),
+        BlackboardValue::Float(number) => format!("{number:.2}"),
+        BlackboardValue::Vector(point) => format!("{:.1}, {:.1}, {:.1}", point.x, point.y, point.z),
+        BlackboardValue::Text(text) => text.chars().take(200).collect(),
+        BlackboardValue::Object(id) => object_of::<Node>(*id)
             .map_or_else(|| to_variant(value).to_string(), |node| node.get_name().to_string()),
         _ => to_variant(value).to_string(),
     }
 }
 
-fn describe(member: &Member, report: &mut VarDictionary) {
-    if member.role.thinks() {
-        let trace = member.character.trace();
-        let status = |is_running, last: Option<_>| {
-            if is_running { "running".into() } else { last.map(word).unwrap_or_default() }
-        };
-        report.set(
-            "tree",
-            &rows(trace.nodes.iter().map(|(name, depth, is_running, last)| {
-                (name.clone(), status(*is_running, *last), *depth, 0)
-            })),
-        );
-        report.set(
-            "events",
-            &pairs(trace.events.iter().map(|&(age, node, ending)| {
-                (format!("{age:.1} s ago: {}", trace.nodes[node].0), word(ending))
-            })),
-        );
+fn describe(character: &Character, report: &mut VarDictionary) {
+    if let Some(brain) = character.brain() {
+        let trace = brain.trace();
+        let nodes = trace.nodes.iter().map(|node| {
+            let status = if node.is_running {
+                "running".into()
+            } else {
+                node.last_result.map(lowercase_name).unwrap_or_default()
+            };
+            (node.name.clone(), status, node.depth, 0)
+        });
+        report.set("tree", &rows(nodes));
+        let events = trace.events.iter().map(|event| {
+            (
+                format!("{:.1} s ago: {}", event.age, trace.nodes[event.node].name),
+                lowercase_name(event.result),
+            )
+        });
+        report.set("events", &pairs(events));
+        let blackboard = brain.blackboard().borrow();
         report.set(
             "blackboard",
-            &pairs(
-                member
-                    .character
-                    .blackboard()
-                    .borrow()
-                    .entries()
-                    .map(|(name, value)| (name.into(), shown(value))),
-            ),
+            &pairs(blackboard.entries().map(|(name, value)| (name.into(), display_value(value)))),
         );
     }
-    let (info, senses) = (member.debug_info(), member.senses());
+    let Some(senses) = character.perception() else { return };
+    let info = inspection::debug_info(character);
     let senses = senses.borrow();
-    let mut lines =
-        vec![("stage".to_owned(), format!("{}, {:.0}%", word(senses.stage()), senses.suspicion() * 100.0))];
+    let mut lines = vec![(
+        "stage".to_owned(),
+        format!("{}, {:.0}%", lowercase_name(senses.stage()), senses.suspicion() * 100.0),
+    )];
     lines.extend(senses.contacts().iter().map(|contact| {
         (
-            format!("knows {}", shown(&Value::Object(contact.id))),
-            format!("{}, {:.1} s ago", word(contact.sense), senses.now() - contact.sensed_at),
+            format!("knows {}", display_value(&BlackboardValue::Object(contact.id))),
+            format!("{}, {:.1} s ago", lowercase_name(contact.sense), senses.now() - contact.sensed_at),
         )
     }));
-    for verdict in
+    for sight_result in
         info.get("sight").and_then(|list| list.try_to::<VarArray>().ok()).unwrap_or_default().iter_shared()
     {
-        let verdict: VarDictionary = verdict.try_to().unwrap_or_default();
-        let node = verdict.get("node").and_then(|node| node.try_to::<Gd<Node>>().ok());
-        lines.extend(
-            node.map(|node| {
-                (format!("looks for {}", node.get_name()), verdict.get_or_nil("text").to_string())
-            }),
-        );
+        let sight_result: VarDictionary = sight_result.try_to().unwrap_or_default();
+        let node = sight_result.get("node").and_then(|node| node.try_to::<Gd<Node>>().ok());
+        lines.extend(node.map(|node| {
+            (format!("looks for {}", node.get_name()), sight_result.get_or_nil("text").to_string())
+        }));
     }
     let timers =
         info.get("timers").and_then(|timers| timers.try_to::<VarDictionary>().ok()).unwrap_or_default();

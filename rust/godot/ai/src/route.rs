@@ -1,17 +1,16 @@
-//! The stops of a patrol route, from markers or a curve.
+//! Reads the stops of a patrol route from markers or a curve.
 
 use godot::classes::{Marker3D, Path3D};
 use godot::prelude::*;
-use karst_ai::Stop;
-
+use karst_ai::PatrolStop;
 use karst_scene::convert::ToGlam;
 
-/// The metres between two bends of a curve.
+/// Two bends of a curve are this many metres apart.
 const BEND_SPACING: f32 = 1.0;
 const MAX_BENDS_PER_LEG: f32 = 200.0;
 
 /// A `Path3D` gives its points, a node with `Marker3D` children those, and any other node itself.
-pub fn read(place: &Gd<Node3D>, stops: &mut Vec<Stop>) {
+pub fn read_route(place: &Gd<Node3D>, stops: &mut Vec<PatrolStop>) {
     if !place.is_inside_tree() {
         return;
     }
@@ -29,13 +28,13 @@ pub fn read(place: &Gd<Node3D>, stops: &mut Vec<Stop>) {
     stops.retain(|stop| stop.position.is_finite());
 }
 
-/// One that was never turned leaves the character facing the way it came.
-fn stop_at(marker: &Node3D) -> Stop {
+/// A marker that was never turned leaves the character facing the way it came.
+fn stop_at(marker: &Node3D) -> PatrolStop {
     let transform = marker.get_global_transform();
     let wait =
         marker.has_meta("wait").then(|| marker.get_meta("wait").try_to_relaxed::<f64>().ok()).flatten();
     let is_turned = !marker.get_rotation().is_zero_approx();
-    Stop {
+    PatrolStop {
         position: transform.origin.glam(),
         is_bend: false,
         wait: wait.filter(|wait| *wait >= 0.0).map(|wait| wait as f32),
@@ -43,14 +42,19 @@ fn stop_at(marker: &Node3D) -> Stop {
     }
 }
 
-fn read_curve(path: &Gd<Path3D>, stops: &mut Vec<Stop>) {
+fn read_curve(path: &Gd<Path3D>, stops: &mut Vec<PatrolStop>) {
     let Some(curve) = path.get_curve() else { return };
-    let (transform, count) = (path.get_global_transform(), curve.get_point_count());
-    let stop =
-        |point: Vector3, is_bend| Stop { position: (transform * point).glam(), is_bend, ..Stop::default() };
+    let transform = path.get_global_transform();
+    let count = curve.get_point_count();
+    let stop = |point: Vector3, is_bend| PatrolStop {
+        position: (transform * point).glam(),
+        is_bend,
+        ..PatrolStop::default()
+    };
     for index in 0..count {
         let next = (index + 1) % count;
-        let (from, to) = (curve.get_point_position(index), curve.get_point_position(next));
+        let from = curve.get_point_position(index);
+        let to = curve.get_point_position(next);
         let handles = [from + curve.get_point_out(index), to + curve.get_point_in(next)];
         stops.push(stop(from, false));
         if next > 0 || curve.is_closed() {

@@ -2,12 +2,12 @@
 
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
-use karst_ai::{Presence, Tag, Traits};
-
-use super::crowd::Names;
+use karst_ai::{NameTag, Perceivable, StimulusTraits};
 use karst_scene::last_error::LastError;
 use karst_scene::threads::threads;
-use karst_scene::watched::{Checks, SHARES};
+use karst_scene::watched::{SHARES, SettingChecks};
+
+use crate::tags::TagTable;
 
 pub const STIMULUS_GROUP: &str = "karst_stimuli";
 
@@ -47,8 +47,8 @@ pub struct KarstStimulus {
     /// What its parent owes, while `has_own_debt` is on.
     #[export(range = (0.0, 2000.0, 1.0, or_less, or_greater))]
     debt: i64,
-    /// The last that passed their checks.
-    traits: Traits,
+    /// These are the last traits that passed their checks.
+    traits: StimulusTraits,
     last_error: LastError,
     base: Base<Node>,
 }
@@ -62,7 +62,7 @@ impl INode for KarstStimulus {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let mut warnings = self.read(&mut Traits::default()).warnings();
+        let mut warnings = self.read(&mut StimulusTraits::default()).warnings();
         if !self.base().get_parent().is_some_and(|parent| parent.is_class("Node3D")) {
             warnings.push("It describes its parent, so make it the child of a Node3D, such as the player.");
         }
@@ -85,8 +85,8 @@ impl KarstStimulus {
         self.enabled
     }
 
-    fn read(&self, traits: &mut Traits) -> Checks {
-        let mut checks = Checks::default();
+    fn read(&self, traits: &mut StimulusTraits) -> SettingChecks {
+        let mut checks = SettingChecks::default();
         checks.number(&mut traits.visibility, "visibility", self.visibility, 0.0..=100.0);
         checks.number(&mut traits.conspicuousness, "conspicuousness", self.conspicuousness, 0.0..=1000.0);
         checks.number(&mut traits.noise, "noise", self.noise, 0.0..=100.0);
@@ -95,14 +95,18 @@ impl KarstStimulus {
         checks
     }
 
-    pub fn describe(&mut self, names: &Names, presence: &mut Presence) {
-        let mut traits = Traits { disguise: names.tag(&self.disguise), ..self.traits };
+    pub fn describe(&mut self, tags: &TagTable, perceivable: &mut Perceivable) {
+        let mut traits = StimulusTraits { disguise: tags.tag(&self.disguise), ..self.traits };
         match self.read(&mut traits).mistake {
-            Some(cause) => _ = self.last_error.report("KarstStimulus", cause.into()),
+            Some(cause) => {
+                self.last_error.report("KarstStimulus", cause.into());
+            }
             None => self.last_error.clear(),
         }
-        (self.traits, presence.traits, presence.heeds_zones) = (traits, traits, true);
-        presence.team =
-            Some(names.tag(&self.team)).filter(|&team| team != Tag::NONE).unwrap_or(presence.team);
+        self.traits = traits;
+        perceivable.traits = traits;
+        perceivable.is_subject_to_zones = true;
+        perceivable.team =
+            Some(tags.tag(&self.team)).filter(|&team| team != NameTag::NONE).unwrap_or(perceivable.team);
     }
 }

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use godot::classes::ResourceLoader;
 use godot::global::Error;
 use godot::prelude::*;
-use karst_ai::Tree;
+use karst_ai::BehaviorTree;
 use karst_base::{SettingError, TextError};
-
 use karst_scene::files::read_text;
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::threads::threads;
@@ -21,7 +20,7 @@ pub struct KarstBehaviorTree {
     #[export(storage)]
     #[var(set)]
     source: GString,
-    tree: Option<Arc<Tree>>,
+    tree: Option<Arc<BehaviorTree>>,
     subscribers: Subscribers,
     last_error: LastError,
     base: Base<Resource>,
@@ -64,8 +63,8 @@ impl KarstBehaviorTree {
 }
 
 impl KarstBehaviorTree {
-    /// The last that was read without an error.
-    pub fn tree(&self) -> Option<Arc<Tree>> {
+    /// Returns the last tree that was read without an error.
+    pub fn tree(&self) -> Option<Arc<BehaviorTree>> {
         self.subscribers.note_use();
         self.tree.clone()
     }
@@ -82,7 +81,7 @@ impl KarstBehaviorTree {
 
     fn read(&mut self, text: GString, origin: &GString) -> Error {
         let parsed = parse(&text.to_string(), origin);
-        // Kept even when broken, so that saving the resource loses nothing that was typed.
+        // The text is kept even when broken, so that saving the resource loses nothing that was typed.
         self.source = text;
         let code = match parsed {
             Ok(tree) => {
@@ -97,12 +96,12 @@ impl KarstBehaviorTree {
         code
     }
 
-    /// The subtrees and scripts that a tree's text names.
+    /// Lists the subtrees and scripts that a tree's text names.
     pub fn files_in(text: &str, path: &GString) -> Vec<GString> {
-        parse(text, path).iter().flat_map(Tree::files).map(GString::from).collect()
+        parse(text, path).iter().flat_map(BehaviorTree::files).map(GString::from).collect()
     }
 
-    /// The tree in a file, which must have no mistake.
+    /// Loads the tree in a file, which must have no mistake.
     pub fn load_checked(path: &str) -> Result<Gd<Self>, String> {
         let mut loader = ResourceLoader::singleton();
         let is_tree = ["ron", "tres", "res"].iter().any(|end| path.to_lowercase().ends_with(end))
@@ -115,7 +114,9 @@ impl KarstBehaviorTree {
 }
 
 /// Text that is in no file names other files from the project's folder.
-fn parse(text: &str, origin: &GString) -> Result<Tree, TextError> {
+fn parse(text: &str, origin: &GString) -> Result<BehaviorTree, TextError> {
     let origin = if origin.contains("/") { origin.to_string() } else { "res://".into() };
-    Tree::parse_file(text, &origin, &mut |path| read_text(&path.into()).map_err(|failure| failure.message))
+    BehaviorTree::parse_file(text, &origin, &mut |path| {
+        read_text(&path.into()).map_err(|failure| failure.message)
+    })
 }

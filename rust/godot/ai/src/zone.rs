@@ -2,16 +2,15 @@
 
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
-use karst_ai::{Alarm, Zone};
+use karst_ai::{AlarmMode, Zone};
 use karst_base::{SettingError, check_above_zero};
-
-use super::crowd::Names;
-use super::values::id_of;
 use karst_scene::character::body_node::world_id_of;
 use karst_scene::convert::{choose, precise};
-use karst_scene::objects::global_transform;
+use karst_scene::objects::{global_transform, id_of};
 use karst_scene::threads::threads;
 use karst_scene::watched::WatchedArray;
+
+use crate::tags::TagTable;
 
 pub const ZONE_GROUP: &str = "karst_zones";
 
@@ -89,22 +88,25 @@ impl KarstZone {
 }
 
 impl KarstZone {
-    fn checked(&self) -> Result<(glam::DAffine3, Alarm), SettingError> {
+    fn checked(&self) -> Result<(glam::DAffine3, AlarmMode), SettingError> {
         for side in self.size.to_array() {
             check_above_zero("a side of size", side, 1e9)?;
         }
         let to_world = global_transform(&self.base()) * glam::DAffine3::from_scale(precise(self.size) / 2.0);
         let to_unit = Some(to_world.inverse()).filter(|to_unit| to_unit.is_finite());
         let to_unit = to_unit.ok_or(SettingError("its scale must not be zero".into()))?;
-        Ok((to_unit, choose("alarm", self.alarm, &[Alarm::Allies, Alarm::Raise, Alarm::Silent])?))
+        Ok((to_unit, choose("alarm", self.alarm, &[AlarmMode::Allies, AlarmMode::Raise, AlarmMode::Silent])?))
     }
 
     /// Returns whether it is in force.
-    pub fn describe(&self, names: &Names, zone: &mut Zone) -> bool {
+    pub fn describe(&self, tags: &TagTable, zone: &mut Zone) -> bool {
         let Some((to_unit, alarm)) = self.checked().ok().filter(|_| self.enabled) else { return false };
-        (zone.id, zone.world_id) = (id_of(&self.to_gd()), world_id_of(&self.base()));
-        (zone.to_unit, zone.alarm, zone.is_trespass) = (to_unit.as_affine3a(), alarm, self.trespass);
-        names.fill(&mut zone.allowed_disguises, &self.allowed_disguises);
+        zone.id = id_of(&self.to_gd());
+        zone.world_id = world_id_of(&self.base());
+        zone.to_unit = to_unit.as_affine3a();
+        zone.alarm = alarm;
+        zone.is_trespass = self.trespass;
+        tags.fill(&mut zone.allowed_disguises, &self.allowed_disguises);
         true
     }
 }

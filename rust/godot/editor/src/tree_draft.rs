@@ -3,8 +3,8 @@
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyUsageFlags};
-use karst_ai::Value;
-use karst_ai::draft::{CATALOG, Draft, Entry, FormField, Part, Role, Widget};
+use karst_ai::BlackboardValue;
+use karst_ai::{CATALOG, CatalogEntry, FormField, FormWidget, PartCategory, PartKind, TreeDraft};
 use karst_base::RonText;
 
 use karst_godot_ai::values::{from_variant, to_variant};
@@ -18,7 +18,7 @@ use karst_scene::last_error::Failure;
 #[derive(GodotClass)]
 #[class(init, tool)]
 pub struct KarstTreeDraft {
-    draft: Option<Draft>,
+    draft: Option<TreeDraft>,
     path: GString,
     last_error: String,
 }
@@ -28,9 +28,12 @@ impl KarstTreeDraft {
     /// Takes any RON with a known version and a root. Subtrees are looked for beside `path`.
     #[func]
     fn parse(&mut self, text: GString, path: GString) -> Error {
-        let parsed = Draft::parse(&text.to_string()).map_err(|cause| Failure::in_file(&path, cause));
-        let outcome = parsed.map(|draft| (self.draft, self.path) = (Some(draft), path));
-        self.note(outcome)
+        let parsed = TreeDraft::parse(&text.to_string()).map_err(|cause| Failure::in_file(&path, cause));
+        let outcome = parsed.map(|draft| {
+            self.draft = Some(draft);
+            self.path = path;
+        });
+        self.record_error(outcome)
     }
 
     /// The same for a file.
@@ -38,7 +41,7 @@ impl KarstTreeDraft {
     fn load_file(&mut self, path: GString) -> Error {
         match read_text(&path) {
             Ok(text) => self.parse(GString::from(&text), path),
-            Err(failure) => self.note(Err(failure)),
+            Err(failure) => self.record_error(Err(failure)),
         }
     }
 
@@ -46,13 +49,13 @@ impl KarstTreeDraft {
     #[func]
     fn save_file(&mut self, path: GString, with_crlf: bool) -> Error {
         let text = self.get_text().to_string().replace('\n', if with_crlf { "\r\n" } else { "\n" });
-        self.note(write_file(&path, text.as_bytes()))
+        self.record_error(write_file(&path, text.as_bytes()))
     }
 
     /// As it was read until it is changed, and tidy from then on. Comments stay.
     #[func]
     fn get_text(&self) -> GString {
-        self.draft.as_ref().map_or("", Draft::text).into()
+        self.draft.as_ref().map_or("", TreeDraft::text).into()
     }
 
     /// Why the last change or file failed, or nothing if it worked.
@@ -68,8 +71,10 @@ impl KarstTreeDraft {
         let path = Some(self.path.to_string()).filter(|path| !path.is_empty()).unwrap_or("res://".into());
         let (mut rows, others) =
             self.draft.as_ref().map(|draft| draft.outline(&path, &mut read)).unwrap_or_default();
-        rows.iter_mut().take(1).for_each(|root| root.mistakes.extend(others.clone()));
-        let describe = |row: karst_ai::draft::Row| {
+        if let Some(root) = rows.first_mut() {
+            root.mistakes.extend(others);
+        }
+        let describe = |row: karst_ai::OutlineRow| {
             vdict! {
                 "address" => row.address.as_str(),
                 "group" => group(row.part, row.takes_children),
@@ -91,14 +96,15 @@ impl KarstTreeDraft {
     /// An option is given by its number or its name. `properties/NAME` is a variable of a script, and null unsets it.
     #[func]
     fn set_field(&mut self, address: GString, field: GString, value: Variant) {
-        let (address, name) = (address.to_string(), field.to_string());
+        let address = address.to_string();
+        let name = field.to_string();
         self.change(|draft| {
             let widget =
                 draft.form(&address).into_iter().find(|field| field.name == name).map(|field| field.widget);
             let value = match (widget, from_variant(&value)?) {
-                (Some(Widget::Options(options)), Value::Int(index)) => options
+                (Some(FormWidget::Options(options)), BlackboardValue::Int(index)) => options
                     .get(index as usize)
-                    .map(|option| Value::Text(option.0.clone()))
+                    .map(|option| BlackboardValue::Text(option.0.clone()))
                     .unwrap_or_default(),
                 (_, value) => value,
             };
@@ -136,14 +142,14 @@ impl KarstTreeDraft {
     /// Each key's `name`, `type` and `is_built_in`.
     #[func]
     fn get_keys(&self) -> Array<VarDictionary> {
-        let describe = |key: karst_ai::draft::KeyRow| {
+        let describe = |key: karst_ai::KeyRow| {
             vdict! {
                 "name" => key.name.as_str(),
                 "type" => key.kind.map(|kind| format!("{kind:?}")).unwrap_or_default().as_str(),
                 "is_built_in" => key.is_built_in,
             }
         };
-        self.draft.iter().flat_map(Draft::keys).map(describe).collect()
+        self.draft.iter().flat_map(TreeDraft::keys).map(describe).collect()
     }
 
     /// Changes the key `old`, or adds one. Parts that use it follow a new name.
@@ -164,18 +170,20 @@ impl KarstTreeDraft {
     /// Each built-in part's `group`, `kind`, `title`, `help`, and `text` for `insert()`.
     #[func]
     fn get_catalog() -> Array<VarDictionary> {
-        let parts = |entry: &'static Entry| {
-            let first = if entry.role == Role::Decorator { Part::Decorator } else { Part::Node };
-            [first].into_iter().chain((entry.role == Role::TaskOrService).then_some(Part::Service)).map(
-                |part| {
+        let parts = |entry: &'static CatalogEntry| {
+            let first =
+                if entry.category == PartCategory::Decorator { PartKind::Decorator } else { PartKind::Node };
+            [first]
+                .into_iter()
+                .chain((entry.category == PartCategory::TaskOrService).then_some(PartKind::Service))
+                .map(|part| {
                     palette_entry(
-                        group(part, entry.role == Role::Composite),
+                        group(part, entry.category == PartCategory::Composite),
                         entry.kind,
                         entry.help,
                         &entry.template(),
                     )
-                },
-            )
+                })
         };
         CATALOG.iter().flat_map(parts).collect()
     }
@@ -189,20 +197,20 @@ impl KarstTreeDraft {
 }
 
 impl KarstTreeDraft {
-    fn note(&mut self, outcome: Result<(), Failure>) -> Error {
+    fn record_error(&mut self, outcome: Result<(), Failure>) -> Error {
         let Failure { code, message } = outcome.err().unwrap_or(Failure::new(Error::OK, ""));
         self.last_error = message;
         code
     }
 
-    fn change<T: Default>(&mut self, change: impl FnOnce(&mut Draft) -> Result<T, String>) -> T {
+    fn change<T: Default>(&mut self, change: impl FnOnce(&mut TreeDraft) -> Result<T, String>) -> T {
         let outcome = self.draft.as_mut().ok_or("no tree is open".to_owned()).and_then(change);
         self.last_error = outcome.as_ref().err().cloned().unwrap_or_default();
         outcome.unwrap_or_default()
     }
 }
 
-fn group(part: Part, is_composite: bool) -> &'static str {
+fn group(part: PartKind, is_composite: bool) -> &'static str {
     if is_composite { "Composites" } else { ["Decorators", "Services", "Tasks"][part as usize] }
 }
 
@@ -217,16 +225,18 @@ fn palette_entry(group: &str, kind: &str, help: &str, template: &str) -> VarDict
 
 fn property(FormField { name, widget, value, .. }: FormField) -> VarDictionary {
     let (hint, hint_string, value) = match widget {
-        Widget::Options(options) => {
-            let index =
-                options.iter().position(|(option, _)| value == Value::Text(option.clone())).unwrap_or(0);
+        FormWidget::Options(options) => {
+            let index = options
+                .iter()
+                .position(|(option, _)| value == BlackboardValue::Text(option.clone()))
+                .unwrap_or(0);
             // The inspector splits its options at these.
             let names: Vec<_> = options.iter().map(|(option, _)| option.replace([',', ':'], " ")).collect();
             (PropertyHint::ENUM, names.join(","), (index as i64).to_variant())
         }
-        Widget::File(filter) => (PropertyHint::FILE_PATH, filter.into(), to_variant(&value)),
-        Widget::Count(_) => (PropertyHint::RANGE, "0,32,1".into(), to_variant(&value)),
-        Widget::Plain => (PropertyHint::NONE, String::new(), to_variant(&value)),
+        FormWidget::File(filter) => (PropertyHint::FILE_PATH, filter.into(), to_variant(&value)),
+        FormWidget::Count(_) => (PropertyHint::RANGE, "0,32,1".into(), to_variant(&value)),
+        FormWidget::Plain => (PropertyHint::NONE, String::new(), to_variant(&value)),
     };
     vdict! {
         "name" => name.as_str(),

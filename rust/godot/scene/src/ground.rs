@@ -11,16 +11,16 @@ pub static GROUNDS: Registry<dyn Ground> = Registry::empty();
 
 /// Positions are global.
 pub trait Ground: ChangeSource {
-    /// NaN where there is none.
+    /// Returns NaN where there is no ground.
     fn height_at(&self, position: Vector3) -> f32;
 
     fn is_in_cave(&self, position: Vector3) -> bool;
 
-    /// How far all origin shifts so far have moved its world. `None` if it cannot shift the origin.
+    /// Returns how far all origin shifts so far have moved its world, or `None` if it cannot shift the origin.
     fn origin(&self) -> Option<DVec3>;
 }
 
-/// How far origin shifts have moved a node's world. `None` if that has no endless land.
+/// Returns how far origin shifts have moved a node's world, or `None` if that has no endless land.
 pub fn origin_around(node: &Gd<Node3D>) -> Option<DVec3> {
     GROUNDS.in_world(world_of(&node.clone().upcast())).iter().find_map(|ground| ground.origin())
 }

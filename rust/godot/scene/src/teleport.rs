@@ -1,10 +1,10 @@
-//! Moving a node at once, so that physics does not take it for a motion.
+//! Moves a node at once, so that physics does not take it for a motion.
 
 use godot::classes::physics_server_3d::BodyMode;
 use godot::classes::{CharacterBody3D, PhysicsServer3D};
 use godot::prelude::*;
 
-/// A kinematic body would get there only in the next step, carrying along whoever stands on it.
+/// A kinematic body is made static meanwhile. It would otherwise arrive in the next step, carrying whoever stands on it.
 pub fn teleport(mut node: Gd<Node3D>, to: Transform3D) {
     let body = node.clone().try_cast::<CharacterBody3D>().ok().map(|character| character.get_rid());
     let set_mode = |mode| {

@@ -139,7 +139,7 @@ impl<T: Element> GodotConvert for WatchedArray<T> {
 impl<T: Element> Var for WatchedArray<T> {
     type PubType = AnyArray;
 
-    /// Whoever reads it may go on to change it.
+    /// Reading counts as a change, since whoever reads the array may go on to change it.
     fn var_get(field: &Self) -> AnyArray {
         field.1.note_change();
         field.0.clone().upcast_any_array()
@@ -222,11 +222,11 @@ pub const SHARES: RangeInclusive<f32> = 0.0..=1.0;
 
 /// Takes properties into settings. A bad value leaves the last good one, and the first is remembered.
 #[derive(Default)]
-pub struct Checks {
+pub struct SettingChecks {
     pub mistake: Option<SettingError>,
 }
 
-impl Checks {
+impl SettingChecks {
     pub fn keep<T>(&mut self, setting: &mut T, checked: Result<T, SettingError>) {
         match checked {
             Ok(value) => *setting = value,

@@ -2,15 +2,15 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::*;
-use crate::test_world::{BoxWorld, walker_at};
+use crate::test_world::{BoxMap, walker_at};
 
 const STEP: f32 = 1.0 / 60.0;
 const RADIUS: f32 = 0.4;
 
 /// A body whose physics knows only the tops of boxes, and walls that it meets along +X.
 #[derive(Default)]
-struct Simulation {
-    world: BoxWorld,
+struct FakePhysics {
+    world: BoxMap,
     is_kinematic: bool,
     feet: Vec3,
     start: Vec3,
@@ -24,7 +24,7 @@ struct Simulation {
 }
 
 #[derive(Clone)]
-struct TestNode(Rc<RefCell<Simulation>>);
+struct TestNode(Rc<RefCell<FakePhysics>>);
 
 impl RayCaster for TestNode {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
@@ -40,14 +40,14 @@ impl MovableNode for TestNode {
     }
 
     fn turn_and_translate(&mut self, _turn: f32, offset: Vec3) {
-        let simulation = &mut *self.0.borrow_mut();
-        simulation.feet = simulation.start + offset;
-        simulation.placements += 1;
+        let physics = &mut *self.0.borrow_mut();
+        physics.feet = physics.start + offset;
+        physics.placements += 1;
     }
 
     fn restore_position(&mut self) {
-        let simulation = &mut *self.0.borrow_mut();
-        simulation.feet = simulation.start;
+        let physics = &mut *self.0.borrow_mut();
+        physics.feet = physics.start;
     }
 }
 
@@ -67,7 +67,7 @@ impl KinematicBody for TestNode {
     fn set_flying(&mut self, _flies: bool) {}
 
     fn move_and_slide(&mut self) {
-        let Simulation { world, feet, velocity, push, wall_normal, is_on_floor, .. } =
+        let FakePhysics { world, feet, velocity, push, wall_normal, is_on_floor, .. } =
             &mut *self.0.borrow_mut();
         let mut motion = (*velocity + *push) * STEP;
         let toes = *feet + Vec3::Y * 1e-3;
@@ -89,7 +89,7 @@ impl KinematicBody for TestNode {
     }
 
     fn snap_to_floor(&mut self, min_reach: f32) {
-        let Simulation { world, feet, is_on_floor, .. } = &mut *self.0.borrow_mut();
+        let FakePhysics { world, feet, is_on_floor, .. } = &mut *self.0.borrow_mut();
         if let Some(floor) = world.cast_ray(*feet, *feet - Vec3::Y * min_reach) {
             *feet = floor.position;
             *is_on_floor = true;
@@ -97,8 +97,8 @@ impl KinematicBody for TestNode {
     }
 
     fn real_velocity(&self) -> Vec3 {
-        let simulation = self.0.borrow();
-        (simulation.feet - simulation.start) / STEP
+        let physics = self.0.borrow();
+        (physics.feet - physics.start) / STEP
     }
 
     fn is_on_floor(&self) -> bool {
@@ -119,8 +119,8 @@ impl KinematicBody for TestNode {
 }
 
 impl TestNode {
-    fn new(world: BoxWorld, feet: Vec3) -> Self {
-        Self(Rc::new(RefCell::new(Simulation { world, feet, is_kinematic: true, ..Simulation::default() })))
+    fn new(world: BoxMap, feet: Vec3) -> Self {
+        Self(Rc::new(RefCell::new(FakePhysics { world, feet, is_kinematic: true, ..FakePhysics::default() })))
     }
 
     fn feet(&self) -> Vec3 {
@@ -137,14 +137,14 @@ impl TestNode {
     }
 }
 
-fn floor_with_ledge(height: f32) -> BoxWorld {
-    BoxWorld::floor().with(Vec3::new(1.0, -1.0, -9.0), Vec3::new(9.0, height, 9.0))
+fn floor_with_ledge(height: f32) -> BoxMap {
+    BoxMap::floor().with(Vec3::new(1.0, -1.0, -9.0), Vec3::new(9.0, height, 9.0))
 }
 
 #[test]
 fn a_body_falls_to_the_floor_and_settles() {
     for mode in [MovementMode::Physics, MovementMode::Snap] {
-        let mut node = TestNode::new(BoxWorld::floor(), Vec3::Y * 3.0);
+        let mut node = TestNode::new(BoxMap::floor(), Vec3::Y * 3.0);
         assert!(!node.run(mode, Vec3::ZERO, 5).is_settled, "{mode:?}");
         assert!(node.run(mode, Vec3::ZERO, 120).is_settled, "{mode:?}");
         assert!(node.feet().length() < 1e-4, "{mode:?}");
@@ -154,7 +154,7 @@ fn a_body_falls_to_the_floor_and_settles() {
 #[test]
 fn a_node_without_a_physics_body_snaps_and_has_no_weight() {
     for (start, end) in [(0.5, 0.0), (3.0, 3.0)] {
-        let mut node = TestNode::new(BoxWorld::floor(), Vec3::Y * start);
+        let mut node = TestNode::new(BoxMap::floor(), Vec3::Y * start);
         node.0.borrow_mut().is_kinematic = false;
         node.run(MovementMode::Physics, Vec3::X, 60);
         assert!(node.feet().abs_diff_eq(Vec3::new(1.0, end, 0.0), 1e-3), "{}", node.feet());
@@ -186,7 +186,7 @@ fn a_walker_keeps_to_the_ground_down_a_step() {
 
 #[test]
 fn another_character_cannot_push_it_over_an_edge() {
-    let platform = BoxWorld::default().with(Vec3::NEG_ONE, Vec3::new(1.0, 0.0, 1.0));
+    let platform = BoxMap::default().with(Vec3::NEG_ONE, Vec3::new(1.0, 0.0, 1.0));
     let mut node = TestNode::new(platform, Vec3::ZERO);
     node.0.borrow_mut().push = Vec3::Z * 2.0;
     node.run(MovementMode::Physics, Vec3::ZERO, 120);
@@ -195,7 +195,7 @@ fn another_character_cannot_push_it_over_an_edge() {
 
 #[test]
 fn it_slides_off_a_character_that_it_has_landed_on() {
-    let mut node = TestNode::new(BoxWorld::floor(), Vec3::ZERO);
+    let mut node = TestNode::new(BoxMap::floor(), Vec3::ZERO);
     node.0.borrow_mut().underfoot = Some(Vec3::new(-0.1, -1.8, 0.0));
     node.run(MovementMode::Physics, Vec3::ZERO, 2);
     assert_eq!(node.velocity().x, SLIDE_OFF_SPEED);
@@ -203,7 +203,7 @@ fn it_slides_off_a_character_that_it_has_landed_on() {
 
 #[test]
 fn a_manual_body_and_one_at_rest_are_never_placed() {
-    let mut node = TestNode::new(BoxWorld::floor(), Vec3::ZERO);
+    let mut node = TestNode::new(BoxMap::floor(), Vec3::ZERO);
     assert_eq!(node.run(MovementMode::Manual, Vec3::X * 3.0, 9).speed, 3.0);
     node.run(MovementMode::Snap, Vec3::ZERO, 9);
     assert_eq!(node.0.borrow().placements, 0);
@@ -211,7 +211,7 @@ fn a_manual_body_and_one_at_rest_are_never_placed() {
 
 #[test]
 fn a_slow_snapping_body_casts_a_ray_only_now_and_then() {
-    let mut node = TestNode::new(BoxWorld::floor(), Vec3::ZERO);
+    let mut node = TestNode::new(BoxMap::floor(), Vec3::ZERO);
     node.run(MovementMode::Snap, Vec3::X, 60);
     assert!(node.0.borrow().world.ray_count <= 9);
 }

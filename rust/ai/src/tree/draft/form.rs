@@ -3,88 +3,90 @@
 use glam::Vec3;
 use karst_base::RonText;
 
-use super::catalog::{BLEND_FIELDS, Entry, Field, Input, NODE_FIELDS, SERVICE_FIELDS};
-use super::term::{Step, Term, quoted, unquoted};
-use super::{Draft, KeyRow, Part};
-use crate::tree::file::syntax::ValueText;
-use crate::{Kind, Value};
+use crate::blackboard::{BlackboardValue, ValueType};
+use crate::catalog::{CatalogField, FieldDefault, FieldInput};
+use crate::task_support::compiler::ValueSyntax;
+use crate::tree::catalog::{NODE_FIELDS, SERVICE_FIELDS, find_catalog_entry};
+use crate::tree::draft::editing::{KeyRow, PartKind, TreeDraft};
+use crate::tree::draft::term::{RonStep, RonTerm, quoted, unquoted};
 
 const NOTHING: &str = "(none)";
+/// This is the default of a value that must be there, because what holds it is.
+const REQUIRED: FieldDefault = FieldDefault::Required("");
 const MAX_LIST: i64 = 32;
 const VALUE_KINDS: [&str; 7] =
     ["Unset", "Bool(true)", "Int(0)", "Float(0.0)", "Text(\"\")", "Vector(0.0, 0.0, 0.0)", "Key(\"target\")"];
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Widget {
-    /// Whatever suits the type of its value.
+pub enum FormWidget {
+    /// The inspector shows whatever suits the type of the value.
     Plain,
-    /// Each option's name, and its RON.
+    /// Each option has a name and its RON.
     Options(Vec<(String, String)>),
     File(&'static str),
-    /// The length of a list, whose new entries are this RON.
+    /// The field is the length of a list, whose new entries are this RON.
     Count(&'static str),
 }
 
 #[derive(Clone, Debug)]
 pub struct FormField {
     pub name: String,
-    pub widget: Widget,
-    pub value: Value,
-    place: Vec<Step>,
-    /// The RON that need not be written, or `None` if it must be there.
+    pub widget: FormWidget,
+    pub value: BlackboardValue,
+    place: Vec<RonStep>,
+    /// The field is left out of the text when it has this value. It is `None` if the field must be there.
     default: Option<&'static str>,
 }
 
-fn literal(value: &Value) -> Option<String> {
+fn literal(value: &BlackboardValue) -> Option<String> {
     Some(match value {
-        Value::Bool(value) => value.to_string(),
-        Value::Int(value) => value.to_string(),
+        BlackboardValue::Bool(value) => value.to_string(),
+        BlackboardValue::Int(value) => value.to_string(),
         // Sliders give numbers such as 0.30000000000000004.
-        Value::Float(value) => format!("{:?}", format!("{value:.9e}").parse().unwrap_or(*value)),
-        Value::Text(text) => quoted(text),
-        Value::Vector(Vec3 { x, y, z }) => format!("Vector({x:?}, {y:?}, {z:?})"),
-        Value::Unset | Value::Object(_) => return None,
+        BlackboardValue::Float(value) => format!("{:?}", format!("{value:.9e}").parse().unwrap_or(*value)),
+        BlackboardValue::Text(text) => quoted(text),
+        BlackboardValue::Vector(Vec3 { x, y, z }) => format!("Vector({x:?}, {y:?}, {z:?})"),
+        BlackboardValue::Unset | BlackboardValue::Object(_) => return None,
     })
 }
 
-/// As a tree writes a value of any type.
-fn tagged(value: &Value) -> Option<String> {
+/// Writes a value with its type, as a tree does for a field that can have any type.
+fn tagged(value: &BlackboardValue) -> Option<String> {
     let text = literal(value)?;
-    Some(if let Value::Vector(_) = value { text } else { format!("{:?}({text})", value.kind()?) })
+    Some(if let BlackboardValue::Vector(_) = value { text } else { format!("{:?}({text})", value.kind()?) })
 }
 
-fn untagged(term: &Term) -> Value {
+fn untagged(term: &RonTerm) -> BlackboardValue {
     RonText::new(&term.flat())
-        .parse::<ValueText>()
+        .parse::<ValueSyntax>()
         .ok()
         .and_then(|text| text.literal().ok())
         .unwrap_or_default()
 }
 
-fn below(place: &[Step], step: Step) -> Vec<Step> {
+fn below(place: &[RonStep], step: RonStep) -> Vec<RonStep> {
     [place, &[step]].concat()
 }
 
-struct Form<'a> {
-    whole: &'a Term,
+struct FormBuilder<'a> {
+    whole: &'a RonTerm,
     keys: Vec<KeyRow>,
     fields: Vec<FormField>,
 }
 
-impl Form<'_> {
-    fn add_all(&mut self, prefix: &str, place: &[Step], fields: &[Field]) {
-        for &(name, input, default) in fields {
-            self.add(&format!("{prefix}{name}"), below(place, Step::Label(name.into())), input, default);
+impl FormBuilder<'_> {
+    fn add_all(&mut self, prefix: &str, place: &[RonStep], fields: &[CatalogField]) {
+        for &CatalogField { name, input, default } in fields {
+            self.add(&format!("{prefix}{name}"), below(place, RonStep::Label(name.into())), input, default);
         }
     }
 
-    fn add(&mut self, name: &str, place: Vec<Step>, input: Input, written: &'static str) {
-        let default = (!written.starts_with('!')).then_some(written);
-        let term =
-            self.whole.at(&place).cloned().unwrap_or_else(|| Term::of(written.trim_start_matches('!')));
+    fn add(&mut self, name: &str, place: Vec<RonStep>, input: FieldInput, default: FieldDefault) {
+        let term = self.whole.at(&place).cloned().unwrap_or_else(|| RonTerm::of(default.text()));
+        let default = if let FieldDefault::Optional(text) = default { Some(text) } else { None };
         let text = unquoted(&term.word).unwrap_or_default();
         let by_word = |texts: &[&str]| {
-            texts.iter().map(|&text| (Term::of(text).word, text.to_owned())).collect::<Vec<_>>()
+            texts.iter().map(|&text| (RonTerm::of(text).word, text.to_owned())).collect::<Vec<_>>()
         };
         let keys = |fits: fn(&KeyRow) -> bool| {
             self.keys
@@ -104,21 +106,27 @@ impl Form<'_> {
             options.extend(
                 options.iter().all(|(name, _)| *name != chosen).then(|| (chosen.clone(), term.flat())),
             );
-            (Widget::Options(options), Value::Text(chosen))
+            (FormWidget::Options(options), BlackboardValue::Text(chosen))
         };
-        let count = |template| (Widget::Count(template), Value::Int(term.items.len() as i64));
+        let count = |template| (FormWidget::Count(template), BlackboardValue::Int(term.items.len() as i64));
         let (widget, value) = match input {
-            Input::Flag => (Widget::Plain, Value::Bool(term.word == "true")),
-            Input::Whole => (Widget::Plain, Value::Int(RonText::new(&term.word).parse().unwrap_or(0))),
-            Input::Number => (Widget::Plain, Value::Float(RonText::new(&term.word).parse().unwrap_or(0.0))),
-            Input::Text => (Widget::Plain, Value::Text(text)),
-            Input::File(filter) => (Widget::File(filter), Value::Text(text)),
-            Input::Word(words) => choice(by_word(&words.split(' ').collect::<Vec<_>>())),
-            Input::AnyKey => choice(keys(|_| true)),
-            Input::Place => choice(keys(|key| matches!(key.kind, Some(Kind::Vector | Kind::Object)))),
-            Input::OwnKey => choice(keys(|key| !key.is_built_in)),
-            Input::Value => choice(by_word(&VALUE_KINDS)),
-            Input::Test => choice(by_word(&[
+            FieldInput::Bool => (FormWidget::Plain, BlackboardValue::Bool(term.word == "true")),
+            FieldInput::Int => {
+                (FormWidget::Plain, BlackboardValue::Int(RonText::new(&term.word).parse().unwrap_or(0)))
+            }
+            FieldInput::Float => {
+                (FormWidget::Plain, BlackboardValue::Float(RonText::new(&term.word).parse().unwrap_or(0.0)))
+            }
+            FieldInput::Text => (FormWidget::Plain, BlackboardValue::Text(text)),
+            FieldInput::File(filter) => (FormWidget::File(filter), BlackboardValue::Text(text)),
+            FieldInput::Choice(words) => choice(by_word(&words.split(' ').collect::<Vec<_>>())),
+            FieldInput::AnyKey => choice(keys(|_| true)),
+            FieldInput::PlaceKey => {
+                choice(keys(|key| matches!(key.kind, Some(ValueType::Vector | ValueType::Object))))
+            }
+            FieldInput::DeclaredKey => choice(keys(|key| !key.is_built_in)),
+            FieldInput::Value => choice(by_word(&VALUE_KINDS)),
+            FieldInput::Test => choice(by_word(&[
                 "IsSet",
                 "IsNotSet",
                 "Equals(Bool(true))",
@@ -128,64 +136,66 @@ impl Form<'_> {
                 "Below(0.0)",
                 "AtMost(0.0)",
             ])),
-            Input::Values => count("Unset"),
-            Input::Behaviors => count("(behavior: Separation)"),
-            Input::Properties => return self.add_properties(&place, &term),
+            FieldInput::Values => count("Unset"),
+            FieldInput::Structs { new_entry, .. } => count(new_entry),
+            FieldInput::Properties => return self.add_properties(&place, &term),
         };
-        let own_name = if input == Input::Value { format!("{name}_type") } else { name.to_owned() };
+        let own_name = if input == FieldInput::Value { format!("{name}_type") } else { name.to_owned() };
         self.fields.push(FormField { name: own_name, widget, value, place: place.clone(), default });
         self.add_inside(name, &place, input, &term);
     }
 
-    /// The fields that depend on what was chosen.
-    fn add_inside(&mut self, name: &str, place: &[Step], input: Input, term: &Term) {
-        let nth = |index| below(place, Step::Index(index));
+    /// Adds the fields that depend on what was chosen.
+    fn add_inside(&mut self, name: &str, place: &[RonStep], input: FieldInput, term: &RonTerm) {
+        let nth = |index| below(place, RonStep::Index(index));
         match (input, &*term.word) {
-            (Input::Value, "Bool") => self.add(name, nth(0), Input::Flag, "!"),
-            (Input::Value, "Int") => self.add(name, nth(0), Input::Whole, "!"),
-            (Input::Value, "Float") => self.add(name, nth(0), Input::Number, "!"),
-            (Input::Value, "Text") => self.add(name, nth(0), Input::Text, "!"),
-            (Input::Value, "Key") => self.add(name, nth(0), Input::AnyKey, "!"),
-            (Input::Value, "Vector") => self.add_plain(name.into(), place.to_vec(), term),
-            (Input::Test, "Equals" | "NotEquals") => self.add("value", nth(0), Input::Value, "!"),
-            (Input::Test, "Above" | "AtLeast" | "Below" | "AtMost") => {
-                self.add("number", nth(0), Input::Number, "!")
+            (FieldInput::Value, "Bool") => self.add(name, nth(0), FieldInput::Bool, REQUIRED),
+            (FieldInput::Value, "Int") => self.add(name, nth(0), FieldInput::Int, REQUIRED),
+            (FieldInput::Value, "Float") => self.add(name, nth(0), FieldInput::Float, REQUIRED),
+            (FieldInput::Value, "Text") => self.add(name, nth(0), FieldInput::Text, REQUIRED),
+            (FieldInput::Value, "Key") => self.add(name, nth(0), FieldInput::AnyKey, REQUIRED),
+            (FieldInput::Value, "Vector") => self.add_plain(name.into(), place.to_vec(), term),
+            (FieldInput::Test, "Equals" | "NotEquals") => {
+                self.add("value", nth(0), FieldInput::Value, REQUIRED)
             }
-            (Input::Values, _) => (0..term.items.len()).for_each(|index| {
-                self.add(&format!("argument_{}", index + 1), nth(index), Input::Value, "!")
+            (FieldInput::Test, "Above" | "AtLeast" | "Below" | "AtMost") => {
+                self.add("number", nth(0), FieldInput::Float, REQUIRED)
+            }
+            (FieldInput::Values, _) => (0..term.items.len()).for_each(|index| {
+                self.add(&format!("argument_{}", index + 1), nth(index), FieldInput::Value, REQUIRED)
             }),
-            (Input::Behaviors, _) => (0..term.items.len())
-                .for_each(|index| self.add_all(&format!("blend_{}/", index + 1), &nth(index), &BLEND_FIELDS)),
+            (FieldInput::Structs { fields, .. }, _) => (0..term.items.len())
+                .for_each(|index| self.add_all(&format!("{name}_{}/", index + 1), &nth(index), fields)),
             _ => {}
         }
     }
 
-    fn add_plain(&mut self, name: String, place: Vec<Step>, term: &Term) {
+    fn add_plain(&mut self, name: String, place: Vec<RonStep>, term: &RonTerm) {
         self.fields.push(FormField {
             name,
-            widget: Widget::Plain,
+            widget: FormWidget::Plain,
             value: untagged(term),
             place,
             default: None,
         });
     }
 
-    fn add_properties(&mut self, place: &[Step], map: &Term) {
+    fn add_properties(&mut self, place: &[RonStep], map: &RonTerm) {
         for (label, term) in map.items.iter().filter_map(|item| Some((item.label.clone()?, &item.term))) {
             self.add_plain(
                 format!("properties/{}", unquoted(&label).unwrap_or_default()),
-                below(place, Step::Label(label)),
+                below(place, RonStep::Label(label)),
                 term,
             );
         }
     }
 }
 
-impl Draft {
+impl TreeDraft {
     pub fn form(&self, address: &str) -> Vec<FormField> {
         let Some((place, part, kind)) = self.resolve(address) else { return Vec::new() };
-        let mut form = Form { whole: self.tree(), keys: self.keys(), fields: Vec::new() };
-        if part == Part::Node {
+        let mut form = FormBuilder { whole: self.tree(), keys: self.keys(), fields: Vec::new() };
+        if part == PartKind::Node {
             let parent =
                 self.tree().at(&place[..place.len().saturating_sub(2)]).and_then(|parent| parent.get("kind"));
             let has_weight = parent.is_some_and(|kind| kind.word == "RandomSelector")
@@ -196,33 +206,37 @@ impl Draft {
         }
         let word = self.tree().at(&kind).map_or("", |kind| &kind.word);
         if ["Selector", "Sequence", "RandomSelector"].contains(&word) {
-            form.add("kind", kind.clone(), Input::Word("Selector Sequence RandomSelector"), "!");
+            form.add("kind", kind.clone(), FieldInput::Choice("Selector Sequence RandomSelector"), REQUIRED);
         }
-        form.add_all("", &kind, Entry::find(word, part == Part::Decorator).map_or(&[], |entry| entry.fields));
-        form.add_all("", &place, if part == Part::Service { &SERVICE_FIELDS } else { &[] });
+        form.add_all(
+            "",
+            &kind,
+            find_catalog_entry(word, part == PartKind::Decorator).map_or(&[], |entry| entry.fields),
+        );
+        form.add_all("", &place, if part == PartKind::Service { &SERVICE_FIELDS } else { &[] });
         form.fields
     }
 
     /// `properties/NAME` sets any property of a script, or with `Unset` takes it away.
-    pub fn set_field(&mut self, address: &str, name: &str, value: &Value) -> Result<(), String> {
+    pub fn set_field(&mut self, address: &str, name: &str, value: &BlackboardValue) -> Result<(), String> {
         let missing = || format!("there is no field `{name}` at `{address}`");
         if let Some(property) = name.strip_prefix("properties/") {
             let (_, _, kind) = self.resolve(address).ok_or_else(missing)?;
             let place =
-                [kind, vec![Step::Label("properties".into()), Step::Label(quoted(property))]].concat();
+                [kind, vec![RonStep::Label("properties".into()), RonStep::Label(quoted(property))]].concat();
             return self.write_field(&place, tagged(value));
         }
         let field = self.form(address).into_iter().find(|field| field.name == name).ok_or_else(missing)?;
         let text = match (&field.widget, value) {
             _ if field.value.equals(value) => return Ok(()),
-            (Widget::Options(options), Value::Text(chosen)) => {
+            (FormWidget::Options(options), BlackboardValue::Text(chosen)) => {
                 options.iter().find(|(name, _)| name == chosen).map(|(_, text)| text.clone())
             }
-            (Widget::Count(template), &Value::Int(count)) => {
+            (FormWidget::Count(template), &BlackboardValue::Int(count)) => {
                 return self.resize(&field.place, count.clamp(0, MAX_LIST) as usize, template);
             }
-            (_, &Value::Int(whole)) if field.value.kind() == Some(Kind::Float) => {
-                literal(&Value::Float(whole as f64))
+            (_, &BlackboardValue::Int(whole)) if field.value.kind() == Some(ValueType::Float) => {
+                literal(&BlackboardValue::Float(whole as f64))
             }
             _ => literal(value).filter(|_| value.kind() == field.value.kind()),
         };
@@ -233,21 +247,22 @@ impl Draft {
         self.write_field(&field.place, (!is_default).then_some(text))
     }
 
-    fn write_field(&mut self, place: &[Step], text: Option<String>) -> Result<(), String> {
+    fn write_field(&mut self, place: &[RonStep], text: Option<String>) -> Result<(), String> {
         self.edit(|tree| {
             match text {
-                Some(text) => tree.put(place, Term::of(&text)),
+                Some(text) => tree.put(place, RonTerm::of(&text)),
                 None => drop(tree.take(place)),
             }
             Ok(())
         })
     }
 
-    fn resize(&mut self, list: &[Step], count: usize, template: &str) -> Result<(), String> {
+    fn resize(&mut self, list: &[RonStep], count: usize, template: &str) -> Result<(), String> {
         self.edit(|tree| {
             let length = tree.at(list).map_or(0, |list| list.items.len());
-            (length..count).for_each(|index| tree.put(&below(list, Step::Index(index)), Term::of(template)));
-            (count..length).rev().for_each(|index| drop(tree.take(&below(list, Step::Index(index)))));
+            (length..count)
+                .for_each(|index| tree.put(&below(list, RonStep::Index(index)), RonTerm::of(template)));
+            (count..length).rev().for_each(|index| drop(tree.take(&below(list, RonStep::Index(index)))));
             Ok(())
         })
     }

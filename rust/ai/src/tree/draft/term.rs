@@ -1,10 +1,10 @@
-//! RON as it is written, comments and all, so that editing one part loses nothing of the rest.
+//! Holds RON as it is written, comments and all, so that editing one part loses nothing of the rest.
 
 use karst_base::{RonText, TextError};
 
 const WIDTH: usize = 110;
 const MAX_NESTING: usize = 128;
-/// Where a new field goes among those that are there. Others go last.
+/// A new field goes among those that are there in this order. Fields that are not listed go last.
 const ORDER: [&str; 10] = [
     "version",
     "blackboard",
@@ -17,37 +17,37 @@ const ORDER: [&str; 10] = [
     "services",
     "children",
 ];
-/// Lists and maps that have a line for each entry, so that a change to one is a change of one line.
+/// These lists and maps have a line for each entry, so that a change to one is a change of one line.
 const ALWAYS_OPEN: [&str; 2] = ["blackboard", "children"];
 
 /// A word, number or string, or a bracket with what it holds, or a word before a bracket.
 #[derive(Clone, Debug, Default)]
-pub struct Term {
+pub struct RonTerm {
     pub word: String,
     bracket: Option<char>,
-    pub items: Vec<Item>,
-    /// Before the closing bracket.
+    pub items: Vec<RonItem>,
+    /// These comments come just before the closing bracket.
     last_comments: Vec<String>,
     /// Its first byte and the one after its last, in the text that it was read from.
     pub span: [usize; 2],
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Item {
+pub struct RonItem {
     pub label: Option<String>,
-    pub term: Term,
+    pub term: RonTerm,
     above: Vec<String>,
     beside: Option<String>,
 }
 
-impl From<Term> for Item {
-    fn from(term: Term) -> Self {
+impl From<RonTerm> for RonItem {
+    fn from(term: RonTerm) -> Self {
         Self { term, ..Self::default() }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum RonStep {
     Label(String),
     Index(usize),
 }
@@ -60,16 +60,16 @@ pub fn unquoted(word: &str) -> Option<String> {
     RonText::new(word).parse().ok()
 }
 
-impl Term {
-    /// For text that Karst itself wrote.
+impl RonTerm {
+    /// Reads text that Karst itself wrote, and which therefore has no mistakes.
     pub fn of(text: &str) -> Self {
         Self::read_all(text).ok().and_then(|mut all| all.items.pop()).unwrap_or_default().term
     }
 
-    /// A term that holds all the values of a text as its items.
+    /// Reads all the values of a text, as the items of one term.
     pub fn read_all(text: &str) -> Result<Self, TextError> {
         let mut all = Self::default();
-        Scanner { text, rest: text }.items(&mut all, None, 0)?;
+        RonScanner { text, rest: text }.items(&mut all, None, 0)?;
         Ok(all)
     }
 
@@ -83,33 +83,33 @@ impl Term {
         self.bracket == Some('[')
     }
 
-    fn position(&self, step: &Step) -> Option<usize> {
+    fn position(&self, step: &RonStep) -> Option<usize> {
         match step {
-            Step::Label(label) => self.items.iter().position(|item| item.label.as_ref() == Some(label)),
-            Step::Index(index) => (*index < self.items.len()).then_some(*index),
+            RonStep::Label(label) => self.items.iter().position(|item| item.label.as_ref() == Some(label)),
+            RonStep::Index(index) => (*index < self.items.len()).then_some(*index),
         }
     }
 
     pub fn get(&self, label: &str) -> Option<&Self> {
-        self.at(&[Step::Label(label.into())])
+        self.at(&[RonStep::Label(label.into())])
     }
 
-    pub fn at(&self, steps: &[Step]) -> Option<&Self> {
+    pub fn at(&self, steps: &[RonStep]) -> Option<&Self> {
         steps.iter().try_fold(self, |term, step| Some(&term.items[term.position(step)?].term))
     }
 
-    pub fn at_mut(&mut self, steps: &[Step]) -> Option<&mut Self> {
+    pub fn at_mut(&mut self, steps: &[RonStep]) -> Option<&mut Self> {
         steps.iter().try_fold(self, |term, step| term.position(step).map(|index| &mut term.items[index].term))
     }
 
-    /// Makes the lists and maps on the way, if they are not there.
-    pub fn put(&mut self, steps: &[Step], value: Self) {
+    /// Sets a value, and makes the lists and maps on the way to it if they are not there.
+    pub fn put(&mut self, steps: &[RonStep], value: Self) {
         let Some((step, rest)) = steps.split_first() else { return *self = value };
         let index = self.position(step).unwrap_or_else(|| {
             let rank = |label: Option<&str>| {
                 ORDER.iter().position(|known| Some(*known) == label).unwrap_or(ORDER.len())
             };
-            let label = if let Step::Label(label) = step { Some(label.clone()) } else { None };
+            let label = if let RonStep::Label(label) = step { Some(label.clone()) } else { None };
             let index = self
                 .items
                 .iter()
@@ -118,14 +118,14 @@ impl Term {
             self.bracket.get_or_insert(
                 label.as_ref().map_or('[', |label| if label.starts_with('"') { '{' } else { '(' }),
             );
-            self.items.insert(index, Item { label, ..Item::default() });
+            self.items.insert(index, RonItem { label, ..RonItem::default() });
             index
         });
         self.items[index].term.put(rest, value);
     }
 
-    /// Also takes away a list or map that this leaves empty.
-    pub fn take(&mut self, steps: &[Step]) -> Option<Item> {
+    /// Removes an item, and also a list or map that this leaves empty.
+    pub fn take(&mut self, steps: &[RonStep]) -> Option<RonItem> {
         let (last, before) = steps.split_last()?;
         let holder = self.at_mut(before)?;
         let item = holder.items.remove(holder.position(last)?);
@@ -142,7 +142,7 @@ impl Term {
         }
     }
 
-    /// On one line, without comments.
+    /// Writes the term on one line, without comments.
     pub fn flat(&self) -> String {
         let Some(open) = self.bracket else { return self.word.clone() };
         let items: Vec<_> = self.items.iter().map(|item| item.head() + &item.term.flat()).collect();
@@ -164,7 +164,8 @@ impl Term {
         };
         for item in &self.items {
             comments(text, &item.above);
-            let (start, Self { word, bracket, items, .. }) = (format!("{margin}{}", item.head()), &item.term);
+            let start = format!("{margin}{}", item.head());
+            let Self { word, bracket, items, .. } = &item.term;
             let flat = (!item.must_open()).then(|| format!("{start}{}", item.term.flat()));
             match flat.filter(|line| {
                 line.chars().count() < WIDTH && !word.starts_with("BehaviorTree") || items.is_empty()
@@ -186,7 +187,7 @@ impl Term {
     }
 }
 
-impl Item {
+impl RonItem {
     pub fn unlabelled(self) -> Self {
         Self { label: None, ..self }
     }
@@ -210,12 +211,12 @@ fn closing(open: char) -> char {
     }
 }
 
-struct Scanner<'a> {
+struct RonScanner<'a> {
     text: &'a str,
     rest: &'a str,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> RonScanner<'a> {
     fn mistake<T>(&self, message: &str) -> Result<T, TextError> {
         Err(TextError::at(self.text, self.rest, message))
     }
@@ -230,7 +231,7 @@ impl<'a> Scanner<'a> {
         self.rest.strip_prefix(letter).map(|rest| self.rest = rest).is_some()
     }
 
-    /// An attribute at the top of a file counts as one too.
+    /// Reads one comment. An attribute at the top of a file counts as one too.
     fn comment(&mut self) -> Result<Option<String>, TextError> {
         let mut depth = 0;
         let closes = |&(at, _): &(usize, char)| {
@@ -289,10 +290,11 @@ impl<'a> Scanner<'a> {
     }
 
     /// Comments that come before its end and belong to nothing in it go into `stray`.
-    fn term(&mut self, stray: &mut Vec<String>, depth: usize) -> Result<Term, TextError> {
+    fn term(&mut self, stray: &mut Vec<String>, depth: usize) -> Result<RonTerm, TextError> {
         let start = self.text.len() - self.rest.len();
-        let mut term = Term { word: self.word()?.into(), ..Term::default() };
-        let (after_word, mut between) = (self.rest, Vec::new());
+        let mut term = RonTerm { word: self.word()?.into(), ..RonTerm::default() };
+        let after_word = self.rest;
+        let mut between = Vec::new();
         self.comments(&mut between)?;
         term.bracket = "([{".chars().find(|&open| self.eat(open));
         match term.bracket {
@@ -308,11 +310,12 @@ impl<'a> Scanner<'a> {
         if term.word == "Some" && term.items.len() == 1 && !term.must_open() {
             term = term.items.remove(0).term;
         }
-        Ok(Term { span: [start, self.text.len() - self.rest.len()], ..term })
+        Ok(RonTerm { span: [start, self.text.len() - self.rest.len()], ..term })
     }
 
-    fn items(&mut self, holder: &mut Term, end: Option<char>, depth: usize) -> Result<(), TextError> {
-        let (mut above, mut needs_comma) = (Vec::new(), false);
+    fn items(&mut self, holder: &mut RonTerm, end: Option<char>, depth: usize) -> Result<(), TextError> {
+        let mut above = Vec::new();
+        let mut needs_comma = false;
         loop {
             self.comments(&mut above)?;
             if end.map_or(self.rest.is_empty(), |end| self.eat(end)) {
@@ -325,20 +328,21 @@ impl<'a> Scanner<'a> {
             if std::mem::take(&mut needs_comma) {
                 continue;
             }
-            let mut item = Item::from(self.term(&mut above, depth)?);
-            let (after_term, mut between) = (self.rest, Vec::new());
+            let mut item = RonItem::from(self.term(&mut above, depth)?);
+            let after_term = self.rest;
+            let mut between = Vec::new();
             self.comments(&mut between)?;
             if self.eat(':') {
                 above.append(&mut between);
                 self.comments(&mut above)?;
-                item = Item { label: Some(item.term.flat()), ..self.term(&mut above, depth)?.into() };
+                item = RonItem { label: Some(item.term.flat()), ..self.term(&mut above, depth)?.into() };
             } else {
                 self.rest = after_term;
             }
             self.rest = self.rest.trim_start_matches([' ', '\t']);
             needs_comma = !self.eat(',');
             self.rest = self.rest.trim_start_matches([' ', '\t']);
-            holder.items.push(Item { above: std::mem::take(&mut above), beside: self.comment()?, ..item });
+            holder.items.push(RonItem { above: std::mem::take(&mut above), beside: self.comment()?, ..item });
         }
     }
 }

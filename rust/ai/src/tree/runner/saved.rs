@@ -5,9 +5,10 @@ use std::sync::Arc;
 use karst_base::derive_seed;
 use serde::{Deserialize, Serialize};
 
-use super::{Guard, Host, Memory, Runner, Timer};
-use crate::character::Time;
-use crate::tree::{Hook, Role, Rule, Task, Tree};
+use crate::saved_values::SavedTime;
+use crate::task_support::task::TaskMemory;
+use crate::tree::definition::{BehaviorTree, DecoratorRule, NodeBehavior};
+use crate::tree::runner::run_state::{DecoratorState, RunState, ServiceTimer};
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -15,9 +16,9 @@ pub struct SavedRun {
     /// The tree's fingerprint. The numbers below mean nothing in a tree with another.
     shape: String,
     nodes: Vec<SavedNode>,
-    decorators: Vec<SavedGuard>,
-    /// The last and next run of each.
-    services: Vec<(Time, Time)>,
+    decorators: Vec<SavedDecorator>,
+    /// Each service has the time of its last run and that of its next.
+    services: Vec<(SavedTime, SavedTime)>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -28,119 +29,104 @@ struct SavedNode {
     begun: bool,
     drawn: bool,
     child: u32,
-    until: Time,
+    until: SavedTime,
     count: u32,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct SavedGuard {
+struct SavedDecorator {
     watching: bool,
     passing: bool,
-    until: Time,
+    until: SavedTime,
     rounds: u32,
 }
 
-impl Tree {
-    /// The same for trees that differ only in names, numbers and keys.
-    fn fingerprint(&self) -> String {
-        let nodes = self.nodes.iter().fold(0, |hash: u64, node| {
-            let counts = [node.end, node.decorators.end, node.services.end];
-            derive_seed(hash, &format!("{} {counts:?}", node.kind_name))
-        });
-        let all = self.decorators.iter().fold(nodes, |hash, decorator| match decorator.rule {
-            Rule::Cooldown(_) => derive_seed(hash, "Cooldown"),
-            Rule::TimeLimit(_) => derive_seed(hash, "TimeLimit"),
-            _ => derive_seed(hash, ""),
-        });
-        format!("{all:016x}")
-    }
+/// Trees that differ only in names, numbers and keys have the same fingerprint.
+fn fingerprint(tree: &BehaviorTree) -> String {
+    let nodes = tree.nodes.iter().fold(0, |hash: u64, node| {
+        let counts = [node.end, node.decorators.end, node.services.end];
+        derive_seed(hash, &format!("{} {counts:?}", node.kind_name))
+    });
+    let all = tree.decorators.iter().fold(nodes, |hash, decorator| match decorator.rule {
+        DecoratorRule::Cooldown(_) => derive_seed(hash, "Cooldown"),
+        DecoratorRule::TimeLimit(_) => derive_seed(hash, "TimeLimit"),
+        _ => derive_seed(hash, ""),
+    });
+    format!("{all:016x}")
 }
 
 impl SavedRun {
-    pub fn fits(&self, tree: &Tree) -> bool {
-        self.shape == tree.fingerprint()
+    pub fn fits(&self, tree: &BehaviorTree) -> bool {
+        self.shape == fingerprint(tree)
     }
-}
 
-impl Runner {
-    pub fn save(&self) -> SavedRun {
-        let nodes = self.slots.iter().enumerate().map(|(index, slot)| SavedNode {
+    pub fn capture(run: &RunState) -> Self {
+        let nodes = run.nodes.iter().enumerate().map(|(index, state)| SavedNode {
             index,
-            active: slot.is_active.get(),
-            begun: slot.has_begun.get(),
-            drawn: slot.was_drawn.get(),
-            child: slot.child.get(),
-            until: Time(slot.memory.get().until),
-            count: slot.memory.get().count,
+            active: state.is_active.get(),
+            begun: state.has_begun.get(),
+            drawn: state.was_drawn.get(),
+            child: state.child.get(),
+            until: SavedTime(state.memory.get().deadline),
+            count: state.memory.get().counter,
         });
-        let guard = |guard: &Guard| SavedGuard {
-            watching: guard.is_watching.get(),
-            passing: guard.was_passing.get(),
-            until: Time(guard.until.get()),
-            rounds: guard.rounds.get(),
+        let decorator = |decorator: &DecoratorState| SavedDecorator {
+            watching: decorator.is_watching.get(),
+            passing: decorator.was_passing.get(),
+            until: SavedTime(decorator.deadline.get()),
+            rounds: decorator.rounds.get(),
         };
-        SavedRun {
-            shape: self.tree.fingerprint(),
+        Self {
+            shape: fingerprint(&run.tree),
             nodes: nodes.filter(|node| node.active || node.drawn).collect(),
-            decorators: self.guards.iter().map(guard).collect(),
-            services: self
-                .timers
+            decorators: run.decorators.iter().map(decorator).collect(),
+            services: run
+                .services
                 .iter()
-                .map(|timer| (Time(timer.get().last), Time(timer.get().due)))
+                .map(|timer| (SavedTime(timer.get().last), SavedTime(timer.get().due)))
                 .collect(),
         }
     }
 
-    /// A tree whose shape has changed since starts from its root. `None` if the run is impossible.
-    pub fn restored(tree: &Arc<Tree>, saved: &SavedRun) -> Option<Self> {
-        let runner = Self::new(Arc::clone(tree));
-        if !saved.fits(tree) {
-            return Some(runner);
+    /// A tree whose shape has changed since starts from its root. Returns `None` if the run is impossible.
+    pub fn restore(&self, tree: &Arc<BehaviorTree>) -> Option<RunState> {
+        let run = RunState::new(Arc::clone(tree));
+        if !self.fits(tree) {
+            return Some(run);
         }
-        for node in &saved.nodes {
-            let slot = runner.slots.get(node.index)?;
-            slot.is_active.set(node.active);
-            slot.has_begun.set(node.begun);
-            slot.was_drawn.set(node.drawn);
-            slot.child.set(node.child);
-            slot.memory.set(Memory { until: node.until.0, count: node.count });
+        for node in &self.nodes {
+            let state = run.nodes.get(node.index)?;
+            state.is_active.set(node.active);
+            state.has_begun.set(node.begun);
+            state.was_drawn.set(node.drawn);
+            state.child.set(node.child);
+            state.memory.set(TaskMemory { deadline: node.until.0, counter: node.count });
         }
-        for (guard, saved) in runner.guards.iter().zip(&saved.decorators) {
-            guard.is_watching.set(saved.watching);
-            guard.was_passing.set(saved.passing);
-            guard.until.set(saved.until.0);
-            guard.rounds.set(saved.rounds);
+        for (decorator, saved) in run.decorators.iter().zip(&self.decorators) {
+            decorator.is_watching.set(saved.watching);
+            decorator.was_passing.set(saved.passing);
+            decorator.deadline.set(saved.until.0);
+            decorator.rounds.set(saved.rounds);
         }
-        for (timer, &(last, due)) in runner.timers.iter().zip(&saved.services) {
-            timer.set(Timer { last: last.0, due: due.0 });
+        for (timer, &(last, due)) in run.services.iter().zip(&self.services) {
+            timer.set(ServiceTimer { last: last.0, due: due.0 });
         }
         let is_whole =
-            (saved.decorators.len(), saved.services.len()) == (runner.guards.len(), runner.timers.len());
-        (is_whole && (0..tree.nodes.len()).all(|index| runner.is_possible(index))).then_some(runner)
+            (self.decorators.len(), self.services.len()) == (run.decorators.len(), run.services.len());
+        (is_whole && (0..tree.nodes.len()).all(|index| is_possible(&run, index))).then_some(run)
     }
+}
 
-    fn is_possible(&self, index: usize) -> bool {
-        let (slot, child) = (&self.slots[index], self.slots[index].child.get() as usize);
-        let is_reached = self.tree.nodes[index].parent.is_none_or(|parent| {
-            let is_parallel = matches!(self.tree.nodes[parent].role, Role::SimpleParallel(_));
-            self.slots[parent].has_begun.get()
-                && (is_parallel || self.slots[parent].child.get() as usize == index)
-        });
-        (child == 0 || slot.has_begun.get() && self.tree.children(index).any(|known| known == child))
-            && (slot.is_active.get() || !slot.has_begun.get())
-            && (is_reached || !slot.is_active.get())
-    }
-
-    /// Enters the actions that were running when the game was saved. The engine has kept nothing of them.
-    pub fn resume(&self, host: &mut impl Host) {
-        for (index, slot) in self.slots.iter().enumerate().filter(|(_, slot)| slot.is_active.get()) {
-            self.scripts_around(index).for_each(|action| host.hook(action, Hook::Enter));
-            if let (&Role::Task(Task::Act(action)), true) =
-                (&self.tree.nodes[index].role, slot.has_begun.get())
-            {
-                host.hook(action, Hook::Enter);
-            }
-        }
-    }
+/// Checks that a tick could have left this node as it is.
+fn is_possible(run: &RunState, index: usize) -> bool {
+    let state = &run.nodes[index];
+    let child = run.nodes[index].child.get() as usize;
+    let is_reached = run.tree.nodes[index].parent.is_none_or(|parent| {
+        let is_parallel = matches!(run.tree.nodes[parent].behavior, NodeBehavior::SimpleParallel(_));
+        run.nodes[parent].has_begun.get() && (is_parallel || run.nodes[parent].child.get() as usize == index)
+    });
+    (child == 0 || state.has_begun.get() && run.tree.children(index).any(|known| known == child))
+        && (state.is_active.get() || !state.has_begun.get())
+        && (is_reached || !state.is_active.get())
 }

@@ -1,26 +1,42 @@
 use karst_base::Stream;
 use proptest::prelude::*;
 
-use super::*;
-use crate::{Blackboard, Value};
+use std::sync::Arc;
+
+use super::host::{NodeAttachment, TreeHost};
+use super::saved::SavedRun;
+use super::trace::TraceEvent;
+use super::traversal::TreeRunner;
+use crate::conditions::Condition;
+use crate::task_support::task::TaskMemory;
+use crate::tasks::Task;
+use crate::{BehaviorTree, Blackboard, BlackboardValue, NodeResult, TaskStatus};
 
 /// Tasks are waits, known by their `seconds`. 1 to 9 run for ever, 10 to 19 succeed, and 20 to 29 fail.
-/// 30 to 39 succeed on their third tick, and 40 to 49 fail on it. Actions log their hooks, and hold.
-struct Recorder {
+/// 30 to 39 succeed on their third tick, and 40 to 49 fail on it. Scripts log their hooks, and hold.
+struct LoggingHost {
     board: Blackboard,
     log: Vec<String>,
     now: f64,
     random: Stream,
     /// It is interrupted once the log is this long.
-    patience: usize,
+    max_log_length: usize,
 }
 
 fn number(task: &Task) -> u32 {
-    let Task::Wait { seconds, .. } = task else { panic!("{task:?}") };
-    *seconds as u32
+    let Task::Wait(wait) = task else { panic!("{task:?}") };
+    wait.seconds as u32
 }
 
-impl Host for Recorder {
+fn script_index(attachment: NodeAttachment) -> Option<usize> {
+    match attachment {
+        NodeAttachment::Condition(Condition::Script(call)) => Some(call.index),
+        NodeAttachment::Service(Task::Script(script)) => Some(script.0.index),
+        _ => None,
+    }
+}
+
+impl TreeHost for LoggingHost {
     fn now(&self) -> f64 {
         self.now
     }
@@ -33,15 +49,15 @@ impl Host for Recorder {
         if let Condition::IsSet(key) = *condition { self.board.get(key).is_set() } else { true }
     }
 
-    fn enter(&mut self, task: &Task, _: &mut Memory) {
+    fn enter(&mut self, task: &Task, _: &mut TaskMemory) {
         self.log.push(format!("+{}", number(task)));
     }
 
-    fn tick(&mut self, _: usize, task: &Task, memory: &mut Memory, _: f32) -> Outcome {
-        memory.count += 1;
+    fn tick(&mut self, _: usize, task: &Task, memory: &mut TaskMemory, _: f32) -> TaskStatus {
+        memory.counter += 1;
         match number(task) / 10 {
-            0 => Outcome::Running,
-            3.. if memory.count < 3 => Outcome::Running,
+            0 => TaskStatus::Running,
+            3.. if memory.counter < 3 => TaskStatus::Running,
             tens => (tens % 2 == 1).into(),
         }
     }
@@ -54,32 +70,39 @@ impl Host for Recorder {
         self.log.push("serve".into());
     }
 
-    fn hook(&mut self, action: usize, hook: Hook) {
-        self.log.push(format!("{}script{action}", if hook == Hook::Enter { '+' } else { '-' }));
+    fn resume(&mut self, _: &Task) {}
+
+    fn enter_attachment(&mut self, attachment: NodeAttachment) {
+        self.log.extend(script_index(attachment).map(|index| format!("+script{index}")));
+    }
+
+    fn exit_attachment(&mut self, attachment: NodeAttachment) {
+        self.log.extend(script_index(attachment).map(|index| format!("-script{index}")));
     }
 
     fn is_interrupted(&self) -> bool {
-        self.log.len() >= self.patience
+        self.log.len() >= self.max_log_length
     }
 }
 
-struct Rig(Runner, Recorder);
+struct RunnerRig(TreeRunner, LoggingHost);
 
-impl Rig {
+impl RunnerRig {
     fn new(root: &str) -> Self {
         let text = format!(r#"(version: 1, blackboard: {{"a": Bool, "b": Bool}}, root: ({root}))"#);
-        let tree = Tree::parse(&text).unwrap();
-        let (board, random) = (Blackboard::new(&tree.schema), Stream::new(1, ""));
+        let tree = BehaviorTree::parse(&text).unwrap();
+        let board = Blackboard::new(&tree.schema);
+        let random = Stream::new(1, "");
         Self(
-            Runner::new(Arc::new(tree)),
-            Recorder { board, log: Vec::new(), now: 0.0, random, patience: usize::MAX },
+            TreeRunner::new(Arc::new(tree)),
+            LoggingHost { board, log: Vec::new(), now: 0.0, random, max_log_length: usize::MAX },
         )
     }
 
     /// Sets the keys named in `keys`, clears the others, and ticks a quarter second.
     fn step(&mut self, keys: &str) {
         for key in ["a", "b"] {
-            self.1.board.set_named(key, Value::Bool(keys.contains(key))).unwrap();
+            self.1.board.set_named(key, BlackboardValue::Bool(keys.contains(key))).unwrap();
         }
         self.1.now += 0.25;
         self.0.tick(&mut self.1, 0.25);
@@ -111,24 +134,31 @@ fn guarded(node: String, key: &str, aborts: &str) -> String {
 
 #[test]
 fn a_trace_tells_results_from_aborts_and_records_only_while_it_is_wanted() {
-    let mut rig = Rig::new(&composite("Selector", &[guarded(task(10), "a", "Both"), task(20), task(1)]));
+    let mut rig =
+        RunnerRig::new(&composite("Selector", &[guarded(task(10), "a", "Both"), task(20), task(1)]));
     rig.step("");
     assert_eq!(rig.0.trace(0.25).events, []);
     rig.step("a");
-    let endings = [(0.0, 0, Ending::Succeeded), (0.0, 1, Ending::Succeeded), (0.0, 3, Ending::Aborted)];
-    assert_eq!(rig.0.trace(0.5).events, endings);
+    let endings =
+        [(0.0, 0, NodeResult::Succeeded), (0.0, 1, NodeResult::Succeeded), (0.0, 3, NodeResult::Aborted)];
+    assert_eq!(rig.0.trace(0.5).events, endings.map(|(age, node, result)| TraceEvent { age, node, result }));
     rig.step("");
-    let nodes: Vec<_> =
-        rig.0.trace(0.75).nodes.into_iter().map(|(_, depth, runs, last)| (depth, runs, last)).collect();
+    let nodes: Vec<_> = rig
+        .0
+        .trace(0.75)
+        .nodes
+        .into_iter()
+        .map(|node| (node.depth, node.is_running, node.last_result))
+        .collect();
     assert_eq!(
         nodes[1..],
         [
-            (1, false, Some(Ending::Blocked)),
-            (1, false, Some(Ending::Failed)),
-            (1, true, Some(Ending::Aborted))
+            (1, false, Some(NodeResult::Blocked)),
+            (1, false, Some(NodeResult::Failed)),
+            (1, true, Some(NodeResult::Aborted))
         ]
     );
-    rig.0.stop_tracing();
+    rig.0.recorder.stop();
     rig.step("a");
     assert_eq!(rig.0.trace(1.0).events, []);
 }
@@ -136,13 +166,13 @@ fn a_trace_tells_results_from_aborts_and_records_only_while_it_is_wanted() {
 #[test]
 fn a_sequence_stops_at_a_failure_and_a_selector_at_a_success() {
     let children = [task(10), task(20), task(11)];
-    assert_eq!(Rig::new(&composite("Sequence", &children)).tick(""), "+10 -10 +20 -20");
-    assert_eq!(Rig::new(&composite("Selector", &children[1..])).tick(""), "+20 -20 +11 -11");
+    assert_eq!(RunnerRig::new(&composite("Sequence", &children)).tick(""), "+10 -10 +20 -20");
+    assert_eq!(RunnerRig::new(&composite("Selector", &children[1..])).tick(""), "+20 -20 +11 -11");
 }
 
 #[test]
 fn a_finished_tree_starts_again_once_a_tick() {
-    let mut rig = Rig::new(&task(10));
+    let mut rig = RunnerRig::new(&task(10));
     assert_eq!([rig.tick(""), rig.tick("")], ["+10 -10", "+10 -10"]);
 }
 
@@ -152,7 +182,8 @@ fn each_abort_mode_interrupts_what_it_names() {
         [("None", "", ""), ("Self", "-1 +2", ""), ("LowerPriority", "", "-2 +1"), ("Both", "-1 +2", "-2 +1")]
     {
         let tree = composite("Selector", &[guarded(task(1), "a", aborts), task(2)]);
-        let (mut high, mut low) = (Rig::new(&tree), Rig::new(&tree));
+        let mut high = RunnerRig::new(&tree);
+        let mut low = RunnerRig::new(&tree);
         assert_eq!([high.tick("a"), high.tick("")], ["+1", when_cleared], "{aborts}");
         assert_eq!([low.tick(""), low.tick("a")], ["+2", when_set], "{aborts}");
     }
@@ -160,13 +191,13 @@ fn each_abort_mode_interrupts_what_it_names() {
 
 #[test]
 fn a_branch_that_failed_with_its_key_set_waits_for_a_change() {
-    let mut rig = Rig::new(&composite("Selector", &[guarded(task(20), "a", "Both"), task(2)]));
+    let mut rig = RunnerRig::new(&composite("Selector", &[guarded(task(20), "a", "Both"), task(2)]));
     assert_eq!(["a", "a", "", "a"].map(|keys| rig.tick(keys)), ["+20 -20 +2", "", "", "-2 +20 -20 +2"]);
 }
 
 #[test]
 fn of_two_observers_the_higher_wins_and_the_lower_cannot_interrupt_it() {
-    let mut rig = Rig::new(&composite(
+    let mut rig = RunnerRig::new(&composite(
         "Selector",
         &[guarded(task(1), "a", "Both"), guarded(task(2), "b", "Both"), task(3)],
     ));
@@ -176,14 +207,14 @@ fn of_two_observers_the_higher_wins_and_the_lower_cannot_interrupt_it() {
 #[test]
 fn a_nested_observer_aborts_outside_its_parent_if_the_way_to_it_is_open() {
     let inner = guarded(composite("Selector", &[guarded(task(1), "a", "Both")]), "b", "None");
-    let mut rig = Rig::new(&composite("Selector", &[inner, task(2)]));
+    let mut rig = RunnerRig::new(&composite("Selector", &[inner, task(2)]));
     assert_eq!(["b", "a", "b", "ab"].map(|keys| rig.tick(keys)), ["+2", "", "", "-2 +1"]);
 }
 
 #[test]
 fn a_service_runs_on_entry_then_at_its_interval_while_its_branch_is_active() {
     let served = format!("services: [(kind: CatchTarget, interval: 0.5)], {}", task(1));
-    let mut rig = Rig::new(&composite("Selector", &[guarded(served, "a", "Both"), task(2)]));
+    let mut rig = RunnerRig::new(&composite("Selector", &[guarded(served, "a", "Both"), task(2)]));
     let log = ["a", "a", "a", "", "", ""].map(|keys| rig.tick(keys));
     assert_eq!(log, ["serve +1", "", "serve", "-1 +2", "", ""]);
 }
@@ -202,27 +233,27 @@ fn a_background_repeats_and_is_aborted_or_awaited() {
         )
     };
     let start = ["+30 +40", "", "-30 +31 -40", "+40"];
-    assert_eq!(Rig::ticks::<6>(&tree("Immediate")), [&start[..], &["-31 -40 +1", ""]].concat()[..]);
-    assert_eq!(Rig::ticks::<6>(&tree("Delayed")), [&start[..], &["-31", "-40 +1"]].concat()[..]);
+    assert_eq!(RunnerRig::ticks::<6>(&tree("Immediate")), [&start[..], &["-31 -40 +1", ""]].concat()[..]);
+    assert_eq!(RunnerRig::ticks::<6>(&tree("Delayed")), [&start[..], &["-31", "-40 +1"]].concat()[..]);
 }
 
 #[test]
 fn a_random_selector_draws_by_weight_and_tries_each_once() {
     let weighted = |weight: u32, number| format!("weight: {weight}, {}", task(number));
-    let draws = Rig::ticks::<2000>(&composite(
+    let draws = RunnerRig::ticks::<2000>(&composite(
         "RandomSelector",
         &[weighted(3, 10), weighted(1, 11), weighted(0, 12)],
     ));
     let count = |draw: &str| draws.iter().filter(|drawn| *drawn == draw).count();
     assert!((1430..1570).contains(&count("+10 -10")) && count("+10 -10") + count("+11 -11") == 2000);
-    for tried in Rig::ticks::<20>(&composite("RandomSelector", &[task(20), task(21)])) {
+    for tried in RunnerRig::ticks::<20>(&composite("RandomSelector", &[task(20), task(21)])) {
         assert!(["+20 -20 +21 -21", "+21 -21 +20 -20"].contains(&&*tried));
     }
 }
 
 #[test]
 fn chance_lets_its_share_through() {
-    let runs = Rig::ticks::<2000>(&with("Chance(probability: 0.2)", task(10)));
+    let runs = RunnerRig::ticks::<2000>(&with("Chance(probability: 0.2)", task(10)));
     assert!((340..460).contains(&runs.iter().filter(|run| !run.is_empty()).count()));
 }
 
@@ -231,41 +262,41 @@ fn a_cooldown_runs_while_its_branch_is_idle_and_can_abort_when_it_ends() {
     let tree = |aborts| {
         composite("Selector", &[with(&format!("Cooldown(seconds: 1, aborts: {aborts})"), task(20)), task(1)])
     };
-    assert_eq!(Rig::ticks(&tree("LowerPriority")), ["+20 -20 +1", "", "", "", "-1 +20 -20 +1", ""]);
-    assert_eq!(Rig::ticks(&tree("None")), ["+20 -20 +1", "", "", "", "", ""]);
-    assert_eq!(Rig::ticks(&with("Cooldown(seconds: 0.5)", task(10))), ["+10 -10", "", "+10 -10"]);
+    assert_eq!(RunnerRig::ticks(&tree("LowerPriority")), ["+20 -20 +1", "", "", "", "-1 +20 -20 +1", ""]);
+    assert_eq!(RunnerRig::ticks(&tree("None")), ["+20 -20 +1", "", "", "", "", ""]);
+    assert_eq!(RunnerRig::ticks(&with("Cooldown(seconds: 0.5)", task(10))), ["+10 -10", "", "+10 -10"]);
 }
 
 #[test]
 fn a_time_limit_fails_its_node() {
     let tree = composite("Selector", &[with("TimeLimit(seconds: 0.5)", task(1)), task(2)]);
-    assert_eq!(Rig::ticks(&tree), ["+1", "", "-1 +2"]);
+    assert_eq!(RunnerRig::ticks(&tree), ["+1", "", "-1 +2"]);
 }
 
 #[test]
 fn a_loop_repeats_until_its_count_or_a_failure() {
     let then_rest = |node| composite("Sequence", &[node, task(1)]);
-    assert_eq!(Rig::ticks(&then_rest(with("Loop(times: 2)", task(10)))), ["+10 -10", "+10 -10 +1"]);
+    assert_eq!(RunnerRig::ticks(&then_rest(with("Loop(times: 2)", task(10)))), ["+10 -10", "+10 -10 +1"]);
     assert_eq!(
-        Rig::ticks(&then_rest(with("Loop(times: 2)", task(30)))),
+        RunnerRig::ticks(&then_rest(with("Loop(times: 2)", task(30)))),
         ["+30", "", "-30 +30", "", "-30 +1"]
     );
-    assert_eq!(Rig::ticks(&then_rest(with("LoopForever, Invert", task(20)))), ["+20 -20 +1"]);
+    assert_eq!(RunnerRig::ticks(&then_rest(with("LoopForever, Invert", task(20)))), ["+20 -20 +1"]);
 }
 
 #[test]
 fn invert_and_force_success_change_the_result() {
     let steps = [with("Invert", task(20)), with("ForceSuccess", task(21)), with("Invert", task(10)), task(1)];
-    assert_eq!(Rig::ticks(&composite("Sequence", &steps)), ["+20 -20 +21 -21 +10 -10"]);
+    assert_eq!(RunnerRig::ticks(&composite("Sequence", &steps)), ["+20 -20 +21 -21 +10 -10"]);
 }
 
 #[derive(Clone, Debug)]
-enum Shape {
+enum TreeShape {
     Task(u32),
-    Composite(usize, Vec<(Shape, Vec<usize>)>),
+    Composite(usize, Vec<(TreeShape, Vec<usize>)>),
 }
 
-impl Shape {
+impl TreeShape {
     fn text(&self) -> String {
         let (kind, children) = match self {
             Self::Task(number) => return task(*number),
@@ -273,7 +304,7 @@ impl Shape {
         };
         let kinds =
             ["Selector", "Sequence", "RandomSelector", "SimpleParallel()", "SimpleParallel(finish: Delayed)"];
-        let child = |(shape, picks): &(Shape, Vec<usize>)| {
+        let child = |(shape, picks): &(TreeShape, Vec<usize>)| {
             let [lower, both] = if *kind == 0 { ["LowerPriority", "Both"] } else { ["None", "Self"] };
             let decorators = [
                 r#"Blackboard(key: "a", aborts: Self)"#.to_owned(),
@@ -309,9 +340,9 @@ impl Shape {
 fn any_tree() -> impl Strategy<Value = String> {
     let composite = |shape| {
         let children = prop::collection::vec((shape, prop::collection::vec(0..12_usize, 0..3)), 2..4);
-        (0..5_usize, children).prop_map(|(kind, children)| Shape::Composite(kind, children))
+        (0..5_usize, children).prop_map(|(kind, children)| TreeShape::Composite(kind, children))
     };
-    (1..50_u32).prop_map(Shape::Task).prop_recursive(4, 40, 3, composite).prop_map(|shape| shape.text())
+    (1..50_u32).prop_map(TreeShape::Task).prop_recursive(4, 40, 3, composite).prop_map(|shape| shape.text())
 }
 
 fn any_keys() -> impl Strategy<Value = Vec<&'static str>> {
@@ -337,9 +368,9 @@ fn balances(log: &[String]) -> Result<(), TestCaseError> {
 
 proptest! {
     #[test]
-    fn exactly_one_exit_follows_every_enter(root in any_tree(), keys in any_keys(), patience in 1..200_usize) {
-        let mut rig = Rig::new(&root);
-        rig.1.patience = patience;
+    fn exactly_one_exit_follows_every_enter(root in any_tree(), keys in any_keys(), max_log_length in 1..200_usize) {
+        let mut rig = RunnerRig::new(&root);
+        rig.1.max_log_length = max_log_length;
         keys.into_iter().for_each(|keys| rig.step(keys));
         rig.0.stop(&mut rig.1);
         balances(&rig.1.log)?;
@@ -347,10 +378,12 @@ proptest! {
 
     #[test]
     fn a_restored_run_goes_on_as_the_saved_one(root in any_tree(), keys in any_keys(), pause in 0..30_usize) {
-        let (mut first, mut second) = (Rig::new(&root), Rig::new(&root));
+        let mut first = RunnerRig::new(&root);
+        let mut second = RunnerRig::new(&root);
         keys[..pause].iter().for_each(|keys| drop(first.tick(keys)));
-        second.0 = Runner::restored(second.0.tree(), &first.0.save()).unwrap();
-        (second.1.now, second.1.random) = (first.1.now, first.1.random.clone());
+        second.0 = SavedRun::capture(first.0.run_state()).restore(second.0.tree()).unwrap().into();
+        second.1.now = first.1.now;
+        second.1.random = first.1.random.clone();
         for keys in &keys[pause..] {
             prop_assert_eq!(first.tick(keys), second.tick(keys));
         }

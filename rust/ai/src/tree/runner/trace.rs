@@ -1,68 +1,88 @@
 //! What a debugger sees of a run. Nothing is recorded until it asks.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use super::Runner;
-use crate::tree::Outcome;
+use crate::states::TaskStatus;
+use crate::tree::runner::run_state::RunState;
 
 const MAX_EVENTS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum NodeResult {
     Succeeded,
     Failed,
     Aborted,
-    /// A decorator kept it from starting.
+    /// A decorator kept the node from starting.
     Blocked,
 }
 
-impl From<Outcome> for Ending {
-    fn from(outcome: Outcome) -> Self {
-        if outcome == Outcome::Succeeded { Self::Succeeded } else { Self::Failed }
+impl From<TaskStatus> for NodeResult {
+    fn from(status: TaskStatus) -> Self {
+        if status == TaskStatus::Succeeded { Self::Succeeded } else { Self::Failed }
     }
+}
+
+pub struct TraceNode {
+    pub name: String,
+    pub depth: usize,
+    pub is_running: bool,
+    pub last_result: Option<NodeResult>,
+}
+
+/// The node at this index ended `age` seconds ago.
+#[derive(Debug, PartialEq)]
+pub struct TraceEvent {
+    pub age: f64,
+    pub node: usize,
+    pub result: NodeResult,
+}
+
+pub struct TreeTrace {
+    pub nodes: Vec<TraceNode>,
+    /// The latest event comes first.
+    pub events: Vec<TraceEvent>,
 }
 
 #[derive(Default)]
-pub(super) struct Recording {
-    last: Vec<Option<Ending>>,
-    events: VecDeque<(f64, usize, Ending)>,
+struct TraceRecording {
+    last_results: Vec<Option<NodeResult>>,
+    /// Each event has its time, its node and its result.
+    events: VecDeque<(f64, usize, NodeResult)>,
 }
 
-pub struct Trace {
-    /// Each node's name and depth, whether it runs, and how it last ended.
-    pub nodes: Vec<(String, usize, bool, Option<Ending>)>,
-    /// The latest first: how many seconds ago which node ended, and how.
-    pub events: Vec<(f64, usize, Ending)>,
-}
+#[derive(Default)]
+pub struct TraceRecorder(RefCell<Option<Box<TraceRecording>>>);
 
-impl Runner {
-    /// Goes on recording from now on.
-    pub fn trace(&self, now: f64) -> Trace {
-        let (nodes, mut recording) = (&self.tree.nodes, self.recording.borrow_mut());
+impl TraceRecorder {
+    /// Returns what has been recorded, and goes on recording from now on.
+    pub fn trace(&self, run: &RunState, now: f64) -> TreeTrace {
+        let nodes = &run.tree.nodes;
+        let mut recording = self.0.borrow_mut();
         let recording = recording.get_or_insert_default();
-        recording.last.resize(nodes.len(), None);
-        let depth =
-            |node: usize| std::iter::successors(nodes[node].parent, |&parent| nodes[parent].parent).count();
-        let row = |node: usize| {
-            (nodes[node].name.clone(), depth(node), self.slots[node].is_active.get(), recording.last[node])
+        recording.last_results.resize(nodes.len(), None);
+        let describe = |node: usize| TraceNode {
+            name: nodes[node].name.clone(),
+            depth: std::iter::successors(nodes[node].parent, |&parent| nodes[parent].parent).count(),
+            is_running: run.nodes[node].is_active.get(),
+            last_result: recording.last_results[node],
         };
-        Trace {
-            nodes: (0..nodes.len()).map(row).collect(),
-            events: recording.events.iter().map(|&(time, node, ending)| (now - time, node, ending)).collect(),
-        }
+        let events =
+            recording.events.iter().map(|&(time, node, result)| TraceEvent { age: now - time, node, result });
+        TreeTrace { nodes: (0..nodes.len()).map(describe).collect(), events: events.collect() }
     }
 
-    pub fn stop_tracing(&self) {
-        self.recording.take();
+    pub fn stop(&self) {
+        self.0.take();
     }
 
     #[inline]
-    pub(super) fn record(&self, now: f64, node: usize, ending: Ending) {
-        if let Some(recording) = self.recording.borrow_mut().as_mut() {
-            recording.last[node] = Some(ending);
-            if ending != Ending::Blocked {
+    pub fn record(&self, now: f64, node: usize, result: NodeResult) {
+        if let Some(recording) = self.0.borrow_mut().as_mut() {
+            recording.last_results[node] = Some(result);
+            if result != NodeResult::Blocked {
                 recording.events.truncate(MAX_EVENTS - 1);
-                recording.events.push_front((now, node, ending));
+                recording.events.push_front((now, node, result));
             }
         }
     }

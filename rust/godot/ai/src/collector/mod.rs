@@ -1,19 +1,35 @@
 //! The `DebtCollectorAI` node: its properties and what scripts can call.
 
-mod configuration;
+mod placeholder;
 mod watcher;
+
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use godot::classes::{CharacterBody3D, ICharacterBody3D};
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_ai::{Annoyance, SavedState};
-
-use super::member::{Membership, Reading, Role};
+use karst_ai::{
+    Annoyance, BehaviorState, Brain, CharacterEvent, CollectorRules, DEFAULT_TREE, DebtSettings, DebtTracker,
+    SavedState,
+};
+use karst_base::check_range;
+use karst_scene::character::bounds::local_bounds;
 use karst_scene::convert::choose;
-use karst_scene::objects::in_editor;
+use karst_scene::objects::{emit, in_editor};
 use karst_scene::threads::{guarded, threads};
-use karst_scene::watched::{Watched, WatchedArray};
+use karst_scene::watched::{DISTANCES, SPEEDS, SettingChecks, Watched, WatchedArray};
+
+use crate::character::brain::BrainPart;
+use crate::character::mover::MoverPart;
+use crate::character::senses::SensesPart;
+use crate::character::{CharacterParts, NodeAdapter, SettingsReader};
+use crate::collector::placeholder::{refresh_placeholders, update_placeholder_mesh};
+use crate::collector::watcher::{WatchedCharacter, add_watcher};
+use crate::shared::hide_properties;
+use crate::systems::handle::CharacterHandle;
+use crate::systems::{commands, placement, saving, settings, sync};
 
 class_with! {
     [acting, sensing]
@@ -147,13 +163,11 @@ class_with! {
         #[var(get, set = sync_state_setter, usage_flags = [NONE])]
         sync_state: PhantomVar<VarArray>,
 
-        /// `annoyance_level` without a target's own debt and without a grudge.
+        /// This is `annoyance_level` without a target's own debt and without a grudge.
         base_level: Annoyance,
         are_placeholders_due: bool,
-        #[init(val = Membership::new(Role::Collector, watcher::watch(base.to_init_gd().upcast()), |node, reading| {
-            node.clone().cast::<DebtCollectorAI>().bind().read(reading)
-        }))]
-        member: Membership,
+        #[init(val = CharacterHandle::new(&CollectorAdapter, add_watcher(base.to_init_gd().upcast())))]
+        character: CharacterHandle,
         base: Base<CharacterBody3D>,
     }
 
@@ -177,7 +191,7 @@ class_with! {
 
         #[func]
         fn get_sync_state(&self) -> VarArray {
-            let mut values = self.member.sync_state();
+            let mut values = sync::encode_state(&self.character);
             values.push(self.annoyance_level);
             values
         }
@@ -198,7 +212,7 @@ route_accessors! {
     }
 }
 
-guarded!(DebtCollectorAI, member.last_error);
+guarded!(DebtCollectorAI, character.last_error);
 
 #[godot_api]
 impl ICharacterBody3D for DebtCollectorAI {
@@ -206,7 +220,7 @@ impl ICharacterBody3D for DebtCollectorAI {
         self.hide_unused_senses(property);
         self.hide_unused_acting(property);
         if !self.annoyance_from_debt {
-            super::shared::hide(property, &["annoyed_debt", "angry_debt", "infuriated_debt"]);
+            hide_properties(property, &["annoyed_debt", "angry_debt", "infuriated_debt"]);
         } else if property.property_name == "annoyance_level" {
             property.usage = PropertyUsageFlags::EDITOR | PropertyUsageFlags::READ_ONLY;
         }
@@ -223,28 +237,30 @@ impl DebtCollectorAI {
     /// Forgets everyone, its blackboard and its timers, and makes the place where it stands its home.
     #[func(gd_self)]
     fn reset(this: Gd<Self>) {
-        let member = this.bind().member.clone();
-        member.reset();
+        let character = this.bind().character.clone();
+        commands::reset(&character);
     }
 
     /// Its place, debt, running tree, timers, memory and random state, as RON text. Empty on an error.
     #[threads(main)]
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> GString {
-        let (member, mut state) = (this.bind().member.clone(), SavedState::default());
+        let character = this.bind().character.clone();
+        let mut state = SavedState::default();
         state.set_debt(this.bind().player_debt, this.bind().base_level);
-        member.save(state)
+        saving::save(&character, state)
     }
 
     /// Takes up what `save_state()` gave, once the rest of the scene is in the tree. On an error, nothing changes.
     #[threads(main)]
     #[func(gd_self)]
     fn load_state(mut this: Gd<Self>, text: GString) -> Error {
-        let member = this.bind().member.clone();
-        member.load(&text, |state| {
+        let character = this.bind().character.clone();
+        saving::load(&character, &text, |state| {
             if let Some((debt, level)) = state.debt().filter(|_| this.is_instance_valid()) {
                 let mut node = this.bind_mut();
-                (node.player_debt, node.base_level) = (debt, level);
+                node.player_debt = debt;
+                node.base_level = level;
                 drop(node);
                 Self::refresh_annoyance(this);
             }
@@ -253,10 +269,12 @@ impl DebtCollectorAI {
 
     #[func(gd_self)]
     fn set_sync_state(this: Gd<Self>, values: VarArray) {
-        let member = this.bind().member.clone();
+        let character = this.bind().character.clone();
         let level = values.back().and_then(|level| choose("", level.try_to().ok()?, &Annoyance::ALL).ok());
-        if let Some(level) = level.filter(|_| member.follow_remote(&values) && this.is_instance_valid()) {
-            Self::show_annoyance(this, level);
+        if let Some(level) =
+            level.filter(|_| sync::apply_remote_state(&character, &values) && this.is_instance_valid())
+        {
+            Self::set_current_annoyance(this, level);
         }
     }
 
@@ -298,7 +316,9 @@ impl DebtCollectorAI {
                 this.bind_mut().base_level = level;
                 Self::refresh_annoyance(this);
             }
-            Err(cause) => _ = this.bind().member.report(cause.into()),
+            Err(cause) => {
+                this.bind().character.report(cause.into());
+            }
         }
     }
 
@@ -307,7 +327,7 @@ impl DebtCollectorAI {
         Self::refresh_placeholders(this.clone());
         if !in_editor() {
             let node = this.bind();
-            node.member.let_targets_through(this.clone().upcast(), &node.target_group);
+            placement::ignore_overlapping_targets(&node.character, this.clone().upcast(), &node.target_group);
         }
     }
 
@@ -319,5 +339,178 @@ impl DebtCollectorAI {
     #[func(gd_self)]
     fn _refresh_placeholders(this: Gd<Self>) {
         Self::refresh_placeholders(this);
+    }
+}
+
+#[godot_dyn]
+impl WatchedCharacter for DebtCollectorAI {
+    fn handle(&self) -> &CharacterHandle {
+        &self.character
+    }
+}
+
+struct CollectorAdapter;
+
+impl NodeAdapter for CollectorAdapter {
+    fn class_name(&self) -> &'static str {
+        "DebtCollectorAI"
+    }
+
+    fn parts(&self) -> CharacterParts {
+        let senses = SensesPart::default();
+        let brain = BrainPart::new(&DEFAULT_TREE, CollectorRules::with_debt(), Rc::clone(&senses.perception));
+        let mover = MoverPart { separates_on_spawn: true, ..MoverPart::default() };
+        CharacterParts { senses: Some(senses), brain: Some(brain), steering: None, mover: Some(mover) }
+    }
+
+    fn read_settings(&self, node: Gd<Node>, reader: &mut SettingsReader) {
+        node.cast::<DebtCollectorAI>().bind().read_settings(reader);
+    }
+
+    fn is_own_agent(&self) -> bool {
+        true
+    }
+
+    fn on_event(&self, node: &Gd<Node>, event: CharacterEvent) {
+        match event {
+            CharacterEvent::StateChanged(_) => DebtCollectorAI::update_look(&node.clone().cast()),
+            CharacterEvent::AnnoyanceModifiersChanged => {
+                DebtCollectorAI::refresh_annoyance(node.clone().cast())
+            }
+            _ => {}
+        }
+    }
+
+    fn on_flight_changed(&self, node: &Gd<Node>) {
+        node.clone().call_deferred("_refresh_placeholders", &[]);
+    }
+}
+
+/// Pairs the value of each property with its name.
+macro_rules! named {
+    ($node:ident: $($property:ident),*) => {
+        [$((stringify!($property), *$node.$property)),*]
+    };
+}
+
+impl DebtCollectorAI {
+    /// Returns the debts at which the levels begin, if annoyance follows debt.
+    fn debt_thresholds(&self) -> Option<[i64; 3]> {
+        self.annoyance_from_debt.then_some([self.annoyed_debt, self.angry_debt, self.infuriated_debt])
+    }
+
+    fn read_settings(&self, reader: &mut SettingsReader) {
+        self.read_acting(reader);
+        self.read_senses(reader);
+        let SettingsReader { character, checks, .. } = reader;
+        let (Some(part), Some(senses)) = (&character.parts.brain, &character.parts.senses) else { return };
+        let Some(mut rules) = part.brain.collector_rules().map(RefCell::borrow_mut) else { return };
+        let Some(tracker) = &mut rules.debt else { return };
+        character.settings.is_enabled.set(*self.enabled);
+        self.read_debt(&mut tracker.settings, checks);
+
+        let profile = tracker.settings.profile();
+        let brain_settings = &mut part.config.borrow_mut().settings;
+        brain_settings.patrol_speed = profile.patrol_speed;
+        brain_settings.chase_speed = profile.chase_speed;
+        let sense_settings = &mut senses.perception.borrow_mut().settings;
+        let grudge = tracker.modifiers().grudge;
+        sense_settings.sight = profile.sight();
+        sense_settings.sight_by_debt =
+            self.debt_thresholds().map(|thresholds| tracker.settings.sight_by_debt(thresholds, grudge));
+    }
+
+    fn read_debt(&self, settings: &mut DebtSettings, checks: &mut SettingChecks) {
+        let levels = [
+            named!(self: normal_patrol_speed, normal_chase_speed, normal_sight_radius, normal_lose_sight_radius),
+            named!(self: annoyed_patrol_speed, annoyed_chase_speed, annoyed_sight_radius, annoyed_lose_sight_radius),
+            named!(self: angry_patrol_speed, angry_chase_speed, angry_sight_radius, angry_lose_sight_radius),
+            named!(self: infuriated_patrol_speed, infuriated_chase_speed, infuriated_sight_radius, infuriated_lose_sight_radius),
+        ];
+        for (profile, [patrol, chase, sight, lose]) in settings.profiles.iter_mut().zip(levels) {
+            checks.number(&mut profile.patrol_speed, patrol.0, patrol.1, SPEEDS);
+            checks.number(&mut profile.chase_speed, chase.0, chase.1, SPEEDS);
+            checks.number(&mut profile.sight_radius, sight.0, sight.1, DISTANCES);
+            checks.number(&mut profile.lose_sight_radius, lose.0, lose.1, DISTANCES);
+        }
+        settings.debt = self.player_debt;
+        settings.annoyance = Annoyance::ALL[self.annoyance_level as usize];
+        let escapes = check_range("escapes_per_level", *self.escapes_per_level, 0..=1000);
+        checks.keep(&mut settings.escapes_per_level, escapes.map(|count| count as u32));
+        checks.number(
+            &mut settings.escape_memory_time,
+            "escape_memory_time",
+            *self.escape_memory_time,
+            0.001..=f32::INFINITY,
+        );
+    }
+
+    fn follow_debt(mut this: Gd<Self>) {
+        let mut node = this.bind_mut();
+        if let Some(thresholds) = node.debt_thresholds() {
+            node.base_level = Annoyance::from_debt(node.player_debt, thresholds);
+        }
+        drop(node);
+        Self::refresh_annoyance(this);
+    }
+
+    fn refresh_annoyance(this: Gd<Self>) {
+        let node = this.bind();
+        let rules = node.character.brain().and_then(Brain::collector_rules);
+        let modifiers = rules.and_then(|rules| rules.borrow().debt.as_ref().map(DebtTracker::modifiers));
+        let level = modifiers.unwrap_or_default().apply(node.base_level, node.debt_thresholds());
+        node.character.settings.mark_stale();
+        drop(node);
+        Self::set_current_annoyance(this, level);
+    }
+
+    fn set_current_annoyance(mut this: Gd<Self>, level: Annoyance) {
+        if std::mem::replace(&mut this.bind_mut().annoyance_level, level as i64) != level as i64 {
+            emit(&this, "annoyance_changed", vslice![level as i64]);
+        }
+    }
+
+    fn flies(&self) -> bool {
+        self.grid.is_some() && !self.get_nav_grid().is_some_and(|grid| grid.bind().is_for_walking())
+    }
+
+    fn warnings(&self) -> PackedStringArray {
+        let mut warnings =
+            settings::find_mistakes(&self.character, |reader| self.read_settings(reader)).warnings();
+        let size = local_bounds(&self.to_gd().upcast()).size;
+        let radius = size.x.max(size.z).max(if self.flies() { size.y } else { 0.0 }) / 2.0;
+        if self.get_nav_grid().is_some_and(|grid| grid.bind().clearance() < radius) {
+            warnings.push(&format!(
+                "It is too big for its grid's paths. Raise the grid's agent_radius to {radius:.2}."
+            ));
+        }
+        warnings
+    }
+
+    fn grid_changed(&mut self) {
+        self.queue_placeholders();
+    }
+
+    fn queue_placeholders(&mut self) {
+        if self.base().is_node_ready() && !std::mem::replace(&mut self.are_placeholders_due, true) {
+            self.base_mut().call_deferred("_refresh_placeholders", &[]);
+        }
+    }
+
+    fn refresh_placeholders(mut this: Gd<Self>) {
+        // This stays set while the placeholders come and go, so that they do not ask for another round.
+        this.bind_mut().are_placeholders_due = true;
+        let flies = this.bind().flies();
+        refresh_placeholders(&mut this.clone().upcast(), flies);
+        Self::update_look(&this);
+        this.bind_mut().are_placeholders_due = false;
+        this.bind().character.invalidate();
+        this.update_configuration_warnings();
+    }
+
+    fn update_look(this: &Gd<Self>) {
+        let flies = this.bind().flies();
+        let is_chasing = this.bind().character.readout().state == BehaviorState::Chase;
+        update_placeholder_mesh(this, flies, is_chasing);
     }
 }

@@ -5,10 +5,16 @@
 
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
-
-use super::DebtCollectorAI;
 use karst_scene::children::{add_generated_child, generated_child};
 use karst_scene::objects::{connect_ready, unborrowed};
+
+use crate::systems::commands;
+use crate::systems::handle::CharacterHandle;
+
+/// A node whose notifications a [`KarstWatcher`] child takes.
+pub trait WatchedCharacter {
+    fn handle(&self) -> &CharacterHandle;
+}
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = Node)]
@@ -26,15 +32,18 @@ impl INode for KarstWatcher {
         ) {
             return;
         }
-        let collector = self.base().get_parent().and_then(|parent| parent.try_cast::<DebtCollectorAI>().ok());
-        if let Some(member) = collector.and_then(|collector| collector.bind().member.notice(what.into())) {
-            unborrowed(self, |_| member.retire());
+        let parent = self.base().get_parent();
+        let collector = parent.and_then(|parent| parent.try_dynify::<dyn WatchedCharacter>().ok());
+        if let Some(character) =
+            collector.and_then(|collector| collector.dyn_bind().handle().on_notification(what.into()))
+        {
+            unborrowed(self, |_| commands::retire(&character));
         }
     }
 }
 
 /// Call it once the collector's node exists. After a reload of the library, all is in place already.
-pub fn watch(mut collector: Gd<Node>) -> InstanceId {
+pub fn add_watcher(mut collector: Gd<Node>) -> InstanceId {
     // In the middle of a reload it is a plain node.
     if generated_child::<Node>(&collector, "Watcher").is_none() {
         add_generated_child(&mut collector, "Watcher", &KarstWatcher::new_alloc());

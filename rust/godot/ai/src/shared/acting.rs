@@ -104,7 +104,7 @@ macro_rules! acting {
                 #[var(get, no_set, usage_flags = [NONE])]
                 blackboard: PhantomVar<Option<Gd<$crate::blackboard::KarstBlackboard>>>,
 
-                /// By their ids, since they may be freed first.
+                /// The grid and the route are held by their ids, since they may be freed first.
                 grid: Option<InstanceId>,
                 route: Option<InstanceId>,
             } { $($last)* }
@@ -174,71 +174,68 @@ macro_rules! acting {
                 /// The value of a key of its tree's blackboard. Null if that is not set, or there is no such key.
                 #[func]
                 fn get_blackboard_value(&self, key: StringName) -> Variant {
-                    $crate::blackboard::read(self.member.character.blackboard(), &key).unwrap_or_else(|failure| {
-                        self.member.report(failure);
-                        Variant::nil()
-                    })
+                    $crate::systems::brain_access::key_value(&self.character, &key)
                 }
 
                 /// Sets a key that the tree declares, to a value of the declared type. Null clears it.
                 #[func(gd_self)]
                 fn set_blackboard_value(this: Gd<Self>, key: StringName, value: Variant) -> godot::global::Error {
-                    let member = this.bind().member.clone();
-                    member.set_key(&key, &value)
+                    let character = this.bind().character.clone();
+                    $crate::systems::brain_access::set_key_value(&character, &key, &value)
                 }
 
                 /// The names of the running nodes of its tree, from the root to the task.
                 #[func]
                 fn get_active_branch(&self) -> PackedStringArray {
-                    self.member.active_branch()
+                    $crate::systems::brain_access::active_branch(&self.character)
                 }
 
                 /// The global points still ahead on its planned path. Empty while it stands or steers directly.
                 #[func]
                 fn get_current_navigation_path(&self) -> PackedVector3Array {
-                    self.member.current_path()
+                    $crate::systems::brain_access::current_path(&self.character)
                 }
 
                 #[threads(any)]
                 #[func]
                 fn get_state(&self) -> i64 {
-                    self.member.readout().state as i64
+                    self.character.readout().state as i64
                 }
 
                 #[threads(any)]
                 #[func]
                 fn get_state_name(&self) -> StringName {
-                    self.member.readout().state.name().into()
+                    self.character.readout().state.name().into()
                 }
 
                 #[threads(any)]
                 #[func]
                 fn get_speed(&self) -> f64 {
-                    self.member.readout().speed.into()
+                    self.character.readout().speed.into()
                 }
 
                 #[threads(any)]
                 #[func(gd_self)]
                 fn get_desired_velocity(this: Gd<Self>) -> Vector3 {
                     // Scripts read this of a whole crowd in every frame, and a borrow of the node takes a lock.
-                    let member = $crate::member::Member::of(this.instance_id_unchecked());
-                    let velocity = member.map_or_else(|| this.bind().member.desired_velocity(), |member| member.desired_velocity());
+                    let character = $crate::systems::handle::character_of(this.instance_id_unchecked());
+                    let velocity = character.map_or_else(|| this.bind().character.desired_velocity(), |character| character.desired_velocity());
                     karst_scene::convert::ToEngine::engine(velocity)
                 }
 
                 #[func]
                 fn get_home_position(&self) -> Vector3 {
-                    self.member.home()
+                    $crate::systems::brain_access::home(&self.character)
                 }
 
                 #[func]
                 fn set_home_position(&self, position: Vector3) {
-                    self.member.set_home(position);
+                    $crate::systems::brain_access::set_home(&self.character, position);
                 }
 
                 #[func]
                 fn get_blackboard(&self) -> Option<Gd<$crate::blackboard::KarstBlackboard>> {
-                    Some(self.member.blackboard())
+                    $crate::systems::brain_access::blackboard_object(&self.character)
                 }
 
                 #[threads(any)]
@@ -251,7 +248,7 @@ macro_rules! acting {
                 #[func]
                 fn set_patrol_route(&mut self, route: Option<Gd<Node3D>>) {
                     self.route = route.map(|route| route.instance_id());
-                    self.show_change();
+                    self.invalidate_settings();
                 }
 
                 #[threads(any)]
@@ -264,7 +261,7 @@ macro_rules! acting {
                 #[func]
                 fn set_nav_grid(&mut self, grid: Option<Gd<karst_godot_nav::NavGrid3D>>) {
                     self.grid = grid.map(|grid| grid.instance_id());
-                    self.show_change();
+                    self.invalidate_settings();
                     self.grid_changed();
                 }
 
@@ -272,42 +269,51 @@ macro_rules! acting {
                 #[func]
                 fn set_behavior_tree(&mut self, tree: Option<Gd<$crate::tree::KarstBehaviorTree>>) {
                     // A resource that has never held a good tree leaves the current one running.
-                    let (member, chosen) = (self.member.clone(), tree.as_ref().map(|tree| tree.bind().tree()));
+                    let character = self.character.clone();
+                    let chosen = tree.as_ref().map(|tree| tree.bind().tree());
                     self.behavior_tree = tree;
-                    self.show_change();
+                    self.invalidate_settings();
                     karst_scene::objects::unborrowed(self, |_| match chosen {
-                        Some(tree) => _ = tree.map(|tree| member.order_tree(tree)),
-                        None => member.order_default_tree(),
+                        Some(None) => {}
+                        _ => $crate::systems::commands::change_tree(&character, chosen.flatten()),
                     });
                 }
             }
         }
 
         impl $name {
-            /// All but its speeds.
-            fn read_acting(&self, reading: &mut Reading) {
+            /// Reads all but the speeds, which each class has its own properties for.
+            fn read_acting(&self, reader: &mut SettingsReader) {
                 use karst_ai::PatrolOrder::{BackAndForth, Loop, Random};
+                use karst_movement::MovementMode;
                 use karst_scene::watched::{DISTANCES, TIMES};
-                let Reading { config, checks, tree, .. } = reading;
+                $crate::systems::settings::read_think_interval(reader, *self.think_interval);
+                let SettingsReader { character, checks, tree, .. } = reader;
+                let (Some(part), Some(mover)) = (&character.parts.brain, &character.parts.mover) else { return };
+                let Some(rules) = part.brain.collector_rules() else { return };
+                let config = &mut *part.config.borrow_mut();
                 let settings = &mut config.settings;
+                let catcher = &mut rules.borrow_mut().catcher;
+                let movement = &mut *mover.config.borrow_mut();
                 for (setting, name, value, range) in [
-                    (&mut config.think_interval, "think_interval", *self.think_interval, 0.0..=3600.0),
                     (&mut settings.patrol_radius, "patrol_radius", *self.patrol_radius, DISTANCES),
                     (&mut settings.patrol_wait, "patrol_wait", *self.patrol_wait, TIMES),
                     (&mut settings.patrol_wait_deviation, "patrol_wait_deviation", *self.patrol_wait_deviation, 0.0..=1e6),
-                    (&mut settings.catch_distance, "catch_distance", *self.catch_distance, DISTANCES),
-                    (&mut settings.catch_cooldown, "catch_cooldown", *self.catch_cooldown, TIMES),
+                    (&mut catcher.distance, "catch_distance", *self.catch_distance, DISTANCES),
+                    (&mut catcher.cooldown, "catch_cooldown", *self.catch_cooldown, TIMES),
                     (&mut settings.search_radius, "search_radius", *self.search_radius, DISTANCES),
                     (&mut settings.turn_speed, "turn_speed", *self.turn_speed, 1.0..=100_000.0),
                 ] {
                     checks.number(setting, name, value, range);
                 }
                 checks.choice(&mut settings.patrol_order, "patrol_order", *self.patrol_order, &[Loop, BackAndForth, Random]);
-                checks.choice(&mut config.movement, "movement_mode", *self.movement_mode, &karst_movement::MovementMode::ALL);
+                checks.choice(&mut movement.mode, "movement_mode", *self.movement_mode, &MovementMode::ALL);
                 settings.avoids_others = *self.avoidance_enabled;
-                (config.grid, config.route, config.seed) = (self.grid, self.route, *self.seed);
-                config.navigation_layers = *self.navigation_layers as u32;
-                $crate::schedule::read(&self.schedule, config, checks);
+                config.route = self.route;
+                movement.grid = self.grid;
+                movement.navigation_layers = *self.navigation_layers as u32;
+                character.settings.seed.set(*self.seed);
+                $crate::schedule::read_schedule(&self.schedule, config, checks);
                 if let Some(resource) = self.behavior_tree.as_ref().map(|resource| resource.bind()) {
                     *tree = resource.tree();
                     checks.keep(&mut (), resource.check());
@@ -316,12 +322,12 @@ macro_rules! acting {
 
             fn hide_unused_acting(&self, property: &mut PropertyInfo) {
                 if self.grid.is_some() {
-                    $crate::shared::hide(property, &["navigation_layers"]);
+                    $crate::shared::hide_properties(property, &["navigation_layers"]);
                 }
             }
 
-            fn show_change(&mut self) {
-                self.member.invalidate();
+            fn invalidate_settings(&mut self) {
+                self.character.invalidate();
                 self.base_mut().notify_property_list_changed();
                 self.base_mut().update_configuration_warnings();
             }

@@ -36,21 +36,21 @@ macro_rules! class_with {
             #[threads(main)]
             #[func]
             fn get_debug_info(&self) -> VarDictionary {
-                self.member.debug_info()
+                $crate::systems::inspection::debug_info(&self.character)
             }
 
             /// The last setting, task, blackboard value or saved state that it could not use, and why.
             #[threads(any)]
             #[func]
             fn get_last_error(&self) -> GString {
-                self.member.last_error()
+                self.character.last_error.get()
             }
         }
     };
 }
 
 /// Hides a property in the inspector if it is one of `names`.
-pub fn hide(property: &mut PropertyInfo, names: &[&str]) {
+pub fn hide_properties(property: &mut PropertyInfo, names: &[&str]) {
     if names.iter().any(|&name| property.property_name == name) {
         property.usage = PropertyUsageFlags::NO_EDITOR;
     }

@@ -175,27 +175,27 @@ macro_rules! sensing {
                 /// Those whom it sees or touches right now.
                 #[func]
                 fn get_visible_nodes(&self) -> Array<Gd<Node3D>> {
-                    self.member.known_nodes(true)
+                    $crate::systems::inspection::known_nodes(&self.character, true)
                 }
 
                 /// All whom it has sensed and not forgotten: at most 16.
                 #[func]
                 fn get_known_nodes(&self) -> Array<Gd<Node3D>> {
-                    self.member.known_nodes(false)
+                    $crate::systems::inspection::known_nodes(&self.character, false)
                 }
 
                 /// What it knows of someone: `sense`, `age`, `position`, `velocity`, `predicted_position`,
                 /// `visible`, `suspicion` and `attitude`. Empty if nothing.
                 #[func]
                 fn get_memory_of(&self, node: Option<Gd<Node3D>>) -> VarDictionary {
-                    node.map(|node| self.member.memory_of(&node)).unwrap_or_default()
+                    node.and_then(|node| $crate::systems::inspection::memory_of(&self.character, &node)).unwrap_or_default()
                 }
 
                 /// `ATTITUDE_HOSTILE`, `ATTITUDE_NEUTRAL` or `ATTITUDE_FRIENDLY`. Someone whose disguise fools it is neutral.
                 #[threads(main)]
                 #[func]
                 fn get_attitude_to(&self, node: Option<Gd<Node3D>>) -> i64 {
-                    node.map(|node| self.member.attitude_to(&node)).unwrap_or_default() as i64
+                    node.and_then(|node| $crate::systems::inspection::attitude_to(&self.character, &node)).unwrap_or_default() as i64
                 }
 
                 /// Why it sees someone or does not: `reason` (`seen`, `range`, `angle`, `occluder`, `disguise` or
@@ -204,42 +204,44 @@ macro_rules! sensing {
                 #[threads(main)]
                 #[func]
                 fn explain_sight(&self, node: Option<Gd<Node3D>>) -> VarDictionary {
-                    node.map(|node| self.member.explain_sight(&node)).unwrap_or_default()
+                    node.and_then(|node| $crate::systems::inspection::explain_sight(&self.character, &node)).unwrap_or_default()
                 }
 
                 #[threads(any)]
                 #[func]
                 fn get_target(&self) -> Option<Gd<Node3D>> {
-                    self.member.readout().target.and_then($crate::values::object_of)
+                    self.character.readout().target.and_then(karst_scene::objects::object_of)
                 }
 
                 #[threads(any)]
                 #[func]
                 fn get_stage(&self) -> i64 {
-                    self.member.readout().stage as i64
+                    self.character.readout().stage as i64
                 }
 
                 #[threads(any)]
                 #[func]
                 fn get_suspicion(&self) -> f64 {
-                    self.member.readout().suspicion.into()
+                    self.character.readout().suspicion.into()
                 }
 
                 #[threads(deferred)]
                 #[func]
                 fn set_suspicion_enabled(&mut self, enabled: bool) {
                     self.suspicion_enabled = enabled;
-                    self.member.invalidate();
+                    self.character.invalidate();
                     self.base_mut().notify_property_list_changed();
                 }
             }
         }
 
         impl $name {
-            /// All but the radii of sight.
-            fn read_senses(&self, reading: &mut Reading) {
+            /// Reads all but the radii of sight, which each class has its own properties for.
+            fn read_senses(&self, reader: &mut SettingsReader) {
                 use karst_scene::watched::{DISTANCES, SHARES, TIMES};
-                let Reading { senses, checks, names, config, .. } = reading;
+                let SettingsReader { character, checks, tags, .. } = reader;
+                let Some(part) = &character.parts.senses else { return };
+                let senses = &mut part.perception.borrow_mut().settings;
                 let meter = &mut senses.meter;
                 for (setting, name, value, range) in [
                     (&mut senses.field_of_view, "field_of_view", *self.field_of_view, 0.0..=360.0),
@@ -256,19 +258,22 @@ macro_rules! sensing {
                 ] {
                     checks.number(setting, name, value, range);
                 }
-                (meter.is_on, senses.feels_touch) = (self.suspicion_enabled, *self.touch_enabled);
-                (senses.notices_neutrals, senses.notices_friends) = (*self.notices_neutrals, *self.notices_friends);
-                (senses.target_group, senses.team) = (names.tag(&self.target_group), names.tag(&self.team));
-                names.fill(&mut senses.hostile_teams, &self.hostile_teams);
-                names.fill(&mut senses.friendly_teams, &self.friendly_teams);
-                names.fill(&mut senses.known_disguises, &self.known_disguises);
-                config.sight_mask = *self.sight_mask as u32;
+                meter.is_enabled = self.suspicion_enabled;
+                senses.feels_touch = *self.touch_enabled;
+                senses.notices_neutrals = *self.notices_neutrals;
+                senses.notices_friends = *self.notices_friends;
+                senses.target_group = tags.tag(&self.target_group);
+                senses.team = tags.tag(&self.team);
+                tags.fill(&mut senses.hostile_teams, &self.hostile_teams);
+                tags.fill(&mut senses.friendly_teams, &self.friendly_teams);
+                tags.fill(&mut senses.known_disguises, &self.known_disguises);
+                part.sight_mask.set(*self.sight_mask as u32);
             }
 
             fn hide_unused_senses(&self, property: &mut PropertyInfo) {
                 if !self.suspicion_enabled {
                     let names = ["suspicion_fill_time", "suspicion_drain_time", "investigate_threshold"];
-                    $crate::shared::hide(property, &names);
+                    $crate::shared::hide_properties(property, &names);
                 }
             }
         }

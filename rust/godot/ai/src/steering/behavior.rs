@@ -2,13 +2,13 @@
 
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use karst_ai::steering::{Behavior, BehaviorKind};
+use karst_ai::{BehaviorKind, SteeringBehavior};
 use karst_base::SettingError;
-
-use crate::shared::hide;
 use karst_scene::convert::choose;
 
-/// One urge of a `KarstSteering`. Any number of nodes can share it.
+use crate::shared::hide_properties;
+
+/// One behaviour of a `KarstSteering`. Any number of nodes can share it.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct KarstSteeringBehavior {
@@ -41,7 +41,7 @@ pub struct KarstSteeringBehavior {
 impl IResource for KarstSteeringBehavior {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         if !self.checked().is_ok_and(|behavior| behavior.kind.has_target()) {
-            hide(property, &["group"]);
+            hide_properties(property, &["group"]);
         }
     }
 }
@@ -105,9 +105,9 @@ impl KarstSteeringBehavior {
 }
 
 impl KarstSteeringBehavior {
-    pub(super) fn checked(&self) -> Result<Behavior, SettingError> {
+    pub(super) fn checked(&self) -> Result<SteeringBehavior, SettingError> {
         let kind = choose("kind", self.kind, &BehaviorKind::ALL)?;
         let distance = if self.distance == 0.0 { kind.default_distance() } else { self.distance as f32 };
-        Behavior { kind, weight: self.weight as f32, priority: self.priority, distance }.checked()
+        SteeringBehavior { kind, weight: self.weight as f32, priority: self.priority, distance }.checked()
     }
 }

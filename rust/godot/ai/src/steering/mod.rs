@@ -1,21 +1,26 @@
 //! The `KarstSteering` node.
 
 mod behavior;
-mod urges;
 
-use glam::IVec2;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
-use karst_ai::steering::{Limits, MAX_BEHAVIORS, Mover, Urge, intercept_time, tiles};
+use karst_ai::{
+    BehaviorKind, MAX_BEHAVIORS, SteeringBehavior, SteeringContext, SteeringGoal, SteeringLimits,
+    SteeringTarget, intercept_time, tiles,
+};
 use karst_base::check_range;
-pub use urges::steer;
-
-use self::behavior::KarstSteeringBehavior;
-use super::member::{Membership, Reading, Role};
-use karst_movement::MovementMode;
+use karst_movement::{AgentBody, MoveIntent, MovementMode};
 use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::threads::{guarded, threads};
-use karst_scene::watched::{Checks, SPEEDS, Watched, WatchedArray};
+use karst_scene::watched::{SPEEDS, SettingChecks, Watched, WatchedArray};
+
+use crate::character::mover::MoverPart;
+use crate::character::steering::SteeringTick;
+use crate::character::{CharacterParts, NodeAdapter, SettingsReader};
+use crate::scene_index::SceneIndex;
+use crate::steering::behavior::KarstSteeringBehavior;
+use crate::systems::handle::CharacterHandle;
+use crate::systems::{commands, settings};
 
 /// A longer line of tiles is cut off here.
 const MAX_LINE: usize = 1 << 20;
@@ -84,29 +89,27 @@ pub struct KarstSteering {
     #[var(get, set, usage_flags = [NONE])]
     desired_velocity: PhantomVar<Vector3>,
 
-    /// Each by its id, since it may be freed first, and as last measured.
-    targets: [Option<(InstanceId, Option<Mover>)>; 2],
-    /// The last that passed their checks.
-    limits: Limits,
-    urges: Vec<Urge>,
-    #[init(val = Membership::new(Role::Steering, base.to_init_gd().instance_id(), |node, reading| {
-        node.clone().cast::<KarstSteering>().bind().read(reading)
-    }))]
-    member: Membership,
+    /// These are `target` and `other_target`.
+    targets: [Option<FollowedNode>; 2],
+    /// These are the last limits that passed their checks.
+    limits: SteeringLimits,
+    goals: Vec<SteeringGoal>,
+    #[init(val = CharacterHandle::new(&SteeringAdapter, base.to_init_gd().instance_id()))]
+    character: CharacterHandle,
     base: Base<Node>,
 }
 
-guarded!(KarstSteering, member.last_error);
+guarded!(KarstSteering, character.last_error);
 
 #[godot_api]
 impl INode for KarstSteering {
     fn on_notification(&mut self, what: NodeNotification) {
-        self.member.notice(what.into());
+        self.character.on_notification(what.into());
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let mut checks = Reading::trial(|reading| self.read(reading));
-        self.read_limits(&mut Limits::default(), &mut checks);
+        let mut checks = settings::find_mistakes(&self.character, |reader| self.read_settings(reader));
+        self.read_limits(&mut SteeringLimits::default(), &mut checks);
         for behavior in self.behaviors.iter_shared().flatten() {
             checks.keep(&mut (), behavior.bind().checked().map(drop));
         }
@@ -141,7 +144,9 @@ impl KarstSteering {
     ) -> Gd<KarstSteeringBehavior> {
         let mut behavior = KarstSteeringBehavior::new_gd();
         let mut fields = behavior.bind_mut();
-        (fields.kind, fields.weight, fields.priority) = (kind, weight, priority);
+        fields.kind = kind;
+        fields.weight = weight;
+        fields.priority = priority;
         drop(fields);
         self.behaviors.0.push(&behavior);
         behavior
@@ -151,14 +156,14 @@ impl KarstSteering {
     #[threads(deferred)]
     #[func(gd_self)]
     fn reset(this: Gd<Self>) {
-        let member = this.bind().member.clone();
-        member.reset();
+        let character = this.bind().character.clone();
+        commands::reset(&character);
     }
 
     /// The last setting that it could not use, and why.
     #[func]
     fn get_last_error(&self) -> GString {
-        self.member.last_error()
+        self.character.last_error.get()
     }
 
     /// The seconds until something at `from`, of this speed, can first meet a target that keeps its
@@ -177,79 +182,188 @@ impl KarstSteering {
     /// The neighbouring tile toward `target`, or `from` if that is the target.
     #[func]
     fn get_chase_step(from: Vector2i, target: Vector2i, #[opt(default = true)] diagonal: bool) -> Vector2i {
-        to_tile(tiles::chase(of_tile(from), of_tile(target), diagonal))
+        tiles::chase(from.glam(), target.glam(), diagonal).engine()
     }
 
     /// The neighbouring tile away from `threat`.
     #[func]
     fn get_flee_step(from: Vector2i, threat: Vector2i, #[opt(default = true)] diagonal: bool) -> Vector2i {
-        to_tile(tiles::flee(of_tile(from), of_tile(threat), diagonal))
+        tiles::flee(from.glam(), threat.glam(), diagonal).engine()
     }
 
     /// The tiles of Bresenham's line, from the one after `from` to `target`. At most 1,048,576.
     #[func]
     fn get_line_chase(from: Vector2i, target: Vector2i) -> Array<Vector2i> {
-        tiles::line(of_tile(from), of_tile(target)).take(MAX_LINE).map(to_tile).collect()
+        tiles::line(from.glam(), target.glam()).take(MAX_LINE).map(ToEngine::engine).collect()
     }
 
     #[func]
     fn get_target(&self) -> Option<Gd<Node3D>> {
-        Gd::try_from_instance_id(self.targets[0]?.0).ok()
+        Gd::try_from_instance_id(self.targets[0]?.id).ok()
     }
 
     #[func]
     fn set_target(&mut self, target: Option<Gd<Node3D>>) {
-        self.aim(0, target);
+        self.follow(0, target);
     }
 
     #[func]
     fn get_other_target(&self) -> Option<Gd<Node3D>> {
-        Gd::try_from_instance_id(self.targets[1]?.0).ok()
+        Gd::try_from_instance_id(self.targets[1]?.id).ok()
     }
 
     #[func]
     fn set_other_target(&mut self, target: Option<Gd<Node3D>>) {
-        self.aim(1, target);
+        self.follow(1, target);
     }
 
     #[threads(group)]
     #[func]
     fn get_desired_velocity(&self) -> Vector3 {
-        self.member.steerer.borrow().velocity.engine()
+        self.character
+            .parts
+            .steering
+            .as_ref()
+            .map_or(Vector3::ZERO, |part| part.steerer.borrow().velocity.engine())
     }
 
     #[threads(group)]
     #[func]
     fn set_desired_velocity(&self, velocity: Vector3) {
-        if velocity.is_finite() {
-            self.member.steerer.borrow_mut().velocity = velocity.glam();
+        if velocity.is_finite()
+            && let Some(part) = &self.character.parts.steering
+        {
+            part.steerer.borrow_mut().velocity = velocity.glam();
         }
     }
 }
 
-fn of_tile(tile: Vector2i) -> IVec2 {
-    IVec2::new(tile.x, tile.y)
+struct SteeringAdapter;
+
+impl NodeAdapter for SteeringAdapter {
+    fn class_name(&self) -> &'static str {
+        "KarstSteering"
+    }
+
+    fn parts(&self) -> CharacterParts {
+        CharacterParts {
+            steering: Some(Box::default()),
+            mover: Some(MoverPart::default()),
+            ..CharacterParts::default()
+        }
+    }
+
+    fn read_settings(&self, node: Gd<Node>, reader: &mut SettingsReader) {
+        node.cast::<KarstSteering>().bind().read_settings(reader);
+    }
+
+    fn steer(&self, node: Gd<Node>, tick: SteeringTick) -> MoveIntent {
+        node.cast::<KarstSteering>().bind_mut().steer(tick)
+    }
 }
 
-fn to_tile(tile: IVec2) -> Vector2i {
-    Vector2i::new(tile.x, tile.y)
+/// A target node, which is held by its id since it may be freed first.
+#[derive(Clone, Copy)]
+struct FollowedNode {
+    id: InstanceId,
+    last_seen: Option<SteeringTarget>,
+}
+
+impl FollowedNode {
+    fn observe(&mut self, step: f32) -> Option<SteeringTarget> {
+        let node = Gd::<Node3D>::try_from_instance_id(self.id).ok().filter(|node| node.is_inside_tree());
+        let position =
+            node.map(|node| node.get_global_position().glam()).filter(|position| position.is_finite());
+        self.last_seen = position.map(|position| SteeringTarget::observed(self.last_seen, position, step));
+        self.last_seen
+    }
 }
 
 impl KarstSteering {
-    fn aim(&mut self, slot: usize, target: Option<Gd<Node3D>>) {
+    fn follow(&mut self, slot: usize, target: Option<Gd<Node3D>>) {
         let id = target.map(|target| target.instance_id());
-        if id != self.targets[slot].map(|(id, _)| id) {
-            self.targets[slot] = id.map(|id| (id, None));
+        if id != self.targets[slot].map(|followed| followed.id) {
+            self.targets[slot] = id.map(|id| FollowedNode { id, last_seen: None });
         }
     }
 
-    fn read(&self, Reading { config, checks, names, .. }: &mut Reading) {
-        (config.is_enabled, config.flies, config.seed) = (*self.enabled, *self.flying, *self.seed);
-        config.flock = names.tag(&self.flock);
-        checks.choice(&mut config.movement, "movement_mode", *self.movement_mode, &MovementMode::ALL);
+    fn steer(&mut self, tick: SteeringTick) -> MoveIntent {
+        let SteeringTick { part, body, flock, scene_index, rays, step } = tick;
+        let mut checks = SettingChecks::default();
+        let mut limits = self.limits;
+        self.read_limits(&mut limits, &mut checks);
+        self.limits = limits;
+        self.gather_goals(body, scene_index, step, &mut checks);
+        if let Some(mistake) = checks.mistake {
+            self.character.report(mistake.into());
+        }
+        let home = part.home.get().unwrap_or(body.position());
+        part.home.set(Some(home));
+        let crowd_index = &*scene_index.crowd_index.borrow();
+        let random = &mut *part.random.borrow_mut();
+        let mut steerer = part.steerer.borrow_mut();
+        steerer.steer(
+            &self.goals,
+            &limits,
+            &mut SteeringContext { body, home, flock, crowd_index, world: rays, random },
+            step,
+        );
+        steerer.intent(body, &limits, self.faces_forward, step)
     }
 
-    fn read_limits(&self, limits: &mut Limits, checks: &mut Checks) {
+    fn gather_goals(
+        &mut self,
+        body: &AgentBody,
+        scene_index: &SceneIndex,
+        step: f32,
+        checks: &mut SettingChecks,
+    ) {
+        let has_target_node = self.targets[0].is_some();
+        let [followed, other] = self.targets.each_mut().map(|followed| followed.as_mut()?.observe(step));
+        // A target that was freed leaves nothing to go to. It must not send the body to the origin.
+        let uses_point = !has_target_node && self.target_position.is_finite();
+        let target = followed.or(uses_point.then(|| SteeringTarget::at(self.target_position.glam())));
+        let goals = &mut self.goals;
+        goals.clear();
+        if self.behaviors.is_empty() {
+            let has_goal = has_target_node || self.target_position != Vector3::ZERO;
+            let main =
+                SteeringBehavior::new(if has_goal { BehaviorKind::Arrive } else { BehaviorKind::Wander });
+            let avoidance =
+                SteeringBehavior { priority: 1, ..SteeringBehavior::new(BehaviorKind::AvoidObstacles) };
+            goals.extend(SteeringGoal::new(main, target, other));
+            goals.extend(SteeringGoal::new(avoidance, None, other));
+        }
+        for resource in self.behaviors.iter_shared().flatten().take(MAX_BEHAVIORS) {
+            let resource = resource.bind();
+            let mut behavior = None;
+            checks.keep(&mut behavior, resource.checked().map(Some));
+            let Some(behavior) = behavior else { continue };
+            if !behavior.kind.has_target() || resource.group.is_empty() {
+                goals.extend(SteeringGoal::new(behavior, target, other));
+                continue;
+            }
+            let filter = scene_index.request_group(&resource.group);
+            let index = scene_index.crowd_index.borrow();
+            let members = index
+                .matching(filter)
+                .filter(|member| member.id != body.id && member.world_id == body.world_id)
+                .map(|member| SteeringTarget { position: member.capsule.feet, velocity: member.velocity });
+            SteeringGoal::add_for_group(goals, behavior, body, members, other);
+        }
+    }
+
+    fn read_settings(&self, SettingsReader { character, checks, tags, .. }: &mut SettingsReader) {
+        let Some(mover) = &character.parts.mover else { return };
+        let mut config = mover.config.borrow_mut();
+        character.settings.is_enabled.set(*self.enabled);
+        character.settings.seed.set(*self.seed);
+        config.flies = *self.flying;
+        config.flock = tags.tag(&self.flock);
+        checks.choice(&mut config.mode, "movement_mode", *self.movement_mode, &MovementMode::ALL);
+    }
+
+    fn read_limits(&self, limits: &mut SteeringLimits, checks: &mut SettingChecks) {
         checks.number(&mut limits.speed, "max_speed", self.max_speed, SPEEDS);
         checks.number(&mut limits.force, "max_force", self.max_force, 0.0..=1e6);
         checks.number(&mut limits.turn_speed, "turn_speed", self.turn_speed, 1.0..=100_000.0);

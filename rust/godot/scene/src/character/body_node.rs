@@ -54,6 +54,10 @@ impl BodyNode {
         }
     }
 
+    pub fn is_in_tree(&self) -> bool {
+        self.node.is_instance_valid() && self.node.is_inside_tree()
+    }
+
     pub fn id(&self) -> ObjectId {
         ObjectId(self.node.instance_id_unchecked().to_i64())
     }

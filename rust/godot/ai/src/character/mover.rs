@@ -1,0 +1,79 @@
+//! The part of a character that moves its body.
+
+use std::cell::{Cell, RefCell};
+
+use glam::Vec3;
+use godot::classes::CharacterBody3D;
+use godot::prelude::*;
+use karst_ai::NameTag;
+use karst_godot_nav::NavGrid3D;
+use karst_movement::{Motor, MotorState, MovementMode, ObjectId};
+use karst_scene::character::motor::MotorNode;
+
+#[derive(Default)]
+pub struct MoverConfig {
+    pub mode: MovementMode,
+    /// The grid is held by its id, since it may be freed first.
+    pub grid: Option<InstanceId>,
+    pub navigation_layers: u32,
+    /// This counts only without a grid, whose mode decides otherwise.
+    pub flies: bool,
+    pub flock: NameTag,
+}
+
+impl MoverConfig {
+    pub fn grid(&self) -> Option<Gd<NavGrid3D>> {
+        Gd::try_from_instance_id(self.grid?).ok()
+    }
+
+    fn wants_to_fly(&self) -> bool {
+        match self.grid {
+            Some(_) => !self.grid().is_some_and(|grid| grid.bind().is_for_walking()),
+            None => self.flies,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct MoverPart {
+    pub config: RefCell<MoverConfig>,
+    /// This is worked out once in each turn, since asking a grid takes a lock.
+    pub flies: Cell<bool>,
+    pub motor_state: Cell<MotorState>,
+    pub desired_velocity: Cell<Vec3>,
+    /// The body steps away from others that are on its spot when it is spawned.
+    pub separates_on_spawn: bool,
+    /// The body has been checked for being buried since the ground around it last changed.
+    pub is_known_above_ground: Cell<bool>,
+    /// The body does not collide with these targets until it has stepped clear of them.
+    pub ignored_targets: RefCell<Vec<ObjectId>>,
+}
+
+impl MoverPart {
+    pub fn is_manual(&self) -> bool {
+        self.config.borrow().mode == MovementMode::Manual
+    }
+
+    /// Returns whether it has changed between walking and flying.
+    pub fn update_flight(&self) -> bool {
+        let flies = self.config.borrow().wants_to_fly();
+        self.flies.replace(flies) != flies
+    }
+
+    /// Makes one move. Returns whether the motor has nothing to do for as long as the intent stays the same.
+    pub fn apply(&self, mut node: MotorNode, motor: &Motor) -> bool {
+        let mode = self.config.borrow().mode;
+        self.desired_velocity.set(motor.intent.velocity);
+        let state = motor.apply(&mut node, mode, self.motor_state.get());
+        self.motor_state.set(state);
+        mode == MovementMode::Manual || state.is_settled && motor.intent.velocity == Vec3::ZERO
+    }
+
+    pub fn halt(&self, body: Option<Gd<CharacterBody3D>>) {
+        self.motor_state.take();
+        let was_moving = self.desired_velocity.take() != Vec3::ZERO;
+        if was_moving && let Some(mut body) = body {
+            body.set_velocity(Vector3::ZERO);
+        }
+    }
+}

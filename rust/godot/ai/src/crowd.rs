@@ -1,0 +1,153 @@
+//! All characters of the scene tree, and what they share during a tick.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::rc::{Rc, Weak};
+
+use glam::Vec3;
+use godot::classes::multiplayer_peer::ConnectionStatus;
+use godot::classes::{CharacterBody3D, MultiplayerApi, NavigationServer3D, RigidBody3D};
+use godot::prelude::*;
+use karst_ai::{CrowdIndex, NameTag, NoiseEvent, Perceivable};
+use karst_movement::WorldId;
+use karst_scene::character::body_node::{BodyNode, world_id_of};
+use karst_scene::character::bounds::{capsule_of, local_bounds};
+use karst_scene::convert::ToGlam;
+use karst_scene::objects::id_of;
+
+use crate::character::Character;
+use crate::character::snapshot::CharacterSnapshot;
+use crate::scene_index::SceneIndex;
+
+/// Noises beyond this many in one tick are dropped.
+const MAX_NOISES: usize = 4096;
+
+thread_local!(static CURRENT: RefCell<Weak<Crowd>> = const { RefCell::new(Weak::new()) });
+
+/// Returns `None` without a connection. Then every node is its own authority.
+pub fn peer_id(multiplayer: &MultiplayerApi) -> Option<i32> {
+    let peer = multiplayer.get_multiplayer_peer()?;
+    (peer.get_connection_status() != ConnectionStatus::DISCONNECTED).then(|| peer.get_unique_id())
+}
+
+/// Holds answers of the engine that stay true for a tick. There are few keys, so a list is fastest.
+struct TickCache<K, V>(RefCell<Vec<(K, V)>>);
+
+impl<K, V> Default for TickCache<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: PartialEq, V: Copy> TickCache<K, V> {
+    fn get(&self, key: K, ask: impl FnOnce() -> V) -> V {
+        let known = self.0.borrow().iter().find(|(known, _)| *known == key).map(|(_, value)| *value);
+        known.unwrap_or_else(|| {
+            let value = ask();
+            self.0.borrow_mut().push((key, value));
+            value
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct NavmeshMap {
+    pub rid: Rid,
+    pub revision: u32,
+}
+
+#[derive(Default)]
+pub struct Crowd {
+    pub characters: RefCell<Vec<Rc<Character>>>,
+    /// These join `characters` in the next tick, since a script may add one while that list is in use.
+    pub newcomers: RefCell<Vec<Rc<Character>>>,
+    /// A character is gone, or is waiting to be spawned.
+    pub needs_review: Cell<bool>,
+    pub scene_index: SceneIndex,
+    /// These are heard in the next tick.
+    pub noises: RefCell<Vec<NoiseEvent>>,
+    navmeshes: TickCache<WorldId, Option<NavmeshMap>>,
+    peer_ids: TickCache<InstanceId, Option<i32>>,
+}
+
+impl Crowd {
+    /// Returns `None` while there are no characters, and on any thread but the main one.
+    pub fn current() -> Option<Rc<Self>> {
+        CURRENT.with_borrow(Weak::upgrade)
+    }
+
+    pub fn make_current(self: &Rc<Self>) {
+        CURRENT.set(Rc::downgrade(self));
+    }
+
+    pub fn request_review() {
+        if let Some(crowd) = Self::current() {
+            crowd.needs_review.set(true);
+        }
+    }
+
+    pub fn clear_tick_caches(&self) {
+        self.navmeshes.0.borrow_mut().clear();
+        self.peer_ids.0.borrow_mut().clear();
+    }
+
+    pub fn index(&self) -> Ref<'_, CrowdIndex> {
+        self.scene_index.crowd_index.borrow()
+    }
+
+    /// Visits every character. This also works from within a tick.
+    pub fn for_each(&self, visit: impl FnMut(&Rc<Character>)) {
+        self.characters.borrow().iter().chain(self.newcomers.borrow().iter()).for_each(visit);
+    }
+
+    pub fn has_character_in(&self, world_id: WorldId) -> bool {
+        let is_there = |snapshot: CharacterSnapshot| snapshot.neighbor.world_id == world_id;
+        self.characters.borrow().iter().any(|character| character.snapshot.get().is_some_and(is_there))
+    }
+
+    pub fn add_noise(&self, noise: NoiseEvent) {
+        let mut noises = self.noises.borrow_mut();
+        if noises.len() < MAX_NOISES {
+            noises.push(noise);
+        }
+    }
+
+    /// Describes any node in the scene tree as the senses would know it, whether or not the index lists it.
+    pub fn measure(&self, node: &Gd<Node3D>) -> Option<Perceivable> {
+        if !node.is_inside_tree() || node.is_queued_for_deletion() {
+            return None;
+        }
+        let id = id_of(node);
+        let mut known = None;
+        self.for_each(|character| {
+            known = known.or(character.snapshot.get().filter(|snapshot| snapshot.neighbor.id == id))
+        });
+        let velocity = match_class! { node.clone(),
+            body @ CharacterBody3D => body.get_velocity().glam(),
+            body @ RigidBody3D => body.get_linear_velocity().glam(),
+            _ => Vec3::ZERO,
+        };
+        Some(Perceivable {
+            id,
+            world_id: world_id_of(node),
+            capsule: capsule_of(local_bounds(node), node.get_global_transform())?,
+            velocity: if velocity.is_finite() { velocity } else { Vec3::ZERO },
+            team: known.map_or(NameTag::NONE, |snapshot| snapshot.team),
+            ..Perceivable::default()
+        })
+    }
+
+    pub fn peer_id(&self, multiplayer: InstanceId) -> Option<i32> {
+        self.peer_ids
+            .get(multiplayer, || peer_id(&*Gd::<MultiplayerApi>::try_from_instance_id(multiplayer).ok()?))
+    }
+
+    /// Returns the navigation map of a body's world, once that has a navmesh and is ready.
+    pub fn navmesh(&self, body_node: &BodyNode) -> Option<NavmeshMap> {
+        self.navmeshes.get(body_node.world_id, || {
+            let server = NavigationServer3D::singleton();
+            let rid = body_node.is_in_tree().then(|| body_node.node.get_world_3d())??.get_navigation_map();
+            let revision = server.map_get_iteration_id(rid);
+            (revision != 0 && !server.map_get_regions(rid).is_empty()).then_some(NavmeshMap { rid, revision })
+        })
+    }
+}

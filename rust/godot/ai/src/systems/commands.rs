@@ -1,0 +1,139 @@
+//! Carries out what stops a running tree: another tree, a reset, or the end of the node.
+//!
+//! A scripted task may ask for any of these. The command then waits until the turn is over.
+
+use std::sync::Arc;
+
+use karst_ai::{BehaviorTree, Brain, CrowdIndex, ThinkInput};
+use karst_movement::AgentBody;
+
+use crate::character::brain::BrainPart;
+use crate::character::{Character, CharacterParts, PendingCommands};
+use crate::clock::hour;
+use crate::crowd::Crowd;
+use crate::systems::environment::EngineEnvironment;
+use crate::systems::signals;
+
+/// Exit hooks that give a new command each time would otherwise never let this finish.
+const MAX_ROUNDS: usize = 8;
+
+/// Without a tree, the character goes back to its default one.
+pub fn change_tree(character: &Character, tree: Option<Arc<BehaviorTree>>) {
+    let Some(part) = &character.parts.brain else { return };
+    let tree = tree.unwrap_or_else(|| Arc::clone(&part.default_tree));
+    if !Arc::ptr_eq(&tree, &part.brain.tree()) || part.next_tree.borrow().is_some() {
+        part.next_tree.replace(Some(tree));
+        give(character, PendingCommands { changes_tree: true, ..character.commands.get() });
+    }
+}
+
+pub fn reset(character: &Character) {
+    give(character, PendingCommands { resets: true, ..character.commands.get() });
+}
+
+/// Lets running scripts exit before the node goes.
+pub fn retire(character: &Character) {
+    character.fall_asleep();
+    give(character, PendingCommands { retires: true, ..character.commands.get() });
+}
+
+fn give(character: &Character, commands: PendingCommands) {
+    character.commands.set(commands);
+    if !character.is_tree_running() {
+        carry_out(character);
+        signals::emit_pending(character);
+    }
+}
+
+pub fn carry_out(character: &Character) {
+    for _ in 0..MAX_ROUNDS {
+        if !character.has_commands() {
+            return;
+        }
+        stop_tree(character);
+        let commands = character.commands.take();
+        if let Some(part) = &character.parts.brain
+            && let Some(tree) = part.next_tree.take()
+        {
+            part.brain.use_tree(tree);
+        }
+        if commands.resets {
+            reset_now(character);
+        }
+        if commands.retires {
+            character.events.borrow_mut().clear();
+            character.lifecycle.is_gone.set(true);
+        }
+        character.timer.wake_now();
+    }
+}
+
+/// Every use of a tree goes through this, so that commands which its scripts give are held back meanwhile.
+pub fn with_running_tree<T>(
+    character: &Character,
+    part: &BrainPart,
+    crowd_index: &CrowdIndex,
+    body: Option<&AgentBody>,
+    step: f32,
+    work: impl FnOnce(ThinkInput) -> T,
+) -> T {
+    let config = part.config.borrow();
+    let perception = &part.perception();
+    let events = &character.events;
+    part.is_running.set(true);
+    let result = work(ThinkInput {
+        settings: &config.settings,
+        body,
+        perception,
+        crowd_index,
+        events,
+        hour: hour(),
+        step,
+    });
+    part.is_running.set(false);
+    result
+}
+
+/// Runs `work` on the character's brain outside a turn, and so without a body.
+pub fn between_turns(character: &Character, work: impl FnOnce(&Brain, ThinkInput, &mut EngineEnvironment)) {
+    let Some(part) = &character.parts.brain else { return };
+    let crowd = Crowd::current().unwrap_or_default();
+    let mut environment = EngineEnvironment::new(character, &crowd, None);
+    with_running_tree(character, part, &crowd.index(), None, 1.0, |input| {
+        work(&part.brain, input, &mut environment)
+    });
+}
+
+pub fn stop_tree(character: &Character) {
+    between_turns(character, |brain, input, environment| brain.stop(input, environment));
+    if let Some(part) = &character.parts.brain {
+        // The scripts are dropped outside the borrow, since one may act on its own end.
+        drop(part.scripts.take());
+    }
+}
+
+fn reset_now(character: &Character) {
+    let CharacterParts { senses, brain, steering, mover } = &character.parts;
+    let mut events = character.events.borrow_mut();
+    events.clear();
+    if let Some(part) = brain {
+        part.queued_events.borrow_mut().clear();
+        part.brain.reset(&mut events);
+    }
+    if let Some(senses) = senses {
+        senses.perception.borrow_mut().forget(&mut events);
+    }
+    if let Some(steering) = steering {
+        steering.reset();
+    }
+    if let Some(mover) = mover {
+        mover.is_known_above_ground.set(false);
+    }
+    character.lifecycle.is_spawned.set(false);
+    Crowd::request_review();
+    character.timer.discard_elapsed_time();
+    character.settings.is_seeded.set(false);
+    character.replication.remote.set(None);
+    character.invalidate();
+    character.halt();
+}

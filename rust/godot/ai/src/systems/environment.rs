@@ -1,0 +1,221 @@
+//! Answers the questions of senses, brains and navigators from the engine's physics, navigation and scene.
+
+use glam::Vec3;
+use godot::classes::{AnimationPlayer, NavigationServer3D, PhysicsBody3D};
+use godot::prelude::*;
+use karst_ai::{
+    BlackboardValue, Brain, BrainEnvironment, Occluder, PatrolStop, Perceivable, SceneAccess, ScriptCall,
+    ScriptHook, SenseQueries, TaskArgument, TaskStatus,
+};
+use karst_godot_nav::NavGrid3D;
+use karst_movement::{NavigationMap, ObjectId, PathResult, RayCaster, RayHit};
+use karst_scene::character::body_node::BodyNode;
+use karst_scene::convert::{ToEngine, ToGlam};
+use karst_scene::objects::object_of;
+
+use crate::character::Character;
+use crate::character::body::CountingRays;
+use crate::crowd::{Crowd, NavmeshMap};
+use crate::route::read_route;
+use crate::systems::scripts;
+use crate::tree::KarstBehaviorTree;
+use crate::values::{from_variant, to_variant};
+
+/// A character that is further than this from a navmesh, in metres, is not on it.
+const NAVMESH_REACH: f32 = 2.0;
+
+pub struct EngineEnvironment<'a> {
+    character: &'a Character,
+    crowd: &'a Crowd,
+    pub rays: CountingRays<'a>,
+}
+
+impl<'a> EngineEnvironment<'a> {
+    pub fn new(character: &'a Character, crowd: &'a Crowd, body_node: Option<&'a BodyNode>) -> Self {
+        Self { character, crowd, rays: CountingRays { body_node, count: 0 } }
+    }
+
+    fn grid(&self) -> Option<Gd<NavGrid3D>> {
+        self.character.parts.mover.as_ref()?.config.borrow().grid()
+    }
+
+    fn navmesh(&self) -> Option<NavmeshMap> {
+        self.crowd.navmesh(self.rays.body_node?)
+    }
+
+    fn navmesh_path(&self, from: Vector3, to: Vector3) -> Option<PackedVector3Array> {
+        let map = self.navmesh()?.rid;
+        let layers = self.character.parts.mover.as_ref()?.config.borrow().navigation_layers;
+        let path = NavigationServer3D::singleton()
+            .map_get_path_ex(map, from, to, true)
+            .navigation_layers(layers)
+            .done();
+        (path.get(0)?.distance_to(from) <= NAVMESH_REACH).then_some(path)
+    }
+
+    fn patrol_node(&self, schedule_entry: Option<usize>) -> Option<Gd<Node3D>> {
+        let config = self.character.parts.brain.as_ref()?.config.borrow();
+        let Some(path) = schedule_entry.and_then(|entry| config.schedule_places.get(entry)) else {
+            return Gd::try_from_instance_id(config.route?).ok();
+        };
+        if path.is_empty() {
+            return None;
+        }
+        let place = self.character.owner().and_then(|owner| owner.try_get_node_as::<Node3D>(path));
+        if place.is_none() {
+            self.character.report_message(format!("its schedule names \"{path}\", which is no Node3D"));
+        }
+        place
+    }
+
+    fn find_node(&self, path: &str) -> Result<Gd<Node>, String> {
+        let found = self.character.agent().and_then(|agent| agent.get_node_or_null(path));
+        found.ok_or_else(|| format!("its tree names the node \"{path}\", which is not there"))
+    }
+
+    fn find_animation_player(
+        &self,
+        path: Option<&str>,
+        animation: &str,
+    ) -> Result<Gd<AnimationPlayer>, String> {
+        let found = match path {
+            Some(path) => Some(self.find_node(path)?),
+            None => self
+                .find_node(".")?
+                .find_children_ex("*")
+                .type_("AnimationPlayer")
+                .owned(false)
+                .done()
+                .front(),
+        };
+        let found = found.and_then(|node| node.try_cast::<AnimationPlayer>().ok());
+        let player = found.ok_or("PlayAnimation: it has no AnimationPlayer")?;
+        if !player.has_animation(animation) {
+            return Err(format!("PlayAnimation: \"{}\" has no animation \"{animation}\"", player.get_name()));
+        }
+        Ok(player)
+    }
+
+    fn argument_variant(&self, argument: &TaskArgument) -> Variant {
+        let resolve = |brain: &Brain| to_variant(argument.resolve(&brain.blackboard().borrow()));
+        self.character.brain().map(resolve).unwrap_or_default()
+    }
+}
+
+impl RayCaster for EngineEnvironment<'_> {
+    fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
+        self.rays.cast_ray(from, to)
+    }
+}
+
+impl NavigationMap for EngineEnvironment<'_> {
+    fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult {
+        let path = match self.grid() {
+            Some(mut grid) => grid.bind_mut().path_within_box(from.engine(), to.engine()),
+            None => self.navmesh_path(from.engine(), to.engine()),
+        };
+        match path {
+            None => PathResult::NoMap,
+            Some(path) if path.is_empty() => PathResult::Unreachable,
+            Some(path) => PathResult::Found(path.as_slice().iter().map(|point| point.glam()).collect()),
+        }
+    }
+
+    fn map_revision(&mut self) -> u64 {
+        match self.grid() {
+            Some(grid) => grid.bind().revision(),
+            None => self.navmesh().map_or(0, |map| map.revision.into()),
+        }
+    }
+}
+
+impl SenseQueries for EngineEnvironment<'_> {
+    fn find_occluder(&mut self, eye: Vec3, point: Vec3, target: Option<ObjectId>) -> Option<Occluder> {
+        let senses = self.character.parts.senses.as_ref()?;
+        let CountingRays { body_node, count } = &mut self.rays;
+        senses.sight_cache.occluder(target, || {
+            let (id, position) =
+                (*body_node)?.find_occluder([eye, point], senses.sight_mask.get(), target, count)?;
+            Some(Occluder { id, position })
+        })
+    }
+
+    fn locate(&mut self, id: ObjectId) -> Option<Perceivable> {
+        self.crowd.measure(&object_of::<Node3D>(id)?)
+    }
+}
+
+impl SceneAccess for EngineEnvironment<'_> {
+    fn run_script(&mut self, script: &ScriptCall, hook: ScriptHook) -> Result<TaskStatus, String> {
+        let part = self.character.parts.brain.as_ref().ok_or("it runs no tree")?;
+        scripts::run_hook(self.character, part, script, hook)
+    }
+
+    fn call_method(
+        &mut self,
+        node: &str,
+        method: &str,
+        arguments: &[TaskArgument],
+        wants_result: bool,
+    ) -> Result<BlackboardValue, String> {
+        let mut callee = self.find_node(node)?;
+        if !callee.has_method(method) {
+            return Err(format!("CallMethod: \"{}\" has no method `{method}`", callee.get_name()));
+        }
+        let arguments: Vec<Variant> =
+            arguments.iter().map(|argument| self.argument_variant(argument)).collect();
+        let result = callee.try_call(method, &arguments).map_err(|cause| {
+            format!("CallMethod: `{method}`: {}", cause.to_string().lines().last().unwrap_or_default().trim())
+        })?;
+        if wants_result {
+            from_variant(&result)
+        } else {
+            Ok(BlackboardValue::Bool(result != false.to_variant()))
+        }
+    }
+
+    fn play_animation(&mut self, player: Option<&str>, name: &str) -> Result<(), String> {
+        self.find_animation_player(player, name)?.play_ex().name(name).done();
+        Ok(())
+    }
+
+    fn is_animation_playing(&mut self, player: Option<&str>, name: &str) -> Result<bool, String> {
+        // The type of this property differs between versions of the engine, so it is read by name.
+        Ok(self.find_animation_player(player, name)?.get("current_animation").stringify() == name)
+    }
+
+    fn queue_event(&mut self, name: &str, value: &TaskArgument) {
+        if let Some(part) = &self.character.parts.brain {
+            let arguments = [StringName::from(name).to_variant(), self.argument_variant(value)];
+            part.queued_events.borrow_mut().push_back(arguments);
+        }
+    }
+
+    fn set_tree(&mut self, path: &str) -> Result<(), String> {
+        let tree = KarstBehaviorTree::load_checked(path)?;
+        if let Some(mut owner) = self.character.owner() {
+            owner.set("behavior_tree", &tree.to_variant());
+        }
+        Ok(())
+    }
+
+    fn report_error(&mut self, message: String) {
+        self.character.report_message(message);
+    }
+}
+
+impl BrainEnvironment for EngineEnvironment<'_> {
+    fn is_solid(&mut self, id: ObjectId) -> bool {
+        object_of::<PhysicsBody3D>(id).is_some()
+    }
+
+    fn read_patrol_stops(&mut self, schedule_entry: Option<usize>, stops: &mut Vec<PatrolStop>) {
+        if let Some(node) = self.patrol_node(schedule_entry) {
+            read_route(&node, stops);
+        }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.character.has_commands()
+    }
+}

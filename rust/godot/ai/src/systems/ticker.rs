@@ -1,0 +1,135 @@
+//! Runs one physics tick for all characters.
+//!
+//! No script can replace it as it would `_physics_process`, and no node is in the middle of a call of its own when
+//! a handler frees it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::classes::ProjectSettings;
+use godot::prelude::*;
+use godot::register::info::PropertyHint;
+use karst_ai::TurnScheduler;
+use karst_scene::changes::ChangeTracker;
+use karst_scene::ground::GROUNDS;
+use karst_scene::objects::{scene_tree, set_ticking, shared};
+
+use crate::character::Character;
+use crate::crowd::Crowd;
+use crate::systems::census::Census;
+use crate::systems::{placement, turn};
+
+const BUDGET_SETTING: &str = "karst/ai/rays_per_tick";
+const DEFAULT_BUDGET: i64 = 96;
+
+thread_local!(static TICKER: Cell<Option<InstanceId>> = const { Cell::new(None) });
+
+pub fn register_settings() {
+    let mut settings = ProjectSettings::singleton();
+    if !settings.has_setting(BUDGET_SETTING) {
+        settings.set_setting(BUDGET_SETTING, &DEFAULT_BUDGET.to_variant());
+    }
+    settings.set_initial_value(BUDGET_SETTING, &DEFAULT_BUDGET.to_variant());
+    let info: VarDictionary = vdict! {
+        "name" => BUDGET_SETTING,
+        "type" => VariantType::INT,
+        "hint" => PropertyHint::RANGE,
+        "hint_string" => "0,4096,1,or_greater",
+    };
+    settings.add_property_info(&info);
+}
+
+/// Lives as long as a character holds it.
+#[derive(GodotClass)]
+#[class(init, tool, internal)]
+pub struct KarstTicker {
+    crowd: Rc<Crowd>,
+    state: Rc<RefCell<TickerState>>,
+}
+
+#[godot_api]
+impl KarstTicker {
+    #[func(gd_self)]
+    fn tick(this: Gd<Self>) {
+        // The borrow must end before the tick, in which a script may add a character.
+        let ticker = this.bind();
+        let crowd = Rc::clone(&ticker.crowd);
+        let state = Rc::clone(&ticker.state);
+        drop(ticker);
+        let root = scene_tree().and_then(|tree| tree.get_root());
+        let step = root.map_or(0.0, |root| root.get_physics_process_delta_time()) as f32;
+        if step > 0.0 {
+            state.borrow_mut().tick(&crowd, step);
+        }
+    }
+
+    /// Adds a character to the crowd. The caller must hold the result for as long as the character lives.
+    pub fn add(character: &Rc<Character>) -> Gd<Self> {
+        let ticker = shared(&TICKER, || {
+            let ticker = Self::new_gd();
+            ticker.bind().crowd.make_current();
+            set_ticking(&ticker, "physics_frame", "tick", true);
+            ticker
+        });
+        ticker.bind().crowd.newcomers.borrow_mut().push(Rc::clone(character));
+        ticker
+    }
+}
+
+/// What one tick leaves for the next. Characters never see it.
+#[derive(Default)]
+struct TickerState {
+    census: Census,
+    turns: TurnScheduler,
+    ground_changes: ChangeTracker,
+}
+
+impl TickerState {
+    fn tick(&mut self, crowd: &Crowd, step: f32) {
+        crowd.clear_tick_caches();
+        let has_list_changed = crowd.needs_review.take() || !crowd.newcomers.borrow().is_empty();
+        if has_list_changed {
+            self.update_list(crowd);
+        }
+        let characters = crowd.characters.borrow();
+        let changed_regions = self.ground_changes.poll(&GROUNDS.all());
+        if !changed_regions.is_empty() {
+            characters
+                .iter()
+                .for_each(|character| placement::note_ground_change(character, &changed_regions));
+        }
+        let mut has_spawns = false;
+        for character in
+            characters.iter().filter(|character| has_list_changed && character.is_waiting_to_spawn())
+        {
+            has_spawns |= turn::prepare(character, crowd);
+        }
+        self.census.take(crowd, &characters, has_list_changed, step);
+        if has_spawns {
+            placement::spawn_all(&characters, &crowd.index());
+        }
+        self.census.spread_noises(crowd, &characters);
+
+        let budget = ProjectSettings::singleton().get_setting_with_override(BUDGET_SETTING);
+        let budget = budget.try_to::<i64>().unwrap_or(DEFAULT_BUDGET).clamp(0, u32::MAX.into()) as u32;
+        for index in self.turns.begin(characters.len(), step, budget) {
+            let ray_count = turn::tick(&characters[index], crowd, step, self.turns.grant());
+            self.turns.spend(ray_count);
+        }
+    }
+
+    fn update_list(&mut self, crowd: &Crowd) {
+        let mut characters = crowd.characters.borrow_mut();
+        characters.append(&mut crowd.newcomers.borrow_mut());
+        let mut kept_count = 0;
+        characters.retain(|character| {
+            let is_gone = character.lifecycle.is_gone.get();
+            if is_gone {
+                self.turns.remove(kept_count);
+            } else {
+                kept_count += 1;
+            }
+            !is_gone
+        });
+    }
+}
