@@ -1,6 +1,8 @@
 @tool
 extends "res://editor_suite.gd"
 
+const PANEL = "res://addons/karst/editor/terrain/panel.gd"
+
 
 func test_a_drag_on_an_eroded_terrain_ends_on_its_last_value():
 	var erosion = KarstErosionLayer.new()
@@ -25,7 +27,7 @@ func test_a_drag_on_an_eroded_terrain_ends_on_its_last_value():
 func test_a_preset_and_a_new_seed_from_the_inspector_can_be_undone():
 	var peaks = KarstPeaksLayer.new()
 	var terrain = add(ProceduralTerrain.new(), {layers = [peaks], seed = -77})
-	var panel = add(load("res://addons/karst/editor/terrain/panel.gd").new(terrain))
+	var panel = add(load(PANEL).new(terrain))
 	await worker_done(func(): return panel.get_child(0).texture != null)
 	button(panel, "Preset").get_popup().id_pressed.emit(3)
 	await frames(1)
@@ -49,7 +51,7 @@ func test_a_plant_follows_its_settings_and_its_preset_can_be_undone():
 
 
 func test_an_export_for_hterrain_says_what_would_not_fit():
-	var panel = load("res://addons/karst/editor/terrain/panel.gd")
+	var panel = load(PANEL)
 	check_equal(panel.export_advice("land.raw", Vector2i(513, 513)), "")
 	check_contains(panel.export_advice("land.RAW", Vector2i(512, 512)), "513 by 513")
 	check_contains(panel.export_advice("land.raw", Vector2i(1025, 513)), "1025 by 1025")

@@ -43,7 +43,9 @@ func test_a_worker_cannot_generate_or_bake_in_the_tree_and_nothing_changes():
 	await frames(2)
 	var height = terrain.get_height_at(Vector3(3, 0, 3))
 	terrain.seed = 9
-	check_equal([on_worker(terrain.generate), on_worker(grid.bake)], [ERR_UNAVAILABLE, ERR_UNAVAILABLE])
+	check_equal(
+		[on_worker(terrain.generate), on_worker(grid.bake)], [ERR_UNAVAILABLE, ERR_UNAVAILABLE]
+	)
 	check_contains(terrain.get_last_error(), "main thread")
 	await frames(2)
 	check(grid.is_cell_solid(Vector3i(64, 0, 64)))
@@ -95,7 +97,8 @@ func test_reports_from_a_worker_reach_the_senses():
 		check_equal(on_worker(report.bind(guard)), OK)
 		await frames(3)
 		check(guard.stage != DebtCollectorAI.STAGE_CALM)
-		var readout = func(): return [guard.stage, guard.state, guard.target, guard.desired_velocity]
+		var readout = func():
+			return [guard.stage, guard.state, guard.target, guard.desired_velocity]
 		check_equal(on_worker(readout), readout.call())
 		guard.free()
 
@@ -104,7 +107,8 @@ func test_an_agent_works_in_its_own_process_thread_group():
 	var grid = add(NavGrid3D.new(), {size = Vector3(16, 16, 16)})
 	grid.bake()
 	var script = GDScript.new()
-	script.source_code = "extends Node3D\nfunc _physics_process(_delta):\n\tget_child(0).move_parent(5.0)"
+	script.source_code = "extends Node3D\nfunc _physics_process(_delta):\n"
+	script.source_code += "\tget_child(0).move_parent(5.0)"
 	script.reload()
 	var drone = with(script.new(), {process_thread_group = PROCESS_THREAD_GROUP_SUB_THREAD})
 	drone.add_child(with(KarstNavAgent.new(), {target_position = Vector3(4, 2, 0)}))

@@ -71,7 +71,8 @@ impl<C> ColliderPlanner<C> {
     /// Lists the missing tiles around the bodies and on their way, nearest first. It is called `seconds` after the last call.
     pub fn update(&mut self, bodies: &[TrackedBody], seconds: f64) -> Vec<Tile> {
         self.clock += seconds;
-        let (layout, mut missing) = (self.layout, FxHashMap::<Tile, f64>::default());
+        let layout = self.layout;
+        let mut missing = FxHashMap::<Tile, f64>::default();
         for body in bodies {
             let way = (body.velocity * SECONDS_AHEAD).clamp_length_max(MAX_TILES_AHEAD * layout.side);
             let stops = (way.length() / layout.side * 2.0) as u32;

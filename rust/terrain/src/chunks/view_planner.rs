@@ -48,7 +48,8 @@ impl<F> ViewPlanner<F> {
 
     /// Takes the viewers as they are `seconds` after the last call.
     pub fn update(&mut self, viewers: &[Viewer], seconds: f64) {
-        let (layout, mut missing) = (self.layout, FxHashMap::<Tile, f64>::default());
+        let layout = self.layout;
+        let mut missing = FxHashMap::<Tile, f64>::default();
         self.viewers = viewers.to_vec();
         self.shares.resize(viewers.len(), [1.0; MAX_LEVELS]);
         for (viewer, shares) in viewers.iter().zip(&mut self.shares) {
