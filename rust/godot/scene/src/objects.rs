@@ -9,13 +9,18 @@ use godot::prelude::*;
 use karst_movement::ObjectId;
 
 use crate::convert::ToGlam;
-use crate::threads;
 
 /// Handlers that call back without end would overflow the stack before GDScript noticed.
 const MAX_SIGNAL_DEPTH: u32 = 32;
 
 pub fn in_editor() -> bool {
     Engine::singleton().is_editor_hint()
+}
+
+/// The answer is kept for each thread, since comparing thread ids is slow.
+pub fn is_main_thread() -> bool {
+    thread_local!(static IS_MAIN: bool = godot::init::is_main_thread());
+    IS_MAIN.with(|is_main| *is_main)
 }
 
 pub fn scene_tree() -> Option<Gd<SceneTree>> {
@@ -75,7 +80,7 @@ pub fn emit<T: Inherits<Object>>(object: &Gd<T>, signal: &str, arguments: &[Vari
         DEPTH.set(DEPTH.get() + 1);
         match object.clone().upcast::<Object>().try_cast::<Node>() {
             // The engine defers it unless this thread may touch the node.
-            Ok(mut node) if !threads::is_main() => {
+            Ok(mut node) if !is_main_thread() => {
                 node.call_thread_safe("emit_signal", &[&[signal.to_variant()], arguments].concat());
             }
             Ok(mut node) => _ = node.emit_signal(signal, arguments),

@@ -10,6 +10,7 @@ use karst_base::SettingError;
 pub use karst_macros::threads;
 
 use crate::last_error::{Failure, LastError};
+pub use crate::objects::is_main_thread as is_main;
 
 /// A class with methods that other threads may not call.
 pub trait Guarded: WithBaseField + Inherits<Object> {
@@ -36,11 +37,6 @@ macro_rules! guarded {
     };
 }
 pub use guarded;
-
-pub fn is_main() -> bool {
-    thread_local!(static IS_MAIN: bool = godot::init::is_main_thread());
-    IS_MAIN.with(|is_main| *is_main)
-}
 
 /// Whether the node is in the scene tree while this is not the main thread.
 pub fn is_foreign(node: &Node) -> bool {
