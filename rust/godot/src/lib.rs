@@ -2,9 +2,7 @@
 
 mod loader;
 
-// Nothing here names these crates, but linking them registers their classes.
-#[cfg(feature = "editor")]
-use karst_godot_editor as _;
+// Nothing here names this crate, but linking it registers its classes.
 use karst_godot_nav as _;
 
 use godot::init::InitStage;
@@ -30,7 +28,7 @@ unsafe impl ExtensionLibrary for Karst {
             karst_godot_plants::register();
             karst_godot_terrain::register();
             #[cfg(feature = "editor")]
-            karst_godot_ai::register_probe();
+            karst_godot_editor::register_probe();
         }
     }
 
@@ -38,7 +36,7 @@ unsafe impl ExtensionLibrary for Karst {
         if stage == InitStage::Scene {
             loader::unregister();
             #[cfg(feature = "editor")]
-            karst_godot_ai::unregister_probe();
+            karst_godot_editor::unregister_probe();
             karst_base::shut_down();
         }
     }

@@ -1,56 +1,32 @@
-//! The running game's side of the editor's debugger tab. It does nothing until that tab is open.
+//! Describes the characters for the editor's debugger tab.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use godot::classes::EngineDebugger;
 use godot::prelude::*;
 use karst_ai::BlackboardValue;
-use karst_scene::objects::{object_of, set_ticking};
+use karst_scene::objects::object_of;
 
 use crate::character::Character;
 use crate::crowd::Crowd;
 use crate::systems::inspection;
 use crate::values::to_variant;
 
-const CAPTURE: &str = "karst";
 const INTERVAL: Duration = Duration::from_millis(100);
 const MAX_LISTED: usize = 300;
 
-thread_local!(static PROBE: RefCell<Option<Gd<KarstProbe>>> = const { RefCell::new(None) });
-
-pub fn register_probe() {
-    if EngineDebugger::singleton().is_active() {
-        let probe = KarstProbe::new_gd();
-        EngineDebugger::singleton().register_message_capture(CAPTURE, &probe.callable("on_message"));
-        PROBE.set(Some(probe));
-    }
-}
-
-pub fn unregister_probe() {
-    if PROBE.take().is_some() && EngineDebugger::singleton().has_capture(CAPTURE) {
-        EngineDebugger::singleton().unregister_message_capture(CAPTURE);
-    }
-}
-
-#[derive(GodotClass)]
-#[class(init, internal)]
-struct KarstProbe {
+#[derive(Default)]
+pub struct DebuggerFeed {
     /// This is a node's id, or zero for the first character.
     chosen: i64,
     filter: String,
     sent_at: Option<Instant>,
 }
 
-#[godot_api]
-impl KarstProbe {
-    /// The editor names a character and a filter, or with a negative id says that the tab is closed.
-    #[func(gd_self)]
-    fn on_message(mut this: Gd<Self>, _message: GString, data: VarArray) -> bool {
-        let chosen = data.get(0).and_then(|id| id.try_to().ok()).unwrap_or(-1);
-        let filter = data.get(1).map(|text| text.to_string().to_lowercase()).unwrap_or_default();
-        let before = std::mem::replace(&mut *this.bind_mut(), Self { chosen, filter, sent_at: None });
+impl DebuggerFeed {
+    /// Chooses the character to describe, and the text that listed names must contain.
+    pub fn choose(&mut self, chosen: i64, filter: String) {
+        let before = std::mem::replace(self, Self { chosen, filter, sent_at: None });
         for (_, character) in characters()
             .iter()
             .filter(|(node, _)| before.chosen != chosen && node.instance_id().to_i64() != chosen)
@@ -59,14 +35,12 @@ impl KarstProbe {
                 brain.stop_tracing();
             }
         }
-        set_ticking(&this, "process_frame", "report", chosen >= 0);
-        true
     }
 
-    #[func]
-    fn report(&mut self) {
+    /// Returns `None` if the last report is still fresh.
+    pub fn next_report(&mut self) -> Option<VarDictionary> {
         if self.sent_at.is_some_and(|time| time.elapsed() < INTERVAL) {
-            return;
+            return None;
         }
         self.sent_at = Some(Instant::now());
         let all = characters();
@@ -87,7 +61,7 @@ impl KarstProbe {
             report.set("chosen", id(node));
             describe(character, &mut report);
         }
-        EngineDebugger::singleton().send_message("karst:report", &varray![&report]);
+        Some(report)
     }
 }
 

@@ -12,8 +12,8 @@ mod character;
 mod clock;
 mod collector;
 mod crowd;
+mod debugger_feed;
 mod perception;
-mod probe;
 mod route;
 mod scene_index;
 mod schedule;
@@ -25,7 +25,7 @@ mod tree;
 pub mod values;
 mod zone;
 
-pub use probe::{register_probe, unregister_probe};
+pub use debugger_feed::DebuggerFeed;
 pub use tree::KarstBehaviorTree;
 
 pub fn register() {

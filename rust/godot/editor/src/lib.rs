@@ -2,6 +2,7 @@
 
 mod box_gizmo;
 mod elevation_importer;
+mod probe;
 mod tree_draft;
 
 use godot::classes::{EditorPlugin, GDScript, IEditorPlugin, ResourceLoader};
@@ -10,6 +11,7 @@ use godot::prelude::*;
 
 use self::box_gizmo::KarstBoxGizmo;
 use self::elevation_importer::{KarstElevationImporter, KarstZipFinder};
+pub use self::probe::{register_probe, unregister_probe};
 use karst_scene::files::addon_path;
 
 #[derive(GodotClass)]
