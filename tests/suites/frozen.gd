@@ -110,7 +110,7 @@ func test_a_scene_of_every_class_keeps_its_settings_and_makes_the_same():
 		var object = Api.make(type)
 		check(
 			type in found or not (object is Node or object is Resource) or type == "KarstLayer",
-			type
+			type + " is not in every_class.tscn"
 		)
 		if object is Node:
 			object.free()
