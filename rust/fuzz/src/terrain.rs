@@ -66,7 +66,7 @@ pub fn sidecar(bytes: &[u8]) -> Option<()> {
             Elevation::read_with_sidecars(b"ncols 2 nrows 2 1 2 3 4", "a.asc", &sidecars, &Hints::default());
         let Ok(map) = map else { return false };
         assert!(map.samples.values.iter().all(|height| height.is_finite()));
-        map.assumptions.is_empty()
+        !map.assumptions.iter().any(|assumption| assumption.contains("not understood"))
     };
     ["prj", "wld", "aux.xml"].map(is_understood).contains(&true).then_some(())
 }
