@@ -7,8 +7,12 @@ BehaviorTree(version: 1, root: (kind: Sequence, children: [\r
 """
 const FOLDER = "res://scratch/moved"
 
+## The dock saves the project's settings after each move, in its own order and with its version.
+var _project_settings = FileAccess.get_file_as_bytes("res://project.godot")
+
 
 func _exit_tree():
+	FileAccess.open("res://project.godot", FileAccess.WRITE).store_buffer(_project_settings)
 	for file in DirAccess.get_files_at(FOLDER):
 		DirAccess.remove_absolute(FOLDER.path_join(file))
 	DirAccess.remove_absolute(FOLDER)
