@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use crate::layers::{Dependence, Layer, MaskKind};
+use crate::layers::{Dependence, Layer, slope_masks, unchanged_layers};
 
 /// A rectangle in cells, as its first and its last corner.
 pub type CellRect = [DVec2; 2];
@@ -24,11 +24,9 @@ pub struct ChangedArea {
 impl ChangedArea {
     /// Returns `None` if the change may reach anywhere. Cells are counted from the middle of the home square.
     pub(crate) fn between(before: &[Layer], after: &[Layer], cell_size: f32) -> Option<Self> {
-        let unchanged = before.iter().zip(after).take_while(|(old, new)| old == new).count();
+        let unchanged = unchanged_layers(before, after);
         let [before, after] = [before, after].map(|layers| &layers[unchanged..]);
         let later = before.iter().rev().zip(after.iter().rev()).take_while(|(old, new)| old == new).count();
-        let slope_masks =
-            |layers: &[Layer]| layers.iter().filter(|layer| layer.mixing.mask == MaskKind::Slope).count();
         let mut area =
             Self { slope_masks: slope_masks(before).max(slope_masks(after)) as u32, ..Self::default() };
         for layer in before[..before.len() - later].iter().chain(&after[..after.len() - later]) {

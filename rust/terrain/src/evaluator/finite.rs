@@ -7,7 +7,7 @@ use super::interface::{Evaluator, Extent, LandRecipe};
 use crate::Raster;
 use crate::canvas::{BaseTerrain, Canvas};
 use crate::channels::{Channels, Selection};
-use crate::layers::{LandBelow, Layer, LevelArea, PreparedLayer};
+use crate::layers::{LandBelow, Layer, LevelArea, PreparedLayer, unchanged_layers};
 use crate::noise::Window;
 use crate::raster::Workers;
 
@@ -38,7 +38,7 @@ impl LayerResults {
 
     /// Returns the results up to the last layer that the recipe still has and that is still cached.
     pub fn reusable_for(&self, recipe: &LandRecipe) -> Option<Self> {
-        let unchanged = self.layers.iter().zip(&recipe.layers).take_while(|(old, new)| old == new).count();
+        let unchanged = unchanged_layers(&self.layers, &recipe.layers);
         let last = self.earlier.get(unchanged).cloned().unwrap_or_else(|| Some(self.last.clone()))?;
         (self.base == recipe.base).then(|| Self {
             base: self.base,

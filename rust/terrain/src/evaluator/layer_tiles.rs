@@ -13,7 +13,7 @@ use crate::Raster;
 use crate::canvas::{BaseTerrain, Canvas};
 use crate::channels::{Channels, Selection};
 use crate::erosion::{self, ErosionLayer};
-use crate::layers::{LandBelow, Layer, LevelArea, MaskKind, PreparedLayer};
+use crate::layers::{LandBelow, Layer, LevelArea, PreparedLayer, slope_masks, unchanged_layers};
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::tiles::{Lattice, TileCache, TileKey};
@@ -70,8 +70,7 @@ impl LayerTiles {
 
     /// The result still lacks the prepared form of the layers from the first changed one on.
     fn fork(&self, recipe: LandRecipe) -> Self {
-        let unchanged =
-            self.recipe.layers.iter().zip(&recipe.layers).take_while(|(old, new)| old == new).count();
+        let unchanged = unchanged_layers(&self.recipe.layers, &recipe.layers);
         let depth = self.recipe.layers.len();
         let has_same_lattice =
             depth == recipe.layers.len() && slope_masks(&recipe.layers) == slope_masks(&self.recipe.layers);
@@ -271,10 +270,6 @@ impl LayerTiles {
             erosion.erode_tile(&canvas, scale, coarser.transpose()?, before(level, window)?)
         })
     }
-}
-
-fn slope_masks(layers: &[Layer]) -> usize {
-    layers.iter().filter(|layer| layer.mixing.mask == MaskKind::Slope).count()
 }
 
 fn missing_tiles(

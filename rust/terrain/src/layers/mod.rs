@@ -151,3 +151,13 @@ impl Layer {
         settings.reach().filter(|_| self.mixing.blend_mode.keeps_equal_heights(settings.adds()))
     }
 }
+
+/// Counts the layers at the start of two lists that are the same in both.
+pub(crate) fn unchanged_layers(before: &[Layer], after: &[Layer]) -> usize {
+    before.iter().zip(after).take_while(|(old, new)| old == new).count()
+}
+
+/// Counts the layers that have a slope mask, each of which reads one more ring of cells.
+pub(crate) fn slope_masks(layers: &[Layer]) -> usize {
+    layers.iter().filter(|layer| layer.mixing.mask == MaskKind::Slope).count()
+}
