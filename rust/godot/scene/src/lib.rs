@@ -14,6 +14,7 @@ pub mod convert;
 pub mod files;
 pub mod ground;
 pub mod last_error;
+pub mod lendable;
 pub mod model;
 pub mod objects;
 pub mod origin;

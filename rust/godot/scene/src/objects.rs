@@ -51,24 +51,6 @@ pub fn unborrowed<T: WithBaseField, R>(object: &mut T, work: impl FnOnce(Gd<T>) 
     work(this)
 }
 
-/// Takes a part out of an object while `work` runs, since that may run scripts which call the object. The part
-/// goes back unless the object's revision has changed, or the object is gone.
-pub fn lend<O: WithBaseField, S, T>(
-    object: &Gd<O>,
-    slot: fn(&mut O) -> &mut Option<S>,
-    revision: fn(&O) -> u64,
-    work: impl FnOnce(&mut S) -> T,
-) -> Option<T> {
-    let mut object = object.is_instance_valid().then(|| object.clone())?;
-    let before = revision(&object.bind());
-    let mut part = slot(&mut object.bind_mut()).take()?;
-    let result = work(&mut part);
-    if object.is_instance_valid() && revision(&object.bind()) == before {
-        slot(&mut object.bind_mut()).get_or_insert(part);
-    }
-    Some(result)
-}
-
 /// Returns whether the object is still alive afterwards.
 pub fn emit<T: Inherits<Object>>(object: &Gd<T>, signal: &str, arguments: &[Variant]) -> bool {
     thread_local!(static DEPTH: Cell<u32> = const { Cell::new(0) });

@@ -8,13 +8,14 @@ use godot::prelude::*;
 use karst_scene::burial::{self, BurialCause};
 use karst_scene::children::{add_generated_child, generated_child, is_generated, remove_generated_child};
 use karst_scene::last_error::Failure;
+use karst_scene::lendable::Lendable;
 use karst_scene::objects::in_editor;
 use karst_scene::physics;
 use karst_terrain::chunks::TrackedBody;
 use karst_terrain::{CaveMesh, ChangedArea, Landscape};
 
 use crate::collision_shapes::{GroundTiles, set_shapes};
-use crate::part::{Lendable, Part, PartOwner};
+use crate::part::{Part, PartOwner};
 use crate::streaming::{TileHolder, TrackedBodies};
 use crate::view::TerrainView;
 

@@ -17,7 +17,7 @@ mod mesh;
 mod mesher;
 mod navmesh;
 mod node;
-pub mod part;
+mod part;
 mod pictures;
 mod preset;
 mod preview;

@@ -8,6 +8,7 @@ use godot::classes::{ArrayMesh, Material, MeshInstance3D};
 use godot::prelude::*;
 use karst_base::Progress;
 use karst_scene::children::{child_or_new, remove_generated_child};
+use karst_scene::lendable::Lendable;
 use karst_scene::objects::{emit, in_editor};
 use karst_scene::threads;
 use karst_terrain::chunks::{MAX_LEVELS, Tile, Viewer};
@@ -16,7 +17,7 @@ use karst_terrain::{CaveMesh, ChangedArea, Landscape};
 use crate::chunks::{Chunk, Chunks};
 use crate::generation::{Meshes, WholeSurfaces};
 use crate::mesh::{self, EngineBytes, IntoEngineBytes};
-use crate::part::{Lendable, Part, PartOwner};
+use crate::part::{Part, PartOwner};
 use crate::streaming::{TileEvent, TileHolder, TileNode, TileNodes};
 use crate::view::TerrainView;
 

@@ -9,7 +9,8 @@ use godot::prelude::*;
 use karst_base::{SettingError, mix};
 use karst_levels::director::{Pacing, PacingSettings, SearchSettings};
 use karst_scene::last_error::{Failure, LastError};
-use karst_scene::objects::{emit, lend, members, set_ticking};
+use karst_scene::lendable::{Lendable, lend};
+use karst_scene::objects::{emit, members, set_ticking};
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::LooseDictionary;
 
@@ -80,9 +81,8 @@ pub struct KarstDirector {
 
     generator_ref: Option<NodeRef<Node>>,
     pacing: Pacing,
-    search: Option<LevelSearch>,
-    /// This changes whenever a search is started or cancelled, which a script can do in the middle of a step.
-    revision: u64,
+    /// A script can start or cancel a search in the middle of a step.
+    search: Lendable<LevelSearch>,
     last_error: LastError,
     base: Base<Node>,
 }
@@ -154,7 +154,7 @@ impl KarstDirector {
     fn choose_async(mut this: Gd<Self>) {
         match Self::start_search(&this) {
             Ok(search) => {
-                this.bind_mut().search = Some(search);
+                this.bind_mut().search.set(Some(search));
                 set_ticking(&this, "process_frame", "_continue_search", true);
             }
             Err(failure) => {
@@ -166,14 +166,13 @@ impl KarstDirector {
     /// Cancels a search that is under way, without a signal.
     #[func]
     fn cancel_choice(&mut self) {
-        self.search = None;
-        self.revision += 1;
+        self.search.set(None);
     }
 
     /// Returns whether `choose_async()` is under way.
     #[func]
     fn is_choosing(&self) -> bool {
-        self.search.is_some()
+        self.search.get().is_some()
     }
 
     /// Returns why the last call failed, or an empty string if it worked.
@@ -195,7 +194,7 @@ impl KarstDirector {
     #[func(gd_self)]
     fn _continue_search(mut this: Gd<Self>) {
         let deadline = Instant::now() + FRAME_BUDGET;
-        let revision = this.bind().revision;
+        let revision = this.bind().search.revision();
         let work = |search: &mut LevelSearch| {
             while search.step() {
                 if Instant::now() >= deadline {
@@ -204,11 +203,11 @@ impl KarstDirector {
             }
             None
         };
-        let Some(progress) = lend(&this, |node| &mut node.search, |node| node.revision, work) else {
+        let Some(progress) = lend(&this, |node| &mut node.search, work) else {
             return set_ticking(&this, "process_frame", "_continue_search", false);
         };
         // A generator's script may have freed the director or cancelled the search.
-        if !this.is_instance_valid() || this.bind().revision != revision {
+        if !this.is_instance_valid() || this.bind().search.revision() != revision {
             return;
         }
         if let Some(ratio) = progress {

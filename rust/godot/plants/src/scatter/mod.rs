@@ -12,8 +12,8 @@ use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::SettingError;
-use karst_godot_terrain::part::{Lendable, lend};
 use karst_scene::changes::ChangeHistory;
+use karst_scene::lendable::{Lendable, lend};
 use karst_terrain::Landscape;
 
 pub use self::provider::register;
