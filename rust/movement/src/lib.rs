@@ -9,8 +9,10 @@ pub mod burial;
 mod follower;
 mod footing;
 mod intent;
+mod link_curve;
 mod motor;
 mod navigator;
+mod path;
 mod queries;
 mod spawn;
 #[cfg(test)]
@@ -22,9 +24,11 @@ pub use body::{AgentBody, ObjectId, UprightCapsule, WorldId};
 pub use follower::PathFollower;
 pub use footing::{MAX_DROP, STEP_HEIGHT, walk_straight};
 pub use intent::MoveIntent;
+pub use link_curve::{LinkCurve, LinkShape};
 pub use motor::{KinematicBody, Motor, MotorState, MovableNode, MovementMode};
 pub use navigator::{ARRIVAL_DISTANCE, Navigator, OFF_MAP_REACH, TravelStatus};
-pub use queries::{NavigationMap, PathResult, RayCaster, RayHit};
+pub use path::{LinkKind, Path, PathLink};
+pub use queries::{MapBorder, NavigationMap, PathResult, RayCaster, RayHit};
 pub use spawn::SpawnSeparator;
 pub use wall_follower::WallFollower;
 

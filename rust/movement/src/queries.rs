@@ -14,6 +14,15 @@ pub trait RayCaster {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit>;
 }
 
+/// Where a straight move would take the middle of a body off its map, into a wall or over a drop.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MapBorder {
+    /// The move can go this far. For a walker, only the level part counts.
+    pub distance: f32,
+    /// This unit vector points back onto the map. For a walker it is level.
+    pub normal: Vec3,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum PathResult {
     /// There is nothing to plan on, so the character must find its way with rays.
