@@ -1,6 +1,7 @@
 //! The answer to a query.
 
 use glam::{DVec3, IVec3};
+use karst_movement::PathLink;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PathStatus {
@@ -55,6 +56,8 @@ pub struct Route {
     pub cells: Vec<IVec3>,
     /// The path in world space. A search over cells alone leaves this empty.
     pub points: Vec<DVec3>,
+    /// The stretches of `points` that are links, in order.
+    pub links: Vec<PathLink>,
     /// The cost of the path through `cells`, in cells. It is infinite when there is no path.
     pub cost: f64,
     pub expansions: u64,
@@ -73,6 +76,7 @@ impl Route {
             status,
             cells: Vec::new(),
             points: Vec::new(),
+            links: Vec::new(),
             cost: f64::INFINITY,
             expansions: 0,
             searched: Vec::new(),

@@ -16,6 +16,8 @@ pub struct NavQuery<'a> {
     pub(super) volume: &'a NavVolume,
     pub(super) layer: &'a RadiusLayer,
     settings: SearchSettings,
+    /// The agent's navigation layers.
+    pub(super) agent_layers: u32,
 }
 
 /// How to go on from a partial route.
@@ -51,13 +53,27 @@ impl NavVolume {
                 "no cells are baked for a radius of {radius}; add it to extra_radii and bake"
             ))
         };
-        Ok(NavQuery { volume: self, layer: layer.ok_or_else(missing)?, settings: settings.check()? })
+        Ok(NavQuery {
+            volume: self,
+            layer: layer.ok_or_else(missing)?,
+            settings: settings.check()?,
+            agent_layers: 1,
+        })
     }
 }
 
 impl NavQuery<'_> {
     pub fn settings(&self) -> SearchSettings {
         self.settings
+    }
+
+    /// Answers for an agent on these navigation layers. Without this, it is on the first layer alone.
+    pub fn with_layers(self, agent_layers: u32) -> Self {
+        Self { agent_layers, ..self }
+    }
+
+    pub fn layers(&self) -> u32 {
+        self.agent_layers
     }
 
     /// Finds a path between two cells, with a point at the centre of each cell on the way.

@@ -111,7 +111,7 @@ impl RayCaster for EngineEnvironment<'_> {
 impl NavigationMap for EngineEnvironment<'_> {
     fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult {
         let path = match self.grid() {
-            Some(mut grid) => grid.bind_mut().path_within_box(from.engine(), to.engine()),
+            Some(mut grid) => grid.bind_mut().path_within_box(from.engine(), to.engine(), 1),
             None => self.navmesh_path(from.engine(), to.engine()),
         };
         match path {

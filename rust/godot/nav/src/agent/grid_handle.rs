@@ -34,10 +34,10 @@ impl AgentGrid for GridHandle {
     }
 
     fn plan_segment(&mut self, from: Vec3, to: Vec3, radius: f64, continuation: Continuation) -> QueryResult {
-        self.0.bind_mut().plan_segment(from.engine(), to.engine(), radius, continuation)
+        self.0.bind_mut().plan_segment(from.engine(), to.engine(), radius, 1, continuation)
     }
 
     fn is_route_open(&mut self, route: &Route, next: usize, radius: f64) -> bool {
-        self.0.bind_mut().is_route_open(route, next, radius)
+        self.0.bind_mut().is_route_open(route, next, radius, 1)
     }
 }

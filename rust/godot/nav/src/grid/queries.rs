@@ -76,7 +76,9 @@ impl NavGrid3D {
     #[func]
     fn is_path_open(&mut self, path: Option<Gd<KarstPath>>, #[opt(default = 0.0)] radius: f64) -> bool {
         path.is_some_and(|path| {
-            path.bind().route().is_some_and(|route| route.has_path() && self.is_route_open(route, 0, radius))
+            path.bind()
+                .route()
+                .is_some_and(|route| route.has_path() && self.is_route_open(route, 0, radius, 1))
         })
     }
 
@@ -141,9 +143,11 @@ fn or_infinite(point: Result<Option<DVec3>, QueryError>) -> Vector3 {
 
 impl NavGrid3D {
     /// Finds a path that gets as near to `to` as the box allows. Returns `None` before the first bake.
-    pub fn path_within_box(&mut self, from: Vector3, to: Vector3) -> Option<PackedVector3Array> {
+    pub fn path_within_box(&mut self, from: Vector3, to: Vector3, layers: u32) -> Option<PackedVector3Array> {
         let [from, to] = self.clamp_to_box([from, to])?;
-        Some(self.find_path(from.engine(), to.engine(), 0.0))
+        let result =
+            self.search(0.0, |query, searcher| query.with_layers(layers).route_points(searcher, from, to));
+        Some(result.as_ref().map(points_of).unwrap_or_default())
     }
 
     /// Plans the next segment of a path that gets as near to `to` as the box allows.
@@ -152,14 +156,17 @@ impl NavGrid3D {
         from: Vector3,
         to: Vector3,
         radius: f64,
+        layers: u32,
         continuation: Continuation,
     ) -> QueryResult {
         let [from, to] = self.clamp_to_box([from, to]).ok_or(QueryError::NotBaked)?;
-        self.search(radius, |query, searcher| query.next_segment(searcher, from, to, continuation))
+        self.search(radius, |query, searcher| {
+            query.with_layers(layers).next_segment(searcher, from, to, continuation)
+        })
     }
 
-    pub(crate) fn is_route_open(&mut self, route: &Route, next: usize, radius: f64) -> bool {
-        self.with_query(radius, |query, _| query.is_open(route, next)).unwrap_or(false)
+    pub(crate) fn is_route_open(&mut self, route: &Route, next: usize, radius: f64, layers: u32) -> bool {
+        self.with_query(radius, |query, _| query.with_layers(layers).is_open(route, next)).unwrap_or(false)
     }
 
     pub(crate) fn contains_position(&mut self, position: Vector3) -> bool {
