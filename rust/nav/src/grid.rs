@@ -6,6 +6,7 @@ use glam::IVec3;
 
 use crate::clusters::Clusters;
 use crate::components::Components;
+use crate::floors::SpanCache;
 use crate::octree::{Cube, Leaf, Subtree, cells_between};
 use crate::{CoarseGrid, Octree};
 
@@ -15,6 +16,7 @@ pub struct SearchGrid {
     components: OnceLock<Components>,
     coarse: OnceLock<CoarseGrid>,
     pub(crate) clusters: Clusters,
+    pub(crate) spans: SpanCache,
 }
 
 impl SearchGrid {
@@ -25,7 +27,13 @@ impl SearchGrid {
     }
 
     pub(crate) fn without_components(tree: Octree) -> Self {
-        Self { tree, components: OnceLock::new(), coarse: OnceLock::new(), clusters: Clusters::default() }
+        Self {
+            tree,
+            components: OnceLock::new(),
+            coarse: OnceLock::new(),
+            clusters: Clusters::default(),
+            spans: SpanCache::default(),
+        }
     }
 
     /// Finds the connected components now, so that the next search does not have to.
@@ -47,6 +55,7 @@ impl SearchGrid {
         self.tree.memory_bytes()
             + self.components.get().map_or(0, Components::memory_bytes)
             + self.clusters.memory_bytes()
+            + self.spans.memory_bytes()
     }
 
     pub fn set_solid(&mut self, cell: IVec3, solid: bool) {
@@ -64,6 +73,7 @@ impl SearchGrid {
         self.components.take();
         self.coarse.take();
         self.clusters.invalidate(low, high);
+        self.spans.invalidate(&self.tree, low, high);
     }
 
     pub(crate) fn coarse(&self) -> &CoarseGrid {

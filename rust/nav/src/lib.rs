@@ -1,10 +1,12 @@
 //! Paths through 3D space without an engine: a voxel octree, voxelising, searches and smoothing.
 
 pub mod agent;
+mod cell_line;
 mod clusters;
 mod components;
 mod dynamic;
 mod faces;
+mod floors;
 mod frame;
 mod geometry;
 mod grid;

@@ -1,6 +1,7 @@
 //! A grid in the world: its colliders, its cells for each agent radius, and their weights.
 
 mod baking;
+mod borders;
 mod edits;
 mod paths;
 mod places;

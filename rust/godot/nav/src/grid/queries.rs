@@ -1,9 +1,12 @@
 //! The queries that a grid answers for scripts, agents and characters.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_nav::{Continuation, GridFrame, NavQuery, PathStatus, QueryError, QueryResult, Route, Searcher};
+use karst_movement::MapBorder;
+use karst_nav::{
+    Continuation, GridFrame, NavQuery, PathStatus, QueryError, QueryResult, Route, SearchSettings, Searcher,
+};
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::last_error::Failure;
 use karst_scene::threads::threads;
@@ -163,6 +166,12 @@ impl NavGrid3D {
         self.search(radius, |query, searcher| {
             query.with_layers(layers).next_segment(searcher, from, to, continuation)
         })
+    }
+
+    /// See [`NavQuery::find_border`]. The cells are where the node was at the start of the physics frame.
+    pub fn find_border(&mut self, from: Vec3, to: Vec3, radius: f64, layers: u32) -> Option<MapBorder> {
+        let query = self.cells.volume()?.query(SearchSettings::default(), radius).ok()?;
+        query.with_layers(layers).find_border(from.as_dvec3(), to.as_dvec3())
     }
 
     pub(crate) fn is_route_open(&mut self, route: &Route, next: usize, radius: f64, layers: u32) -> bool {

@@ -1,0 +1,113 @@
+//! Which patches of a column beside a drop are safe to stand on.
+
+use glam::{DVec3, IVec3};
+
+use super::{Floor, Floors};
+use crate::geometry::{Bounds, nudged};
+use crate::octree::cells_between;
+
+pub(super) const ALL_PATCHES: u64 = u64::MAX;
+/// A column is divided into patches of at most this many metres a side, but into no more than 8×8.
+const PATCH_SIDE: f64 = 0.151;
+/// A floor that is at most this many patches wide keeps those at its edges, or a plank could not be crossed.
+const PLANK_PATCHES: i32 = 3;
+
+pub(super) fn patch_bit(patch: IVec3) -> u64 {
+    1 << (patch.z * 8 + patch.x)
+}
+
+impl Floors<'_> {
+    /// Returns how many patches lie along each side of a column.
+    pub(super) fn patch_count(&self) -> i32 {
+        ((self.frame.cell.x.max(self.frame.cell.z) / PATCH_SIDE) as i32).min(7) + 1
+    }
+
+    /// Returns the patch of a floor's column that is nearest to a point.
+    pub(super) fn patch_at(&self, floor: Floor, point: DVec3) -> IVec3 {
+        let count = self.patch_count();
+        let patch = ((point - floor.cell.as_dvec3()) * f64::from(count)).as_ivec3();
+        patch.clamp(IVec3::ZERO, IVec3::new(count - 1, 0, count - 1))
+    }
+
+    #[inline]
+    pub(super) fn safe_patches(&self, floor: Floor) -> u64 {
+        *floor.span.safe_patches.get_or_init(|| self.find_safe_patches(floor))
+    }
+
+    #[inline]
+    pub fn is_safe(&self, floor: Floor, point: DVec3) -> bool {
+        let patches = self.safe_patches(floor);
+        patches == ALL_PATCHES || patches & patch_bit(self.patch_at(floor, point)) != 0
+    }
+
+    /// Returns the safe point of one floor's column that is nearest to `point`, at the height of `point`.
+    pub(super) fn nearest_safe_point_on(&self, floor: Floor, point: DVec3) -> Option<DVec3> {
+        let patches = self.safe_patches(floor);
+        let count = if patches == ALL_PATCHES { 1 } else { self.patch_count() };
+        let side = f64::from(count).recip();
+        let nearest_in = |patch: IVec3| {
+            let low = floor.cell.as_dvec3() + patch.as_dvec3() * side;
+            point.clamp(low + 1e-4, low + (side - 1e-4)).with_y(point.y)
+        };
+        cells_between(IVec3::ZERO, IVec3::new(count - 1, 0, count - 1))
+            .filter(|&patch| patches & patch_bit(patch) != 0)
+            .map(nearest_in)
+            .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
+    }
+
+    /// A patch is safe if there is ground under its middle, and under those of the patches around it.
+    #[cold]
+    fn find_safe_patches(&self, floor: Floor) -> u64 {
+        let steps = || cells_between(IVec3::new(-1, 0, -1), IVec3::new(1, 0, 1));
+        if steps().all(|step| self.beside(floor, step).is_some()) {
+            return ALL_PATCHES;
+        }
+        let height = self.height(floor);
+        let rises = steps().filter_map(|step| Some((self.height(self.beside(floor, step)?) - height).abs()));
+        let depth = rises.fold(0.0, f64::max) + f64::from(self.walking.step_height).max(0.05) + 0.01;
+
+        let count = self.patch_count();
+        let side = self.frame.cell / f64::from(count);
+        let corner = (floor.cell.as_dvec3() * self.frame.cell).with_y(height);
+        let margin = (side * f64::from(PLANK_PATCHES)).with_y(depth);
+        let parts = self
+            .scene
+            .parts_near(Bounds { low: corner - margin, high: corner + self.frame.cell.with_y(0.0) + margin });
+        let has_ground = |patch: DVec3| {
+            let point = nudged(corner + ((patch + 0.5) * side).with_y(0.0), 1e-4 * side.x);
+            let line = [point - DVec3::Y * depth, point + DVec3::Y * depth];
+            let bounds = Bounds { low: line[0], high: line[1] };
+            parts.iter().any(|part| part.touches(&line, bounds, 1e-5))
+        };
+        // Most such columns are beside a wall. One without any ground was made free by a script.
+        let middle = DVec3::splat(f64::from(count - 1) / 2.0);
+        let is_surrounded = steps().all(|step| has_ground(middle + step.as_dvec3() * (middle + 1.0)));
+        if is_surrounded || !has_ground(middle) {
+            return ALL_PATCHES;
+        }
+
+        let mut known = [[None; 8 + 2 * PLANK_PATCHES as usize]; 8 + 2 * PLANK_PATCHES as usize];
+        let mut is_ground = |patch: IVec3| {
+            let index = (patch + PLANK_PATCHES).as_uvec3();
+            *known[index.z as usize][index.x as usize].get_or_insert_with(|| has_ground(patch.as_dvec3()))
+        };
+        let mut patches = 0;
+        for patch in cells_between(IVec3::ZERO, IVec3::new(count - 1, 0, count - 1)) {
+            let mut is_beside_edge = |step: IVec3| {
+                let mut is_edge = |patch: IVec3, step: IVec3| {
+                    !is_ground(patch + step) && (1..=PLANK_PATCHES).all(|back| is_ground(patch - step * back))
+                };
+                match [step.with_z(0), step.with_x(0)] {
+                    [IVec3::ZERO, _] | [_, IVec3::ZERO] => is_edge(patch, step),
+                    // This leaves the patches at the end of a plank alone, whose corners are always over the drop.
+                    [x, z] => is_edge(patch + x, z) && is_edge(patch + z, x),
+                }
+            };
+            let is_safe = !steps().any(&mut is_beside_edge) && is_ground(patch);
+            if is_safe {
+                patches |= patch_bit(patch);
+            }
+        }
+        patches
+    }
+}
