@@ -25,10 +25,10 @@ fn floor_and_wall() -> Vec<Collider> {
 
 #[test]
 fn a_wall_stops_walkers_and_flyers_but_the_side_of_the_box_does_not() {
-    for (walks, y) in [(true, 0.0), (false, 2.0)] {
+    for (walks, y, distance) in [(true, 0.0, 2.75), (false, 2.0, 2.5)] {
         let volume = bake(0.25, walks, floor_and_wall());
         let found = border(&volume, [0.0, y, 0.1], [5.0, y, 0.1]).unwrap();
-        assert_eq!(found, MapBorder { distance: 2.5, normal: Vec3::NEG_X });
+        assert_eq!(found, MapBorder { distance, normal: Vec3::NEG_X });
         assert_eq!(border(&volume, [0.0, y, 0.1], [2.4, y, 3.0]), None);
         assert_eq!(border(&volume, [0.0, y, 0.1], [-50.0, y, 0.1]), None);
         assert_eq!(border(&volume, [0.0, y, 0.1], [f64::NAN, y, 0.1]), None);
@@ -75,6 +75,6 @@ fn a_walker_follows_stairs_and_crosses_a_plank() {
     colliders.push(block([6.0, 0.1, 0.3], at(0.0, 1.45, 0.0)));
     let volume = bake(0.15, true, colliders);
     let up = border(&volume, [-8.0, 0.0, 0.05], [8.0, 0.0, 0.05]).unwrap();
-    assert!((10.4..10.7).contains(&up.distance), "{up:?}");
+    assert!((10.55..10.75).contains(&up.distance), "{up:?}");
     assert_eq!(border(&volume, [2.0, 1.5, 0.05], [-8.0, 1.5, 0.05]), None);
 }

@@ -4,6 +4,8 @@
 //! are asked how far the floor really goes.
 
 mod ledges;
+mod legs;
+mod rims;
 mod spans;
 mod walks;
 
@@ -29,6 +31,7 @@ pub(crate) struct Floors<'a> {
     pub scene: &'a ColliderScene,
     pub frame: &'a GridFrame,
     pub walking: WalkSettings,
+    pub radius: f64,
 }
 
 impl<'a> Floors<'a> {

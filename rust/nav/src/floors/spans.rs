@@ -13,6 +13,7 @@ pub(crate) struct Span {
     pub highest: i16,
     /// The height of the floor in the middle of the column, in metres above the span's bottom.
     pub(super) floor: OnceLock<f32>,
+    pub(super) missing_neighbors: OnceLock<u8>,
     /// Bit `z * 8 + x` is set for each patch of the column that is safe to stand on.
     pub(super) safe_patches: OnceLock<u64>,
 }
@@ -47,6 +48,7 @@ impl Tile {
                             lowest: layer,
                             highest: layer,
                             floor: OnceLock::new(),
+                            missing_neighbors: OnceLock::new(),
                             safe_patches: OnceLock::new(),
                         }),
                     }

@@ -37,7 +37,7 @@ impl<'a> Floors<'a> {
     /// Follows a walk through the patches of one column, which it came into at `entry` unless it began there.
     fn cross_patches(
         &self,
-        floor: Floor,
+        floor: Floor<'a>,
         from: DVec3,
         along: DVec3,
         entry: Option<Crossing>,

@@ -34,6 +34,19 @@ pub(crate) enum ColliderPart<'a> {
 }
 
 impl ColliderPart<'_> {
+    pub fn is_terrain(self) -> bool {
+        matches!(self, Self::HeightField(_))
+    }
+
+    /// A quick test, which is never false for a part that reaches into `bounds`.
+    pub fn may_overlap(self, bounds: Bounds) -> bool {
+        match self {
+            Self::Convex((_, own)) => own.overlaps(bounds),
+            Self::Triangle { corners, .. } => Bounds::around(corners).overlaps(bounds),
+            Self::HeightField(_) | Self::HalfSpace(_) => true,
+        }
+    }
+
     /// Whether it comes within `gap` of `shape`, which lies in `bounds`.
     pub fn touches(self, shape: &impl Convex, bounds: Bounds, gap: f64) -> bool {
         let near = bounds.grown(gap);

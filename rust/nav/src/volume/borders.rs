@@ -5,10 +5,9 @@ use karst_movement::MapBorder;
 
 use super::NavQuery;
 use crate::cell_line::{CellLine, Crossing};
-use crate::floors::Floors;
 use crate::octree::cells_between;
 
-impl<'a> NavQuery<'a> {
+impl NavQuery<'_> {
     /// Returns where the middle of an agent would first meet a wall or a drop on a straight move.
     ///
     /// A walker starts at its feet and follows the floor, so only the level part of its move counts. From just
@@ -41,17 +40,6 @@ impl<'a> NavQuery<'a> {
         (fraction < 1.0).then(|| MapBorder {
             distance: (fraction * (along * frame.cell).length()) as f32,
             normal: frame.to_world.transform_vector3(-step).as_vec3(),
-        })
-    }
-
-    /// Returns `None` on a grid for flyers.
-    pub(crate) fn floors(&self) -> Option<Floors<'a>> {
-        let volume = self.volume;
-        Some(Floors {
-            grid: &self.layer.grid,
-            scene: &volume.scene,
-            frame: &volume.frame,
-            walking: volume.walking?,
         })
     }
 

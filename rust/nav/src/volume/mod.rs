@@ -9,6 +9,7 @@ mod region_baker;
 mod saved;
 mod scrolling;
 mod settings;
+mod walkers;
 
 use std::sync::Arc;
 

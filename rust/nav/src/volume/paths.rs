@@ -36,7 +36,7 @@ pub(super) struct Endpoint {
     /// Where the smoothed part of the path ends.
     pub anchor: DVec3,
     /// The point that was asked for, if the path may go on to it from the anchor.
-    exact_point: Option<DVec3>,
+    pub exact_point: Option<DVec3>,
 }
 
 impl NavVolume {
@@ -141,8 +141,11 @@ impl NavQuery<'_> {
         {
             return self.search(searcher, ends, segment_of, &Progress::default());
         }
+        let Some(anchors) = self.straight_path(ends.map(|end| end.anchor)) else {
+            return self.search(searcher, ends, segment_of, &Progress::default());
+        };
         let mut route = Route::failed(PathStatus::Found);
-        self.set_points(&mut route, ends, vec![ends[0].anchor, ends[1].anchor]);
+        self.set_points(&mut route, ends, anchors);
         route
     }
 
@@ -175,9 +178,16 @@ impl NavQuery<'_> {
         route
     }
 
+    fn smooth(&self, points: &[DVec3]) -> Vec<DVec3> {
+        match self.floors() {
+            Some(floors) => floors.smooth_with(points, |points| self.pull_tight(points)),
+            None => self.pull_tight(points),
+        }
+    }
+
     /// Shortcuts reach as far as they can see, which leaves corners out in the open. Further passes from
     /// alternating ends, over points along the legs, pull the corners in to the obstacles.
-    fn smooth(&self, points: &[DVec3]) -> Vec<DVec3> {
+    fn pull_tight(&self, points: &[DVec3]) -> Vec<DVec3> {
         let mut points = self.shorten(points);
         for _ in 0..2 {
             points.reverse();
@@ -201,9 +211,7 @@ impl NavQuery<'_> {
             spent.len() == 1
                 || self.line_cost(points[from], points[to]) <= (spent[to] - spent[from]) * (1.0 + 1e-9)
         };
-        let joins = |from: usize, to: usize| {
-            is_clear(self.layer.grid.cells(), points[from], points[to]) && is_cheap(from, to)
-        };
+        let joins = |from: usize, to: usize| self.joins(points[from], points[to]) && is_cheap(from, to);
         shortcut(points.len(), joins).into_iter().map(|index| points[index]).collect()
     }
 
@@ -240,8 +248,8 @@ impl NavQuery<'_> {
             return Err(PathStatus::Outside);
         }
         Ok([
-            self.endpoint(from).ok_or(PathStatus::StartBlocked)?,
-            self.endpoint(to).ok_or(PathStatus::GoalBlocked)?,
+            self.endpoint_on_ground(from).ok_or(PathStatus::StartBlocked)?,
+            self.endpoint_on_ground(to).ok_or(PathStatus::GoalBlocked)?,
         ])
     }
 

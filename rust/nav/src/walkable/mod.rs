@@ -3,8 +3,13 @@
 //! Free cells form a thin band over each floor on which the agent can stand. Bands join where a step
 //! or slope can be taken, so every planner works on them unchanged.
 
+mod gaps;
+mod room;
+
+pub(crate) use gaps::{FOOT_REACH, has_ground};
 use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
 use karst_base::{SettingError, check_above_zero, check_range};
+use room::Stance;
 
 use crate::GridFrame;
 use crate::geometry::{Bounds, ColliderPart, ColliderScene, FloorHit, nudged};
@@ -47,7 +52,7 @@ impl WalkableBaker<'_> {
         let size = self.frame.size();
         let first = IVec3::new(tile.x * 8, 0, tile.y * 8);
         let end = (first + 8).with_y(size.y).min(size);
-        let room = self.reach().with_y(self.walking.height.into());
+        let room = (self.reach() + FOOT_REACH).with_y(self.walking.height.into());
         let collider_parts = self
             .scene
             .parts_near(Bounds { low: first.as_dvec3() * cell - room, high: end.as_dvec3() * cell + room });
@@ -69,19 +74,33 @@ impl WalkableBaker<'_> {
     fn bands(&self, collider_parts: &[ColliderPart], top: IVec3) -> Vec<std::ops::RangeInclusive<i32>> {
         let cell = self.frame.cell;
         let middle = nudged(top.as_dvec3() + 0.5, 1e-4).with_y(top.y.into()) * cell;
+        let around =
+            Bounds { low: middle.with_y(0.0), high: middle }.grown(self.reach().max_element() + FOOT_REACH);
+        let around =
+            Bounds { low: around.low.with_y(f64::NEG_INFINITY), high: around.high.with_y(f64::INFINITY) };
+        let mut parts: Vec<_> =
+            collider_parts.iter().copied().filter(|part| part.may_overlap(around)).collect();
+        parts.sort_by_key(|part| !part.is_terrain());
+        let (terrains, others) = parts.split_at(parts.partition_point(|part| part.is_terrain()));
+
         let mut floors = Vec::new();
-        collider_parts
-            .iter()
-            .for_each(|collider_part| collider_part.add_floors(middle, -1e-3 * cell.y, &mut floors));
+        self.add_floors(&parts, middle, -1e-3 * cell.y, &mut floors);
         floors.sort_by(|a, b| b.height.total_cmp(&a.height));
         floors.dedup_by(|lower, upper| upper.height - lower.height < f64::from(self.walking.height));
 
         let layer = |height: f64| (height / cell.y + 1e-3) as i32;
         let mut highest = top.y - 1;
         let mut bands = Vec::new();
-        for floor in floors.into_iter().filter(|&floor| self.can_stand(collider_parts, middle, floor)) {
+        for floor in floors.into_iter().filter(|floor| self.is_walkable(floor)) {
+            let stance = Stance { baker: self, column: middle, floor };
+            let Some(climb) = stance.climb_among(others) else { continue };
+            if !stance.fits_on_terrain(terrains)
+                || !others.is_empty() && self.has_hole_beside(&parts, middle, floor)
+            {
+                continue;
+            }
             let slope = (floor.normal.xz() * cell.xz()).abs().element_sum() / floor.normal.y;
-            bands.push(layer(floor.height)..=layer(floor.height + self.step() + slope).min(highest));
+            bands.push(layer(floor.height)..=layer(floor.height + self.step() + slope + climb).min(highest));
             // A solid layer keeps storeys apart.
             highest = layer(floor.height) - 2;
         }
@@ -93,34 +112,13 @@ impl WalkableBaker<'_> {
         f64::from(self.walking.step_height).max(0.02) + 1e-3
     }
 
-    fn can_stand(&self, collider_parts: &[ColliderPart], column: DVec3, floor: FloorHit) -> bool {
-        let steepest = f64::from(self.walking.max_slope).to_radians();
-        if floor.normal.y < (steepest + 1e-3).cos() {
-            return false;
-        }
-        // As far as the next columns, nothing may rise more than a step above the floor's plane. From
-        // there the room that is needed widens as the steepest slope would, to the agent's radius.
-        let inner = self.frame.cell * (1.0 + 1e-3);
-        let outer = self.reach();
-        let head = f64::from(self.walking.height) - 1e-3;
-        let flare = (outer - inner).xz().max_element().max(0.0) * steepest.tan();
-        let hull: [DVec3; 12] = std::array::from_fn(|index| {
-            let signs = DVec3::new(
-                if index & 1 == 0 { -1.0 } else { 1.0 },
-                0.0,
-                if index & 2 == 0 { -1.0 } else { 1.0 },
-            );
-            let (out, lift) = [(inner, self.step()), (outer, self.step() + flare), (outer, head)][index / 4];
-            let ground = -floor.normal.dot(out * signs) / floor.normal.y;
-            let lift = if index < 8 {
-                (ground + lift).min(ground.max(0.0) + head)
-            } else {
-                lift.max(ground + self.step())
-            };
-            (column + out * signs).with_y(floor.height + lift)
-        });
-        let bounds = Bounds::around(&hull);
-        !collider_parts.iter().any(|collider_part| collider_part.touches(&hull, bounds, 1e-5))
+    /// Returns how far the steepest floor rises in a metre.
+    fn steepest_rise(&self) -> f64 {
+        f64::from(self.walking.max_slope).to_radians().tan()
+    }
+
+    fn is_walkable(&self, floor: &FloorHit) -> bool {
+        floor.normal.y >= (f64::from(self.walking.max_slope).to_radians() + 1e-3).cos()
     }
 }
 
