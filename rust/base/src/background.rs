@@ -31,6 +31,8 @@ pub(crate) enum Priority {
     Urgent,
     Query,
     Streaming,
+    /// Work that may compute land for seconds, such as a far route. Queries and streaming must not wait for that.
+    Slow,
 }
 
 type Work = Box<dyn FnOnce() + Send>;
@@ -42,13 +44,13 @@ struct Queue {
 
 struct PoolState {
     /// Indexed by [`Priority`].
-    queues: [Queue; 3],
+    queues: [Queue; 4],
     threads: Vec<JoinHandle<()>>,
     is_shutting_down: bool,
 }
 
 static STATE: Mutex<PoolState> = Mutex::new(PoolState {
-    queues: [const { Queue { waiting: VecDeque::new(), running: 0 } }; 3],
+    queues: [const { Queue { waiting: VecDeque::new(), running: 0 } }; 4],
     threads: Vec::new(),
     is_shutting_down: false,
 });

@@ -39,6 +39,13 @@ impl<T: Send + 'static> Job<T> {
         job
     }
 
+    /// Queues work that may take seconds, of which many can ask for some at once.
+    pub fn queue_slow(work: impl FnOnce(&Progress) -> T + Send + 'static) -> Self {
+        let (job, run) = Self::prepare(work);
+        background::submit(Priority::Slow, run);
+        job
+    }
+
     /// Starts long work, such as a bake, on a thread of its own.
     pub fn start(work: impl FnOnce(&Progress) -> T + Send + 'static) -> Self {
         let (job, run) = Self::prepare(work);

@@ -7,6 +7,7 @@ mod components;
 mod dynamic;
 mod faces;
 mod floors;
+pub mod far;
 mod frame;
 mod geometry;
 mod grid;

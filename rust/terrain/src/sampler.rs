@@ -1,13 +1,14 @@
 //! The one way from an evaluator to everything that reads the land.
 //!
 //! Meshes, colliders, scatters and queries all get their heights here, so they agree. Whatever is to lie on top of the
-//! layers belongs in [`Sampler::sample`] and [`Sampler::quad`].
+//! layers belongs in [`Sampler::sample`], [`Sampler::cached_heights`] and [`Sampler::quad`].
 
 use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2};
 use karst_base::Cancelled;
 
+use crate::Raster;
 use crate::channels::{Channels, Selection};
 use crate::evaluator::{Evaluator, Extent};
 use crate::heightfield::{Heightfield, SurfacePoint};
@@ -37,6 +38,11 @@ impl Sampler {
         workers: Workers,
     ) -> Result<Channels, Cancelled> {
         self.evaluator.evaluate(level, window, selection, workers)
+    }
+
+    /// Reads the same heights as [`Self::sample`], if they are cached.
+    pub fn cached_heights(&self, level: u32, window: Window) -> Option<Raster> {
+        self.evaluator.cached_heights(level, window)
     }
 
     /// Reads the same heights as [`Self::sample`] for one quad, without the cost of a raster.

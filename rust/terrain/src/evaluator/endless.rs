@@ -7,6 +7,7 @@ use karst_base::{Cancelled, Progress};
 
 use super::interface::{Evaluator, Extent, LandRecipe};
 use super::layer_tiles::LayerTiles;
+use crate::Raster;
 use crate::channels::{Channels, Selection};
 use crate::noise::Window;
 use crate::raster::Workers;
@@ -94,6 +95,10 @@ impl Evaluator for EndlessLand {
         let workers = Workers { threads, progress: &Progress::default() };
         let land = self.evaluate(0, Window { first, size: USizeVec2::splat(2) }, Selection::HEIGHTS, workers);
         land.map_or([f32::NAN; 4], |land| land.heights.quad(USizeVec2::ZERO))
+    }
+
+    fn cached_heights(&self, level: u32, window: Window) -> Option<Raster> {
+        self.tiles.cached_heights(level, window)
     }
 
     fn prefetch(&self, level: u32, windows: &[Window], workers: Workers) -> Result<(), Cancelled> {

@@ -1,8 +1,9 @@
 //! What an evaluator is made from, and what it answers.
 
 use glam::{DVec2, I64Vec2};
-use karst_base::Cancelled;
+use karst_base::{Cancelled, Progress};
 
+use crate::Raster;
 use crate::canvas::BaseTerrain;
 use crate::change::{CellRect, ChangedArea};
 use crate::channels::{Channels, Selection};
@@ -56,6 +57,12 @@ pub trait Evaluator: Send + Sync {
 
     /// The heights of the quad that begins at a cell of level 0, row by row. They equal those of [`Self::evaluate`].
     fn quad(&self, first: I64Vec2, threads: usize) -> [f32; 4];
+
+    /// Returns the heights of [`Self::evaluate`] if that needs to compute nothing, and never waits.
+    fn cached_heights(&self, level: u32, window: Window) -> Option<Raster> {
+        let workers = Workers { threads: 1, progress: &Progress::default() };
+        self.evaluate(level, window, Selection::HEIGHTS, workers).ok().map(Channels::into_heights)
+    }
 
     /// Computes on all workers what reading the windows one by one would compute on one.
     fn prefetch(&self, _level: u32, _windows: &[Window], _workers: Workers) -> Result<(), Cancelled> {

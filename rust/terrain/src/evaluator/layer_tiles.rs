@@ -116,6 +116,14 @@ impl LayerTiles {
             .assemble(window, selection, |place| self.finished_tile(level, place, workers))
     }
 
+    /// Returns `None` unless all tiles of the window are finished.
+    pub fn cached_heights(&self, level: u32, window: Window) -> Option<Raster> {
+        let step = self.prepared.len();
+        let lattice = self.lattice(step);
+        let tile = |place| self.finished.try_get(TileKey { step, level, place }).ok_or(Cancelled);
+        lattice.assemble(window, Selection::HEIGHTS, tile).ok().map(Channels::into_heights)
+    }
+
     /// Computes the tiles that some windows need. Coarse levels come first, and the tiles of one level run side by side.
     pub fn prefetch(&self, level: u32, windows: &[Window], workers: Workers) -> Result<(), Cancelled> {
         if workers.threads == 1 {

@@ -17,7 +17,7 @@ use crate::caves::{CaveMesh, Tunnels};
 use crate::change::{CellRect, ChangedArea};
 use crate::channels::{Channel, Channels, Selection};
 use crate::evaluator::{Extent, LandRecipe};
-use crate::layers::FlattenLayer;
+use crate::layers::{Effort, FlattenLayer};
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::sampler::Sampler;
@@ -113,6 +113,30 @@ impl Landscape {
         )
     }
 
+    /// Reads only the heights of [`Self::sample`], and only on the calling thread.
+    pub fn heights(
+        &self,
+        level: u32,
+        first: I64Vec2,
+        size: USizeVec2,
+        progress: &Progress,
+    ) -> Result<Raster, Cancelled> {
+        let workers = Workers { threads: 1, progress: &progress.uncounted() };
+        self.sampler
+            .sample(level, Window { first, size }, Selection::HEIGHTS, workers)
+            .map(Channels::into_heights)
+    }
+
+    /// Like [`Self::heights`], but it gives `None` rather than compute a tile or wait for one.
+    pub fn cached_heights(&self, level: u32, first: I64Vec2, size: USizeVec2) -> Option<Raster> {
+        self.sampler.cached_heights(level, Window { first, size })
+    }
+
+    /// Whether heights that are not cached take long, as those of eroded or learned endless land do.
+    pub fn is_slow_to_compute(&self) -> bool {
+        !self.is_bounded() && self.recipe.layers.iter().any(|layer| matches!(layer.effort(), Effort::Slow(_)))
+    }
+
     /// Finds the first vertex and the size of the grid that holds all land between two cells.
     pub fn vertices_between(&self, low: DVec2, high: DVec2) -> Option<(I64Vec2, USizeVec2)> {
         let [first, last] = self.limits();
@@ -179,7 +203,8 @@ impl Landscape {
         })
     }
 
-    pub(crate) fn is_near_mouth(&self, cell: DVec2, ground: f32) -> bool {
+    /// `ground` is the height of the surface at the cell.
+    pub fn is_near_mouth(&self, cell: DVec2, ground: f32) -> bool {
         self.rock_at(cell, ground, 0.0) < 0.15
     }
 

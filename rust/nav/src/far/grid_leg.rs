@@ -1,0 +1,91 @@
+//! The next leg of a route that leads through a grid's box.
+
+use glam::Vec3;
+use karst_movement::RayCaster;
+
+use super::barriers::Survey;
+use super::route::RouteAhead;
+use super::trip::{FarTrip, Leg, LegRequest, Planned, TripFailure};
+use crate::volume::ReachableSpace;
+
+/// A leg ends at least this many of the grid's cells inside the box, since the outermost often have no way on.
+const EXIT_MARGIN: f32 = 1.5;
+/// A leg may end this many of the grid's cells from the route, or more where that is coarse.
+const MIN_TOLERANCE: f32 = 3.0;
+/// A flyer's leg may end up to this many times further from the route than a walker's.
+const FLYER_TOLERANCES: [f32; 3] = [1.0, 2.0, 4.0];
+
+impl FarTrip {
+    /// Looks at most `limit` metres ahead. Returns `None` if the box has no way that gets on.
+    pub(super) fn grid_leg(
+        &mut self,
+        request: &LegRequest<impl RayCaster>,
+        space: &ReachableSpace,
+        ahead: &RouteAhead,
+        limit: f32,
+    ) -> Option<Planned> {
+        let LegRequest { land, traveller, from, goal, .. } = *request;
+        let grid = space.query;
+        let cell = grid.cell_size() as f32;
+        let tolerance = self
+            .tolerance(land)
+            .max(MIN_TOLERANCE * cell)
+            .min(space.box_size().x.min(space.box_size().z) / 8.0);
+        let end = ahead.length().min(limit);
+        let mut samples = Vec::new();
+        for distance in (1..=(end / cell).ceil() as u32).map(|index| (index as f32 * cell).min(end)) {
+            let point = self.on_the_ground(request, ahead.point_at(distance).0);
+            if grid.contains_with_margin(point, EXIT_MARGIN * cell) {
+                samples.push((distance, point));
+            } else if !samples.is_empty() || distance > tolerance {
+                break;
+            }
+        }
+        let is_progress =
+            |point: &Vec3| traveller.distance(from, *point).max((from.y - point.y).abs()) > 2.0 * cell;
+        let leaves_box = samples.last()?.0 < ahead.length();
+        if !leaves_box && !grid.contains_with_margin(goal, 0.0) {
+            // The goal is above or below the box, which may yet follow the traveller up a tower or down a shaft.
+            if let Some(point) =
+                space.nearest(goal, space.box_size().with_x(tolerance).with_z(tolerance) * 2.0)
+            {
+                let is_nearer = point.distance(goal) < from.distance(goal) - 2.0 * cell;
+                return Some(match (is_nearer, request.is_box_coming) {
+                    (true, _) => Planned::Leg(Leg::OnGrid(point)),
+                    (false, true) => Planned::Leg(Leg::Pending),
+                    (false, false) if traveller.flies || (goal.y - from.y).abs() < traveller.height => {
+                        return None;
+                    }
+                    (false, false) => Planned::Failure(TripFailure::GoalOffTheGround),
+                });
+            }
+        }
+        let level_reach = Vec3::splat(tolerance);
+        let near = |point: Vec3| match traveller.flies {
+            true => FLYER_TOLERANCES.into_iter().find_map(|scale| space.nearest(point, level_reach * scale)),
+            false => space.nearest(point, level_reach.with_y(space.box_size().y)),
+        };
+        let stride = ((tolerance / cell) as usize).max(1);
+        let candidates = samples.iter().rev().step_by(stride).take_while(|sample| sample.0 > tolerance);
+        let furthest = candidates
+            .enumerate()
+            .find_map(|(index, &(distance, point))| Some((index, distance, near(point)?)));
+
+        let is_goal_missed = !leaves_box && grid.contains_with_margin(goal, 0.0);
+        let is_blocked =
+            is_goal_missed || furthest.map_or(samples.last()?.0 > tolerance, |found| found.0 > 0);
+        if is_blocked && !traveller.flies && self.has_route() {
+            let survey = Survey {
+                reached: space.positions(),
+                covers: |position: Vec3| grid.contains_with_margin(position.with_y(space.middle().y), 0.0),
+                missed_goal: grid.contains_with_margin(goal, 0.0).then_some(goal),
+            };
+            if self.learn(request, survey, &ahead.up_to(samples.last()?.0)) {
+                return Some(Planned::Barrier);
+            }
+        }
+        let (_, distance, point) = furthest.filter(|found| is_progress(&found.2))?;
+        let tolerance = traveller.distance(point, ahead.point_at(distance).0) + cell;
+        Some(self.hand_out(Leg::OnGrid(point), distance, tolerance))
+    }
+}

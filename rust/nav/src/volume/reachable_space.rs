@@ -1,0 +1,121 @@
+//! The part of a box that an agent can reach, for trips that go beyond the box.
+
+use glam::{DVec3, IVec3, Vec3};
+
+use super::NavQuery;
+use crate::octree::{Leaf, cells_between, word_and_bit};
+
+/// A cell within this many of the box's top or bottom may have a way on that the box does not show.
+const CUT_OFF_CELLS: i32 = 2;
+
+pub(crate) struct ReachableSpace<'a> {
+    pub query: NavQuery<'a>,
+    start: IVec3,
+}
+
+impl<'a> NavQuery<'a> {
+    /// Whether a position is in the box, and at least `margin` metres from its sides.
+    pub fn contains_with_margin(&self, position: Vec3, margin: f32) -> bool {
+        let frame = &self.volume.frame;
+        let size = frame.size().as_dvec3();
+        let margin = (f64::from(margin) / frame.cell).min(size / 4.0);
+        let cells = frame.in_cells(position.as_dvec3());
+        // A box may be only a little higher than a walker, whose feet are then at its bottom.
+        let margin = if self.is_walking() { margin.with_y(-1e-3) } else { margin };
+        cells.cmpge(margin).all() && cells.cmple(size - margin).all()
+    }
+
+    /// Returns `None` for a position that is outside the box, or in solid space.
+    pub(crate) fn reachable_from(self, position: Vec3) -> Option<ReachableSpace<'a>> {
+        let start =
+            self.volume.frame.contains(position.as_dvec3()).then(|| self.endpoint(position.as_dvec3()))??;
+        Some(ReachableSpace { query: self, start: start.cell })
+    }
+
+    /// Whether the box holds both ends, and no way that leaves it could change whether they are joined.
+    pub(crate) fn decides_alone(self, from: Vec3, goal: Vec3) -> bool {
+        if [from, goal].iter().any(|end| !self.volume.frame.contains(end.as_dvec3())) {
+            return false;
+        }
+        if !self.is_walking() {
+            return true;
+        }
+        self.reachable_from(from).zip(self.reachable_from(goal)).is_none_or(|(here, there)| {
+            here.contains(there.start) || !there.touches_rim() || !here.touches_rim()
+        })
+    }
+}
+
+impl ReachableSpace<'_> {
+    fn contains(&self, cell: IVec3) -> bool {
+        self.query.grid().are_connected(self.start, cell)
+    }
+
+    /// The sides of the box in metres.
+    pub fn box_size(&self) -> Vec3 {
+        let frame = &self.query.volume.frame;
+        (frame.size().as_dvec3() * frame.cell).as_vec3()
+    }
+
+    pub fn middle(&self) -> Vec3 {
+        let frame = &self.query.volume.frame;
+        frame.in_world(frame.size().as_dvec3() / 2.0).as_vec3()
+    }
+
+    /// Lists the free cells between two. Of a wholly free cube, it lists only the cell that is nearest to `focus`.
+    fn free_cells(&self, low: IVec3, high: IVec3, focus: IVec3) -> Vec<IVec3> {
+        let tree = self.query.grid().cells();
+        let mut cells = Vec::new();
+        tree.for_each_leaf(low, high, |cube, leaf| {
+            let first = cube.corner.max(low);
+            let last = cube.last().min(high).min(tree.size() - 1);
+            match leaf {
+                Leaf::Solid => {}
+                Leaf::Free => cells.push(focus.clamp(first, last)),
+                Leaf::Mixed(brick) => cells.extend(cells_between(first, last).filter(|&cell| {
+                    let (word, bit) = word_and_bit(cell);
+                    brick[word] & bit == 0
+                })),
+            }
+        });
+        cells
+    }
+
+    /// Returns the nearest place to stand or fly that is within `reach` metres of a position, along each of the box's axes.
+    pub fn nearest(&self, position: Vec3, reach: Vec3) -> Option<Vec3> {
+        let frame = &self.query.volume.frame;
+        let last = frame.size() - 1;
+        let focus = frame.world_to_cell(frame.clamp(position.as_dvec3()));
+        let reach = (reach.as_dvec3() / frame.cell).ceil().min(last.as_dvec3()).as_ivec3();
+        let mut cells = self.free_cells(focus - reach, focus + reach, focus);
+        cells.sort_by_key(|cell| cell.as_i64vec3().distance_squared(focus.as_i64vec3()));
+        cells.into_iter().find(|&cell| self.contains(cell)).map(|cell| self.query.cell_center(cell).as_vec3())
+    }
+
+    fn touches_rim(&self) -> bool {
+        let last = self.query.volume.frame.size() - 1;
+        let faces = [(last.with_x(0), 0), (last.with_z(0), 2)].into_iter().flat_map(|(near_face, axis)| {
+            let mut far_corner = IVec3::ZERO;
+            far_corner[axis] = last[axis];
+            [[IVec3::ZERO, near_face], [far_corner, last]]
+        });
+        let on_a_side = faces.flat_map(|[low, high]| self.free_cells(low, high, low));
+        let on_top_or_bottom =
+            [0, last.y].into_iter().flat_map(|y| self.free_cells(IVec3::Y * y, last.with_y(y), self.start));
+        on_a_side.chain(on_top_or_bottom).any(|cell| self.contains(cell))
+    }
+
+    /// Lists the middles of a walker's cells, each with whether it is so near to the box's top or bottom that its way may go on outside.
+    pub fn positions(&self) -> Vec<(Vec3, bool)> {
+        let frame = &self.query.volume.frame;
+        let last = frame.size() - 1;
+        let tree = self.query.grid().cells();
+        let is_floor = |cell: &IVec3| tree.is_solid(cell - IVec3::Y);
+        let describe = |cell: IVec3| {
+            let is_cut_off = cell.y.min(last.y - cell.y) < CUT_OFF_CELLS && last.y > 4 * CUT_OFF_CELLS;
+            (frame.in_world(cell.as_dvec3() + DVec3::splat(0.5)).as_vec3(), is_cut_off)
+        };
+        let floors = self.free_cells(IVec3::ZERO, last, self.start).into_iter().filter(is_floor);
+        floors.filter(|&cell| self.contains(cell)).map(describe).collect()
+    }
+}
