@@ -97,6 +97,13 @@ pub struct MotorState {
     fall_velocity: f32,
 }
 
+impl MotorState {
+    /// The state after a move that nothing could stop.
+    pub fn unobstructed(speed: f32) -> Self {
+        Self { is_settled: true, speed, ..Self::default() }
+    }
+}
+
 /// One tick's move of one body.
 pub struct Motor<'a> {
     pub body: &'a AgentBody,
@@ -123,7 +130,7 @@ impl Motor<'_> {
     }
 
     fn unobstructed(&self) -> MotorState {
-        MotorState { is_settled: true, speed: self.intent.velocity.length(), ..MotorState::default() }
+        MotorState::unobstructed(self.intent.velocity.length())
     }
 
     /// Setting a transform is costly, so a body at rest is not touched.

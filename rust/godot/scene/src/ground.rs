@@ -4,6 +4,7 @@ use glam::DVec3;
 use godot::prelude::*;
 
 use crate::changes::ChangeSource;
+use crate::far_grounds::FarGround;
 use crate::objects::world_of;
 use crate::registry::Registry;
 
@@ -18,6 +19,12 @@ pub trait Ground: ChangeSource {
 
     /// Returns how far all origin shifts so far have moved its world, or `None` if it cannot shift the origin.
     fn origin(&self) -> Option<DVec3>;
+
+    /// Returns `None` while it has no land, and for land that is tilted.
+    fn far_ground(&self) -> Option<FarGround>;
+
+    /// Builds its own colliders and those of its scatters within `radius` metres, now.
+    fn load_colliders(&self, position: Vector3, radius: f32);
 }
 
 /// Returns how far origin shifts have moved a node's world, or `None` if that has no endless land.

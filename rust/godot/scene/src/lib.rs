@@ -11,6 +11,7 @@ pub mod character;
 pub mod children;
 pub mod colliders;
 pub mod convert;
+pub mod far_grounds;
 pub mod files;
 pub mod ground;
 pub mod last_error;

@@ -11,6 +11,7 @@ mod elevation_map;
 mod export;
 mod footprint;
 mod generation;
+mod height_source;
 mod layer;
 mod material;
 mod mesh;

@@ -62,7 +62,7 @@ impl Glider {
         let check = recent.unwrap_or_else(|| {
             let surface = ground.position.y;
             // A new body may be anywhere, and one that has been on the terrain is there still.
-            let height = if self.last_check.is_none_or(|check| check.has_floor) { feet.y } else { surface };
+            let height = if self.is_on_surface() { surface } else { feet.y };
             let hit = rays
                 .cast_ray(next.with_y(height + FLOOR_REACH), next.with_y(surface.min(height - FLOOR_REACH)));
             let floor =
@@ -96,6 +96,11 @@ impl Glider {
             && land.source.is_in_cave(land.to_land(feet + Vec3::Y * traveller.height / 2.0))
     }
 
+    /// Whether it has put the body on the terrain, and nothing else has moved that since.
+    pub fn is_on_surface(&self) -> bool {
+        self.last_check.is_some_and(|check| !check.has_floor)
+    }
+
     /// Whether the body can land without waiting for heights. If not, a worker computes them.
     pub fn prepare_landing(&mut self, land: &Land, feet: Vec3) -> bool {
         let corners = [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]]
@@ -118,12 +123,12 @@ impl Glider {
         if self.is_in_cave(land, traveller, feet) && (traveller.flies || self.last_check.is_none()) {
             return feet;
         }
-        let is_on_a_floor = self.last_check.is_none_or(|check| check.has_floor);
+        let is_on_a_floor = !self.is_on_surface();
         find_landing(site, land, &mut self.ground, traveller, feet, is_on_a_floor)
     }
 
     /// Finds where a line meets the ground from above, as the terrain's collider would if it were there.
-    pub fn cast_ray(&mut self, land: &Land, traveller: &Traveller, from: Vec3, to: Vec3) -> Option<RayHit> {
+    pub fn cast_ray(&mut self, land: &Land, from: Vec3, to: Vec3) -> Option<RayHit> {
         let run = (to - from).with_y(0.0).length();
         let count = (2.0 * run / land.cell_size(0) as f32).ceil().clamp(1.0, MAX_RAY_SAMPLES);
         let mut before = (from, from.y - self.ground.at(land, from)?.position.y);
@@ -132,7 +137,7 @@ impl Glider {
             let clearance = point.y - ground.position.y;
             if before.1 >= 0.0 && clearance < 0.0 {
                 // The coarse route has judged the slopes of coarse ground, where one triangle means little.
-                let is_trusted = ground.level > 0 && !traveller.can_stand_on(ground.normal);
+                let is_trusted = ground.level > 0;
                 let position = before.0.lerp(point, before.1 / (before.1 - clearance));
                 return Some(RayHit { position, normal: if is_trusted { Vec3::Y } else { ground.normal } });
             }

@@ -100,6 +100,12 @@ impl Land {
         Self { source: Arc::new(FlatLand), version: LandVersion::default(), ..*self }
     }
 
+    /// The same land after its world has moved.
+    pub fn translated(&self, by: Vec3) -> Self {
+        let to_world = DAffine3::from_translation(by.as_dvec3()) * self.to_world;
+        Self { to_world, from_world: to_world.inverse(), ..self.clone() }
+    }
+
     pub(super) fn is_flat(&self) -> bool {
         self.version.id == 0
     }

@@ -6,7 +6,7 @@ use karst_movement::{Path, RayCaster};
 use super::barriers::Survey;
 use super::flight::past_obstacles;
 use super::local_search::{LocalOutcome, LocalSearch, LocalTarget};
-use super::probe::{Foothold, Probe, Refusal};
+use super::probe::{Foothold, Probe, Refusal, STRIDE};
 use super::route::RouteAhead;
 use super::trip::{FarTrip, Leg, LegRequest, Planned, TripFailure};
 
@@ -50,6 +50,11 @@ impl FarTrip {
         if let Some(leg) = self.leg_search.take().filter(is_current) {
             return self.continue_search(request, ahead, leg);
         }
+        // A straight line is probed whole, so it waits for a frame that has some budget left.
+        if *request.probe_budget == 0 {
+            return Planned::Leg(Leg::Pending);
+        }
+        *request.probe_budget = request.probe_budget.saturating_sub((length / STRIDE) as u32);
         // The goal's own ground is needed in full detail, or arriving there would be a guess.
         if is_last && self.ground.require(land, goal, 0).is_none() && !land.is_flat() && land.covers(goal) {
             return Planned::Leg(Leg::Pending);

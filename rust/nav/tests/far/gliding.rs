@@ -88,7 +88,7 @@ fn a_flyer_that_lands_is_above_the_ground() {
 fn a_ray_meets_ground_that_has_no_collider() {
     let world = World::new(true, |place| place.x / 2.0);
     compute(&world, 3);
-    let cast = |from, to| Glider::default().cast_ray(&world.land, &WALKER, from, to).map(|hit| hit.position);
+    let cast = |from, to| Glider::default().cast_ray(&world.land, from, to).map(|hit| hit.position);
     assert!(
         cast(Vec3::new(6.0, 9.0, 0.0), Vec3::new(6.0, 0.0, 0.0))
             .unwrap()

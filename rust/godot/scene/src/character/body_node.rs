@@ -54,6 +54,10 @@ impl BodyNode {
         }
     }
 
+    pub fn collision_mask(&self) -> u32 {
+        self.collision_mask
+    }
+
     pub fn is_in_tree(&self) -> bool {
         self.node.is_instance_valid() && self.node.is_inside_tree()
     }

@@ -2,5 +2,7 @@
 
 pub mod body_node;
 pub mod bounds;
+pub mod far_body;
+mod landing_site;
 pub mod motor;
 pub mod ray_probe;

@@ -7,6 +7,7 @@ use karst_base::Progress;
 use karst_scene::background;
 use karst_scene::burial::{self, BurialCause};
 use karst_scene::convert::{ToEngine, ToGlam};
+use karst_scene::far_grounds::BODY_GROUP;
 use karst_scene::last_error::Failure;
 use karst_scene::objects::{global_transform, in_editor, members};
 use karst_scene::threads::threads;
@@ -17,7 +18,7 @@ use super::{ProceduralTerrain, TERRAIN_GROUP};
 use crate::mesh::{self, EngineBytes, raster_image};
 use crate::preset::{self, BUILT_IN_PRESETS, KarstTerrainPreset};
 use crate::settings::read_preset;
-use crate::streaming::{BODY_GROUP, VIEWER_GROUP, note_if_moving};
+use crate::streaming::{VIEWER_GROUP, note_if_moving};
 use crate::{export, navmesh};
 
 #[threads(any)]
@@ -244,7 +245,7 @@ impl ProceduralTerrain {
     /// Builds the colliders around a global position now, for a ray or a move in this same frame. They last 2 s unless somebody comes near.
     #[threads(main)]
     #[func(gd_self)]
-    fn load_collision_at(this: Gd<Self>, position: Vector3, #[opt(default = 4.0)] radius: f64) {
+    pub(super) fn load_collision_at(this: Gd<Self>, position: Vector3, #[opt(default = 4.0)] radius: f64) {
         let Some(view) = Self::current_view(&this) else { return };
         let bodies = [view.body_at(position, radius)];
         Self::collision(&this).ensure_colliders(&bodies);

@@ -9,6 +9,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use karst_base::{Progress, SettingError};
 use karst_scene::convert::{ToEngine, ToGlam, precise};
+use karst_scene::far_grounds::forget_far_grounds;
 use karst_scene::last_error::{Failure, fail};
 use karst_scene::objects::{emit, global_transform, in_editor, set_ticking};
 use karst_scene::origin::shift_world;
@@ -111,9 +112,13 @@ impl ProceduralTerrain {
         this.clone().bind_mut().tracker().viewers(&this.clone().upcast(), view.to_cells())
     }
 
+    pub(super) fn viewer_nodes(this: &Gd<Self>) -> Vec<Gd<Node3D>> {
+        this.clone().bind_mut().tracker().viewer_nodes(&this.clone().upcast())
+    }
+
     /// The positions are in metres from the node, so they need no land.
     pub(super) fn viewer_positions(this: &Gd<Self>) -> Vec<DVec2> {
-        let nodes = this.clone().bind_mut().tracker().viewer_nodes(&this.clone().upcast());
+        let nodes = Self::viewer_nodes(this);
         let position = |node: &Gd<Node3D>| {
             global_transform(this).inverse().transform_point3(precise(node.get_global_position())).xz()
         };
@@ -257,6 +262,7 @@ impl ProceduralTerrain {
         let is_first_land = node.data.current().is_none();
         let placement = Placement { to_world: global_transform(this), collision_layer: node.solid_layers() };
         node.data.replace(settings, &land, change.as_ref(), placement);
+        forget_far_grounds();
         node.land_material = Some(material.clone());
         node.last_error.clear();
         node.tracker.invalidate();
@@ -355,6 +361,7 @@ impl ProceduralTerrain {
 impl ProceduralTerrain {
     pub(super) fn follow_tree(&mut self, is_in_tree: bool) {
         let this = self.to_gd().upcast();
+        forget_far_grounds();
         self.navmesh.update_parser(&this, is_in_tree);
         self.update_ticking(is_in_tree);
     }
@@ -455,6 +462,7 @@ impl ProceduralTerrain {
         Self::collision(this).recentre(centre);
         Self::mesher(this).recentre(&view, centre);
         shift_world(&this.clone().upcast(), by);
+        forget_far_grounds();
         followers_of(this).for_each(|follower| follower.follow_origin());
         if was_generating && this.is_instance_valid() {
             // The running generation was begun for the old offset.

@@ -3,12 +3,16 @@
 use glam::DVec3;
 use godot::prelude::*;
 use karst_scene::changes::{ChangeSource, Region};
+use karst_scene::character::body_node::world_id_of;
 use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider, DeferredColliders};
+use karst_scene::convert::ToGlam;
+use karst_scene::far_grounds::{FarGround, LandVersion};
 use karst_scene::ground::{GROUNDS, Ground};
 use karst_scene::last_error::Failure;
 use karst_scene::objects::global_transform;
 
 use super::{ProceduralTerrain, TERRAIN_GROUP};
+use crate::height_source::far_land;
 
 struct TerrainHandle(Gd<ProceduralTerrain>);
 
@@ -57,5 +61,24 @@ impl Ground for TerrainHandle {
         let metres = cells * f64::from(*terrain.cell_size as f32);
         Some(global_transform(&self.0).transform_vector3(-metres))
             .filter(|origin| *terrain.endless && origin.is_finite())
+    }
+
+    fn far_ground(&self) -> Option<FarGround> {
+        let version = LandVersion { id: self.id().to_i64(), revision: self.revision()? };
+        let land = far_land(&ProceduralTerrain::view(&self.0)?, version)?;
+        let viewers = ProceduralTerrain::viewer_nodes(&self.0);
+        let terrain = self.0.bind();
+        Some(FarGround {
+            world_id: world_id_of(&self.0),
+            land,
+            layers: terrain.solid_layers(),
+            viewers: viewers.iter().map(|viewer| viewer.get_global_position().glam()).collect(),
+            collision_distance: terrain.collision_distance as f32,
+            supports_all_bodies: terrain.collision_tracks_all_bodies || !terrain.collision.has_tiles(),
+        })
+    }
+
+    fn load_colliders(&self, position: Vector3, radius: f32) {
+        ProceduralTerrain::load_collision_at(self.0.clone(), position, radius.into());
     }
 }

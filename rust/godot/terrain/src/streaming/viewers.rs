@@ -6,12 +6,12 @@ use glam::{DAffine3, DVec2, Vec3Swizzles};
 use godot::classes::{CharacterBody3D, EditorInterface, Engine, RigidBody3D};
 use godot::prelude::*;
 use karst_scene::convert::precise;
+use karst_scene::far_grounds::{BODY_GROUP, is_gliding};
 use karst_scene::objects::{for_each_member, in_editor, scene_tree};
 use karst_terrain::chunks::{TrackedBody, Viewer};
 use rustc_hash::FxHashMap;
 
 pub const VIEWER_GROUP: &str = "karst_viewers";
-pub const BODY_GROUP: &str = "karst_bodies";
 /// Every character and rigid body joins this group, once a terrain has asked for them.
 const MOVING_GROUP: &str = "_karst_moving";
 /// The shader has room for no more.
@@ -92,7 +92,8 @@ pub struct ViewerTracker {
 fn add_group(terrain: &Node3D, group: &str, found: &mut Vec<Gd<Node3D>>) {
     let world = terrain.get_world_3d();
     for_each_member(group, |node: Gd<Node3D>| {
-        if node.get_world_3d() == world && node.get_global_position().is_finite() {
+        let is_left_out = group == MOVING_GROUP && is_gliding(node.instance_id());
+        if !is_left_out && node.get_world_3d() == world && node.get_global_position().is_finite() {
             found.push(node);
         }
     });
