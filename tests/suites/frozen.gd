@@ -4,10 +4,20 @@ extends "res://formats_suite.gd"
 const Api = preload("res://api.gd")
 
 
+## Whether a method differs from its promised line only by further arguments that have defaults.
+func adds_optional_arguments(line, promised):
+	var parts = promised.rsplit(") -> ", true, 1)
+	if parts.size() < 2 or not line.begins_with(parts[0] + ", "):
+		return false
+	var first_added = line.trim_prefix(parts[0] + ", ").get_slice(", ", 0)
+	return " = " in first_added and line.ends_with(") -> " + parts[1])
+
+
 func check_against(file, lines):
 	var known = Array(FileAccess.get_file_as_string(SAMPLES + file).split("\n", false))
 	for line in known:
-		check(line in lines, "gone or changed: " + line)
+		var is_kept = line in lines or lines.any(func(it): return adds_optional_arguments(it, line))
+		check(is_kept, "gone or changed: " + line)
 	var added = lines.filter(func(line): return not line in known)
 	if OS.has_environment("KARST_RECORD"):
 		known += added

@@ -5,6 +5,8 @@ use glam::Vec3;
 /// A jump peaks this far above its higher end, and more by `JUMP_LIFT_PER_METRE` of its length.
 const JUMP_LIFT: f32 = 0.2;
 const JUMP_LIFT_PER_METRE: f32 = 0.1;
+/// A drop goes level for about this far before it falls.
+const WALK_OFF: f32 = 1.0;
 const GRAVITY: f32 = 9.8;
 /// A ladder is climbed at this share of the walking speed.
 const CLIMB_SPEED_SHARE: f32 = 0.6;
@@ -14,7 +16,7 @@ pub enum LinkShape {
     Straight,
     /// The body goes straight up or down at the lower end, and level at the height of the upper one.
     Ladder,
-    /// The body walks out until it is almost above the end, and then falls.
+    /// The body walks out over the edge, and then falls.
     Drop,
     Jump,
 }
@@ -43,12 +45,16 @@ impl LinkCurve {
             }
             LinkShape::Drop => {
                 let fall_share = ((share - 0.4) / 0.6).max(0.0);
-                let level_share = (2.25 * share).min(0.9 + 0.1 * fall_share);
+                let falling_part = self.falling_part();
+                let level_share = (1.0 - falling_part) * (share / 0.4).min(1.0) + falling_part * fall_share;
                 (level_share, rise * fall_share * fall_share)
             }
             LinkShape::Jump => {
                 let [up, down] = self.jump_heights().map(f32::sqrt);
-                (share, up * up - (share * (up + down) - up).powi(2))
+                // A steep jump goes straight up until the feet are as high as the ledge.
+                let steepness = (3.0 * rise / self.run().max(1e-6)).clamp(0.0, 1.0);
+                let delay = steepness * (up - down) / (up + down);
+                ((share - delay).max(0.0) / (1.0 - delay), up * up - (share * (up + down) - up).powi(2))
             }
         };
         self.from.lerp(self.to, level_share).with_y(self.from.y + height)
@@ -67,6 +73,12 @@ impl LinkCurve {
 
     fn run(&self) -> f32 {
         (self.to - self.from).with_y(0.0).length()
+    }
+
+    /// Returns the share of a drop's run that is covered while falling. A long one clears a bank as a leap would.
+    fn falling_part(&self) -> f32 {
+        let run = self.run().max(1e-6);
+        ((run - WALK_OFF).min((self.to.y - self.from.y).abs()) / run).max(0.1)
     }
 
     /// Returns the distance that could be walked in the time of the climb.

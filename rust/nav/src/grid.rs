@@ -88,9 +88,14 @@ impl SearchGrid {
         self.components.get().is_some()
     }
 
+    /// Returns a number that all cells share which moves connect, or `None` for a solid cell.
+    pub(crate) fn component_of(&self, cell: IVec3) -> Option<u32> {
+        self.components().label(&self.tree, cell)
+    }
+
     /// Whether both cells are free and a path connects them.
     pub fn are_connected(&self, a: IVec3, b: IVec3) -> bool {
-        let [a, b] = [a, b].map(|cell| self.components().label(&self.tree, cell));
+        let [a, b] = [a, b].map(|cell| self.component_of(cell));
         a.is_some() && a == b
     }
 

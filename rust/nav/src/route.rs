@@ -3,6 +3,8 @@
 use glam::{DVec3, IVec3};
 use karst_movement::PathLink;
 
+use crate::links::CellLink;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PathStatus {
     Found,
@@ -52,7 +54,7 @@ pub type QueryStatus = Result<PathStatus, QueryError>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Route {
     pub status: PathStatus,
-    /// Every cell on the way, each a legal move from the one before.
+    /// Every cell on the way, each a legal move or a link from the one before.
     pub cells: Vec<IVec3>,
     /// The path in world space. A search over cells alone leaves this empty.
     pub points: Vec<DVec3>,
@@ -68,6 +70,10 @@ pub struct Route {
     /// For each point, the position in cells that lines of sight were tested from. A point that leads out of
     /// a solid cell has none.
     pub(crate) anchors: Vec<Option<DVec3>>,
+    /// Each link that is taken, with the index in `cells` where it starts.
+    pub(crate) crossings: Vec<(usize, CellLink)>,
+    /// How far the box had scrolled when the route was planned, in cells.
+    pub(crate) box_origin: IVec3,
 }
 
 impl Route {
@@ -82,6 +88,8 @@ impl Route {
             searched: Vec::new(),
             coarse: Vec::new(),
             anchors: Vec::new(),
+            crossings: Vec::new(),
+            box_origin: IVec3::ZERO,
         }
     }
 

@@ -12,11 +12,31 @@ use crate::{GridFrame, Octree};
 const EXTRA_CELLS: f64 = 3.0;
 /// This limit keeps a query short when the radius is very many cells.
 const MAX_CELLS: f64 = 24.0;
+/// A point is not buried if it is within this many metres of any surface, or within `SUNK_DEPTH` under a floor.
+const GRAZING_DEPTH: f64 = 0.1;
+const SUNK_DEPTH: f64 = 0.5;
 
 pub(crate) struct Snapped {
     pub cell: IVec3,
     /// Whether the agent fits all the way from the point to the middle of the cell.
     pub reaches_point: bool,
+}
+
+/// Returns how many cells along each axis a point may be moved.
+pub(crate) fn snap_range(frame: &GridFrame, radius: f64, height: f64) -> DVec3 {
+    (DVec3::new(radius, radius.max(height), radius) / frame.cell + EXTRA_CELLS)
+        .ceil()
+        .min(DVec3::splat(MAX_CELLS))
+}
+
+/// Whether a point in frame space is deeper inside the colliders than careless placing explains.
+pub(crate) fn is_buried(scene: &ColliderScene, frame: &GridFrame, point: DVec3) -> bool {
+    let colliders = NearbyColliders {
+        collider_parts: scene.parts_near(Bounds::around(&[point]).grown(2.0 * SUNK_DEPTH)),
+        contact_distance: (frame.cell.min_element() * 1e-3).min(0.01),
+    };
+    colliders.nearest_outside(scene, point, GRAZING_DEPTH).is_none()
+        && colliders.nearest_outside(scene, point + DVec3::Y * SUNK_DEPTH, 0.0).is_none()
 }
 
 /// `point` is measured in cells, and lies in the solid cell `own`. `height` is that of a walking agent, or 0
@@ -29,9 +49,7 @@ pub(crate) fn snap(
     point: DVec3,
     own: IVec3,
 ) -> Option<Snapped> {
-    let range = (DVec3::new(radius, radius.max(height), radius) / frame.cell + EXTRA_CELLS)
-        .ceil()
-        .min(DVec3::splat(MAX_CELLS));
+    let range = snap_range(frame, radius, height);
     let point = point * frame.cell;
     let margin = ((range + 1.0) * frame.cell).max_element() + radius;
     let colliders = NearbyColliders {

@@ -42,9 +42,42 @@ pub struct CostVolume {
     pub is_round: bool,
     /// The cost relative to open space, from 0.001 to 1,000.
     pub weight: f64,
+    /// It applies to agents on one of these navigation layers. With all bits set, it applies to every agent.
+    pub layers: u32,
+    /// It does not apply to an agent on one of these, whatever other layers that is on.
+    pub exempt_layers: u32,
+    /// Whether it bars the way, instead of giving a weight.
+    pub is_barrier: bool,
+}
+
+impl Default for CostVolume {
+    fn default() -> Self {
+        Self {
+            transform: DAffine3::IDENTITY,
+            is_round: false,
+            weight: 1.0,
+            layers: u32::MAX,
+            exempt_layers: 0,
+            is_barrier: false,
+        }
+    }
 }
 
 impl CostVolume {
+    pub(crate) fn applies_to(&self, agent_layers: u32) -> bool {
+        (self.layers == u32::MAX || self.layers & agent_layers != 0) && self.exempt_layers & agent_layers == 0
+    }
+
+    pub(crate) fn bounds(&self) -> Bounds {
+        Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }.transformed(&self.transform)
+    }
+
+    /// Whether the two differ by no more than the rounding of an origin shift.
+    pub(crate) fn is_about(&self, other: &Self) -> bool {
+        self.transform.abs_diff_eq(other.transform, 2e-3)
+            && *self == Self { transform: self.transform, ..*other }
+    }
+
     pub fn check(&self) -> Result<(), SettingError> {
         to_weight(self.weight).map(drop)
     }
@@ -102,11 +135,16 @@ fn index_in_block(cell: IVec3) -> usize {
 }
 
 impl CellWeights {
-    /// Volumes that are flat, not finite or outside the grid, or fail their check, are left out.
-    pub(crate) fn set_volumes(&mut self, volumes: &[CostVolume], frame: &GridFrame) {
+    /// The volumes are in frame space. Those that are flat, not finite or outside the grid, or fail their check,
+    /// are left out.
+    pub(crate) fn set_volumes<'a>(
+        &mut self,
+        volumes: impl Iterator<Item = &'a CostVolume>,
+        frame: &GridFrame,
+    ) {
         let grid = Bounds { low: DVec3::ZERO, high: frame.size().as_dvec3() };
         let placed = |volume: &CostVolume| {
-            let to_cells = DAffine3::from_scale(frame.cell.recip()) * frame.from_world * volume.transform;
+            let to_cells = DAffine3::from_scale(frame.cell.recip()) * volume.transform;
             let bounds = Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }.transformed(&to_cells);
             let from_cells =
                 Some(to_cells.inverse()).filter(|inverse| inverse.is_finite() && bounds.overlaps(grid))?;
@@ -117,7 +155,7 @@ impl CellWeights {
                 weight: to_weight(volume.weight).ok()?,
             })
         };
-        self.volumes = volumes.iter().filter_map(placed).collect();
+        self.volumes = volumes.filter_map(placed).collect();
         self.volumes.sort_by_key(|placed| std::cmp::Reverse(placed.weight));
     }
 

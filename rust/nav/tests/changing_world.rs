@@ -134,6 +134,7 @@ fn smoothing_goes_round_a_heavy_volume_and_along_a_light_one() {
         transform: shape([3.0; 3], at(0.0, 0.0, 0.0)),
         is_round: true,
         weight: 10.0,
+        ..CostVolume::default()
     }]);
     let points = route(&volume, [-9.0, 0.0, 0.0], [9.0, 0.0, 0.0]).points;
     let samples =
@@ -144,6 +145,7 @@ fn smoothing_goes_round_a_heavy_volume_and_along_a_light_one() {
         transform: shape([14.0, 1.0, 1.0], at(0.0, 0.0, 4.0)),
         is_round: false,
         weight: 0.1,
+        ..CostVolume::default()
     }]);
     let agent = volume.query(SearchSettings::default(), 0.0).unwrap();
     let points = agent.route_points(&mut Searcher::default(), DVec3::X * -12.0, DVec3::X * 12.0).points;

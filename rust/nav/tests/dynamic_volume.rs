@@ -67,7 +67,7 @@ fn an_obstacle_is_baked_again_only_when_it_changes() {
 #[test]
 fn obstacles_and_cost_volumes_stay_in_the_world_when_the_grid_moves() {
     let mut cells = baked();
-    let swamp = CostVolume { transform: at(5.0, 0.0, 0.0), is_round: false, weight: 4.0 };
+    let swamp = CostVolume { transform: at(5.0, 0.0, 0.0), weight: 4.0, ..CostVolume::default() };
     for x in [0.0, 12.0] {
         cells.move_to(at(x, 0.0, 0.0)).unwrap();
         cells.sync_scene(crate_at(0.0), vec![swamp]);

@@ -3,6 +3,7 @@
 use glam::DAffine3;
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_base::{SettingError, check_above_zero};
 use karst_nav::CostVolume;
 
@@ -11,7 +12,7 @@ use karst_scene::objects::global_transform;
 
 pub const COST_VOLUME_GROUP: &str = "karst_cost_volumes";
 
-/// A region that paths avoid or prefer, in every `NavGrid3D` that it reaches into.
+/// A region that paths avoid, prefer or may not enter, in every `NavGrid3D` that it reaches into.
 ///
 /// It can move and change at any time, without a bake. Where volumes overlap, the heaviest counts.
 #[derive(GodotClass)]
@@ -35,6 +36,17 @@ pub struct KarstCostVolume {
     #[var(set)]
     #[init(val = 4.0)]
     weight: f64,
+    /// No path leads through it at all, as if it were a wall. It stops no body, and `weight` does not count.
+    #[export]
+    #[var(set)]
+    blocks_paths: bool,
+    /// It applies to agents and queries on any of these layers.
+    #[export(flags_3d_navigation)]
+    #[init(val = u32::MAX.into())]
+    navigation_layers: i64,
+    /// It does not apply to those on any of these layers, such as the guards who have the key to a door.
+    #[export(flags_3d_navigation)]
+    exempt_layers: i64,
     base: Base<Node3D>,
 }
 
@@ -43,6 +55,12 @@ impl INode3D for KarstCostVolume {
     fn on_notification(&mut self, what: Node3DNotification) {
         if what == Node3DNotification::ENTER_TREE {
             self.base_mut().add_to_group(COST_VOLUME_GROUP);
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        if self.blocks_paths && property.property_name == "weight" {
+            property.usage = PropertyUsageFlags::NO_EDITOR;
         }
     }
 
@@ -73,6 +91,13 @@ impl KarstCostVolume {
     }
 
     #[func]
+    fn set_blocks_paths(&mut self, blocks_paths: bool) {
+        self.blocks_paths = blocks_paths;
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
+        self.refresh_editor();
+    }
+
+    #[func]
     fn set_weight(&mut self, weight: f64) {
         self.weight = weight;
         self.refresh_editor();
@@ -88,7 +113,10 @@ impl KarstCostVolume {
         let volume = CostVolume {
             transform: global_transform(&self.base()) * DAffine3::from_scale(precise(self.size) / 2.0),
             is_round: choose("shape", self.shape, &[false, true])?,
-            weight: self.weight,
+            weight: if self.blocks_paths { 1.0 } else { self.weight },
+            layers: self.navigation_layers as u32,
+            exempt_layers: self.exempt_layers as u32,
+            is_barrier: self.blocks_paths,
         };
         volume.check().map(|()| self.enabled.then_some(volume))
     }

@@ -6,6 +6,8 @@ mod colliders;
 mod convoy;
 mod cost_volume;
 mod grid;
+mod link_overlay;
+mod links;
 mod model;
 mod obstacle;
 mod overlay;
@@ -13,3 +15,4 @@ mod path;
 mod request;
 
 pub use grid::NavGrid3D;
+pub use links::link_details;

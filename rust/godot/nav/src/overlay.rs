@@ -1,4 +1,4 @@
-//! Drawing a grid's cells.
+//! Drawing a grid's cells and links.
 
 use std::cell::Cell;
 
@@ -13,6 +13,8 @@ use karst_nav::{Face, NavVolume, surface_faces};
 use karst_scene::children::{child_or_new, remove_generated_child};
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::{shader_material, shared};
+
+use crate::link_overlay;
 
 const MAX_FACES: usize = 400_000;
 const ROLE: &str = "Cells";
@@ -30,8 +32,9 @@ impl CellOverlay {
     }
 }
 
-/// Shows the cells of `volume` under `grid`, or removes the overlay.
-pub fn draw(grid: &mut Node, volume: Option<&NavVolume>) {
+/// Shows the cells and links of `volume` under `grid`, or removes the overlay.
+pub fn draw(grid: &mut Node3D, volume: Option<&NavVolume>) {
+    link_overlay::draw(grid, volume);
     let Some((mesh, volume)) = volume.and_then(mesh).zip(volume) else {
         return remove_generated_child(grid, ROLE);
     };

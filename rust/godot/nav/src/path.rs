@@ -2,10 +2,13 @@
 
 use glam::IVec3;
 use godot::prelude::*;
+use karst_movement::PathLink;
 use karst_nav::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 
 use karst_scene::convert::ToEngine;
 use karst_scene::threads::threads;
+
+use crate::links::link_details;
 
 /// The answer to a `NavGrid3D` query.
 #[derive(GodotClass)]
@@ -66,7 +69,21 @@ impl KarstPath {
     #[constant]
     const STATUS_CONFLICTING: i64 = 10;
 
-    /// Every cell from start to goal, each a legal move from the one before.
+    /// The stretches that are links, in order. Each leads from `points[index]` to the next point, and has an `index`,
+    /// a `kind` ("link", "drop" or "jump"), a `link_entry_position`, a `link_exit_position`, and an `owner`, which is
+    /// the `NavigationLink3D` or null.
+    #[func]
+    fn get_links(&self) -> Array<VarDictionary> {
+        let Some(route) = &self.route else { return Array::new() };
+        let describe = |&PathLink { start, kind }: &PathLink| {
+            let mut details = link_details(kind, [route.points[start], route.points[start + 1]]);
+            details.set("index", start as i64);
+            details
+        };
+        route.links.iter().map(describe).collect()
+    }
+
+    /// Every cell from start to goal, each a legal move or a link from the one before.
     #[func]
     fn get_cells(&self) -> Array<Vector3i> {
         self.cell_array(|route| &route.cells)

@@ -1,5 +1,6 @@
 //! The current cells of a grid, and the bookkeeping for every way in which they change.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, IVec3};
@@ -7,7 +8,7 @@ use karst_base::{Cancelled, Progress, SettingError};
 
 use super::scroll_job::{ScrollError, ScrollJob, ScrollStep};
 use super::tracked_scene::TrackedScene;
-use crate::{BakeError, ChangedBox, Collider, CostVolume, NavVolume, ObstacleId, WorldBox};
+use crate::{BakeError, ChangedBox, Collider, CostVolume, NavVolume, ObstacleId, PlacedLink, WorldBox};
 
 /// A script's change to one cell.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +38,8 @@ pub struct DynamicVolume {
     /// Encloses the changes that the owner has not taken yet.
     changed: ChangedBox,
     tracked: TrackedScene,
+    /// The placed links that the volume has, and its transform when it got them.
+    applied_links: Option<(Option<DAffine3>, Vec<PlacedLink>)>,
     scroll: Option<ScrollJob>,
     /// Edits made while a worker builds the next volume. That volume does not have them, so they are replayed.
     pending_edits: Vec<(IVec3, CellEdit)>,
@@ -47,7 +50,7 @@ impl DynamicVolume {
         self.volume.as_ref()
     }
 
-    /// Grows with every change of the cells.
+    /// Grows with every change of the cells, the links or the barriers.
     pub fn revision(&self) -> u64 {
         self.revision
     }
@@ -105,10 +108,19 @@ impl DynamicVolume {
         for (id, colliders) in difference.obstacles {
             errors.extend(self.change_cells(|volume| volume.set_obstacle(id, colliders)).err());
         }
-        if let (Some(volume), Some(cost_volumes)) = (&mut self.volume, difference.cost_volumes) {
-            Arc::make_mut(volume).set_cost_volumes(&cost_volumes);
+        if let Some(cost_volumes) = difference.cost_volumes {
+            let Ok(()) = self.change_cells::<Infallible>(|volume| Ok(volume.set_cost_volumes(&cost_volumes)));
         }
         errors
+    }
+
+    /// Applies the placed links, if they differ from those of the last call.
+    pub fn sync_links(&mut self, links: Vec<PlacedLink>) {
+        let current = (self.transform, links);
+        if self.volume.is_some() && self.applied_links.as_ref() != Some(&current) {
+            let Ok(()) = self.change_cells::<Infallible>(|volume| Ok(volume.set_links(&current.1)));
+            self.applied_links = Some(current);
+        }
     }
 
     /// Takes note that static colliders have changed within `regions`, and returns those that need a rebake.
@@ -165,7 +177,7 @@ impl DynamicVolume {
     }
 
     /// Puts the cells of a finished scroll in place. The owner must then move its node by the step, and call
-    /// [`Self::move_to`] and [`Self::sync_scene`].
+    /// [`Self::move_to`], [`Self::sync_scene`] and [`Self::sync_links`].
     pub fn poll_scroll(&mut self) -> Option<Result<ScrollStep, ScrollError>> {
         let result = self.scroll.as_ref()?.poll()?;
         let step = self.scroll.take()?.step;
@@ -183,6 +195,7 @@ impl DynamicVolume {
     fn set_volume(&mut self, volume: NavVolume) {
         self.volume = Some(Arc::new(volume));
         self.transform = None;
+        self.applied_links = None;
         self.revision += 1;
     }
 

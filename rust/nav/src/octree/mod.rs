@@ -1,8 +1,10 @@
 //! Which cells are solid: a sparse octree whose leaves are bricks of 8³ bits.
 
+mod bands;
 mod bytes;
 mod walks;
 
+pub(crate) use bands::{Band, bands_between, bands_in_tile};
 use glam::IVec3;
 
 /// A brick has one word for each Z, and in that word bit `y * 8 + x` is set for a solid cell.

@@ -4,7 +4,7 @@
 use glam::IVec3;
 
 use super::budget::{CellPath, ClosestCell, SearchBudget};
-use super::pages::{Label, Pages, Slot};
+use super::pages::{BY_LINK, Label, MAX_COST_BEFORE_LINK, Pages, Slot};
 use super::queue::Queue;
 use super::space::SearchSpace;
 use crate::PathStatus;
@@ -69,12 +69,24 @@ pub fn search<F: Frontier>(
         for step in moves_in(space.moves(pages.solid_around(slot))) {
             let cost = cost + pages.move_cost(space, slot, step, false);
             let (slot, cell) = pages.step(space, slot, cell, step);
-            let [label] = pages.labels(slot);
-            if cost < label.cost() && (F::REOPENS || label.is_queued() || *label == Label::UNSEEN) {
-                *label = Label::new(cost, step, true);
-                frontier.push(slot, cell, cost);
-            }
+            offer(pages, &mut frontier, slot, cell, Label::new(cost, step, true));
+        }
+        if pages.has_link(slot, false) && cost < MAX_COST_BEFORE_LINK {
+            space.for_each_link(cell, false, |cell, link_cost| {
+                let slot = pages.slot(space, cell);
+                offer(pages, &mut frontier, slot, cell, Label::new(cost + link_cost, BY_LINK, true));
+            });
         }
     }
     Err(PathStatus::Unreachable)
+}
+
+/// Queues a cell with a new label, if that is cheaper than the one it has.
+#[inline(always)]
+fn offer<F: Frontier>(pages: &mut Pages<1>, frontier: &mut F, slot: Slot, cell: IVec3, offered: Label) {
+    let [label] = pages.labels(slot);
+    if offered.cost() < label.cost() && (F::REOPENS || label.is_queued() || *label == Label::UNSEEN) {
+        *label = offered;
+        frontier.push(slot, cell, offered.cost());
+    }
 }

@@ -9,12 +9,14 @@
 //! bound on the cost, so a meeting is optimal as soon as one of them reaches it.
 //!
 //! Where the rules of the space break the pruning, nothing is pruned, which leaves two racing A*s.
+//!
+//! A cell that a link leaves is a jump point, and the scans start afresh from the link's other end.
 
 use glam::IVec3;
 
 use super::budget::{CellPath, ClosestCell, SearchBudget};
 use super::lines::{LineTracer, shortest_line};
-use super::pages::{Label, Pages, Slot};
+use super::pages::{BY_LINK, Label, MAX_COST_BEFORE_LINK, Pages, Slot};
 use super::queue::Queue;
 use super::space::SearchSpace;
 use super::weighted_pruning::WeightedSuccessors;
@@ -46,7 +48,7 @@ impl Jps {
             return Ok(vec![ends[0]]);
         }
         // In open space one jump is enough, and it needs no pages.
-        if space.has_uniform_costs()
+        if space.is_straight_line_best()
             && LineTracer::new(space.tree).is_open(ends[0], ends[1])
             && budget.spend(ends[0], false)?
         {
@@ -70,7 +72,7 @@ struct ScanPoint {
     cost: u64,
 }
 
-/// `UNIFORM` selects a version without any code for weights, which is the usual case. Side 0 searches from
+/// `UNIFORM` selects a version without any code for weights or links, which is the usual case. Side 0 searches from
 /// the start, and side 1 from the goal.
 struct Search<'a, const UNIFORM: bool> {
     memory: &'a mut Jps,
@@ -154,10 +156,40 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
             self.closest.offer(place.cell, key - place.cost.min(key));
         }
         self.key_limit = key;
-        for step in moves_in(self.successors(slot, label.arrival())) {
+        let arrival = if !UNIFORM && label.arrival() == BY_LINK { STAY } else { label.arrival() };
+        for step in moves_in(self.successors(slot, arrival)) {
             self.scan::<SIDE>(place, step, steps);
         }
+        if self.has_link::<SIDE>(slot) && place.cost < MAX_COST_BEFORE_LINK {
+            let space = self.space;
+            space.for_each_link(place.cell, SIDE == 1, |cell, cost| {
+                self.cross_link::<SIDE>(cell, place.cost + cost)
+            });
+        }
         Ok(true)
+    }
+
+    #[inline(always)]
+    fn has_link<const SIDE: usize>(&self, slot: Slot) -> bool {
+        !UNIFORM && self.memory.pages.has_link(slot, SIDE == 1)
+    }
+
+    /// Queues the far end of a link, if `cost` is the least so far to get there.
+    fn cross_link<const SIDE: usize>(&mut self, cell: IVec3, cost: u64) {
+        let slot = self.memory.pages.slot(self.space, cell);
+        let labels = self.memory.pages.labels(slot);
+        if cost >= labels[SIDE].cost() {
+            return;
+        }
+        labels[SIDE] = Label::new(cost, BY_LINK, true);
+        let through = cost + labels[1 - SIDE].cost();
+        if through < self.best {
+            self.best = through;
+            self.meeting = Some(cell);
+        }
+        self.scanned[SIDE] += 1;
+        let key = cost + self.estimate::<SIDE>(cell);
+        self.memory.queues[SIDE].push(key, cost, slot);
     }
 
     #[inline(always)]
@@ -200,8 +232,9 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
             }
             let key = at.cost + self.estimate::<SIDE>(at.cell);
             let next = if key < self.best { self.successors(at.slot, step) } else { 0 };
-            let is_jump_point =
-                next & !natural != 0 || next != 0 && (steps_left == 0 || key > self.key_limit);
+            let is_jump_point = next & !natural != 0
+                || next != 0 && (steps_left == 0 || key > self.key_limit)
+                || self.has_link::<SIDE>(at.slot) && key < self.best;
             self.memory.pages.labels(at.slot)[SIDE] = Label::new(at.cost, step, is_jump_point);
             if is_jump_point {
                 return self.memory.queues[SIDE].push(key, at.cost, at.slot);

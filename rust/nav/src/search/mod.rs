@@ -11,6 +11,7 @@ mod planners;
 mod queue;
 mod searcher;
 mod settings;
+mod shortcuts;
 mod space;
 mod tuning;
 mod weighted_pruning;

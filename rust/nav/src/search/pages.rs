@@ -18,6 +18,11 @@ const NO_PAGE: u32 = u32::MAX;
 /// A cell as its page's number times 512, plus `z * 64 + y * 8 + x`.
 pub type Slot = u32;
 
+/// The arrival of a cell that was reached by a link, and not by a move.
+pub const BY_LINK: Move = 27;
+/// A path that already costs this much takes no more links, or its cost might not fit into a label.
+pub const MAX_COST_BEFORE_LINK: u64 = 1 << 57;
+
 /// The cheapest known path into a cell: its cost, whether the cell is queued, and its last move.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Label(u64);
@@ -63,6 +68,8 @@ struct Page {
     /// The brick with a border of one cell. It has a word for each Z, in which a cell is bit `y * 10 + x`.
     solid: [u128; 10],
     weights: BorderedWeights,
+    /// The cells where links start, and those where they end.
+    link_ends: Option<Box<[Brick; 2]>>,
 }
 
 /// Each cell has `SIDES` labels, one for each end that the search starts from.
@@ -144,6 +151,13 @@ impl<const SIDES: usize> Pages<SIDES> {
         layer(z) | layer(z + 1) << 9 | layer(z + 2) << 18
     }
 
+    /// Whether a link leaves the cell, or if `backward` is set, enters it.
+    #[inline(always)]
+    pub fn has_link(&self, slot: Slot, backward: bool) -> bool {
+        let ends = self.pages[slot as usize >> 9].link_ends.as_ref();
+        ends.is_some_and(|ends| ends[usize::from(backward)][slot as usize >> 6 & 7] >> (slot & 63) & 1 != 0)
+    }
+
     /// Returns the cost of a move from `slot`, or if `backward` is set, of the opposite move into it.
     #[inline(always)]
     pub fn move_cost(&self, space: &SearchSpace, slot: Slot, step: Move, backward: bool) -> u64 {
@@ -173,10 +187,24 @@ impl<const SIDES: usize> Pages<SIDES> {
         loop {
             match self.labels(slot)[side].arrival() {
                 STAY => return cells,
+                BY_LINK => (slot, cell) = self.before_link(space, side, cell),
                 arrival => (slot, cell) = self.step(space, slot, cell, 26 - arrival),
             }
             cells.push(cell);
         }
+    }
+
+    /// A label has no room to say which link led to its cell. The cheapest is at least as good as that one.
+    fn before_link(&mut self, space: &SearchSpace, side: usize, cell: IVec3) -> (Slot, IVec3) {
+        let mut best = (u64::MAX, 0, cell);
+        space.for_each_link(cell, side == 0, |other, cost| {
+            let slot = self.slot(space, other);
+            let through = self.labels(slot)[side].cost() + cost;
+            if through < best.0 {
+                best = (through, slot, other);
+            }
+        });
+        (best.1, best.2)
     }
 
     #[cold]
@@ -194,6 +222,7 @@ impl<const SIDES: usize> Pages<SIDES> {
             self.weight_bytes += weights.heap_bytes();
             self.pages.push(Page {
                 weights,
+                link_ends: space.links.and_then(|links| links.ends_in(block)).map(|ends| Box::new(*ends)),
                 block,
                 is_clear: solid == [0; 10],
                 neighbours: [NO_PAGE; 27],

@@ -14,7 +14,7 @@ use crate::guide::GuideHints;
 pub struct Planner {
     /// The entry in the inspector's list.
     pub name: &'static str,
-    /// Whether it only handles moves that cost their length. With weights, a climb cost or no diagonal moves,
+    /// Whether it only handles moves that cost their length. With weights, links, a climb cost or no diagonal moves,
     /// JPS then runs in its place.
     pub needs_uniform_costs: bool,
     /// Whether it reads the grid's clusters, which a bake then computes in advance.
@@ -25,7 +25,7 @@ pub struct Planner {
     pub uses_heuristic: bool,
     /// Whether it reads the focal bound. The inspector hides it otherwise.
     pub uses_focal_bound: bool,
-    /// Returns the cells from the start to the goal, each a legal move from the one before. Once the budget is
+    /// Returns the cells from the start to the goal, each a legal move or a link from the one before. Once the budget is
     /// used up, it returns a path that ends as near to the goal as it came.
     pub(super) search: fn(SearchContext) -> CellPath,
 }

@@ -9,7 +9,9 @@ use super::budget::SearchBudget;
 use super::planner::{SearchContext, SearchMemory};
 use super::planners::Algorithm;
 use super::settings::SearchSettings;
+use super::shortcuts::Shortcuts;
 use super::space::SearchSpace;
+use crate::links::LinkTable;
 use crate::{CellWeights, Guide, PathStatus, Route, SearchGrid};
 
 /// Finding a grid's components costs about as much as this many expansions for each of its bricks.
@@ -20,11 +22,19 @@ const EXPANSIONS_PER_BRICK: u64 = 4;
 pub(crate) struct Query<'a> {
     pub grid: &'a SearchGrid,
     pub weights: &'a CellWeights,
+    pub links: Option<&'a LinkTable>,
     pub settings: &'a SearchSettings,
     pub ends: [IVec3; 2],
     /// See [`SearchContext::segment_of`].
     pub segment_of: Option<&'a [IVec3]>,
     pub progress: &'a Progress,
+}
+
+impl Query<'_> {
+    fn connects(&self, from: IVec3, to: IVec3) -> bool {
+        self.grid.are_connected(from, to)
+            || self.links.is_some_and(|links| links.connects(self.grid, from, to))
+    }
 }
 
 /// Holds the memory that searches reuse. One searcher serves any number of grids.
@@ -53,6 +63,7 @@ impl Searcher {
         self.answer(Query {
             grid,
             weights,
+            links: None,
             settings,
             ends: [start, goal],
             segment_of: None,
@@ -80,7 +91,7 @@ impl Searcher {
                 return route;
             }
         }
-        if !query.grid.are_connected(start, goal) {
+        if !query.connects(start, goal) {
             return Route::failed(PathStatus::Unreachable);
         }
         self.attempt(query, u64::MAX)
@@ -89,8 +100,10 @@ impl Searcher {
     /// Runs the planner. Unless the settings have their own limit, it stops after `expansion_limit` expansions,
     /// but searches until then as if it had no limit.
     fn attempt(&mut self, query: Query, expansion_limit: u64) -> Route {
-        let Query { grid, weights, settings, ends, segment_of, progress } = query;
-        let space = SearchSpace::new(grid.cells(), weights, settings.diagonal_moves, settings.climb_cost);
+        let Query { grid, weights, links, settings, ends, segment_of, progress } = query;
+        let mut space = SearchSpace::new(grid.cells(), weights, links, settings);
+        let shortcuts = Shortcuts::find(&space, ends);
+        space.shortcuts = shortcuts.as_ref();
         let mut planner = settings.algorithm.planner();
         if planner.needs_uniform_costs && !space.has_uniform_costs() {
             planner = Algorithm::Jps.planner();
@@ -120,7 +133,19 @@ impl Searcher {
         let mut route = Route::failed(*path.as_ref().err().unwrap_or(&PathStatus::Found));
         route.expansions = budget.expansions;
         route.searched = budget.searched.unwrap_or_default();
-        if let Ok(cells) = path {
+        if let Ok(mut cells) = path {
+            let crossing =
+                |(index, pair): (usize, &[IVec3])| Some((index, *space.link_between(pair[0], pair[1])?));
+            route.crossings = cells.windows(2).enumerate().filter_map(crossing).collect();
+            // A partial path only heads for the goal, so it must not go down a link into a dead end.
+            if budget.wants_partial
+                && cells.last() != Some(&ends[1])
+                && let Some(trap) =
+                    route.crossings.iter().position(|(_, link)| !query.connects(link.to, ends[1]))
+            {
+                cells.truncate(route.crossings[trap].0 + 1);
+                route.crossings.truncate(trap);
+            }
             if cells.last() != Some(&ends[1]) {
                 route.status = PathStatus::Partial;
                 route.coarse = remaining_route;

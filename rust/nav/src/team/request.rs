@@ -61,6 +61,7 @@ impl TeamRoutes {
         let route = |(cells, has_arrived): (Vec<IVec3>, bool)| Route {
             points: cells.iter().map(|&cell| query.cell_center(cell)).collect(),
             anchors: cells.iter().map(|cell| Some(cell.as_dvec3() + 0.5)).collect(),
+            box_origin: query.box_origin(),
             cost: (cells.len() - 1) as f64,
             expansions: work,
             cells,

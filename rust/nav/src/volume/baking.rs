@@ -83,7 +83,9 @@ impl NavVolume {
             static_colliders: Arc::new(ColliderGroup::new(static_colliders, self.frame.from_world)),
             ..self.scene.clone()
         };
-        self.rebake_with_scene(scene, &regions, &Progress::default())
+        let changed = self.rebake_with_scene(scene, &regions, &Progress::default())?;
+        self.prepare_jumps(&Progress::default())?;
+        Ok(changed)
     }
 
     /// Converts the part of a world box that is near the volume to frame space. Clipping comes first, because
@@ -138,6 +140,7 @@ impl NavVolume {
     /// Returns the bounds of the replaced cells, in frame space.
     pub(super) fn apply_patches(&mut self, layer: usize, patches: Patches) -> Bounds {
         let mut changed = Bounds::NOTHING;
+        let cubes: Vec<_> = patches.iter().map(|(cube, _)| *cube).collect();
         for (cube, subtree) in patches {
             let end = (cube.last() + 1).min(self.frame.size());
             changed = changed.merged(Bounds {
@@ -147,6 +150,7 @@ impl NavVolume {
             self.layers[layer].grid.replace(cube, subtree);
             self.reapply_edits(layer, cube);
         }
+        self.note_changed_cells(layer, &cubes);
         changed
     }
 }

@@ -14,7 +14,10 @@ impl NavVolume {
             let (word, bit) = word_and_bit(cell);
             edited[usize::from(!solid)][word] |= bit;
             edited[usize::from(solid)][word] &= !bit;
-            self.layers.iter_mut().for_each(|layer| layer.grid.set_solid(cell, solid));
+            for index in 0..self.layers.len() {
+                self.layers[index].grid.set_solid(cell, solid);
+                self.note_changed_cells(index, &[Cube::of_block(cell >> 3)]);
+            }
         }
     }
 

@@ -1,8 +1,13 @@
 //! A grid in the world: its colliders, its cells for each agent radius, and their weights.
 
+mod access;
 mod baking;
+mod barriers;
 mod borders;
 mod edits;
+mod layer_cache;
+mod linked_paths;
+mod links;
 mod paths;
 mod places;
 mod reachable_space;
@@ -23,10 +28,12 @@ use rustc_hash::FxHashMap;
 pub use saved::{BakeFileError, SavedBake};
 pub use settings::{BakeSettings, SceneColliders};
 
+use self::access::Access;
+use self::links::VolumeLinks;
 use self::settings::{check_cell_size, check_radius};
 use crate::geometry::ColliderScene;
 use crate::octree::Brick;
-use crate::{CellWeights, CostVolume, GridFrame, Octree, SearchGrid, WalkSettings};
+use crate::{CellWeights, GridFrame, Octree, SearchGrid, WalkSettings};
 
 /// The cells of a brick that a script has made solid, and those that it has made free.
 type EditedBrick = [Brick; 2];
@@ -51,7 +58,12 @@ pub struct NavVolume {
     map: Option<Arc<Octree>>,
     /// Cells that a script has set, by block. They outlast a change of the colliders.
     edits: FxHashMap<IVec3, EditedBrick>,
+    /// These are the weights for an agent on the first navigation layer.
     weights: CellWeights,
+    access: Access,
+    links: VolumeLinks,
+    /// How far the box has scrolled since the bake, in cells.
+    origin: IVec3,
 }
 
 impl NavVolume {
@@ -77,6 +89,9 @@ impl NavVolume {
             map: None,
             edits: FxHashMap::default(),
             weights: CellWeights::default(),
+            access: Access::default(),
+            links: VolumeLinks::default(),
+            origin: IVec3::ZERO,
         }
     }
 
@@ -112,11 +127,8 @@ impl NavVolume {
     }
 
     pub fn weights_mut(&mut self) -> &mut CellWeights {
+        self.forget_weights();
         &mut self.weights
-    }
-
-    pub fn set_cost_volumes(&mut self, volumes: &[CostVolume]) {
-        self.weights.set_volumes(volumes, &self.frame);
     }
 
     pub fn prepare_clusters(&self) {

@@ -2,20 +2,24 @@
 
 use glam::{DVec3, IVec3};
 use karst_base::{Progress, SettingError, check_range};
+use karst_movement::PathLink;
 
 use super::{NavVolume, RadiusLayer};
 use crate::search::Query;
 use crate::sight_line::{is_clear, shortcut, subdivide};
 use crate::snap::snap;
 use crate::walkable::floor_height;
-use crate::{PathStatus, Route, SearchSettings, Searcher};
+use crate::{CellWeights, PathStatus, Route, SearchSettings, Searcher};
 
 /// Answers queries on a volume, for one agent radius and one set of search settings.
 #[derive(Clone, Copy)]
 pub struct NavQuery<'a> {
     pub(super) volume: &'a NavVolume,
+    /// The cells for the agent's radius, without those that are barred to it.
     pub(super) layer: &'a RadiusLayer,
-    settings: SearchSettings,
+    pub(super) radius_index: usize,
+    pub(super) weights: &'a CellWeights,
+    pub(super) settings: SearchSettings,
     /// The agent's navigation layers.
     pub(super) agent_layers: u32,
 }
@@ -43,22 +47,25 @@ impl NavVolume {
     /// Uses the cells of the smallest baked radius that is large enough. A radius of 0 means `agent_radius`.
     pub fn query(&self, settings: SearchSettings, radius: f64) -> Result<NavQuery<'_>, SettingError> {
         check_range("radius", radius, 0.0..=10_000.0)?;
-        let fitting =
-            self.layers.iter().filter(|layer| radius > 0.0 && layer.radius >= radius * (1.0 - 1e-6));
-        let layer = fitting
-            .min_by(|a, b| a.radius.total_cmp(&b.radius))
-            .or(self.layers.first().filter(|_| radius == 0.0));
+        let radius_of = |index: &usize| self.layers[*index].radius;
+        let fitting = (0..self.layers.len()).filter(|index| radius_of(index) >= radius * (1.0 - 1e-6));
+        let index = if radius == 0.0 {
+            Some(0)
+        } else {
+            fitting.min_by(|a, b| radius_of(a).total_cmp(&radius_of(b)))
+        };
         let missing = || {
             SettingError(format!(
                 "no cells are baked for a radius of {radius}; add it to extra_radii and bake"
             ))
         };
-        Ok(NavQuery {
-            volume: self,
-            layer: layer.ok_or_else(missing)?,
-            settings: settings.check()?,
-            agent_layers: 1,
-        })
+        Ok(self.unrestricted_query(index.ok_or_else(missing)?, settings.check()?).with_layers(1))
+    }
+
+    /// Returns a query that knows of no barriers.
+    pub(super) fn unrestricted_query(&self, radius_index: usize, settings: SearchSettings) -> NavQuery<'_> {
+        let layer = &self.layers[radius_index];
+        NavQuery { volume: self, layer, radius_index, weights: &self.weights, settings, agent_layers: 1 }
     }
 }
 
@@ -67,18 +74,20 @@ impl NavQuery<'_> {
         self.settings
     }
 
-    /// Answers for an agent on these navigation layers. Without this, it is on the first layer alone.
-    pub fn with_layers(self, agent_layers: u32) -> Self {
-        Self { agent_layers, ..self }
-    }
-
-    pub fn layers(&self) -> u32 {
-        self.agent_layers
-    }
-
     /// Finds a path between two cells, with a point at the centre of each cell on the way.
     pub fn cell_route(&self, searcher: &mut Searcher, from: IVec3, to: IVec3) -> Route {
-        let mut route = searcher.find(&self.layer.grid, &self.volume.weights, &self.settings, from, to);
+        let mut route = searcher.answer(Query {
+            grid: &self.layer.grid,
+            weights: self.weights,
+            links: self.links(),
+            settings: &self.settings,
+            ends: [from, to],
+            segment_of: None,
+            progress: &Progress::default(),
+        });
+        route.links =
+            route.crossings.iter().map(|&(start, link)| PathLink { start, kind: link.kind }).collect();
+        route.box_origin = self.volume.origin;
         route.points = route.cells.iter().map(|&cell| self.volume.frame.cell_to_world(cell)).collect();
         route.anchors = route.cells.iter().map(|cell| Some(cell.as_dvec3() + 0.5)).collect();
         route
@@ -118,13 +127,6 @@ impl NavQuery<'_> {
         )
     }
 
-    /// Whether a route is still open from the leg that leads to its point `next` on.
-    pub fn is_open(&self, route: &Route, next: usize) -> bool {
-        let anchors: Vec<DVec3> =
-            route.anchors.iter().skip(next.saturating_sub(1)).flatten().copied().collect();
-        anchors.windows(2).all(|leg| is_clear(self.layer.grid.cells(), leg[0], leg[1]))
-    }
-
     fn direct_or_search(
         &self,
         searcher: &mut Searcher,
@@ -136,8 +138,7 @@ impl NavQuery<'_> {
             Ok(ends) => ends,
             Err(status) => return Route::failed(status),
         };
-        if !self.volume.weights.are_uniform()
-            || !is_clear(self.layer.grid.cells(), ends[0].anchor, ends[1].anchor)
+        if !self.is_straight_line_best() || !is_clear(self.layer.grid.cells(), ends[0].anchor, ends[1].anchor)
         {
             return self.search(searcher, ends, segment_of, &Progress::default());
         }
@@ -157,11 +158,12 @@ impl NavQuery<'_> {
         progress: &Progress,
     ) -> Route {
         let grid = &self.layer.grid;
-        let weights = &self.volume.weights;
+        let weights = self.weights;
         let settings = &self.settings;
         let mut route = searcher.answer(Query {
             grid,
             weights,
+            links: self.links(),
             settings,
             ends: ends.map(|end| end.cell),
             segment_of,
@@ -171,14 +173,11 @@ impl NavQuery<'_> {
         if route.status == PathStatus::Partial {
             ends[1] = Endpoint { cell: last, anchor: last.as_dvec3() + 0.5, exact_point: None };
         }
-        let centers = route.cells.iter().map(|cell| cell.as_dvec3() + 0.5);
-        let points: Vec<DVec3> =
-            [ends[0].anchor].into_iter().chain(centers).chain([ends[1].anchor]).collect();
-        self.set_points(&mut route, ends, self.smooth(&points));
+        self.set_smoothed_points(&mut route, ends);
         route
     }
 
-    fn smooth(&self, points: &[DVec3]) -> Vec<DVec3> {
+    pub(super) fn smooth(&self, points: &[DVec3]) -> Vec<DVec3> {
         match self.floors() {
             Some(floors) => floors.smooth_with(points, |points| self.pull_tight(points)),
             None => self.pull_tight(points),
@@ -202,7 +201,7 @@ impl NavQuery<'_> {
     /// climbs more.
     fn shorten(&self, points: &[DVec3]) -> Vec<DVec3> {
         let mut spent = vec![0.0];
-        if !self.volume.weights.are_uniform() {
+        if !self.weights.are_uniform() {
             for leg in points.windows(2) {
                 spent.push(spent[spent.len() - 1] + self.line_cost(leg[0], leg[1]));
             }
@@ -217,13 +216,13 @@ impl NavQuery<'_> {
 
     fn line_cost(&self, from: DVec3, to: DVec3) -> f64 {
         let samples = (from.distance(to) * 2.0).ceil().max(1.0) * 2.0;
-        let weight = |sample: u32| {
-            self.volume.weights.get(from.lerp(to, (f64::from(sample) + 0.5) / samples).as_ivec3())
-        };
+        let weight =
+            |sample: u32| self.weights.get(from.lerp(to, (f64::from(sample) + 0.5) / samples).as_ivec3());
         (0..samples as u32).map(weight).sum::<f64>() * from.distance(to) / samples
     }
 
-    fn set_points(&self, route: &mut Route, ends: [Endpoint; 2], between: Vec<DVec3>) {
+    pub(super) fn set_points(&self, route: &mut Route, ends: [Endpoint; 2], between: Vec<DVec3>) {
+        route.box_origin = self.volume.origin;
         let exact_point =
             |end: Endpoint| end.exact_point.map(|point| (self.volume.frame.in_world(point), None));
         let middle = between.into_iter().map(|anchor| (self.world_position(anchor), Some(anchor)));

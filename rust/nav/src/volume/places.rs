@@ -58,7 +58,13 @@ impl NavQuery<'_> {
     pub fn is_reachable(&self, from: DVec3, to: DVec3) -> bool {
         self.endpoint_within_box(from)
             .zip(self.endpoint_within_box(to))
-            .is_some_and(|(from, to)| self.layer.grid.are_connected(from.cell, to.cell))
+            .is_some_and(|(from, to)| self.connects(from.cell, to.cell))
+    }
+
+    /// Whether moves and links lead from one cell to the other.
+    pub(crate) fn connects(&self, from: IVec3, to: IVec3) -> bool {
+        let grid = &self.layer.grid;
+        grid.are_connected(from, to) || self.links().is_some_and(|links| links.connects(grid, from, to))
     }
 
     /// Whether the agent can go straight from one position to the other. Its ends are snapped.
@@ -86,7 +92,7 @@ impl NavQuery<'_> {
                 }
                 _ => candidate,
             };
-            if grid.are_connected(origin.cell, point.as_ivec3())
+            if self.connects(origin.cell, point.as_ivec3())
                 && self.world_position(point).distance(from) <= radius
             {
                 return Some(self.world_position(point));

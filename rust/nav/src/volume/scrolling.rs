@@ -1,8 +1,9 @@
 //! Moving a volume's box through the world, keeping the cells that stay inside it.
 
-use glam::IVec3;
+use glam::{IVec3, Vec3Swizzles};
 use karst_base::Progress;
 
+use super::access::Access;
 use super::region_baker::CellRange;
 use super::{NavVolume, RadiusLayer};
 use crate::geometry::{Bounds, ColliderScene};
@@ -12,7 +13,7 @@ use crate::{BakeError, Collider, Octree, SceneColliders, SearchGrid};
 impl NavVolume {
     /// Returns the volume moved by whole blocks of 8 cells, and bakes only the cells that come into the box.
     /// Edits stay where they are in the world. `static_colliders` are those of the new place. The caller must
-    /// set the obstacles and cost volumes again.
+    /// set the obstacles, cost volumes and placed links again.
     pub fn scrolled(
         &self,
         blocks: IVec3,
@@ -36,6 +37,9 @@ impl NavVolume {
             map: None,
             edits: self.edits.iter().filter_map(|(block, edited)| Some((moved(block)?, *edited))).collect(),
             weights: self.weights.scrolled(moved),
+            access: Access::default(),
+            links: self.links.scrolled(shift, [kept.first.xz(), kept.end.xz() - 1], self.frame.cell),
+            origin: self.origin.wrapping_add(shift),
             ..*self
         };
         volume.scene = volume.scene_of(SceneColliders { static_colliders, obstacles: Vec::new() });
@@ -57,6 +61,7 @@ impl NavVolume {
         for layer in &volume.layers {
             layer.grid.find_components();
         }
+        volume.prepare_jumps(progress)?;
         Ok(volume)
     }
 }

@@ -5,7 +5,7 @@ use karst_base::{SettingError, check_above_zero, check_range};
 
 use crate::{Collider, GridFrame, MAX_SIDE, ObstacleId, WalkSettings};
 
-const MAX_RADII: usize = 8;
+pub(super) const MAX_RADII: usize = 8;
 /// A walking bake looks down every column.
 const MAX_WALKING_COLUMNS: i64 = 4096 * 4096;
 

@@ -2,7 +2,8 @@
 
 use karst_base::Progress;
 use karst_nav::{
-    BakeSettings, Collider, NavVolume, ObstacleId, SavedBake, SceneColliders, TrackedScene, WorldBox,
+    BakeSettings, Collider, JumpSettings, NavVolume, ObstacleId, SavedBake, SceneColliders, TrackedScene,
+    WorldBox,
 };
 use karst_scene::changes::ChangeTracker;
 use karst_scene::colliders::COLLIDER_PROVIDERS;
@@ -13,6 +14,7 @@ use crate::colliders::{ColliderReader, StaticColliders};
 /// A grid's settings and colliders at one moment, as plain data.
 pub struct SceneSnapshot {
     settings: BakeSettings,
+    jumps: JumpSettings,
     static_colliders: StaticColliders,
     obstacles: Vec<(ObstacleId, Vec<Collider>)>,
     baseline: SceneBaseline,
@@ -33,7 +35,12 @@ pub struct BakeResult {
 }
 
 impl SceneSnapshot {
-    pub fn read(settings: BakeSettings, reader: &ColliderReader, region: WorldBox) -> Result<Self, Failure> {
+    pub fn read(
+        settings: BakeSettings,
+        jumps: JumpSettings,
+        reader: &ColliderReader,
+        region: WorldBox,
+    ) -> Result<Self, Failure> {
         let static_colliders = reader.static_colliders(region)?;
         let obstacles = reader.obstacles();
         // Reading may have generated a terrain, so the revisions are taken afterwards.
@@ -41,19 +48,20 @@ impl SceneSnapshot {
         provider_changes.poll(&COLLIDER_PROVIDERS.in_world(reader.world_id()));
         let baseline =
             SceneBaseline { tracked: TrackedScene::new(settings.transform, &obstacles), provider_changes };
-        Ok(Self { settings, static_colliders, obstacles, baseline })
+        Ok(Self { settings, jumps, static_colliders, obstacles, baseline })
     }
 
     pub fn bake(self, fills_bake_data: bool, progress: &Progress) -> Result<BakeResult, Failure> {
-        let Self { settings, static_colliders, obstacles, baseline } = self;
+        let Self { settings, jumps, static_colliders, obstacles, baseline } = self;
         let colliders = SceneColliders { static_colliders: static_colliders.resolve(progress)?, obstacles };
-        if !fills_bake_data {
-            let volume = NavVolume::bake(&settings, colliders, progress)?;
-            return Ok(BakeResult { volume, baseline, saved_bytes: None });
-        }
-        let saved = SavedBake::bake(&settings, colliders.static_colliders.clone(), progress)?;
-        let volume = saved.to_volume(settings.transform, colliders)?;
-        Ok(BakeResult { volume, baseline, saved_bytes: Some(saved.to_bytes()) })
+        let (mut volume, saved_bytes) = if fills_bake_data {
+            let saved = SavedBake::bake(&settings, colliders.static_colliders.clone(), progress)?;
+            (saved.to_volume(settings.transform, colliders)?, Some(saved.to_bytes()))
+        } else {
+            (NavVolume::bake(&settings, colliders, progress)?, None)
+        };
+        volume.find_jumps(jumps, progress)?;
+        Ok(BakeResult { volume, baseline, saved_bytes })
     }
 
     /// Bakes the static colliders alone, for a file.
@@ -64,10 +72,12 @@ impl SceneSnapshot {
 
     /// Adds the obstacles to saved cells. Also returns whether those cells no longer match the scene.
     pub fn load(self, saved: &SavedBake) -> Result<(BakeResult, bool), Failure> {
-        let Self { settings, static_colliders, obstacles, baseline } = self;
+        let Self { settings, jumps, static_colliders, obstacles, baseline } = self;
         let static_colliders = static_colliders.resolve(&Progress::default())?;
         let is_stale = !saved.matches(&settings, &static_colliders);
-        let volume = saved.to_volume(settings.transform, SceneColliders { static_colliders, obstacles })?;
+        let mut volume =
+            saved.to_volume(settings.transform, SceneColliders { static_colliders, obstacles })?;
+        volume.find_jumps(jumps, &Progress::default())?;
         Ok((BakeResult { volume, baseline, saved_bytes: None }, is_stale))
     }
 }

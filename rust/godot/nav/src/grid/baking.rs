@@ -165,10 +165,11 @@ impl NavGrid3D {
     fn read_scene(this: &Gd<Self>) -> Result<SceneSnapshot, Failure> {
         let node = this.bind();
         let settings = node.bake_settings()?;
+        let jumps = node.jump_settings();
         let region = node.collider_region(&settings.frame()?);
         let reader = node.collider_reader(true)?;
         drop(node);
-        SceneSnapshot::read(settings, &reader, region)
+        SceneSnapshot::read(settings, jumps, &reader, region)
     }
 
     /// Reads the scene, and returns the rest of the bake as work for any thread.
@@ -200,6 +201,9 @@ impl NavGrid3D {
         node.provider_changes = baseline.provider_changes;
         let edit_errors = node.cells.replace(volume, baseline.tracked);
         node.last_error.clear();
+        for error in node.jump_settings().checked().1 {
+            node.report(error);
+        }
         node.sync_scene();
         for error in edit_errors {
             node.report_edit_error(error);

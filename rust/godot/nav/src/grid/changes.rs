@@ -15,7 +15,7 @@ use super::{NavGrid3D, not_baked};
 #[threads(any)]
 #[godot_api(secondary)]
 impl NavGrid3D {
-    /// Catches up with obstacles, cost volumes and terrains now, and emits `cells_changed`. It does so
+    /// Catches up with obstacles, cost volumes, links and terrains now, and emits `cells_changed`. It does so
     /// by itself at the start of each physics frame.
     #[threads(main)]
     #[func(gd_self)]

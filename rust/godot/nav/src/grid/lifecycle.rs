@@ -7,6 +7,7 @@ use karst_nav::team::TeamAlgorithm;
 use karst_scene::objects::{in_editor, set_ticking};
 
 use super::{GRID_GROUP, NavGrid3D};
+use crate::links::untrack_links;
 
 #[godot_api]
 impl INode3D for NavGrid3D {
@@ -21,7 +22,11 @@ impl INode3D for NavGrid3D {
                 self.base_mut().add_to_group(GRID_GROUP);
                 set_ticking(&self.to_gd(), signal, method, self.base().is_inside_tree());
             }
-            Node3DNotification::EXIT_TREE => set_ticking(&self.to_gd(), signal, method, false),
+            Node3DNotification::EXIT_TREE => {
+                set_ticking(&self.to_gd(), signal, method, false);
+                self.tracks_links = false;
+                untrack_links(&self.on_node_added());
+            }
             Node3DNotification::READY if !in_editor() => {
                 self.base_mut().call_deferred("_bake_when_settled", vslice![false]);
             }
@@ -33,7 +38,8 @@ impl INode3D for NavGrid3D {
         let planner = self.planner();
         let team_algorithm = self.team_algorithm();
         let applies = match property.property_name.to_string().as_str() {
-            "agent_height" | "step_height" | "max_slope" => self.mode == Self::MODE_WALK,
+            "agent_height" | "step_height" | "max_slope" | "max_drop" | "max_jump_height"
+            | "max_jump_distance" => self.mode == Self::MODE_WALK,
             "heuristic" | "heuristic_weight" => {
                 planner.is_some_and(|planner| planner.uses_heuristic) && !self.is_guided()
             }

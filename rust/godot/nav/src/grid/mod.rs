@@ -10,6 +10,7 @@ mod editor;
 mod editor_state;
 mod following;
 mod lifecycle;
+mod links;
 mod queries;
 mod roster;
 mod scene_sync;
@@ -30,6 +31,7 @@ use karst_scene::threads::{guarded, threads};
 
 use self::bake_job::BakeResult;
 use self::editor_state::EditorState;
+use self::links::LinkWarnings;
 use self::roster::ConvoyRoster;
 use self::searchers::Searchers;
 use crate::bake_data::KarstNavBake;
@@ -41,7 +43,7 @@ pub const GRID_GROUP: &str = "karst_nav_grids";
 ///
 /// It bakes the static colliders in its box into cells, and then answers `find_path()`. A
 /// `KarstNavAgent` or a `DebtCollectorAI` follows its paths. It keeps up with each `KarstNavObstacle`,
-/// `KarstCostVolume` and `ProceduralTerrain` by itself.
+/// `KarstCostVolume`, `NavigationLink3D` and `ProceduralTerrain` by itself.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node3D)]
 pub struct NavGrid3D {
@@ -87,6 +89,20 @@ pub struct NavGrid3D {
     #[export(range = (0.0, 80.0, 0.1, degrees))]
     #[init(val = 45.0)]
     max_slope: f64,
+
+    /// The grid uses each `NavigationLink3D` that is on one of these layers. It can change at any time.
+    #[export_group(name = "Links")]
+    #[export(flags_3d_navigation)]
+    link_layers: i64,
+    /// How far down a walker drops or jumps from a ledge. 0 is never. Counts from the next bake.
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
+    max_drop: f64,
+    /// How high a walker jumps onto a ledge. 0 is never. Counts from the next bake.
+    #[export(range = (0.0, 5.0, 0.01, or_greater, suffix = "m"))]
+    max_jump_height: f64,
+    /// The widest gap that a walker jumps, from edge to edge. 0 is none. Counts from the next bake.
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
+    max_jump_distance: f64,
 
     /// The physics layers whose colliders are baked.
     #[export_group(name = "Baking")]
@@ -166,12 +182,12 @@ pub struct NavGrid3D {
     #[export]
     team_model: Option<Gd<KarstModel>>,
 
-    /// Draws the cells in the editor, after Bake.
+    /// Draws the cells and links in the editor, after Bake.
     #[export_group(name = "Debug")]
     #[export]
     #[init(val = true)]
     shows_cells_in_editor: bool,
-    /// Draws the cells in the game. Each change then takes much longer.
+    /// Draws the cells and links in the game. Each change then takes much longer.
     #[export]
     shows_cells_in_game: bool,
     /// Keeps up to 200,000 expanded cells for `KarstPath.get_searched_cells()`.
@@ -188,6 +204,9 @@ pub struct NavGrid3D {
     /// The target is kept by its id, because it may be freed.
     follow_target_id: Option<InstanceId>,
     pub(crate) convoy: ConvoyRoster,
+    /// Whether the tree tells this grid of new nodes.
+    tracks_links: bool,
+    link_warnings: LinkWarnings,
     overlay: CellOverlay,
     editor_state: EditorState,
     last_error: LastError,
@@ -266,7 +285,7 @@ impl NavGrid3D {
     #[signal]
     fn bake_failed(message: GString);
 
-    /// Obstacles, edits or `rebake_region()` may have changed cells within this global box.
+    /// Obstacles, edits, links, blocking cost volumes or `rebake_region()` may have changed the ways within this global box.
     #[signal]
     fn cells_changed(region: Aabb);
 
@@ -325,7 +344,7 @@ impl NavGrid3D {
         self.agent_radius as f32
     }
 
-    /// Grows with every change of the cells.
+    /// Grows with every change of the cells, the links or the barriers.
     pub fn revision(&self) -> u64 {
         self.cells.revision()
     }

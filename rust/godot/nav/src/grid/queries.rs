@@ -21,35 +21,48 @@ use crate::request::{KarstPathRequest, PendingResults, QueryResults};
 impl NavGrid3D {
     /// A smoothed path between two global positions. Empty when there is none; `get_last_error()`
     /// then says why. A `radius` above 0 picks the smallest baked radius that is large enough.
+    /// `navigation_layers` decide which links the path may take, and which cost volumes apply to it.
     #[func]
     fn find_path(
         &mut self,
         from: Vector3,
         to: Vector3,
         #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
     ) -> PackedVector3Array {
-        let result =
-            self.search(radius, |query, searcher| query.route_points(searcher, precise(from), precise(to)));
+        let result = self.search(radius, |query, searcher| {
+            query.with_layers(navigation_layers as u32).route_points(searcher, precise(from), precise(to))
+        });
         result.as_ref().map(points_of).unwrap_or_default()
     }
 
     /// Like `find_path()`, with the status, cost and cells.
     #[func]
-    fn query_path(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> Gd<KarstPath> {
+    fn query_path(
+        &mut self,
+        from: Vector3,
+        to: Vector3,
+        #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
+    ) -> Gd<KarstPath> {
         let progress = Progress::default();
-        KarstPath::from_result(
-            self.search(radius, |query, searcher| {
-                query.route(searcher, precise(from), precise(to), &progress)
-            }),
-        )
+        KarstPath::from_result(self.search(radius, |query, searcher| {
+            query.with_layers(navigation_layers as u32).route(searcher, precise(from), precise(to), &progress)
+        }))
     }
 
     /// Like `query_path()` on a worker thread, against the cells and settings as they are now. Await the
     /// result to get the `KarstPath`.
     #[func]
-    fn query_path_async(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> Signal {
+    fn query_path_async(
+        &mut self,
+        from: Vector3,
+        to: Vector3,
+        #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
+    ) -> Signal {
         let pending = self
-            .queue_search(precise(from), precise(to), radius)
+            .queue_search(precise(from), precise(to), radius, navigation_layers as u32)
             .unwrap_or_else(|error| PendingResults::Ready(QueryResults::repeated(Err(error), 1)));
         KarstPathRequest::start(pending, None)
     }
@@ -69,39 +82,69 @@ impl NavGrid3D {
         from: Vector3i,
         to: Vector3i,
         #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
     ) -> Gd<KarstPath> {
-        KarstPath::from_result(
-            self.search(radius, |query, searcher| query.cell_route(searcher, from.glam(), to.glam())),
-        )
+        KarstPath::from_result(self.search(radius, |query, searcher| {
+            query.with_layers(navigation_layers as u32).cell_route(searcher, from.glam(), to.glam())
+        }))
     }
 
     /// Whether a path that this grid gave earlier is still open.
     #[func]
-    fn is_path_open(&mut self, path: Option<Gd<KarstPath>>, #[opt(default = 0.0)] radius: f64) -> bool {
+    fn is_path_open(
+        &mut self,
+        path: Option<Gd<KarstPath>>,
+        #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
+    ) -> bool {
         path.is_some_and(|path| {
-            path.bind()
-                .route()
-                .is_some_and(|route| route.has_path() && self.is_route_open(route, 0, radius, 1))
+            path.bind().route().is_some_and(|route| {
+                route.has_path() && self.is_route_open(route, 0, radius, navigation_layers as u32)
+            })
         })
     }
 
-    /// Whether a path joins two global positions. It needs no search.
+    /// Whether a path leads from one global position to another. It needs no search.
     #[func]
-    fn is_reachable(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> bool {
-        self.with_query(radius, |query, _| query.is_reachable(precise(from), precise(to))).unwrap_or(false)
+    fn is_reachable(
+        &mut self,
+        from: Vector3,
+        to: Vector3,
+        #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
+    ) -> bool {
+        self.with_query(radius, |query, _| {
+            query.with_layers(navigation_layers as u32).is_reachable(precise(from), precise(to))
+        })
+        .unwrap_or(false)
     }
 
     /// Whether an agent can go straight from one global position to another.
     #[func]
-    fn has_line_of_sight(&mut self, from: Vector3, to: Vector3, #[opt(default = 0.0)] radius: f64) -> bool {
-        self.with_query(radius, |query, _| query.has_line_of_sight(precise(from), precise(to)))
-            .unwrap_or(false)
+    fn has_line_of_sight(
+        &mut self,
+        from: Vector3,
+        to: Vector3,
+        #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
+    ) -> bool {
+        self.with_query(radius, |query, _| {
+            query.with_layers(navigation_layers as u32).has_line_of_sight(precise(from), precise(to))
+        })
+        .unwrap_or(false)
     }
 
     /// The position itself if it is free, or else the nearest that is. `Vector3.INF` if there is none.
     #[func]
-    fn get_nearest_free_point(&mut self, position: Vector3, #[opt(default = 0.0)] radius: f64) -> Vector3 {
-        or_infinite(self.with_query(radius, |query, _| query.nearest_free_point(precise(position))))
+    fn get_nearest_free_point(
+        &mut self,
+        position: Vector3,
+        #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
+    ) -> Vector3 {
+        or_infinite(self.with_query(radius, |query, _| {
+            query.with_layers(navigation_layers as u32).nearest_free_point(precise(position))
+        }))
     }
 
     /// A random point within `distance` of `from` that a path leads to. `Vector3.INF` if `from` is in
@@ -112,10 +155,15 @@ impl NavGrid3D {
         from: Vector3,
         distance: f64,
         #[opt(default = 0.0)] radius: f64,
+        #[opt(default = 1)] navigation_layers: i64,
     ) -> Vector3 {
         let mut random = self.random_points.clone();
         let point = self.with_query(radius, |query, _| {
-            query.random_reachable_point(precise(from), distance, &mut random)
+            query.with_layers(navigation_layers as u32).random_reachable_point(
+                precise(from),
+                distance,
+                &mut random,
+            )
         });
         self.random_points = random;
         or_infinite(point)
@@ -230,14 +278,20 @@ impl NavGrid3D {
         Ok(route)
     }
 
-    fn queue_search(&mut self, from: DVec3, to: DVec3, radius: f64) -> Result<PendingResults, QueryError> {
+    fn queue_search(
+        &mut self,
+        from: DVec3,
+        to: DVec3,
+        radius: f64,
+        layers: u32,
+    ) -> Result<PendingResults, QueryError> {
         let (settings, guide) =
             self.with_query(radius, |query, searcher| (query.settings(), searcher.guide.clone()))?;
         let volume = self.cells.volume().cloned().ok_or(QueryError::NotBaked)?;
         Ok(PendingResults::Running(self.searchers.queue(move |searcher, progress| {
             searcher.guide = guide;
             let route = match (progress.check(), volume.query(settings, radius)) {
-                (Ok(()), Ok(query)) => query.route(searcher, from, to, progress),
+                (Ok(()), Ok(query)) => query.with_layers(layers).route(searcher, from, to, progress),
                 _ => Route::failed(PathStatus::Cancelled),
             };
             QueryResults::repeated(Ok(route), 1)

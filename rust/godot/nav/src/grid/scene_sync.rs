@@ -1,4 +1,4 @@
-//! Reads the scene around a grid, and passes its transform, obstacles and cost volumes on to the cells.
+//! Reads the scene around a grid, and passes its transform, obstacles, cost volumes and links on to the cells.
 
 use godot::global::Error;
 use godot::prelude::*;
@@ -42,13 +42,21 @@ impl NavGrid3D {
 
     pub(super) fn sync_scene(&mut self) {
         let Ok(reader) = self.collider_reader(false) else { return };
-        if self.cells.volume().is_none() || self.sync_transform().is_err() {
+        if self.sync_transform().is_err() {
+            return;
+        }
+        if self.cells.volume().is_none() {
+            // The editor warns of ignored links before any bake.
+            if in_editor() {
+                self.sync_links();
+            }
             return;
         }
         let cost_volumes = self.read_cost_volumes(&reader);
         for error in self.cells.sync_scene(reader.obstacles(), cost_volumes) {
             self.report(error);
         }
+        self.sync_links();
     }
 
     /// A cost volume with an invalid property is reported and left out.

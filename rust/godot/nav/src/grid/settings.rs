@@ -80,6 +80,8 @@ impl NavGrid3D {
         let errors =
             [self.bake_settings().and_then(|settings| settings.frame()).err(), self.search_settings().err()];
         let mut warnings: Vec<String> = errors.into_iter().flatten().map(|cause| cause.to_string()).collect();
+        warnings.extend(self.jump_settings().checked().1.iter().map(SettingError::to_string));
+        warnings.extend(self.link_warnings.messages());
         match self.bake_data.as_ref().map(|data| data.bind()) {
             Some(data) if data.is_empty() => {
                 warnings.push("bake_data is empty; press Bake to fill it".into())
