@@ -220,6 +220,7 @@ func test_a_following_grid_keeps_its_links_through_moves_and_an_origin_shift():
 	await baked.moved
 	check(baked.is_path_open(path))
 
+	await frames(1)
 	var heard = record(baked, ["cells_changed"])
 	var shift = Vector3(-1000.3, 0, 77.7)
 	for child in get_children():
