@@ -21,6 +21,8 @@ pub(super) struct Survey<F> {
 pub(super) struct Barriers {
     /// Routes must be searched for on this level or a finer one.
     pub level: u32,
+    /// How many routes have proved impassable.
+    pub count: u32,
     /// A side is named by the sum of the two cells that share it.
     closed: FxHashSet<I64Vec2>,
     /// A point that the traveller can reach, if it shares a cell with the goal and a barrier lies between them.

@@ -71,21 +71,42 @@ impl FarTrip {
             .enumerate()
             .find_map(|(index, &(distance, point))| Some((index, distance, near(point)?)));
 
-        let is_goal_missed = !leaves_box && grid.contains_with_margin(goal, 0.0);
-        let is_blocked =
-            is_goal_missed || furthest.map_or(samples.last()?.0 > tolerance, |found| found.0 > 0);
-        if is_blocked && !traveller.flies && self.has_route() {
+        let (box_length, _) = *samples.last()?;
+        let holds_goal = grid.contains_with_margin(goal, 0.0);
+        let is_goal_missed = !leaves_box && holds_goal;
+        let is_blocked = is_goal_missed || furthest.map_or(box_length > tolerance, |found| found.0 > 0);
+        let can_learn = is_blocked && !traveller.flies && self.has_route();
+        if can_learn && !space.touches_rim() {
+            // Rays let a walker onto ground that the grid leaves out, and so they must lead it off again.
+            return (!self.was_off_grid).then_some(Planned::Failure(TripFailure::Enclosed));
+        }
+        if can_learn {
             let survey = Survey {
                 reached: space.positions(),
                 covers: |position: Vec3| grid.contains_with_margin(position.with_y(space.middle().y), 0.0),
-                missed_goal: grid.contains_with_margin(goal, 0.0).then_some(goal),
+                missed_goal: holds_goal.then_some(goal),
             };
-            if self.learn(request, survey, &ahead.up_to(samples.last()?.0)) {
+            if self.learn(request, survey, &ahead.up_to(box_length)) {
                 return Some(Planned::Barrier);
             }
         }
-        let (_, distance, point) = furthest.filter(|found| is_progress(&found.2))?;
-        let tolerance = traveller.distance(point, ahead.point_at(distance).0) + cell;
-        Some(self.hand_out(Leg::OnGrid(point), distance, tolerance))
+        if let Some((_, distance, point)) = furthest.filter(|found| is_progress(&found.2)) {
+            let tolerance = traveller.distance(point, ahead.point_at(distance).0) + cell;
+            return Some(self.hand_out(Leg::OnGrid(point), distance, tolerance));
+        }
+        // Near the rim, the way on may lie just outside. Elsewhere, what is in the way is smaller than a coarse cell.
+        let is_deep_inside =
+            grid.contains_with_margin(from, 2.0 * tolerance) && !space.is_near_top_or_bottom(from, tolerance);
+        if !(can_learn && is_deep_inside) {
+            return None;
+        }
+        let reached_length = furthest.map_or(0.0, |found| found.1);
+        let is_apart = |point: Vec3| {
+            [from, goal].into_iter().all(|end| !self.barriers.share_a_cell(land, &[end, point]))
+        };
+        let (_, point) =
+            samples.into_iter().find(|&(distance, point)| distance > reached_length && is_apart(point))?;
+        self.barriers.enclose(land, point);
+        Some(Planned::Barrier)
     }
 }

@@ -151,7 +151,12 @@ impl Land {
 
     /// The level on which a route of so many metres is searched for first.
     pub(super) fn route_level(&self, distance: f64) -> u32 {
-        self.travel_level().max(self.level_for(FINEST_ROUTE_CELL.max(distance / MAX_ROUTE_CELLS)))
+        self.travel_level().max(self.finest_level(distance))
+    }
+
+    /// The finest level on which a search for a route of so many metres stays short.
+    pub(super) fn finest_level(&self, distance: f64) -> u32 {
+        self.level_for(FINEST_ROUTE_CELL.max(distance / MAX_ROUTE_CELLS))
     }
 }
 

@@ -150,9 +150,13 @@ impl<R: RayCaster> Probe<'_, R> {
         let forward = (to - from).with_y(0.0).normalize_or_zero() * radius * girth;
         let side = Vec3::Y.cross(forward);
         let knee = Vec3::Y * (step_height + 0.15).min(height);
-        [knee, knee + side, knee - side, Vec3::Y * height * 0.95].into_iter().any(|offset| {
-            let hit = self.rays.cast_ray(from + offset, to + offset + forward / 2.0);
-            hit.is_some_and(|hit| !self.traveller.can_stand_on(hit.normal))
-        })
+        // The side rays start further in, since one that started in a wall would miss it.
+        let head = Vec3::Y * height * 0.95;
+        [(knee, Vec3::ZERO), (knee, side), (knee, -side), (head, Vec3::ZERO)].into_iter().any(
+            |(up, aside)| {
+                let hit = self.rays.cast_ray(from + up + aside * 0.45, to + up + aside + forward / 2.0);
+                hit.is_some_and(|hit| !self.traveller.can_stand_on(hit.normal))
+            },
+        )
     }
 }

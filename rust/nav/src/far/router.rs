@@ -18,6 +18,8 @@ const EXTRA_METRES: f64 = 1000.0;
 const EXTRA_CELLS: f64 = 256.0;
 /// A pocket of up to this many cells is searched again in finer detail, since a narrow ramp may lead out of it.
 const MAX_REFINED_CELLS: usize = 30_000;
+/// Once so many routes have proved impassable, the next finer level is tried first.
+const BARRIERS_FOR_FINER_LEVEL: u32 = 2;
 
 pub(super) type RouteResult = Result<CoarseRoute, TripFailure>;
 
@@ -53,6 +55,16 @@ impl RouteRequest {
         let max_length = MAX_DETOUR * distance + EXTRA_METRES.max(EXTRA_CELLS * land.cell_size(level));
         if !barriers.is_empty() {
             level = level.min(barriers.level);
+        }
+        // Land that has hidden barriers is likely to hide more, and finding each on foot takes longer than computing it.
+        if barriers.count >= BARRIERS_FOR_FINER_LEVEL
+            && level > land.finest_level(distance)
+            && !land.is_flat()
+        {
+            let mut map = SlopeMap::new(land, level - 1, reading, barriers, traveller.max_grade, *ends);
+            if let SearchOutcome::Found(corners) = search(&mut map, *ends, max_length as f32)? {
+                return Ok(Ok(CoarseRoute::new(corners, level - 1)));
+            }
         }
         loop {
             let mut map = SlopeMap::new(land, level, reading, barriers, traveller.max_grade, *ends);

@@ -9,8 +9,10 @@ use super::land::{Land, VertexSquare, cell_of};
 
 const PAGE_LEVEL: u32 = 5;
 const PAGE_SIDE: usize = 1 << PAGE_LEVEL;
-/// A cell at the steepest grade costs this much more than a level one. Such cells often hide steeper ground.
-const STEEPNESS_COST: f64 = 4.0;
+/// A cell at the steepest grade costs this much more than a level one, for the climb.
+const CLIMB_COST: f64 = 3.0;
+/// It costs this much more again, since a coarse cell near the limit often hides a cliff and so a long way back.
+const RISK_COST: f64 = 5.0;
 
 /// Heights were not cached, the work was cancelled, or it was too much for the thread that tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +110,8 @@ impl<'a> SlopeMap<'a> {
         }
         let steepness =
             grades[0].length_squared().max(grades[1].length_squared()) / (self.max_grade + 1e-3).powi(2);
-        Ok((1.0 + STEEPNESS_COST * steepness.min(2.0).powi(2)) as f32)
+        let steepness = steepness.min(1.5).powi(2);
+        Ok((1.0 + CLIMB_COST * steepness + RISK_COST * steepness * steepness) as f32)
     }
 
     /// The two cells share a side.

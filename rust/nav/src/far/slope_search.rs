@@ -36,8 +36,10 @@ pub(super) fn search(
     let [start, goal] = ends.map(|end| cell_of(end, map.level));
     let mut frontiers = [Frontier::new(start, goal), Frontier::new(goal, start)];
     let is_cached = matches!(map.reading, Reading::Cached);
+    let mut meeting = None;
     for expansion in 0..if is_cached { MAX_CACHED_EXPANSIONS } else { MAX_EXPANSIONS } {
-        let side = expansion % 2;
+        // A route through the first cell that both reach would have a kink there, so one of them goes on alone.
+        let side = if meeting.is_some() { 0 } else { expansion % 2 };
         let Some(cell) = frontiers[side].expand(map, max_length)? else {
             let frontier = &frontiers[side];
             return Ok(if frontier.was_limited {
@@ -46,20 +48,36 @@ pub(super) fn search(
                 SearchOutcome::Enclosed { cells: frontier.visits.len() }
             });
         };
-        if frontiers[1 - side].has_expanded(cell) || cell == frontiers[side].target {
-            let mut cells = frontiers[0].trace(cell);
-            cells.reverse();
-            cells.extend(frontiers[1].trace(cell).into_iter().skip(1));
-            let mut points: Vec<_> = cells.into_iter().map(|cell| map.middle_of(cell)).collect();
-            points.insert(0, ends[0].with_y(0.0));
-            points.push(ends[1].with_y(0.0));
-            return straighten(map, &points).map(SearchOutcome::Found);
+        if cell == frontiers[side].target {
+            return route_through(map, &frontiers, cell, ends);
+        }
+        if meeting.is_none() && frontiers[1 - side].has_expanded(cell) {
+            meeting = Some(cell);
         }
         if let Reading::Computing(progress) = map.reading {
             progress.check().map_err(|_| Interrupted)?;
         }
     }
-    if is_cached { Err(Interrupted) } else { Ok(SearchOutcome::TooFar) }
+    match meeting {
+        _ if is_cached => Err(Interrupted),
+        Some(cell) => route_through(map, &frontiers, cell, ends),
+        None => Ok(SearchOutcome::TooFar),
+    }
+}
+
+/// Both frontiers must have visited the cell.
+fn route_through(
+    map: &mut SlopeMap,
+    frontiers: &[Frontier; 2],
+    cell: I64Vec2,
+    ends: [DVec3; 2],
+) -> Result<SearchOutcome, Interrupted> {
+    let cells =
+        frontiers[0].trace(cell).into_iter().rev().chain(frontiers[1].trace(cell).into_iter().skip(1));
+    let middles = cells.map(|cell| map.middle_of(cell));
+    let points: Vec<_> =
+        [ends[0].with_y(0.0)].into_iter().chain(middles).chain([ends[1].with_y(0.0)]).collect();
+    straighten(map, &points).map(SearchOutcome::Found)
 }
 
 #[derive(Clone, Copy)]

@@ -41,9 +41,7 @@ impl TripFailure {
     pub fn message(self) -> &'static str {
         match self {
             Self::TooSteep => "every way over the terrain to the goal is steeper than max_slope",
-            Self::DetourTooLong => {
-                "no way within max_slope was found that is less than three times the straight line"
-            }
+            Self::DetourTooLong => "no way to the goal keeps within max_slope, short of a very long detour",
             Self::Blocked => "every way to the goal has turned out to be blocked",
             Self::Enclosed => "no way leads out of the place where it stands",
             Self::GoalOffTheGround => "the goal is above or below all ground that it can reach",
@@ -104,7 +102,8 @@ pub struct FarTrip {
     /// A failure is kept with its time.
     failure: Option<(TripFailure, f64)>,
     has_had_route: bool,
-    barrier_count: u32,
+    /// The last leg was probed with rays.
+    pub(super) was_off_grid: bool,
     pub(super) barriers: Barriers,
     pub(super) ground: GroundReader,
     pub(super) leg_search: Option<LegSearch>,
@@ -137,8 +136,8 @@ impl FarTrip {
         }
         match self.plan(&mut request) {
             Planned::Leg(leg) => leg,
-            Planned::Barrier if self.barrier_count < MAX_BARRIERS => {
-                self.barrier_count += 1;
+            Planned::Barrier if self.barriers.count < MAX_BARRIERS => {
+                self.barriers.count += 1;
                 self.route = None;
                 self.search(&request);
                 Leg::Pending
@@ -202,7 +201,11 @@ impl FarTrip {
                 || !is_lasting && now - time > RETRY_TIME
         });
         if is_other_trip || has_failure_expired {
-            *self = Self { has_had_route: has_failure_expired && !is_other_trip, ..Self::default() };
+            *self = Self {
+                has_had_route: has_failure_expired && !is_other_trip,
+                was_off_grid: self.was_off_grid,
+                ..Self::default()
+            };
             return self.search(request);
         }
         let is_outdated = has_land_changed
@@ -268,6 +271,7 @@ impl FarTrip {
         if let Some(route) = &mut self.route {
             route.start_leg(length, tolerance);
         }
+        self.was_off_grid = matches!(leg, Leg::OffGrid(_));
         Planned::Leg(leg)
     }
 

@@ -1,6 +1,9 @@
 //! The part of a box that an agent can reach, for trips that go beyond the box.
 
+use std::cell::RefCell;
+
 use glam::{DVec3, IVec3, Vec3};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::NavQuery;
 use crate::octree::{Leaf, cells_between, word_and_bit};
@@ -11,6 +14,8 @@ const CUT_OFF_CELLS: i32 = 2;
 pub(crate) struct ReachableSpace<'a> {
     pub query: NavQuery<'a>,
     start: IVec3,
+    /// Whether each component that has been asked about can be reached. With links, finding out takes a search.
+    known: RefCell<FxHashMap<u32, bool>>,
 }
 
 impl<'a> NavQuery<'a> {
@@ -29,7 +34,7 @@ impl<'a> NavQuery<'a> {
     pub(crate) fn reachable_from(self, position: Vec3) -> Option<ReachableSpace<'a>> {
         let start =
             self.volume.frame.contains(position.as_dvec3()).then(|| self.endpoint(position.as_dvec3()))??;
-        Some(ReachableSpace { query: self, start: start.cell })
+        Some(ReachableSpace { query: self, start: start.cell, known: RefCell::default() })
     }
 
     /// Whether the box holds both ends, and no way that leaves it could change whether they are joined.
@@ -41,14 +46,16 @@ impl<'a> NavQuery<'a> {
             return true;
         }
         self.reachable_from(from).zip(self.reachable_from(goal)).is_none_or(|(here, there)| {
-            here.contains(there.start) || !there.touches_rim() || !here.touches_rim()
+            here.contains(there.start) || !there.is_entered_from_rim() || !here.touches_rim()
         })
     }
 }
 
 impl ReachableSpace<'_> {
     fn contains(&self, cell: IVec3) -> bool {
-        self.query.grid().are_connected(self.start, cell)
+        self.query.grid().component_of(cell).is_some_and(|component| {
+            *self.known.borrow_mut().entry(component).or_insert_with(|| self.query.connects(self.start, cell))
+        })
     }
 
     /// The sides of the box in metres.
@@ -92,17 +99,31 @@ impl ReachableSpace<'_> {
         cells.into_iter().find(|&cell| self.contains(cell)).map(|cell| self.query.cell_center(cell).as_vec3())
     }
 
-    fn touches_rim(&self) -> bool {
+    /// A box that is too low to keep such a margin has no need of one.
+    pub fn is_near_top_or_bottom(&self, position: Vec3, margin: f32) -> bool {
+        let half_height = self.box_size().y / 2.0;
+        half_height > 2.0 * margin && (position.y - self.middle().y).abs() > half_height - margin
+    }
+
+    pub fn touches_rim(&self) -> bool {
+        self.rim_cells().any(|cell| self.contains(cell))
+    }
+
+    /// One-way links can make this differ from [`Self::touches_rim`].
+    fn is_entered_from_rim(&self) -> bool {
+        let mut tried = FxHashSet::default();
+        let mut cells = self.rim_cells().filter(|&cell| tried.insert(self.query.grid().component_of(cell)));
+        cells.any(|cell| self.query.connects(cell, self.start))
+    }
+
+    /// Lists the free cells on the faces of the box.
+    fn rim_cells(&self) -> impl Iterator<Item = IVec3> {
         let last = self.query.volume.frame.size() - 1;
-        let faces = [(last.with_x(0), 0), (last.with_z(0), 2)].into_iter().flat_map(|(near_face, axis)| {
-            let mut far_corner = IVec3::ZERO;
-            far_corner[axis] = last[axis];
-            [[IVec3::ZERO, near_face], [far_corner, last]]
+        let faces = (0..3).flat_map(move |axis| {
+            let across = IVec3::AXES[axis] * last;
+            [[IVec3::ZERO, last - across], [across, last]]
         });
-        let on_a_side = faces.flat_map(|[low, high]| self.free_cells(low, high, low));
-        let on_top_or_bottom =
-            [0, last.y].into_iter().flat_map(|y| self.free_cells(IVec3::Y * y, last.with_y(y), self.start));
-        on_a_side.chain(on_top_or_bottom).any(|cell| self.contains(cell))
+        faces.flat_map(|[low, high]| self.free_cells(low, high, low))
     }
 
     /// Lists the middles of a walker's cells, each with whether it is so near to the box's top or bottom that its way may go on outside.
