@@ -186,9 +186,11 @@ fn changes_scrolls_and_saved_bakes_give_the_links_of_a_fresh_bake() {
     loaded.find_jumps(jumps, &Progress::default()).unwrap();
     assert_eq!(sorted_links(&loaded), at_first);
 
-    for step in 0..8 {
-        let tower =
-            block([2.0, 7.0, 2.0], at(f64::from(step) * 3.7 - 14.0, -1.0, f64::from(step) * 2.3 - 9.0));
+    for step in 0..16 {
+        let tower = block(
+            [0.3 + 0.4 * (step % 5) as f32, 3.0, 1.0],
+            at(f64::from(step) * 1.87 - 14.0, f64::from(step % 4) - 1.0, f64::from(step) * 1.13 - 9.0),
+        );
         volume.set_obstacle(ObstacleId(1), vec![tower.clone()]).unwrap();
         assert_eq!(
             sorted_links(&volume),

@@ -1,17 +1,19 @@
 //! Finds the drops and jumps that belong to one tile of 8×8 columns.
 //!
 //! From each cell at a ledge it looks outward, column by column, for floors that are level with it or lower. A
-//! jump up is the reverse of such a line, so it is found from the ledge too, even where that overhangs.
+//! jump up is the reverse of such a line, so it is found from the ledge too, even where that overhangs. The cells
+//! alone rule out most lines, and only the rest are measured against the colliders.
+
+use std::cell::{LazyCell, OnceCell};
 
 use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
-use karst_movement::LinkKind;
 
-use super::footing::{MAX_SHIFT, safe_anchor};
-use super::probe::{Body, GroundProbe, curve_of};
+use super::footing::MAX_SHIFT;
+use super::takeoff::{Takeoff, Verdict, Way};
 use super::{CellLink, JumpSettings};
 use crate::floors::Floors;
-use crate::geometry::{Bounds, ColliderPart};
-use crate::octree::{Band, bands_between, bands_in_tile};
+use crate::geometry::ColliderPart;
+use crate::octree::{Band, CellBox, bands_between, bands_in_tile};
 use crate::sight_line::is_clear;
 
 /// The diagonals come last, so that they only add what the others do not give.
@@ -19,12 +21,9 @@ const DIRECTIONS: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1,
 /// A link is left out if a short straight walk, of up to this many metres, joins each of its ends to another's.
 const LINK_SPACING: f64 = 1.5;
 /// A bank that is too steep to walk counts as a ledge if it is no wider than it is high, nor than this many metres.
-const MAX_BANK_WIDTH: f64 = 4.0;
+pub(super) const MAX_BANK_WIDTH: f64 = 4.0;
 /// No link spans more columns than this.
 const MAX_COLUMNS: f64 = 256.0;
-/// What a drop and a jump cost beyond their length, in metres, so that nobody hops to save a pace.
-const DROP_COST: f64 = 1.0;
-const JUMP_COST: f64 = 2.0;
 
 /// A drop or a jump, with the feet's exact positions at its ends, in frame space.
 #[derive(Clone, Copy, Debug)]
@@ -33,11 +32,14 @@ pub(crate) struct FoundLink {
     pub feet: [DVec3; 2],
 }
 
+/// The first and the last column of a rectangle.
+pub(super) type Columns = [IVec2; 2];
+
 #[derive(Clone)]
 pub(super) struct TileLinks {
     pub links: Vec<FoundLink>,
-    /// The first and the last of the columns that were looked at. No change elsewhere can alter the links.
-    pub columns: [IVec2; 2],
+    /// Where cells or colliders were looked at. No change elsewhere can alter the links.
+    pub footprint: Vec<CellBox>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,302 +49,219 @@ pub(crate) struct LinkFinder<'a> {
     pub jumps: JumpSettings,
 }
 
-/// A place where the body stands.
+/// A band that ends toward a direction.
 #[derive(Clone, Copy)]
-struct Stance {
-    /// This is measured in cells, and lies in the lowest cell over the floor.
-    anchor: DVec3,
-    feet: DVec3,
-    floor_cosine: f64,
+pub(super) struct Edge {
+    pub band: Band,
+    pub step: IVec2,
 }
 
-/// A ledge, and one direction out from it.
-struct Takeoff<'a> {
-    /// This is the middle of the last column, from which distances are measured.
-    stance: Stance,
-    /// This is where a link begins or ends.
-    safe_stance: Stance,
-    step: IVec2,
-    direction: DVec3,
-    edge_distance: f64,
-    probe: GroundProbe<'a>,
-}
-
-/// A floor that the line out from a ledge has met.
+/// A floor that the line out from an edge has met.
 #[derive(Clone, Copy)]
 struct Landing {
     band: Band,
     first_column: i32,
-    /// Whether a link down to it, and one up from it, are still to be found.
+    /// Whether a link out to it, and one back from it, are still to be found.
     is_wanted: [bool; 2],
 }
 
-/// What lies between the two floors of a link.
-#[derive(Clone, Copy)]
-enum Between {
-    /// There is only a wall or a bank.
-    Ledge,
-    Gap,
-}
-
 impl<'a> LinkFinder<'a> {
-    pub fn body(&self) -> Body {
-        Body { radius: self.radius, height: self.floors.walking.height.into() }
-    }
-
-    /// Returns how many columns beyond its own a tile can look.
+    /// Returns how many columns beyond its own a tile can look at most.
     pub fn reach(&self) -> i32 {
-        self.line_length() + self.side_reach()
-    }
-
-    /// Returns how many columns away from a cell the search for a safe place on it can look.
-    fn side_reach(&self) -> i32 {
-        (MAX_SHIFT / self.floors.frame.cell.xz().min_element()).ceil().min(16.0) as i32 + 2
-    }
-
-    /// Returns how many columns a line out from a ledge has.
-    fn line_length(&self) -> i32 {
-        let bank = self.depth().min(MAX_BANK_WIDTH);
-        let run = 3.0 * self.margin() + self.jumps.max_jump_distance.max(bank);
-        (run / self.floors.frame.cell.xz().min_element()).ceil().min(MAX_COLUMNS) as i32
+        self.line_length() + self.side_reach() + 1
     }
 
     pub(super) fn tile(&self, tile: IVec2) -> TileLinks {
-        let mut found = TileLinks { links: Vec::new(), columns: [tile * 8 - 2, tile * 8 + 9] };
-        let edges = self.edges(tile);
-        if edges.is_empty() {
-            return found;
-        }
-        let all_heights = [0, self.floors.frame.size().y];
-        let near = self.margin_columns();
-        found.columns = [tile * 8 - near, tile * 8 + 7 + near];
-        let near_parts =
-            self.floors.scene.parts_near(self.room([tile * 8 - near, tile * 8 + 7 + near], all_heights));
-        let mut far_parts = None;
-        for (band, step) in edges {
-            let Some(mut takeoff) = self.takeoff(band, step, &near_parts) else { continue };
-            let columns = [tile * 8 - self.reach(), tile * 8 + 7 + self.reach()];
-            let far_parts = far_parts
-                .get_or_insert_with(|| self.floors.scene.parts_near(self.room(columns, all_heights)));
-            let last = band.column + step * self.line_length();
-            takeoff.probe = self.probe(far_parts, band, last);
-            let [low, high] = found.columns;
-            found.columns = [
-                low.min(last.min(band.column) - self.side_reach()),
-                high.max(last.max(band.column) + self.side_reach()),
-            ];
-            self.look_out_from(&takeoff, &mut found.links);
+        let size = self.floors.frame.size();
+        let columns = [tile * 8 - self.reach(), tile * 8 + 7 + self.reach()];
+        let collider_parts = LazyCell::new(|| self.floors.scene.parts_near(self.room(columns, [0, size.y])));
+        let corner = IVec3::new(tile.x, 0, tile.y) * 8;
+        let own = CellBox { low: corner - 2, high: (corner + 9).with_y(size.y) };
+        let mut found = TileLinks { links: Vec::new(), footprint: vec![own] };
+        let mut previous: Option<Edge> = None;
+        for edge in self.edges(tile) {
+            let mut seen = CellBox::of_cell(edge.band.lowest_cell());
+            let length = self.look_out_from(edge, || &collider_parts, &mut found.links, &mut seen);
+            let line = [edge.band.column, edge.band.column + edge.step * length.max(self.margin_columns())];
+            let room = self.room(line, [edge.band.low, edge.band.high]);
+            let seen = seen.merged(CellBox::around(room, self.floors.frame.cell));
+            // The lines from one ledge share a box, which saves memory.
+            let is_same_ledge = previous.replace(edge).is_some_and(|previous| {
+                previous.step == edge.step
+                    && previous.band.low == edge.band.low
+                    && edge.step.length_squared() == 1
+            });
+            match found.footprint.last_mut() {
+                Some(last) if is_same_ledge => *last = last.merged(seen),
+                _ => found.footprint.push(seen),
+            }
         }
         found
     }
 
     /// The furthest that the last free cell can be from a wall or an edge.
-    fn margin(&self) -> f64 {
+    pub(super) fn margin(&self) -> f64 {
         self.radius + 2.0 * self.floors.frame.cell.xz().max_element()
     }
 
-    fn margin_columns(&self) -> i32 {
-        (self.margin() / self.floors.frame.cell.xz().min_element()).ceil().min(MAX_COLUMNS) as i32
-    }
-
     /// The furthest below a ledge that the other end of a link can be.
-    fn depth(&self) -> f64 {
+    pub(super) fn depth(&self) -> f64 {
         self.jumps.max_drop.max(self.jumps.max_jump_height).max(self.floors.walking.step_height.into())
     }
 
-    /// Lists the bands that end toward some direction. The first to find a link keeps it, so those with the most
-    /// floor on either side come first.
-    fn edges(&self, tile: IVec2) -> Vec<(Band, IVec2)> {
+    /// Returns how many columns a line out from an edge can have.
+    pub(super) fn line_length(&self) -> i32 {
+        self.columns(4.0 * self.margin() + self.jumps.max_jump_distance.max(self.depth().min(MAX_BANK_WIDTH)))
+    }
+
+    /// Returns how many columns away from a cell the search for a safe place on it can look, and a body there can reach.
+    fn side_reach(&self) -> i32 {
+        self.columns(MAX_SHIFT + self.radius) + 2
+    }
+
+    fn margin_columns(&self) -> i32 {
+        self.columns(self.margin())
+    }
+
+    fn columns(&self, metres: f64) -> i32 {
+        (metres / self.floors.frame.cell.xz().min_element()).ceil().min(MAX_COLUMNS) as i32
+    }
+
+    /// Lists the edges by their direction. The first to find a link keeps it, so those with the most floor on
+    /// either side come first.
+    fn edges(&self, tile: IVec2) -> Vec<Edge> {
+        let tree = self.floors.grid.cells();
         let goes_on = |band: Band, offset: IVec2| {
             let column = band.column + offset;
-            (band.low..=band.high)
-                .any(|y| !self.floors.grid.cells().is_solid(IVec3::new(column.x, y, column.y)))
+            (band.low..=band.high).any(|y| !tree.is_solid(IVec3::new(column.x, y, column.y)))
         };
         let mut edges = Vec::new();
-        for band in bands_in_tile(self.floors.grid.cells(), tile) {
+        for band in bands_in_tile(tree, tile) {
             let is_edge = [0, 1, 2, 3].map(|side| !goes_on(band, DIRECTIONS[side].into()));
             let ends_toward = |step: &IVec2| {
                 (step.x == 0 || is_edge[usize::from(step.x < 0)])
                     && (step.y == 0 || is_edge[2 + usize::from(step.y < 0)])
             };
-            edges
-                .extend(DIRECTIONS.into_iter().map(IVec2::from).filter(ends_toward).map(|step| (band, step)));
+            edges.extend(
+                DIRECTIONS.into_iter().map(IVec2::from).filter(ends_toward).map(|step| Edge { band, step }),
+            );
         }
-        edges.sort_by_cached_key(|&(band, step)| {
+        edges.sort_by_cached_key(|&Edge { band, step }| {
             let missing =
                 [-2, -1, 1, 2].into_iter().filter(|&side| !goes_on(band, step.perp() * side)).count();
-            (step.length_squared(), missing, (band.column * 2 - tile * 16 - 7).length_squared())
+            let off_center = (band.column * 2 - tile * 16 - 7).length_squared();
+            (step.length_squared(), step.to_array(), missing, off_center)
         });
         edges
     }
 
-    /// Returns the box that a body can touch while its feet are over these columns and between these layers.
-    fn room(&self, [first, last]: [IVec2; 2], [low, high]: [i32; 2]) -> Bounds {
-        let corner =
-            |column: IVec2, y: i32| IVec3::new(column.x, y, column.y).as_dvec3() * self.floors.frame.cell;
-        let feet = Bounds { low: corner(first.min(last), low), high: corner(first.max(last) + 1, high + 1) };
-        // A jump peaks above its ends by less than a metre and a fifth of its length.
-        let above = f64::from(self.floors.walking.height) + 1.0 + 0.2 * (feet.high - feet.low).xz().length();
-        let body = feet.grown(self.radius + MAX_SHIFT);
-        Bounds {
-            low: body.low - DVec3::Y * (self.depth() + self.margin()),
-            high: body.high + DVec3::Y * above,
-        }
-    }
-
-    fn probe(&self, collider_parts: &[ColliderPart<'a>], band: Band, last: IVec2) -> GroundProbe<'a> {
-        let room = self.room([band.column, last], [band.low, band.high]);
-        let near = collider_parts.iter().copied().filter(|collider_part| collider_part.may_overlap(room));
-        GroundProbe::new(near.collect(), self.floors.walking, self.floors.frame.cell.xz().min_element())
-    }
-
-    /// Returns `None` for a band that a script has made free, which has no floor.
-    fn stance(&self, band: Band, probe: &GroundProbe) -> Option<Stance> {
-        let cell = IVec3::new(band.column.x, band.low, band.column.y);
-        self.stance_at(cell.as_dvec3() + 0.5, probe)
-    }
-
-    fn safe_stance(&self, stance: Stance, probe: &GroundProbe) -> Option<Stance> {
-        self.stance_at(safe_anchor(&self.floors, stance.anchor)?, probe)
-    }
-
-    fn stance_at(&self, anchor: DVec3, probe: &GroundProbe) -> Option<Stance> {
-        let center = anchor * self.floors.frame.cell;
-        let layer_height = self.floors.frame.cell.y;
-        let floor = probe.ground_below(center + DVec3::Y * layer_height, center.y - 1.5 * layer_height)?;
-        Some(Stance { anchor, feet: center.with_y(floor.height), floor_cosine: floor.normal.y.max(0.1) })
-    }
-
-    /// Returns `None` if the band ends because of a wall, and not because its floor does.
-    fn takeoff(&self, band: Band, step: IVec2, collider_parts: &[ColliderPart<'a>]) -> Option<Takeoff<'a>> {
-        let direction = (DVec3::new(step.x.into(), 0.0, step.y.into()) * self.floors.frame.cell).normalize();
-        let limit = self.margin() * step.as_dvec2().length();
-        let probe = self.probe(collider_parts, band, band.column + step * self.margin_columns());
-        let stance = self.stance(band, &probe)?;
-        let head = stance.feet + DVec3::Y * 0.9 * f64::from(self.floors.walking.height);
-        if !probe.is_line_clear([head, head + direction * limit]) {
-            return None;
-        }
-        let edge_distance = probe.distance_to_edge(stance.feet, direction, limit)?;
-        let safe_stance = self.safe_stance(stance, &probe)?;
-        Some(Takeoff { stance, safe_stance, step, direction, edge_distance, probe })
-    }
-
-    /// Tries each floor along the line from its nearest column on, until the body has room for the arc.
-    fn look_out_from(&self, takeoff: &Takeoff, links: &mut Vec<FoundLink>) {
+    /// Tries each floor along the line from its nearest column on, until the body has room for the arc. Returns how
+    /// many columns it has looked at, and extends `seen` by the cells beside them that it has read.
+    fn look_out_from<'p>(
+        &self,
+        edge: Edge,
+        collider_parts: impl Fn() -> &'p Vec<ColliderPart<'a>>,
+        links: &mut Vec<FoundLink>,
+        seen: &mut CellBox,
+    ) -> i32
+    where
+        'a: 'p,
+    {
         let cell = self.floors.frame.cell;
-        let start = takeoff.stance.anchor.as_ivec3();
-        let lowest = start.y - (self.depth() / cell.y).ceil() as i32 - 2;
-        let highest = start.y + (takeoff.probe.step_height / cell.y).ceil() as i32 + 1;
-        let tries = 2 * self.margin_columns();
+        let layers = |metres: f64| (metres / cell.y).ceil() as i32;
+        let step_height = f64::from(self.floors.walking.step_height);
+        let lowest = edge.band.low - layers(self.depth()) - 2;
+        let highest = edge.band.low + layers(step_height) + 1;
+        let stride = (edge.step.as_dvec2() * cell.xz()).length();
+        let takeoff = OnceCell::new();
+        // A link to a floor makes those needless that would lead over it to one that is no higher.
+        let mut served_layers = [-1; 2];
         let mut landings: Vec<Landing> = Vec::new();
         for index in 1..=self.line_length() {
+            // This is the least width that a gap or a bank can have, if its far side begins in this column.
+            let width = f64::from(index) * stride - 2.0 * self.margin() * edge.step.as_dvec2().length();
+            let is_in_range = |band: Band, way: Way, served_layer: i32| {
+                let fall = f64::from(edge.band.low - band.low) * cell.y;
+                band.low > served_layer
+                    && way.may_fall(fall, cell.y * 2.0, self)
+                    && width <= self.jumps.max_jump_distance.max((fall + cell.y).min(MAX_BANK_WIDTH))
+            };
             let before = std::mem::take(&mut landings);
             for band in
-                bands_between(self.floors.grid.cells(), start.xz() + takeoff.step * index, lowest, highest)
+                bands_between(self.floors.grid.cells(), edge.band.column + edge.step * index, lowest, highest)
             {
                 let continued =
                     before.iter().find(|known| known.band.low <= band.high && band.low <= known.band.high);
-                let fresh = Landing { band, first_column: index, is_wanted: [true; 2] };
-                let mut landing = Landing { band, ..*continued.unwrap_or(&fresh) };
-                if landing.is_wanted != [false; 2] && index - landing.first_column < tries {
-                    self.try_landing(takeoff, &mut landing, links);
+                let is_wanted = Way::BOTH.map(|way| is_in_range(band, way, served_layers[way as usize]));
+                let mut landing = Landing {
+                    band,
+                    ..*continued.unwrap_or(&Landing { band, first_column: index, is_wanted })
+                };
+                for way in Way::BOTH {
+                    if !landing.is_wanted[way as usize] {
+                        continue;
+                    }
+                    let verdict = if self.is_served(links, way.ordered([edge.band, band]), edge.step, seen) {
+                        Verdict::Served
+                    } else {
+                        let Some(takeoff) =
+                            takeoff.get_or_init(|| Takeoff::new(*self, edge, collider_parts()))
+                        else {
+                            return index;
+                        };
+                        let line = CellBox::of_cell(edge.band.lowest_cell())
+                            .merged(CellBox::of_cell(band.lowest_cell()));
+                        *seen = seen.merged(line.grown(IVec3::splat(self.side_reach())));
+                        takeoff.try_link(band, way, links)
+                    };
+                    if verdict == Verdict::Served {
+                        served_layers[way as usize] = served_layers[way as usize].max(band.low);
+                    }
+                    landing.is_wanted[way as usize] = verdict == Verdict::TryFurther
+                        && index - landing.first_column < 2 * self.margin_columns();
                 }
                 landings.push(landing);
             }
-        }
-    }
-
-    fn try_landing(&self, takeoff: &Takeoff, landing: &mut Landing, links: &mut Vec<FoundLink>) {
-        let Takeoff { safe_stance: upper, probe, .. } = takeoff;
-        let Some(middle) = self.stance(landing.band, probe) else { return };
-        let Some(lower) = self.safe_stance(middle, probe) else { return };
-        let fall = upper.feet.y - lower.feet.y;
-        let is_allowed = [
-            (-probe.step_height..=probe.step_height.max(self.jumps.max_drop + 1e-3)).contains(&fall),
-            fall > probe.step_height && fall <= self.jumps.max_jump_height + 1e-3,
-        ];
-        let mut between = None;
-        for (way, ends) in [[*upper, lower], [lower, *upper]].into_iter().enumerate() {
-            if !landing.is_wanted[way] || !is_allowed[way] {
-                continue;
-            }
-            if links.iter().any(|other| self.stands_in_for(other, ends, takeoff.step)) {
-                landing.is_wanted[way] = false;
-                continue;
-            }
-            let kind = match *between.get_or_insert_with(|| self.between(takeoff, middle)) {
-                Some(Between::Ledge) if way == 0 => LinkKind::Drop,
-                Some(_) => LinkKind::Jump,
-                None => {
-                    landing.is_wanted = [false; 2];
-                    return;
-                }
-            };
-            let curve = curve_of(kind, ends[0].feet, ends[1].feet);
-            let floor_cosine = upper.floor_cosine.min(lower.floor_cosine);
-            if self.body().fits_along(&curve, floor_cosine, &probe.collider_parts) {
-                links.push(self.link(kind, ends));
-                landing.is_wanted[way] = false;
+            let widest = self.jumps.max_jump_distance.max(self.bank_width(served_layers, edge));
+            if width > widest && landings.iter().all(|landing| landing.is_wanted == [false; 2]) {
+                return index;
             }
         }
+        self.line_length()
     }
 
-    /// Returns `None` if the settings allow no link across what lies between a ledge and a floor.
-    fn between(&self, takeoff: &Takeoff, lower: Stance) -> Option<Between> {
-        let Takeoff { stance: upper, probe, direction, edge_distance, .. } = takeoff;
-        let fall = upper.feet.y - lower.feet.y;
-        let beyond_edge = upper.feet.xz().distance(lower.feet.xz()) - edge_distance;
-        let limit = beyond_edge.min(2.0 * self.margin() * takeoff.step.as_dvec2().length());
-        let width = match probe.distance_to_edge(lower.feet, -*direction, limit) {
-            Some(distance) => beyond_edge - distance,
-            None if limit == beyond_edge => 0.0,
-            // The floor begins much nearer to the ledge than this place on it.
-            None => return None,
+    /// Returns the widest bank whose foot could still need a link.
+    fn bank_width(&self, served_layers: [i32; 2], edge: Edge) -> f64 {
+        let layer_height = self.floors.frame.cell.y;
+        let height = |way: Way| {
+            let above_served = f64::from(edge.band.low - served_layers[way as usize]) * layer_height;
+            above_served.min(way.max_fall(self) + 3.0 * layer_height)
         };
-        let has_ground = |share: f64| {
-            let top =
-                upper.feet + *direction * (edge_distance + width * share) + DVec3::Y * probe.step_height;
-            probe.ground_below(top, lower.feet.y - probe.step_height).is_some()
-        };
-        // Each edge is only known to half the distance between probes.
-        let least_width = width - probe.spacing * 1.001;
-        let is_bank =
-            || least_width <= fall.min(MAX_BANK_WIDTH) && [0.25, 0.5, 0.75].into_iter().all(has_ground);
-        if fall > probe.step_height && (least_width <= 0.0 || is_bank()) {
-            return Some(Between::Ledge);
-        }
-        let max_width = self.jumps.max_jump_distance;
-        (max_width > 0.0 && width > 0.0 && least_width <= max_width).then_some(Between::Gap)
+        height(Way::Out).max(height(Way::Back)).min(MAX_BANK_WIDTH)
     }
 
-    /// Whether a link that is already there serves as well as one between these ends. Straight walks join their
+    /// Whether a link that is already there serves as well as one between these bands. Straight walks join their
     /// ends, so leaving one out never makes a place unreachable.
-    fn stands_in_for(&self, other: &FoundLink, ends: [Stance; 2], step: IVec2) -> bool {
-        let slant =
-            if step.length_squared() > 1 { ends[0].feet.xz().distance(ends[1].feet.xz()) } else { 0.0 };
+    fn is_served(&self, links: &[FoundLink], bands: [Band; 2], step: IVec2, seen: &mut CellBox) -> bool {
+        let cell = self.floors.frame.cell;
+        let ends = bands.map(|band| band.lowest_cell().as_dvec3() + 0.5);
+        let slant = if step.length_squared() > 1 { ((ends[1] - ends[0]) * cell).xz().length() } else { 0.0 };
         let spacing = LINK_SPACING.max(self.margin()) + slant;
-        let is_near = |end: usize| other.feet[end].distance(ends[end].feet) <= spacing;
-        let is_joined = |end: usize| {
+        links.iter().map(|other| other.link.anchors).any(|anchors| {
+            let is_near = |end: usize| ((anchors[end] - ends[end]) * cell).length() <= spacing;
             // On a slope, the bands of the two ends may only see each other one layer up.
-            let line = [other.link.anchors[end], ends[end].anchor];
-            [0.0, 1.0].into_iter().any(|lift| {
-                is_clear(self.floors.grid.cells(), line[0] + DVec3::Y * lift, line[1] + DVec3::Y * lift)
-            })
-        };
-        (0..2).all(is_near) && (0..2).all(is_joined)
-    }
-
-    fn link(&self, kind: LinkKind, ends: [Stance; 2]) -> FoundLink {
-        let extra_cost = if kind == LinkKind::Drop { DROP_COST } else { JUMP_COST };
-        let link = CellLink {
-            from: ends[0].anchor.as_ivec3(),
-            to: ends[1].anchor.as_ivec3(),
-            anchors: ends.map(|end| end.anchor),
-            kind,
-            enter_cost: extra_cost / self.floors.frame.cell.min_element(),
-            travel_cost: 1.0,
-        };
-        FoundLink { link, feet: ends.map(|end| end.feet) }
+            let is_joined = |end: usize| {
+                let sees =
+                    |lift: DVec3| is_clear(self.floors.grid.cells(), anchors[end] + lift, ends[end] + lift);
+                sees(DVec3::ZERO) || sees(DVec3::Y)
+            };
+            if !(0..2).all(is_near) {
+                return false;
+            }
+            for anchor in anchors {
+                *seen = seen.merged(CellBox::of_cell(anchor.as_ivec3()).grown(IVec3::ONE));
+            }
+            (0..2).all(is_joined)
+        })
     }
 }

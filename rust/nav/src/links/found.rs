@@ -7,7 +7,8 @@ use karst_base::{Cancelled, Progress, in_pool};
 use rayon::prelude::*;
 
 use super::CellLink;
-use super::finder::{FoundLink, LinkFinder, TileLinks};
+use super::finder::{Columns, FoundLink, LinkFinder, TileLinks};
+use crate::octree::CellBox;
 
 /// It has no tiles while the grid looks for no drops or jumps.
 #[derive(Clone, Default)]
@@ -36,16 +37,13 @@ impl FoundLinks {
         })
     }
 
-    /// Forgets the tiles that have looked at a column from `first` to `last`. None looks further than `reach`.
-    pub fn invalidate(&mut self, [first, last]: [IVec2; 2], reach: i32) {
-        let low = ((first - reach) >> 3_i32).max(IVec2::ZERO);
-        let high = ((last + reach) >> 3_i32).min(self.count - 1);
-        for index in (low.y..=high.y).flat_map(|z| (low.x..=high.x).map(move |x| (x, z))) {
-            let tile = &mut self.tiles[(index.1 * self.count.x + index.0) as usize];
-            if tile
-                .get()
-                .is_some_and(|tile| tile.columns[0].cmple(last).all() && tile.columns[1].cmpge(first).all())
-            {
+    /// Forgets the tiles that have looked into a box. None looks more than `reach` columns beyond its own.
+    pub fn invalidate(&mut self, changed: CellBox, reach: i32) {
+        let low = ((changed.low.xz() - reach) >> 3_i32).max(IVec2::ZERO);
+        let high = ((changed.high.xz() + reach) >> 3_i32).min(self.count - 1);
+        for (x, z) in (low.y..=high.y).flat_map(|z| (low.x..=high.x).map(move |x| (x, z))) {
+            let tile = &mut self.tiles[(z * self.count.x + x) as usize];
+            if tile.get().is_some_and(|tile| tile.footprint.iter().any(|seen| seen.overlaps(changed))) {
                 tile.take();
             }
         }
@@ -53,13 +51,17 @@ impl FoundLinks {
 
     /// Returns the tiles for a box that has moved by `shift` cells. The columns from `first` to `last` of the new
     /// box are as they were, and a tile that has looked only at those is kept.
-    pub fn scrolled(&self, shift: IVec3, [first, last]: [IVec2; 2], cell_size: DVec3) -> Self {
+    pub fn scrolled(&self, shift: IVec3, [first, last]: Columns, cell_size: DVec3) -> Self {
         let moved = |index: usize| {
             let old = self.position_of(index).saturating_add(shift.xz() / 8);
             let is_inside = shift.y == 0 && old.cmpge(IVec2::ZERO).all() && old.cmplt(self.count).all();
             let tile = is_inside.then(|| self.tiles[(old.y * self.count.x + old.x) as usize].get())??;
-            let columns = tile.columns.map(|column| column - shift.xz());
-            let is_kept = columns[0].cmpge(first) & columns[1].cmple(last) | shift.xz().cmpeq(IVec2::ZERO);
+            let moved_box = |seen: &CellBox| CellBox { low: seen.low - shift, high: seen.high - shift };
+            let footprint: Vec<CellBox> = tile.footprint.iter().map(moved_box).collect();
+            let is_kept = |seen: &CellBox| {
+                (seen.low.xz().cmpge(first) & seen.high.xz().cmple(last) | shift.xz().cmpeq(IVec2::ZERO))
+                    .all()
+            };
             let moved_link = |FoundLink { link, feet }: &FoundLink| FoundLink {
                 link: CellLink {
                     from: link.from - shift,
@@ -69,9 +71,9 @@ impl FoundLinks {
                 },
                 feet: feet.map(|feet| feet - shift.as_dvec3() * cell_size),
             };
-            is_kept
-                .all()
-                .then(|| Arc::new(TileLinks { links: tile.links.iter().map(moved_link).collect(), columns }))
+            footprint.iter().all(is_kept).then(|| {
+                Arc::new(TileLinks { links: tile.links.iter().map(moved_link).collect(), footprint })
+            })
         };
         let tiles =
             (0..self.tiles.len()).map(|index| moved(index).map_or_else(OnceLock::new, OnceLock::from));

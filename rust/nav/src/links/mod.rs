@@ -8,6 +8,7 @@ mod placed;
 mod probe;
 mod settings;
 mod table;
+mod takeoff;
 
 pub(crate) use finder::LinkFinder;
 pub(crate) use found::FoundLinks;

@@ -2,11 +2,12 @@
 //!
 //! Positions are in frame space.
 
-use glam::{DVec3, Vec3Swizzles};
+use glam::DVec3;
 use karst_movement::{LinkCurve, LinkKind, LinkShape};
 
 use crate::WalkSettings;
-use crate::geometry::{Bounds, ColliderPart, FloorHit};
+use crate::geometry::{Bounds, ColliderPart, FloorHit, nudged};
+use crate::walkable::has_ground;
 
 /// Floors are probed this many metres apart, unless the cells are large.
 const PROBE_SPACING: f64 = 0.1;
@@ -73,7 +74,7 @@ impl<'a> GroundProbe<'a> {
     /// Returns the highest ground between `top` and the height `bottom`, however steep it is.
     pub fn ground_below(&self, top: DVec3, bottom: f64) -> Option<FloorHit> {
         let mut floors = Vec::new();
-        let top = crate::geometry::nudged(top, 1e-5);
+        let top = nudged(top, 1e-5);
         for collider_part in &self.collider_parts {
             collider_part.add_floors(top, bottom, &mut floors);
         }
@@ -81,18 +82,27 @@ impl<'a> GroundProbe<'a> {
     }
 
     /// Returns how far one can walk from `feet` in a level direction, or `None` if that is further than `limit`.
-    pub fn distance_to_edge(&self, feet: DVec3, direction: DVec3, limit: f64) -> Option<f64> {
-        let mut height = feet.y;
-        let mut slope_rise = 0.0;
+    pub fn distance_to_edge(
+        &self,
+        feet: DVec3,
+        floor_normal: DVec3,
+        direction: DVec3,
+        limit: f64,
+    ) -> Option<f64> {
+        let mut floor = FloorHit { height: feet.y, normal: floor_normal };
         for index in 1..=(limit / self.spacing).ceil() as u32 {
             let distance = f64::from(index) * self.spacing;
-            let change = self.step_height + slope_rise;
-            let top = (feet + direction * distance).with_y(height + change);
-            match self.ground_below(top, height - change) {
-                Some(floor) if floor.normal.y >= self.steepest_cosine => {
-                    height = floor.height;
-                    slope_rise = self.spacing * floor.normal.xz().length() / floor.normal.y;
-                }
+            let rise = -self.spacing * floor.normal.dot(direction) / floor.normal.y;
+            let expected = (feet + direction * distance).with_y(floor.height + rise);
+            // Most floors go on in the same plane, and to confirm that is much quicker than to find a floor.
+            let is_solid = |part: &ColliderPart| !part.is_terrain() && has_ground(&[*part], expected, 0.01);
+            if self.collider_parts.iter().any(is_solid) {
+                floor.height = expected.y;
+                continue;
+            }
+            let change = self.step_height + rise.abs();
+            match self.ground_below(expected.with_y(floor.height + change), floor.height - change) {
+                Some(next) if next.normal.y >= self.steepest_cosine => floor = next,
                 _ => return Some(distance - self.spacing / 2.0),
             }
         }

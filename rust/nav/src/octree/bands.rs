@@ -12,6 +12,12 @@ pub(crate) struct Band {
     pub high: i32,
 }
 
+impl Band {
+    pub fn lowest_cell(self) -> IVec3 {
+        IVec3::new(self.column.x, self.low, self.column.y)
+    }
+}
+
 /// Lists the whole of each band that has a cell from layer `low` to layer `high`, from the lowest up.
 pub(crate) fn bands_between(tree: &Octree, column: IVec2, low: i32, high: i32) -> Vec<Band> {
     let cell = |y: i32| IVec3::new(column.x, y, column.y);

@@ -2,9 +2,11 @@
 
 mod bands;
 mod bytes;
+mod cell_box;
 mod walks;
 
 pub(crate) use bands::{Band, bands_between, bands_in_tile};
+pub(crate) use cell_box::CellBox;
 use glam::IVec3;
 
 /// A brick has one word for each Z, and in that word bit `y * 8 + x` is set for a solid cell.

@@ -94,9 +94,8 @@ impl NavVolume {
             | deciding_layers(&self.access.barriers, agent_layers)
     }
 
-    /// Brings all that is derived from a radius's cells up to date, after these cubes of them have changed.
-    pub(super) fn note_changed_cells(&mut self, radius_index: usize, cubes: &[Cube]) {
-        self.invalidate_links(radius_index, cubes);
+    /// Brings the barred cells of a radius up to date, after these cubes of its own have changed.
+    pub(super) fn update_barred_cells(&mut self, radius_index: usize, cubes: &[Cube]) {
         if self.access.barred[radius_index].is_empty() {
             return;
         }

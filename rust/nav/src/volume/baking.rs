@@ -8,6 +8,7 @@ use karst_base::Progress;
 use super::region_baker::{Patches, RegionBaker};
 use super::{BakeSettings, NavVolume, RadiusLayer, SceneColliders};
 use crate::geometry::{Bounds, ColliderGroup, ColliderScene};
+use crate::octree::{CellBox, Cube};
 use crate::{BakeError, Collider, ObstacleId, Octree, SearchGrid};
 
 /// An axis-aligned box in the world, given by its lowest and its highest corner.
@@ -128,6 +129,9 @@ impl NavVolume {
         let mut changed = Bounds::NOTHING;
         for (layer, patches) in layer_patches.into_iter().enumerate() {
             changed = changed.merged(self.apply_patches(layer, patches));
+            for &region in regions {
+                self.invalidate_links(layer, CellBox::around(region, self.frame.cell));
+            }
         }
         let world = changed.transformed(&self.frame.to_world);
         Ok(changed.low.is_finite().then_some([world.low, world.high]))
@@ -141,6 +145,10 @@ impl NavVolume {
     pub(super) fn apply_patches(&mut self, layer: usize, patches: Patches) -> Bounds {
         let mut changed = Bounds::NOTHING;
         let cubes: Vec<_> = patches.iter().map(|(cube, _)| *cube).collect();
+        // Whole blocks are baked again, but links are only redone near the cells that turn out to differ.
+        let brick_of = |volume: &Self, cube: Cube| volume.layers[layer].grid.cells().brick(cube.corner >> 3);
+        let watched = cubes.iter().filter(|_| self.has_links());
+        let before: Vec<_> = watched.map(|&cube| (cube, brick_of(self, cube))).collect();
         for (cube, subtree) in patches {
             let end = (cube.last() + 1).min(self.frame.size());
             changed = changed.merged(Bounds {
@@ -150,7 +158,16 @@ impl NavVolume {
             self.layers[layer].grid.replace(cube, subtree);
             self.reapply_edits(layer, cube);
         }
-        self.note_changed_cells(layer, &cubes);
+        self.update_barred_cells(layer, &cubes);
+        for (cube, brick) in before {
+            let differing = match cube.level {
+                0 => CellBox::of_difference(cube.corner >> 3, &brick, &brick_of(self, cube)),
+                _ => Some(CellBox { low: cube.corner, high: cube.last() }),
+            };
+            if let Some(differing) = differing {
+                self.invalidate_links(layer, differing);
+            }
+        }
         changed
     }
 }

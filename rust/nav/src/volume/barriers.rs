@@ -79,7 +79,7 @@ impl NavVolume {
         let bounds = barrier.bounds();
         let shapes = scene.parts_near(bounds);
         let is_barred = |band: &Band| {
-            let center = (IVec3::new(band.column.x, band.low, band.column.y).as_dvec3() + 0.5) * cell;
+            let center = (band.lowest_cell().as_dvec3() + 0.5) * cell;
             let half = cell * 0.499 + radius;
             let touches = |low: f64, high: f64| {
                 let body =

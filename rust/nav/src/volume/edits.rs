@@ -4,7 +4,7 @@ use glam::IVec3;
 
 use super::{EditedBrick, NavVolume};
 use crate::SearchGrid;
-use crate::octree::{Cube, EMPTY_BRICK, Leaf, Subtree, word_and_bit};
+use crate::octree::{CellBox, Cube, EMPTY_BRICK, Leaf, Subtree, word_and_bit};
 
 impl NavVolume {
     /// Sets a cell for every agent radius. A cell outside the box is ignored.
@@ -16,7 +16,8 @@ impl NavVolume {
             edited[usize::from(solid)][word] &= !bit;
             for index in 0..self.layers.len() {
                 self.layers[index].grid.set_solid(cell, solid);
-                self.note_changed_cells(index, &[Cube::of_block(cell >> 3)]);
+                self.update_barred_cells(index, &[Cube::of_block(cell >> 3)]);
+                self.invalidate_links(index, CellBox::of_cell(cell));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
+use glam::{DVec3, IVec2, IVec3};
 use karst_base::{Cancelled, Progress};
 use karst_movement::{LinkKind, ObjectId};
 
@@ -13,7 +13,7 @@ use super::settings::MAX_RADII;
 use crate::floors::Floors;
 use crate::geometry::Bounds;
 use crate::links::{CellLink, EndSnapper, FoundLinks, LinkFinder, LinkTable, SnappedEnds, curve_of};
-use crate::octree::Cube;
+use crate::octree::CellBox;
 use crate::{ChangedBox, JumpSettings, LinkEndError, PlacedLink, SearchSettings};
 
 /// An end that has moved by fewer metres than this has only been rounded differently.
@@ -108,36 +108,29 @@ impl NavVolume {
         })
     }
 
-    pub(super) fn invalidate_links(&mut self, radius_index: usize, cubes: &[Cube]) {
-        if cubes.is_empty() {
+    pub(super) fn has_links(&self) -> bool {
+        !self.links.placed.is_empty() || !self.links.jumps.is_off()
+    }
+
+    /// Forgets what depends on the cells or the colliders within a box.
+    pub(super) fn invalidate_links(&mut self, radius_index: usize, changed: CellBox) {
+        if !self.has_links() {
             return;
         }
         self.links.tables[radius_index].clear();
         if let Some(reach) = self.link_finder(radius_index).map(|finder| finder.reach()) {
-            let mut footprints: Vec<_> =
-                cubes.iter().map(|cube| [cube.corner.xz(), cube.last().xz()]).collect();
-            footprints.dedup();
-            for columns in footprints {
-                self.links.found[radius_index].invalidate(columns, reach);
-            }
+            self.links.found[radius_index].invalidate(changed, reach);
         }
-        let reach = self.end_snapper(radius_index).reach();
-        for entry in &mut self.links.placed {
-            let is_near_change = |end: &DVec3| {
-                let cell = (end / self.frame.cell).as_ivec3();
-                cubes.iter().any(|cube| {
-                    cell.cmpge(cube.corner - reach).all() && cell.cmple(cube.last() + reach).all()
-                })
-            };
-            if entry.link.ends.iter().any(is_near_change) {
-                entry.snapped[radius_index].take();
-            }
+        let near = changed.grown(self.end_snapper(radius_index).reach());
+        let is_near = |end: &DVec3| near.overlaps(CellBox::of_cell((end / self.frame.cell).as_ivec3()));
+        for entry in self.links.placed.iter_mut().filter(|entry| entry.link.ends.iter().any(is_near)) {
+            entry.snapped[radius_index].take();
         }
     }
 
     /// Returns the links that an agent may take, or `None` if there are none.
     pub(super) fn links_for(&self, radius_index: usize, agent_layers: u32) -> Option<&LinkTable> {
-        if self.links.placed.is_empty() && self.links.jumps.is_off() {
+        if !self.has_links() {
             return None;
         }
         let layers = agent_layers & self.links.placed_layers | self.volume_layers(agent_layers);
