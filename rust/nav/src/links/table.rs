@@ -58,8 +58,8 @@ pub(crate) struct LinkTable {
     blocks: FxHashMap<IVec3, BlockLinks>,
     /// The placed links that may cost less than a straight line between their ends.
     discounted: Vec<u32>,
-    /// For each connected component of the cells, those that a link leads to, and those that one leads from.
-    neighbors: OnceLock<[FxHashMap<u32, Vec<u32>>; 2]>,
+    /// For each connected component of the cells, those that a link leads to.
+    next_components: OnceLock<FxHashMap<u32, Vec<u32>>>,
 }
 
 impl LinkTable {
@@ -102,37 +102,25 @@ impl LinkTable {
 
     /// Whether moves and links lead from one cell to the other. `grid` must be the one that the table is for.
     pub fn connects(&self, grid: &SearchGrid, from: IVec3, to: IVec3) -> bool {
-        grid.component_of(to).is_some_and(|goal| self.spread(grid, from, false, Some(goal)).contains(&goal))
-    }
-
-    /// Returns the components that moves and links lead to from a cell, or if `backward` is set, those that they
-    /// lead from.
-    pub fn connected_components(&self, grid: &SearchGrid, cell: IVec3, backward: bool) -> FxHashSet<u32> {
-        self.spread(grid, cell, backward, None)
-    }
-
-    fn spread(&self, grid: &SearchGrid, cell: IVec3, backward: bool, until: Option<u32>) -> FxHashSet<u32> {
-        let neighbors = &self.neighbors.get_or_init(|| self.join_components(grid))[usize::from(backward)];
-        let mut waiting = Vec::from_iter(grid.component_of(cell));
+        let Some(goal) = grid.component_of(to) else { return false };
+        let next_components = self.next_components.get_or_init(|| self.join_components(grid));
+        let mut waiting = Vec::from_iter(grid.component_of(from));
         let mut reached: FxHashSet<u32> = waiting.iter().copied().collect();
-        while let Some(component) =
-            waiting.pop().filter(|_| until.is_none_or(|goal| !reached.contains(&goal)))
-        {
-            let next = neighbors.get(&component).into_iter().flatten();
+        while let Some(component) = waiting.pop().filter(|_| !reached.contains(&goal)) {
+            let next = next_components.get(&component).into_iter().flatten();
             waiting.extend(next.filter(|&&next| reached.insert(next)));
         }
-        reached
+        reached.contains(&goal)
     }
 
-    fn join_components(&self, grid: &SearchGrid) -> [FxHashMap<u32, Vec<u32>>; 2] {
+    fn join_components(&self, grid: &SearchGrid) -> FxHashMap<u32, Vec<u32>> {
         let components = |link: &CellLink| grid.component_of(link.from).zip(grid.component_of(link.to));
         let pairs: FxHashSet<(u32, u32)> = self.links.iter().filter_map(components).collect();
-        let mut neighbors: [FxHashMap<u32, Vec<u32>>; 2] = Default::default();
+        let mut next_components = FxHashMap::<u32, Vec<u32>>::default();
         for (from, to) in pairs {
-            neighbors[0].entry(from).or_default().push(to);
-            neighbors[1].entry(to).or_default().push(from);
+            next_components.entry(from).or_default().push(to);
         }
-        neighbors
+        next_components
     }
 
     fn in_block(&self, block: IVec3, end: usize) -> impl Iterator<Item = &CellLink> {

@@ -96,7 +96,18 @@ impl ReachableSpace<'_> {
         let reach = (reach.as_dvec3() / frame.cell).ceil().min(last.as_dvec3()).as_ivec3();
         let mut cells = self.free_cells(focus - reach, focus + reach, focus);
         cells.sort_by_key(|cell| cell.as_i64vec3().distance_squared(focus.as_i64vec3()));
-        cells.into_iter().find(|&cell| self.contains(cell)).map(|cell| self.query.cell_center(cell).as_vec3())
+        let mut dead_ends = FxHashMap::default();
+        let mut leads_on = |cell: IVec3| {
+            !*dead_ends.entry(self.query.grid().component_of(cell)).or_insert_with(|| self.is_dead_end(cell))
+        };
+        let found = cells.into_iter().find(|&cell| self.contains(cell) && leads_on(cell));
+        found.map(|cell| self.query.cell_center(cell).as_vec3())
+    }
+
+    /// Whether one could neither come back from a cell nor leave the box, as after a drop into a pit.
+    fn is_dead_end(&self, cell: IVec3) -> bool {
+        let beyond = Self { query: self.query, start: cell, known: RefCell::default() };
+        !beyond.contains(self.start) && !beyond.touches_rim()
     }
 
     /// A box that is too low to keep such a margin has no need of one.
