@@ -158,6 +158,9 @@ fn a_small_stepping_stone_is_found_and_a_long_ledge_has_few_links() {
     let level = vec![slab(-30.0, 0.0, 2.0, 4.0), slab(-30.0, 30.0, 0.0, 1.0)];
     let count = bake(&settings(0.25), jumps(3.0, 0.0, 0.0), level).all_links().len();
     assert!((6..=16).contains(&count), "{count} links along 16 m");
+    let level = vec![block([1.5, 2.0, 1.5], DAffine3::from_rotation_y(0.5)), slab(-30.0, 30.0, 0.0, 1.0)];
+    let count = bake(&settings(0.25), jumps(3.0, 0.0, 0.0), level).all_links().len();
+    assert!((4..=12).contains(&count), "{count} links round a turned crate");
 }
 
 #[test]

@@ -8,17 +8,16 @@ use std::cell::{LazyCell, OnceCell};
 
 use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
 
-use super::footing::MAX_SHIFT;
+use super::footing::{MAX_SHIFT, is_short_walk};
 use super::takeoff::{Takeoff, Verdict, Way};
 use super::{CellLink, JumpSettings};
 use crate::floors::Floors;
 use crate::geometry::ColliderPart;
 use crate::octree::{Band, CellBox, bands_between, bands_in_tile};
-use crate::sight_line::is_clear;
 
 /// The diagonals come last, so that they only add what the others do not give.
 const DIRECTIONS: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
-/// A link is left out if a short straight walk, of up to this many metres, joins each of its ends to another's.
+/// A link is left out if a short walk, of up to this many metres, joins each of its ends to another's.
 const LINK_SPACING: f64 = 1.5;
 /// A bank that is too steep to walk counts as a ledge if it is no wider than it is high, nor than this many metres.
 pub(super) const MAX_BANK_WIDTH: f64 = 4.0;
@@ -240,7 +239,7 @@ impl<'a> LinkFinder<'a> {
         height(Way::Out).max(height(Way::Back)).min(MAX_BANK_WIDTH)
     }
 
-    /// Whether a link that is already there serves as well as one between these bands. Straight walks join their
+    /// Whether a link that is already there serves as well as one between these bands. Short walks join their
     /// ends, so leaving one out never makes a place unreachable.
     fn is_served(&self, links: &[FoundLink], bands: [Band; 2], step: IVec2, seen: &mut CellBox) -> bool {
         let cell = self.floors.frame.cell;
@@ -249,12 +248,8 @@ impl<'a> LinkFinder<'a> {
         let spacing = LINK_SPACING.max(self.margin()) + slant;
         links.iter().map(|other| other.link.anchors).any(|anchors| {
             let is_near = |end: usize| ((anchors[end] - ends[end]) * cell).length() <= spacing;
-            // On a slope, the bands of the two ends may only see each other one layer up.
-            let is_joined = |end: usize| {
-                let sees =
-                    |lift: DVec3| is_clear(self.floors.grid.cells(), anchors[end] + lift, ends[end] + lift);
-                sees(DVec3::ZERO) || sees(DVec3::Y)
-            };
+            let is_joined =
+                |end: usize| is_short_walk(&self.floors, anchors[end].as_ivec3(), ends[end].as_ivec3());
             if !(0..2).all(is_near) {
                 return false;
             }

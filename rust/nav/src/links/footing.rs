@@ -1,4 +1,4 @@
-//! Keeps the ends of a walker's links back from the edges of their floors.
+//! Where the ends of a walker's links stand on their floors.
 
 use glam::{DVec3, IVec3};
 
@@ -17,4 +17,16 @@ pub(super) fn safe_anchor(floors: &Floors, point: DVec3) -> Option<DVec3> {
     let offset: IVec3 = (floor.cell - own.cell).with_y(0);
     let is_same_floor = floors.beside(own, offset).is_some_and(|beside| beside.cell == floor.cell);
     is_same_floor.then(|| safe.with_y(f64::from(floor.cell.y) + 0.5))
+}
+
+/// Whether a walk leads from one free cell to another that gets nearer with each step. It may miss one that does.
+pub(super) fn is_short_walk(floors: &Floors, from: IVec3, to: IVec3) -> bool {
+    let Some((start, goal)) = floors.under(from).zip(floors.under(to)) else { return false };
+    [[IVec3::X, IVec3::Z], [IVec3::Z, IVec3::X]].into_iter().any(|axes| {
+        let mut walk = std::iter::successors(Some(start), |&floor| {
+            let steps = axes.map(|axis| axis * (to - floor.cell).signum());
+            steps.into_iter().filter(|&step| step != IVec3::ZERO).find_map(|step| floors.beside(floor, step))
+        });
+        walk.any(|floor| floor.cell == goal.cell)
+    })
 }
