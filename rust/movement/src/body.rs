@@ -2,6 +2,8 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
+use crate::footing::STEP_HEIGHT;
+
 /// Identifies an object of the engine, which may have been freed since.
 #[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub struct ObjectId(pub i64);
@@ -64,6 +66,8 @@ pub struct AgentBody {
     pub is_scripted: bool,
     /// Ground is walkable if the upward part of its normal is at least this.
     pub min_floor_normal_y: f32,
+    /// The highest step that it climbs, in metres.
+    pub step_height: f32,
     /// The normal of the wall or character that it last ran into, if it still touches that.
     pub wall_normal: Option<Vec3>,
 }
@@ -81,6 +85,7 @@ impl AgentBody {
             flies: false,
             is_scripted: false,
             min_floor_normal_y: 0.7,
+            step_height: STEP_HEIGHT,
             wall_normal: None,
         }
     }

@@ -25,7 +25,7 @@ pub use follower::PathFollower;
 pub use footing::{MAX_DROP, STEP_HEIGHT, walk_straight};
 pub use intent::MoveIntent;
 pub use link_curve::{LinkCurve, LinkShape};
-pub use motor::{KinematicBody, Motor, MotorState, MovableNode, MovementMode};
+pub use motor::{Contact, KinematicBody, Motor, MotorState, MovableNode, MovementMode};
 pub use navigator::{ARRIVAL_DISTANCE, Navigator, OFF_MAP_REACH, TravelStatus};
 pub use path::{LinkKind, Path, PathLink};
 pub use queries::{MapBorder, NavigationMap, PathResult, RayCaster, RayHit};

@@ -1,9 +1,11 @@
 //! The character motor, which carries out a [`MoveIntent`]: it falls, climbs steps and keeps to slopes.
 
+mod steps;
+
 use glam::Vec3;
 
 use crate::body::AgentBody;
-use crate::footing::{MAX_DROP, STEP_HEIGHT};
+use crate::footing::MAX_DROP;
 use crate::intent::MoveIntent;
 use crate::queries::{RayCaster, RayHit};
 
@@ -11,7 +13,6 @@ use crate::queries::{RayCaster, RayHit};
 const SNAP_REACH: f32 = 0.6;
 /// A snapping body goes this far on the plane of the last floor that it found before it casts another ray.
 const SNAP_STRIDE: f32 = 0.12;
-const CLIMB_SPEED: f32 = 4.0;
 const SLIDE_OFF_SPEED: f32 = 2.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +61,16 @@ pub trait KinematicBody {
     /// Moves down onto a floor that is within `min_reach`, or within the body's own snap length if that is longer.
     fn snap_to_floor(&mut self, min_reach: f32);
 
+    /// Like [`Self::snap_to_floor`], but a contact counts as a floor however steep it is. A round body meets the edge
+    /// of a step at such an angle.
+    fn snap_to_edge(&mut self, min_reach: f32);
+
+    /// Moves by `offset`, or until it meets something.
+    fn push(&mut self, offset: Vec3);
+
+    /// Returns the first result that `visit` gives for a contact of the last move.
+    fn find_in_contacts<T>(&mut self, visit: impl FnMut(Contact) -> Option<T>) -> Option<T>;
+
     fn real_velocity(&self) -> Vec3;
 
     fn is_on_floor(&self) -> bool;
@@ -72,23 +83,24 @@ pub trait KinematicBody {
     fn character_underfoot(&mut self) -> Option<Vec3>;
 }
 
+/// A point at which a body has run into something.
 #[derive(Clone, Copy, Debug)]
-struct StepClimb {
-    top_height: f32,
-    /// The body is on the step once it has gone this much further.
-    distance_left: f32,
+pub struct Contact {
+    pub position: Vec3,
+    pub normal: Vec3,
 }
 
 /// What one move leaves for the next.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MotorState {
-    /// The normal of the wall that stopped the body, unless that is a step which it will climb.
+    /// The normal of the wall that stopped the body.
     pub wall_normal: Option<Vec3>,
     /// The body would stay where it is if the motor left it alone.
     pub is_settled: bool,
     /// The speed at which it really went. For a walker, only the level part counts.
     pub speed: f32,
-    climb: Option<StepClimb>,
+    /// It has just been set down on the edge of a step.
+    is_on_edge: bool,
     /// This velocity takes it off another character that it has landed on.
     slide_off: Vec3,
     /// The last floor that a snapping body found.
@@ -171,7 +183,10 @@ impl Motor<'_> {
             !must_look_again && floor.normal.y > 0.5 && floor.position.distance(feet) < SNAP_STRIDE
         });
         known.or_else(|| {
-            let reach = Vec3::Y * SNAP_REACH.max(self.intent.velocity.length() * self.step * 1.5);
+            let reach = Vec3::Y
+                * SNAP_REACH
+                    .max(self.body.step_height + 0.1)
+                    .max(self.intent.velocity.length() * self.step * 1.5);
             rays.cast_ray(feet + reach, feet - reach + Vec3::Y * previous.fall_velocity * self.step * 2.0)
         })
     }
@@ -185,30 +200,28 @@ impl Motor<'_> {
         let body = self.body;
         let velocity = self.intent.velocity;
         let was_on_floor = !body.flies && kinematic.is_on_floor();
-        let climb = previous.climb.filter(|climb| climb.distance_left > 0.0 && velocity != Vec3::ZERO);
-        let fall_velocity = || kinematic.velocity().y + kinematic.gravity() * self.step;
-        let vertical = match climb {
-            // A climber always moves a little upward, or it would be snapped back to the floor below.
-            Some(climb) => ((climb.top_height - body.capsule.feet.y) / self.step).clamp(1e-3, CLIMB_SPEED),
-            None if body.flies || was_on_floor && kinematic.velocity().y <= 0.0 => 0.0,
-            // The speed of a climb that has just ended must not turn into a jump.
-            None if previous.climb.is_some() => fall_velocity().min(0.0),
-            None => fall_velocity(),
+        let is_walking = was_on_floor && kinematic.velocity().y <= 0.0;
+        let vertical = if body.flies || is_walking {
+            0.0
+        } else {
+            kinematic.velocity().y + kinematic.gravity() * self.step
         };
         if self.is_thorough {
             kinematic.set_flying(body.flies);
         }
+        if is_walking && previous.is_on_edge {
+            // Setting it down left it slightly within the edge, and the engine would push it out and off the step.
+            self.place(node, Vec3::Y * steps::CLEARANCE);
+        }
         kinematic.set_velocity(velocity + Vec3::Y * vertical + previous.slide_off);
         kinematic.move_and_slide();
-        let distance = velocity.length() * self.step;
-        if was_on_floor && vertical == 0.0 && !kinematic.is_on_floor() {
-            // At a run, a slope falls away faster than the body's own snap reaches.
-            kinematic.snap_to_floor(STEP_HEIGHT + distance * 1.2);
-        }
+        let is_on_edge =
+            is_walking && (self.climb_step(node, kinematic) || self.keep_to_floor(node, kinematic));
 
         let real_velocity = kinematic.real_velocity();
         let mut next = MotorState {
-            climb: climb.map(|climb| StepClimb { distance_left: climb.distance_left - distance, ..climb }),
+            wall_normal: kinematic.wall_normal(),
+            is_on_edge,
             speed: body.flatten(real_velocity).length(),
             is_settled: real_velocity.length_squared() < 1e-4 && (body.flies || kinematic.is_on_floor()),
             ..MotorState::default()
@@ -229,14 +242,6 @@ impl Motor<'_> {
         {
             node.restore_position();
         }
-        if climb.is_none()
-            && let Some(normal) = kinematic.wall_normal()
-        {
-            if !body.flies && kinematic.is_on_floor() && normal.dot(velocity) < 0.0 {
-                next.climb = self.find_step(node, normal);
-            }
-            next.wall_normal = next.climb.is_none().then_some(normal);
-        }
         next
     }
 
@@ -247,15 +252,6 @@ impl Motor<'_> {
         let onward = real_velocity.with_y(0.0);
         let toes = feet + onward * self.step + onward.normalize_or_zero() * self.body.capsule.radius / 2.0;
         !has_floor(toes) && has_floor(feet)
-    }
-
-    /// Checks whether the wall ahead is low enough to step onto.
-    fn find_step(&self, rays: &mut impl RayCaster, wall_normal: Vec3) -> Option<StepClimb> {
-        let reach = self.body.capsule.radius + 0.05;
-        let ahead = self.body.capsule.feet - wall_normal.with_y(0.0).try_normalize()? * reach;
-        let top = rays.cast_ray(ahead + Vec3::Y * (STEP_HEIGHT + 0.01), ahead + Vec3::Y * 0.02)?;
-        let climb = StepClimb { top_height: top.position.y + 0.01, distance_left: reach };
-        self.body.can_stand_on(top.normal).then_some(climb)
     }
 }
 

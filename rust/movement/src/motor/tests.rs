@@ -96,6 +96,25 @@ impl KinematicBody for TestNode {
         }
     }
 
+    fn snap_to_edge(&mut self, min_reach: f32) {
+        let FakePhysics { world, feet, is_on_floor, .. } = &mut *self.0.borrow_mut();
+        let toes = *feet + Vec3::X * RADIUS;
+        if let Some(floor) = world.cast_ray(toes, toes - Vec3::Y * min_reach) {
+            feet.y = floor.position.y;
+            *is_on_floor = true;
+        }
+    }
+
+    fn push(&mut self, offset: Vec3) {
+        self.0.borrow_mut().feet += offset;
+    }
+
+    fn find_in_contacts<T>(&mut self, visit: impl FnMut(Contact) -> Option<T>) -> Option<T> {
+        let toes = self.feet() + Vec3::Y * 1e-3;
+        let wall = self.wall_normal().and_then(|_| self.cast_ray(toes, toes + Vec3::X));
+        wall.map(|RayHit { position, normal }| Contact { position, normal }).and_then(visit)
+    }
+
     fn real_velocity(&self) -> Vec3 {
         let physics = self.0.borrow();
         (physics.feet - physics.start) / STEP

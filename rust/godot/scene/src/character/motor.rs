@@ -5,11 +5,14 @@ use godot::classes::character_body_3d::MotionMode;
 use godot::classes::{CharacterBody3D, KinematicCollision3D, RigidBody3D};
 use godot::prelude::*;
 use karst_movement::{
-    KinematicBody, Motor, MotorState, MovableNode, MoveIntent, MovementMode, RayCaster, RayHit,
+    Contact, KinematicBody, Motor, MotorState, MovableNode, MoveIntent, MovementMode, RayCaster, RayHit,
 };
 
 use super::body_node::BodyNode;
 use crate::convert::{ToEngine, ToGlam};
+
+/// A contact that is steeper than this many radians is a wall, even on stairs.
+const STEEPEST_EDGE: f32 = 1.53;
 
 pub const UNFROZEN_RIGID_BODY_WARNING: &str = "Its parent is a RigidBody3D, which would tumble. Freeze it, or set movement_mode to Manual and apply desired_velocity yourself.";
 
@@ -95,6 +98,29 @@ impl KinematicBody for EngineKinematicBody {
         self.0.set_floor_snap_length(own_length.max(min_reach));
         self.0.apply_floor_snap();
         self.0.set_floor_snap_length(own_length);
+    }
+
+    fn snap_to_edge(&mut self, min_reach: f32) {
+        let own_angle = self.0.get_floor_max_angle();
+        self.0.set_floor_max_angle(own_angle.max(STEEPEST_EDGE));
+        self.snap_to_floor(min_reach);
+        self.0.set_floor_max_angle(own_angle);
+    }
+
+    fn push(&mut self, offset: Vec3) {
+        self.0.move_and_collide(offset.engine());
+    }
+
+    fn find_in_contacts<T>(&mut self, mut visit: impl FnMut(Contact) -> Option<T>) -> Option<T> {
+        (0..self.0.get_slide_collision_count()).find_map(|slide| {
+            let collision = self.0.get_slide_collision(slide)?;
+            (0..collision.get_collision_count()).find_map(|index| {
+                visit(Contact {
+                    position: collision.get_position_ex().collision_index(index).done().glam(),
+                    normal: collision.get_normal_ex().collision_index(index).done().glam(),
+                })
+            })
+        })
     }
 
     fn real_velocity(&self) -> Vec3 {
