@@ -38,8 +38,8 @@ pub use octree::Octree;
 pub use route::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
-    BakeFileError, BakeSettings, ChangedBox, Continuation, NavQuery, NavVolume, SavedBake, SceneColliders,
-    WorldBox,
+    BakeFileError, BakeSettings, ChangedBox, Continuation, FlowFields, NavQuery, NavVolume, SavedBake,
+    SceneColliders, WorldBox,
 };
 pub use voxelise::BakeError;
 pub use walkable::WalkSettings;

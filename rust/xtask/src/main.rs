@@ -105,6 +105,7 @@ fn bench() -> Result<()> {
         ["karst-nav", "maps"],
         ["karst-nav", "teams"],
         ["karst-nav", "guide"],
+        ["karst-nav", "flow"],
         ["karst-nav", "links"],
     ]
     .into_iter()

@@ -67,7 +67,7 @@ impl<'a> Floors<'a> {
     /// A patch is safe if there is ground under its middle, and under those of the patches around it.
     #[cold]
     fn find_safe_patches(&self, floor: Floor<'a>) -> u64 {
-        if self.missing_neighbors(floor) == 0 {
+        if self.neighbors(floor).missing == 0 {
             return ALL_PATCHES;
         }
         let height = self.height(floor);

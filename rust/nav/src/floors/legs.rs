@@ -14,7 +14,7 @@ impl Floors<'_> {
     /// Returns a point in a free cell that is as near to `point` as walls and drops allow.
     pub fn away_from_rim(&self, point: DVec3) -> DVec3 {
         let Some(floor) = self.under(point.as_ivec3()) else { return point };
-        if self.missing_neighbors(floor) == 0 {
+        if self.neighbors(floor).missing == 0 {
             return point;
         }
         let point = self.within_margin(floor, point);
@@ -70,6 +70,18 @@ impl Floors<'_> {
     /// Appends the end of a leg, after the points at which its floor leaves the straight line.
     fn add_leg(&self, from: DVec3, to: DVec3, points: &mut Vec<DVec3>) {
         let cell = self.frame.cell.y;
+        // Small cells tell the height well enough. A leg stays in the few free ones over its floor, so if it is in
+        // the lowest layer at both ends, the floor is nowhere above it and at most a step below.
+        let is_fine = cell < HEIGHT_TOLERANCE;
+        let is_in_lowest_layer =
+            |end: DVec3| self.under(end.as_ivec3()).is_some_and(|floor| floor.cell.y == from.y as i32);
+        if is_fine
+            && f64::from(self.walking.step_height) < HEIGHT_TOLERANCE
+            && to.y as i32 == from.y as i32
+            && [from, to].into_iter().all(is_in_lowest_layer)
+        {
+            return points.push(to);
+        }
         let mut entries = Vec::new();
         if let Some(first) = self.under(from.as_ivec3()) {
             entries.push((0.0, first));
@@ -81,9 +93,7 @@ impl Floors<'_> {
         let sample = |index: usize| {
             let (entry, floor) = entries[index];
             let exit = entries.get(index + 1).map_or(1.0, |next| next.0);
-            // Small cells tell the height well enough.
-            let height =
-                if cell < HEIGHT_TOLERANCE { f64::from(floor.cell.y) * cell } else { self.height(floor) };
+            let height = if is_fine { f64::from(floor.cell.y) * cell } else { self.height(floor) };
             ((entry + exit) / 2.0, height)
         };
         let profile: Vec<_> = (0..entries.len()).map(sample).collect();

@@ -4,7 +4,9 @@
 
 use glam::{DVec2, DVec3, IVec3, Vec3Swizzles};
 
+use super::spans::{Neighbors, Span};
 use super::{Floor, Floors};
+use crate::sight_line::is_clear;
 
 /// The steps to the eight columns around one. The first four are along the axes.
 pub(crate) const AROUND: [IVec3; 8] = [
@@ -25,18 +27,24 @@ impl<'a> Floors<'a> {
         by_way_of(step.with_z(0)).or_else(|| by_way_of(step.with_x(0)))
     }
 
-    /// Returns a bit for each step of [`AROUND`] that leads to no floor.
     #[inline]
-    pub(super) fn missing_neighbors(&self, floor: Floor<'a>) -> u8 {
-        *floor.span.missing_neighbors.get_or_init(|| {
-            let missing = (0..8).filter(|&index| self.around(floor, AROUND[index]).is_none());
-            missing.fold(0, |bits, index| bits | 1 << index)
+    pub(super) fn neighbors(&self, floor: Floor<'a>) -> Neighbors {
+        *floor.span.neighbors.get_or_init(|| {
+            let spans = AROUND.map(|step| self.around(floor, step).map(|other| other.span));
+            let is_level =
+                |span: &&Span| span.lowest == floor.span.lowest && span.highest == floor.span.highest;
+            Neighbors {
+                missing: (0..8)
+                    .filter(|&index| spans[index].is_none())
+                    .fold(0, |bits, index| bits | 1 << index),
+                are_level: spans.iter().flatten().all(is_level),
+            }
         })
     }
 
     /// Yields the steps to those missing neighbours that are in the box.
     fn steps_to_walls(&self, floor: Floor<'a>) -> impl Iterator<Item = IVec3> {
-        let missing = self.missing_neighbors(floor);
+        let missing = self.neighbors(floor).missing;
         let steps = (0..8).filter(move |index| missing >> index & 1 == 1).map(|index| AROUND[index]);
         steps.filter(move |&step| self.grid.cells().contains(floor.cell + step))
     }
@@ -61,8 +69,8 @@ impl<'a> Floors<'a> {
         middle + offset
     }
 
-    /// Whether a straight walk between two points in free cells keeps away from walls and drops.
-    pub fn has_room_between(&self, from: DVec3, to: DVec3) -> bool {
+    /// Whether the line between two points in free cells stays in such cells, and away from walls and drops.
+    pub fn joins(&self, from: DVec3, to: DVec3) -> bool {
         let Some(first) = self.under(from.as_ivec3()) else { return false };
         let along = (to - from).with_y(0.0);
         // A line that is parallel to an axis gets a slope, so that no product below is zero times infinity.
@@ -73,12 +81,16 @@ impl<'a> Floors<'a> {
             let [a, b] = [low - margin, low + (1.0 + margin)].map(|side| side * inverse);
             a.min(b).max_element().max(0.0) < a.max(b).min_element().min(1.0)
         };
-        let keeps_margin = |floor: Floor<'a>| {
-            self.missing_neighbors(floor) == 0
-                || !self.steps_to_walls(floor).any(|step| comes_near(floor.cell + step))
+        let mut is_level = true;
+        let mut keeps_margin = |floor: Floor<'a>| {
+            let neighbors = self.neighbors(floor);
+            is_level &= neighbors.are_level;
+            neighbors.missing == 0 || !self.steps_to_walls(floor).any(|step| comes_near(floor.cell + step))
         };
         let is_at_goal = |last: Floor| (last.cell.y..=last.span.highest.into()).contains(&(to.y as i32));
         keeps_margin(first)
             && self.walk(first, from, along, |floor, _| keeps_margin(floor)).is_ok_and(is_at_goal)
+            // On a level floor, a line that keeps the margin is clear.
+            && (is_level && margin > 0.02 || is_clear(self.grid.cells(), from, to))
     }
 }

@@ -7,13 +7,21 @@ use glam::IVec3;
 use crate::Octree;
 use crate::octree::{FULL_BRICK, cells_between, word_and_bit};
 
+#[derive(Clone, Copy)]
+pub(super) struct Neighbors {
+    /// It has a bit for each step of `AROUND` that leads to no floor.
+    pub missing: u8,
+    /// Whether all the others have the same layers as this span.
+    pub are_level: bool,
+}
+
 /// The free cells over one floor in one column.
 pub(crate) struct Span {
     pub lowest: i16,
     pub highest: i16,
     /// The height of the floor in the middle of the column, in metres above the span's bottom.
     pub(super) floor: OnceLock<f32>,
-    pub(super) missing_neighbors: OnceLock<u8>,
+    pub(super) neighbors: OnceLock<Neighbors>,
     /// Bit `z * 8 + x` is set for each patch of the column that is safe to stand on.
     pub(super) safe_patches: OnceLock<u64>,
 }
@@ -48,7 +56,7 @@ impl Tile {
                             lowest: layer,
                             highest: layer,
                             floor: OnceLock::new(),
-                            missing_neighbors: OnceLock::new(),
+                            neighbors: OnceLock::new(),
                             safe_patches: OnceLock::new(),
                         }),
                     }

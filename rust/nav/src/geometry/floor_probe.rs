@@ -36,6 +36,17 @@ impl ColliderPart<'_> {
             }
         }
     }
+
+    /// Returns the height of the highest of those points. It skips a solid's normal, which takes most of the time.
+    pub fn highest_floor(self, top: DVec3, bottom: f64) -> Option<f64> {
+        if let Self::Convex((solid, bounds)) = self {
+            let height = lower_onto_convex(solid, top.with_y(bounds.high.y + 1.0))?;
+            return (bottom..=top.y).contains(&height).then_some(height);
+        }
+        let mut floors = Vec::new();
+        self.add_floors(top, bottom, &mut floors);
+        floors.iter().map(|floor| floor.height).reduce(f64::max)
+    }
 }
 
 fn land_on_plane(point: DVec3, normal: DVec3, above: DVec3) -> Option<FloorHit> {
@@ -51,15 +62,19 @@ fn land_on_triangle([a, b, c]: [DVec3; 3], above: DVec3) -> Option<FloorHit> {
 }
 
 /// Lowers the point from one separating plane to the next, until it touches the solid.
-fn land_on_convex(solid: &impl Convex, mut point: DVec3) -> Option<FloorHit> {
+fn lower_onto_convex(solid: &impl Convex, mut point: DVec3) -> Option<f64> {
     let mut floor = None;
     for _ in 0..64 {
         let Some(normal) = separation(solid, &[point], CONTACT) else { break };
         point.y = floor.insert(land_on_plane(solid.support(normal), normal, point)?).height;
     }
+    floor.map(|floor| floor.height)
+}
+
+fn land_on_convex(solid: &impl Convex, above: DVec3) -> Option<FloorHit> {
+    let height = lower_onto_convex(solid, above)?;
     // The last plane may only have grazed it, so the normal is taken from just above.
-    let height = floor?.height;
-    let probe = [point + DVec3::Y * 0.01];
+    let probe = [above.with_y(height + 0.01)];
     let nearest = (0..24).map_while(|step| separation(solid, &probe, 0.01 * f64::from(step) / 24.0)).last();
     Some(FloorHit { height, normal: nearest.filter(|normal| normal.y > 0.0)? })
 }

@@ -9,6 +9,7 @@ mod pages;
 mod planner;
 mod planners;
 mod queue;
+mod reverse;
 mod searcher;
 mod settings;
 mod shortcuts;
@@ -18,7 +19,9 @@ mod weighted_pruning;
 
 pub use planner::Planner;
 pub use planners::Algorithm;
+pub(crate) use reverse::{Onward, Place, ReverseSearch};
 pub(crate) use searcher::Query;
 pub use searcher::Searcher;
 pub use settings::SearchSettings;
+pub(crate) use space::SearchSpace;
 pub use tuning::{Heuristic, PlannerTuning};

@@ -105,6 +105,15 @@ impl<const SIDES: usize> Pages<SIDES> {
         size_of_val(self.labels.as_slice()) + self.weight_bytes > MAX_LABEL_BYTES / 16 * 15
     }
 
+    pub fn len(&self) -> usize {
+        self.pages.len()
+    }
+
+    /// Like [`Self::slot`], but adds no page.
+    pub fn known_slot(&self, cell: IVec3) -> Option<Slot> {
+        self.by_block.get(&(cell >> 3)).map(|page| page << 9 | within_page(cell))
+    }
+
     pub fn slot(&mut self, space: &SearchSpace, cell: IVec3) -> Slot {
         self.page_at(space, cell >> 3) << 9 | within_page(cell)
     }

@@ -5,6 +5,7 @@ mod baking;
 mod barriers;
 mod borders;
 mod edits;
+mod flow;
 mod layer_cache;
 mod linked_paths;
 mod links;
@@ -20,6 +21,7 @@ mod walkers;
 use std::sync::Arc;
 
 pub use baking::{ChangedBox, WorldBox};
+pub use flow::FlowFields;
 use glam::{DAffine3, IVec3};
 use karst_base::SettingError;
 pub use paths::{Continuation, NavQuery};
@@ -116,6 +118,11 @@ impl NavVolume {
 
     pub fn is_for_walking(&self) -> bool {
         self.walking.is_some()
+    }
+
+    /// Returns `None` for agents that fly.
+    pub fn walk_settings(&self) -> Option<WalkSettings> {
+        self.walking
     }
 
     pub fn is_from_map(&self) -> bool {

@@ -6,7 +6,7 @@ use karst_movement::PathLink;
 
 use super::{NavVolume, RadiusLayer};
 use crate::search::Query;
-use crate::sight_line::{is_clear, shortcut, subdivide};
+use crate::sight_line::{shortcut, subdivide};
 use crate::snap::snap;
 use crate::walkable::floor_height;
 use crate::{CellWeights, PathStatus, Route, SearchSettings, Searcher};
@@ -138,19 +138,20 @@ impl NavQuery<'_> {
             Ok(ends) => ends,
             Err(status) => return Route::failed(status),
         };
-        if !self.is_straight_line_best() || !is_clear(self.layer.grid.cells(), ends[0].anchor, ends[1].anchor)
-        {
-            return self.search(searcher, ends, segment_of, &Progress::default());
-        }
-        let Some(anchors) = self.straight_path(ends.map(|end| end.anchor)) else {
-            return self.search(searcher, ends, segment_of, &Progress::default());
-        };
-        let mut route = Route::failed(PathStatus::Found);
-        self.set_points(&mut route, ends, anchors);
-        route
+        self.direct_route(ends)
+            .unwrap_or_else(|| self.search(searcher, ends, segment_of, &Progress::default()))
     }
 
-    fn search(
+    /// Returns the straight route, if it is open and nothing can be cheaper.
+    pub(super) fn direct_route(&self, ends: [Endpoint; 2]) -> Option<Route> {
+        let anchors =
+            self.is_straight_line_best().then(|| self.straight_path(ends.map(|end| end.anchor)))??;
+        let mut route = Route::failed(PathStatus::Found);
+        self.set_points(&mut route, ends, anchors);
+        Some(route)
+    }
+
+    pub(super) fn search(
         &self,
         searcher: &mut Searcher,
         mut ends: [Endpoint; 2],
@@ -214,7 +215,7 @@ impl NavQuery<'_> {
         shortcut(points.len(), joins).into_iter().map(|index| points[index]).collect()
     }
 
-    fn line_cost(&self, from: DVec3, to: DVec3) -> f64 {
+    pub(super) fn line_cost(&self, from: DVec3, to: DVec3) -> f64 {
         let samples = (from.distance(to) * 2.0).ceil().max(1.0) * 2.0;
         let weight =
             |sample: u32| self.weights.get(from.lerp(to, (f64::from(sample) + 0.5) / samples).as_ivec3());

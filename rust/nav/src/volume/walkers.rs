@@ -22,18 +22,30 @@ impl<'a> NavQuery<'a> {
 
     /// Whether a smoothed path may lead straight from one point in a free cell to another.
     pub(super) fn joins(&self, from: DVec3, to: DVec3) -> bool {
-        is_clear(self.layer.grid.cells(), from, to)
-            && self.floors().is_none_or(|floors| floors.has_room_between(from, to))
+        self.floors()
+            .map_or_else(|| is_clear(self.layer.grid.cells(), from, to), |floors| floors.joins(from, to))
     }
 
-    /// Returns the path between two anchors that see each other, unless a walker would have no room on it.
+    /// Returns a point that is as near to an anchor as the agent's margins from walls and drops allow.
+    pub(super) fn inner_point(&self, anchor: DVec3) -> DVec3 {
+        self.floors().map_or(anchor, |floors| floors.away_from_rim(anchor))
+    }
+
+    /// Returns the inner points of two anchors, if a straight path leads from one anchor to the other through them.
+    pub(super) fn find_straight_leg(&self, ends: [DVec3; 2]) -> Option<[DVec3; 2]> {
+        let inner = ends.map(|end| self.inner_point(end));
+        let is_reached =
+            |end: usize| ends[end] == inner[end] || is_clear(self.layer.grid.cells(), ends[end], inner[end]);
+        (self.joins(inner[0], inner[1]) && (0..2).all(is_reached)).then_some(inner)
+    }
+
+    /// Returns the anchors of a path over a leg that [`Self::find_straight_leg`] has found.
+    pub(super) fn path_along(&self, inner: [DVec3; 2], ends: [DVec3; 2]) -> Vec<DVec3> {
+        self.floors().map_or_else(|| ends.into(), |floors| floors.with_ends(inner.into(), ends))
+    }
+
     pub(super) fn straight_path(&self, ends: [DVec3; 2]) -> Option<Vec<DVec3>> {
-        let Some(floors) = self.floors() else { return Some(ends.into()) };
-        let inner = ends.map(|end| floors.away_from_rim(end));
-        let is_open = inner == ends
-            || is_clear(self.layer.grid.cells(), inner[0], inner[1])
-                && (0..2).all(|end| is_clear(self.layer.grid.cells(), ends[end], inner[end]));
-        (is_open && floors.has_room_between(inner[0], inner[1])).then(|| floors.with_ends(inner.into(), ends))
+        self.find_straight_leg(ends).map(|inner| self.path_along(inner, ends))
     }
 
     /// Like [`Self::endpoint`], but a walker's path never ends in the part of a cell that overhangs a drop.

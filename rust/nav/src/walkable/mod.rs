@@ -126,11 +126,7 @@ impl WalkableBaker<'_> {
 pub(crate) fn floor_height(scene: &ColliderScene, frame: &GridFrame, point: DVec3, layer: i32) -> f64 {
     let bottom = f64::from(layer) * frame.cell.y;
     let top = nudged(point, 1e-5).with_y(bottom + 1.5 * frame.cell.y);
-    let mut floors = Vec::new();
     let line = Bounds { low: top.with_y(bottom - frame.cell.y), high: top };
-    scene
-        .parts_near(line)
-        .iter()
-        .for_each(|collider_part| collider_part.add_floors(top, line.low.y, &mut floors));
-    floors.iter().map(|floor| floor.height).reduce(f64::max).unwrap_or(bottom)
+    let floors = scene.parts_near(line).into_iter().filter_map(|part| part.highest_floor(top, line.low.y));
+    floors.reduce(f64::max).unwrap_or(bottom)
 }

@@ -8,6 +8,7 @@ mod baking;
 mod changes;
 mod editor;
 mod editor_state;
+mod flow;
 mod following;
 mod lifecycle;
 mod links;
@@ -146,6 +147,10 @@ pub struct NavGrid3D {
     /// After this many expansions, a query returns a partial path. 0 is no limit.
     #[export(range = (0.0, 1000000.0, 1.0, or_greater))]
     max_expansions: i64,
+    /// Agents and characters that head for about the same goal share one search, once there are enough of them.
+    #[export]
+    #[init(val = true)]
+    shares_searches: bool,
 
     /// A network steers A* and focal search. They then expand fewer cells, but it takes a millisecond or more, and A* keeps no bound.
     #[export]
@@ -352,6 +357,14 @@ impl NavGrid3D {
     /// The baked cells decide, because `mode` only counts from the next bake.
     pub fn is_for_walking(&self) -> bool {
         self.cells.volume().map_or(self.mode == Self::MODE_WALK, |volume| volume.is_for_walking())
+    }
+
+    /// Returns the highest step that the baked paths take, which is 0 for flyers.
+    pub fn baked_step_height(&self) -> f32 {
+        self.cells
+            .volume()
+            .and_then(|volume| volume.walk_settings())
+            .map_or(0.0, |walking| walking.step_height)
     }
 
     fn report(&self, failure: impl Into<Failure>) -> Error {

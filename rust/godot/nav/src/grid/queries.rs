@@ -196,8 +196,7 @@ impl NavGrid3D {
     /// Finds a path that gets as near to `to` as the box allows. Returns `None` before the first bake.
     pub fn path_within_box(&mut self, from: Vector3, to: Vector3, layers: u32) -> Option<PackedVector3Array> {
         let [from, to] = self.clamp_to_box([from, to])?;
-        let result =
-            self.search(0.0, |query, searcher| query.with_layers(layers).route_points(searcher, from, to));
+        let result = self.shared_route([from, to], 0.0, layers, None);
         Some(result.as_ref().map(points_of).unwrap_or_default())
     }
 
@@ -211,9 +210,7 @@ impl NavGrid3D {
         continuation: Continuation,
     ) -> QueryResult {
         let [from, to] = self.clamp_to_box([from, to]).ok_or(QueryError::NotBaked)?;
-        self.search(radius, |query, searcher| {
-            query.with_layers(layers).next_segment(searcher, from, to, continuation)
-        })
+        self.shared_route([from, to], radius, layers, Some(continuation))
     }
 
     /// See [`NavQuery::find_border`]. The cells are where the node was at the start of the physics frame.
@@ -272,7 +269,11 @@ impl NavGrid3D {
     }
 
     /// Like [`Self::with_query`], and notes the route's status as the last error.
-    fn search(&mut self, radius: f64, search: impl FnOnce(NavQuery, &mut Searcher) -> Route) -> QueryResult {
+    pub(super) fn search(
+        &mut self,
+        radius: f64,
+        search: impl FnOnce(NavQuery, &mut Searcher) -> Route,
+    ) -> QueryResult {
         let route = self.with_query(radius, search)?;
         self.last_error.note(route.status.message());
         Ok(route)

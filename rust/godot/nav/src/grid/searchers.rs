@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use karst_base::{Job, Progress, lock};
-use karst_nav::Searcher;
+use karst_nav::{FlowFields, Searcher};
 
 #[derive(Default)]
 pub struct Searchers {
@@ -11,6 +11,7 @@ pub struct Searchers {
     blocking: Option<Box<Searcher>>,
     /// The idle searchers of async queries. There are only as many as have ever run at once.
     idle: Arc<Mutex<Vec<Searcher>>>,
+    pub flow_fields: FlowFields,
 }
 
 impl Searchers {
@@ -19,7 +20,7 @@ impl Searchers {
     }
 
     pub fn blocking_memory_bytes(&self) -> usize {
-        self.blocking.as_ref().map_or(0, |searcher| searcher.memory_bytes())
+        self.blocking.as_ref().map_or(0, |searcher| searcher.memory_bytes()) + self.flow_fields.memory_bytes()
     }
 
     pub fn queue<T: Send + 'static>(
