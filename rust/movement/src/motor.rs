@@ -219,8 +219,12 @@ impl Motor<'_> {
             is_walking && (self.climb_step(node, kinematic) || self.keep_to_floor(node, kinematic));
 
         let real_velocity = kinematic.real_velocity();
+        let progress = real_velocity.dot(velocity) / velocity.length_squared().max(1e-6);
+        // The engine takes a riser for a wall, even one that the body has only just reached.
+        let is_taking_steps =
+            is_walking && progress > if is_on_edge { 0.5 } else { 1.0 - steps::MIN_DEFLECTION };
         let mut next = MotorState {
-            wall_normal: kinematic.wall_normal(),
+            wall_normal: kinematic.wall_normal().filter(|_| !is_taking_steps),
             is_on_edge,
             speed: body.flatten(real_velocity).length(),
             is_settled: real_velocity.length_squared() < 1e-4 && (body.flies || kinematic.is_on_floor()),

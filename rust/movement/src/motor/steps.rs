@@ -13,7 +13,7 @@ const TREAD_GAP: f32 = 0.1;
 /// Heights that the physics engine reports may be off by this many metres.
 const TOLERANCE: f32 = 0.012;
 /// A walker whose move is off by more than this share may have run into a step.
-const MIN_DEFLECTION: f32 = 0.1;
+pub(super) const MIN_DEFLECTION: f32 = 0.1;
 /// A body that only grazes an edge neither rests on it nor gets past it, so it is pushed this many metres on.
 const EDGE_PUSH: f32 = 0.015;
 /// A walker is lifted this many metres above a step, and then set down on it.
