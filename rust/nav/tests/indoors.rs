@@ -208,7 +208,10 @@ fn a_path_over_a_bridge_keeps_away_from_its_edges() {
                 let path = level.path([-2.5, 3.0, from], [2.5, 3.0, to]);
                 for point in samples(&path) {
                     let margin = (point.x.abs() - 1.5).max(0.8 - point.z.abs());
-                    assert!(margin > 0.0 && point.y > 2.9, "cell {cell}, place {index}: {point} in {path:?}");
+                    assert!(
+                        margin > 0.05 && point.y > 2.9,
+                        "cell {cell}, place {index}: {point} in {path:?}"
+                    );
                 }
             }
         }

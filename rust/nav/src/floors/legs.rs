@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::Floors;
+use super::corners::without_zigzags;
 use crate::sight_line::is_clear;
 
 /// A point beside a drop is moved at most this many metres, or one cell.
@@ -23,8 +24,7 @@ impl Floors<'_> {
         }
         let feet = point.with_y(self.height(floor) / self.frame.cell.y);
         let Some((floor, safe)) = self.nearest_safe_point(feet, MAX_SHIFT) else { return point };
-        let height = point.y.clamp(f64::from(floor.cell.y) + 0.02, f64::from(floor.span.highest) + 0.98);
-        self.within_margin(floor, safe.with_y(height))
+        self.within_margin(floor, floor.clamp_to_layers(safe.with_y(point.y)))
     }
 
     /// Smooths a path whose points are in neighbouring cells. `smooth` only sees points that are away from the rim.
@@ -39,7 +39,8 @@ impl Floors<'_> {
             let can_move = moved != point && neighbors.into_iter().all(|other| is_clear(tree, other, moved));
             inner.push(if can_move { moved } else { point });
         }
-        self.with_ends(smooth(&inner), [start, goal])
+        let corners = self.clear_of_drops(smooth(&inner));
+        self.with_ends(without_zigzags(corners), [start, goal])
     }
 
     /// Puts the real ends on a path that leads between points near them, and adds points for the floor's height.

@@ -3,6 +3,7 @@
 //! Positions are in cells. A free cell only promises a floor under its middle, so beside a drop the colliders
 //! are asked how far the floor really goes.
 
+mod corners;
 mod ledges;
 mod legs;
 mod rims;
@@ -23,6 +24,13 @@ pub(crate) struct Floor<'a> {
     /// The lowest free cell over it.
     pub cell: IVec3,
     span: &'a Span,
+}
+
+impl Floor<'_> {
+    /// Moves a point of its column up or down into the free cells.
+    fn clamp_to_layers(self, point: DVec3) -> DVec3 {
+        point.with_y(point.y.clamp(f64::from(self.cell.y) + 0.02, f64::from(self.span.highest) + 0.98))
+    }
 }
 
 #[derive(Clone, Copy)]
