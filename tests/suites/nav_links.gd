@@ -240,3 +240,29 @@ func test_links_are_drawn_with_the_cells():
 	link.enabled = false
 	await frames(2)
 	check_equal(baked.get_child_count(true), 1)
+
+
+func test_a_terrain_with_cliffs_keeps_its_links_current():
+	for is_endless in [false, true]:
+		var terrain = add(ProceduralTerrain.new(), {endless = is_endless, layers = cliff_layers()})
+		terrain.generate()
+		var settings = {
+			size = Vector3(48, 96, 48), cell_size = 0.5, max_drop = 4, max_jump_height = 2
+		}
+		var baked = walking_grid(settings)
+		var before = baked.get_links()
+		check(before.size() > 20, before.size())
+		for link in before:
+			for end in [link.link_entry_position, link.link_exit_position]:
+				check_near(end.y, terrain.get_height_at(end), 0.01)
+		terrain.seed += 1
+		terrain.generate()
+		baked.update_changes()
+		check(baked.get_links() != before)
+		check(baked.get_links() == walking_grid(settings).get_links())
+		for child in get_children():
+			child.free()
+
+
+func cliff_layers() -> Array[KarstLayer]:
+	return [with(KarstTerraceLayer.new(), {step_height = 2.0, flatness = 1.0})]

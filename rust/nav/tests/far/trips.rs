@@ -181,3 +181,16 @@ fn without_a_terrain_a_walker_crosses_floors() {
         world.assert_arrives(grid, WALKER, Vec3::ZERO, Vec3::X * 300.0);
     }
 }
+
+#[test]
+fn a_walker_who_can_drop_ends_no_leg_in_a_pit() {
+    // The pit is a hole in a deck, so the land's heights do not show it.
+    let mut world = World::new(true, |_| 0.0)
+        .with_block([-40.0, -1.0, -40.0], [13.0, 2.0, 40.0])
+        .with_block([20.0, -1.0, -40.0], [45.0, 2.0, 40.0])
+        .with_block([13.0, -1.0, -40.0], [20.0, 2.0, -3.0])
+        .with_block([13.0, -1.0, 3.0], [20.0, 2.0, 40.0]);
+    world.jumps.max_drop = 3.0;
+    assert_eq!(world.travel(Grid::Following, WALKER, Vec3::Y * 2.0, Vec3::X * 200.0), Ok(()));
+    assert!(world.trail.iter().all(|point| point.y > 1.0 || point.x > 45.0), "{:?}", world.trail);
+}

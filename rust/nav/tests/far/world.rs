@@ -11,7 +11,9 @@ use karst_nav::far::{
     FarTrip, HeightSource, Land, LandVersion, LandingSite, Leg, LegRequest, Traveller, TripFailure,
     VertexSquare,
 };
-use karst_nav::{BakeSettings, NavVolume, PathStatus, SearchSettings, Searcher, Shape, WalkSettings};
+use karst_nav::{
+    BakeSettings, JumpSettings, NavVolume, PathStatus, SearchSettings, Searcher, Shape, WalkSettings,
+};
 
 use crate::common::{at, bake_with, block};
 
@@ -106,6 +108,7 @@ pub struct World {
     pub formula: Arc<Formula>,
     pub land: Land,
     pub blocks: Blocks,
+    pub jumps: JumpSettings,
     pub trip: FarTrip,
     /// Every point that the traveller has passed.
     pub trail: Vec<Vec3>,
@@ -126,6 +129,7 @@ impl World {
             formula,
             land,
             blocks: Blocks::default(),
+            jumps: JumpSettings::default(),
             trip: FarTrip::default(),
             trail: Vec::new(),
             legs_on_grid: 0,
@@ -154,7 +158,10 @@ impl World {
         let walking =
             (!traveller.flies).then_some(WalkSettings { height: 1.8, step_height: 0.3, max_slope: 45.0 });
         let transform = DAffine3::from_translation(middle.as_dvec3());
-        bake_with(&BakeSettings { size: BOX, walking, transform, ..BakeSettings::default() }, colliders)
+        let mut volume =
+            bake_with(&BakeSettings { size: BOX, walking, transform, ..BakeSettings::default() }, colliders);
+        volume.find_jumps(self.jumps, &Progress::default()).unwrap();
+        volume
     }
 
     /// Asks until the answer is not pending.
