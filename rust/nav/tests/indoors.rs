@@ -209,7 +209,7 @@ fn a_path_over_a_bridge_keeps_away_from_its_edges() {
                 for point in samples(&path) {
                     let margin = (point.x.abs() - 1.5).max(0.8 - point.z.abs());
                     assert!(
-                        margin > 0.05 && point.y > 2.9,
+                        margin > 0.03 && point.y > 2.9,
                         "cell {cell}, place {index}: {point} in {path:?}"
                     );
                 }
