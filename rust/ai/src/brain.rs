@@ -3,12 +3,12 @@
 //! Its parts are in cells, and none is borrowed mutably while a script runs. So a scripted task can read and
 //! write the blackboard, and ask the senses.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell, RefMut};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use glam::Vec3;
-use karst_movement::{AgentBody, MoveIntent, NavigationMap};
+use karst_movement::{AgentBody, Crowd, MoveFailure, MoveIntent, Mover, NavigationMap};
 
 use crate::blackboard::{Blackboard, BlackboardKey, BlackboardValue};
 use crate::brain_host::BrainHost;
@@ -98,7 +98,20 @@ impl Brain {
     }
 
     pub fn remaining_path(&self) -> Vec<Vec3> {
-        self.state.borrow().locomotion.navigator.remaining_path().to_vec()
+        self.mover().follower().map(|follower| follower.remaining().to_vec()).unwrap_or_default()
+    }
+
+    pub fn mover(&self) -> Ref<'_, Mover> {
+        Ref::map(self.state.borrow(), |state| &state.locomotion.mover)
+    }
+
+    pub fn mover_mut(&self) -> RefMut<'_, Mover> {
+        RefMut::map(self.state.borrow_mut(), |state| &mut state.locomotion.mover)
+    }
+
+    /// Returns why its last trip failed, unless one has succeeded since.
+    pub fn last_move_failure(&self) -> Option<MoveFailure> {
+        self.state.borrow().locomotion.last_failure()
     }
 
     pub fn destination(&self) -> Option<Vec3> {
@@ -191,12 +204,13 @@ impl Brain {
         let Some(body) = input.body else { return (MoveIntent::default(), wake_after) };
         state.restore_guard_facing(input.settings, body);
         let locomotion = &mut state.locomotion;
-        if input.settings.avoids_others && locomotion.is_claimed() && !world.is_interrupted() {
-            locomotion.avoid_others(world, input.crowd_index, body, target, elapsed.min(0.3));
-        } else {
-            locomotion.stop_avoiding();
+        locomotion.mover.approached = locomotion.approached.or(target);
+        if world.is_interrupted() {
+            return (MoveIntent::default(), wake_after);
         }
-        (locomotion.commit_move(body, input.settings.turn_speed, input.step), wake_after)
+        let intent = locomotion.commit_move(world, input.crowd, body, input.settings, input.step);
+        input.events.borrow_mut().extend(locomotion.take_events());
+        (intent, wake_after)
     }
 
     /// Goes on with what the last turn decided. Returns `None` when that is done, so that the brain must think.
@@ -205,13 +219,14 @@ impl Brain {
         settings: &BrainSettings,
         body: &AgentBody,
         map: &mut impl NavigationMap,
+        crowd: Option<&Mutex<Crowd>>,
         step: f32,
     ) -> Option<MoveIntent> {
         let locomotion = &mut self.state.borrow_mut().locomotion;
         locomotion.forget_route_if_teleported(body, step);
         locomotion
             .repeat_order(map, body, step)
-            .then(|| locomotion.commit_move(body, settings.turn_speed, step))
+            .then(|| locomotion.commit_move(map, crowd, body, settings, step))
     }
 
     /// Returns the seconds for which [`Self::continue_moving`] would only repeat `intent`, and may be left out.
@@ -245,6 +260,8 @@ impl Brain {
         let target = perception.target();
         state.clock += f64::from(elapsed);
         state.locomotion.begin_turn();
+        state.locomotion.mover.settings.avoidance = input.settings.avoidance;
+        state.locomotion.mover.settings.flight = input.settings.flight;
         let has_post_changed = state.follow_schedule(input.settings.entry_at(input.hour));
         blackboard.set(BlackboardKey::HAS_LINE_OF_SIGHT, Bool(target.is_some()));
         blackboard.set(BlackboardKey::TARGET_VISIBLE, Bool(target.is_some_and(|target| target.is_visible)));

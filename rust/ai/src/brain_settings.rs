@@ -1,5 +1,7 @@
 //! What a designer sets on any character that runs a tree.
 
+use karst_movement::{AvoidanceSettings, FlightLimits};
+
 use crate::patrol::PatrolOrder;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +19,8 @@ pub struct BrainSettings {
     pub chase_speed: f32,
     /// This is in degrees a second.
     pub turn_speed: f32,
-    pub avoids_others: bool,
+    pub avoidance: AvoidanceSettings,
+    pub flight: FlightLimits,
     pub patrol_radius: f32,
     pub patrol_wait: f32,
     pub patrol_wait_deviation: f32,
@@ -32,7 +35,8 @@ impl Default for BrainSettings {
             patrol_speed: 1.2,
             chase_speed: 2.3,
             turn_speed: 540.0,
-            avoids_others: true,
+            avoidance: AvoidanceSettings::default(),
+            flight: FlightLimits::default(),
             patrol_radius: 10.0,
             patrol_wait: 4.0,
             patrol_wait_deviation: 1.0,

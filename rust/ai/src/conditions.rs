@@ -83,8 +83,10 @@ fn body_and_place<'a>(
 
 fn is_reachable(map: &mut impl NavigationMap, body: &AgentBody, place: Vec3) -> bool {
     match map.find_path(body.position(), place) {
-        PathResult::Found(points) => points.last().is_some_and(|end| end.distance(place) <= OFF_MAP_REACH),
-        PathResult::Unreachable => false,
+        PathResult::Found(path) => {
+            !path.is_cut_off && path.points.last().is_some_and(|end| end.distance(place) <= OFF_MAP_REACH)
+        }
+        PathResult::Unreachable(_) | PathResult::Pending => false,
         PathResult::NoMap if body.flies => map.cast_ray(body.position(), place).is_none(),
         PathResult::NoMap => walk_straight(map, body, place).is_some(),
     }

@@ -1,7 +1,7 @@
 //! What a character reports after a tick.
 
 use glam::Vec3;
-use karst_movement::ObjectId;
+use karst_movement::{MoveFailure, ObjectId, ReachedLink};
 
 use crate::states::{AlertStage, BehaviorState, Sense};
 
@@ -33,6 +33,8 @@ pub enum CharacterEvent {
     /// An `EmitEvent` task ran. The scene has queued its name and value.
     Emitted,
     NoiseMade(f32),
+    LinkReached(ReachedLink),
+    MoveFailed(MoveFailure),
 }
 
 impl CharacterEvent {

@@ -1,17 +1,24 @@
 //! Carries out what the tree last decided, in the ticks between two turns as well.
 
+use std::sync::Mutex;
+
 use glam::Vec3;
+use karst_base::lock;
 use karst_movement::{
-    AgentBody, LocalAvoidance, MoveIntent, NavigationMap, Navigator, NeighborQuery, ObjectId, RayCaster,
-    TravelStatus,
+    AgentBody, Crowd, MoveFailure, MoveIntent, Mover, NavigationMap, ObjectId, RayCaster, TravelStatus,
 };
 
+use crate::brain_settings::BrainSettings;
+use crate::event::CharacterEvent;
 use crate::steering::steerer::Steerer;
 
 /// A body that is this many metres from where its last move should have taken it was put there.
 const TELEPORT_DISTANCE: f32 = 2.0;
 /// Whoever moves the body may stray, so its velocity is worked out at least once in this many seconds.
 const MAX_STEADY_TIME: f32 = 0.2;
+/// A tree may try again and again. It hears of one failure once, until the goal has moved this many metres.
+const NEW_GOAL_DISTANCE: f32 = 2.0;
+const SQUEEZED_TIME: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum LocomotionOrder {
@@ -25,7 +32,7 @@ pub enum LocomotionOrder {
     Coast,
 }
 
-/// The task whose route the navigator holds.
+/// The task whose route the mover holds.
 #[derive(Clone, Copy)]
 struct LocomotionClaim {
     node: usize,
@@ -39,6 +46,13 @@ struct LastMove {
     velocity: Vec3,
 }
 
+#[derive(Clone, Copy)]
+struct FailedTrip {
+    failure: MoveFailure,
+    goal: Vec3,
+    is_reported: bool,
+}
+
 #[derive(Default)]
 pub struct Locomotion {
     pub order: LocomotionOrder,
@@ -46,11 +60,12 @@ pub struct Locomotion {
     pub facing: Option<Vec3>,
     /// The body that it is going to, and so does not make way for.
     pub approached: Option<ObjectId>,
-    pub navigator: Navigator,
+    pub mover: Mover,
     pub steerer: Steerer,
-    /// The velocity for this tick, before making way for others.
-    velocity: Vec3,
-    avoidance: LocalAvoidance,
+    /// Why the last trip failed, until one succeeds.
+    last_failure: Option<FailedTrip>,
+    /// The body faces where it wants to go, not where others push it, for this many seconds more.
+    squeezed_time_left: f32,
     claim: Option<LocomotionClaim>,
     /// A trip that has ended between two turns leaves its result here, for its task to find.
     trip_result: Option<TravelStatus>,
@@ -70,7 +85,7 @@ impl Locomotion {
 
     fn stand(&mut self) {
         self.order = LocomotionOrder::Stand;
-        self.velocity = Vec3::ZERO;
+        self.mover.stand();
     }
 
     /// Returns whether the task at `node` may move the body. Of two that run side by side, the first to ask does.
@@ -88,11 +103,6 @@ impl Locomotion {
         true
     }
 
-    /// Checks whether a task wants to go somewhere in this turn, even if it cannot.
-    pub fn is_claimed(&self) -> bool {
-        self.claim.is_some_and(|claim| claim.is_renewed)
-    }
-
     pub fn release(&mut self, node: usize) {
         if self.claim.take_if(|claim| claim.node == node).is_some() {
             self.stand();
@@ -102,7 +112,7 @@ impl Locomotion {
 
     pub fn forget_route(&mut self) {
         self.trip_result = None;
-        self.navigator.reset();
+        self.mover.reset();
     }
 
     pub fn forget_route_if_teleported(&mut self, body: &AgentBody, step: f32) {
@@ -123,24 +133,34 @@ impl Locomotion {
         speed: f32,
         step: f32,
     ) -> TravelStatus {
-        let blocked = self.trip_result.take().filter(|&result| result == TravelStatus::Blocked);
-        let status = blocked.unwrap_or_else(|| self.navigator.move_toward(map, body, goal, speed, step));
-        if let TravelStatus::Moving(velocity) = status {
-            self.order = LocomotionOrder::GoTo { goal, speed };
-            self.velocity = velocity;
-        } else {
-            self.stand();
+        let failed = self.trip_result.take().filter(|result| matches!(result, TravelStatus::Failed(_)));
+        let status = failed.unwrap_or_else(|| self.mover.go_to(map, body, goal, speed, step));
+        match status {
+            TravelStatus::Moving => self.order = LocomotionOrder::GoTo { goal, speed },
+            TravelStatus::Arrived => {
+                self.stand();
+                self.last_failure = None;
+            }
+            TravelStatus::Failed(failure) => {
+                self.stand();
+                self.last_failure
+                    .take_if(|last| last.failure != failure || last.goal.distance(goal) > NEW_GOAL_DISTANCE);
+                self.last_failure.get_or_insert(FailedTrip { failure, goal, is_reported: false });
+            }
         }
         status
     }
 
-    pub fn coast(&mut self, rays: &mut impl RayCaster, body: &AgentBody, step: f32) {
-        self.order = LocomotionOrder::Coast;
-        self.velocity = self.navigator.deflect(rays, body, self.steerer.velocity, step);
-        self.steerer.velocity = self.velocity;
+    pub fn last_failure(&self) -> Option<MoveFailure> {
+        self.last_failure.map(|last| last.failure)
     }
 
-    /// Repeats the last order. Returns false when the trip has ended, so that the tree must decide.
+    pub fn coast(&mut self, rays: &mut impl RayCaster, body: &AgentBody, step: f32) {
+        self.order = LocomotionOrder::Coast;
+        self.steerer.velocity = self.mover.coast(rays, body, self.steerer.velocity, step);
+    }
+
+    /// Repeats the last order. Returns false when the trip has ended or is at a link, so that the tree must decide.
     pub fn repeat_order(&mut self, map: &mut impl NavigationMap, body: &AgentBody, step: f32) -> bool {
         match self.order {
             LocomotionOrder::Stand => {}
@@ -150,53 +170,57 @@ impl Locomotion {
                 self.trip_result = Some(status).filter(|status| !status.is_moving());
             }
         }
-        self.trip_result.is_none()
+        self.trip_result.is_none() && !self.mover.is_at_link()
     }
 
-    /// Works out how to make way for others for the next `duration`.
-    pub fn avoid_others(
+    /// Returns this tick's move, and remembers it. Without a crowd, the body avoids nobody and nobody avoids it.
+    pub fn commit_move(
         &mut self,
-        rays: &mut impl RayCaster,
-        neighbors: &impl NeighborQuery,
+        map: &mut impl NavigationMap,
+        crowd: Option<&Mutex<Crowd>>,
         body: &AgentBody,
-        target: Option<ObjectId>,
-        duration: f32,
-    ) {
-        let ignored = self.approached.or(target);
-        self.avoidance = self.avoidance.updated(rays, neighbors, body, self.velocity, duration, ignored);
-    }
-
-    pub fn stop_avoiding(&mut self) {
-        self.avoidance = LocalAvoidance::default();
-    }
-
-    /// Returns this tick's move, and remembers it. `turn_speed` is in degrees a second.
-    pub fn commit_move(&mut self, body: &AgentBody, turn_speed: f32, step: f32) -> MoveIntent {
-        let velocity = self.avoidance.apply(self.velocity);
+        settings: &BrainSettings,
+        step: f32,
+    ) -> MoveIntent {
+        let velocity = match crowd {
+            Some(crowd) => self.mover.commit(map, &mut lock(crowd), body, step),
+            None => self.mover.commit_alone(map, body, step),
+        };
         self.last_move = Some(LastMove { position: body.position(), velocity });
-        // A body that is wedged in a crowd keeps facing its goal.
-        let is_held_up =
-            self.avoidance.is_squeezed() || velocity.length_squared() < 0.25 * self.velocity.length_squared();
-        let facing = self.facing.or(is_held_up.then_some(self.velocity));
-        MoveIntent::new(velocity, facing, body.forward, turn_speed.to_radians() * step)
+        let wanted = self.mover.wanted_velocity();
+        let is_held_up = self.mover.is_deflected() && velocity.dot(wanted) <= 0.7 * wanted.length_squared();
+        self.squeezed_time_left = if is_held_up { SQUEEZED_TIME } else { self.squeezed_time_left - step };
+        let facing = match self.mover.crossing {
+            Some(crossing) => Some(crossing.curve.to - crossing.curve.from),
+            // One that only makes way steps aside without turning.
+            None => self.facing.or((self.squeezed_time_left > 0.0 || wanted == Vec3::ZERO).then_some(wanted)),
+        };
+        MoveIntent::new(velocity, facing, body.forward, settings.turn_speed.to_radians() * step)
+    }
+
+    pub fn take_events(&mut self) -> impl Iterator<Item = CharacterEvent> {
+        let failure = self
+            .last_failure
+            .as_mut()
+            .and_then(|last| (!std::mem::replace(&mut last.is_reported, true)).then_some(last.failure));
+        let link = self.mover.take_events().reached_link.map(CharacterEvent::LinkReached);
+        link.into_iter().chain(failure.map(CharacterEvent::MoveFailed))
     }
 
     /// Returns the seconds for which repeating the order would only give `intent` again.
     pub fn steady_time(&self, body: &AgentBody, intent: MoveIntent) -> f32 {
         match self.order {
             _ if intent.turn != 0.0 => 0.0,
-            LocomotionOrder::Stand if intent.velocity == Vec3::ZERO => f32::INFINITY,
-            LocomotionOrder::GoTo { goal, speed } => {
-                (self.navigator.straight_distance(body, goal) / speed).clamp(0.0, MAX_STEADY_TIME)
-            }
-            _ => 0.0,
+            LocomotionOrder::Stand => self.mover.steady_time(body),
+            LocomotionOrder::GoTo { .. } => self.mover.steady_time(body).min(MAX_STEADY_TIME),
+            LocomotionOrder::Coast => 0.0,
         }
     }
 
     /// Accounts for seconds in which the order was not repeated.
     pub fn skip(&mut self, seconds: f32) {
-        if let LocomotionOrder::GoTo { speed, .. } = self.order {
-            self.navigator.skip(seconds, speed);
+        if let LocomotionOrder::GoTo { .. } = self.order {
+            self.mover.skip(seconds);
             if let Some(last) = &mut self.last_move {
                 last.position += last.velocity * seconds;
             }
@@ -210,7 +234,7 @@ impl Locomotion {
         if let Some(last) = &mut self.last_move {
             last.position += by;
         }
-        self.navigator.reset();
+        self.mover.shift_origin(by);
         self.steerer = Steerer::with_velocity(self.steerer.velocity);
     }
 }

@@ -112,8 +112,8 @@ pub fn find_point(
             std::iter::repeat_with(|| Vec3::from_array([(); 3].map(|()| random.between(-1.0, 1.0))) * spread);
         let candidate = home + draws.find(|draw| draw.length() <= 1.0)? * radius;
         let reached = match world.find_path(body.position(), candidate) {
-            PathResult::Found(points) => points.last().copied(),
-            PathResult::Unreachable => None,
+            PathResult::Found(path) => path.points.last().copied(),
+            PathResult::Unreachable(_) | PathResult::Pending => None,
             PathResult::NoMap if body.flies => {
                 world.cast_ray(body.position(), candidate).is_none().then_some(candidate)
             }

@@ -70,6 +70,10 @@ pub struct AgentBody {
     pub step_height: f32,
     /// The normal of the wall or character that it last ran into, if it still touches that.
     pub wall_normal: Option<Vec3>,
+    /// The physics layers that it bumps into.
+    pub collision_mask: u32,
+    /// What it ran into is a character.
+    pub is_touching_a_character: bool,
 }
 
 impl AgentBody {
@@ -87,6 +91,8 @@ impl AgentBody {
             min_floor_normal_y: 0.7,
             step_height: STEP_HEIGHT,
             wall_normal: None,
+            collision_mask: 1,
+            is_touching_a_character: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::body::AgentBody;
-use crate::queries::{RayCaster, RayHit};
+use crate::queries::{MapBorder, RayCaster, RayHit};
 
 /// One probe looks this far ahead.
 pub const STRIDE: f32 = 0.6;
@@ -82,6 +82,28 @@ pub fn find_blockage(
     } else {
         probe_stride(rays, body, from, offset, MAX_DROP, is_wide).err()
     }
+}
+
+/// Finds where a short straight move would meet a wall, or a drop of more than a step or a slope.
+pub fn probe_border(rays: &mut impl RayCaster, body: &AgentBody, from: Vec3, to: Vec3) -> Option<MapBorder> {
+    let (direction, length) = body.flatten(to - from).normalize_and_length();
+    let radius = body.capsule.radius;
+    let start = if body.flies { from } else { from + Vec3::Y * SHIN_HEIGHT };
+    let hit = rays.cast_ray(start, start + direction * (length + 1.5 * radius));
+    if let Some(hit) = hit.filter(|hit| body.flies || !body.can_stand_on(hit.normal)) {
+        let normal = body.flatten(hit.normal).normalize_or(-direction);
+        let distance =
+            ((start - hit.position).dot(normal) - radius).max(0.0) / (-direction.dot(normal)).max(1e-3);
+        if distance < length {
+            return Some(MapBorder { distance, normal });
+        }
+    }
+    let reach = length + radius / 2.0;
+    let is_over_a_drop = !body.flies
+        && ground_under(rays, from + direction * reach + Vec3::Y * reach, 2.0 * reach + SHIN_HEIGHT)
+            .is_none()
+        && ground_under(rays, from, 2.0 * SHIN_HEIGHT).is_some();
+    is_over_a_drop.then_some(MapBorder { distance: 0.0, normal: -direction })
 }
 
 /// Checks whether the far end of `offset` is inside a solid. A ray that starts inside a solid does not hit it.

@@ -1,35 +1,55 @@
 //! Moves bodies without an engine. Where it needs physics or a map, it declares a trait.
 //!
-//! A [`Navigator`] turns a goal into a velocity, [`LocalAvoidance`] bends that around other characters, and the
-//! [`Motor`] carries it out on a body. Lengths are in metres and times in seconds, and +Y is up.
+//! A [`Mover`] turns a goal into a velocity that keeps clear of the others in a [`Crowd`], and the [`Motor`] carries
+//! that out on a body. Lengths are in metres and times in seconds, and +Y is up.
 
 mod avoidance;
 mod body;
 pub mod burial;
+mod carry;
+mod detour;
+mod flight;
+mod floors;
 mod follower;
 mod footing;
 mod intent;
+mod link_crossing;
 mod link_curve;
 mod motor;
+mod mover;
 mod navigator;
+mod navmesh_borders;
 mod path;
 mod queries;
+mod recovery;
+mod route;
+mod settings;
+mod spatial;
 mod spawn;
+mod status;
 #[cfg(test)]
 mod test_world;
 mod wall_follower;
 
-pub use avoidance::{LocalAvoidance, Neighbor, NeighborQuery};
+pub use avoidance::{Crowd, CrowdBody};
 pub use body::{AgentBody, ObjectId, UprightCapsule, WorldId};
+pub use floors::is_on_floor_of;
 pub use follower::PathFollower;
-pub use footing::{MAX_DROP, STEP_HEIGHT, walk_straight};
+pub use footing::{MAX_DROP, STEP_HEIGHT, probe_border, walk_straight};
 pub use intent::MoveIntent;
+pub use link_crossing::LinkCrossing;
 pub use link_curve::{LinkCurve, LinkShape};
 pub use motor::{Contact, KinematicBody, Motor, MotorState, MovableNode, MovementMode};
-pub use navigator::{ARRIVAL_DISTANCE, Navigator, OFF_MAP_REACH, TravelStatus};
+pub use mover::Mover;
+pub use navmesh_borders::NavmeshBorders;
 pub use path::{LinkKind, Path, PathLink};
-pub use queries::{MapBorder, NavigationMap, PathResult, RayCaster, RayHit};
+pub use queries::{MapBorder, NavigationMap, PathResult, RayCaster, RayHit, RouteCheck};
+pub use settings::{
+    ARRIVAL_DISTANCE, AvoidanceSettings, FlightLimits, MoverSettings, OFF_MAP_REACH, ReplanPolicy,
+};
+pub use spatial::SpatialHash;
 pub use spawn::SpawnSeparator;
+pub use status::{MoveFailure, MoverEvents, ReachedLink, TravelStatus};
 pub use wall_follower::WallFollower;
 
 /// The highest speed that a setting can have.

@@ -1,119 +1,115 @@
-//! Takes a body to a goal: along a planned path where there is a map, and by probing where there is none.
+//! Decides where a body heads to reach a goal: along a path where there is a map, and by probing where there is none.
 
 use glam::Vec3;
 
+use crate::avoidance::Hindrance;
 use crate::body::AgentBody;
+use crate::floors::is_on_floor_of;
 use crate::follower::PathFollower;
-use crate::footing::{ends_in_a_solid, find_blockage};
-use crate::queries::{NavigationMap, PathResult, RayCaster};
+use crate::footing::ends_in_a_solid;
+use crate::queries::{NavigationMap, PathResult, RayCaster, RouteCheck};
+use crate::recovery::{Recovery, RecoveryStep};
+use crate::route::{Plan, Route};
+use crate::settings::{MoverSettings, OFF_MAP_REACH};
+use crate::status::{MoveFailure, MoverEvents, ReachedLink, TravelStatus};
 use crate::wall_follower::WallFollower;
 
-/// A body has arrived when it is this near to its goal.
-pub const ARRIVAL_DISTANCE: f32 = 0.25;
-/// A path is planned again when its goal has moved this far, but no more often than the interval.
-const REPLAN_DISTANCE: f32 = 0.5;
-const REPLAN_INTERVAL: f32 = 0.3;
-/// A body goes this far beyond the end of its path, since maps keep clear of walls and targets do not.
-pub const OFF_MAP_REACH: f32 = 1.5;
-/// A body is stuck if it has made no progress for this long. One that a script moves is given more time.
-const STUCK_TIME: f32 = 1.0;
-const SCRIPTED_STUCK_TIME: f32 = 4.0;
-/// A body steps this far aside after walking into something that its map does not know.
-const SIDESTEP_LENGTH: f32 = 0.5;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum TravelStatus {
-    /// The body should move with this velocity.
-    Moving(Vec3),
-    Arrived,
-    Blocked,
-}
-
-impl TravelStatus {
-    pub fn is_moving(self) -> bool {
-        matches!(self, Self::Moving(_))
-    }
-}
-
-struct PlannedRoute {
-    /// This is `None` without a map, and empty if the goal is unreachable.
-    path: Option<PathFollower>,
-    goal: Vec3,
-    map_revision: u64,
-    age: f32,
-}
-
-impl PlannedRoute {
-    fn new(map: &mut impl NavigationMap, body: &AgentBody, goal: Vec3) -> Self {
-        let path = match map.find_path(body.position(), goal) {
-            PathResult::NoMap => None,
-            PathResult::Unreachable => Some(PathFollower::default()),
-            PathResult::Found(points) => Some(PathFollower::new(points, !body.flies)),
-        };
-        Self { path, goal, map_revision: map.map_revision(), age: 0.0 }
-    }
-
-    fn is_usable(&self, map: &mut impl NavigationMap, goal: Vec3) -> bool {
-        let has_points_left = self.path.as_ref().is_some_and(|path| !path.remaining().is_empty());
-        self.age < REPLAN_INTERVAL
-            || has_points_left
-                && self.goal.distance(goal) < REPLAN_DISTANCE
-                && self.map_revision == map.map_revision()
-    }
-}
-
-/// A span of time over which the distance covered is compared with the distance intended.
-struct ProgressWindow {
-    start: Vec3,
-    duration: f32,
-    intended_distance: f32,
-}
-
-impl ProgressWindow {
-    fn extend(&mut self, seconds: f32, speed: f32) {
-        self.duration += seconds;
-        self.intended_distance += seconds * speed;
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Sidestep {
-    direction: Vec3,
-    distance_left: f32,
-}
+/// No more than this many stretches of a partial path are planned at once.
+const MAX_STRETCHES: usize = 33;
+/// A body that is off its line looks for its path again after this many seconds.
+const REJOIN_INTERVAL: f32 = 0.1;
+/// Once it goes straight again, it only watches for walls that were too far to see.
+const CALM_REJOIN_INTERVAL: f32 = 0.5;
 
 #[derive(Default)]
 pub struct Navigator {
-    route: Option<PlannedRoute>,
-    progress: Option<ProgressWindow>,
-    sidestep: Option<Sidestep>,
+    pub events: MoverEvents,
+    /// Counts the paths that it has planned.
+    pub path_count: u32,
+    route: Option<Route>,
+    recovery: Recovery,
     wall_follower: WallFollower,
+    time_to_rejoin: f32,
+}
+
+/// The inputs of one tick of a trip.
+#[derive(Clone, Copy)]
+pub struct Trip<'a> {
+    pub body: &'a AgentBody,
+    pub goal: Vec3,
+    pub settings: &'a MoverSettings,
 }
 
 impl Navigator {
-    /// Forgets its route, but not the side on which it last failed to get round an obstacle.
+    /// Forgets the trip, but not the side on which it last failed to get round an obstacle.
     pub fn reset(&mut self) {
+        self.route = None;
         self.wall_follower.reset();
-        *self = Self { wall_follower: self.wall_follower, ..Self::default() };
+        self.recovery.reset();
     }
 
-    /// Returns the distance for which its last velocity stays right.
-    pub fn straight_distance(&self, body: &AgentBody, goal: Vec3) -> f32 {
-        let free =
-            self.sidestep.map_or(self.wall_follower.free_distance(), |sidestep| sidestep.distance_left);
-        let next_point = *self.remaining_path().first().unwrap_or(&goal);
-        free.min(body.offset_to(next_point).length() - ARRIVAL_DISTANCE)
+    pub fn forget_path(&mut self) {
+        self.route = None;
+        self.recovery.pause();
     }
 
-    /// Accounts for time in which the body kept its velocity without a call to [`Self::move_toward`].
+    pub fn is_getting_unstuck(&self) -> bool {
+        self.recovery.is_maneuvering()
+    }
+
+    pub fn pause(&mut self) {
+        self.recovery.pause();
+    }
+
+    pub fn follower(&self) -> Option<&PathFollower> {
+        self.route.as_ref()?.follower()
+    }
+
+    pub fn enter_link(&mut self, link: ReachedLink) {
+        self.events.reached_link = Some(link);
+        self.follower_mut().into_iter().for_each(PathFollower::enter_link);
+    }
+
+    fn follower_mut(&mut self) -> Option<&mut PathFollower> {
+        self.route.as_mut()?.follower_mut()
+    }
+
+    pub fn remaining_path(&self) -> &[Vec3] {
+        self.follower().map_or(&[], PathFollower::remaining)
+    }
+
+    /// Returns the point that the body heads for, or `None` while it has to wait for a path.
+    pub fn next_point(&self, goal: Vec3) -> Option<Vec3> {
+        match &self.route.as_ref()?.plan {
+            Plan::Path(follower) if follower.path().is_partial => follower.remaining().first().copied(),
+            Plan::Path(follower) => Some(*follower.remaining().first().unwrap_or(&goal)),
+            Plan::NoMap => Some(goal),
+            Plan::Pending | Plan::Unreachable(_) => None,
+        }
+    }
+
+    /// Returns the distance for which its last direction stays right.
+    pub fn straight_distance(&self, trip: Trip) -> f32 {
+        let Some(next_point) = self.next_point(trip.goal).filter(|_| !self.recovery.is_maneuvering()) else {
+            return 0.0;
+        };
+        self.wall_follower
+            .free_distance()
+            .min(trip.body.offset_to(next_point).length() - trip.settings.arrival_distance)
+    }
+
+    /// Accounts for time in which the body kept its velocity without a call to [`Self::velocity`].
     pub fn skip(&mut self, seconds: f32, speed: f32) {
         self.wall_follower.advance(seconds * speed);
+        self.add_time(seconds, speed);
+    }
+
+    pub fn add_time(&mut self, seconds: f32, speed: f32) {
         if let Some(route) = &mut self.route {
             route.age += seconds;
         }
-        if let Some(progress) = &mut self.progress {
-            progress.extend(seconds, speed);
-        }
+        self.time_to_rejoin -= seconds;
+        self.recovery.add_time(seconds, speed);
     }
 
     /// Turns a velocity so that it meets neither a wall nor an edge.
@@ -129,162 +125,182 @@ impl Navigator {
         self.wall_follower.choose_direction(rays, body, far_ahead, speed * step).unwrap_or_default() * speed
     }
 
-    pub fn remaining_path(&self) -> &[Vec3] {
-        self.route.as_ref().and_then(|route| route.path.as_ref()).map_or(&[], PathFollower::remaining)
-    }
-
-    /// Chooses the velocity for the next `step` seconds.
-    pub fn move_toward(
-        &mut self,
-        map: &mut impl NavigationMap,
-        body: &AgentBody,
-        goal: Vec3,
-        speed: f32,
-        step: f32,
-    ) -> TravelStatus {
-        let is_on_same_level = (goal.y - body.position().y).abs() < body.capsule.height.max(1.0);
-        // A goal high above is reached from below, unless the map knows a way up.
-        let is_at_end_of_route = self.route.is_some() && self.remaining_path().is_empty();
-        if body.offset_to(goal).length() <= ARRIVAL_DISTANCE && (is_on_same_level || is_at_end_of_route) {
-            self.progress = None;
+    /// Moves on along the path, and plans again if that is needed. No time passes.
+    pub fn update(&mut self, map: &mut impl NavigationMap, trip: Trip) -> TravelStatus {
+        let Trip { body, goal, settings } = trip;
+        let is_near = body.offset_to(goal).length() <= settings.arrival_distance;
+        if is_near && settings.leaves_map && (goal.y - body.position().y).abs() <= body.capsule.height / 2.0 {
+            self.recovery.reset();
             return TravelStatus::Arrived;
         }
-        if self.is_stuck(body, speed, step) {
-            self.wall_follower.prefers_right ^= true;
-            self.reset();
-            return TravelStatus::Blocked;
+        let check = self.route.as_mut().map(|route| route.check(map, body, goal, settings));
+        if check != Some(RouteCheck::Open) {
+            self.events.is_path_cut |= check == Some(RouteCheck::Cut);
+            self.plan(map, trip, false);
         }
-        match self.follow_route(map, body, goal, speed, step) {
-            TravelStatus::Moving(velocity) => TravelStatus::Moving(self.dodge(map, body, velocity, step)),
-            stopped => stopped,
+        for _ in 0..MAX_STRETCHES {
+            let Some(follower) = self.follower_mut() else { break };
+            follower.advance(body, settings.corner_distance);
+            if !follower.path().is_partial || !follower.remaining().is_empty() {
+                break;
+            }
+            let path_count = self.path_count;
+            self.plan(map, trip, true);
+            if self.path_count == path_count {
+                break;
+            }
+        }
+        let Some(route) = &self.route else { return TravelStatus::Moving };
+        match &route.plan {
+            Plan::Unreachable(reason) => TravelStatus::Failed(MoveFailure::NoPath(reason)),
+            Plan::Path(follower) if is_at_end(follower, trip) => {
+                // One that keeps to its path is judged by the goal that this was planned for.
+                status_at_end(
+                    map,
+                    follower,
+                    Trip { goal: if settings.leaves_map { goal } else { route.goal }, ..trip },
+                )
+            }
+            Plan::NoMap if is_near => arrival(map, trip),
+            _ => TravelStatus::Moving,
         }
     }
 
-    fn follow_route(
-        &mut self,
-        map: &mut impl NavigationMap,
-        body: &AgentBody,
-        goal: Vec3,
-        speed: f32,
-        step: f32,
-    ) -> TravelStatus {
-        self.route.take_if(|route| !route.is_usable(map, goal));
-        let route = self.route.get_or_insert_with(|| PlannedRoute::new(map, body, goal));
-        route.age += step;
-        if let Some(path) = &mut route.path {
-            path.advance(body.position(), 0.05);
-            if let Some(velocity) = path.velocity(body.position(), speed, step) {
-                return TravelStatus::Moving(velocity);
-            }
-            if path.points().last().is_none_or(|&end| path.offset(end, goal).length() > OFF_MAP_REACH) {
-                return TravelStatus::Blocked;
-            }
+    fn plan(&mut self, map: &mut impl NavigationMap, Trip { body, goal, .. }: Trip, continues: bool) {
+        let mut result = map.plan_route(body.position(), goal, continues);
+        if continues && result == PathResult::Pending {
+            return;
         }
-        let to_goal = body.offset_to(goal);
-        if to_goal.length() <= ARRIVAL_DISTANCE {
-            return TravelStatus::Arrived;
-        }
-        let speed = speed.min(to_goal.length() / step);
-        let direction = self.wall_follower.choose_direction(map, body, to_goal, speed * step);
-        // A goal just inside something solid is reached from outside.
-        let is_near = to_goal.length() <= OFF_MAP_REACH + body.capsule.radius;
-        if is_near && self.wall_follower.is_on_a_detour() && ends_in_a_solid(map, body, to_goal) {
+        let mut is_detour = false;
+        if let PathResult::Found(path) = &mut result {
+            if let Some(detour) = self.recovery.detour.replace(map, body, path, goal) {
+                *path = detour;
+                is_detour = true;
+            }
+            self.events.has_new_path = true;
+            self.path_count = self.path_count.wrapping_add(1);
             self.wall_follower.reset();
-            return TravelStatus::Arrived;
         }
-        direction.map_or(TravelStatus::Blocked, |direction| TravelStatus::Moving(direction * speed))
+        let mut route = Route::new(result, map, body, goal);
+        route.is_detour = is_detour;
+        self.route = Some(route);
     }
 
-    /// Sliding gets a body past what it meets at an angle, so it steps aside only for what it meets head-on.
-    fn dodge(&mut self, rays: &mut impl RayCaster, body: &AgentBody, velocity: Vec3, step: f32) -> Vec3 {
-        let level = |vector: Vec3| vector.with_y(0.0).normalize_or_zero();
-        if self.sidestep.is_none()
-            && let Some(normal) = body.wall_normal.map(level)
-            && normal.dot(level(velocity)) < -0.8
-        {
-            let direction = Vec3::Y.cross(normal) * if self.wall_follower.prefers_right { 1.0 } else { -1.0 };
-            if find_blockage(rays, body, direction * SIDESTEP_LENGTH, true).is_none() {
-                self.sidestep = Some(Sidestep { direction, distance_left: SIDESTEP_LENGTH });
-            } else {
+    /// Call it while something keeps the body off its line.
+    pub fn note_displacement(&mut self) {
+        self.time_to_rejoin = self.time_to_rejoin.min(REJOIN_INTERVAL);
+        if let Some(route) = &mut self.route {
+            route.is_off_line = true;
+        }
+    }
+
+    /// Has a body that is off its line look for the best point to head for, from time to time.
+    pub fn rejoin(&mut self, map: &mut impl NavigationMap, body: &AgentBody) {
+        let Some(route) = self.route.as_mut().filter(|route| route.is_off_line && self.time_to_rejoin <= 0.0)
+        else {
+            return;
+        };
+        self.time_to_rejoin = CALM_REJOIN_INTERVAL;
+        route.is_lost = route.follower_mut().is_some_and(|follower| !follower.rejoin(map, body));
+    }
+
+    /// Chooses the velocity for the next `step` seconds, after [`Self::update`] has said that the trip goes on.
+    /// Held for that long, it lands on the next point rather than beyond it. An error ends the trip.
+    pub fn velocity(
+        &mut self,
+        map: &mut impl NavigationMap,
+        trip: Trip,
+        hindrance: Hindrance,
+        speed: f32,
+        step: f32,
+    ) -> Result<Vec3, TravelStatus> {
+        let Trip { body, goal, .. } = trip;
+        let Some(next_point) = self.next_point(goal).filter(|_| speed > 0.0) else {
+            self.pause();
+            return Ok(Vec3::ZERO);
+        };
+        let offset = body.offset_to(next_point);
+        let mut velocity = (offset / step).clamp_length_max(speed);
+        if self.remaining_path().is_empty() && !self.recovery.is_maneuvering() {
+            velocity = self.probe_toward_goal(map, trip, velocity.length() * step)? * velocity.length();
+        }
+        let heading = velocity.normalize_or_zero();
+        match self.recovery.watch(map, body, heading, goal, hindrance) {
+            RecoveryStep::GoOn => {}
+            RecoveryStep::Replan => {
+                self.route = None;
+                self.wall_follower.reset();
+                self.wall_follower.prefers_right = self.recovery.prefers_right;
+                return Ok(Vec3::ZERO);
+            }
+            RecoveryStep::GiveUp(failure) => {
                 self.wall_follower.prefers_right ^= true;
+                self.reset();
+                // A goal that someone stands on is reached from beside them, as one inside something solid is.
+                let is_near = body.offset_to(goal).length() <= OFF_MAP_REACH + body.capsule.radius;
+                let has_arrived = failure == MoveFailure::GoalOccupied && is_near && trip.settings.leaves_map;
+                return Err(if has_arrived { arrival(map, trip) } else { TravelStatus::Failed(failure) });
             }
         }
-        let Some(Sidestep { direction, distance_left }) = self.sidestep else { return velocity };
-        let distance_left = distance_left - velocity.length() * step;
-        self.sidestep = (distance_left > 0.0).then_some(Sidestep { direction, distance_left });
-        direction * velocity.length()
+        // Whoever stands on the goal is not in the way.
+        if !body.is_touching_a_character || body.offset_to(goal).length() > OFF_MAP_REACH {
+            self.recovery.dodge(map, body, heading);
+        }
+        Ok(self.recovery.advance_maneuver(speed * step).map_or(velocity, |direction| direction * speed))
     }
 
-    fn is_stuck(&mut self, body: &AgentBody, speed: f32, step: f32) -> bool {
-        let fresh = ProgressWindow { start: body.position(), duration: 0.0, intended_distance: 0.0 };
-        self.progress.get_or_insert(fresh).extend(step, speed);
-        let limit = if body.is_scripted { SCRIPTED_STUCK_TIME } else { STUCK_TIME };
-        let ended = self.progress.take_if(|progress| progress.duration >= limit);
-        ended.is_some_and(|ended| {
-            body.offset_to(ended.start).length() <= (0.1 * ended.intended_distance).min(0.3)
-        })
+    fn probe_toward_goal(
+        &mut self,
+        rays: &mut impl RayCaster,
+        trip: Trip,
+        distance: f32,
+    ) -> Result<Vec3, TravelStatus> {
+        let to_goal = trip.body.offset_to(trip.goal);
+        let direction = self.wall_follower.choose_direction(rays, trip.body, to_goal, distance);
+        // A goal just inside something solid is reached from outside.
+        let is_near = to_goal.length() <= OFF_MAP_REACH + trip.body.capsule.radius;
+        if is_near && self.wall_follower.is_on_a_detour() && ends_in_a_solid(rays, trip.body, to_goal) {
+            self.wall_follower.reset();
+            return Err(arrival(rays, trip));
+        }
+        let failure =
+            if self.follower().is_some() { MoveFailure::GoalOutOfReach } else { MoveFailure::NoWayRound };
+        direction.ok_or(TravelStatus::Failed(failure))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::test_world::{BoxMap, walker_at};
-
-    const STEP: f32 = 1.0 / 60.0;
-    const GOAL: Vec3 = Vec3::new(0.0, 0.0, -9.0);
-
-    /// Returns every position on the way, and how the trip ended.
-    fn travel(world: &mut BoxMap) -> (Vec<Vec3>, TravelStatus) {
-        let mut navigator = Navigator::default();
-        let mut trail = vec![Vec3::ZERO];
-        loop {
-            let feet = trail[trail.len() - 1];
-            match navigator.move_toward(world, &walker_at(feet), GOAL, 3.0, STEP) {
-                TravelStatus::Moving(velocity) if trail.len() < 3600 => trail.push(feet + velocity * STEP),
-                status => return (trail, status),
-            }
+fn is_at_end(follower: &PathFollower, Trip { body, settings, .. }: Trip) -> bool {
+    let is_near = |end: Vec3| {
+        body.offset_to(end).length() <= settings.arrival_distance && follower.is_level_with(body, end)
+    };
+    !follower.path().is_partial
+        && match *follower.remaining() {
+            [] => true,
+            [end] => is_near(end) && !follower.is_on_link(),
+            _ => false,
         }
-    }
+}
 
-    #[test]
-    fn without_a_map_it_goes_round_a_wall() {
-        let mut world = BoxMap::floor().with(Vec3::new(-3.0, 0.0, -5.0), Vec3::new(3.0, 2.0, -4.0));
-        let (trail, status) = travel(&mut world);
-        assert_eq!(status, TravelStatus::Arrived);
-        assert!(trail.iter().all(|feet| feet.x.abs() > 3.0 || !(-5.0..-4.0).contains(&feet.z)));
+fn status_at_end(rays: &mut impl RayCaster, follower: &PathFollower, trip: Trip) -> TravelStatus {
+    let Trip { body, goal, settings } = trip;
+    let end = *follower.path().points.last().unwrap_or(&goal);
+    if body.flatten(goal - end).length() > OFF_MAP_REACH.max(settings.arrival_distance) {
+        TravelStatus::Failed(MoveFailure::GoalOutOfReach)
+    } else if follower.path().is_cut_off || !is_on_floor_of(rays, body, goal) {
+        TravelStatus::Failed(MoveFailure::GoalOnAnotherFloor)
+    } else if body.offset_to(goal).length() <= settings.arrival_distance {
+        TravelStatus::Arrived
+    } else if settings.leaves_map {
+        TravelStatus::Moving
+    } else {
+        TravelStatus::Failed(MoveFailure::GoalOffMap)
     }
+}
 
-    #[test]
-    fn it_leaves_the_map_only_for_a_goal_near_the_end_of_its_path() {
-        for (end, expected) in [(-8.0, TravelStatus::Arrived), (-7.0, TravelStatus::Blocked)] {
-            let mut world = BoxMap::floor();
-            world.path_end = Some(Vec3::Z * end);
-            assert_eq!(travel(&mut world).1, expected);
-        }
-    }
-
-    #[test]
-    fn it_plans_again_only_when_the_map_has_changed() {
-        let mut world = BoxMap::floor();
-        world.path_end = Some(GOAL);
-        let mut navigator = Navigator::default();
-        for tick in 0..120 {
-            world.map_revision = u64::from(tick >= 60);
-            navigator.move_toward(&mut world, &walker_at(Vec3::NEG_Z * tick as f32 * STEP), GOAL, 1.0, STEP);
-        }
-        assert_eq!(world.search_count, 2);
-    }
-
-    #[test]
-    fn a_body_that_makes_no_progress_is_blocked_after_a_while() {
-        for (is_scripted, seconds) in [(false, STUCK_TIME), (true, SCRIPTED_STUCK_TIME)] {
-            let body = AgentBody { is_scripted, ..walker_at(Vec3::ZERO) };
-            let mut world = BoxMap::floor();
-            let mut navigator = Navigator::default();
-            let is_moving = |_: &u32| navigator.move_toward(&mut world, &body, GOAL, 3.0, STEP).is_moving();
-            let ticks = (0..999).take_while(is_moving).count();
-            assert!((ticks as f32 * STEP - seconds).abs() < 2.0 * STEP);
-        }
+fn arrival(rays: &mut impl RayCaster, trip: Trip) -> TravelStatus {
+    if is_on_floor_of(rays, trip.body, trip.goal) {
+        TravelStatus::Arrived
+    } else {
+        TravelStatus::Failed(MoveFailure::GoalOnAnotherFloor)
     }
 }

@@ -30,4 +30,12 @@ pub struct Path {
     pub links: Vec<PathLink>,
     /// The path is only the first stretch of the way, so that another must be planned from its end.
     pub is_partial: bool,
+    /// The goal is on a part of the map, above or below the path's end, that nothing leads to.
+    pub is_cut_off: bool,
+}
+
+impl Path {
+    pub fn length(&self) -> f32 {
+        self.points.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
+    }
 }

@@ -2,6 +2,10 @@
 
 use glam::Vec3;
 
+use crate::body::AgentBody;
+use crate::footing::probe_border;
+use crate::path::Path;
+
 #[derive(Clone, Copy, Debug)]
 pub struct RayHit {
     pub position: Vec3,
@@ -14,8 +18,14 @@ pub trait RayCaster {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit>;
 }
 
+impl<R: RayCaster> RayCaster for &mut R {
+    fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
+        (**self).cast_ray(from, to)
+    }
+}
+
 /// Where a straight move would take the middle of a body off its map, into a wall or over a drop.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MapBorder {
     /// The move can go this far. For a walker, only the level part counts.
     pub distance: f32,
@@ -25,17 +35,44 @@ pub struct MapBorder {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PathResult {
-    /// There is nothing to plan on, so the character must find its way with rays.
+    /// There is nothing to plan on, so the body must find its way with rays.
     NoMap,
-    Unreachable,
+    /// The map cannot answer yet. The body waits, and asks again in each tick.
+    Pending,
+    /// There is no path, for this reason.
+    Unreachable(&'static str),
     /// The path ends as near to the goal as the map allows.
-    Found(Vec<Vec3>),
+    Found(Path),
 }
 
-/// A navmesh or a grid, if the character has one, together with the physics around it.
-pub trait NavigationMap: RayCaster {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RouteCheck {
+    Open,
+    /// Something now blocks it.
+    Cut,
+    Outdated,
+}
+
+/// A navmesh or a grid, if the body has one, together with the physics around it.
+pub trait NavigationMap: RayCaster + Sized {
+    /// Answers a question, without any effect on the route that the body follows.
     fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult;
+
+    /// Plans the route that the body will follow. If `continues`, it is at the end of the last, which was partial.
+    fn plan_route(&mut self, from: Vec3, to: Vec3, _continues: bool) -> PathResult {
+        self.find_path(from, to)
+    }
 
     /// Returns a number that changes whenever the map does.
     fn map_revision(&mut self) -> u64;
+
+    /// Checks the last route after a change of the map, from the leg that leads to its point `next`.
+    fn check_route(&mut self, _next: usize) -> RouteCheck {
+        RouteCheck::Outdated
+    }
+
+    /// Finds where a straight move would leave the map. A walker's move follows its floor.
+    fn find_border(&mut self, body: &AgentBody, from: Vec3, to: Vec3) -> Option<MapBorder> {
+        probe_border(self, body, from, to)
+    }
 }

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::body::{AgentBody, ObjectId, UprightCapsule};
+use crate::path::Path;
 use crate::queries::{NavigationMap, PathResult, RayCaster, RayHit};
 
 #[derive(Default)]
@@ -44,7 +45,9 @@ impl RayCaster for BoxMap {
 impl NavigationMap for BoxMap {
     fn find_path(&mut self, from: Vec3, _to: Vec3) -> PathResult {
         self.search_count += 1;
-        self.path_end.map_or(PathResult::NoMap, |end| PathResult::Found(vec![from, end]))
+        self.path_end.map_or(PathResult::NoMap, |end| {
+            PathResult::Found(Path { points: vec![from, end], ..Path::default() })
+        })
     }
 
     fn map_revision(&mut self) -> u64 {

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use common::test_grid::TestGrid;
 use common::{at, block};
 use glam::{DVec3, Vec3};
+use karst_movement::{AgentBody, ObjectId, UprightCapsule};
 use karst_nav::agent::AgentEvent::{self, Failed, Finished, PathChanged, PathCut, TargetReached};
-use karst_nav::agent::{AgentSettings, NavAgent};
+use karst_nav::agent::{NavAgent, agent_settings};
 use karst_nav::team::{ConvoyAgent, ConvoyCoordinator, ConvoyMember, MoveOrder, PlanView};
 use karst_nav::{Algorithm, Collider, PathStatus, QueryError, SearchSettings};
 
@@ -24,40 +25,42 @@ fn wall(depth: f32) -> Vec<Collider> {
 struct Body {
     id: u64,
     agent: NavAgent,
-    settings: AgentSettings,
     position: Vec3,
     events: Vec<AgentEvent>,
 }
 
 impl Body {
     fn heading(position: Vec3, target: Vec3) -> Self {
-        let settings = AgentSettings {
-            radius: 0.0,
-            path_desired_distance: 0.05,
-            target_desired_distance: 0.25,
-            path_max_distance: 3.0,
-        };
-        let mut body = Self { id: 0, agent: NavAgent::default(), settings, position, events: Vec::new() };
+        let mut body = Self { id: 0, agent: NavAgent::default(), position, events: Vec::new() };
+        body.agent.mover_mut().settings = agent_settings(0.05, 0.25, 3.0);
         body.set_target(target);
         body
     }
 
     fn set_target(&mut self, target: Vec3) {
-        self.agent.set_target(target, Some(self.position), &self.settings);
+        self.agent.set_target(target, Some(&self.flyer()));
+    }
+
+    fn flyer(&self) -> AgentBody {
+        let capsule = UprightCapsule { feet: self.position - Vec3::Y * 0.25, height: 0.5, radius: 0.25 };
+        AgentBody { flies: true, ..AgentBody::new(ObjectId(1), capsule, Vec3::X) }
     }
 
     fn advance(&mut self) {
         self.events.extend(self.agent.take_events());
         self.agent.announce_speed(SPEED);
-        self.position += self.agent.velocity(self.position, SPEED, DELTA) * DELTA;
+        self.position += self.agent.convoy_velocity(self.position, SPEED, DELTA) * DELTA;
     }
 
-    /// Returns the events of those frames.
+    /// Returns the events of those frames, without the reasons for failures.
     fn run(&mut self, grid: &mut TestGrid, frames: usize) -> Vec<AgentEvent> {
         for _ in 0..frames {
-            self.agent.update(grid, self.position, self.settings);
-            self.advance();
+            let flyer = self.flyer();
+            self.agent.update(&mut grid.surroundings(), &flyer);
+            self.position += self.agent.steer(&mut grid.surroundings(), None, &flyer, SPEED, DELTA) * DELTA;
+            self.events.extend(self.agent.take_events());
         }
+        self.events.retain(|event| !matches!(event, AgentEvent::MoveFailed(_)));
         std::mem::take(&mut self.events)
     }
 }
@@ -162,7 +165,7 @@ fn the_target_moves_with_the_origin_and_stopping_forgets_it() {
 
 impl ConvoyAgent for &mut Body {
     fn radius(&self) -> f64 {
-        self.settings.radius
+        0.0
     }
 
     fn member(&self) -> ConvoyMember {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use karst_movement::LinkShape;
 use serde::{Deserialize, Serialize};
 
 use crate::saved_values::{SavedAmount, SavedTime, SavedVector};
@@ -34,10 +35,11 @@ impl CharacterRecord {
     /// Returns every position. As in a running game, each vector on the blackboard counts as one.
     pub fn positions(&mut self) -> Vec<&mut SavedVector> {
         let mut all: Vec<_> = self.body.iter_mut().map(|body| &mut body.position).collect();
-        if let Some(BrainRecord { home, last_known_position, predicted_position, blackboard, .. }) =
+        if let Some(BrainRecord { home, last_known_position, predicted_position, blackboard, link, .. }) =
             &mut self.mind
         {
             all.extend([home, last_known_position, predicted_position].into_iter().flatten());
+            all.extend(link.iter_mut().flat_map(|link| [&mut link.from, &mut link.to]));
             all.extend(blackboard.values_mut().filter_map(|value| match value {
                 ValueRecord::Vector(point) => Some(point),
                 _ => None,
@@ -79,6 +81,29 @@ pub struct BrainRecord {
     pub last_known_position: Option<SavedVector>,
     pub predicted_position: Option<SavedVector>,
     pub run: SavedRun,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<LinkRecord>,
+}
+
+/// A link that the body is on.
+#[derive(Deserialize, Serialize)]
+#[serde(rename = "link", deny_unknown_fields)]
+pub struct LinkRecord {
+    pub from: SavedVector,
+    pub to: SavedVector,
+    #[serde(with = "LinkShapeRecord")]
+    pub shape: LinkShape,
+    pub speed: SavedAmount,
+    pub elapsed: SavedAmount,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(remote = "LinkShape")]
+enum LinkShapeRecord {
+    Straight,
+    Ladder,
+    Drop,
+    Jump,
 }
 
 #[derive(Deserialize, Serialize)]

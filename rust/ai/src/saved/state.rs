@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 use karst_base::{RonText, TextError, Unparsed, write_ron};
-use karst_movement::{ObjectId, UprightCapsule};
+use karst_movement::{LinkCrossing, LinkCurve, ObjectId, UprightCapsule};
 use serde::Deserialize;
 
 use crate::blackboard::{Blackboard, BlackboardKey, BlackboardValue};
@@ -14,8 +14,8 @@ use crate::collector::annoyance::Annoyance;
 use crate::collector::rules::CollectorMemory;
 use crate::event::CharacterEvent;
 use crate::saved::format::{
-    BodyRecord, BrainRecord, CapsuleRecord, CharacterRecord, ContactRecord, NodeName, RouteRecord,
-    SensesRecord, ValueRecord,
+    BodyRecord, BrainRecord, CapsuleRecord, CharacterRecord, ContactRecord, LinkRecord, NodeName,
+    RouteRecord, SensesRecord, ValueRecord,
 };
 use crate::saved_values::{SavedAmount, SavedTime, SavedVector};
 use crate::senses::contact::Contact;
@@ -58,6 +58,26 @@ impl From<UprightCapsule> for CapsuleRecord {
 impl From<&CapsuleRecord> for UprightCapsule {
     fn from(text: &CapsuleRecord) -> Self {
         Self { feet: text.feet.0, height: text.height.0 as f32, radius: text.radius.0 as f32 }
+    }
+}
+
+impl From<LinkCrossing> for LinkRecord {
+    /// A script that holds the link is not saved, so the mover takes over from wherever the body is.
+    fn from(crossing: LinkCrossing) -> Self {
+        Self {
+            from: SavedVector(crossing.curve.from),
+            to: SavedVector(crossing.curve.to),
+            shape: crossing.curve.shape,
+            speed: SavedAmount(crossing.speed.into()),
+            elapsed: SavedAmount(if crossing.is_held { 0.0 } else { crossing.elapsed.into() }),
+        }
+    }
+}
+
+impl From<&LinkRecord> for LinkCrossing {
+    fn from(text: &LinkRecord) -> Self {
+        let curve = LinkCurve { from: text.from.0, to: text.to.0, shape: text.shape };
+        Self::along(curve, text.speed.0 as f32, text.elapsed.0 as f32)
     }
 }
 
@@ -168,6 +188,7 @@ impl SavedState {
             last_known_position: board.vector(BlackboardKey::LAST_KNOWN_POSITION).map(SavedVector),
             predicted_position: board.vector(BlackboardKey::PREDICTED_POSITION).map(SavedVector),
             run: SavedRun::capture(brain.runner.borrow().run_state()),
+            link: state.locomotion.mover.crossing.map(LinkRecord::from),
         });
     }
 
@@ -297,6 +318,7 @@ impl SavedState {
         state.schedule_entry = saved.post;
         state.home = saved.home.map(|home| home.0);
         state.guard_facing = saved.post_facing.and_then(|facing| facing.0.with_y(0.0).try_normalize());
+        state.locomotion.mover.crossing = saved.link.as_ref().map(LinkCrossing::from);
         state.patrol.goal = saved.route.goal;
         state.patrol.heading_for = saved.route.heading_for;
         state.patrol.is_reversed = saved.route.reversed;

@@ -1,14 +1,14 @@
-//! Holds everyone who can be sensed or avoided in one tick, as plain data that all characters share.
+//! Holds everyone who can be sensed or flocked with in one tick, as plain data that all characters share.
 
 use std::ops::ControlFlow;
 
 use glam::Vec3;
-use karst_movement::{Neighbor, NeighborQuery, ObjectId, WorldId};
+use karst_movement::{ObjectId, SpatialHash, WorldId};
 use rustc_hash::FxHashMap;
 
+use crate::senses::neighbor::Neighbor;
 use crate::senses::perceivable::{Perceivable, SharedSighting};
 use crate::senses::zone::{Zone, ZoneStatus, smallest_zone_at};
-use crate::spatial::SpatialHash;
 use crate::tag::NameTag;
 
 /// These cell sizes, in metres, are about a range of sight and about the distance that a flock keeps.
@@ -181,17 +181,5 @@ impl CrowdIndex {
 
     pub(crate) fn zone_status(&self, perceivable: &Perceivable) -> ZoneStatus {
         ZoneStatus::of(perceivable, &self.zones)
-    }
-}
-
-impl NeighborQuery for CrowdIndex {
-    fn for_each_neighbor(
-        &self,
-        world_id: WorldId,
-        center: Vec3,
-        radius: f32,
-        mut visit: impl FnMut(&Neighbor) -> ControlFlow<()>,
-    ) {
-        self.neighbors_near(world_id, center, radius, |_, neighbor, _| visit(neighbor));
     }
 }

@@ -4,6 +4,7 @@ pub mod contact;
 pub mod hearing;
 pub mod inbox;
 pub mod index;
+pub mod neighbor;
 pub mod perceivable;
 pub mod perception;
 pub mod queries;

@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 
 use glam::Vec3;
-use karst_movement::{AgentBody, Neighbor};
+use karst_movement::AgentBody;
 
 use crate::senses::index::CrowdIndex;
+use crate::senses::neighbor::Neighbor;
 use crate::tag::NameTag;
 
 /// This bounds the work in a heap. A flock at its usual spacing has fewer in range.

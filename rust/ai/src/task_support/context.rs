@@ -1,9 +1,10 @@
 //! What a task or a condition can reach while it runs.
 
 use std::cell::RefCell;
+use std::sync::Mutex;
 
 use glam::Vec3;
-use karst_movement::{AgentBody, ObjectId};
+use karst_movement::{AgentBody, Crowd, ObjectId};
 
 use crate::blackboard::{Blackboard, BlackboardKey, BlackboardValue};
 use crate::brain_settings::BrainSettings;
@@ -25,6 +26,8 @@ pub struct ThinkInput<'a> {
     pub body: Option<&'a AgentBody>,
     pub perception: &'a RefCell<Perception>,
     pub crowd_index: &'a CrowdIndex,
+    /// The bodies that it avoids. This is `None` for one whose tree never moves it, such as a door.
+    pub crowd: Option<&'a Mutex<Crowd>>,
     pub events: &'a RefCell<Vec<CharacterEvent>>,
     /// The time of day, from 0 up to 24.
     pub hour: f32,

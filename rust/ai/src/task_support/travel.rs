@@ -1,7 +1,7 @@
 //! What the tasks that move have in common.
 
 use glam::Vec3;
-use karst_movement::{ARRIVAL_DISTANCE, AgentBody, TravelStatus};
+use karst_movement::{ARRIVAL_DISTANCE, AgentBody, TravelStatus, is_on_floor_of};
 use serde::Deserialize;
 
 use crate::blackboard::{BlackboardKey, BlackboardValue};
@@ -38,7 +38,7 @@ pub fn go_to_point(
 ) -> TravelStatus {
     let locomotion = &mut context.state.borrow_mut().locomotion;
     if !locomotion.claim(context.node) {
-        return TravelStatus::Moving(Vec3::ZERO);
+        return TravelStatus::Moving;
     }
     locomotion.go_to(context.world, body, goal, pace.speed(context.input.settings), context.input.step)
 }
@@ -54,9 +54,18 @@ pub fn go_to_place(
     let goal = context.locate(key)?.position;
     let is_chasing = key == BlackboardKey::LAST_KNOWN_POSITION || key == BlackboardKey::TARGET;
     let solid = if is_chasing { None } else { solid_in_key(context, key) };
+    let is_on_link = context.state.borrow().locomotion.mover.crossing.is_some();
     let is_near = match solid {
-        Some(solid) => body.capsule.gap(&solid.capsule) <= distance.max(ARRIVAL_DISTANCE),
-        None => distance > 0.0 && body.offset_to(goal).length() <= distance,
+        _ if is_on_link => false,
+        Some(solid) => {
+            body.capsule.gap(&solid.capsule) <= distance.max(ARRIVAL_DISTANCE)
+                && is_on_floor_of(context.world, body, goal)
+        }
+        None => {
+            distance > 0.0
+                && body.offset_to(goal).length() <= distance
+                && is_on_floor_of(context.world, body, goal)
+        }
     };
     context.state.borrow_mut().locomotion.approached = solid.map(|solid| solid.id);
     let status = if is_near || is_chasing && context.is_target_in_reach(body, CHASE_STOP_SHARE) {

@@ -2,6 +2,7 @@
 //!
 //! Its memory has no deadline while it walks. From then on, it is used as `LookAround` uses it.
 
+use karst_movement::is_on_floor_of;
 use serde::Deserialize;
 
 use crate::catalog::CatalogField;
@@ -53,7 +54,8 @@ impl BuiltInTask for Investigate {
         let perception = context.input.perception;
         let Some(clue) = perception.borrow().clue else { return TaskStatus::Failed };
         let age = perception.borrow().clock - clue.found_at;
-        let is_near = body.offset_to(clue.position).length() <= CLUE_REACH;
+        let is_near = body.offset_to(clue.position).length() <= CLUE_REACH
+            && is_on_floor_of(context.world, body, clue.position);
         // A new clue elsewhere starts the task again.
         if age < f64::from(elapsed) / 2.0 && !is_near {
             *memory = TaskMemory::default();

@@ -53,9 +53,9 @@ impl BuiltInTask for MoveTo {
         _: f32,
     ) -> TaskStatus {
         match go_to_place(context, self.key, self.pace, self.distance) {
-            Some(TravelStatus::Moving(_)) => TaskStatus::Running,
+            Some(TravelStatus::Moving) => TaskStatus::Running,
             Some(TravelStatus::Arrived) => TaskStatus::Succeeded,
-            Some(TravelStatus::Blocked) | None => TaskStatus::Failed,
+            Some(TravelStatus::Failed(_)) | None => TaskStatus::Failed,
         }
     }
 }

@@ -83,7 +83,7 @@ impl BuiltInTask for TileStep {
         }
         let center = (decode_tile(memory.counter, here).as_vec2() + 0.5) * self.tile_size;
         match go_to_point(context, body, Vec3::new(center.x, body.position().y, center.y), self.pace) {
-            TravelStatus::Moving(_) => TaskStatus::Running,
+            TravelStatus::Moving => TaskStatus::Running,
             status => (status == TravelStatus::Arrived).into(),
         }
     }

@@ -2,7 +2,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use karst_ai::*;
-use karst_movement::{Neighbor, ObjectId};
+use karst_movement::ObjectId;
 
 use crate::simulation::Simulation;
 

@@ -1,6 +1,6 @@
 use glam::Vec3;
 use karst_ai::*;
-use karst_movement::{Neighbor, ObjectId, WorldId};
+use karst_movement::{ObjectId, WorldId};
 
 use crate::simulation::{OTHER, PLAYER, STEP, Simulation, person};
 

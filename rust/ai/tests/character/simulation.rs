@@ -210,6 +210,7 @@ impl Simulation {
             body: Some(body),
             perception,
             crowd_index,
+            crowd: None,
             events,
             hour: *hour,
             step: STEP,
@@ -227,8 +228,8 @@ impl Simulation {
         self.pace.0 += 1;
         let elapsed = self.pace.0 as f32 * STEP;
         let is_due = self.pace.0 >= self.think_every || f64::from(elapsed) >= self.pace.1;
-        let carried =
-            (!is_due).then(|| self.brain.continue_moving(&self.settings, &self.body, &mut self.world, STEP));
+        let carried = (!is_due)
+            .then(|| self.brain.continue_moving(&self.settings, &self.body, &mut self.world, None, STEP));
         let intent = carried.flatten().unwrap_or_else(|| {
             let body = &self.body;
             let events = self.events.get_mut();

@@ -3,7 +3,7 @@ use karst_ai::BehaviorKind::{self, *};
 use karst_ai::*;
 use karst_base::Stream;
 use karst_movement::RayCaster;
-use karst_movement::{AgentBody, Neighbor, ObjectId};
+use karst_movement::{AgentBody, ObjectId};
 
 use crate::simulation::{BoxWorld, STEP, Simulation, person};
 

@@ -75,7 +75,7 @@ impl INode for KarstBehaviorPlayer {
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        self.hide_unused_acting(property);
+        self.hide_unused_moving(property);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
@@ -155,8 +155,10 @@ impl KarstBehaviorPlayer {
         let senses = self.base().get_parent().and_then(|agent| senses_of(&agent));
         config.borrowed_perception = senses.and_then(|senses| senses.bind().character.perception());
         // A door or a lift with a tree that never walks must not be put on the ground.
-        if !tree.clone().unwrap_or_else(|| part.brain.tree()).has_moving_tasks() {
-            mover.config.borrow_mut().mode = MovementMode::Manual;
+        let mut movement = mover.config.borrow_mut();
+        movement.is_stationary = !tree.clone().unwrap_or_else(|| part.brain.tree()).has_moving_tasks();
+        if movement.is_stationary {
+            movement.mode = MovementMode::Manual;
         }
     }
 

@@ -2,12 +2,14 @@
 
 use std::cell::{Cell, Ref, RefCell};
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 use glam::Vec3;
 use godot::classes::multiplayer_peer::ConnectionStatus;
-use godot::classes::{CharacterBody3D, MultiplayerApi, NavigationServer3D, RigidBody3D};
+use godot::classes::{CharacterBody3D, MultiplayerApi, RigidBody3D};
 use godot::prelude::*;
 use karst_ai::{CrowdIndex, NameTag, NoiseEvent, Perceivable};
+use karst_godot_nav::maps::Navmesh;
 use karst_movement::WorldId;
 use karst_scene::character::body_node::{BodyNode, world_id_of};
 use karst_scene::character::bounds::{capsule_of, local_bounds};
@@ -38,21 +40,15 @@ impl<K, V> Default for TickCache<K, V> {
     }
 }
 
-impl<K: PartialEq, V: Copy> TickCache<K, V> {
+impl<K: PartialEq, V: Clone> TickCache<K, V> {
     fn get(&self, key: K, ask: impl FnOnce() -> V) -> V {
-        let known = self.0.borrow().iter().find(|(known, _)| *known == key).map(|(_, value)| *value);
+        let known = self.0.borrow().iter().find(|(known, _)| *known == key).map(|(_, value)| value.clone());
         known.unwrap_or_else(|| {
             let value = ask();
-            self.0.borrow_mut().push((key, value));
+            self.0.borrow_mut().push((key, value.clone()));
             value
         })
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct NavmeshMap {
-    pub rid: Rid,
-    pub revision: u32,
 }
 
 #[derive(Default)]
@@ -65,7 +61,7 @@ pub struct Crowd {
     pub scene_index: SceneIndex,
     /// These are heard in the next tick.
     pub noises: RefCell<Vec<NoiseEvent>>,
-    navmeshes: TickCache<WorldId, Option<NavmeshMap>>,
+    navmeshes: TickCache<WorldId, Option<Arc<Navmesh>>>,
     peer_ids: TickCache<InstanceId, Option<i32>>,
 }
 
@@ -141,13 +137,7 @@ impl Crowd {
             .get(multiplayer, || peer_id(&*Gd::<MultiplayerApi>::try_from_instance_id(multiplayer).ok()?))
     }
 
-    /// Returns the navigation map of a body's world, once that has a navmesh and is ready.
-    pub fn navmesh(&self, body_node: &BodyNode) -> Option<NavmeshMap> {
-        self.navmeshes.get(body_node.world_id, || {
-            let server = NavigationServer3D::singleton();
-            let rid = body_node.is_in_tree().then(|| body_node.node.get_world_3d())??.get_navigation_map();
-            let revision = server.map_get_iteration_id(rid);
-            (revision != 0 && !server.map_get_regions(rid).is_empty()).then_some(NavmeshMap { rid, revision })
-        })
+    pub fn navmesh(&self, body_node: &BodyNode) -> Option<Arc<Navmesh>> {
+        self.navmeshes.get(body_node.world_id, || Navmesh::of(&body_node.node, body_node.world_id))
     }
 }

@@ -137,6 +137,10 @@ fn describe(character: &Character, report: &mut VarDictionary) {
         "stage".to_owned(),
         format!("{}, {:.0}%", lowercase_name(senses.stage()), senses.suspicion() * 100.0),
     )];
+    for (key, title) in [("movement", "movement"), ("move_failure", "last move failed")] {
+        let text = info.get(key).map(|text| text.to_string()).filter(|text| !text.is_empty());
+        lines.extend(text.map(|text| (title.to_owned(), text)));
+    }
     lines.extend(senses.contacts().iter().map(|contact| {
         (
             format!("knows {}", display_value(&BlackboardValue::Object(contact.id))),

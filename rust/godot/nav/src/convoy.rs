@@ -41,7 +41,7 @@ struct AgentHandle(Gd<KarstNavAgent>);
 
 impl ConvoyAgent for AgentHandle {
     fn radius(&self) -> f64 {
-        self.0.bind().settings().radius
+        self.0.bind().planning_radius()
     }
 
     fn member(&self) -> ConvoyMember {

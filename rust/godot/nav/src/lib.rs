@@ -8,6 +8,7 @@ mod cost_volume;
 mod grid;
 mod link_overlay;
 mod links;
+pub mod maps;
 mod model;
 mod obstacle;
 mod overlay;

@@ -2,9 +2,12 @@
 
 use std::mem::discriminant;
 
-use crate::QueryStatus;
+use karst_movement::{MoveFailure, ReachedLink};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::planner::INVALID_SETTINGS;
+use crate::{QueryError, QueryStatus};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AgentEvent {
     PathChanged,
     /// Something now blocks the path. `PathChanged` or `Failed` follows.
@@ -13,6 +16,8 @@ pub enum AgentEvent {
     /// The agent is at the end of its path, which is as near to the target as it can get.
     Finished,
     Failed(QueryStatus),
+    LinkReached(ReachedLink),
+    MoveFailed(MoveFailure),
 }
 
 /// Events wait here, because the owner can only pass them on while it holds no borrow of the agent.
@@ -43,6 +48,11 @@ impl EventQueue {
         let is_new = self.last_failure.replace(status) != Some(status);
         if is_new {
             self.push(AgentEvent::Failed(status));
+            self.push(AgentEvent::MoveFailed(MoveFailure::NoPath(match status {
+                Ok(status) => status.message(),
+                Err(QueryError::NotBaked) => "there is no grid or navmesh to plan on",
+                Err(QueryError::InvalidSettings) => INVALID_SETTINGS,
+            })));
         }
         is_new
     }

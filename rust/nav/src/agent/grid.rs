@@ -1,9 +1,11 @@
-//! What an agent needs from the grid that it plans on.
+//! What a mover needs from the grid that it plans on.
 
 use glam::Vec3;
+use karst_movement::MapBorder;
 
 use crate::{Continuation, QueryResult, Route};
 
+/// A grid as one body sees it, with its radius and its layers.
 pub trait AgentGrid {
     /// Tells this grid from any other.
     fn id(&self) -> u64;
@@ -13,14 +15,17 @@ pub trait AgentGrid {
 
     fn position(&self) -> Vec3;
 
-    fn is_for_walking(&self) -> bool;
-
     /// Whether `target` is outside a box that follows some node, so that the box may yet come to contain it.
     fn is_beyond_moving_box(&mut self, target: Vec3) -> bool;
 
-    /// Plans the next segment of a path that gets as near to `to` as the box allows.
-    fn plan_segment(&mut self, from: Vec3, to: Vec3, radius: f64, continuation: Continuation) -> QueryResult;
+    /// Plans a whole path that gets as near to `to` as the box allows.
+    fn plan_path(&mut self, from: Vec3, to: Vec3) -> QueryResult;
+
+    /// Plans the next segment of such a path.
+    fn plan_segment(&mut self, from: Vec3, to: Vec3, continuation: Continuation) -> QueryResult;
 
     /// Whether a route is still open from the leg that leads to its point `next`.
-    fn is_route_open(&mut self, route: &Route, next: usize, radius: f64) -> bool;
+    fn is_route_open(&mut self, route: &Route, next: usize) -> bool;
+
+    fn find_border(&mut self, from: Vec3, to: Vec3) -> Option<MapBorder>;
 }

@@ -1,12 +1,16 @@
-//! The rules of an agent that follows paths: when it plans, plans again, arrives and fails.
+//! Connects a mover with a grid, and holds the rules of `KarstNavAgent`: when it arrives and fails, and what it tells.
 
 mod convoy_state;
 mod events;
 mod grid;
-mod replanner;
+mod planner;
+mod solo;
 mod state;
+mod travel_map;
 
 pub use events::AgentEvent;
 pub use grid::AgentGrid;
-pub use replanner::AgentSettings;
+pub use planner::GridPlanner;
+pub use solo::agent_settings;
 pub use state::NavAgent;
+pub use travel_map::{Surroundings, TravelMap};

@@ -1,12 +1,13 @@
 //! An agent's whole state, whether it plans for itself or takes orders from a convoy.
 
 use glam::{DVec3, Vec3};
-use karst_movement::PathFollower;
+use karst_movement::{AgentBody, Crowd, Mover, NavigationMap, PathFollower};
 
 use super::convoy_state::ConvoyState;
 use super::events::{AgentEvent, EventQueue};
 use super::grid::AgentGrid;
-use super::replanner::{AgentSettings, ReplanContext, Replanner};
+use super::solo::SoloTrip;
+use super::travel_map::Surroundings;
 use crate::team::{ConvoyMember, MoveOrder, PlanView};
 use crate::{PathStatus, QueryError, QueryStatus};
 
@@ -17,7 +18,7 @@ pub struct NavAgent {
     /// This is set from getting a target until arriving there.
     is_navigating: bool,
     uses_convoy: bool,
-    replanner: Replanner,
+    solo: SoloTrip,
     convoy: ConvoyState,
     events: EventQueue,
 }
@@ -25,16 +26,14 @@ pub struct NavAgent {
 impl NavAgent {
     /// Sets off for `target`. The target that the agent has just arrived at starts nothing, so a script may set it
     /// in every frame without hearing of the same arrival again.
-    pub fn set_target(&mut self, target: Vec3, position: Option<Vec3>, settings: &AgentSettings) {
+    pub fn set_target(&mut self, target: Vec3, body: Option<&AgentBody>) {
         let previous = self.target.replace(target.as_dvec3());
         if self.uses_convoy {
             self.is_navigating |=
                 !previous.is_some_and(|previous| previous.distance(target.as_dvec3()) < 1e-4);
-        } else if !self.is_navigating
-            && !position.is_some_and(|position| self.replanner.has_arrived_for(target, position, settings))
-        {
+        } else if !self.is_navigating && !body.is_some_and(|body| self.solo.has_ended_for(target, body)) {
             self.is_navigating = true;
-            self.replanner = Replanner::default();
+            self.solo.reset();
         }
     }
 
@@ -42,14 +41,14 @@ impl NavAgent {
     pub fn stop(&mut self) {
         self.target = None;
         self.is_navigating = false;
-        self.replanner = Replanner::default();
+        self.solo.reset();
         self.events = EventQueue::default();
     }
 
     /// Makes an agent that is on its way plan again in its next update.
     pub fn repath(&mut self) {
         if self.is_navigating {
-            self.replanner.path = None;
+            self.solo.forget_path();
         }
     }
 
@@ -57,13 +56,14 @@ impl NavAgent {
         if let Some(target) = &mut self.target {
             *target += offset;
         }
+        self.solo.shift_origin(offset.as_vec3());
         self.repath();
     }
 
     /// Switches between planning alone and taking orders. The agent keeps its target.
     pub fn set_uses_convoy(&mut self, uses_convoy: bool) {
         self.uses_convoy = uses_convoy;
-        self.replanner.path = None;
+        self.solo.forget_path();
         self.leave_convoy();
     }
 
@@ -76,25 +76,72 @@ impl NavAgent {
         self.is_navigating || self.uses_convoy
     }
 
+    /// Whether a trip has ended, and no other has begun.
+    pub fn has_ended_trip(&self) -> bool {
+        self.target.is_some() && !self.is_navigating
+    }
+
+    pub fn mover(&self) -> &Mover {
+        &self.solo.mover
+    }
+
+    pub fn mover_mut(&mut self) -> &mut Mover {
+        &mut self.solo.mover
+    }
+
     /// Advances an agent that plans for itself.
-    pub fn update(&mut self, grid: &mut impl AgentGrid, position: Vec3, settings: AgentSettings) {
-        if let Some(target) = self.target
-            && self.is_navigating
-        {
-            let context = ReplanContext {
-                grid,
-                events: &mut self.events,
-                settings,
-                position,
-                target: target.as_vec3(),
-            };
-            self.is_navigating = !self.replanner.update(context);
+    pub fn update(
+        &mut self,
+        surroundings: &mut Surroundings<impl AgentGrid, impl NavigationMap>,
+        body: &AgentBody,
+    ) {
+        if let Some(target) = self.active_target() {
+            self.is_navigating = self.solo.update(surroundings, body, target, &mut self.events);
         }
+    }
+
+    /// Returns the velocity of an agent that plans for itself, after [`Self::update`]. It is at most `speed`, except on
+    /// a link, and does not overshoot the next point within `step` seconds. With a crowd, it avoids the others in that.
+    pub fn steer(
+        &mut self,
+        surroundings: &mut Surroundings<impl AgentGrid, impl NavigationMap>,
+        crowd: Option<&mut Crowd>,
+        body: &AgentBody,
+        speed: f32,
+        step: f32,
+    ) -> Vec3 {
+        self.solo.mover.stand();
+        if let Some(target) = self.active_target() {
+            self.is_navigating =
+                self.solo.head_for(surroundings, body, target, [speed, step], &mut self.events);
+        }
+        let velocity = self.solo.commit(surroundings, crowd, body, step);
+        self.solo.pass_on_events(&mut self.events);
+        velocity
+    }
+
+    /// Like [`Self::steer`], from a velocity that a script has chosen.
+    pub fn make_safe(
+        &mut self,
+        surroundings: &mut Surroundings<impl AgentGrid, impl NavigationMap>,
+        crowd: Option<&mut Crowd>,
+        body: &AgentBody,
+        velocity: Vec3,
+        step: f32,
+    ) -> Vec3 {
+        self.solo.mover.keep_velocity(body.flatten(velocity));
+        self.solo.commit(surroundings, crowd, body, step)
+    }
+
+    /// For an agent whose script steers from point to point, and so crosses links by itself.
+    pub fn leave_link_to_script(&mut self, body: &AgentBody) {
+        self.solo.mover.leave_link_to_script(body);
+        self.solo.pass_on_events(&mut self.events);
     }
 
     /// Tells the agent that there is no grid at all. Returns whether that is news to it.
     pub fn report_missing_grid(&mut self) -> bool {
-        self.replanner.path = None;
+        self.solo.forget_path();
         let is_new = self.events.push_failure(Err(QueryError::NotBaked));
         if self.uses_convoy {
             self.reject(QueryError::NotBaked);
@@ -159,35 +206,33 @@ impl NavAgent {
     pub fn next_position(&self, position: Vec3) -> Vec3 {
         match self.convoy.order {
             Some(order) => order.corner.as_vec3(),
-            None => self.remaining_points().first().copied().unwrap_or(position),
+            None => self.next_point().unwrap_or(position),
         }
     }
 
-    /// Returns a velocity of at most `speed` that does not overshoot the next point within `delta` seconds.
-    pub fn velocity(&self, position: Vec3, speed: f32, delta: f32) -> Vec3 {
-        if self.uses_convoy {
-            return self.convoy.velocity(position, speed, delta);
-        }
-        let follower = self.active_follower().filter(|_| speed > 0.0 && delta > 0.0);
-        follower.and_then(|follower| follower.velocity(position, speed, delta)).unwrap_or_default()
+    /// Returns the velocity that an agent in a convoy is ordered to take.
+    pub fn convoy_velocity(&self, position: Vec3, speed: f32, delta: f32) -> Vec3 {
+        self.convoy.velocity(position, speed, delta)
     }
 
-    /// Returns how much a node without a body must rise, on top of `velocity`, to stay on its path for `delta`
-    /// seconds. A walker's velocity is level, so nothing else would take it up a slope.
-    pub fn rise_onto_path(&self, position: Vec3, velocity: Vec3, speed: f32, delta: f32) -> f32 {
+    /// Returns how much a walker without a body must rise to stay on its path, while it moves by `shift`. Its velocity
+    /// is level, so nothing else would take it up a slope.
+    pub fn rise_onto_path(&self, position: Vec3, shift: Vec3) -> f32 {
         if let Some(order) = self.convoy.order {
-            return if velocity.y == 0.0 && speed > 0.0 { order.aim.y as f32 - position.y } else { 0.0 };
+            return if shift.y == 0.0 { order.aim.y as f32 - position.y } else { 0.0 };
         }
         let Some(follower) = self.follower() else { return 0.0 };
         let Some(&next) = follower.remaining().first() else { return 0.0 };
-        let shift = velocity * delta;
-        (next.y - position.y) * shift.length() / follower.offset(position, next).length().max(1e-6) - shift.y
+        // A grid's paths lie on the floor, and a navmesh's somewhat above it.
+        let lift = if self.path_grid_id().is_some() { 0.0 } else { follower.initial_height() };
+        let offset = next + Vec3::Y * lift - position;
+        offset.y * (shift.length() / offset.with_y(0.0).length().max(1e-6)).min(1.0)
     }
 
     /// Whether there is nowhere to go. An agent in a convoy that has arrived may still have to give way.
     pub fn is_finished(&self) -> bool {
         if !self.uses_convoy {
-            return self.remaining_points().is_empty();
+            return self.next_point().is_none() && !self.solo.mover.is_unsettled();
         }
         let has_failed = self.events.last_failure.is_some() && self.events.last_failure == self.convoy.status;
         (!self.is_navigating || has_failed) && self.convoy.order.is_none_or(|order| order.is_done)
@@ -196,8 +241,8 @@ impl NavAgent {
     /// Returns the status of the last query. Once an agent has joined a convoy, its path counts as partial until
     /// there is a plan for its target.
     pub fn status(&self, has_joined_convoy: bool) -> QueryStatus {
-        match &self.replanner.path {
-            Some(path) => path.status(),
+        match self.solo.status {
+            Some(status) => status,
             None if has_joined_convoy && self.target.is_some() => {
                 self.convoy.status.unwrap_or(Ok(PathStatus::Partial))
             }
@@ -206,7 +251,7 @@ impl NavAgent {
     }
 
     pub fn path_points(&self) -> impl Iterator<Item = Vec3> {
-        let own = self.follower().into_iter().flat_map(PathFollower::points).copied();
+        let own = self.follower().into_iter().flat_map(|follower| &follower.path().points).copied();
         own.chain(self.convoy.points.iter().map(|point| point.as_vec3()))
     }
 
@@ -218,18 +263,19 @@ impl NavAgent {
 
     /// Returns the [`AgentGrid::id`] of the grid that the agent's own path was planned on.
     pub fn path_grid_id(&self) -> Option<u64> {
-        self.replanner.path.as_ref().map(|path| path.grid_id)
+        self.solo.planner.grid_id()
     }
 
     fn follower(&self) -> Option<&PathFollower> {
-        self.replanner.path.as_ref().map(|path| &path.follower)
+        self.solo.mover.follower()
     }
 
-    fn active_follower(&self) -> Option<&PathFollower> {
-        self.follower().filter(|_| self.is_navigating)
+    fn active_target(&self) -> Option<Vec3> {
+        self.target.filter(|_| self.is_navigating).map(|target| target.as_vec3())
     }
 
-    fn remaining_points(&self) -> &[Vec3] {
-        self.active_follower().map_or(&[], PathFollower::remaining)
+    fn next_point(&self) -> Option<Vec3> {
+        let crossing = self.solo.mover.crossing.map(|crossing| crossing.curve.to);
+        crossing.or_else(|| self.solo.mover.next_point(self.active_target()?))
     }
 }

@@ -1,7 +1,8 @@
 //! A stand-in for the grid node, made of the same engine-free parts.
 
 use glam::{DAffine3, Vec3};
-use karst_nav::agent::AgentGrid;
+use karst_movement::{MapBorder, NavigationMap, PathResult, RayCaster, RayHit};
+use karst_nav::agent::{AgentGrid, Surroundings};
 use karst_nav::team::{ConvoyGrid, GridVersion, TeamPlanRequest, TeamSettings};
 use karst_nav::{
     BakeSettings, Collider, Continuation, DynamicVolume, NavQuery, ObstacleId, QueryError, QueryResult,
@@ -41,13 +42,17 @@ impl TestGrid {
         assert_eq!(self.cells.sync_scene(vec![(ObstacleId(1), colliders)], Vec::new()), []);
     }
 
+    pub fn surroundings(&mut self) -> Surroundings<&mut Self, Void> {
+        Surroundings { grid: Some(self), fallback: Void }
+    }
+
     fn query(&self, radius: f64) -> Result<NavQuery<'_>, QueryError> {
         let volume = self.cells.volume().ok_or(QueryError::NotBaked)?;
         volume.query(self.settings, radius).map_err(|_| QueryError::InvalidSettings)
     }
 }
 
-impl AgentGrid for TestGrid {
+impl AgentGrid for &mut TestGrid {
     fn id(&self) -> u64 {
         1
     }
@@ -60,25 +65,48 @@ impl AgentGrid for TestGrid {
         self.position
     }
 
-    fn is_for_walking(&self) -> bool {
-        false
-    }
-
     fn is_beyond_moving_box(&mut self, target: Vec3) -> bool {
         self.follows_a_target
             && self.cells.volume().is_some_and(|volume| !volume.frame().contains(target.as_dvec3()))
     }
 
-    fn plan_segment(&mut self, from: Vec3, to: Vec3, radius: f64, continuation: Continuation) -> QueryResult {
+    fn plan_segment(&mut self, from: Vec3, to: Vec3, continuation: Continuation) -> QueryResult {
         self.query_count += 1;
-        let query = self.query(radius)?;
+        let query = self.query(0.0)?;
         let [from, to] =
             [from, to].map(|end| self.cells.volume().unwrap().frame().clamp_if_outside(end.as_dvec3()));
         Ok(query.next_segment(&mut Searcher::default(), from, to, continuation))
     }
 
-    fn is_route_open(&mut self, route: &Route, next: usize, radius: f64) -> bool {
-        self.query(radius).is_ok_and(|query| query.is_open(route, next))
+    fn is_route_open(&mut self, route: &Route, next: usize) -> bool {
+        self.query(0.0).is_ok_and(|query| query.is_open(route, next))
+    }
+
+    fn plan_path(&mut self, from: Vec3, to: Vec3) -> QueryResult {
+        Ok(self.query(0.0)?.route_points(&mut Searcher::default(), from.as_dvec3(), to.as_dvec3()))
+    }
+
+    fn find_border(&mut self, from: Vec3, to: Vec3) -> Option<MapBorder> {
+        self.query(0.0).ok()?.find_border(from.as_dvec3(), to.as_dvec3())
+    }
+}
+
+/// A world without physics or a navmesh.
+pub struct Void;
+
+impl RayCaster for Void {
+    fn cast_ray(&mut self, _: Vec3, _: Vec3) -> Option<RayHit> {
+        None
+    }
+}
+
+impl NavigationMap for Void {
+    fn find_path(&mut self, _: Vec3, _: Vec3) -> PathResult {
+        PathResult::NoMap
+    }
+
+    fn map_revision(&mut self) -> u64 {
+        0
     }
 }
 

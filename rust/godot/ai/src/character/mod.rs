@@ -20,8 +20,11 @@ use glam::Vec3;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_ai::{BehaviorTree, Brain, CharacterEvent, CrowdIndex, Perception, ThinkTimer};
+use karst_base::lock;
 use karst_movement::{AgentBody, MoveIntent};
 use karst_scene::character::body_node::BodyNode;
+use karst_scene::character::crowd::CROWD;
+use karst_scene::character::motor::note_contact;
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::objects::id_of;
 use karst_scene::threads;
@@ -211,8 +214,15 @@ impl Character {
     pub fn fall_asleep(&self) {
         self.lifecycle.is_awake.set(false);
         self.lifecycle.is_spawned.set(false);
-        self.snapshot.set(None);
+        self.withdraw();
         self.invalidate();
+    }
+
+    /// Takes it out of what others sense and avoid.
+    pub fn withdraw(&self) {
+        if let Some(snapshot) = self.snapshot.take().filter(|_| self.parts.mover.is_some()) {
+            lock(&CROWD).remove(snapshot.neighbor.id);
+        }
     }
 
     /// Has its properties read and its body measured again before its next turn.
@@ -235,7 +245,7 @@ impl Character {
         let mover = self.parts.mover.as_ref();
         let mut body = body_node.body_at(transform, mover.is_some_and(|mover| mover.flies.get()))?;
         if let Some(mover) = mover {
-            body.wall_normal = mover.motor_state.get().wall_normal;
+            note_contact(&mut body, body_node, mover.motor_state.get());
             body.is_scripted = mover.is_manual();
         }
         if self.parts.senses.as_ref().is_some_and(|senses| senses.looks_from_owner) {

@@ -1,13 +1,16 @@
 //! The part of a character that moves its body.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Mutex;
 
 use glam::Vec3;
 use godot::classes::CharacterBody3D;
 use godot::prelude::*;
 use karst_ai::NameTag;
 use karst_godot_nav::NavGrid3D;
-use karst_movement::{Motor, MotorState, MovementMode, ObjectId};
+use karst_movement::{Crowd, Motor, MotorState, MovementMode, ObjectId};
+use karst_nav::agent::GridPlanner;
+use karst_scene::character::crowd::CROWD;
 use karst_scene::character::motor::MotorNode;
 
 #[derive(Default)]
@@ -19,6 +22,8 @@ pub struct MoverConfig {
     /// This counts only without a grid, whose mode decides otherwise.
     pub flies: bool,
     pub flock: NameTag,
+    /// Its tree has no task that moves it, as that of a door has not.
+    pub is_stationary: bool,
 }
 
 impl MoverConfig {
@@ -39,6 +44,7 @@ pub struct MoverPart {
     pub config: RefCell<MoverConfig>,
     /// This is worked out once in each turn, since asking a grid takes a lock.
     pub flies: Cell<bool>,
+    pub planner: RefCell<GridPlanner>,
     pub motor_state: Cell<MotorState>,
     pub desired_velocity: Cell<Vec3>,
     /// The body steps away from others that are on its spot when it is spawned.
@@ -54,6 +60,11 @@ impl MoverPart {
         self.config.borrow().mode == MovementMode::Manual
     }
 
+    /// Returns the bodies that it avoids, and that avoid it.
+    pub fn crowd(&self) -> Option<&'static Mutex<Crowd>> {
+        (!self.config.borrow().is_stationary).then_some(&CROWD)
+    }
+
     /// Returns whether it has changed between walking and flying.
     pub fn update_flight(&self) -> bool {
         let flies = self.config.borrow().wants_to_fly();
@@ -61,10 +72,14 @@ impl MoverPart {
     }
 
     /// Makes one move. Returns whether the motor has nothing to do for as long as the intent stays the same.
-    pub fn apply(&self, mut node: MotorNode, motor: &Motor) -> bool {
+    pub fn apply(&self, mut node: MotorNode, motor: &Motor, is_on_link: bool) -> bool {
         let mode = self.config.borrow().mode;
         self.desired_velocity.set(motor.intent.velocity);
-        let state = motor.apply(&mut node, mode, self.motor_state.get());
+        let state = if is_on_link {
+            motor.carry(&mut node, mode)
+        } else {
+            motor.apply(&mut node, mode, self.motor_state.get())
+        };
         self.motor_state.set(state);
         mode == MovementMode::Manual || state.is_settled && motor.intent.velocity == Vec3::ZERO
     }

@@ -1,7 +1,7 @@
 //! What the crowd knows of a character between two of its turns.
 
-use karst_ai::{CrowdIndex, NameTag, Perceivable, Perception, SharedSighting};
-use karst_movement::{AgentBody, Neighbor, UprightCapsule};
+use karst_ai::{CrowdIndex, NameTag, Neighbor, Perceivable, Perception, SharedSighting};
+use karst_movement::{AgentBody, UprightCapsule};
 
 #[derive(Clone, Copy, Default)]
 pub struct CharacterSnapshot {

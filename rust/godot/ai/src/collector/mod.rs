@@ -218,7 +218,7 @@ guarded!(DebtCollectorAI, character.last_error);
 impl ICharacterBody3D for DebtCollectorAI {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         self.hide_unused_senses(property);
-        self.hide_unused_acting(property);
+        self.hide_unused_moving(property);
         if !self.annoyance_from_debt {
             hide_properties(property, &["annoyed_debt", "angry_debt", "infuriated_debt"]);
         } else if property.property_name == "annoyance_level" {

@@ -1,4 +1,4 @@
-//! The properties and methods of a node that runs a behaviour tree and moves a body.
+//! The properties and methods of a node that runs a behaviour tree. Such a node also gets those of `moving`.
 
 macro_rules! acting {
     (
@@ -7,7 +7,7 @@ macro_rules! acting {
         impl { $($items:tt)* }
     ) => {
         class_with! {
-            [$($rest),*]
+            [moving $(, $rest)*]
             $(#[$($attribute)*])*
             pub struct $name {
                 $($first)*
@@ -64,27 +64,6 @@ macro_rules! acting {
                 #[init(val = Watched::new(6.0))]
                 search_radius: Watched<f64>,
 
-                /// How it gets from place to place.
-                #[export_group(name = "Movement")]
-                #[export(enum = (Physics, Snap, Manual))]
-                movement_mode: Watched<i64>,
-                /// Makes it fly along paths through this grid, or walk if that is the grid's `mode`.
-                #[export]
-                #[var(get, set)]
-                nav_grid: PhantomVar<Option<Gd<karst_godot_nav::NavGrid3D>>>,
-                /// The layers of the navmeshes that it walks on.
-                #[export(flags_3d_navigation)]
-                #[init(val = Watched::new(1))]
-                navigation_layers: Watched<i64>,
-                /// How fast it turns, in degrees a second.
-                #[export(range = (1.0, 1440.0, 1.0, or_greater, suffix = "°/s"))]
-                #[init(val = Watched::new(540.0))]
-                turn_speed: Watched<f64>,
-                /// Whether it makes way for Karst's other characters.
-                #[export]
-                #[init(val = Watched::new(true))]
-                avoidance_enabled: Watched<bool>,
-
                 /// One of the `STATE_` constants. Read-only.
                 #[var(get, no_set)]
                 state: PhantomVar<i64>,
@@ -104,8 +83,7 @@ macro_rules! acting {
                 #[var(get, no_set, usage_flags = [NONE])]
                 blackboard: PhantomVar<Option<Gd<$crate::blackboard::KarstBlackboard>>>,
 
-                /// The grid and the route are held by their ids, since they may be freed first.
-                grid: Option<InstanceId>,
+                /// The route is held by its id, since it may be freed first.
                 route: Option<InstanceId>,
             } { $($last)* }
 
@@ -137,15 +115,6 @@ macro_rules! acting {
                 #[signal]
                 fn event_emitted(name: StringName, value: Variant);
 
-                /// It moves with `move_and_slide()`.
-                #[constant]
-                const MOVEMENT_PHYSICS: i64 = 0;
-                /// It moves without colliding, and a ray keeps it on the ground. Much cheaper.
-                #[constant]
-                const MOVEMENT_SNAP: i64 = 1;
-                /// It only turns. Your script moves it by `desired_velocity`.
-                #[constant]
-                const MOVEMENT_MANUAL: i64 = 2;
                 /// Strolling, waiting or standing guard.
                 #[constant]
                 const STATE_PATROL: i64 = 0;
@@ -251,20 +220,6 @@ macro_rules! acting {
                     self.invalidate_settings();
                 }
 
-                #[threads(any)]
-                #[func]
-                fn get_nav_grid(&self) -> Option<Gd<karst_godot_nav::NavGrid3D>> {
-                    Gd::try_from_instance_id(self.grid?).ok()
-                }
-
-                #[threads(deferred)]
-                #[func]
-                fn set_nav_grid(&mut self, grid: Option<Gd<karst_godot_nav::NavGrid3D>>) {
-                    self.grid = grid.map(|grid| grid.instance_id());
-                    self.invalidate_settings();
-                    self.grid_changed();
-                }
-
                 #[threads(deferred)]
                 #[func]
                 fn set_behavior_tree(&mut self, tree: Option<Gd<$crate::tree::KarstBehaviorTree>>) {
@@ -285,16 +240,15 @@ macro_rules! acting {
             /// Reads all but the speeds, which each class has its own properties for.
             fn read_acting(&self, reader: &mut SettingsReader) {
                 use karst_ai::PatrolOrder::{BackAndForth, Loop, Random};
-                use karst_movement::MovementMode;
                 use karst_scene::watched::{DISTANCES, TIMES};
                 $crate::systems::settings::read_think_interval(reader, *self.think_interval);
+                self.read_moving(reader);
                 let SettingsReader { character, checks, tree, .. } = reader;
-                let (Some(part), Some(mover)) = (&character.parts.brain, &character.parts.mover) else { return };
+                let Some(part) = &character.parts.brain else { return };
                 let Some(rules) = part.brain.collector_rules() else { return };
                 let config = &mut *part.config.borrow_mut();
                 let settings = &mut config.settings;
                 let catcher = &mut rules.borrow_mut().catcher;
-                let movement = &mut *mover.config.borrow_mut();
                 for (setting, name, value, range) in [
                     (&mut settings.patrol_radius, "patrol_radius", *self.patrol_radius, DISTANCES),
                     (&mut settings.patrol_wait, "patrol_wait", *self.patrol_wait, TIMES),
@@ -302,27 +256,16 @@ macro_rules! acting {
                     (&mut catcher.distance, "catch_distance", *self.catch_distance, DISTANCES),
                     (&mut catcher.cooldown, "catch_cooldown", *self.catch_cooldown, TIMES),
                     (&mut settings.search_radius, "search_radius", *self.search_radius, DISTANCES),
-                    (&mut settings.turn_speed, "turn_speed", *self.turn_speed, 1.0..=100_000.0),
                 ] {
                     checks.number(setting, name, value, range);
                 }
                 checks.choice(&mut settings.patrol_order, "patrol_order", *self.patrol_order, &[Loop, BackAndForth, Random]);
-                checks.choice(&mut movement.mode, "movement_mode", *self.movement_mode, &MovementMode::ALL);
-                settings.avoids_others = *self.avoidance_enabled;
                 config.route = self.route;
-                movement.grid = self.grid;
-                movement.navigation_layers = *self.navigation_layers as u32;
                 character.settings.seed.set(*self.seed);
                 $crate::schedule::read_schedule(&self.schedule, config, checks);
                 if let Some(resource) = self.behavior_tree.as_ref().map(|resource| resource.bind()) {
                     *tree = resource.tree();
                     checks.keep(&mut (), resource.check());
-                }
-            }
-
-            fn hide_unused_acting(&self, property: &mut PropertyInfo) {
-                if self.grid.is_some() {
-                    $crate::shared::hide_properties(property, &["navigation_layers"]);
                 }
             }
 

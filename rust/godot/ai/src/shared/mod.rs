@@ -6,6 +6,8 @@ mod accessors;
 #[macro_use]
 mod acting;
 #[macro_use]
+mod moving;
+#[macro_use]
 mod sensing;
 
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};

@@ -58,3 +58,17 @@ pub fn current_path(character: &Character) -> PackedVector3Array {
         .map(|point| point.engine())
         .collect()
 }
+
+pub fn is_on_link(character: &Character) -> bool {
+    character.brain().is_some_and(|brain| brain.mover().crossing.is_some())
+}
+
+pub fn hold_link(character: &Character) -> bool {
+    character.brain().is_some_and(|brain| brain.mover_mut().hold_link())
+}
+
+pub fn release_link(character: &Character) {
+    if let Some(brain) = character.brain() {
+        brain.mover_mut().release_link();
+    }
+}

@@ -8,6 +8,7 @@ use karst_ai::{BehaviorTree, Brain, CrowdIndex, ThinkInput};
 use karst_movement::AgentBody;
 
 use crate::character::brain::BrainPart;
+use crate::character::mover::MoverPart;
 use crate::character::{Character, CharacterParts, PendingCommands};
 use crate::clock::hour;
 use crate::crowd::Crowd;
@@ -86,6 +87,7 @@ pub fn with_running_tree<T>(
         body,
         perception,
         crowd_index,
+        crowd: character.parts.mover.as_ref().and_then(MoverPart::crowd),
         events,
         hour: hour(),
         step,

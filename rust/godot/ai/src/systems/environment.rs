@@ -1,28 +1,28 @@
 //! Answers the questions of senses, brains and navigators from the engine's physics, navigation and scene.
 
 use glam::Vec3;
-use godot::classes::{AnimationPlayer, NavigationServer3D, PhysicsBody3D};
+use godot::classes::{AnimationPlayer, PhysicsBody3D};
 use godot::prelude::*;
 use karst_ai::{
     BlackboardValue, Brain, BrainEnvironment, Occluder, PatrolStop, Perceivable, SceneAccess, ScriptCall,
     ScriptHook, SenseQueries, TaskArgument, TaskStatus,
 };
-use karst_godot_nav::NavGrid3D;
-use karst_movement::{NavigationMap, ObjectId, PathResult, RayCaster, RayHit};
+use karst_godot_nav::maps::{GridHandle, NavmeshFallback};
+use karst_movement::{AgentBody, MapBorder, NavigationMap, ObjectId, PathResult, RayCaster, RayHit};
+use karst_nav::agent::{Surroundings, TravelMap};
 use karst_scene::character::body_node::BodyNode;
-use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::objects::object_of;
 
 use crate::character::Character;
 use crate::character::body::CountingRays;
-use crate::crowd::{Crowd, NavmeshMap};
+use crate::crowd::Crowd;
 use crate::route::read_route;
 use crate::systems::scripts;
 use crate::tree::KarstBehaviorTree;
 use crate::values::{from_variant, to_variant};
 
-/// A character that is further than this from a navmesh, in metres, is not on it.
-const NAVMESH_REACH: f32 = 2.0;
+type CharacterMap<'map, 'rays, 'body> =
+    TravelMap<'map, GridHandle, NavmeshFallback<&'rays mut CountingRays<'body>>>;
 
 pub struct EngineEnvironment<'a> {
     character: &'a Character,
@@ -35,22 +35,17 @@ impl<'a> EngineEnvironment<'a> {
         Self { character, crowd, rays: CountingRays { body_node, count: 0 } }
     }
 
-    fn grid(&self) -> Option<Gd<NavGrid3D>> {
-        self.character.parts.mover.as_ref()?.config.borrow().grid()
-    }
-
-    fn navmesh(&self) -> Option<NavmeshMap> {
-        self.crowd.navmesh(self.rays.body_node?)
-    }
-
-    fn navmesh_path(&self, from: Vector3, to: Vector3) -> Option<PackedVector3Array> {
-        let map = self.navmesh()?.rid;
-        let layers = self.character.parts.mover.as_ref()?.config.borrow().navigation_layers;
-        let path = NavigationServer3D::singleton()
-            .map_get_path_ex(map, from, to, true)
-            .navigation_layers(layers)
-            .done();
-        (path.get(0)?.distance_to(from) <= NAVMESH_REACH).then_some(path)
+    /// Runs `work` on the character's grid, or else on the navmesh under it.
+    fn with_map<T>(&mut self, work: impl FnOnce(&mut CharacterMap<'_, '_, 'a>) -> T) -> Option<T> {
+        let mover = self.character.parts.mover.as_ref()?;
+        let config = mover.config.borrow();
+        let layers = config.navigation_layers;
+        let grid = config.grid().map(|grid| GridHandle { grid, radius: 0.0, layers });
+        let body_node = self.rays.body_node.filter(|_| grid.is_none());
+        let navmesh = body_node.and_then(|body_node| self.crowd.navmesh(body_node));
+        let fallback = NavmeshFallback { rays: &mut self.rays, navmesh, layers, steers_without_map: true };
+        let planner = &mut mover.planner.borrow_mut();
+        Some(work(&mut TravelMap { surroundings: &mut Surroundings { grid, fallback }, planner }))
     }
 
     fn patrol_node(&self, schedule_entry: Option<usize>) -> Option<Gd<Node3D>> {
@@ -110,22 +105,19 @@ impl RayCaster for EngineEnvironment<'_> {
 
 impl NavigationMap for EngineEnvironment<'_> {
     fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult {
-        let path = match self.grid() {
-            Some(mut grid) => grid.bind_mut().path_within_box(from.engine(), to.engine(), 1),
-            None => self.navmesh_path(from.engine(), to.engine()),
-        };
-        match path {
-            None => PathResult::NoMap,
-            Some(path) if path.is_empty() => PathResult::Unreachable,
-            Some(path) => PathResult::Found(path.as_slice().iter().map(|point| point.glam()).collect()),
-        }
+        self.with_map(|map| map.find_path(from, to)).unwrap_or(PathResult::NoMap)
+    }
+
+    fn plan_route(&mut self, from: Vec3, to: Vec3, continues: bool) -> PathResult {
+        self.with_map(|map| map.plan_route(from, to, continues)).unwrap_or(PathResult::NoMap)
     }
 
     fn map_revision(&mut self) -> u64 {
-        match self.grid() {
-            Some(grid) => grid.bind().revision(),
-            None => self.navmesh().map_or(0, |map| map.revision.into()),
-        }
+        self.with_map(|map| map.map_revision()).unwrap_or_default()
+    }
+
+    fn find_border(&mut self, body: &AgentBody, from: Vec3, to: Vec3) -> Option<MapBorder> {
+        self.with_map(|map| map.find_border(body, from, to))?
     }
 }
 

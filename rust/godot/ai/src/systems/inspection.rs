@@ -99,6 +99,8 @@ pub fn debug_info(character: &Character) -> VarDictionary {
         info.set("state", character.readout().state.name());
         info.set("branch", &brain_access::active_branch(character));
         info.set("path", &brain_access::current_path(character));
+        info.set("movement", brain.mover().activity());
+        info.set("move_failure", brain.last_move_failure().map_or("", |failure| failure.message()));
         info.set(
             "destination",
             &brain.destination().map_or(Variant::nil(), |goal| goal.engine().to_variant()),

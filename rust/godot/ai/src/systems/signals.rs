@@ -2,6 +2,7 @@
 
 use godot::prelude::*;
 use karst_ai::CharacterEvent;
+use karst_godot_nav::maps::link_details;
 use karst_movement::ObjectId;
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::{emit, object_of};
@@ -64,6 +65,8 @@ fn emit_event(character: &Character, owner: &Gd<Node>, event: CharacterEvent) {
                 send("event_emitted", &arguments);
             }
         }
+        E::LinkReached(link) => send("link_reached", vslice![link_details(link)]),
+        E::MoveFailed(failure) => send("move_failed", vslice![failure.message()]),
         E::NoiseMade(loudness) => stimuli::make_noise(character, loudness),
         E::AlarmRaised { zone, target } => {
             stimuli::raise_alarm(character, zone, target);

@@ -2,9 +2,9 @@
 
 use godot::global::Error;
 use godot::prelude::*;
-use karst_ai::{NoiseEvent, SharedSighting};
+use karst_ai::{Neighbor, NoiseEvent, SharedSighting};
 use karst_base::check_range;
-use karst_movement::{Neighbor, ObjectId, WorldId};
+use karst_movement::{ObjectId, WorldId};
 use karst_scene::character::body_node::world_id_of;
 use karst_scene::convert::ToGlam;
 use karst_scene::objects::scene_tree;

@@ -10,7 +10,9 @@ use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use godot::register::info::PropertyHint;
 use karst_ai::TurnScheduler;
+use karst_base::lock;
 use karst_scene::changes::ChangeTracker;
+use karst_scene::character::crowd::{CROWD, KarstCrowdKeeper};
 use karst_scene::ground::GROUNDS;
 use karst_scene::objects::{scene_tree, set_ticking, shared};
 
@@ -45,6 +47,8 @@ pub fn register_settings() {
 pub struct KarstTicker {
     crowd: Rc<Crowd>,
     state: Rc<RefCell<TickerState>>,
+    /// Made with the ticker, this ticks before it.
+    crowd_keeper: Option<Gd<KarstCrowdKeeper>>,
 }
 
 #[godot_api]
@@ -66,7 +70,8 @@ impl KarstTicker {
     /// Adds a character to the crowd. The caller must hold the result for as long as the character lives.
     pub fn add(character: &Rc<Character>) -> Gd<Self> {
         let ticker = shared(&TICKER, || {
-            let ticker = Self::new_gd();
+            let mut ticker = Self::new_gd();
+            ticker.bind_mut().crowd_keeper = Some(KarstCrowdKeeper::shared());
             ticker.bind().crowd.make_current();
             set_ticking(&ticker, "physics_frame", "tick", true);
             ticker
@@ -110,6 +115,8 @@ impl TickerState {
         }
         self.census.spread_noises(crowd, &characters);
 
+        wake_those_in_the_way(&characters);
+
         let budget = ProjectSettings::singleton().get_setting_with_override(BUDGET_SETTING);
         let budget = budget.try_to::<i64>().unwrap_or(DEFAULT_BUDGET).clamp(0, u32::MAX.into()) as u32;
         for index in self.turns.begin(characters.len(), step, budget) {
@@ -131,5 +138,18 @@ impl TickerState {
             }
             !is_gone
         });
+    }
+}
+
+/// A character that stands is left alone between its turns, until another asks it to make way.
+fn wake_those_in_the_way(characters: &[Rc<Character>]) {
+    let asked = lock(&CROWD).take_asked();
+    if asked.is_empty() {
+        return;
+    }
+    for character in characters {
+        if character.snapshot.get().is_some_and(|snapshot| asked.contains(&snapshot.neighbor.id)) {
+            character.timer.set_steady_time(0.0);
+        }
     }
 }

@@ -2,8 +2,10 @@
 
 use godot::prelude::*;
 use karst_ai::{Brain, ThinkInput, TickWork};
-use karst_movement::{Motor, MoveIntent};
+use karst_base::lock;
+use karst_movement::{AvoidanceSettings, Motor, MoveIntent};
 use karst_scene::character::body_node::BodyNode;
+use karst_scene::character::crowd::CROWD;
 use karst_scene::character::motor::MotorNode;
 use karst_scene::objects::object_of;
 
@@ -69,7 +71,7 @@ pub fn prepare(character: &Character, crowd: &Crowd) -> bool {
         || own_peer.is_some_and(|id| id != owner.get_multiplayer_authority())
     {
         character.halt();
-        character.snapshot.set(None);
+        character.withdraw();
         character.timer.wake_after(f64::INFINITY);
         character.timer.discard_elapsed_time();
         return false;
@@ -95,8 +97,14 @@ fn continue_moving(character: &Character, crowd: &Crowd, step: f32) -> bool {
     let (Some(part), Some(body_node)) = (&character.parts.brain, body_node.as_ref()) else { return true };
     let Some(measured) = character.measure(body_node) else { return true };
     let mut environment = EngineEnvironment::new(character, crowd, Some(body_node));
-    let intent =
-        part.brain.continue_moving(&part.config.borrow().settings, &measured.body, &mut environment, step);
+    let bodies = character.parts.mover.as_ref().and_then(MoverPart::crowd);
+    let intent = part.brain.continue_moving(
+        &part.config.borrow().settings,
+        &measured.body,
+        &mut environment,
+        bodies,
+        step,
+    );
     let Some(intent) = intent else { return false };
     let motor = Motor { body: &measured.body, intent, step, is_thorough: false };
     move_body(character, MotorNode { body_node, start: measured.transform }, &motor);
@@ -111,7 +119,8 @@ fn continue_moving(character: &Character, crowd: &Crowd, step: f32) -> bool {
 
 fn move_body(character: &Character, node: MotorNode, motor: &Motor) {
     let Some(mover) = &character.parts.mover else { return };
-    let is_motor_idle = mover.apply(node, motor);
+    let is_on_link = character.brain().is_some_and(|brain| brain.mover().crossing.is_some());
+    let is_motor_idle = mover.apply(node, motor, is_on_link);
     character.replication.shared.store_motion(mover.motor_state.get().speed, motor.intent.velocity);
     let brain = character.brain().filter(|_| is_motor_idle);
     character.timer.set_steady_time(brain.map_or(0.0, |brain| brain.steady_time(motor.body, motor.intent)));
@@ -124,7 +133,9 @@ fn take_turn(character: &Character, crowd: &Crowd, step: f32) -> u32 {
     let body_node = body_node.as_ref();
     let mut measured = None;
     if let Some(body_node) = body_node {
-        placement::keep_clear(character, body_node);
+        if character.brain().is_none_or(|brain| brain.mover().crossing.is_none()) {
+            placement::keep_clear(character, body_node);
+        }
         measured = character.measure(body_node);
         if measured.is_none() {
             return 0;
@@ -160,6 +171,7 @@ fn take_turn(character: &Character, crowd: &Crowd, step: f32) -> u32 {
         intent = character
             .adapter
             .steer(owner, SteeringTick { part, body, flock, scene_index: &crowd.scene_index, rays, step });
+        lock(&CROWD).report_unyielding(body, AvoidanceSettings::default(), intent.velocity);
     }
     if let Some(senses) = senses {
         wake_after = wake_after.min(senses.perception.borrow().time_to_next_deadline());

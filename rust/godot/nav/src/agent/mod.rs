@@ -1,45 +1,51 @@
 //! The `KarstNavAgent` node.
 
 mod collision_exceptions;
-mod grid_handle;
+mod parent;
+mod signals;
+mod team;
+mod travel;
 
-use glam::{DVec3, Vec3};
+use std::rc::Rc;
+
 use godot::classes::notify::NodeNotification;
-use godot::classes::{CharacterBody3D, PhysicsBody3D};
 use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_movement::MotorState;
-use karst_nav::agent::{AgentEvent, AgentSettings, NavAgent};
-use karst_nav::team::ConvoyMember;
+use karst_nav::agent::NavAgent;
 use karst_nav::{PathStatus, QueryError, QueryStatus};
-use karst_scene::character::motor::move_character;
+use karst_scene::character::crowd::KarstCrowdKeeper;
 use karst_scene::convert::{ToEngine, ToGlam, precise};
-use karst_scene::objects::{emit, in_editor, members, set_ticking};
+use karst_scene::objects::{in_editor, set_ticking};
 use karst_scene::threads::{Guarded, threads};
 
 use self::collision_exceptions::CollisionExceptions;
-use self::grid_handle::GridHandle;
-use crate::grid::{GRID_GROUP, NavGrid3D};
+use self::parent::Parent;
+use self::travel::LastStep;
+use crate::grid::NavGrid3D;
 use crate::path::KarstPath;
 
-/// Leads its parent along the paths of a `NavGrid3D`, as `NavigationAgent3D` does on a navmesh.
+/// Leads its parent along the paths of a `NavGrid3D` or a navmesh, across links and past others.
 ///
 /// Set `target_position`, and in each physics frame call `move_parent()` or use `get_next_velocity()`. It plans
 /// again when the target moves, the path is cut, or the parent strays.
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct KarstNavAgent {
-    /// The grid to plan on. Without one, it takes the first whose box holds the parent.
+    /// The grid to plan on. Without one, it takes the first whose box holds the parent, or else the navmesh.
     #[export]
     #[var(get, set)]
     nav_grid: PhantomVar<Option<Gd<NavGrid3D>>>,
-    /// The parent's radius. 0 uses the grid's `agent_radius`; others need its `extra_radii`.
+    /// The parent's radius. On a grid, others than its `agent_radius` need its `extra_radii`. At 0 it plans with
+    /// the grid's, and avoids others with that of the parent's shapes.
     #[export(range = (0.0, 4.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     radius: f64,
-    /// It keeps clear of all others on its grid that have this on, by the grid's `team_planner`. They go from cell to cell in step.
-    #[export]
+    /// It takes the links and the navmeshes that have one of these layers, and minds the cost volumes that do.
+    #[export(flags_3d_navigation)]
     #[var(set)]
-    avoidance_enabled: bool,
+    #[init(val = 1)]
+    navigation_layers: i64,
     /// A corner counts as passed from this near. More cuts corners, and uses up the path's clearance.
     #[export(range = (0.001, 2.0, 0.001, or_greater, suffix = "m"))]
     #[init(val = 0.05)]
@@ -56,6 +62,38 @@ pub struct KarstNavAgent {
     #[var(set)]
     target_position: Vector3,
 
+    /// It keeps clear of others, in the way that `avoidance_mode` says.
+    #[export_group(name = "Avoidance", prefix = "avoidance_")]
+    #[export]
+    #[var(set)]
+    avoidance_enabled: bool,
+    /// `AVOIDANCE_VELOCITY` suits most games. With it, the agent also moves where there is no map at all.
+    #[export(enum = (TeamPlan, Velocity))]
+    #[var(set)]
+    avoidance_mode: i64,
+    /// Others avoid it if their `avoidance_mask` has one of these layers.
+    #[export]
+    #[var(hint = LAYERS_AVOIDANCE)]
+    #[init(val = 1)]
+    avoidance_layers: i64,
+    /// It avoids those who are on one of these layers.
+    #[export]
+    #[var(hint = LAYERS_AVOIDANCE)]
+    #[init(val = 1)]
+    avoidance_mask: i64,
+    /// Of two who meet, the one with the lower priority does most of the avoiding, and waits at doors.
+    #[export(range = (0.0, 1.0, 0.01))]
+    #[init(val = 0.5)]
+    avoidance_priority: f64,
+
+    /// How fast a flyer's velocity can change. 0 is no limit.
+    #[export_group(name = "Flight", prefix = "flight_")]
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m/s²"))]
+    flight_max_acceleration: f64,
+    /// How fast a flyer's direction can change, in degrees a second. 0 is no limit.
+    #[export(range = (0.0, 720.0, 1.0, or_greater, suffix = "°/s"))]
+    flight_max_turn_rate: f64,
+
     pub(crate) state: NavAgent,
     /// Grids are kept by id, because they may be freed.
     nav_grid_id: Option<InstanceId>,
@@ -65,7 +103,18 @@ pub struct KarstNavAgent {
     /// Events that a signal handler causes wait for the next update. Otherwise a handler that asks for a new path
     /// would never end.
     is_emitting: bool,
+    /// This is shared, so that the parent can be moved while the agent is not borrowed.
+    parent_body: Option<Rc<Parent>>,
     motor_state: MotorState,
+    last_step: Option<LastStep>,
+    /// `move_parent()` moves the body, and not the script.
+    moves_parent: bool,
+    /// The script moves the body by `get_next_velocity()`, and so lets the mover cross links.
+    asks_for_velocity: bool,
+    flies: bool,
+    /// It has found no grid and does without, so it need not look for one in every frame.
+    goes_without_grid: bool,
+    crowd_keeper: Option<Gd<KarstCrowdKeeper>>,
     base: Base<Node>,
 }
 
@@ -77,6 +126,22 @@ impl INode for KarstNavAgent {
         if matches!(what, NodeNotification::ENTER_TREE | NodeNotification::EXIT_TREE) && !in_editor() {
             set_ticking(&self.to_gd(), "physics_frame", "_tick", what == NodeNotification::ENTER_TREE);
             self.leave_convoy();
+            self.leave_crowd();
+            self.parent_body = None;
+            self.crowd_keeper = None;
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let applies = match property.property_name.to_string().as_str() {
+            "avoidance_layers" | "avoidance_mask" | "avoidance_priority" => {
+                self.avoidance_mode == Self::AVOIDANCE_VELOCITY
+            }
+            "flight_max_acceleration" | "flight_max_turn_rate" => !self.uses_convoy(),
+            _ => true,
+        };
+        if !applies {
+            property.usage = PropertyUsageFlags::NO_EDITOR;
         }
     }
 
@@ -91,6 +156,22 @@ impl INode for KarstNavAgent {
 #[threads(group)]
 #[godot_api]
 impl KarstNavAgent {
+    /// Agents on one grid go from cell to cell in step, by its `team_planner`. That suits turns, puzzles and warehouses.
+    #[constant]
+    const AVOIDANCE_TEAM_PLAN: i64 = 0;
+    /// Each steers round others at its own speed, and they take turns at doors. Characters and agents avoid each other.
+    #[constant]
+    const AVOIDANCE_VELOCITY: i64 = 1;
+
+    /// The parent is at the start of a link, and is carried across unless a handler calls `hold_link()`. The keys are
+    /// `kind`, `owner`, `link_entry_position`, `link_exit_position`, `position` and `index`.
+    #[signal]
+    fn link_reached(details: VarDictionary);
+
+    /// It cannot get to the target, for a reason in plain words.
+    #[signal]
+    fn move_failed(reason: GString);
+
     /// It has a new path.
     #[signal]
     fn path_changed();
@@ -112,51 +193,102 @@ impl KarstNavAgent {
     #[signal]
     fn navigation_failed(status: i64);
 
-    /// The global position to head for. The parent's own when there is nowhere to go.
+    /// The global position to head for. The parent's own when there is nowhere to go. It takes no heed of
+    /// `AVOIDANCE_VELOCITY`, so pass the velocity that you make of it through `get_safe_velocity()`.
     #[func(gd_self)]
     fn get_next_path_position(mut this: Gd<Self>) -> Vector3 {
         this.bind_mut().state.announce_steering();
-        Self::read_updated(&this, NavAgent::next_position).unwrap_or_default().engine()
+        let position = Self::with_updated(&this, |agent, situation| {
+            if !agent.moves_parent && !agent.asks_for_velocity {
+                agent.state.leave_link_to_script(&situation.pose.body);
+            }
+            agent.state.next_position(situation.pose.origin())
+        });
+        position.filter(|_| Self::emit_pending(&this).is_some()).unwrap_or_default().engine()
     }
 
-    /// The velocity toward the next point, of at most `speed`, that does not overshoot that point
-    /// within `delta` seconds. On a walking grid it is level.
+    /// The velocity toward the next point, of at most `speed`, that does not overshoot that point within `delta`
+    /// seconds. A walker's is level, except on a link.
     #[func(gd_self)]
     fn get_next_velocity(mut this: Gd<Self>, speed: f32, delta: f32) -> Vector3 {
         this.bind_mut().state.announce_speed(speed);
-        Self::read_updated(&this, |state, position| state.velocity(position, speed, delta))
-            .unwrap_or_default()
-            .engine()
+        let velocity = Self::with_updated(&this, |agent, situation| {
+            agent.asks_for_velocity = true;
+            agent.next_velocity(situation, speed, delta)
+        });
+        velocity.filter(|_| Self::emit_pending(&this).is_some()).unwrap_or_default().engine()
     }
 
-    /// Moves the parent along the path for one physics frame. A `CharacterBody3D` collides, and on a
-    /// walking grid it falls and takes steps of up to 0.3 m. Any other parent is put on the path.
+    /// With `AVOIDANCE_VELOCITY`, the velocity nearest to one of your own that keeps clear of others and on the map
+    /// for this physics frame. A walker keeps the upward part.
+    #[func(gd_self)]
+    fn get_safe_velocity(this: Gd<Self>, velocity: Vector3) -> Vector3 {
+        let safe =
+            Self::with_updated(&this, |agent, situation| agent.safe_velocity(situation, velocity.glam()));
+        safe.map_or(velocity, ToEngine::engine)
+    }
+
+    /// Moves the parent along the path for one physics frame. A `CharacterBody3D` collides, and as a walker it falls
+    /// and takes steps. Any other parent is put on the path.
     #[func(gd_self)]
     fn move_parent(mut this: Gd<Self>, speed: f32) {
-        let delta = this.get_physics_process_delta_time() as f32;
-        let velocity = Self::get_next_velocity(this.clone(), speed, delta).glam();
-        // A signal handler may have freed the agent.
-        let parent = if this.is_instance_valid() && delta > 0.0 { this.bind().parent() } else { None };
-        let Some(mut parent) = parent else { return };
-        let position = parent.get_global_position().glam();
-        match parent.clone().try_cast::<CharacterBody3D>() {
-            Ok(character) => {
-                let walks = this.bind().find_grid(position).is_some_and(|grid| grid.bind().is_for_walking());
-                let previous = this.bind().motor_state;
-                let motor_state = move_character(character, velocity, !walks, previous, delta);
+        let step = this.get_physics_process_delta_time() as f32;
+        this.bind_mut().state.announce_speed(speed);
+        let planned = Self::with_updated(&this, |agent, situation| {
+            agent.moves_parent = true;
+            let velocity = agent.next_velocity(situation, speed, step);
+            let slides = situation.parent.body_node.character.is_some();
+            let shift = (!slides).then(|| agent.shift_on_path(situation, velocity, speed, step));
+            (
+                Rc::clone(&situation.parent),
+                situation.pose,
+                velocity,
+                shift,
+                agent.is_on_link(),
+                agent.motor_state,
+            )
+        });
+        let Some((parent, pose, velocity, shift, is_on_link, previous)) = planned.filter(|_| step > 0.0)
+        else {
+            return;
+        };
+        match shift {
+            Some(shift) => parent.place(pose, shift),
+            None => {
+                let motor_state = parent.slide(pose, velocity, is_on_link, previous, step);
                 this.bind_mut().motor_state = motor_state;
             }
-            Err(_) => {
-                let rise = this.bind().state.rise_onto_path(position, velocity, speed, delta);
-                parent.set_global_position((position + velocity * delta + Vec3::Y * rise).engine());
-            }
         }
+        Self::emit_pending(&this);
     }
 
-    /// Whether there is nowhere to go: it has arrived, has no target, or has no path.
+    /// Whether the parent is on a link. A script that moves it must then use all of `get_next_velocity()`, and no gravity.
+    #[threads(any)]
+    #[func]
+    fn is_on_link(&self) -> bool {
+        self.state.mover().crossing.is_some()
+    }
+
+    /// Leaves the parent to your script until `release_link()`. Call it from a handler of `link_reached`. Returns
+    /// false if the parent is on no link.
+    #[threads(any)]
+    #[func]
+    fn hold_link(&mut self) -> bool {
+        self.state.mover_mut().hold_link()
+    }
+
+    /// Ends `hold_link()`. The parent is carried whatever is left of the link, and goes on.
+    #[threads(any)]
+    #[func]
+    fn release_link(&mut self) {
+        self.state.mover_mut().release_link();
+    }
+
+    /// Whether there is nowhere to go: it has arrived, has no target, or has no path. It is false while the agent
+    /// makes way for another.
     #[func(gd_self)]
     fn is_navigation_finished(this: Gd<Self>) -> bool {
-        Self::read_updated(&this, |state, _| state.is_finished()).unwrap_or(true)
+        Self::with_updated(&this, |agent, _| agent.state.is_finished()).unwrap_or(true)
     }
 
     /// Whether a path leads to the target, or toward it.
@@ -202,7 +334,7 @@ impl KarstNavAgent {
     #[threads(any)]
     #[func]
     fn set_target_position(&mut self, position: Vector3) {
-        self.state.set_target(position.glam(), self.position(), &self.settings());
+        self.start_trip(position);
         self.target_position = position;
     }
 
@@ -214,10 +346,25 @@ impl KarstNavAgent {
 
     #[func]
     fn set_avoidance_enabled(&mut self, is_on: bool) {
-        if self.avoidance_enabled != is_on {
-            self.avoidance_enabled = is_on;
-            self.state.set_uses_convoy(is_on);
-            self.leave_convoy();
+        let used_convoy = self.uses_convoy();
+        if std::mem::replace(&mut self.avoidance_enabled, is_on) != is_on {
+            self.apply_avoidance_mode(used_convoy);
+        }
+    }
+
+    #[func]
+    fn set_avoidance_mode(&mut self, mode: i64) {
+        let used_convoy = self.uses_convoy();
+        if std::mem::replace(&mut self.avoidance_mode, mode) != mode {
+            self.apply_avoidance_mode(used_convoy);
+        }
+    }
+
+    #[threads(any)]
+    #[func]
+    fn set_navigation_layers(&mut self, layers: i64) {
+        if std::mem::replace(&mut self.navigation_layers, layers) != layers {
+            self.repath();
         }
     }
 
@@ -243,149 +390,29 @@ impl KarstNavAgent {
     }
 
     #[func(gd_self)]
-    fn _tick(this: Gd<Self>) {
-        if this.is_inside_tree() && this.can_process() {
-            Self::update_and_emit(&this);
+    fn _tick(mut this: Gd<Self>) {
+        if this.bind_mut().begin_frame() && this.can_process() {
+            Self::with_updated(&this, Self::stand_by);
         }
     }
 }
 
 impl KarstNavAgent {
-    pub(crate) fn settings(&self) -> AgentSettings {
-        AgentSettings {
-            radius: self.radius,
-            path_desired_distance: self.path_desired_distance as f32,
-            target_desired_distance: self.target_desired_distance as f32,
-            path_max_distance: self.path_max_distance as f32,
-        }
-    }
-
     pub(crate) fn parent(&self) -> Option<Gd<Node3D>> {
         self.base().get_parent()?.try_cast::<Node3D>().ok().filter(|parent| parent.is_inside_tree())
     }
 
-    fn position(&self) -> Option<Vec3> {
-        // Unlike the position alone, the transform can be read from any thread.
-        Some(self.parent()?.get_global_transform().origin.glam())
-    }
-
-    /// Returns the grid that is set, or else the one in use, or else the best one in the parent's world.
-    fn find_grid(&self, position: Vec3) -> Option<Gd<NavGrid3D>> {
-        let path_grid_id = || InstanceId::try_from_i64(self.state.path_grid_id()? as i64);
-        let grid_in_use = || Gd::try_from_instance_id(self.convoy_grid().or_else(path_grid_id)?).ok();
-        self.get_nav_grid().or_else(grid_in_use).or_else(|| {
-            let world = self.parent().map(|parent| parent.get_world_3d());
-            let mut grids = members::<NavGrid3D>(GRID_GROUP);
-            grids.retain(|grid| Some(grid.get_world_3d()) == world);
-            let containing =
-                grids.iter_mut().position(|grid| grid.bind_mut().contains_position(position.engine()));
-            grids.into_iter().nth(containing.unwrap_or(0))
-        })
-    }
-
-    fn update(&mut self) {
-        let Some(position) = self.position().filter(|_| self.state.needs_grid()) else { return };
-        match self.find_grid(position) {
-            Some(grid) if self.avoidance_enabled => self.join_convoy(grid),
-            Some(grid) => self.state.update(&mut GridHandle(grid), position, self.settings()),
-            None => {
-                if self.state.report_missing_grid() {
-                    godot::global::push_warning(vslice![
-                        "KarstNavAgent: the scene has no NavGrid3D to plan on"
-                    ]);
-                }
-            }
-        }
-    }
-
-    /// Returns whether it emitted any signal. A handler may have freed the agent by then.
-    fn update_and_emit(this: &Gd<Self>) -> bool {
-        let mut agent = this.clone();
-        let mut node = agent.bind_mut();
-        node.update();
-        if node.is_emitting {
-            return false;
-        }
-        node.is_emitting = true;
-        let events = node.state.take_events();
-        drop(node);
-        let is_alive = events.iter().all(|&event| Self::emit_event(this, event));
-        if is_alive {
-            agent.bind_mut().is_emitting = false;
-        }
-        !events.is_empty()
-    }
-
-    /// Returns whether the agent is still alive.
-    fn emit_event(this: &Gd<Self>, event: AgentEvent) -> bool {
-        match event {
-            AgentEvent::PathChanged => emit(this, "path_changed", &[]),
-            AgentEvent::PathCut => emit(this, "path_cut", &[]),
-            AgentEvent::TargetReached => emit(this, "target_reached", &[]),
-            AgentEvent::Finished => emit(this, "navigation_finished", &[]),
-            AgentEvent::Failed(status) => {
-                emit(this, "navigation_failed", vslice![KarstPath::status_code(status)])
-            }
-        }
-    }
-
-    /// Updates the agent, and calls `read` with its state and position. Returns `None` if it was freed or has no
-    /// position.
-    fn read_updated<T>(this: &Gd<Self>, read: impl FnOnce(&NavAgent, Vec3) -> T) -> Option<T> {
-        if Self::update_and_emit(this) && this.is_instance_valid() {
-            // A handler may have set a new target.
-            Self::update_and_emit(this);
-        }
-        let node = this.is_instance_valid().then(|| this.bind())?;
-        Some(read(&node.state, node.position()?))
-    }
-
     fn updated_status(this: &Gd<Self>) -> QueryStatus {
-        Self::update_and_emit(this);
-        if !this.is_instance_valid() {
-            return Err(QueryError::NotBaked);
+        let status = Self::with_updated(this, |agent, _| agent.state.status(agent.convoy_grid().is_some()));
+        status.unwrap_or(Err(QueryError::NotBaked))
+    }
+
+    fn apply_avoidance_mode(&mut self, used_convoy: bool) {
+        if self.uses_convoy() != used_convoy {
+            self.state.set_uses_convoy(self.uses_convoy());
+            self.leave_convoy();
         }
-        let node = this.bind();
-        node.state.status(node.convoy_grid().is_some())
-    }
-
-    /// Returns the grid whose convoy the agent is in.
-    pub(crate) fn convoy_grid(&self) -> Option<InstanceId> {
-        self.convoy_grid_id.filter(|_| self.avoidance_enabled && self.parent().is_some())
-    }
-
-    fn join_convoy(&mut self, mut grid: Gd<NavGrid3D>) {
-        if self.convoy_grid_id != Some(grid.instance_id()) {
-            self.convoy_grid_id = Some(grid.instance_id());
-            grid.bind_mut().add_convoy_agent(self.base().instance_id());
-        }
-    }
-
-    /// The grid drops the agent from its roster in its next update.
-    fn leave_convoy(&mut self) {
-        self.convoy_grid_id = None;
-        self.collision_exceptions.remove_all();
-        self.state.leave_convoy();
-    }
-
-    pub(crate) fn convoy_member(&self) -> ConvoyMember {
-        let position = self.parent().map_or(DVec3::ZERO, |parent| precise(parent.get_global_position()));
-        self.state.convoy_member(self.base().instance_id().to_i64() as u64, position)
-    }
-
-    /// Returns the bodies that the parent slid along, if its last move fell short of its order.
-    pub(crate) fn blocking_bodies(&self, position: DVec3) -> Vec<Gd<PhysicsBody3D>> {
-        if !self.state.is_behind_order(position) {
-            return Vec::new();
-        }
-        let Some(Ok(body)) = self.parent().map(Gd::try_cast::<CharacterBody3D>) else { return Vec::new() };
-        let collider = |index| body.get_slide_collision(index)?.get_collider()?.try_cast().ok();
-        (0..body.get_slide_collision_count()).filter_map(collider).collect()
-    }
-
-    pub(crate) fn stop_colliding_with(&mut self, teammate: &Gd<PhysicsBody3D>) {
-        if let Some(Ok(body)) = self.parent().map(Gd::try_cast::<PhysicsBody3D>) {
-            self.collision_exceptions.add(body, teammate);
-        }
+        self.leave_crowd();
+        self.base_mut().call_thread_safe("notify_property_list_changed", &[]);
     }
 }

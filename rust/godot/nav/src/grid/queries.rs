@@ -193,11 +193,16 @@ fn or_infinite(point: Result<Option<DVec3>, QueryError>) -> Vector3 {
 }
 
 impl NavGrid3D {
-    /// Finds a path that gets as near to `to` as the box allows. Returns `None` before the first bake.
-    pub fn path_within_box(&mut self, from: Vector3, to: Vector3, layers: u32) -> Option<PackedVector3Array> {
-        let [from, to] = self.clamp_to_box([from, to])?;
-        let result = self.shared_route([from, to], 0.0, layers, None);
-        Some(result.as_ref().map(points_of).unwrap_or_default())
+    /// Finds a path that gets as near to `to` as the box allows.
+    pub(crate) fn path_within_box(
+        &mut self,
+        from: Vector3,
+        to: Vector3,
+        radius: f64,
+        layers: u32,
+    ) -> QueryResult {
+        let [from, to] = self.clamp_to_box([from, to]).ok_or(QueryError::NotBaked)?;
+        self.shared_route([from, to], radius, layers, None)
     }
 
     /// Plans the next segment of a path that gets as near to `to` as the box allows.

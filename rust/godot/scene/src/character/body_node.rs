@@ -58,6 +58,10 @@ impl BodyNode {
         self.collision_mask
     }
 
+    pub fn has_shapes(&self) -> bool {
+        self.bounds != DEFAULT_WALKER_BOUNDS
+    }
+
     pub fn is_in_tree(&self) -> bool {
         self.node.is_instance_valid() && self.node.is_inside_tree()
     }
@@ -76,6 +80,7 @@ impl BodyNode {
             world_id: self.world_id,
             flies,
             min_floor_normal_y: self.min_floor_normal_y,
+            collision_mask: self.collision_mask,
             ..body
         })
     }

@@ -4,9 +4,7 @@ use glam::Vec3;
 use godot::classes::character_body_3d::MotionMode;
 use godot::classes::{CharacterBody3D, KinematicCollision3D, RigidBody3D};
 use godot::prelude::*;
-use karst_movement::{
-    Contact, KinematicBody, Motor, MotorState, MovableNode, MoveIntent, MovementMode, RayCaster, RayHit,
-};
+use karst_movement::{AgentBody, Contact, KinematicBody, MotorState, MovableNode, RayCaster, RayHit};
 
 use super::body_node::BodyNode;
 use crate::convert::{ToEngine, ToGlam};
@@ -20,19 +18,14 @@ pub fn is_unfrozen_rigid_body(node: &Gd<Node>) -> bool {
     node.clone().try_cast::<RigidBody3D>().is_ok_and(|body| !body.is_freeze_enabled())
 }
 
-/// Moves any character for one tick, as a collector moves itself.
-pub fn move_character(
-    character: Gd<CharacterBody3D>,
-    velocity: Vec3,
-    flies: bool,
-    previous: MotorState,
-    step: f32,
-) -> MotorState {
-    let start = character.get_global_transform();
-    let body_node = BodyNode::new(character.upcast());
-    let Some(body) = body_node.body_at(start, flies) else { return previous };
-    let motor = Motor { body: &body, intent: MoveIntent { velocity, turn: 0.0 }, step, is_thorough: true };
-    motor.apply(&mut MotorNode { body_node: &body_node, start }, MovementMode::Physics, previous)
+/// Tells a body what stopped its last move.
+pub fn note_contact(body: &mut AgentBody, body_node: &BodyNode, state: MotorState) {
+    body.wall_normal = state.wall_normal;
+    body.is_touching_a_character = state.wall_normal.is_some()
+        && body_node
+            .character
+            .clone()
+            .is_some_and(|character| EngineKinematicBody(character).has_hit_a_character());
 }
 
 /// A node for the length of one move.

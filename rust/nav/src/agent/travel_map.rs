@@ -1,0 +1,65 @@
+//! The map that a mover travels on: a grid if it has one, and otherwise what the engine offers.
+
+use glam::Vec3;
+use karst_movement::{AgentBody, MapBorder, NavigationMap, PathResult, RayCaster, RayHit, RouteCheck};
+
+use super::grid::AgentGrid;
+use super::planner::GridPlanner;
+
+pub struct Surroundings<G, F> {
+    pub grid: Option<G>,
+    /// This casts the rays. Without a grid, it is also the map.
+    pub fallback: F,
+}
+
+pub struct TravelMap<'a, G, F> {
+    pub surroundings: &'a mut Surroundings<G, F>,
+    pub planner: &'a mut GridPlanner,
+}
+
+impl<G, F: RayCaster> RayCaster for TravelMap<'_, G, F> {
+    fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
+        self.surroundings.fallback.cast_ray(from, to)
+    }
+}
+
+impl<G: AgentGrid, F: NavigationMap> NavigationMap for TravelMap<'_, G, F> {
+    fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult {
+        match &mut self.surroundings.grid {
+            Some(grid) => self.planner.find_path(grid, from, to),
+            None => self.surroundings.fallback.find_path(from, to),
+        }
+    }
+
+    fn plan_route(&mut self, from: Vec3, to: Vec3, continues: bool) -> PathResult {
+        match &mut self.surroundings.grid {
+            Some(grid) => self.planner.plan_route(grid, from, to, continues),
+            None => {
+                self.planner.forget_route();
+                self.surroundings.fallback.find_path(from, to)
+            }
+        }
+    }
+
+    fn map_revision(&mut self) -> u64 {
+        match &self.surroundings.grid {
+            // Another map must not pass for this one.
+            Some(grid) => grid.id().rotate_left(32) ^ grid.revision(),
+            None => self.surroundings.fallback.map_revision(),
+        }
+    }
+
+    fn check_route(&mut self, next: usize) -> RouteCheck {
+        self.surroundings
+            .grid
+            .as_mut()
+            .map_or(RouteCheck::Outdated, |grid| self.planner.check_route(grid, next))
+    }
+
+    fn find_border(&mut self, body: &AgentBody, from: Vec3, to: Vec3) -> Option<MapBorder> {
+        match &mut self.surroundings.grid {
+            Some(grid) => grid.find_border(from, to),
+            None => self.surroundings.fallback.find_border(body, from, to),
+        }
+    }
+}
