@@ -266,3 +266,24 @@ func test_a_terrain_with_cliffs_keeps_its_links_current():
 
 func cliff_layers() -> Array[KarstLayer]:
 	return [with(KarstTerraceLayer.new(), {step_height = 2.0, flatness = 1.0})]
+
+
+func test_extreme_values_neither_break_nor_keep_changing_the_grid():
+	rooms()
+	add_box(Vector3(4, 2, 4), Vector3(8, 1, 5))
+	var link = add_link()
+	var volume = add(KarstCostVolume.new(), {blocks_paths = true, exempt_layers = 2})
+	for value in [1e-30, 100.0, 1e30, INF, NAN]:
+		var limits = {max_drop = value, max_jump_height = value, max_jump_distance = value}
+		var baked = walking_grid(limits.merged({link_layers = -1, cell_size = 0.5}))
+		with(link, {enter_cost = value, travel_cost = value, end_position = Vector3(2, 0, 0)})
+		volume.size = Vector3.ONE * value
+		baked.update_changes()
+		check_equal(kinds(baked.query_path(WEST, EAST, 0, -1)), ["link"], value)
+		link.end_position = Vector3.ONE * value
+		baked.update_changes()
+		var heard = record(baked, ["cells_changed"])
+		await frames(2)
+		check_equal(heard, [], value)
+		check(not baked.is_reachable(WEST, EAST, 0, 0), value)
+		baked.free()

@@ -135,8 +135,7 @@ fn index_in_block(cell: IVec3) -> usize {
 }
 
 impl CellWeights {
-    /// The volumes are in frame space. Those that are flat, not finite or outside the grid, or fail their check,
-    /// are left out.
+    /// Volumes that are flat, not finite or outside the grid, or fail their check, are left out.
     pub(crate) fn set_volumes<'a>(
         &mut self,
         volumes: impl Iterator<Item = &'a CostVolume>,
@@ -144,7 +143,7 @@ impl CellWeights {
     ) {
         let grid = Bounds { low: DVec3::ZERO, high: frame.size().as_dvec3() };
         let placed = |volume: &CostVolume| {
-            let to_cells = DAffine3::from_scale(frame.cell.recip()) * volume.transform;
+            let to_cells = DAffine3::from_scale(frame.cell.recip()) * frame.from_world * volume.transform;
             let bounds = Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }.transformed(&to_cells);
             let from_cells =
                 Some(to_cells.inverse()).filter(|inverse| inverse.is_finite() && bounds.overlaps(grid))?;

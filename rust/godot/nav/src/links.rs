@@ -11,6 +11,7 @@ use karst_scene::objects::{global_transform, id_of, members_in_world_of, object_
 /// Every `NavigationLink3D` joins this group, once a grid has asked for them. The navigation server would only
 /// list a new link after its next step.
 const LINK_GROUP: &str = "_karst_links";
+const FAR_AWAY: DVec3 = DVec3::splat(1e9);
 
 pub fn note_if_link(node: Gd<Node>) {
     if let Ok(mut link) = node.try_cast::<NavigationLink3D>() {
@@ -44,13 +45,15 @@ pub fn untrack_links(on_node_added: &Callable) {
 pub fn enabled_links(grid: &Gd<Node>) -> Vec<PlacedLink> {
     let read = |node: Gd<NavigationLink3D>| {
         let transform = global_transform(&node);
+        // NaN would make the link seem to change in every frame, so it becomes a far place or a high cost.
+        let in_world = |end: Vector3| {
+            Some(transform.transform_point3(precise(end))).filter(|end| end.is_finite()).unwrap_or(FAR_AWAY)
+        };
         PlacedLink {
             id: id_of(&node),
-            ends: [node.get_start_position(), node.get_end_position()]
-                .map(|end| transform.transform_point3(precise(end))),
+            ends: [node.get_start_position(), node.get_end_position()].map(in_world),
             is_bidirectional: node.is_bidirectional(),
             layers: node.get_navigation_layers(),
-            // NaN would make the link seem to change in every frame.
             enter_cost: node.get_enter_cost().min(f32::MAX).into(),
             travel_cost: node.get_travel_cost().min(f32::MAX).into(),
         }

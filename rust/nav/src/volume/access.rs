@@ -7,15 +7,17 @@ use super::settings::MAX_RADII;
 use super::{NavVolume, RadiusLayer};
 use crate::geometry::Bounds;
 use crate::octree::{Cube, Subtree, cells_between};
-use crate::{CellWeights, ChangedBox, CostVolume, WorldBox};
+use crate::{CellWeights, ChangedBox, CostVolume, GridFrame, WorldBox};
 
 /// A changed cube above this level is not copied into the barred cells. They are made anew.
 const MAX_COPIED_LEVEL: u32 = 2;
 
 #[derive(Clone, Default)]
 pub(super) struct Access {
-    /// The cost volumes that only weigh cells, in frame space.
+    /// The cost volumes that only weigh cells, in the world.
     weighted: Vec<CostVolume>,
+    /// Where the box was when it got those.
+    frame: Option<GridFrame>,
     /// Those that bar the way, in frame space.
     barriers: Vec<CostVolume>,
     weights: LayerCache<CellWeights>,
@@ -34,13 +36,18 @@ impl NavVolume {
     pub fn set_cost_volumes(&mut self, volumes: &[CostVolume]) -> ChangedBox {
         let near = Bounds { low: DVec3::ZERO, high: self.frame.size().as_dvec3() * self.frame.cell }
             .grown(self.layers.iter().map(|layer| layer.radius).fold(0.0, f64::max) + self.agent_height());
-        let in_frame = volumes
-            .iter()
-            .map(|volume| CostVolume { transform: self.frame.from_world * volume.transform, ..*volume })
-            .filter(|volume| volume.transform.is_finite() && volume.bounds().overlaps(near));
-        let (barriers, weighted): (Vec<_>, Vec<_>) = in_frame.partition(|volume| volume.is_barrier);
+        let in_frame = |volume: &CostVolume| CostVolume {
+            transform: self.frame.from_world * volume.transform,
+            ..*volume
+        };
+        let is_near =
+            |volume: &CostVolume| volume.transform.is_finite() && in_frame(volume).bounds().overlaps(near);
+        let (barriers, weighted): (Vec<_>, Vec<_>) =
+            volumes.iter().copied().filter(is_near).partition(|volume| volume.is_barrier);
+        let barriers: Vec<_> = barriers.iter().map(in_frame).collect();
         self.weights.set_volumes(weighted.iter().filter(|volume| volume.applies_to(1)), &self.frame);
         self.access.weighted = weighted;
+        self.access.frame = Some(self.frame);
         self.forget_weights();
 
         let before = &self.access.barriers;
@@ -61,14 +68,17 @@ impl NavVolume {
 
     /// The volume's own weights are those of the first layer.
     pub(super) fn weights_for(&self, agent_layers: u32) -> &CellWeights {
-        let Access { weighted, weights, .. } = &self.access;
+        let Access { weighted, weights, frame, .. } = &self.access;
         let layers = deciding_layers(weighted, agent_layers);
         if layers == deciding_layers(weighted, 1) {
             return &self.weights;
         }
         weights.get_or_compute(layers, || {
             let mut own = self.weights.clone();
-            own.set_volumes(weighted.iter().filter(|volume| volume.applies_to(layers)), &self.frame);
+            own.set_volumes(
+                weighted.iter().filter(|volume| volume.applies_to(layers)),
+                frame.as_ref().unwrap_or(&self.frame),
+            );
             own
         })
     }

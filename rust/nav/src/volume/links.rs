@@ -90,7 +90,7 @@ impl NavVolume {
     /// Has a walking volume find its drops and jumps, now and after each change. A setting that is out of its
     /// range counts as 0.
     pub fn find_jumps(&mut self, jumps: JumpSettings, progress: &Progress) -> Result<(), Cancelled> {
-        self.links.jumps = jumps.checked().0;
+        self.links.jumps = if self.is_for_walking() { jumps.checked().0 } else { JumpSettings::default() };
         self.links.forget_tables();
         for index in 0..self.layers.len() {
             let is_on = self.link_finder(index).is_some();

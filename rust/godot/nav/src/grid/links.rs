@@ -85,9 +85,6 @@ impl NavGrid3D {
 impl NavGrid3D {
     /// The settings may be out of their ranges.
     pub(super) fn jump_settings(&self) -> JumpSettings {
-        if self.mode != Self::MODE_WALK {
-            return JumpSettings::default();
-        }
         JumpSettings {
             max_drop: self.max_drop,
             max_jump_height: self.max_jump_height,
