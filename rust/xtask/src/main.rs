@@ -93,10 +93,12 @@ fn bench() -> Result<()> {
     let mut in_editor = suites::runner(&godot, &project, &["--editor"], "benchmarks/editor", "");
     process::watch(&mut in_editor, 300, Echo::WithoutNoise)?.check_for("1 passed, 0 failed")?;
     suites::on_each_physics_engine(&project, |_| {
-        ["benchmarks/crowd.gd", "benchmarks/flight.gd"].into_iter().try_for_each(|script| {
-            process::watch(godot.headless(&project).args(["--script", script]), 1800, Echo::Everything)?
-                .check()
-        })
+        ["benchmarks/crowd.gd", "benchmarks/movement.gd", "benchmarks/flight.gd"].into_iter().try_for_each(
+            |script| {
+                process::watch(godot.headless(&project).args(["--script", script]), 1800, Echo::Everything)?
+                    .check()
+            },
+        )
     })?;
     println!();
     [
