@@ -1,4 +1,4 @@
-//! Plans round spots at which a body got stuck. It needs only paths, so it works on any map.
+//! Plans round spots at which a body got stuck. It needs only paths and rays, so it works on any map.
 
 use std::f32::consts::TAU;
 
@@ -12,13 +12,22 @@ use crate::queries::{NavigationMap, PathResult};
 const RING_RADII: [f32; 5] = [1.5, 3.0, 6.0, 12.0, 24.0];
 const POINTS_PER_RING: u8 = 10;
 /// A spot blocks paths that come this near to it, besides the body's radius.
-const SPOT_RADIUS: f32 = 0.25;
+const SPOT_RADIUS: f32 = 0.15;
 
 #[derive(Default)]
 pub struct Detour {
     blocked_spots: Vec<Vec3>,
-    /// The shortest paths to this point and on from it avoid all the spots.
-    waypoint: Option<Vec3>,
+    /// The shortest paths from each of these to the next avoid all the spots.
+    waypoints: Vec<Vec3>,
+}
+
+/// A place that the body may go by.
+struct Candidate {
+    position: Vec3,
+    /// The shortest open way from the body, as its length and its waypoints.
+    way_here: Option<(f32, Vec<Vec3>)>,
+    /// The length of the path on to the goal, if that is open.
+    rest: Option<f32>,
 }
 
 impl Detour {
@@ -29,17 +38,71 @@ impl Detour {
     /// Adds a spot, and looks for a way round all of them. Returns whether there is one.
     pub fn avoid(&mut self, map: &mut impl NavigationMap, body: &AgentBody, spot: Vec3, goal: Vec3) -> bool {
         self.blocked_spots.push(spot);
-        let PathResult::Found(direct) = map.find_path(body.position(), goal) else { return false };
-        self.waypoint = RING_RADII.into_iter().find_map(|radius| {
-            let candidates = ring(body, radius).filter_map(|point| {
-                let (path, waypoint) = path_through(map, body, point, goal)?;
-                let ends_alike = path.points.last()?.distance(*direct.points.last()?) < 0.5;
-                (ends_alike && !self.is_blocked(body, &path) && has_room(map, body, &path))
-                    .then(|| (path.length(), waypoint))
+        self.waypoints.clear();
+        let Some((_, end)) = path_and_end(map, body.position(), goal) else { return false };
+        let mut candidates = Vec::new();
+        for radius in RING_RADII {
+            candidates
+                .extend(ring(body, radius).filter_map(|point| self.candidate(map, body, point, goal, end)));
+            self.join_candidates(map, body, &mut candidates, radius);
+            let ways = candidates.iter().filter_map(|each| {
+                let (length, waypoints) = each.way_here.as_ref()?;
+                Some((length + each.rest?, waypoints))
             });
-            candidates.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, waypoint)| waypoint)
-        });
-        self.waypoint.is_some()
+            if let Some((_, waypoints)) = ways.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                self.waypoints.clone_from(waypoints);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// `end` is where the direct path to the goal ends.
+    fn candidate(
+        &self,
+        map: &mut impl NavigationMap,
+        body: &AgentBody,
+        point: Vec3,
+        goal: Vec3,
+        end: Vec3,
+    ) -> Option<Candidate> {
+        let (there, position) = path_and_end(map, body.position(), point)?;
+        let (onward, onward_end) = path_and_end(map, position, goal)?;
+        Some(Candidate {
+            position,
+            way_here: self.is_open(map, body, &there).then(|| (there.length(), vec![position])),
+            rest: (onward_end.distance(end) < 0.5 && self.is_open(map, body, &onward))
+                .then(|| onward.length()),
+        })
+    }
+
+    /// Reaches more candidates by straight lines of about `spacing` from those that have been reached, as it takes to
+    /// get out of a pocket.
+    fn join_candidates(
+        &self,
+        map: &mut impl NavigationMap,
+        body: &AgentBody,
+        candidates: &mut [Candidate],
+        spacing: f32,
+    ) {
+        let mut reached: Vec<usize> =
+            (0..candidates.len()).filter(|&index| candidates[index].way_here.is_some()).collect();
+        while let Some(index) = reached.pop() {
+            let from = candidates[index].position;
+            let Some((length, waypoints)) = candidates[index].way_here.clone() else { continue };
+            for (other_index, other) in candidates.iter_mut().enumerate() {
+                let line = Path { points: vec![from, other.position], ..Path::default() };
+                if other.way_here.is_none()
+                    && line.length() <= spacing
+                    && map.find_border(body, from, other.position).is_none()
+                    && self.is_open(map, body, &line)
+                {
+                    other.way_here =
+                        Some((length + line.length(), [&waypoints[..], &[other.position]].concat()));
+                    reached.push(other_index);
+                }
+            }
+        }
     }
 
     /// Returns the way round, if `direct` cannot be taken.
@@ -50,25 +113,52 @@ impl Detour {
         direct: &Path,
         goal: Vec3,
     ) -> Option<Path> {
-        let waypoint = self.waypoint?;
-        if body.offset_to(waypoint).length() < 0.5
-            || !self.is_blocked(body, direct) && has_room(map, body, direct)
-        {
-            self.waypoint = None;
+        if self.waypoints.is_empty() || self.is_open(map, body, direct) {
+            self.waypoints.clear();
+            return None;
         }
-        path_through(map, body, self.waypoint?, goal).map(|(path, _)| path)
+        let is_open_to = |&point: &Vec3| {
+            path_and_end(map, body.position(), point).is_some_and(|(path, _)| self.is_open(map, body, &path))
+        };
+        let first = self.waypoints.iter().rposition(is_open_to).unwrap_or(0);
+        let mut whole = Path { points: vec![body.position()], ..Path::default() };
+        for &stop in self.waypoints[first..].iter().chain([&goal]) {
+            let (part, _) = path_and_end(map, whole.points.pop()?, stop)?;
+            let offset = whole.points.len();
+            whole
+                .links
+                .extend(part.links.iter().map(|&link| PathLink { start: link.start + offset, ..link }));
+            whole.points.extend(part.points);
+            whole.is_partial = part.is_partial;
+            whole.is_cut_off = part.is_cut_off;
+        }
+        Some(whole)
     }
 
-    fn is_blocked(&self, body: &AgentBody, path: &Path) -> bool {
-        let passes = |leg: &[Vec3], spot: Vec3| {
-            let along = leg[1] - leg[0];
-            let share = ((spot - leg[0]).dot(along) / along.length_squared().max(1e-12)).clamp(0.0, 1.0);
-            let offset = leg[0] + along * share - spot;
-            body.flatten(offset).length() < body.capsule.radius + SPOT_RADIUS
-                && offset.y.abs() < body.capsule.height
-        };
-        path.points.windows(2).any(|leg| self.blocked_spots.iter().any(|&spot| passes(leg, spot)))
+    /// The map does not know what stopped the body, but physics does.
+    fn is_open(&self, map: &mut impl NavigationMap, body: &AgentBody, path: &Path) -> bool {
+        let lift = if body.flies { Vec3::ZERO } else { Vec3::Y * body.capsule.height * 0.35 };
+        path.points.windows(2).enumerate().all(|(index, leg)| {
+            let side = (leg[1] - leg[0]).cross(Vec3::Y).normalize_or_zero() * body.capsule.radius * 0.8;
+            let has_room = |offset: Vec3| {
+                let hit = map.cast_ray(leg[0] + offset, leg[1] + offset);
+                hit.is_none_or(|hit| !body.flies && body.can_stand_on(hit.normal))
+            };
+            path.links.iter().any(|link| link.start == index)
+                || !self.blocked_spots.iter().any(|&spot| runs_into(body, leg[0], leg[1], spot))
+                    && [lift + side, lift - side].into_iter().all(has_room)
+        })
     }
+}
+
+/// A leg that starts beside a spot and leads away from it does not.
+fn runs_into(body: &AgentBody, start: Vec3, end: Vec3, spot: Vec3) -> bool {
+    let along = end - start;
+    let share = (spot - start).dot(along) / along.length_squared().max(1e-12);
+    let offset = start + along * share.min(1.0) - spot;
+    share > 0.0
+        && body.flatten(offset).length() < body.capsule.radius + SPOT_RADIUS
+        && offset.y.abs() < body.capsule.height
 }
 
 /// A flyer also tries above and below.
@@ -80,32 +170,8 @@ fn ring(body: &AgentBody, radius: f32) -> impl Iterator<Item = Vec3> {
     level.chain(upright).map(move |direction| body.position() + direction * radius)
 }
 
-/// Also returns the place on the map that stands for `point`.
-fn path_through(
-    map: &mut impl NavigationMap,
-    body: &AgentBody,
-    point: Vec3,
-    goal: Vec3,
-) -> Option<(Path, Vec3)> {
-    let PathResult::Found(mut path) = map.find_path(body.position(), point) else { return None };
-    let waypoint = path.points.pop()?;
-    let PathResult::Found(rest) = map.find_path(waypoint, goal) else { return None };
-    let first_count = path.points.len();
-    path.links.extend(rest.links.iter().map(|&link| PathLink { start: link.start + first_count, ..link }));
-    path.points.extend(rest.points);
-    Some((Path { is_partial: rest.is_partial, is_cut_off: rest.is_cut_off, ..path }, waypoint))
-}
-
-/// The map does not know what stopped the body, but physics does.
-fn has_room(map: &mut impl NavigationMap, body: &AgentBody, path: &Path) -> bool {
-    let lift = if body.flies { Vec3::ZERO } else { Vec3::Y * body.capsule.height * 0.35 };
-    let mut legs = path.points.windows(2).enumerate();
-    legs.all(|(index, leg)| {
-        let side = (leg[1] - leg[0]).cross(Vec3::Y).normalize_or_zero() * body.capsule.radius * 0.8;
-        path.links.iter().any(|link| link.start == index)
-            || [lift + side, lift - side].into_iter().all(|offset| {
-                let hit = map.cast_ray(leg[0] + offset, leg[1] + offset);
-                hit.is_none_or(|hit| !body.flies && body.can_stand_on(hit.normal))
-            })
-    })
+fn path_and_end(map: &mut impl NavigationMap, from: Vec3, to: Vec3) -> Option<(Path, Vec3)> {
+    let PathResult::Found(path) = map.find_path(from, to) else { return None };
+    let end = *path.points.last()?;
+    Some((path, end))
 }

@@ -91,7 +91,7 @@ impl PathFollower {
     }
 
     /// Finds the point to head for, for a body that is off its line. Returns false if a wall hides the path.
-    pub fn rejoin(&mut self, map: &mut impl NavigationMap, body: &AgentBody) -> bool {
+    pub fn rejoin(&mut self, map: &mut impl NavigationMap, body: &AgentBody, may_cut: bool) -> bool {
         let mut is_in_sight = |point: Vec3| {
             let offset = body.offset_to(point).clamp_length_max(SIGHT_DISTANCE);
             let border = map.find_border(body, body.position(), body.position() + offset);
@@ -99,11 +99,12 @@ impl PathFollower {
         };
         let mut has_cut = false;
         while let &[corner, beyond, ..] = self.remaining() {
-            let may_cut = body.offset_to(corner).length() <= CORNER_CUT_DISTANCE
+            let can_cut = may_cut
+                && body.offset_to(corner).length() <= CORNER_CUT_DISTANCE
                 && self.is_level_with(body, corner)
                 && self.is_level_with(body, nearest_on_leg(body, corner, beyond))
                 && self.link_at(self.next).is_none();
-            if !may_cut || !is_in_sight(beyond) {
+            if !can_cut || !is_in_sight(beyond) {
                 break;
             }
             self.next += 1;

@@ -201,7 +201,9 @@ impl Navigator {
             return;
         };
         self.time_to_rejoin = CALM_REJOIN_INTERVAL;
-        route.is_lost = route.follower_mut().is_some_and(|follower| !follower.rejoin(map, body));
+        // The map sees nothing in the corners of a detour.
+        let may_cut = !route.is_detour;
+        route.is_lost = route.follower_mut().is_some_and(|follower| !follower.rejoin(map, body, may_cut));
     }
 
     /// Chooses the velocity for the next `step` seconds, after [`Self::update`] has said that the trip goes on.
