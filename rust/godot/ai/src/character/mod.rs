@@ -246,6 +246,7 @@ impl Character {
         let mut body = body_node.body_at(transform, mover.is_some_and(|mover| mover.flies.get()))?;
         if let Some(mover) = mover {
             note_contact(&mut body, body_node, mover.motor_state.get());
+            body.step_height = body.step_height.max(mover.step_height.get());
             body.is_scripted = mover.is_manual();
         }
         if self.parts.senses.as_ref().is_some_and(|senses| senses.looks_from_owner) {

@@ -44,6 +44,8 @@ pub struct MoverPart {
     pub config: RefCell<MoverConfig>,
     /// This is worked out once in each turn, since asking a grid takes a lock.
     pub flies: Cell<bool>,
+    /// That of its grid, which is looked up with `flies`.
+    pub step_height: Cell<f32>,
     pub planner: RefCell<GridPlanner>,
     pub motor_state: Cell<MotorState>,
     pub desired_velocity: Cell<Vec3>,
@@ -67,7 +69,9 @@ impl MoverPart {
 
     /// Returns whether it has changed between walking and flying.
     pub fn update_flight(&self) -> bool {
-        let flies = self.config.borrow().wants_to_fly();
+        let config = self.config.borrow();
+        let flies = config.wants_to_fly();
+        self.step_height.set(config.grid().map_or(0.0, |grid| grid.bind().baked_step_height()));
         self.flies.replace(flies) != flies
     }
 

@@ -111,16 +111,17 @@ impl KarstNavAgent {
         let navmesh = grid.is_none().then(|| Navmesh::of(node, parent.body_node.world_id)).flatten();
         let steers_without_map = self.avoidance_mode == Self::AVOIDANCE_VELOCITY;
         self.goes_without_grid = grid.is_none() && (navmesh.is_some() || steers_without_map);
-        let of_grid =
-            grid.as_ref().map(|grid| grid.bind()).map(|grid| (!grid.is_for_walking(), grid.clearance()));
-        let flies = of_grid.map_or_else(|| navmesh.is_none() && parent.floats(), |(flies, _)| flies);
+        let (grid_flies, grid_radius, step_height) =
+            grid.as_ref().map(Gd::bind).map_or((None, 0.0, 0.0), |grid| {
+                (Some(!grid.is_for_walking()), grid.clearance(), grid.baked_step_height())
+            });
+        let flies = grid_flies.unwrap_or_else(|| navmesh.is_none() && parent.floats());
         self.flies = flies;
         let own_radius =
             Some(self.radius as f32).filter(|radius| (f32::MIN_POSITIVE..MAX_DISTANCE).contains(radius));
-        let grid_radius = of_grid
-            .map(|(_, radius)| radius)
-            .filter(|&radius| radius > 0.0 && !parent.body_node.has_shapes());
+        let grid_radius = Some(grid_radius).filter(|&radius| radius > 0.0 && !parent.body_node.has_shapes());
         let mut pose = parent.measure(flies, own_radius.or(grid_radius), self.motor_state)?;
+        pose.body.step_height = pose.body.step_height.max(step_height);
         pose.body.is_scripted = !self.moves_parent || parent.body_node.character.is_none();
         let layers = self.navigation_layers as u32;
         Some(Situation { parent, pose, grid, navmesh, radius: self.radius, layers, steers_without_map })
