@@ -65,7 +65,14 @@ pub fn find_neighbors(
         let (capsule, velocity) = member.current(now);
         let is_avoided = member.settings.layers & own.mask != 0
             && member.physics_layers.is_none_or(|layers| layers & body.collision_mask != 0);
-        let offset = offset_between(body, &capsule).filter(|_| is_avoided);
+        // One that is carried along a link cannot stop, so its place at the far end is kept free.
+        let at_exit = member
+            .link_ends
+            .map(|[_, exit]| UprightCapsule { feet: exit, ..capsule })
+            .and_then(|at_exit| offset_between(body, &at_exit));
+        let offsets = offset_between(body, &capsule).into_iter().chain(at_exit);
+        let offset =
+            offsets.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).filter(|_| is_avoided);
         let Some(offset) = offset else { return ControlFlow::Continue(()) };
         let both_radii = body.capsule.radius + capsule.radius;
         let gap = offset.length() - both_radii;
