@@ -76,7 +76,7 @@ fn time_borders(name: &str, volume: &NavVolume, starts: &[DVec3]) {
         }
         start.elapsed().as_secs_f64() * 1e9 / starts.len() as f64
     };
-    println!("{name}, find_border over 0.5 m: {:.0} ns", (0..RUNS).map(pass).fold(f64::INFINITY, f64::min));
+    println!("{name}, find_border over 0.5 m: {:.0} ns", (0..20).map(pass).fold(f64::INFINITY, f64::min));
 }
 
 /// The target runs for a second at 4 m/s. As an agent does, each chaser plans again whenever the target has moved

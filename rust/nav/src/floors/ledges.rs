@@ -33,7 +33,10 @@ impl<'a> Floors<'a> {
 
     #[inline]
     pub(super) fn safe_patches(&self, floor: Floor<'a>) -> u64 {
-        *floor.span.safe_patches.get_or_init(|| self.find_safe_patches(floor))
+        if self.neighbors(floor).missing == 0 {
+            return ALL_PATCHES;
+        }
+        *self.measurements(floor).safe_patches.get_or_init(|| self.find_safe_patches(floor))
     }
 
     #[inline]
@@ -67,9 +70,6 @@ impl<'a> Floors<'a> {
     /// A patch is safe if there is ground under its middle, and under those of the patches around it.
     #[cold]
     fn find_safe_patches(&self, floor: Floor<'a>) -> u64 {
-        if self.neighbors(floor).missing == 0 {
-            return ALL_PATCHES;
-        }
         let height = self.height(floor);
         let count = self.patch_count();
         let side = self.frame.cell / f64::from(count);

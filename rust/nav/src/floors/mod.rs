@@ -11,8 +11,8 @@ mod spans;
 mod walks;
 
 use glam::{DVec3, IVec3};
-use spans::Span;
 pub(crate) use spans::SpanCache;
+use spans::{Measurements, Span};
 
 use crate::geometry::ColliderScene;
 use crate::walkable::floor_height;
@@ -43,23 +43,27 @@ pub(crate) struct Floors<'a> {
 }
 
 impl<'a> Floors<'a> {
-    #[inline]
+    #[inline(always)]
     fn in_column(&self, cell: IVec3) -> impl Iterator<Item = Floor<'a>> + use<'a> {
         let spans = self.grid.spans.column(self.grid.cells(), cell);
         spans.iter().map(move |span| Floor { cell: cell.with_y(span.lowest.into()), span })
     }
 
     /// Returns the floor that a free cell belongs to.
-    #[inline]
+    #[inline(always)]
     pub fn under(&self, cell: IVec3) -> Option<Floor<'a>> {
         self.in_column(cell).find(|floor| (floor.cell.y..=floor.span.highest.into()).contains(&cell.y))
     }
 
     /// Returns the floor that a walker gets to by a level `step` to a neighbouring column.
-    #[inline]
+    #[inline(always)]
     pub fn beside(&self, floor: Floor, step: IVec3) -> Option<Floor<'a>> {
         self.in_column(floor.cell + step)
             .find(|next| next.span.lowest <= floor.span.highest && floor.span.lowest <= next.span.highest)
+    }
+
+    fn measurements(&self, floor: Floor) -> &'a Measurements {
+        self.grid.spans.measurements(self.grid.cells(), floor.cell)
     }
 
     /// Returns the height of a floor in the middle of its column, in metres above the bottom of the box.
@@ -67,7 +71,7 @@ impl<'a> Floors<'a> {
         let bottom = f64::from(floor.cell.y) * self.frame.cell.y;
         let middle = (floor.cell.as_dvec3() + 0.5) * self.frame.cell;
         let measure = || (floor_height(self.scene, self.frame, middle, floor.cell.y) - bottom) as f32;
-        bottom + f64::from(*floor.span.floor.get_or_init(measure))
+        bottom + f64::from(*self.measurements(floor).floor.get_or_init(measure))
     }
 
     /// Returns the safe point nearest to a walker's feet, and its floor, if there is one within about `reach`

@@ -27,19 +27,19 @@ impl<'a> Floors<'a> {
         by_way_of(step.with_z(0)).or_else(|| by_way_of(step.with_x(0)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn neighbors(&self, floor: Floor<'a>) -> Neighbors {
-        *floor.span.neighbors.get_or_init(|| {
-            let spans = AROUND.map(|step| self.around(floor, step).map(|other| other.span));
-            let is_level =
-                |span: &&Span| span.lowest == floor.span.lowest && span.highest == floor.span.highest;
-            Neighbors {
-                missing: (0..8)
-                    .filter(|&index| spans[index].is_none())
-                    .fold(0, |bits, index| bits | 1 << index),
-                are_level: spans.iter().flatten().all(is_level),
-            }
-        })
+        floor.span.neighbors(|| self.find_neighbors(floor))
+    }
+
+    #[cold]
+    fn find_neighbors(&self, floor: Floor<'a>) -> Neighbors {
+        let spans = AROUND.map(|step| self.around(floor, step).map(|other| other.span));
+        let is_level = |span: &&Span| span.lowest == floor.span.lowest && span.highest == floor.span.highest;
+        Neighbors {
+            missing: (0..8).filter(|&index| spans[index].is_none()).fold(0, |bits, index| bits | 1 << index),
+            are_level: spans.iter().flatten().all(is_level),
+        }
     }
 
     /// Yields the steps to those missing neighbours that are in the box.
