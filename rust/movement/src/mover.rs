@@ -13,8 +13,8 @@ use crate::status::{MoveFailure, MoverEvents, ReachedLink, TravelStatus};
 
 /// A body steps onto a link from this near to its start, in metres.
 const LINK_REACH: f32 = 0.2;
-/// It waits this many seconds for room at the far end. Physics must then part the two.
-const MAX_EXIT_WAIT: f32 = 5.0;
+/// It waits this many seconds for someone to get out of the way. Physics must then part the two.
+const MAX_LINK_WAIT: f32 = 5.0;
 /// A body that has made way goes back after this many seconds, at this speed, unless it is further away than this.
 const RETURN_DELAY: f32 = 0.8;
 const RETURN_SPEED: f32 = 1.2;
@@ -47,7 +47,7 @@ pub struct Mover {
     displaced_time_left: f32,
     /// The body stands at the start of this link, and wants to enter it in this tick.
     link_ahead: Option<ReachedLink>,
-    exit_wait_time: f32,
+    link_wait_time: f32,
     has_failed_link: bool,
 }
 
@@ -256,9 +256,9 @@ impl Mover {
     ) -> Vec3 {
         if let Some(link) = self.link_ahead.filter(|_| self.settings.avoidance.is_enabled) {
             let state = check_link(crowd, body, &link);
-            self.exit_wait_time += if state == LinkState::ExitTaken { step } else { 0.0 };
+            self.link_wait_time += if state == LinkState::Obstructed { step } else { 0.0 };
             if state == LinkState::InUse
-                || state == LinkState::ExitTaken && self.exit_wait_time < MAX_EXIT_WAIT
+                || state == LinkState::Obstructed && self.link_wait_time < MAX_LINK_WAIT
             {
                 self.link_ahead = None;
             }
@@ -336,7 +336,7 @@ impl Mover {
                 &link,
                 if self.wish.goal.is_some() { self.wish.max_speed } else { RETURN_SPEED },
             ));
-            self.exit_wait_time = 0.0;
+            self.link_wait_time = 0.0;
             self.navigator.enter_link(link);
         }
         let crossing = self.crossing.as_mut()?;
