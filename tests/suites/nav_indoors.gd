@@ -83,3 +83,16 @@ func test_walkers_stay_on_a_narrow_bridge_whatever_the_cells():
 	var starts = [Vector3(-2.3, 3, -3), Vector3(-2.3, 3, 3.7), Vector3(-8, 3, 0)]
 	for cell_size in [0.15, 0.5, 1.0]:
 		await check_trips(walking_grid(cell_size), starts, Vector3(4.8, 3, -3), 8)
+
+
+func test_bodies_take_the_steps_that_their_grid_allows():
+	add_between(Vector3(-10, -1, -8), Vector3(10, 0, 8))
+	add_between(Vector3(0, 0, -8), Vector3(10, 0.55, 8))
+	var goal = Vector3(3, 0.55, 0)
+	await check_trips(walking_grid(0.25, {step_height = 0.6}), [Vector3(-3, 0, 1)], goal, 4)
+	var grid = walking_grid(0.25, {step_height = 0.6})
+	var collector = add(DebtCollectorAI.new(), {nav_grid = grid, position = Vector3(-2, 0, 0)})
+	collector.rotation.y = -PI / 2
+	player(3, 0).position.y += 0.55
+	await check_catches(collector, 6)
+	check_near(collector.position.y, 0.55, 0.05)

@@ -44,8 +44,13 @@ pub struct MoverPart {
     pub config: RefCell<MoverConfig>,
     /// This is worked out once in each turn, since asking a grid takes a lock.
     pub flies: Cell<bool>,
+<<<<<<< ours
     /// That of its grid, which is looked up with `flies`.
     pub step_height: Cell<f32>,
+=======
+    /// The highest step that the paths of its grid take. It is read together with `flies`.
+    pub grid_step_height: Cell<f32>,
+>>>>>>> theirs
     pub planner: RefCell<GridPlanner>,
     pub motor_state: Cell<MotorState>,
     pub desired_velocity: Cell<Vec3>,
@@ -71,7 +76,11 @@ impl MoverPart {
     pub fn update_flight(&self) -> bool {
         let config = self.config.borrow();
         let flies = config.wants_to_fly();
+<<<<<<< ours
         self.step_height.set(config.grid().map_or(0.0, |grid| grid.bind().baked_step_height()));
+=======
+        self.grid_step_height.set(config.grid().map_or(0.0, |grid| grid.bind().baked_step_height()));
+>>>>>>> theirs
         self.flies.replace(flies) != flies
     }
 

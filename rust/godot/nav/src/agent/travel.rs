@@ -121,7 +121,13 @@ impl KarstNavAgent {
             Some(self.radius as f32).filter(|radius| (f32::MIN_POSITIVE..MAX_DISTANCE).contains(radius));
         let grid_radius = Some(grid_radius).filter(|&radius| radius > 0.0 && !parent.body_node.has_shapes());
         let mut pose = parent.measure(flies, own_radius.or(grid_radius), self.motor_state)?;
+<<<<<<< ours
         pose.body.step_height = pose.body.step_height.max(step_height);
+=======
+        if let Some(grid) = &grid {
+            pose.body.step_height = pose.body.step_height.max(grid.bind().baked_step_height());
+        }
+>>>>>>> theirs
         pose.body.is_scripted = !self.moves_parent || parent.body_node.character.is_none();
         let layers = self.navigation_layers as u32;
         Some(Situation { parent, pose, grid, navmesh, radius: self.radius, layers, steers_without_map })
