@@ -18,7 +18,7 @@ const WORK_PER_EXPANSION: u64 = 16;
 const MAX_GROWTH_RATE: u64 = 8;
 /// A field that looks like more work than this many searches grows only by a quarter of a search.
 const MAX_SEARCHES_TO_REPAY: f64 = 300.0;
-/// No request expands more cells than this, which takes a few milliseconds.
+/// No request expands more cells than this, so that none stalls a frame for long.
 const MAX_GROWTH: u64 = 40_000;
 /// A field serves a goal that has moved by this share of the agent's distance.
 const GOAL_TOLERANCE: f64 = 0.1;
