@@ -72,7 +72,7 @@ impl Route {
         let policy = settings.replan;
         let mut tolerance = policy.distance;
         let has_expired = match &self.plan {
-            Plan::Pending => true,
+            Plan::Pending => return RouteCheck::Outdated,
             // Without a path, a body that retries at all does so at each interval.
             Plan::NoMap | Plan::Unreachable(_) => policy.interval > 0.0,
             Plan::Path(follower) => {

@@ -16,4 +16,4 @@ mod path;
 mod request;
 
 pub use grid::NavGrid3D;
-pub use links::link_details;
+pub use links::reached_link_details;

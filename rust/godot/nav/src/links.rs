@@ -3,7 +3,7 @@
 use glam::DVec3;
 use godot::classes::NavigationLink3D;
 use godot::prelude::*;
-use karst_movement::LinkKind;
+use karst_movement::{LinkKind, ReachedLink};
 use karst_nav::PlacedLink;
 use karst_scene::convert::{ToEngine, precise};
 use karst_scene::objects::{global_transform, id_of, members_in_world_of, object_of, scene_tree};
@@ -77,5 +77,14 @@ pub fn link_details(kind: LinkKind, [entry, exit]: [DVec3; 2]) -> VarDictionary 
     details.set("owner", &owner.to_variant());
     details.set("link_entry_position", entry.engine());
     details.set("link_exit_position", exit.engine());
+    details
+}
+
+/// Returns what `link_reached` tells a script: the keys of `KarstPath.get_links()`, and `position` as
+/// `NavigationAgent3D` has it.
+pub fn reached_link_details(link: ReachedLink) -> VarDictionary {
+    let mut details = link_details(link.kind, [link.entry.as_dvec3(), link.exit.as_dvec3()]);
+    details.set("index", link.index as i64);
+    details.set("position", link.entry.engine());
     details
 }

@@ -1,7 +1,7 @@
 //! What far travellers need to know of the terrains, gathered once in each physics frame.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use glam::{Vec3, Vec3Swizzles};
 use godot::classes::Engine;
@@ -15,6 +15,9 @@ use crate::objects::is_main_thread;
 
 /// A node in this group always has colliders under it.
 pub const BODY_GROUP: &str = "karst_bodies";
+
+/// Has new characters that are far away begin to glide. A terrain calls it before it looks for bodies.
+pub static PREPARE_NEW_CHARACTERS: OnceLock<fn()> = OnceLock::new();
 
 static GATHERED: Mutex<Option<(u64, Arc<[FarGround]>)>> = Mutex::new(None);
 static GLIDING_BODIES: Mutex<BTreeSet<InstanceId>> = Mutex::new(BTreeSet::new());
@@ -67,6 +70,10 @@ impl GlidingMark {
     pub fn new(body: InstanceId) -> Self {
         lock(&GLIDING_BODIES).insert(body);
         Self(body)
+    }
+
+    pub fn is_for(&self, body: InstanceId) -> bool {
+        self.0 == body
     }
 }
 

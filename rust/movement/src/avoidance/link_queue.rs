@@ -59,8 +59,11 @@ pub fn check_link(crowd: &mut Crowd, body: &AgentBody, link: &ReachedLink) -> Li
 /// Whatever its shape, a crossing keeps over the line between its ends, and is near the floor only at their heights.
 fn is_in_the_way(body: &AgentBody, link: &ReachedLink, other: &UprightCapsule) -> bool {
     let along = link.exit - body.position();
-    let share = (body.offset_to(other.feet).dot(along) / body.flatten(along).length_squared().max(1e-6)).min(1.0);
+    let share =
+        (body.offset_to(other.feet).dot(along) / body.flatten(along).length_squared().max(1e-6)).min(1.0);
     let passed = along * share;
     let offsets = [along, passed.with_y(0.0), passed.with_y(along.y)];
-    offsets[..if share > 0.0 { 3 } else { 1 }].iter().any(|&offset| body.capsule.translated(offset).gap(other) < 0.0)
+    offsets[..if share > 0.0 { 3 } else { 1 }]
+        .iter()
+        .any(|&offset| body.capsule.translated(offset).gap(other) < 0.0)
 }

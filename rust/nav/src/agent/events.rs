@@ -45,14 +45,19 @@ impl EventQueue {
 
     /// Returns whether the failure is new.
     pub fn push_failure(&mut self, status: QueryStatus) -> bool {
+        self.push_failure_because(status, None)
+    }
+
+    /// Like [`Self::push_failure`], with a reason that says more than the status does.
+    pub fn push_failure_because(&mut self, status: QueryStatus, reason: Option<&'static str>) -> bool {
         let is_new = self.last_failure.replace(status) != Some(status);
         if is_new {
             self.push(AgentEvent::Failed(status));
-            self.push(AgentEvent::MoveFailed(MoveFailure::NoPath(match status {
+            self.push(AgentEvent::MoveFailed(MoveFailure::NoPath(reason.unwrap_or(match status {
                 Ok(status) => status.message(),
                 Err(QueryError::NotBaked) => "there is no grid or navmesh to plan on",
                 Err(QueryError::InvalidSettings) => INVALID_SETTINGS,
-            })));
+            }))));
         }
         is_new
     }

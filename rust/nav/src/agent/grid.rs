@@ -1,8 +1,9 @@
 //! What a mover needs from the grid that it plans on.
 
 use glam::Vec3;
-use karst_movement::MapBorder;
+use karst_movement::{MapBorder, RayCaster};
 
+use crate::far::{FarTrip, Leg};
 use crate::{Continuation, QueryResult, Route};
 
 /// A grid as one body sees it, with its radius and its layers.
@@ -17,6 +18,11 @@ pub trait AgentGrid {
 
     /// Whether `target` is outside a box that follows some node, so that the box may yet come to contain it.
     fn is_beyond_moving_box(&mut self, target: Vec3) -> bool;
+
+    /// Says how a trip goes on that a following box cannot plan alone.
+    fn next_leg(&mut self, _trip: &mut FarTrip, _rays: &mut impl RayCaster, _from: Vec3, _to: Vec3) -> Leg {
+        Leg::ToGoal
+    }
 
     /// Plans a whole path that gets as near to `to` as the box allows.
     fn plan_path(&mut self, from: Vec3, to: Vec3) -> QueryResult;

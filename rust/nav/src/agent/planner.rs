@@ -1,12 +1,17 @@
 //! Plans one body's routes on a grid, a segment at a time where the grid asks for that.
 
 use glam::Vec3;
-use karst_movement::{Path, PathResult, RouteCheck};
+use karst_movement::{Path, PathResult, RayCaster, RouteCheck};
 
 use super::grid::AgentGrid;
+use crate::far::{FarTrip, Leg};
 use crate::{Continuation, PathStatus, QueryError, QueryResult, QueryStatus, Route};
 
 const MAX_BUDGET_DOUBLINGS: u32 = 32;
+/// Beyond a following box, rays can answer a question about a place within this many metres.
+const MAX_PROBED_DISTANCE: f32 = 64.0;
+/// A far trip that has failed is asked again once in this many ticks, since the grid does not see what may mend it.
+const FAR_RETRY_TICKS: u64 = 30;
 
 /// The last route that was planned for the body.
 struct PlannedRoute {
@@ -28,6 +33,10 @@ pub struct GridPlanner {
     /// How many times the grid's expansion budget is doubled. This outlasts a path, or a moving goal would lead the
     /// body back into each dead end.
     budget_doublings: u32,
+    far_trip: Box<FarTrip>,
+    /// The last route is a leg of the far trip that the grid did not plan.
+    is_off_grid: bool,
+    ticks_since_far_failure: Option<u64>,
 }
 
 impl GridPlanner {
@@ -37,6 +46,25 @@ impl GridPlanner {
 
     pub fn forget_route(&mut self) {
         self.last = None;
+    }
+
+    /// Forgets all but the far trip, whose search would never end if a moving goal began it anew.
+    pub fn reset(&mut self) {
+        *self = Self {
+            is_for_agent: self.is_for_agent,
+            far_trip: std::mem::take(&mut self.far_trip),
+            ..Self::default()
+        };
+    }
+
+    pub(super) fn is_off_grid(&self) -> bool {
+        self.is_off_grid
+    }
+
+    /// Grows from time to time while a far trip has failed. Call it once in a tick.
+    pub(super) fn count_retries(&mut self) -> u64 {
+        self.ticks_since_far_failure = self.ticks_since_far_failure.map(|ticks| ticks + 1);
+        self.ticks_since_far_failure.map_or(0, |ticks| ticks / FAR_RETRY_TICKS)
     }
 
     pub fn status(&self) -> Option<QueryStatus> {
@@ -49,10 +77,61 @@ impl GridPlanner {
     }
 
     pub(super) fn find_path(&self, grid: &mut impl AgentGrid, from: Vec3, to: Vec3) -> PathResult {
-        self.path_result(&grid.plan_path(from, to), false)
+        if !to.is_finite() || !grid.is_beyond_moving_box(from) && !grid.is_beyond_moving_box(to) {
+            self.path_result(&grid.plan_path(from, to), false)
+        } else if from.distance(to) <= MAX_PROBED_DISTANCE {
+            PathResult::NoMap
+        } else {
+            PathResult::Unreachable(PathStatus::Outside.message())
+        }
     }
 
     pub(super) fn plan_route(
+        &mut self,
+        grid: &mut impl AgentGrid,
+        rays: &mut impl RayCaster,
+        from: Vec3,
+        to: Vec3,
+        continues: bool,
+    ) -> PathResult {
+        let leg = grid.next_leg(&mut self.far_trip, rays, from, to);
+        self.is_off_grid = matches!(leg, Leg::OffGrid(_));
+        self.ticks_since_far_failure = matches!(leg, Leg::Failed(_)).then_some(0);
+        let (status, path_result) = match leg {
+            Leg::ToGoal => return self.plan_on_grid(grid, from, to, continues),
+            Leg::OnGrid(end) => return self.plan_leg(grid, from, end, continues),
+            Leg::OffGrid(path) if !path.is_partial => (PathStatus::Found, PathResult::Found(path)),
+            Leg::OffGrid(path) => (PathStatus::Partial, PathResult::Found(path)),
+            Leg::Pending => (PathStatus::Partial, PathResult::Pending),
+            Leg::Failed(failure) => (PathStatus::Unreachable, PathResult::Unreachable(failure.message())),
+        };
+        let result = Ok(Route::failed(status));
+        self.last = Some(PlannedRoute {
+            result,
+            grid_id: grid.id(),
+            start: from,
+            continues: false,
+            box_position: None,
+        });
+        path_result
+    }
+
+    /// The route ends before the goal, and holds only until the box moves.
+    fn plan_leg(&mut self, grid: &mut impl AgentGrid, from: Vec3, end: Vec3, continues: bool) -> PathResult {
+        let mut path_result = self.plan_on_grid(grid, from, end, continues);
+        if let (PathResult::Found(path), Some(PlannedRoute { result: Ok(route), box_position, .. })) =
+            (&mut path_result, &mut self.last)
+        {
+            path.is_partial = true;
+            route.status = PathStatus::Partial;
+            // The next leg has another end.
+            route.coarse.clear();
+            *box_position = Some(grid.position());
+        }
+        path_result
+    }
+
+    fn plan_on_grid(
         &mut self,
         grid: &mut impl AgentGrid,
         from: Vec3,
@@ -82,7 +161,10 @@ impl GridPlanner {
         let Some(PlannedRoute { result: Ok(route), box_position, grid_id, .. }) = &self.last else {
             return RouteCheck::Outdated;
         };
-        if !self.is_for_agent
+        if self.is_off_grid && *grid_id == grid.id() {
+            RouteCheck::Open
+        } else if !self.is_for_agent
+            || self.ticks_since_far_failure.is_some()
             || *grid_id != grid.id()
             || box_position.is_some_and(|position| position != grid.position())
         {

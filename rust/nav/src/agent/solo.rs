@@ -63,7 +63,12 @@ impl SoloTrip {
     /// Forgets the trip. The body keeps its velocity, and finishes a link that it is on.
     pub fn reset(&mut self) {
         self.mover.reset();
-        *self = Self { mover: std::mem::take(&mut self.mover), ..Self::default() };
+        self.planner.reset();
+        *self = Self {
+            mover: std::mem::take(&mut self.mover),
+            planner: std::mem::take(&mut self.planner),
+            ..Self::default()
+        };
     }
 
     pub fn forget_path(&mut self) {
@@ -106,7 +111,12 @@ impl SoloTrip {
         self.status = Some(query_status);
         // A map that is not ready yet is no failure. The agent just waits for it.
         if !matches!(query_status, Ok(PathStatus::Found | PathStatus::Partial) | Err(QueryError::NotBaked)) {
-            events.push_failure(query_status);
+            let reason = if let TravelStatus::Failed(MoveFailure::NoPath(reason)) = status {
+                Some(reason)
+            } else {
+                None
+            };
+            events.push_failure_because(query_status, reason);
         }
         self.take_status(status, body, target, events)
     }

@@ -33,7 +33,7 @@ impl<G: AgentGrid, F: NavigationMap> NavigationMap for TravelMap<'_, G, F> {
 
     fn plan_route(&mut self, from: Vec3, to: Vec3, continues: bool) -> PathResult {
         match &mut self.surroundings.grid {
-            Some(grid) => self.planner.plan_route(grid, from, to, continues),
+            Some(grid) => self.planner.plan_route(grid, &mut self.surroundings.fallback, from, to, continues),
             None => {
                 self.planner.forget_route();
                 self.surroundings.fallback.find_path(from, to)
@@ -44,7 +44,9 @@ impl<G: AgentGrid, F: NavigationMap> NavigationMap for TravelMap<'_, G, F> {
     fn map_revision(&mut self) -> u64 {
         match &self.surroundings.grid {
             // Another map must not pass for this one.
-            Some(grid) => grid.id().rotate_left(32) ^ grid.revision(),
+            Some(grid) => {
+                grid.id().rotate_left(32) ^ grid.revision() ^ self.planner.count_retries().rotate_left(48)
+            }
             None => self.surroundings.fallback.map_revision(),
         }
     }
@@ -57,9 +59,11 @@ impl<G: AgentGrid, F: NavigationMap> NavigationMap for TravelMap<'_, G, F> {
     }
 
     fn find_border(&mut self, body: &AgentBody, from: Vec3, to: Vec3) -> Option<MapBorder> {
+        let is_off_grid = self.planner.is_off_grid()
+            || self.surroundings.grid.as_mut().is_some_and(|grid| grid.is_beyond_moving_box(from));
         match &mut self.surroundings.grid {
-            Some(grid) => grid.find_border(from, to),
-            None => self.surroundings.fallback.find_border(body, from, to),
+            Some(grid) if !is_off_grid => grid.find_border(from, to),
+            _ => self.surroundings.fallback.find_border(body, from, to),
         }
     }
 }

@@ -97,11 +97,11 @@ impl<R: RayCaster> Probe<'_, R> {
             // Whether a collider nearby is in the way depends on the true height of the ground.
             let doubt = Vec3::Y * self.land.cell_size(surface.level) as f32;
             let knee = Vec3::Y * self.traveller.height / 2.0;
-            let lines = [
-                [surface.position + doubt, surface.position - doubt],
-                [from.position + knee, surface.position + knee],
-            ];
-            if lines.into_iter().any(|[start, end]| self.rays.cast_ray(start, end).is_some()) {
+            let above = self.rays.cast_ray(surface.position + doubt, surface.position - doubt);
+            let ahead = self.rays.cast_ray(from.position + knee, surface.position + knee);
+            if above.is_some_and(|hit| is_off_the_surface(&hit, surface.position.y))
+                || ahead.is_some_and(|hit| !self.traveller.can_stand_on(hit.normal))
+            {
                 return Err(Refusal::Obstacle);
             }
             return Ok(Foothold {

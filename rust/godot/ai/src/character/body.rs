@@ -6,6 +6,7 @@ use glam::Vec3;
 use godot::prelude::*;
 use karst_movement::{AgentBody, RayCaster, RayHit};
 use karst_scene::character::body_node::BodyNode;
+use karst_scene::character::far_body::FarBody;
 
 pub struct BodyTracker {
     /// This is `None` for a character that has no place in the world.
@@ -31,11 +32,14 @@ pub struct MeasuredBody {
 pub struct CountingRays<'a> {
     /// Without a body, rays hit nothing.
     pub body_node: Option<&'a BodyNode>,
+    /// While it glides, its rays also hit the ground that has no collider.
+    pub far: Option<&'a FarBody>,
     pub count: u32,
 }
 
 impl RayCaster for CountingRays<'_> {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
-        self.body_node?.cast_counted_ray(from, to, &mut self.count)
+        let hit = self.body_node?.cast_counted_ray(from, to, &mut self.count);
+        self.far.map_or(hit, |far| far.complete_ray(from, to, hit))
     }
 }

@@ -248,7 +248,6 @@ impl Character {
             note_contact(&mut body, body_node, mover.motor_state.get());
             body.step_height = body.step_height.max(mover.step_height.get());
             body.is_scripted = mover.is_manual();
-            body.step_height = body.step_height.max(mover.grid_step_height.get());
         }
         if self.parts.senses.as_ref().is_some_and(|senses| senses.looks_from_owner) {
             place_eyes(self.owner()?, body_node, &mut body);

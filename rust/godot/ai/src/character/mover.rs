@@ -11,6 +11,7 @@ use karst_godot_nav::NavGrid3D;
 use karst_movement::{Crowd, Motor, MotorState, MovementMode, ObjectId};
 use karst_nav::agent::GridPlanner;
 use karst_scene::character::crowd::CROWD;
+use karst_scene::character::far_body::FarBody;
 use karst_scene::character::motor::MotorNode;
 
 #[derive(Default)]
@@ -44,14 +45,10 @@ pub struct MoverPart {
     pub config: RefCell<MoverConfig>,
     /// This is worked out once in each turn, since asking a grid takes a lock.
     pub flies: Cell<bool>,
-<<<<<<< ours
     /// That of its grid, which is looked up with `flies`.
     pub step_height: Cell<f32>,
-=======
-    /// The highest step that the paths of its grid take. It is read together with `flies`.
-    pub grid_step_height: Cell<f32>,
->>>>>>> theirs
     pub planner: RefCell<GridPlanner>,
+    pub far: FarBody,
     pub motor_state: Cell<MotorState>,
     pub desired_velocity: Cell<Vec3>,
     /// The body steps away from others that are on its spot when it is spawned.
@@ -76,11 +73,7 @@ impl MoverPart {
     pub fn update_flight(&self) -> bool {
         let config = self.config.borrow();
         let flies = config.wants_to_fly();
-<<<<<<< ours
         self.step_height.set(config.grid().map_or(0.0, |grid| grid.bind().baked_step_height()));
-=======
-        self.grid_step_height.set(config.grid().map_or(0.0, |grid| grid.bind().baked_step_height()));
->>>>>>> theirs
         self.flies.replace(flies) != flies
     }
 
@@ -90,6 +83,8 @@ impl MoverPart {
         self.desired_velocity.set(motor.intent.velocity);
         let state = if is_on_link {
             motor.carry(&mut node, mode)
+        } else if let Some(state) = self.far.glide(&mut node, motor.body, motor.intent, motor.step) {
+            state
         } else {
             motor.apply(&mut node, mode, self.motor_state.get())
         };

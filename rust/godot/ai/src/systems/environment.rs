@@ -8,7 +8,9 @@ use karst_ai::{
     ScriptHook, SenseQueries, TaskArgument, TaskStatus,
 };
 use karst_godot_nav::maps::{GridHandle, NavmeshFallback};
-use karst_movement::{AgentBody, MapBorder, NavigationMap, ObjectId, PathResult, RayCaster, RayHit};
+use karst_movement::{
+    AgentBody, MapBorder, NavigationMap, ObjectId, PathResult, RayCaster, RayHit, RouteCheck,
+};
 use karst_nav::agent::{Surroundings, TravelMap};
 use karst_scene::character::body_node::BodyNode;
 use karst_scene::objects::object_of;
@@ -32,7 +34,8 @@ pub struct EngineEnvironment<'a> {
 
 impl<'a> EngineEnvironment<'a> {
     pub fn new(character: &'a Character, crowd: &'a Crowd, body_node: Option<&'a BodyNode>) -> Self {
-        Self { character, crowd, rays: CountingRays { body_node, count: 0 } }
+        let far = character.parts.mover.as_ref().map(|mover| &mover.far);
+        Self { character, crowd, rays: CountingRays { body_node, far, count: 0 } }
     }
 
     /// Runs `work` on the character's grid, or else on the navmesh under it.
@@ -112,6 +115,10 @@ impl NavigationMap for EngineEnvironment<'_> {
         self.with_map(|map| map.plan_route(from, to, continues)).unwrap_or(PathResult::NoMap)
     }
 
+    fn check_route(&mut self, next: usize) -> RouteCheck {
+        self.with_map(|map| map.check_route(next)).unwrap_or(RouteCheck::Outdated)
+    }
+
     fn map_revision(&mut self) -> u64 {
         self.with_map(|map| map.map_revision()).unwrap_or_default()
     }
@@ -124,7 +131,7 @@ impl NavigationMap for EngineEnvironment<'_> {
 impl SenseQueries for EngineEnvironment<'_> {
     fn find_occluder(&mut self, eye: Vec3, point: Vec3, target: Option<ObjectId>) -> Option<Occluder> {
         let senses = self.character.parts.senses.as_ref()?;
-        let CountingRays { body_node, count } = &mut self.rays;
+        let CountingRays { body_node, count, .. } = &mut self.rays;
         senses.sight_cache.occluder(target, || {
             let (id, position) =
                 (*body_node)?.find_occluder([eye, point], senses.sight_mask.get(), target, count)?;

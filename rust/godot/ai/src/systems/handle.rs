@@ -91,6 +91,7 @@ pub fn shift_origin(node: InstanceId, by: Vec3) {
     }
     if let Some(mover) = mover {
         mover.motor_state.take();
+        mover.far.shift_origin(by);
         character.timer.set_steady_time(0.0);
     }
 }

@@ -4,6 +4,7 @@ pub mod brain_access;
 pub mod census;
 pub mod commands;
 pub mod environment;
+pub mod far_travel;
 pub mod handle;
 pub mod inspection;
 pub mod placement;

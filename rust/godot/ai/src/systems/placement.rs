@@ -108,7 +108,7 @@ fn step_clear(character: &Character, crowd_index: &CrowdIndex, separator: &mut S
 ///
 /// Hills are not there yet when a designer places things, and they change with the next seed.
 pub fn keep_clear(character: &Character, body_node: &BodyNode) {
-    let mover = character.parts.mover.as_ref().filter(|mover| !mover.is_manual());
+    let mover = character.parts.mover.as_ref().filter(|mover| !mover.is_manual() && !mover.far.is_gliding());
     let (Some(mover), Some(physics_body)) = (mover, &body_node.character) else { return };
     let may_be_buried = !mover.is_known_above_ground.replace(true)
         || !mover.motor_state.get().is_settled && physics_body.get_velocity().y < -SUSPICIOUS_FALL_SPEED;

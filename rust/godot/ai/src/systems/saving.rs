@@ -18,7 +18,7 @@ use karst_scene::teleport::teleport;
 use crate::character::Character;
 use crate::character::brain::BrainPart;
 use crate::crowd::Crowd;
-use crate::systems::{commands, settings, signals};
+use crate::systems::{commands, far_travel, settings, signals};
 use crate::tree::KarstBehaviorTree;
 
 const MAX_TEXT_BYTES: usize = 16 << 20;
@@ -140,6 +140,7 @@ fn try_load(character: &Character, text: &GString, apply: impl FnOnce(&SavedStat
             place(node, placement);
         }
         refresh_settings(character);
+        far_travel::begin_if_far(character);
         commands::between_turns(character, |brain, input, environment| {
             brain.load(restored, input, environment)
         });

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use karst_ai::CharacterEvent;
-use karst_godot_nav::maps::link_details;
+use karst_godot_nav::reached_link_details;
 use karst_movement::ObjectId;
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::{emit, object_of};
@@ -65,7 +65,7 @@ fn emit_event(character: &Character, owner: &Gd<Node>, event: CharacterEvent) {
                 send("event_emitted", &arguments);
             }
         }
-        E::LinkReached(link) => send("link_reached", vslice![link_details(link)]),
+        E::LinkReached(link) => send("link_reached", vslice![reached_link_details(link)]),
         E::MoveFailed(failure) => send("move_failed", vslice![failure.message()]),
         E::NoiseMade(loudness) => stimuli::make_noise(character, loudness),
         E::AlarmRaised { zone, target } => {

@@ -19,7 +19,7 @@ use karst_scene::objects::{scene_tree, set_ticking, shared};
 use crate::character::Character;
 use crate::crowd::Crowd;
 use crate::systems::census::Census;
-use crate::systems::{placement, turn};
+use crate::systems::{far_travel, placement, turn};
 
 const BUDGET_SETTING: &str = "karst/ai/rays_per_tick";
 const DEFAULT_BUDGET: i64 = 96;
@@ -109,6 +109,7 @@ impl TickerState {
         {
             has_spawns |= turn::prepare(character, crowd);
         }
+        far_travel::update_all(&characters);
         self.census.take(crowd, &characters, has_list_changed, step);
         if has_spawns {
             placement::spawn_all(&characters, &crowd.index());
@@ -133,6 +134,7 @@ impl TickerState {
             let is_gone = character.lifecycle.is_gone.get();
             if is_gone {
                 self.turns.remove(kept_count);
+                character.parts.mover.iter().for_each(|mover| mover.far.forget());
             } else {
                 kept_count += 1;
             }

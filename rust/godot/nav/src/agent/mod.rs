@@ -1,6 +1,7 @@
 //! The `KarstNavAgent` node.
 
 mod collision_exceptions;
+mod far_travel;
 mod parent;
 mod signals;
 mod team;
@@ -15,6 +16,7 @@ use karst_movement::MotorState;
 use karst_nav::agent::NavAgent;
 use karst_nav::{PathStatus, QueryError, QueryStatus};
 use karst_scene::character::crowd::KarstCrowdKeeper;
+use karst_scene::character::far_body::FarBody;
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::objects::{in_editor, set_ticking};
 use karst_scene::threads::{Guarded, threads};
@@ -109,6 +111,9 @@ pub struct KarstNavAgent {
     last_step: Option<LastStep>,
     /// `move_parent()` moves the body, and not the script.
     moves_parent: bool,
+    far: Rc<FarBody>,
+    /// A script has moved the parent while that was gliding.
+    needs_colliders: bool,
     /// The script moves the body by `get_next_velocity()`, and so lets the mover cross links.
     asks_for_velocity: bool,
     flies: bool,
@@ -127,6 +132,8 @@ impl INode for KarstNavAgent {
             set_ticking(&self.to_gd(), "physics_frame", "_tick", what == NodeNotification::ENTER_TREE);
             self.leave_convoy();
             self.leave_crowd();
+            self.far.forget();
+            self.needs_colliders = false;
             self.parent_body = None;
             self.crowd_keeper = None;
         }
@@ -252,7 +259,9 @@ impl KarstNavAgent {
         else {
             return;
         };
+        let far = Rc::clone(&this.bind().far);
         match shift {
+            _ if !is_on_link && far.is_gliding() => parent.glide(&far, pose, velocity, step),
             Some(shift) => parent.place(pose, shift),
             None => {
                 let motor_state = parent.slide(pose, velocity, is_on_link, previous, step);
@@ -341,6 +350,7 @@ impl KarstNavAgent {
     #[func]
     fn _shift_origin(&mut self, by: Vector3) {
         self.target_position += by;
+        self.far.shift_origin(by.glam());
         self.state.shift_origin(precise(by));
     }
 
@@ -391,7 +401,9 @@ impl KarstNavAgent {
 
     #[func(gd_self)]
     fn _tick(mut this: Gd<Self>) {
-        if this.bind_mut().begin_frame() && this.can_process() {
+        let is_due = this.bind_mut().begin_frame();
+        Self::update_gliding(&this);
+        if is_due && this.is_instance_valid() && this.can_process() {
             Self::with_updated(&this, Self::stand_by);
         }
     }

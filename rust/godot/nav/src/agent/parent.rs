@@ -6,6 +6,7 @@ use godot::classes::character_body_3d::MotionMode;
 use godot::prelude::*;
 use karst_movement::{AgentBody, Motor, MotorState, MoveIntent, MovementMode, RayCaster, RayHit};
 use karst_scene::character::body_node::BodyNode;
+use karst_scene::character::far_body::FarBody;
 use karst_scene::character::motor::{MotorNode, note_contact};
 use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::objects::is_main_thread;
@@ -79,6 +80,12 @@ impl Parent {
         } else {
             motor.apply(&mut node, MovementMode::Physics, previous)
         }
+    }
+
+    /// Moves a parent that is gliding for one tick.
+    pub fn glide(&self, far: &FarBody, pose: Pose, velocity: Vec3, step: f32) {
+        let mut node = MotorNode { body_node: &self.body_node, start: pose.transform };
+        far.glide(&mut node, &pose.body, MoveIntent { velocity, turn: 0.0 }, step);
     }
 
     /// Returns how far a walker must rise to stand on the floor after `shift`.

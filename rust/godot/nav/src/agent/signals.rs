@@ -6,7 +6,7 @@ use karst_scene::objects::emit;
 
 use super::KarstNavAgent;
 use super::travel::Situation;
-use crate::maps::link_details;
+use crate::links::reached_link_details;
 use crate::path::KarstPath;
 
 impl KarstNavAgent {
@@ -61,7 +61,7 @@ fn emit_event(agent: &Gd<KarstNavAgent>, event: AgentEvent) -> bool {
         AgentEvent::Failed(status) => {
             emit(agent, "navigation_failed", vslice![KarstPath::status_code(status)])
         }
-        AgentEvent::LinkReached(link) => emit(agent, "link_reached", vslice![link_details(link)]),
+        AgentEvent::LinkReached(link) => emit(agent, "link_reached", vslice![reached_link_details(link)]),
         AgentEvent::MoveFailed(failure) => emit(agent, "move_failed", vslice![failure.message()]),
     }
 }

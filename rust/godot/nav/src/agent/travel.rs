@@ -27,7 +27,7 @@ const IDLE_TIME: f32 = 0.05;
 pub struct Situation {
     pub parent: Rc<Parent>,
     pub pose: Pose,
-    grid: Option<Gd<NavGrid3D>>,
+    pub grid: Option<Gd<NavGrid3D>>,
     navmesh: Option<Arc<Navmesh>>,
     radius: f64,
     layers: u32,
@@ -101,7 +101,7 @@ impl KarstNavAgent {
         })
     }
 
-    fn situation(&mut self) -> Option<Situation> {
+    pub(super) fn situation(&mut self) -> Option<Situation> {
         if self.parent_body.is_none() {
             self.parent_body = Some(Rc::new(Parent::new(self.parent()?)));
         }
@@ -121,13 +121,7 @@ impl KarstNavAgent {
             Some(self.radius as f32).filter(|radius| (f32::MIN_POSITIVE..MAX_DISTANCE).contains(radius));
         let grid_radius = Some(grid_radius).filter(|&radius| radius > 0.0 && !parent.body_node.has_shapes());
         let mut pose = parent.measure(flies, own_radius.or(grid_radius), self.motor_state)?;
-<<<<<<< ours
         pose.body.step_height = pose.body.step_height.max(step_height);
-=======
-        if let Some(grid) = &grid {
-            pose.body.step_height = pose.body.step_height.max(grid.bind().baked_step_height());
-        }
->>>>>>> theirs
         pose.body.is_scripted = !self.moves_parent || parent.body_node.character.is_none();
         let layers = self.navigation_layers as u32;
         Some(Situation { parent, pose, grid, navmesh, radius: self.radius, layers, steers_without_map })

@@ -4,6 +4,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use karst_nav::{ScrollError, ScrollStep};
 use karst_scene::convert::{ToEngine, precise};
+use karst_scene::far_grounds::far_grounds;
 use karst_scene::last_error::Failure;
 use karst_scene::objects::{emit, global_transform};
 
@@ -35,6 +36,8 @@ impl NavGrid3D {
             return Ok(());
         }
         let Some(target) = node.follow_target_position() else { return Ok(()) };
+        // Agents on other threads cannot look for the terrains themselves.
+        far_grounds();
         node.sync_transform()?;
         let Some(step) = node.cells.scroll_step_toward(precise(target)) else { return Ok(()) };
         let reader = node.collider_reader(false)?;

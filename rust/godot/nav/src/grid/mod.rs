@@ -8,6 +8,7 @@ mod baking;
 mod changes;
 mod editor;
 mod editor_state;
+mod far_travel;
 mod flow;
 mod following;
 mod lifecycle;

@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 use godot::prelude::*;
-use karst_movement::MapBorder;
+use karst_movement::{MapBorder, RayCaster};
 use karst_nav::agent::AgentGrid;
+use karst_nav::far::{FarTrip, Leg};
 use karst_nav::{Continuation, QueryResult, Route};
 use karst_scene::convert::{ToEngine, ToGlam};
 
@@ -31,8 +32,11 @@ impl AgentGrid for GridHandle {
     }
 
     fn is_beyond_moving_box(&mut self, target: Vec3) -> bool {
-        let mut grid = self.grid.bind_mut();
-        grid.follow_target_position().is_some() && !grid.contains_position(target.engine())
+        self.grid.bind_mut().is_beyond_moving_box(target)
+    }
+
+    fn next_leg(&mut self, trip: &mut FarTrip, rays: &mut impl RayCaster, from: Vec3, to: Vec3) -> Leg {
+        self.grid.bind_mut().next_leg(trip, rays, [from, to], self.radius, self.layers)
     }
 
     fn plan_path(&mut self, from: Vec3, to: Vec3) -> QueryResult {

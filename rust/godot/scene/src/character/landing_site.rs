@@ -61,7 +61,8 @@ impl LandingSite for EngineLandingSite<'_> {
     fn has_room(&mut self, feet: Vec3) -> bool {
         let middle = feet + Vec3::Y * self.middle_height;
         self.query.set_transform(Transform3D::IDENTITY.translated(middle.engine()));
-        let space = self.node.node.get_world_3d().and_then(|world| world.get_direct_space_state());
+        let world = self.node.is_in_tree().then(|| self.node.node.get_world_3d()).flatten();
+        let space = world.and_then(|world| world.get_direct_space_state());
         space.is_none_or(|mut space| space.intersect_shape_ex(&self.query).max_results(1).done().is_empty())
     }
 }

@@ -9,7 +9,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use karst_base::{Progress, SettingError};
 use karst_scene::convert::{ToEngine, ToGlam, precise};
-use karst_scene::far_grounds::forget_far_grounds;
+use karst_scene::far_grounds::{PREPARE_NEW_CHARACTERS, forget_far_grounds};
 use karst_scene::last_error::{Failure, fail};
 use karst_scene::objects::{emit, global_transform, in_editor, set_ticking};
 use karst_scene::origin::shift_world;
@@ -128,6 +128,9 @@ impl ProceduralTerrain {
     pub fn bodies(this: &Gd<Self>, view: &TerrainView) -> Rc<TrackedBodies> {
         if this.bind().collision_tracks_all_bodies && !in_editor() {
             track_all_bodies(&Callable::from_object_method(this, "_note_node"));
+            if let Some(prepare_new_characters) = PREPARE_NEW_CHARACTERS.get() {
+                prepare_new_characters();
+            }
         }
         this.clone().bind_mut().tracker().bodies(&this.clone().upcast(), view.to_cells())
     }
