@@ -13,6 +13,7 @@ const SCENES: Dictionary[String, String] = {
 	"A dungeon": "res://dungeon/dungeon.tscn",
 	"Platform levels": "res://platform/platform.tscn",
 	"A crowd": "res://crowd/crowd.tscn",
+	"A house": "res://house/house.tscn",
 }
 const BUTTON_SIZE: Vector2 = Vector2(300.0, 38.0)
 const ROW_HEIGHT: float = 44.0

@@ -48,7 +48,6 @@ func build(parent, scene, map):
 
 
 static func bake_navmesh(parent, radius):
-	var map = parent.get_world_3d().navigation_map
 	var mesh = NavigationMesh.new()
 	mesh.cell_size = radius / 3
 	mesh.cell_height = 0.1
@@ -56,6 +55,12 @@ static func bake_navmesh(parent, radius):
 	mesh.agent_height = 1.8
 	mesh.agent_max_climb = 0.3
 	mesh.geometry_parsed_geometry_type = NavigationMesh.PARSED_GEOMETRY_STATIC_COLLIDERS
+	return await add_region(parent, mesh)
+
+
+## Bakes `mesh` from all that is under `parent`.
+static func add_region(parent, mesh):
+	var map = parent.get_world_3d().navigation_map
 	NavigationServer3D.map_set_cell_size(map, mesh.cell_size)
 	NavigationServer3D.map_set_cell_height(map, mesh.cell_height)
 	NavigationServer3D.map_set_use_async_iterations(map, false)

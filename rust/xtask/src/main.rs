@@ -24,7 +24,7 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run a demo: game, chase, terrain, endless, navigation, swarm, stealth, steering, dungeon, platform or crowd
+  demo [NAME]     build and run a demo: game, chase, terrain, endless, navigation, swarm, stealth, steering, dungeon, platform, crowd or house
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   soak [MINUTES]  play for an hour of game time, and fail if memory piles up
@@ -93,12 +93,11 @@ fn bench() -> Result<()> {
     let mut in_editor = suites::runner(&godot, &project, &["--editor"], "benchmarks/editor", "");
     process::watch(&mut in_editor, 300, Echo::WithoutNoise)?.check_for("1 passed, 0 failed")?;
     suites::on_each_physics_engine(&project, |_| {
-        ["benchmarks/crowd.gd", "benchmarks/movement.gd", "benchmarks/flight.gd"].into_iter().try_for_each(
-            |script| {
-                process::watch(godot.headless(&project).args(["--script", script]), 1800, Echo::Everything)?
-                    .check()
-            },
-        )
+        ["crowd", "movement", "houses", "far_travel", "flight"].into_iter().try_for_each(|name| {
+            let script = format!("benchmarks/{name}.gd");
+            process::watch(godot.headless(&project).args(["--script", &script]), 3600, Echo::Everything)?
+                .check()
+        })
     })?;
     println!();
     [

@@ -10,7 +10,7 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process, stress};
 
-const DEMOS: [(&str, &str); 11] = [
+const DEMOS: [(&str, &str); 12] = [
     ("game", "res://last_payment/game.tscn"),
     ("chase", "res://chase/chase.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
@@ -22,6 +22,7 @@ const DEMOS: [(&str, &str); 11] = [
     ("dungeon", "res://dungeon/dungeon.tscn"),
     ("platform", "res://platform/platform.tscn"),
     ("crowd", "res://crowd/crowd.tscn"),
+    ("house", "res://house/house.tscn"),
 ];
 const PHYSICS_ENGINES: [&str; 2] = ["GodotPhysics3D", "Jolt Physics"];
 const SUITE_SECONDS: u64 = 1200;
