@@ -44,6 +44,7 @@ func test_links_can_be_one_way_off_or_for_others():
 			var villager = walker(kind, BELOW, ABOVE, {avoidance_enabled = false})
 			await check_fails(villager, "no way", 12, [map, kind])
 			await check_arrives(walker(kind, BELOW, ABOVE, guards), ABOVE, 8, [map, kind])
+		_walkers.map(func(each): each.body.free())
 		var late = walker("collector", BELOW, ABOVE, {navigation_layers = 3})
 		await seconds(0.5)
 		link.enabled = false

@@ -10,6 +10,8 @@ use crate::status::ReachedLink;
 
 /// A body that overshot a point has passed it only if it is this near to the line of that leg.
 const MAX_OVERSHOOT_OFFSET: f32 = 0.3;
+/// A body that is wider than its map allows for cannot reach a corner. Against a wall, it passes one from this near.
+const BLOCKED_CORNER_DISTANCE: f32 = 0.25;
 /// A body that is off its line may cut a corner from this near. From further away it could cross costly ground.
 const CORNER_CUT_DISTANCE: f32 = 2.5;
 /// Lines of sight on the map are checked this far.
@@ -76,13 +78,21 @@ impl PathFollower {
     }
 
     /// Moves on past the points that the body is within `tolerance` of, or has overshot. It stops at a link.
-    pub fn advance(&mut self, body: &AgentBody, tolerance: f32) {
+    /// A body that `is_off_line` may have been led round the end of its path, and must come back to that.
+    pub fn advance(&mut self, body: &AgentBody, tolerance: f32, is_off_line: bool) {
         while let Some(&point) = self.remaining().first() {
+            let is_end = self.remaining().len() == 1;
             let leg = body.flatten(point - self.previous_point());
             let past = -body.offset_to(point);
-            let has_overshot = leg.dot(past) > 0.0 && past.reject_from(leg).length() <= MAX_OVERSHOOT_OFFSET;
-            let tolerance = if self.is_on_link() { tolerance.max(LINK_END_DISTANCE) } else { tolerance };
-            let is_passed = past.length() <= tolerance || has_overshot;
+            let has_overshot = !(is_end && is_off_line)
+                && leg.dot(past) > 0.0
+                && past.reject_from(leg).length() <= MAX_OVERSHOOT_OFFSET;
+            let least_tolerance = match body.wall_normal {
+                _ if self.is_on_link() => LINK_END_DISTANCE,
+                Some(_) if !is_end => BLOCKED_CORNER_DISTANCE,
+                _ => 0.0,
+            };
+            let is_passed = past.length() <= tolerance.max(least_tolerance) || has_overshot;
             if !is_passed || !self.is_level_with(body, point) || self.link_at(self.next).is_some() {
                 return;
             }
@@ -151,8 +161,17 @@ mod tests {
         {
             let path = Path { points: CORNERS.into(), ..Path::default() };
             let mut follower = PathFollower::new(path, &walker_at(Vec3::ZERO));
-            [Vec3::ZERO, feet].into_iter().for_each(|feet| follower.advance(&walker_at(feet), 0.05));
+            [Vec3::ZERO, feet].into_iter().for_each(|feet| follower.advance(&walker_at(feet), 0.05, false));
             assert_eq!(follower.next_index(), next);
         }
+    }
+
+    #[test]
+    fn a_body_that_was_led_round_the_end_has_not_reached_it() {
+        let path = Path { points: CORNERS[..2].into(), ..Path::default() };
+        let mut follower = PathFollower::new(path, &walker_at(Vec3::ZERO));
+        follower.advance(&walker_at(Vec3::ZERO), 0.05, false);
+        follower.advance(&walker_at(Vec3::X * 9.0), 0.05, true);
+        assert_eq!(follower.remaining(), [CORNERS[1]]);
     }
 }

@@ -27,6 +27,7 @@ mod settings;
 mod spatial;
 mod spawn;
 mod status;
+mod steady_move;
 #[cfg(test)]
 mod test_world;
 mod wall_follower;
@@ -50,6 +51,7 @@ pub use settings::{
 pub use spatial::SpatialHash;
 pub use spawn::SpawnSeparator;
 pub use status::{MoveFailure, MoverEvents, ReachedLink, TravelStatus};
+pub use steady_move::MoveRequest;
 pub use wall_follower::WallFollower;
 
 /// The highest speed that a setting can have.

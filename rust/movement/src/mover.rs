@@ -1,5 +1,7 @@
 //! The one mover of characters and navigation agents.
 
+mod steady;
+
 use glam::Vec3;
 
 use crate::avoidance::{Avoidance, AvoidanceTick, Crowd, Hindrance, LinkState, Wish, check_link};
@@ -10,6 +12,7 @@ use crate::navigator::{Navigator, Trip};
 use crate::queries::{NavigationMap, RayCaster};
 use crate::settings::MoverSettings;
 use crate::status::{MoveFailure, MoverEvents, ReachedLink, TravelStatus};
+use crate::steady_move::SteadyMove;
 
 /// A body steps onto a link from this near to its start, in metres.
 const LINK_REACH: f32 = 0.2;
@@ -49,17 +52,20 @@ pub struct Mover {
     link_ahead: Option<ReachedLink>,
     link_wait_time: f32,
     has_failed_link: bool,
+    steady_move: Option<SteadyMove>,
 }
 
 impl Mover {
     /// Forgets the trip.
     pub fn reset(&mut self) {
+        self.steady_move = None;
         self.navigator.reset();
         self.has_failed_link = false;
     }
 
     /// Has it plan again, for the same trip.
     pub fn forget_path(&mut self) {
+        self.steady_move = None;
         self.navigator.forget_path();
     }
 
@@ -134,6 +140,7 @@ impl Mover {
 
     /// Moves on along the path to `goal`, and plans again if that is needed. No time passes.
     pub fn update(&mut self, map: &mut impl NavigationMap, body: &AgentBody, goal: Vec3) -> TravelStatus {
+        self.end_steady_move();
         if self.crossing.is_some() {
             return TravelStatus::Moving;
         }
@@ -254,6 +261,7 @@ impl Mover {
         body: &AgentBody,
         step: f32,
     ) -> Vec3 {
+        self.end_steady_move();
         if let Some(link) = self.link_ahead.filter(|_| self.settings.avoidance.is_enabled) {
             let state = check_link(crowd, body, &link);
             self.link_wait_time += if state == LinkState::Obstructed { step } else { 0.0 };
@@ -310,6 +318,7 @@ impl Mover {
 
     /// Forgets how the body was moving.
     pub fn halt(&mut self) {
+        self.steady_move = None;
         self.velocity = Vec3::ZERO;
         self.resting_spot = None;
         self.navigator.pause();
@@ -376,32 +385,6 @@ impl Mover {
         self.settings = settings;
         self.navigator.events = MoverEvents { reached_link: self.navigator.events.reached_link, ..events };
         Wish { has_been_there: true, is_returning: true, ..std::mem::replace(&mut self.wish, given_wish) }
-    }
-
-    /// Returns the seconds for which the same order would only give the last move again.
-    pub fn steady_time(&self, body: &AgentBody) -> f32 {
-        if self.is_unsettled() || self.velocity != self.wish.velocity {
-            return 0.0;
-        }
-        let unwatched =
-            if self.settings.avoidance.is_enabled { self.avoidance.unwatched_time() } else { f32::INFINITY };
-        match self.wish.goal {
-            None if self.wish.max_speed == 0.0 => f32::INFINITY,
-            Some(goal) if !self.settings.flight.apply_to(body) => {
-                let distance =
-                    self.navigator.straight_distance(Trip { body, goal, settings: &self.settings });
-                (distance / self.wish.max_speed).max(0.0).min(unwatched)
-            }
-            _ => 0.0,
-        }
-    }
-
-    /// Accounts for seconds in which the body kept its velocity without a tick.
-    pub fn skip(&mut self, seconds: f32) {
-        self.displaced_time_left -= seconds;
-        if self.wish.goal.is_some() {
-            self.navigator.skip(seconds, self.wish.max_speed);
-        }
     }
 }
 

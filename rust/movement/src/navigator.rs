@@ -139,8 +139,9 @@ impl Navigator {
             self.plan(map, trip, false);
         }
         for _ in 0..MAX_STRETCHES {
+            let is_off_line = self.route.as_ref().is_some_and(|route| route.is_off_line);
             let Some(follower) = self.follower_mut() else { break };
-            follower.advance(body, settings.corner_distance);
+            follower.advance(body, settings.corner_distance, is_off_line);
             if !follower.path().is_partial || !follower.remaining().is_empty() {
                 break;
             }

@@ -24,6 +24,7 @@ fn wall(depth: f32) -> Vec<Collider> {
 
 struct Body {
     id: u64,
+    radius: f64,
     agent: NavAgent,
     position: Vec3,
     events: Vec<AgentEvent>,
@@ -31,7 +32,7 @@ struct Body {
 
 impl Body {
     fn heading(position: Vec3, target: Vec3) -> Self {
-        let mut body = Self { id: 0, agent: NavAgent::default(), position, events: Vec::new() };
+        let mut body = Self { id: 0, radius: 0.0, agent: NavAgent::default(), position, events: Vec::new() };
         body.agent.mover_mut().settings = agent_settings(0.05, 0.25, 3.0);
         body.set_target(target);
         body
@@ -165,7 +166,7 @@ fn the_target_moves_with_the_origin_and_stopping_forgets_it() {
 
 impl ConvoyAgent for &mut Body {
     fn radius(&self) -> f64 {
-        0.0
+        self.radius
     }
 
     fn member(&self) -> ConvoyMember {
@@ -251,7 +252,7 @@ fn members_that_cannot_be_planned_for_say_why_and_do_not_hold_up_the_rest() {
     let near = WEST + Vec3::X * 8.0;
     let ends = [(WEST, near), (WEST + Vec3::Z * 3.0, EAST), (WEST - Vec3::Z * 3.0, near)];
     let mut team = Team::new(TestGrid::baked(wall(30.0)), &ends);
-    team.bodies[2].settings.radius = 5.0;
+    team.bodies[2].radius = 5.0;
     team.run_until(|bodies| has_arrived(&bodies[0]));
     assert_eq!(team.bodies[1].events, [Failed(Ok(PathStatus::Unreachable))]);
     assert_eq!(team.bodies[2].events, [Failed(Err(QueryError::InvalidSettings))]);

@@ -42,7 +42,9 @@ impl Hindrance {
             .iter()
             .filter(|neighbor| neighbor.gap < HINDERING_GAP && neighbor.offset.dot(wanted) > 0.0);
         let hindrances = ahead.map(|neighbor| match neighbor.role {
-            Role::Passive if neighbor.velocity.length() < STANDING_SPEED => Self::Obstacle,
+            Role::Passive if neighbor.velocity.length() < STANDING_SPEED && !neighbor.is_on_link => {
+                Self::Obstacle
+            }
             Role::Parked => Self::Bystander,
             _ => Self::Traffic,
         });
@@ -65,7 +67,7 @@ pub(super) fn keeps_goal(neighbor: &Neighbor, to_goal: Vec3, has_been_there: boo
     let stands_on_goal = neighbor.offset.distance(to_goal) < neighbor.both_radii;
     match neighbor.role {
         Role::Travelling => false,
-        Role::Passive => stands_on_goal,
+        Role::Passive => stands_on_goal && !neighbor.is_on_link,
         Role::Parked | Role::Waiting => neighbor.shares_goal || stands_on_goal && has_been_there,
     }
 }

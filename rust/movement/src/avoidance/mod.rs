@@ -10,6 +10,7 @@ mod link_queue;
 mod narrows;
 mod neighbors;
 mod orca;
+mod pack;
 mod passages;
 mod rank;
 mod steering;
@@ -25,6 +26,7 @@ use self::hindrance::{keeps_goal, queue_ahead};
 pub use self::link_queue::{LinkState, check_link};
 use self::neighbors::{Neighbor, find_neighbors};
 use self::orca::{VelocityProblem, keep_apart};
+use self::pack::MovingGoal;
 use self::passages::Signal;
 use self::rank::{Delay, Rank, RankClass};
 use self::steering::{Borders, swerve};
@@ -37,8 +39,9 @@ use crate::settings::MoverSettings;
 /// Collisions are avoided for this many seconds ahead. In a jam, looking that far would only freeze a body.
 const HORIZON: f32 = 1.1;
 const JAM_HORIZON: f32 = 0.7;
-/// A body that nobody threatens looks round again within this many seconds.
-const MAX_UNWATCHED_TIME: f32 = 0.15;
+/// A body that nobody threatens looks round again after about this many seconds, and one that is turning aside sooner.
+const CALM_WATCH_INTERVAL: f32 = 0.19;
+const DEFLECTED_WATCH_INTERVAL: f32 = 0.07;
 /// Others are taken to be at least this fast, in metres a second.
 const TYPICAL_SPEED: f32 = 2.0;
 /// A body that avoids takes this many seconds to change its velocity by its full speed. That keeps it from shaking.
@@ -85,6 +88,7 @@ struct Course {
     /// It stops after this many metres.
     distance: f32,
     asks_for_way: bool,
+    is_in_pack: bool,
 }
 
 #[derive(Default)]
@@ -96,7 +100,8 @@ pub struct Avoidance {
     neighbors: Vec<Neighbor>,
     traffic: Traffic,
     delay: Delay,
-    /// Nobody can come near within this many seconds.
+    goal: MovingGoal,
+    /// Its last velocity meets no body and no border within this many seconds.
     unwatched_time: f32,
     last_tick_at: f64,
 }
@@ -104,7 +109,7 @@ pub struct Avoidance {
 impl Avoidance {
     /// Returns the seconds for which its last velocity stays safe.
     pub fn unwatched_time(&self) -> f32 {
-        if self.is_deflected { 0.0 } else { self.unwatched_time }
+        self.unwatched_time
     }
 
     /// Whether it is among others who have come for the same goal.
@@ -157,13 +162,14 @@ impl Avoidance {
             Some(path) => self.traffic.update(map, crowd, index, body, path, elapsed),
             None => self.traffic.leave(crowd, body),
         }
+        self.goal.track(wish.goal, elapsed);
         self.unwatched_time -= elapsed;
         self.hindrance = Hindrance::None;
         self.is_making_way = false;
 
         let is_parked = wish.max_speed == 0.0;
         let is_undisturbed =
-            if is_parked { !self.is_deflected } else { !tick.is_displaced && self.unwatched_time > 0.0 };
+            if is_parked { !self.is_deflected } else { !tick.is_displaced && self.unwatched_time >= step };
         let velocity = if is_undisturbed && !is_asked && !self.must_wait_for_passage() {
             let role = if is_parked { Role::Parked } else { Role::Travelling };
             self.delay.update(false, false, now, elapsed);
@@ -190,11 +196,13 @@ impl Avoidance {
         find_neighbors(crowd, index, body, heading, 0.8 * closing_speed * HORIZON, &mut self.neighbors);
         self.neighbors.retain(|neighbor| !is_approached(neighbor, tick));
         let nearest_gap = self.neighbors.first().map_or(f32::INFINITY, |nearest| nearest.gap);
-        self.unwatched_time = (nearest_gap / closing_speed).min(MAX_UNWATCHED_TIME);
+        // Each has an interval of its own, so that those who set off together do not all look in one tick.
+        let interval = CALM_WATCH_INTERVAL * (0.85 + 0.05 * (index % 7) as f32);
+        self.unwatched_time = (nearest_gap / closing_speed).min(interval);
 
         let course = self.choose_course(map, crowd, index, tick);
         crowd.members[index].announce(course.role, course.wanted, course.rank);
-        let velocity = self.choose_velocity(map, tick, &course);
+        let velocity = self.choose_velocity(map, tick, &course, elapsed);
 
         let share_made = velocity.dot(course.wanted) / course.wanted.length_squared();
         let is_stalled = course.asks_for_way && course.rank.depth == 0 && share_made < 0.1;
@@ -223,14 +231,19 @@ impl Avoidance {
             Some(_) => Role::Waiting,
             None => Role::Travelling,
         };
-        let wanted = waiting_velocity.unwrap_or(wish.velocity);
+        let pack_velocity = self.goal.pack_velocity(tick, &self.neighbors);
+        let wanted = waiting_velocity.or(pack_velocity).unwrap_or(wish.velocity);
         let rank = self.rank(tick, role, wanted);
         let mut course = Course {
             wanted,
             max_speed: wish.max_speed,
             role,
             rank,
-            distance: wish.goal.map_or(f32::INFINITY, |goal| body.offset_to(goal).length()),
+            distance: wish
+                .goal
+                .filter(|_| pack_velocity.is_none())
+                .map_or(f32::INFINITY, |goal| body.offset_to(goal).length()),
+            is_in_pack: pack_velocity.is_some(),
             asks_for_way: self.delay.is_out_of_patience()
                 || role == Role::Waiting
                 || rank.class == RankClass::Admitted,
@@ -273,6 +286,7 @@ impl Avoidance {
         map: &mut impl NavigationMap,
         tick: &AvoidanceTick,
         course: &Course,
+        elapsed: f32,
     ) -> Vec3 {
         let AvoidanceTick { body, current_velocity: current, step, .. } = *tick;
         let Course { wanted, max_speed, .. } = *course;
@@ -283,8 +297,9 @@ impl Avoidance {
         let mut borders = Borders::default();
         let mut velocity = wanted;
         if wanted != Vec3::ZERO && !is_free {
-            // There is no way round a queue.
-            let is_in_open = course.role == Role::Travelling && self.traffic.signal == Signal::Clear;
+            // There is no way round a queue or a pack.
+            let is_in_open =
+                course.role == Role::Travelling && self.traffic.signal == Signal::Clear && !course.is_in_pack;
             let wanted = swerved.filter(|_| is_in_open).unwrap_or(wanted);
             let problem = VelocityProblem {
                 flies: body.flies,
@@ -298,17 +313,24 @@ impl Avoidance {
         }
         if (!is_free || self.is_deflected) && !tick.settings.flight.apply_to(body) {
             // Without a bound, the smoothed velocity would carry it round and round a point that is near.
-            let smoothed = current.move_towards(velocity, max_speed.max(1.0) * step / SMOOTHING_TIME);
+            let time = elapsed.min(DEFLECTED_WATCH_INTERVAL).max(step);
+            let smoothed = current.move_towards(velocity, max_speed.max(1.0) * time / SMOOTHING_TIME);
             velocity = smoothed.clamp_length_max(course.distance / SMOOTHING_TIME + 0.5);
         }
         self.is_deflected = velocity != tick.wish.velocity;
+        if self.is_deflected {
+            self.unwatched_time = self.unwatched_time.min(DEFLECTED_WATCH_INTERVAL);
+        }
         let unconfined = tick.settings.flight.limit(map, body, current, velocity, step);
         velocity = if self.is_deflected || tick.is_displaced {
-            borders.confine(map, body, unconfined, &self.neighbors, step)
+            borders.confine(map, body, unconfined, &self.neighbors, step.max(self.unwatched_time))
         } else {
             keep_apart(unconfined, &self.neighbors, &[], step)
         };
-        self.is_deflected |= velocity != unconfined;
+        if velocity != unconfined {
+            self.is_deflected = true;
+            self.unwatched_time = 0.0;
+        }
         velocity
     }
 

@@ -28,6 +28,7 @@ pub struct Neighbor {
     pub effort: f32,
     /// It is going where the body is, or has gone there.
     pub shares_goal: bool,
+    pub is_on_link: bool,
 }
 
 impl Neighbor {
@@ -106,6 +107,7 @@ pub fn find_neighbors(
                 gap,
                 effort,
                 shares_goal,
+                is_on_link: member.link_ends.is_some(),
             },
         );
         ControlFlow::Continue(())

@@ -70,8 +70,8 @@ impl VelocityProblem<'_> {
             ..Obstacle::default()
         });
         let others = self.neighbors.iter().map(|neighbor| Obstacle {
-            // The solver draws a random direction for two who are exactly in line, which would not be repeatable.
-            offset: neighbor.offset + Vec3::new(1e-4, 0.0, 3e-4),
+            // The solver would draw a random side for two who are exactly in line. This makes both keep right.
+            offset: neighbor.offset + Vec3::Y.cross(neighbor.offset) * 1e-3 + Vec3::X * 1e-5,
             velocity: neighbor.velocity,
             radius: neighbor.both_radii + COMFORT_GAP,
             effort: neighbor.effort,

@@ -13,6 +13,8 @@ const MAX_SWERVE: f32 = 1.3;
 /// These weigh the right-hand side, and the side that the body already moves to, against the side with more room.
 const RIGHT_BIAS: f32 = 0.6;
 const DRIFT_WEIGHT: f32 = 2.0;
+/// A probe ends this many metres further from each border that is known.
+const PROBE_INSET: f32 = 0.002;
 
 /// The borders of the map that one tick's probes have met, with their distances along their normals.
 #[derive(Default)]
@@ -37,8 +39,10 @@ impl Borders {
         loop {
             let velocity = choose(self.as_slice());
             let from = body.position();
+            // Rounding must not make a move along a border seem to cross it.
+            let inward = self.as_slice().iter().map(|border| border.normal * PROBE_INSET).sum::<Vec3>();
             let border = (velocity.length_squared() > 1e-6)
-                .then(|| map.find_border(body, from, from + velocity * duration));
+                .then(|| map.find_border(body, from, from + velocity * duration + inward));
             let Some(border) = border.flatten() else { return Some(velocity) };
             if self.count == MAX_BORDERS
                 || self.as_slice().iter().any(|known| known.normal.dot(border.normal) > 0.999)
@@ -62,7 +66,7 @@ impl Borders {
         solution.unwrap_or_else(|| problem.solve(self.as_slice()))
     }
 
-    /// Returns what is left of a velocity if one step of it may enter no neighbour and cross no border.
+    /// Returns what is left of a velocity if `step` seconds of it may enter no neighbour and cross no border.
     pub fn confine(
         &mut self,
         map: &mut impl NavigationMap,

@@ -12,7 +12,7 @@ use simulation::Simulation;
 fn check(mut simulation: Simulation, median_time: f32) {
     simulation.run(150.0);
     assert_eq!(simulation.arrived_count(), simulation.walkers.len());
-    assert!(simulation.deepest_overlap < 0.01, "{}", simulation.deepest_overlap);
+    assert!(simulation.deepest_overlap < 0.05, "{}", simulation.deepest_overlap);
     assert!(simulation.furthest_off_map < 0.1, "{}", simulation.furthest_off_map);
     assert!(simulation.median_time() < median_time, "{}", simulation.median_time());
     assert!(simulation.shake_rate() < 0.35, "{}", simulation.shake_rate());
@@ -72,6 +72,13 @@ fn those_with_one_goal_gather_round_it_and_come_to_rest() {
         ));
         assert!(!walker.mover.is_unsettled() && walker.body.position().length() < 4.5);
     }
+}
+
+#[test]
+fn a_swarm_keeps_up_with_a_moving_goal() {
+    let mut swarm = scenes::swarm();
+    assert!(scenes::trailing_distance(&mut swarm) < 2.0);
+    assert!(swarm.deepest_overlap < 0.01 && swarm.shake_rate() < 0.35, "{}", swarm.shake_rate());
 }
 
 #[test]

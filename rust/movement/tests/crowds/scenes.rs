@@ -4,9 +4,10 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec3, vec3};
 use karst_base::Stream;
+use karst_movement::{TravelStatus, UprightCapsule};
 
 use crate::level::Level;
-use crate::simulation::Simulation;
+use crate::simulation::{STEP, Simulation};
 
 pub fn circle(count: u16, seed: u64) -> Simulation {
     let radius = (f32::from(count) * 0.16).max(5.0);
@@ -62,6 +63,35 @@ pub fn rooms(count: usize, seed: u64) -> Simulation {
         }
     }
     Simulation::new(level, seed, places.chunks(2).map(|ends| (ends[0], ends[1])))
+}
+
+/// Fifty drones fly at 9 down to 3 m/s.
+pub fn swarm() -> Simulation {
+    let starts = (0..50_u8)
+        .map(|index| vec3(-27.0, f32::from(index / 10), f32::from(index % 10)) * vec3(1.0, 1.5, 1.5));
+    let mut simulation = Simulation::new(Level::new(&[]), 1, starts.map(|start| (start, Vec3::ZERO)));
+    for (index, drone) in (0_u8..).zip(&mut simulation.walkers) {
+        drone.body.flies = true;
+        drone.body.capsule = UprightCapsule { height: 0.6, radius: 0.3, ..drone.body.capsule };
+        drone.speed = 9.0 - 6.0 * f32::from(index) / 49.0;
+    }
+    simulation
+}
+
+/// Has all chase a goal that circles at 4 m/s. Returns the mean distance of those above 5 m/s, once they have caught up.
+pub fn trailing_distance(simulation: &mut Simulation) -> f32 {
+    let mut distances = Vec::new();
+    for tick in 0..2400_u16 {
+        let goal = Quat::from_rotation_y(f32::from(tick) * STEP * 4.0 / 17.5) * vec3(17.5, 5.0, 0.0);
+        for chaser in &mut simulation.walkers {
+            chaser.goal = goal;
+            chaser.status = TravelStatus::Moving;
+        }
+        simulation.tick();
+        let fast = simulation.walkers.iter().filter(|chaser| tick > 1200 && chaser.speed > 5.0);
+        distances.extend(fast.map(|chaser| chaser.body.position().distance(goal)));
+    }
+    distances.iter().sum::<f32>() / distances.len() as f32
 }
 
 /// The walkers stand in rows of seven, and keep their order.

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use karst_base::Stream;
-use karst_movement::{AgentBody, Crowd, Mover, ObjectId, TravelStatus, UprightCapsule};
+use karst_movement::{AgentBody, Crowd, MoveRequest, Mover, ObjectId, TravelStatus, UprightCapsule};
 
 use crate::level::Level;
 
@@ -22,6 +22,8 @@ pub struct Simulation {
     pub level: Level,
     pub crowd: Crowd,
     pub walkers: Vec<Walker>,
+    /// Agents do, and characters that physics moves do not.
+    pub repeats_moves: bool,
     pub deepest_overlap: f32,
     pub furthest_off_map: f32,
 }
@@ -46,6 +48,7 @@ impl Simulation {
             level,
             crowd: Crowd::default(),
             walkers: walkers.collect(),
+            repeats_moves: seed % 2 == 1,
             deepest_overlap: 0.0,
             furthest_off_map: 0.0,
         }
@@ -55,11 +58,20 @@ impl Simulation {
         self.crowd.advance_clock(STEP);
         let map = &mut &self.level;
         for walker in &mut self.walkers {
-            if walker.status.is_moving() {
-                walker.status = walker.mover.go_to(map, &walker.body, walker.goal, walker.speed, STEP);
-                walker.travel_time += STEP;
-            }
-            walker.body.capsule.feet += walker.mover.commit(map, &mut self.crowd, &walker.body, STEP) * STEP;
+            let Walker { body, mover, goal, speed, status, .. } = walker;
+            let request = MoveRequest { position: body.position(), goal: *goal, speed: *speed, step: STEP };
+            walker.travel_time += if status.is_moving() { STEP } else { 0.0 };
+            let velocity = mover.repeat_move(request).unwrap_or_else(|| {
+                if status.is_moving() {
+                    *status = mover.go_to(map, body, *goal, *speed, STEP);
+                }
+                let velocity = mover.commit(map, &mut self.crowd, body, STEP);
+                if self.repeats_moves {
+                    mover.keep_move(body, request);
+                }
+                velocity
+            });
+            body.capsule.feet += velocity * STEP;
             walker.trail.push(walker.body.capsule.feet);
             self.furthest_off_map =
                 self.furthest_off_map.max(self.level.depth_outside(walker.body.capsule.feet));

@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 use karst_movement::{
-    AgentBody, Crowd, MoveFailure, Mover, MoverSettings, NavigationMap, ReplanPolicy, TravelStatus,
+    AgentBody, Crowd, MoveFailure, MoveRequest, Mover, MoverSettings, NavigationMap, ReplanPolicy,
+    TravelStatus,
 };
 
 use super::events::{AgentEvent, EventQueue};
@@ -178,6 +179,13 @@ impl SoloTrip {
         let map = &mut TravelMap { surroundings, planner: &mut self.planner };
         let status = self.mover.head_for(map, body, target, speed, step);
         self.take_status(status, body, target, events)
+    }
+
+    /// One that waits to try again counts its ticks, and so skips none.
+    pub fn keep_move(&mut self, body: &AgentBody, request: MoveRequest) {
+        if self.retry_time_left <= 0.0 {
+            self.mover.keep_move(body, request);
+        }
     }
 
     pub fn commit(

@@ -1,7 +1,7 @@
 //! An agent's whole state, whether it plans for itself or takes orders from a convoy.
 
 use glam::{DVec3, Vec3};
-use karst_movement::{AgentBody, Crowd, Mover, NavigationMap, PathFollower};
+use karst_movement::{AgentBody, Crowd, MoveRequest, Mover, NavigationMap, PathFollower};
 
 use super::convoy_state::ConvoyState;
 use super::events::{AgentEvent, EventQueue};
@@ -81,6 +81,11 @@ impl NavAgent {
         self.target.is_some() && !self.is_navigating
     }
 
+    /// Whether it is repeating a move, which never ends a trip.
+    pub fn is_steadily_under_way(&self) -> bool {
+        self.is_navigating && self.solo.mover.has_steady_move()
+    }
+
     pub fn mover(&self) -> &Mover {
         &self.solo.mover
     }
@@ -118,6 +123,11 @@ impl NavAgent {
         let velocity = self.solo.commit(surroundings, crowd, body, step);
         self.solo.pass_on_events(&mut self.events);
         velocity
+    }
+
+    /// See [`Mover::keep_move`].
+    pub fn keep_move(&mut self, body: &AgentBody, request: MoveRequest) {
+        self.solo.keep_move(body, request);
     }
 
     /// Like [`Self::steer`], from a velocity that a script has chosen.

@@ -4,7 +4,9 @@ mod collision_exceptions;
 mod far_travel;
 mod parent;
 mod signals;
+mod stepping;
 mod team;
+mod ticker;
 mod travel;
 
 use std::rc::Rc;
@@ -18,11 +20,13 @@ use karst_nav::{PathStatus, QueryError, QueryStatus};
 use karst_scene::character::crowd::KarstCrowdKeeper;
 use karst_scene::character::far_body::FarBody;
 use karst_scene::convert::{ToEngine, ToGlam, precise};
-use karst_scene::objects::{in_editor, set_ticking};
+use karst_scene::objects::in_editor;
 use karst_scene::threads::{Guarded, threads};
 
 use self::collision_exceptions::CollisionExceptions;
 use self::parent::Parent;
+use self::stepping::SteadyShift;
+use self::ticker::Ticket;
 use self::travel::LastStep;
 use crate::grid::NavGrid3D;
 use crate::path::KarstPath;
@@ -117,6 +121,9 @@ pub struct KarstNavAgent {
     /// The script moves the body by `get_next_velocity()`, and so lets the mover cross links.
     asks_for_velocity: bool,
     flies: bool,
+    step_height: f32,
+    steady_shift: SteadyShift,
+    ticket: Option<Ticket>,
     /// It has found no grid and does without, so it need not look for one in every frame.
     goes_without_grid: bool,
     crowd_keeper: Option<Gd<KarstCrowdKeeper>>,
@@ -129,7 +136,8 @@ impl Guarded for KarstNavAgent {}
 impl INode for KarstNavAgent {
     fn on_notification(&mut self, what: NodeNotification) {
         if matches!(what, NodeNotification::ENTER_TREE | NodeNotification::EXIT_TREE) && !in_editor() {
-            set_ticking(&self.to_gd(), "physics_frame", "_tick", what == NodeNotification::ENTER_TREE);
+            self.ticket =
+                (what == NodeNotification::ENTER_TREE).then(|| Ticket::new(self.base().instance_id()));
             self.leave_convoy();
             self.leave_crowd();
             self.far.forget();
@@ -218,6 +226,9 @@ impl KarstNavAgent {
     /// seconds. A walker's is level, except on a link.
     #[func(gd_self)]
     fn get_next_velocity(mut this: Gd<Self>, speed: f32, delta: f32) -> Vector3 {
+        if let Some((_, _, velocity)) = this.bind_mut().repeat_velocity(speed, delta) {
+            return velocity.engine();
+        }
         this.bind_mut().state.announce_speed(speed);
         let velocity = Self::with_updated(&this, |agent, situation| {
             agent.asks_for_velocity = true;
@@ -239,36 +250,9 @@ impl KarstNavAgent {
     /// and takes steps. Any other parent is put on the path.
     #[func(gd_self)]
     fn move_parent(mut this: Gd<Self>, speed: f32) {
-        let step = this.get_physics_process_delta_time() as f32;
-        this.bind_mut().state.announce_speed(speed);
-        let planned = Self::with_updated(&this, |agent, situation| {
-            agent.moves_parent = true;
-            let velocity = agent.next_velocity(situation, speed, step);
-            let slides = situation.parent.body_node.character.is_some();
-            let shift = (!slides).then(|| agent.shift_on_path(situation, velocity, speed, step));
-            (
-                Rc::clone(&situation.parent),
-                situation.pose,
-                velocity,
-                shift,
-                agent.is_on_link(),
-                agent.motor_state,
-            )
-        });
-        let Some((parent, pose, velocity, shift, is_on_link, previous)) = planned.filter(|_| step > 0.0)
-        else {
-            return;
-        };
-        let far = Rc::clone(&this.bind().far);
-        match shift {
-            _ if !is_on_link && far.is_gliding() => parent.glide(&far, pose, velocity, step),
-            Some(shift) => parent.place(pose, shift),
-            None => {
-                let motor_state = parent.slide(pose, velocity, is_on_link, previous, step);
-                this.bind_mut().motor_state = motor_state;
-            }
+        if !Self::repeat_step(&mut this, speed) {
+            Self::take_step(&mut this, speed);
         }
-        Self::emit_pending(&this);
     }
 
     /// Whether the parent is on a link. A script that moves it must then use all of `get_next_velocity()`, and no gravity.
@@ -297,7 +281,8 @@ impl KarstNavAgent {
     /// makes way for another.
     #[func(gd_self)]
     fn is_navigation_finished(this: Gd<Self>) -> bool {
-        Self::with_updated(&this, |agent, _| agent.state.is_finished()).unwrap_or(true)
+        let is_under_way = this.bind().state.is_steadily_under_way();
+        !is_under_way && Self::with_updated(&this, |agent, _| agent.state.is_finished()).unwrap_or(true)
     }
 
     /// Whether a path leads to the target, or toward it.
@@ -398,18 +383,20 @@ impl KarstNavAgent {
         self.nav_grid_id = grid.map(|grid| grid.instance_id());
         self.repath();
     }
+}
 
-    #[func(gd_self)]
-    fn _tick(mut this: Gd<Self>) {
+impl KarstNavAgent {
+    fn take_turn(mut this: Gd<Self>) {
+        if this.bind().ticket.is_none() {
+            return;
+        }
         let is_due = this.bind_mut().begin_frame();
         Self::update_gliding(&this);
         if is_due && this.is_instance_valid() && this.can_process() {
             Self::with_updated(&this, Self::stand_by);
         }
     }
-}
 
-impl KarstNavAgent {
     pub(crate) fn parent(&self) -> Option<Gd<Node3D>> {
         self.base().get_parent()?.try_cast::<Node3D>().ok().filter(|parent| parent.is_inside_tree())
     }

@@ -95,9 +95,9 @@ impl Parent {
         self.rays().cast_ray(feet + reach, feet - reach).map(|hit| hit.position.y - feet.y)
     }
 
-    pub fn place(&self, pose: Pose, shift: Vec3) {
+    pub fn place(&self, transform: Transform3D, shift: Vec3) {
         if shift != Vec3::ZERO {
-            self.body_node.node.clone().set_global_position((pose.origin() + shift).engine());
+            self.body_node.node.clone().set_global_position(transform.origin + shift.engine());
         }
     }
 

@@ -7,19 +7,20 @@ use glam::Vec3;
 use godot::classes::Engine;
 use godot::prelude::*;
 use karst_base::lock;
-use karst_movement::{AvoidanceSettings, FlightLimits, MAX_DISTANCE, MoverSettings};
+use karst_movement::{AvoidanceSettings, FlightLimits, MAX_DISTANCE, MoveRequest, MoverSettings};
 use karst_nav::agent::{Surroundings, agent_settings};
 use karst_scene::character::crowd::{CROWD, KarstCrowdKeeper};
-use karst_scene::convert::ToGlam;
+use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::objects::members;
 
 use super::KarstNavAgent;
 use super::parent::{Parent, ParentRays, Pose};
+use super::stepping::SteadyShift;
 use crate::grid::{GRID_GROUP, NavGrid3D};
 use crate::maps::{GridHandle, Navmesh, NavmeshFallback};
 
 /// The parent's shapes are measured, and an agent without a grid looks for one, once in this many physics frames.
-const SLOW_CHECK_PERIOD: u64 = 32;
+pub const SLOW_CHECK_PERIOD: u64 = 64;
 /// An agent whose script has not moved it for this many seconds counts as standing.
 const IDLE_TIME: f32 = 0.05;
 
@@ -52,10 +53,17 @@ impl Situation {
 /// The last velocity that a script has asked for.
 #[derive(Clone, Copy)]
 pub struct LastStep {
-    frame: u64,
+    pub frame: u64,
     /// The parent's position, the target, and the speed and the step that were asked with.
     inputs: (Vec3, Vector3, f32, f32),
     velocity: Vec3,
+}
+
+impl LastStep {
+    pub fn repeat(&mut self, frame: u64, request: MoveRequest) {
+        self.frame = frame;
+        self.inputs = (request.position, request.goal.engine(), request.speed, request.step);
+    }
 }
 
 impl KarstNavAgent {
@@ -122,6 +130,7 @@ impl KarstNavAgent {
         let grid_radius = Some(grid_radius).filter(|&radius| radius > 0.0 && !parent.body_node.has_shapes());
         let mut pose = parent.measure(flies, own_radius.or(grid_radius), self.motor_state)?;
         pose.body.step_height = pose.body.step_height.max(step_height);
+        self.step_height = pose.body.step_height;
         pose.body.is_scripted = !self.moves_parent || parent.body_node.character.is_none();
         let layers = self.navigation_layers as u32;
         Some(Situation { parent, pose, grid, navmesh, radius: self.radius, layers, steers_without_map })
@@ -183,7 +192,22 @@ impl KarstNavAgent {
             step,
         );
         self.last_step = Some(LastStep { frame, inputs, velocity });
+        self.steady_shift = SteadyShift::Unknown;
+        if self.avoids_by_velocity() {
+            let request = self.move_request(inputs.0, speed, step);
+            self.state.keep_move(&situation.pose.body, request);
+        }
+        self.waive_next_turn();
         velocity
+    }
+
+    /// An agent that has just been moved needs no turn, unless it glides or has yet to be set up.
+    pub(super) fn waive_next_turn(&self) {
+        let is_set_up = self.parent_body.as_ref().is_some_and(|parent| parent.can_cast_rays)
+            && (self.crowd_keeper.is_some() || !self.avoids_by_velocity());
+        if let Some(ticket) = self.ticket.as_ref().filter(|_| is_set_up && !self.far.is_gliding()) {
+            ticket.waive_next_turn();
+        }
     }
 
     pub(super) fn safe_velocity(&mut self, situation: &Situation, wanted: Vec3) -> Vec3 {
@@ -205,8 +229,14 @@ impl KarstNavAgent {
         if body.flies { velocity } else { velocity.with_y(wanted.y) }
     }
 
-    /// Returns how far a parent that does not collide moves.
-    pub(super) fn shift_on_path(&self, situation: &Situation, velocity: Vec3, speed: f32, step: f32) -> Vec3 {
+    /// Returns how far a parent that does not collide moves, and whether the next step can be the same.
+    pub(super) fn shift_on_path(
+        &self,
+        situation: &Situation,
+        velocity: Vec3,
+        speed: f32,
+        step: f32,
+    ) -> (Vec3, bool) {
         let Situation { parent, pose, .. } = situation;
         let shift = velocity * step;
         let mover = self.state.mover();
@@ -215,14 +245,16 @@ impl KarstNavAgent {
             || speed <= 0.0
             || shift == Vec3::ZERO && !self.uses_convoy()
         {
-            return shift;
+            return (shift, true);
         }
         let rise = self.state.rise_onto_path(pose.origin(), shift);
         // A level path needs no ray, and neither does a grid's, while the parent is on it.
         let is_on_path = mover.follower().is_some()
             && (rise.abs() < 1e-4 || situation.grid.is_some() && !mover.is_deflected());
-        let floor_rise = || parent.rise_onto_floor(*pose, shift);
-        shift + Vec3::Y * (!is_on_path && !self.uses_convoy()).then(floor_rise).flatten().unwrap_or(rise)
+        if is_on_path || self.uses_convoy() {
+            return (shift + Vec3::Y * rise, true);
+        }
+        (shift + Vec3::Y * parent.rise_onto_floor(*pose, shift).unwrap_or(rise), false)
     }
 
     /// Runs at the start of each physics frame. Returns whether the agent is to be updated now, which one that its

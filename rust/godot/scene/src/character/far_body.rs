@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use glam::Vec3;
-use karst_movement::{AgentBody, MAX_DROP, MotorState, MovableNode, MoveIntent, RayHit, STEP_HEIGHT};
+use karst_movement::{AgentBody, MAX_DROP, MotorState, MovableNode, MoveIntent, RayHit};
 use karst_nav::far::{Glider, Land, Traveller};
 
 use super::body_node::BodyNode;
@@ -53,6 +53,7 @@ impl FarBody {
         Some(result)
     }
 
+    #[inline]
     pub fn is_gliding(&self) -> bool {
         self.with_glide(|_| ()).is_some()
     }
@@ -218,7 +219,7 @@ fn traveller_of(body: &AgentBody) -> Traveller {
     Traveller {
         radius: body.capsule.radius,
         height: body.capsule.height,
-        step_height: STEP_HEIGHT,
+        step_height: body.step_height,
         max_grade: (1.0 - normal_y * normal_y).sqrt() / normal_y,
         flies: body.flies,
     }
