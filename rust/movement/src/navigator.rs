@@ -181,6 +181,7 @@ impl Navigator {
             self.events.has_new_path = true;
             self.path_count = self.path_count.wrapping_add(1);
             self.wall_follower.reset();
+            self.time_to_rejoin = 0.0;
         }
         let mut route = Route::new(result, map, body, goal);
         route.is_detour = is_detour;

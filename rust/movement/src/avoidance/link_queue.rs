@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::crowd::{Crowd, Role};
 use super::give_way::{LANE_MARGIN, REQUEST_TIME, WayRequest};
+use super::rank::Rank;
 use crate::body::{AgentBody, UprightCapsule};
 use crate::status::ReachedLink;
 
@@ -40,9 +41,13 @@ pub fn check_link(crowd: &mut Crowd, body: &AgentBody, link: &ReachedLink) -> Li
     }
     let Some(index) = in_the_way else { return LinkState::Free };
     let other = &mut crowd.members[index];
+    // Of two who are in each other's way, the first to ask goes first.
+    if own.request.is_some_and(|request| request.rank == Rank::AT_LINK && request.expires_at > now) {
+        return LinkState::InUse;
+    }
     other.request = Some(WayRequest {
         asker: body.id,
-        rank: own.rank.passed_on(),
+        rank: Rank::AT_LINK,
         origin: body.position(),
         heading: body.offset_to(link.exit).normalize_or(body.forward),
         clearance: body.capsule.radius + other.body.capsule.radius + 2.0 * LANE_MARGIN,

@@ -206,7 +206,8 @@ impl Avoidance {
 
         let share_made = velocity.dot(course.wanted) / course.wanted.length_squared();
         let is_stalled = course.asks_for_way && course.rank.depth == 0 && share_made < 0.1;
-        self.delay.update(share_made < HELD_UP_SHARE, is_stalled, crowd.now, elapsed);
+        let keeps_up = self.goal.is_moving() && self.is_in_gathering() && velocity.length() > 0.5;
+        self.delay.update(share_made < HELD_UP_SHARE && !keeps_up, is_stalled, crowd.now, elapsed);
         if self.hindrance == Hindrance::None && tick.is_displaced {
             self.hindrance = Hindrance::ahead(&self.neighbors, course.wanted);
         }

@@ -34,10 +34,14 @@ impl MovingGoal {
         self.velocity = self.velocity.lerp(velocity, (elapsed / AVERAGING_TIME).min(1.0));
     }
 
+    pub fn is_moving(&self) -> bool {
+        self.velocity.length() > MIN_SPEED
+    }
+
     /// Returns `None` unless the body is in a pack. Of those who must touch the goal, only the ones behind another are.
     pub fn pack_velocity(&self, tick: &AvoidanceTick, neighbors: &[Neighbor]) -> Option<Vec3> {
         let AvoidanceTick { body, wish, .. } = *tick;
-        let velocity = Some(body.flatten(self.velocity)).filter(|velocity| velocity.length() > MIN_SPEED)?;
+        let velocity = Some(body.flatten(self.velocity)).filter(|_| self.is_moving())?;
         let to_goal = body.offset_to(self.position?);
         let is_ahead_of_goal = to_goal.dot(velocity) < 0.0;
         let mut others = neighbors.iter().filter(|other| other.shares_goal);

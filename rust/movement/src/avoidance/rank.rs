@@ -31,6 +31,10 @@ pub struct Rank {
 }
 
 impl Rank {
+    /// One who stands at the start of a link goes before all others.
+    pub const AT_LINK: Self =
+        Self { class: RankClass::Admitted, negated_priority: -2.0, order: 0.0, id: 0, depth: 1 };
+
     pub fn passed_on(self) -> Self {
         Self { depth: self.depth.saturating_add(1), ..self }
     }
