@@ -306,6 +306,8 @@ impl Mover {
         } else if is_parked && self.avoidance.is_making_way {
             let position = self.resting_spot.map_or(body.position(), |spot| spot.position);
             self.resting_spot = Some(RestingSpot { position, time_to_return: RETURN_DELAY });
+            // A wall may now lie between it and the path that it had.
+            self.navigator.forget_path();
         }
         self.velocity
     }

@@ -12,7 +12,7 @@ use crate::body::{AgentBody, ObjectId, UprightCapsule, WorldId};
 use crate::settings::AvoidanceSettings;
 use crate::spatial::SpatialHash;
 
-const CELL_SIZE: f32 = 3.0;
+const CELL_SIZE: f32 = 5.0;
 /// The index is rebuilt once it is this many seconds old, and searches reach further by `INDEX_MARGIN` to make up.
 const INDEX_AGE: f64 = 0.04;
 const INDEX_MARGIN: f32 = 0.3;

@@ -195,10 +195,13 @@ impl Avoidance {
         let heading = wish.velocity.normalize_or_zero();
         find_neighbors(crowd, index, body, heading, 0.8 * closing_speed * HORIZON, &mut self.neighbors);
         self.neighbors.retain(|neighbor| !is_approached(neighbor, tick));
-        let nearest_gap = self.neighbors.first().map_or(f32::INFINITY, |nearest| nearest.gap);
         // Each has an interval of its own, so that those who set off together do not all look in one tick.
         let interval = CALM_WATCH_INTERVAL * (0.85 + 0.05 * (index % 7) as f32);
-        self.unwatched_time = (nearest_gap / closing_speed).min(interval);
+        let times = self
+            .neighbors
+            .iter()
+            .map(|neighbor| neighbor.least_time_to_touch(tick.current_velocity, closing_speed));
+        self.unwatched_time = times.fold(interval, f32::min);
 
         let course = self.choose_course(map, crowd, index, tick);
         crowd.members[index].announce(course.role, course.wanted, course.rank);
@@ -324,9 +327,9 @@ impl Avoidance {
         }
         let unconfined = tick.settings.flight.limit(map, body, current, velocity, step);
         velocity = if self.is_deflected || tick.is_displaced {
-            borders.confine(map, body, unconfined, &self.neighbors, step.max(self.unwatched_time))
+            borders.confine(map, body, unconfined, &self.neighbors, [step, self.unwatched_time])
         } else {
-            keep_apart(unconfined, &self.neighbors, &[], step)
+            keep_apart(unconfined, &self.neighbors, step, &[], step)
         };
         if velocity != unconfined {
             self.is_deflected = true;

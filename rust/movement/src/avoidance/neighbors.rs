@@ -10,6 +10,8 @@ use crate::body::{AgentBody, ObjectId, UprightCapsule};
 pub const MAX_NEIGHBORS: usize = 10;
 /// Being ahead of another counts as this much of a lead in priority.
 const LEAD_WEIGHT: f32 = 0.125;
+/// Two bodies gain speed toward each other no faster than this, in metres a second squared.
+const MAX_ACCELERATION: f32 = 30.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Neighbor {
@@ -34,6 +36,13 @@ pub struct Neighbor {
 impl Neighbor {
     pub fn direction(&self) -> Vec3 {
         self.offset / (self.gap + self.both_radii).max(1e-6)
+    }
+
+    /// Returns the seconds within which it cannot touch a body with this velocity, however the two steer.
+    pub fn least_time_to_touch(&self, velocity: Vec3, max_closing_speed: f32) -> f32 {
+        let closing = (velocity - self.velocity).dot(self.direction()).max(0.0);
+        let accelerated = (closing * closing + 2.0 * MAX_ACCELERATION * self.gap.max(0.0)).sqrt();
+        ((accelerated - closing) / MAX_ACCELERATION).max(self.gap / max_closing_speed)
     }
 
     /// Returns the seconds until a body with this velocity comes within `margin` of it, which may be infinite.

@@ -98,17 +98,23 @@ impl VelocityProblem<'_> {
     }
 }
 
-/// Cuts a velocity down so that one step of it enters no neighbour and crosses no border.
+/// Cuts a velocity down so that one step of it enters no neighbour, and `duration` seconds cross no border.
 ///
 /// In a tight crowd no velocity is free of collisions, and the solver then picks the least bad. Standing still meets
 /// all the limits here, so they always hold.
-pub fn keep_apart(mut velocity: Vec3, neighbors: &[Neighbor], borders: &[MapBorder], step: f32) -> Vec3 {
+pub fn keep_apart(
+    mut velocity: Vec3,
+    neighbors: &[Neighbor],
+    step: f32,
+    borders: &[MapBorder],
+    duration: f32,
+) -> Vec3 {
     let reach = velocity.length() * step / CLOSING_SHARE;
     let limits = || {
         let touching = neighbors.iter().take_while(|neighbor| neighbor.gap < reach);
         let of_bodies =
             touching.map(|neighbor| (neighbor.direction(), neighbor.gap.max(0.0) * CLOSING_SHARE / step));
-        of_bodies.chain(borders.iter().map(|border| (-border.normal, 0.9 * border.distance / step)))
+        of_bodies.chain(borders.iter().map(|border| (-border.normal, 0.9 * border.distance / duration)))
     };
     for _ in 0..3 {
         for (direction, max_speed) in limits() {

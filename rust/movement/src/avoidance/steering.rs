@@ -66,16 +66,17 @@ impl Borders {
         solution.unwrap_or_else(|| problem.solve(self.as_slice()))
     }
 
-    /// Returns what is left of a velocity if `step` seconds of it may enter no neighbour and cross no border.
+    /// Returns what is left of a velocity if one step of it may enter no neighbour, and `duration` may cross no border.
     pub fn confine(
         &mut self,
         map: &mut impl NavigationMap,
         body: &AgentBody,
         velocity: Vec3,
         neighbors: &[Neighbor],
-        step: f32,
+        [step, duration]: [f32; 2],
     ) -> Vec3 {
-        self.fit(map, body, step, |borders| keep_apart(velocity, neighbors, borders, step))
+        let duration = duration.max(step);
+        self.fit(map, body, duration, |borders| keep_apart(velocity, neighbors, step, borders, duration))
             .unwrap_or_default()
     }
 }
