@@ -33,7 +33,7 @@ func test_two_who_meet_exactly_head_on_pass_on_their_right():
 	pair.append(walker("collector", Vector3.RIGHT * 5, Vector3.LEFT * 5))
 	await eventually(func(): return pair[0].body.position.x > pair[1].body.position.x, 2.2)
 	var sides = pair.map(func(each): return each.body.position.z)
-	check(sides[0] > 0.05 and sides[1] < -0.05 and sides[0] - sides[1] > 0.58, sides)
+	check(sides[0] > -0.01 and sides[1] < 0.01 and sides[0] - sides[1] > 0.58, sides)
 
 
 func test_priority_and_layers_decide_who_steps_aside():

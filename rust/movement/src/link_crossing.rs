@@ -55,6 +55,10 @@ impl LinkCrossing {
         Self { curve, speed: speed.clamp(MIN_SPEED, crate::MAX_SPEED), elapsed, is_held: false }
     }
 
+    pub fn can_pause(&self) -> bool {
+        !self.is_held && matches!(self.curve.shape, LinkShape::Straight | LinkShape::Ladder)
+    }
+
     /// Takes over again, from wherever a script has left the body.
     pub fn release(&mut self) {
         self.is_held = false;

@@ -1,9 +1,11 @@
 //! The one mover of characters and navigation agents.
 
+mod resting;
 mod steady;
 
 use glam::Vec3;
 
+use self::resting::{Disturbances, RETURN_SPEED, RestingSpot};
 use crate::avoidance::{Avoidance, AvoidanceTick, Crowd, Hindrance, LinkState, Wish, check_link};
 use crate::body::{AgentBody, ObjectId};
 use crate::follower::PathFollower;
@@ -18,19 +20,8 @@ use crate::steady_move::SteadyMove;
 const LINK_REACH: f32 = 0.2;
 /// It waits this many seconds for someone to get out of the way. Physics must then part the two.
 const MAX_LINK_WAIT: f32 = 5.0;
-/// A body that has made way goes back after this many seconds, at this speed, unless it is further away than this.
-const RETURN_DELAY: f32 = 0.8;
-const RETURN_SPEED: f32 = 1.2;
-const MAX_RETURN_DISTANCE: f32 = 30.0;
 /// A body counts as off its line for this many seconds after it was last turned aside.
 const DISPLACED_TIME: f32 = 0.5;
-
-/// The spot from which a body that had nowhere to go has made way.
-#[derive(Clone, Copy)]
-struct RestingSpot {
-    position: Vec3,
-    time_to_return: f32,
-}
 
 /// In each tick, its owner says what the body wants with [`Self::go_to`], [`Self::coast`] or [`Self::stand`], and
 /// then gets its move from [`Self::commit`].
@@ -47,6 +38,7 @@ pub struct Mover {
     velocity: Vec3,
     reached_goal: Option<Vec3>,
     resting_spot: Option<RestingSpot>,
+    disturbances: Disturbances,
     displaced_time_left: f32,
     /// The body stands at the start of this link, and wants to enter it in this tick.
     link_ahead: Option<ReachedLink>,
@@ -262,16 +254,14 @@ impl Mover {
         step: f32,
     ) -> Vec3 {
         self.end_steady_move();
-        if let Some(link) = self.link_ahead.filter(|_| self.settings.avoidance.is_enabled) {
-            let state = check_link(crowd, body, &link);
-            self.link_wait_time += if state == LinkState::Obstructed { step } else { 0.0 };
-            if state == LinkState::InUse
-                || state == LinkState::Obstructed && self.link_wait_time < MAX_LINK_WAIT
-            {
-                self.link_ahead = None;
-            }
-        }
-        if let (Some(velocity), Some(crossing)) = (self.cross_link(map, body, step), self.crossing) {
+        let must_wait = self.must_wait_on_link(crowd, body, step);
+        self.link_ahead.take_if(|_| must_wait);
+        let on_link = if must_wait && self.crossing.is_some() {
+            Some(Vec3::ZERO)
+        } else {
+            self.cross_link(map, body, step)
+        };
+        if let (Some(velocity), Some(crossing)) = (on_link, self.crossing) {
             crowd.report_on_link(
                 body,
                 self.settings.avoidance,
@@ -300,16 +290,26 @@ impl Mover {
         self.velocity = self.avoidance.steer(map, crowd, &tick);
         self.displaced_time_left =
             if self.avoidance.is_deflected { DISPLACED_TIME } else { self.displaced_time_left - step };
-        // In a gathering one place is as good as another, and going back would keep it stirring.
-        if self.avoidance.is_making_way && self.avoidance.is_in_gathering() {
-            self.resting_spot = None;
-        } else if is_parked && self.avoidance.is_making_way {
-            let position = self.resting_spot.map_or(body.position(), |spot| spot.position);
-            self.resting_spot = Some(RestingSpot { position, time_to_return: RETURN_DELAY });
-            // A wall may now lie between it and the path that it had.
-            self.navigator.forget_path();
+        if self.avoidance.is_making_way {
+            self.note_making_way(body, is_parked, crowd.now());
         }
         self.velocity
+    }
+
+    /// A body waits for others before a link, and on one unless it is in the air.
+    fn must_wait_on_link(&mut self, crowd: &mut Crowd, body: &AgentBody, step: f32) -> bool {
+        let ends = match self.crossing {
+            Some(crossing) => crossing.can_pause().then(|| [body.position(), crossing.curve.to]),
+            None => self.link_ahead.map(|link| [link.entry, link.exit]),
+        };
+        match ends.filter(|_| self.settings.avoidance.is_enabled).map(|ends| check_link(crowd, body, ends)) {
+            None | Some(LinkState::Free) => false,
+            Some(LinkState::InUse) => self.crossing.is_none(),
+            Some(LinkState::Obstructed) => {
+                self.link_wait_time += step;
+                self.link_wait_time < MAX_LINK_WAIT
+            }
+        }
     }
 
     /// Tells the crowd of a body whose owner has not moved it lately. If `can_make_way`, others may ask it to.
@@ -347,7 +347,6 @@ impl Mover {
                 &link,
                 if self.wish.goal.is_some() { self.wish.max_speed } else { RETURN_SPEED },
             ));
-            self.link_wait_time = 0.0;
             self.navigator.enter_link(link);
         }
         let crossing = self.crossing.as_mut()?;
@@ -364,29 +363,8 @@ impl Mover {
             }
         }
         self.crossing = None;
+        self.link_wait_time = 0.0;
         None
-    }
-
-    /// The trip back is the mover's own affair, so it leaves no events.
-    fn return_to_spot(&mut self, map: &mut impl NavigationMap, body: &AgentBody, step: f32) -> Wish {
-        let Some(mut spot) = self.resting_spot.take() else { return self.wish };
-        spot.time_to_return -= step;
-        if spot.time_to_return > 0.0 {
-            self.resting_spot = Some(spot);
-            return self.wish;
-        }
-        let given_wish = self.wish;
-        let settings = self.settings;
-        let events = self.navigator.events;
-        self.settings.arrival_distance = 0.05;
-        self.settings.leaves_map = true;
-        let is_near = body.position().distance(spot.position) < MAX_RETURN_DISTANCE;
-        if is_near && self.go_to(map, body, spot.position, RETURN_SPEED, step).is_moving() {
-            self.resting_spot = Some(spot);
-        }
-        self.settings = settings;
-        self.navigator.events = MoverEvents { reached_link: self.navigator.events.reached_link, ..events };
-        Wish { has_been_there: true, is_returning: true, ..std::mem::replace(&mut self.wish, given_wish) }
     }
 }
 

@@ -91,6 +91,7 @@ impl Recovery {
     /// Leaves the time until the next call to [`Self::watch`] out of the measure of progress.
     pub fn pause(&mut self) {
         self.last_heading = None;
+        self.window = ProgressWindow::default();
     }
 
     /// Accounts for seconds in which the body meant to go at `speed`.

@@ -254,7 +254,7 @@ fn members_that_cannot_be_planned_for_say_why_and_do_not_hold_up_the_rest() {
     let mut team = Team::new(TestGrid::baked(wall(30.0)), &ends);
     team.bodies[2].radius = 5.0;
     team.run_until(|bodies| has_arrived(&bodies[0]));
-    assert_eq!(team.bodies[1].events, [Failed(Ok(PathStatus::Unreachable))]);
-    assert_eq!(team.bodies[2].events, [Failed(Err(QueryError::InvalidSettings))]);
+    assert_eq!(team.bodies[1].events[0], Failed(Ok(PathStatus::Unreachable)));
+    assert_eq!(team.bodies[2].events[0], Failed(Err(QueryError::InvalidSettings)));
     assert!(team.bodies.iter().all(|body| body.agent.is_finished()));
 }

@@ -49,6 +49,7 @@ pub(super) struct Member {
     /// The unit direction in which it wants to go, or zero.
     pub heading: Vec3,
     pub goal: Option<Vec3>,
+    pub is_returning: bool,
     pub rank: Rank,
     /// The ends of the link that it is on.
     pub link_ends: Option<[Vec3; 2]>,
@@ -105,6 +106,10 @@ impl Crowd {
     /// Call it once in each tick, before any body moves.
     pub fn advance_clock(&mut self, step: f32) {
         self.now += f64::from(step);
+    }
+
+    pub(crate) fn now(&self) -> f64 {
+        self.now
     }
 
     /// Takes the bodies that have been asked to make way. One that is left alone while it stands must now be run.
@@ -180,7 +185,7 @@ impl Crowd {
         self.indices.get(&id).copied()
     }
 
-    fn member(&self, id: ObjectId) -> Option<&Member> {
+    pub(super) fn member(&self, id: ObjectId) -> Option<&Member> {
         self.index_of(id).map(|index| &self.members[index])
     }
 

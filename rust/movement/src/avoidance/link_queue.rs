@@ -8,7 +8,6 @@ use super::crowd::{Crowd, Role};
 use super::give_way::{LANE_MARGIN, REQUEST_TIME, WayRequest};
 use super::rank::Rank;
 use crate::body::{AgentBody, UprightCapsule};
-use crate::status::ReachedLink;
 
 /// Two links whose ends are nearer than this, in metres, are in each other's way.
 const SHARED_END_DISTANCE: f32 = 1.0;
@@ -21,18 +20,17 @@ pub enum LinkState {
     Obstructed,
 }
 
-pub fn check_link(crowd: &mut Crowd, body: &AgentBody, link: &ReachedLink) -> LinkState {
+pub fn check_link(crowd: &mut Crowd, body: &AgentBody, [entry, exit]: [Vec3; 2]) -> LinkState {
     let Some(own_index) = crowd.index_of(body.id) else { return LinkState::Free };
     let own = crowd.members[own_index];
     let now = crowd.now;
     let mut is_in_use = false;
     let mut in_the_way = None;
-    crowd.for_each_near(own_index, link.entry.distance(link.exit) + SHARED_END_DISTANCE, |index, other| {
-        let is_near_an_end =
-            |end: &Vec3| end.distance(link.entry).min(end.distance(link.exit)) < SHARED_END_DISTANCE;
+    crowd.for_each_near(own_index, entry.distance(exit) + SHARED_END_DISTANCE, |index, other| {
+        let is_near_an_end = |end: &Vec3| end.distance(entry).min(end.distance(exit)) < SHARED_END_DISTANCE;
         if other.settings.layers & own.settings.mask != 0 {
             is_in_use |= other.link_ends.is_some_and(|ends| ends.iter().any(is_near_an_end));
-            in_the_way = in_the_way.or(is_in_the_way(body, link, &other.current(now).0).then_some(index));
+            in_the_way = in_the_way.or(is_in_the_way(body, exit, &other.current(now).0).then_some(index));
         }
         ControlFlow::Continue(())
     });
@@ -42,14 +40,16 @@ pub fn check_link(crowd: &mut Crowd, body: &AgentBody, link: &ReachedLink) -> Li
     let Some(index) = in_the_way else { return LinkState::Free };
     let other = &mut crowd.members[index];
     // Of two who are in each other's way, the first to ask goes first.
-    if own.request.is_some_and(|request| request.rank == Rank::AT_LINK && request.expires_at > now) {
+    let is_asked =
+        own.request.is_some_and(|request| request.rank == Rank::AT_LINK && request.expires_at > now);
+    if is_asked && own.link_ends.is_none() {
         return LinkState::InUse;
     }
     other.request = Some(WayRequest {
         asker: body.id,
         rank: Rank::AT_LINK,
         origin: body.position(),
-        heading: body.offset_to(link.exit).normalize_or(body.forward),
+        heading: body.offset_to(exit).normalize_or(body.forward),
         clearance: body.capsule.radius + other.body.capsule.radius + 2.0 * LANE_MARGIN,
         speed: 1.0,
         only_lends_rank: false,
@@ -62,8 +62,8 @@ pub fn check_link(crowd: &mut Crowd, body: &AgentBody, link: &ReachedLink) -> Li
 }
 
 /// Whatever its shape, a crossing keeps over the line between its ends, and is near the floor only at their heights.
-fn is_in_the_way(body: &AgentBody, link: &ReachedLink, other: &UprightCapsule) -> bool {
-    let along = link.exit - body.position();
+fn is_in_the_way(body: &AgentBody, exit: Vec3, other: &UprightCapsule) -> bool {
+    let along = exit - body.position();
     let share =
         (body.offset_to(other.feet).dot(along) / body.flatten(along).length_squared().max(1e-6)).min(1.0);
     let passed = along * share;

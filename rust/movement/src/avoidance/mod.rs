@@ -42,6 +42,8 @@ const JAM_HORIZON: f32 = 0.7;
 /// A body that nobody threatens looks round again after about this many seconds, and one that is turning aside sooner.
 const CALM_WATCH_INTERVAL: f32 = 0.19;
 const DEFLECTED_WATCH_INTERVAL: f32 = 0.07;
+/// It also looks before it changes its velocity by more than this, in metres a second.
+const COURSE_TOLERANCE: f32 = 0.3;
 /// Others are taken to be at least this fast, in metres a second.
 const TYPICAL_SPEED: f32 = 2.0;
 /// A body that avoids takes this many seconds to change its velocity by its full speed. That keeps it from shaking.
@@ -97,6 +99,8 @@ pub struct Avoidance {
     /// Its last velocity was not the one that it wished for.
     pub is_deflected: bool,
     pub is_making_way: bool,
+    /// The one that it last made way for was only going back to its own spot.
+    pub yields_to_returning: bool,
     neighbors: Vec<Neighbor>,
     traffic: Traffic,
     delay: Delay,
@@ -156,6 +160,7 @@ impl Avoidance {
         let elapsed = ((now - std::mem::replace(&mut self.last_tick_at, now)) as f32).max(step);
         let member = &mut crowd.members[index];
         member.goal = wish.goal.filter(|_| !wish.is_returning).or(member.goal);
+        member.is_returning = wish.is_returning;
         member.request.take_if(|request| request.expires_at <= now);
         let is_asked = member.request.is_some();
         match tick.path.filter(|_| wish.goal.is_some() && !body.flies) {
@@ -168,8 +173,12 @@ impl Avoidance {
         self.is_making_way = false;
 
         let is_parked = wish.max_speed == 0.0;
-        let is_undisturbed =
-            if is_parked { !self.is_deflected } else { !tick.is_displaced && self.unwatched_time >= step };
+        let keeps_course = wish.velocity.distance(tick.current_velocity) < COURSE_TOLERANCE;
+        let is_undisturbed = if is_parked {
+            !self.is_deflected
+        } else {
+            keeps_course && !tick.is_displaced && self.unwatched_time >= step
+        };
         let velocity = if is_undisturbed && !is_asked && !self.must_wait_for_passage() {
             let role = if is_parked { Role::Parked } else { Role::Travelling };
             self.delay.update(false, false, now, elapsed);
@@ -265,6 +274,7 @@ impl Avoidance {
                 request.escape_velocity(map, body, &self.neighbors).clamp_length_max(course.max_speed);
             course.distance = f32::INFINITY;
             self.is_making_way = true;
+            self.yields_to_returning = crowd.member(request.asker).is_some_and(|asker| asker.is_returning);
             self.hindrance = Hindrance::Traffic;
         }
         course
@@ -319,7 +329,9 @@ impl Avoidance {
             // Without a bound, the smoothed velocity would carry it round and round a point that is near.
             let time = elapsed.min(DEFLECTED_WATCH_INTERVAL).max(step);
             let smoothed = current.move_towards(velocity, max_speed.max(1.0) * time / SMOOTHING_TIME);
-            velocity = smoothed.clamp_length_max(course.distance / SMOOTHING_TIME + 0.5);
+            let has_stopped = course.role == Role::Parked && wanted == Vec3::ZERO;
+            let distance = if has_stopped { 0.1 } else { course.distance };
+            velocity = smoothed.clamp_length_max(distance / SMOOTHING_TIME + 0.5);
         }
         self.is_deflected = velocity != tick.wish.velocity;
         if self.is_deflected {
