@@ -55,7 +55,7 @@ func _send_on(person: Person) -> void:
 	var taken: Array[String] = _places.values()
 	var free: Array = PLACES.keys().filter(func(it: String) -> bool: return it not in taken)
 	var posts: Array = free.filter(func(it: String) -> bool: return it in VAULT)
-	var is_due: bool = person.is_in_group(&"guards") and _places.get(person) not in VAULT
+	var is_due: bool = person.is_in_group(&"guards") and _places.get(person, "") not in VAULT
 	_places[person] = (posts if is_due and posts else free).pick_random()
 	person.agent.target_position = PLACES[_places[person]]
 
