@@ -113,3 +113,24 @@ func test_a_crowd_shares_one_ladder_both_ways():
 		check(nearest > 0.5, [map, nearest])
 		check_equal(all.map(func(each): return each.arrivals.size()).count(1), 8, map)
 		await clear()
+
+
+func test_a_chaser_follows_its_target_up_a_ladder():
+	await add_ladder("grid")
+	var runner = walker("agent", Vector3(3, 0, 0), ABOVE, {avoidance_enabled = false})
+	runner.body.add_to_group("player")
+	var chaser = add(DebtCollectorAI.new(), {nav_grid = grid, position = BELOW + Vector3.RIGHT})
+	chaser.rotation.y = PI / 2
+	chaser.sight_mask = 0
+	await eventually(runner.has_ended, 10)
+	await eventually(func(): return chaser.position.distance_to(ABOVE) < 2, 10)
+
+
+func test_a_teleport_takes_it_off_a_link_without_a_failure():
+	await add_ladder("grid")
+	for kind in KINDS:
+		var climber = walker(kind, BELOW, ABOVE)
+		await eventually(func(): return climber.body.position.y > 1, 5)
+		climber.body.position = Vector3(3, 0, 1)
+		await check_arrives(climber, ABOVE, 8, kind)
+		climber.body.free()

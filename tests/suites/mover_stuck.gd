@@ -77,3 +77,17 @@ func test_a_body_that_its_script_never_moves_is_not_called_stuck():
 	await seconds(3.5)
 	check_near(idle.mover.desired_velocity, Vector3.RIGHT * 3, 0.01)
 	await check_fails(idle, "does not move", 2)
+
+
+func test_a_doorman_who_has_never_moved_makes_way():
+	ground()
+	add_wall([0.0])
+	await make_map("grid")
+	var doorman = walker("agent", Vector3.ZERO, Vector3.ZERO)
+	_walkers.erase(doorman)
+	var visitor = walker("agent", WEST, EAST)
+	for frame in 600:
+		await get_tree().physics_frame
+		if not doorman.mover.is_navigation_finished():
+			doorman.mover.move_parent(2.0)
+	await check_arrives(visitor, EAST, 1)

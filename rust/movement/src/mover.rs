@@ -20,6 +20,8 @@ use crate::steady_move::SteadyMove;
 const LINK_REACH: f32 = 0.2;
 /// It waits this many seconds for someone to get out of the way. Physics must then part the two.
 const MAX_LINK_WAIT: f32 = 5.0;
+/// A body that is this far from where its last step on a link led has been put elsewhere, and leaves the link.
+const LINK_TELEPORT_DISTANCE: f32 = 1.0;
 /// A body counts as off its line for this many seconds after it was last turned aside.
 const DISPLACED_TIME: f32 = 0.5;
 
@@ -43,6 +45,8 @@ pub struct Mover {
     /// The body stands at the start of this link, and wants to enter it in this tick.
     link_ahead: Option<ReachedLink>,
     link_wait_time: f32,
+    /// Where the link should have taken the body by now.
+    expected_on_link: Option<Vec3>,
     has_failed_link: bool,
     steady_move: Option<SteadyMove>,
 }
@@ -63,7 +67,8 @@ impl Mover {
 
     pub fn shift_origin(&mut self, by: Vec3) {
         self.reset();
-        let points = self.reached_goal.iter_mut().chain(&mut self.wish.goal);
+        let points =
+            self.reached_goal.iter_mut().chain(&mut self.expected_on_link).chain(&mut self.wish.goal);
         points
             .chain(self.resting_spot.as_mut().map(|spot| &mut spot.position))
             .for_each(|point| *point += by);
@@ -165,7 +170,11 @@ impl Mover {
     ) -> TravelStatus {
         let status = self.update(map, body, goal);
         self.stand();
-        if status.is_moving() { self.head_for(map, body, goal, speed, step) } else { status }
+        if status.is_moving() {
+            return self.head_for(map, body, goal, speed, step);
+        }
+        self.navigator.age_route(step);
+        status
     }
 
     /// Like [`Self::go_to`], after [`Self::update`] has said that the trip goes on.
@@ -349,13 +358,20 @@ impl Mover {
             ));
             self.navigator.enter_link(link);
         }
+        let expected = self.expected_on_link.take();
         let crossing = self.crossing.as_mut()?;
         self.velocity = Vec3::ZERO;
         if self.navigator.events.reached_link.is_some() {
             return Some(Vec3::ZERO);
         }
+        let is_teleported = !crossing.is_held
+            && expected.is_some_and(|expected| expected.distance(body.position()) > LINK_TELEPORT_DISTANCE);
         match crossing.advance(body, step) {
-            CrossingStep::Carry(velocity) => return Some(velocity),
+            _ if is_teleported => self.navigator.reset(),
+            CrossingStep::Carry(velocity) => {
+                self.expected_on_link = (!crossing.is_held).then(|| body.position() + velocity * step);
+                return Some(velocity);
+            }
             CrossingStep::Done => self.navigator.pause(),
             CrossingStep::Failed => {
                 self.navigator.reset();

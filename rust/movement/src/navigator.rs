@@ -104,10 +104,14 @@ impl Navigator {
         self.add_time(seconds, speed);
     }
 
-    pub fn add_time(&mut self, seconds: f32, speed: f32) {
+    pub fn age_route(&mut self, seconds: f32) {
         if let Some(route) = &mut self.route {
             route.age += seconds;
         }
+    }
+
+    pub fn add_time(&mut self, seconds: f32, speed: f32) {
+        self.age_route(seconds);
         self.time_to_rejoin -= seconds;
         self.recovery.add_time(seconds, speed);
     }

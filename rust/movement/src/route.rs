@@ -86,10 +86,15 @@ impl Route {
                     || !is_falling && !follower.is_on_link() && !follower.is_level_with(body, nearest)
             }
         };
-        if self.age < policy.interval {
+        let is_same_goal = self.goal.distance(goal) <= tolerance;
+        // The end of a path to where the goal once was says nothing of whether the goal can be reached.
+        let is_used_up = !is_same_goal
+            && self
+                .follower()
+                .is_some_and(|follower| follower.remaining_length(body) <= settings.arrival_distance);
+        if self.age < policy.interval && !is_used_up {
             return RouteCheck::Open;
         }
-        let is_same_goal = self.goal.distance(goal) <= tolerance;
         if has_expired || !is_same_goal {
             return RouteCheck::Outdated;
         }

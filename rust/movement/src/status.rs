@@ -44,7 +44,7 @@ impl MoveFailure {
             Self::NoWayRound => "it has no map, and found no way round a wall or a drop",
             Self::Stuck => "it is stuck on something that its map does not know, and found no way round",
             Self::HeldUp => "others block the way, and do not make room",
-            Self::NotMoved => "its script does not move the body",
+            Self::NotMoved => "its script does not move the body, or does not take it up a step",
             Self::LinkNotCrossed => "the body did not get to the other end of a link",
         }
     }

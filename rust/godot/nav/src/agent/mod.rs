@@ -120,6 +120,8 @@ pub struct KarstNavAgent {
     needs_colliders: bool,
     /// The script moves the body by `get_next_velocity()`, and so lets the mover cross links.
     asks_for_velocity: bool,
+    /// The script asks `is_navigation_finished()`, and so may move the body once that is false.
+    is_polled: bool,
     flies: bool,
     step_height: f32,
     steady_shift: SteadyShift,
@@ -282,7 +284,12 @@ impl KarstNavAgent {
     #[func(gd_self)]
     fn is_navigation_finished(this: Gd<Self>) -> bool {
         let is_under_way = this.bind().state.is_steadily_under_way();
-        !is_under_way && Self::with_updated(&this, |agent, _| agent.state.is_finished()).unwrap_or(true)
+        !is_under_way
+            && Self::with_updated(&this, |agent, _| {
+                agent.is_polled = true;
+                agent.state.is_finished()
+            })
+            .unwrap_or(true)
     }
 
     /// Whether a path leads to the target, or toward it.

@@ -285,7 +285,7 @@ impl KarstNavAgent {
         }
         if self.avoids_by_velocity() {
             // A script that has moved the agent before will do so again when it is no longer finished.
-            let can_make_way = self.last_step.is_some() && !self.state.needs_grid();
+            let can_make_way = (self.last_step.is_some() || self.is_polled) && !self.state.needs_grid();
             self.state.mover_mut().report_idle(&mut lock(&CROWD), &situation.pose.body, can_make_way);
         } else {
             self.state.mover_mut().halt();
