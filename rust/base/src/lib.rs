@@ -16,7 +16,7 @@ pub use job::{Job, JobPanicked};
 pub use limits::{SettingError, check_above_zero, check_range};
 pub use parallel::{for_each_parallel, in_pool, limit_pool};
 pub use progress::{Cancelled, Progress};
-pub use random::{Stream, derive_seed, mix};
+pub use random::{Stream, derive_seed, mix, unmix};
 pub use ron_paths::{follow_moves, named_files, resolve_path};
 pub use ron_text::{RonText, Unparsed, write_ron};
 pub use sync::lock;

@@ -11,6 +11,13 @@ pub const fn mix(value: u64) -> u64 {
     bits ^ (bits >> 31)
 }
 
+/// Undoes [`mix`].
+pub const fn unmix(value: u64) -> u64 {
+    let mut bits = (value ^ (value >> 31) ^ (value >> 62)).wrapping_mul(0x3196_42B2_D24D_8EC3);
+    bits = (bits ^ (bits >> 27) ^ (bits >> 54)).wrapping_mul(0x96DE_1B17_3F11_9089);
+    (bits ^ (bits >> 30) ^ (bits >> 60)).wrapping_sub(0x9E37_79B9_7F4A_7C15)
+}
+
 /// A seed for one purpose, unrelated to that of any other purpose or neighbouring seed.
 pub fn derive_seed(seed: u64, purpose: &str) -> u64 {
     purpose.bytes().fold(mix(seed), |state, byte| mix(state ^ u64::from(byte)))

@@ -79,6 +79,11 @@ impl<K: Copy + Eq + Hash + Send + 'static, T: Send + 'static> WorkQueue<K, T> {
         Some((key, result))
     }
 
+    /// Lists the keys that are being worked on, or whose results have not been taken.
+    pub fn started(&self) -> Vec<K> {
+        lock(&self.shared.items).started.iter().copied().collect()
+    }
+
     pub fn finished_count(&self) -> usize {
         lock(&self.shared.items).done.len()
     }

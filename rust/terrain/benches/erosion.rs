@@ -49,7 +49,7 @@ fn endless() {
         let settings = TerrainSettings { endless: true, ..Preset::parse(&text).unwrap().settings() };
         let land =
             settings.check().unwrap().generate(&LayerCache::default(), &Progress::default(), 0).unwrap();
-        sinks.push(statistics::sinks(&land.field.heights()));
+        sinks.push(statistics::sinks(&land.field().heights()));
         let start = Instant::now();
         std::hint::black_box(land.surface_at(DVec2::new(1e6, 1234.5 * f64::from(seed))));
         times.push(start.elapsed().as_secs_f64());

@@ -57,6 +57,16 @@ impl ChangedArea {
         Some(())
     }
 
+    /// An area that touches all of some land.
+    pub fn everything(limits: CellRect) -> Self {
+        Self { rectangles: vec![limits], ..Self::default() }
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.rectangles.extend(&other.rectangles);
+        self.slope_masks = self.slope_masks.max(other.slope_masks);
+    }
+
     pub(crate) fn shifted(mut self, by: DVec2) -> Self {
         self.rectangles.iter_mut().flatten().for_each(|corner| *corner += by);
         self
@@ -66,6 +76,21 @@ impl ChangedArea {
     pub fn on_level(&self, level: u32) -> impl Iterator<Item = CellRect> {
         let margin = f64::from(READ_MARGIN + self.slope_masks) * f64::from(1 << level);
         self.rectangles.iter().map(move |[low, high]| [low - margin, high + margin])
+    }
+
+    /// Like [`Self::on_level`], but those that overlap much are joined, so that little is redone twice.
+    pub fn merged_on_level(&self, level: u32) -> Vec<CellRect> {
+        let area = |[low, high]: CellRect| (high - low).element_product();
+        let mut merged: Vec<CellRect> = Vec::new();
+        for rectangle in self.on_level(level) {
+            let joined = |other: CellRect| [rectangle[0].min(other[0]), rectangle[1].max(other[1])];
+            let mut recent = merged.iter_mut().rev().take(8);
+            match recent.find(|other| area(joined(**other)) <= area(rectangle) + area(**other)) {
+                Some(other) => *other = joined(*other),
+                None => merged.push(rectangle),
+            }
+        }
+        merged
     }
 
     /// Tells whether something that was made from a rectangle of the land on `level` is out of date.

@@ -1,5 +1,7 @@
 //! Settings that have passed their checks, and generating land from them.
 
+use std::sync::{Arc, OnceLock};
+
 use glam::USizeVec2;
 use karst_base::{Cancelled, Progress};
 
@@ -10,7 +12,7 @@ use crate::layers::FlattenLayer;
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::sampler::Sampler;
-use crate::{ByteBuffer, CaveSettings, Heightfield, Landscape};
+use crate::{ByteBuffer, CaveSettings, Heightfield, Landscape, Overlay};
 
 pub struct TerrainGenerator {
     pub(crate) recipe: LandRecipe,
@@ -20,9 +22,14 @@ pub struct TerrainGenerator {
     pub(crate) clearings: Vec<FlattenLayer>,
     pub(crate) caves: Option<CaveSettings>,
     pub(crate) threads: usize,
+    pub(crate) overlay: Overlay,
 }
 
 impl TerrainGenerator {
+    pub fn with_overlay(self, overlay: Overlay) -> Self {
+        Self { overlay, ..self }
+    }
+
     pub fn resolution(&self) -> USizeVec2 {
         self.window.size
     }
@@ -31,12 +38,13 @@ impl TerrainGenerator {
     pub fn heightmap<B: ByteBuffer>(&self, cache: &LayerCache, progress: &Progress) -> Result<B, Cancelled> {
         let mut bytes = B::with_len(self.resolution().element_product() * size_of::<f32>());
         let heights = bytemuck::cast_slice_mut(bytes.bytes_mut());
-        if self.recipe.layers.is_empty() && !self.recipe.is_endless {
+        if self.recipe.layers.is_empty() && !self.recipe.is_endless && self.overlay.is_empty() {
             // Plain noise is so quick that a copy would double its time, so it is written in place.
             progress.set_total(self.resolution().y as u64);
             self.recipe.base.noise().fill(self.window, heights, self.threads, progress)?;
         } else {
-            let (_, padded) = self.sample_window(cache, Selection::HEIGHTS, progress, 0)?;
+            let (sampler, mut padded) = self.sample_window(cache, Selection::HEIGHTS, progress, 0)?;
+            sampler.cover(0, self.window_on(&sampler).grown(1), &mut padded.heights);
             heights.copy_from_slice(&padded.heights.without_rim().values);
         }
         Ok(bytes)
@@ -52,18 +60,23 @@ impl TerrainGenerator {
         let (sampler, padded) = self.sample_window(cache, Selection::All, progress, later_work)?;
         let base = self.recipe.base;
         Ok(Landscape {
-            field: Heightfield::from_padded(padded.heights.clone(), base.cell_size),
+            layers_field: Heightfield::from_padded(padded.heights.clone(), base.cell_size),
+            field: OnceLock::new(),
             padded_window: padded,
-            first: self.window.first - sampler.extent.origin,
+            first: self.window_on(&sampler).first,
             sampler,
-            recipe: self.recipe.clone(),
-            tunnels: self.caves.map(|caves| Tunnels::new(caves, base.seed)),
-            clearings: self.clearings.clone(),
+            recipe: Arc::new(self.recipe.clone()),
+            tunnels: self.caves.map(|caves| Arc::new(Tunnels::new(caves, base.seed))),
+            clearings: self.clearings.as_slice().into(),
             threads: self.threads,
         })
     }
 
-    /// The channels have one more vertex on every side than the window.
+    fn window_on(&self, sampler: &Sampler) -> Window {
+        Window { first: self.window.first - sampler.extent.origin, size: self.window.size }
+    }
+
+    /// The channels have one more vertex on every side than the window, and lack the overlay.
     fn sample_window(
         &self,
         cache: &LayerCache,
@@ -72,12 +85,13 @@ impl TerrainGenerator {
         later_work: u64,
     ) -> Result<(Sampler, Channels), Cancelled> {
         let workers = Workers { threads: self.threads, progress };
-        let sampler =
+        let mut sampler =
             Sampler::new(cache.evaluator(&self.recipe, workers, later_work)?, self.recipe.base.cell_size);
-        let window = Window { first: self.window.first - sampler.extent.origin, size: self.window.size };
+        let window = self.window_on(&sampler);
         // Reading the window counts as progress only when no larger work follows.
         let progress = if later_work == 0 { progress } else { &progress.uncounted() };
         let padded = sampler.sample(0, window.grown(1), selection, Workers { progress, ..workers })?;
+        sampler.overlay = self.overlay.clone();
         Ok((sampler, padded))
     }
 }

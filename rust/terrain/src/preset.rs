@@ -117,6 +117,7 @@ impl Preset {
                 density: self.terrain.cave_density,
                 mouth_share: self.terrain.cave_mouth_share,
             }),
+            early_stamps: Default::default(),
             endless: false,
             threads: 0,
         }

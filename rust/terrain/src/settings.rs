@@ -5,9 +5,9 @@ use karst_base::{SettingError, check_above_zero, check_range};
 
 use crate::canvas::BaseTerrain;
 use crate::evaluator::LandRecipe;
-use crate::layers::{FlattenLayer, Footprint, Layer, MAX_LAYERS};
+use crate::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_LAYERS, StampLayer};
 use crate::noise::{Fractal, NoiseKind, NoiseSettings, Window};
-use crate::{CaveSettings, TerrainGenerator};
+use crate::{CaveSettings, Overlay, Stamps, TerrainGenerator};
 
 const MAX_SIDE: i32 = 16_385;
 /// The mesh of this many vertices takes 870 MB.
@@ -38,6 +38,8 @@ pub struct TerrainSettings {
     pub persistence: f32,
     /// These are applied in order on top of the noise.
     pub layers: Vec<Layer>,
+    /// These are applied before the first erosion layer, or else after the last layer.
+    pub early_stamps: Stamps,
     pub caves: Option<CaveSettings>,
     pub endless: bool,
     /// 0 uses all cores. The result does not depend on it.
@@ -59,6 +61,7 @@ impl Default for TerrainSettings {
             lacunarity: 2.0,
             persistence: 0.45,
             layers: Vec::new(),
+            early_stamps: Stamps::default(),
             caves: None,
             endless: false,
             threads: 0,
@@ -101,12 +104,25 @@ impl TerrainSettings {
             layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().collect(),
             is_endless: self.endless,
         };
+        if !self.early_stamps.is_empty() {
+            let place = recipe.layers.iter().position(Layer::is_erosion).unwrap_or(recipe.layers.len());
+            recipe
+                .layers
+                .insert(place, LayerKind::Stamps(StampLayer { stamps: self.early_stamps.clone() }).into());
+        }
         let clearings = if self.endless {
             self.detach_from_window(&mut recipe)
         } else {
             recipe.layers.iter_mut().filter_map(|layer| layer.flatten_mut().cloned()).collect()
         };
-        Ok(TerrainGenerator { recipe, window, clearings, caves: self.caves, threads })
+        Ok(TerrainGenerator {
+            recipe,
+            window,
+            clearings,
+            caves: self.caves,
+            threads,
+            overlay: Overlay::default(),
+        })
     }
 
     /// Makes a recipe independent of `offset`, so that moving the window keeps all that is cached. Returns the flatten

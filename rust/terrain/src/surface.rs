@@ -2,10 +2,12 @@
 //!
 //! The layout is that of Godot's mesh format 2, so the engine has nothing left to convert.
 
+use glam::{USizeVec2, Vec2};
 use karst_base::{Cancelled, Progress, for_each_parallel};
 use multiversion::multiversion;
+use rustc_hash::FxHashSet;
 
-use crate::Heightfield;
+use crate::{Heightfield, LandPiece};
 
 /// A thread takes this many rows at a time.
 const BAND: usize = 32;
@@ -51,7 +53,7 @@ impl<B: ByteBuffer> Surface<B> {
     /// Counts a unit of progress for each row. The `open` quads get degenerate triangles.
     pub fn build(
         field: &Heightfield,
-        open: &[glam::USizeVec2],
+        open: &[USizeVec2],
         threads: usize,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
@@ -73,7 +75,11 @@ impl<B: ByteBuffer> Surface<B> {
             .zip(bytemuck::cast_slice_mut(surface.uvs.bytes_mut()).chunks_mut(width * BAND));
         for_each_parallel(threads, bands.enumerate(), |(index, ((positions, frames), uvs))| {
             let rows = uvs.len() / width;
-            write_vertices(field, Band { first_row: index * BAND, positions, frames, uvs });
+            write_vertices(
+                field,
+                field.half_cells().as_vec2(),
+                Band { first_row: index * BAND, positions, frames, uvs },
+            );
             progress.advance(rows as u64)
         })?;
 
@@ -88,6 +94,58 @@ impl<B: ByteBuffer> Surface<B> {
         }
         Ok(surface)
     }
+}
+
+/// The parts of a whole surface's buffers that a change of the land within a rectangle replaces.
+pub struct SurfacePatch {
+    /// Each is an offset into the vertex buffer, and the bytes for it.
+    pub vertices: Vec<(usize, Vec<u8>)>,
+    pub indices: Vec<(usize, Vec<u8>)>,
+}
+
+impl SurfacePatch {
+    /// `piece` has the new ground, and begins at the vertex `first` of a surface with `size` vertices.
+    pub fn new(piece: &LandPiece, first: USizeVec2, size: USizeVec2, with_indices: bool) -> Self {
+        let field = &piece.field;
+        let width = field.size().x;
+        let count = field.size().element_product();
+        let mut positions = vec![[0.0; 3]; count];
+        let mut frames = vec![[0; 2]; count];
+        let uvs = &mut vec![[0.0; 2]; count];
+        let middle = (size - 1).as_vec2() / 2.0 - first.as_vec2();
+        write_vertices(
+            field,
+            middle,
+            Band { first_row: 0, positions: &mut positions, frames: &mut frames, uvs },
+        );
+        let mut patch = Self { vertices: Vec::new(), indices: Vec::new() };
+        for (z, (positions, frames)) in (first.y..).zip(positions.chunks(width).zip(frames.chunks(width))) {
+            let start = z * size.x + first.x;
+            patch.vertices.push((start * 12, bytemuck::cast_slice(positions).to_vec()));
+            patch
+                .vertices
+                .push((size.element_product() * 12 + start * 8, bytemuck::cast_slice(frames).to_vec()));
+        }
+        let open: FxHashSet<_> = piece.caves.open.iter().copied().collect();
+        let index_bytes = if size.element_product() <= 1 << 16 { 2 } else { 4 };
+        for z in (0..field.size().y - 1).filter(|_| with_indices) {
+            let quad = |x| {
+                let near = ((first.y + z) * size.x + first.x + x) as u32;
+                if open.contains(&USizeVec2::new(x, z)) { [0; 6] } else { quad_indices(near, size.x) }
+            };
+            let bytes = (0..width - 1)
+                .flat_map(quad)
+                .flat_map(|index| index.to_le_bytes().into_iter().take(index_bytes));
+            patch.indices.push((((first.y + z) * (size.x - 1) + first.x) * 6 * index_bytes, bytes.collect()));
+        }
+        patch
+    }
+}
+
+#[inline(always)]
+fn quad_indices(near: u32, width: usize) -> [u32; 6] {
+    let far = near + width as u32;
+    [near, near + 1, far, near + 1, far + 1, far]
 }
 
 impl<B> Surface<B> {
@@ -113,19 +171,18 @@ fn write_indices<I: bytemuck::Pod + Send>(
     for_each_parallel(threads, quads.chunks_mut((width - 1) * BAND).enumerate(), |(index, band)| {
         for (z, row) in (index * BAND..).zip(band.chunks_exact_mut(width - 1)) {
             for (near, quad) in ((z * width) as u32..).zip(row) {
-                let far = near + width as u32;
-                *quad = [near, near + 1, far, near + 1, far + 1, far].map(&narrow);
+                *quad = quad_indices(near, width).map(&narrow);
             }
         }
         progress.check()
     })
 }
 
+/// Positions are counted from the vertex `half`.
 #[multiversion(targets("x86_64+avx2"))]
-fn write_vertices(field: &Heightfield, band: Band) {
+fn write_vertices(field: &Heightfield, half: Vec2, band: Band) {
     let width = field.size().x;
     let cell_size = field.cell_size();
-    let half = field.half_cells().as_vec2();
     let last = (field.size() - 1).as_vec2();
     for (index, frames) in band.frames.chunks_exact_mut(width).enumerate() {
         let z = band.first_row + index;

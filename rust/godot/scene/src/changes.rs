@@ -33,7 +33,7 @@ pub struct ChangeHistory {
 
 impl ChangeHistory {
     /// A reader that is more changes behind than this starts over.
-    const LENGTH: usize = 64;
+    const LENGTH: usize = 1024;
 
     pub fn revision(&self) -> u64 {
         self.revision

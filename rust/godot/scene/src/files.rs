@@ -73,10 +73,18 @@ pub fn write_file(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
 
 /// Like [`write_file`], this leaves the old file whole after a failure. The folder must exist.
 pub fn save_resource(resource: &Gd<impl Inherits<Resource>>, path: &GString) -> Result<(), Failure> {
+    save_resource_with(resource, path, SaverFlags::COMPRESS)
+}
+
+pub fn save_resource_with(
+    resource: &Gd<impl Inherits<Resource>>,
+    path: &GString,
+    flags: SaverFlags,
+) -> Result<(), Failure> {
     let check = |code| if code == Error::OK { Ok(()) } else { Err(Failure::cannot("save", path, code)) };
     let save = |path: &GString| {
         let resource = resource.clone().upcast::<Resource>();
-        check(ResourceSaver::singleton().save_ex(&resource).path(path).flags(SaverFlags::COMPRESS).done())
+        check(ResourceSaver::singleton().save_ex(&resource).path(path).flags(flags).done())
     };
     if !DirAccess::dir_exists_absolute(&path.get_base_dir()) {
         return check(Error::ERR_FILE_BAD_PATH);

@@ -6,6 +6,7 @@ use glam::DVec2;
 use godot::classes::{CharacterBody3D, RigidBody3D, StaticBody3D};
 use godot::prelude::*;
 use karst_scene::burial::{self, BurialCause};
+use karst_scene::character::body_node::BodyNode;
 use karst_scene::children::{add_generated_child, generated_child, is_generated, remove_generated_child};
 use karst_scene::last_error::Failure;
 use karst_scene::lendable::Lendable;
@@ -14,7 +15,8 @@ use karst_scene::physics;
 use karst_terrain::chunks::TrackedBody;
 use karst_terrain::{CaveMesh, ChangedArea, Landscape};
 
-use crate::collision_shapes::{GroundTiles, set_shapes};
+use crate::body_shapes::BodyShapes;
+use crate::collision_shapes::GroundTiles;
 use crate::part::{Part, PartOwner};
 use crate::streaming::{TileHolder, TrackedBodies};
 use crate::view::TerrainView;
@@ -29,6 +31,7 @@ pub struct CollisionLand {
     pub centre: DVec2,
     pub is_chunked: bool,
     pub layer: u32,
+    pub expects_edits: bool,
 }
 
 impl CollisionLand {
@@ -41,6 +44,7 @@ impl CollisionLand {
 #[derive(Default)]
 pub struct Collision {
     tiles: Lendable<GroundTiles>,
+    body_shapes: Lendable<BodyShapes>,
     /// The editor's preview has new land, and has not built its colliders yet.
     is_stale: bool,
 }
@@ -56,6 +60,7 @@ impl Collision {
 
     pub fn invalidate(&mut self) {
         self.tiles.set(None);
+        self.body_shapes.set(None);
         self.is_stale = true;
     }
 
@@ -89,7 +94,14 @@ impl<O: PartOwner> Part<'_, O, Collision> {
 
     /// Replaces the tiles within a changed area. Returns `false` if the colliders must be rebuilt instead.
     pub fn apply_change(&self, land: &Arc<Landscape>, area: &ChangedArea) -> bool {
-        self.lend_tiles(|tiles| tiles.apply_change(land, area)).is_some()
+        let on_body = || {
+            let mut body = single_body(&self.node()?.upcast::<Node>())?;
+            self.lend(
+                |collision| &mut collision.body_shapes,
+                |shapes| shapes.apply_change(&mut body, land, area),
+            )
+        };
+        self.lend_tiles(|tiles| tiles.apply_change(land, area)).or_else(on_body).is_some()
     }
 
     /// Makes all colliders anew, or removes them for `None`. `caves` is called only for a single body with caves.
@@ -99,7 +111,7 @@ impl<O: PartOwner> Part<'_, O, Collision> {
         caves: impl FnOnce(&Landscape) -> Arc<CaveMesh>,
     ) -> Result<(), Failure> {
         self.with(|collision| {
-            collision.tiles.set(None);
+            collision.invalidate();
             collision.is_stale = false;
         });
         let Some(mut terrain) = self.node() else { return Ok(()) };
@@ -108,13 +120,13 @@ impl<O: PartOwner> Part<'_, O, Collision> {
                 let holder = TileHolder::new(&mut terrain, COLLIDER_CHILD, &wanted.land, wanted.centre);
                 self.with(|collision| collision.tiles.set(Some(GroundTiles::of_land(holder, wanted.layer))));
             }
-            Some(CollisionLand { land, layer, .. })
-                if !in_editor() || land.field.size().element_product() <= MAX_EDITOR_VERTICES =>
+            Some(CollisionLand { land, layer, expects_edits, .. })
+                if !in_editor() || land.size().element_product() <= MAX_EDITOR_VERTICES =>
             {
                 let mut body = single_body(&terrain).unwrap_or_else(StaticBody3D::new_alloc);
                 body.set_collision_layer(layer);
-                let caves = if land.has_caves() { caves(&land) } else { Arc::default() };
-                set_shapes(&mut body, &land.field, &caves);
+                let shapes = BodyShapes::new(&mut body, &land, expects_edits, || caves(&land));
+                self.with(|collision| collision.body_shapes.set(Some(shapes)));
                 if !is_generated(&body) {
                     remove_generated_child(&mut terrain, COLLIDER_CHILD);
                     add_generated_child(&mut terrain, COLLIDER_CHILD, &body);
@@ -186,6 +198,22 @@ impl StandingBodies {
         };
         let bodies = tracked.nodes.iter().filter(|node| velocity_of(node).is_some());
         Self(bodies.map(with_height).filter(|(_, height)| *height > -0.1).collect())
+    }
+
+    /// Takes only those within an area, and keeps no more of their height than they are tall. One on a bridge then stays
+    /// where it is until the ground reaches its feet.
+    pub fn within(view: &TerrainView, tracked: &TrackedBodies, area: &ChangedArea) -> Self {
+        let is_near =
+            |(body, _): &(&TrackedBody, _)| area.touches([body.place - body.size, body.place + body.size], 0);
+        let nodes =
+            tracked.bodies.iter().zip(&tracked.nodes).filter(is_near).map(|(_, node)| node.clone()).collect();
+        let mut standing = Self::measure(view, &TrackedBodies { bodies: Vec::new(), nodes });
+        for (node, height) in &mut standing.0 {
+            let transform = node.get_global_transform();
+            let body = BodyNode::new(node.clone()).body_at(transform, false);
+            *height = height.min(body.map_or(0.0, |body| transform.origin.y - body.capsule.feet.y));
+        }
+        standing
     }
 
     pub fn lift_onto(self, terrain: &Gd<Node3D>) {

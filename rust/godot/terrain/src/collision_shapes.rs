@@ -21,7 +21,7 @@ pub enum ShapeData {
     Faces(Vec<Vec3>),
 }
 
-fn parts(field: &Heightfield, caves: &CaveMesh, triangles: usize) -> Vec<ShapeData> {
+pub fn parts(field: &Heightfield, caves: &CaveMesh, triangles: usize) -> Vec<ShapeData> {
     let (holed, corners) = caves.for_physics(field);
     // Jolt turns a height map that is not square into a triangle mesh, which takes far longer to build.
     let ground = holed
@@ -53,17 +53,14 @@ fn shape_of(part: ShapeData) -> (Gd<Shape3D>, Transform3D) {
     }
 }
 
-/// Replaces the body's shapes. The body itself stays, so exceptions that name it keep working.
-pub fn set_shapes(body: &mut Gd<StaticBody3D>, field: &Heightfield, caves: &CaveMesh) {
-    for old in body.get_children().iter_shared() {
-        old.free();
-    }
-    for (shape, pose) in parts(field, caves, usize::MAX).into_iter().map(shape_of) {
-        let mut holder = CollisionShape3D::new_alloc();
-        holder.set_shape(&shape);
-        holder.set_transform(pose);
-        body.add_child(&holder);
-    }
+/// Adds a part to a body as a node, moved by `offset`.
+pub fn add_shape(body: &mut Gd<StaticBody3D>, part: ShapeData, offset: Vec3) -> Gd<CollisionShape3D> {
+    let (shape, pose) = shape_of(part);
+    let mut holder = CollisionShape3D::new_alloc();
+    holder.set_shape(&shape);
+    holder.set_transform(pose.translated(offset.engine()));
+    body.add_child(&holder);
+    holder
 }
 
 pub type GroundTiles = ColliderTiles<GroundShapes>;

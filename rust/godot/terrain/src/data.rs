@@ -1,6 +1,6 @@
 //! The land that a terrain has generated, and where it has changed.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DVec2, IVec2};
 use godot::classes::Image;
@@ -25,9 +25,15 @@ pub struct GeneratedLand {
     pub land: Arc<Landscape>,
     /// The cell under the node. A shift of the origin changes it.
     pub centre: DVec2,
-    pub heightmap: Option<Gd<Image>>,
+    heightmap: OnceLock<Option<Gd<Image>>>,
     /// The node was placed like this when the land was generated.
     placement: Placement,
+}
+
+impl GeneratedLand {
+    pub fn heightmap(&self) -> Option<Gd<Image>> {
+        self.heightmap.get_or_init(|| mesh::heightmap(self.land.field())).clone()
+    }
 }
 
 #[derive(Default)]
@@ -65,9 +71,22 @@ impl TerrainData {
             settings,
             land: view.land,
             centre: view.centre,
-            heightmap: mesh::heightmap(&land.field),
+            heightmap: OnceLock::new(),
             placement,
         });
+    }
+
+    /// Moves to the same land with another overlay. `area` is where its ground differs.
+    pub fn edit(&mut self, land: &Arc<Landscape>, area: &ChangedArea, placement: Placement) {
+        let Some(current) = &mut self.current else { return };
+        current.land = Arc::clone(land);
+        if !area.rectangles.is_empty() {
+            let view =
+                TerrainView { land: Arc::clone(land), centre: current.centre, to_world: placement.to_world };
+            let is_in_same_place = std::mem::replace(&mut current.placement, placement) == placement;
+            self.history.record(if is_in_same_place { view.regions_of(area, 0.0) } else { vec![EVERYWHERE] });
+            current.heightmap = OnceLock::new();
+        }
     }
 
     /// Notes that another cell has come under the node, and the `offset` that now stands for that.

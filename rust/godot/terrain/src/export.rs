@@ -8,8 +8,8 @@ use karst_scene::last_error::Failure;
 use karst_terrain::Landscape;
 use karst_terrain::elevation::{self, ExportFormat};
 
-use crate::collision_shapes::set_shapes;
-use crate::mesher::WholeMesh;
+use crate::collision_shapes::{add_shape, parts};
+use crate::whole_mesh::WholeMesh;
 
 const NO_LAND: &str = "there is no land yet; call generate() first";
 
@@ -19,7 +19,7 @@ pub fn write_heightmap(land: Option<&Landscape>, path: &GString) -> Result<(), F
         refuse(Error::ERR_FILE_UNRECOGNIZED, "its name must end in .exr, .png, .r16 or .raw")
     })?;
     let land = land.ok_or_else(|| refuse(Error::ERR_UNCONFIGURED, NO_LAND))?;
-    let bytes = elevation::write(&land.field.heights(), format)
+    let bytes = elevation::write(&land.field().heights(), format)
         .map_err(|cause| refuse(Error::FAILED, &cause.to_string()))?;
     write_file(path, &bytes)
 }
@@ -39,7 +39,9 @@ pub fn write_scene(
     let mut body = StaticBody3D::new_alloc();
     body.set_name(&format!("{terrain_name}Baked").replace('@', ""));
     body.set_collision_layer(collision_layer);
-    set_shapes(&mut body, &land.field, &whole.caves);
+    for part in parts(land.field(), &whole.caves, usize::MAX) {
+        add_shape(&mut body, part, glam::Vec3::ZERO);
+    }
     let outcome = save_with_resources(&mut body, &whole, path);
     body.free();
     outcome

@@ -9,7 +9,7 @@ use karst_terrain::chunks::{
     ChunkMesh, MeshBuffer, Tile, TileLayout, ViewPlanner, Viewer, build_tiles, cave_surface,
 };
 use karst_terrain::shading::erosion_texture;
-use karst_terrain::{ByteBuffer, CaveMesh, ChangedArea, Landscape, LayerCache, Surface};
+use karst_terrain::{ByteBuffer, CaveMesh, ChangedArea, Landscape, LayerCache, Overlay, Surface};
 
 use crate::chunks::{compute_family, land_level};
 use crate::settings::{ChunkSettings, ValidatedSettings};
@@ -29,8 +29,8 @@ impl<B: ByteBuffer> WholeSurfaces<B> {
     pub fn of(land: &Landscape, progress: &Progress) -> Result<Self, Cancelled> {
         let caves = land.window_caves(progress)?;
         Ok(Self {
-            ground: Surface::build(&land.field, &caves.open, land.threads(), progress)?,
-            cave_surface: (!caves.triangles.is_empty()).then(|| cave_surface(&caves, &land.field)),
+            ground: Surface::build(land.field(), &caves.open, land.threads(), progress)?,
+            cave_surface: (!caves.triangles.is_empty()).then(|| cave_surface(&caves, land.field())),
             caves,
         })
     }
@@ -52,6 +52,7 @@ pub struct PreviousLand {
 
 pub struct GenerationRequest {
     pub settings: Result<ValidatedSettings, SettingError>,
+    pub overlay: Overlay,
     pub cache: LayerCache,
     /// These positions are in metres from the node.
     pub viewers: Vec<DVec2>,
@@ -71,7 +72,11 @@ impl GenerationRequest {
     pub fn run<B: ByteBuffer>(self, progress: &Progress) -> Result<GenerationResult<B>, Failure> {
         let settings = self.settings?;
         let later_work = settings.chunks.map_or(settings.terrain.resolution.y as u64, |_| EXPECTED_FAMILIES);
-        let land = Arc::new(settings.terrain.check()?.generate(&self.cache, progress, later_work)?);
+        let land = Arc::new(settings.terrain.check()?.with_overlay(self.overlay).generate(
+            &self.cache,
+            progress,
+            later_work,
+        )?);
         let previous = self
             .previous
             .filter(|previous| previous.centre == land.centre() && previous.chunks == settings.chunks);

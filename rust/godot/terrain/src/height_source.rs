@@ -36,7 +36,7 @@ impl HeightSource for LandHeights {
     }
 
     fn has_caves(&self) -> bool {
-        self.0.has_caves()
+        self.0.has_caves() || self.0.has_holes()
     }
 
     fn is_near_mouth(&self, point: DVec3) -> bool {

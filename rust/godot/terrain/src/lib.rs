@@ -3,10 +3,13 @@
 //! The node in `node` holds the properties and a set of parts, and decides in which order those run. Each part owns
 //! its state, and none of them knows the node's class.
 
+mod body_shapes;
+mod brush;
 mod chunks;
 mod collision;
 mod collision_shapes;
 mod data;
+mod edits;
 mod elevation_map;
 mod export;
 mod footprint;
@@ -24,8 +27,11 @@ mod preset;
 mod preview;
 mod properties;
 mod settings;
+mod stamp;
+mod stamp_roster;
 pub mod streaming;
 mod view;
+mod whole_mesh;
 
 pub use elevation_map::KarstElevationMap;
 pub use node::{ProceduralTerrain, TERRAIN_FOLLOWERS, TERRAIN_GROUP, TerrainFollower, register};

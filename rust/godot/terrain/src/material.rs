@@ -29,7 +29,7 @@ pub struct TerrainMaterial {
 
 impl TerrainMaterial {
     pub fn new(settings: &TerrainSettings, land: &Landscape, erosion_texels: Option<Vec<u8>>) -> Self {
-        let erosion_map = erosion_texels.and_then(|bytes| texture(land.field.size(), bytes));
+        let erosion_map = erosion_texels.and_then(|bytes| texture(land.size(), bytes));
         Self {
             height_range: Vector2::from_tuple(palette_range(settings, land)),
             cell_size: land.cell_size(),

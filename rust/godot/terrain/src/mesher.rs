@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec2, I64Vec2, Vec3};
-use godot::classes::{ArrayMesh, Material, MeshInstance3D};
+use glam::{DVec2, I64Vec2};
+use godot::classes::{Material, MeshInstance3D};
 use godot::prelude::*;
 use karst_base::Progress;
 use karst_scene::children::{child_or_new, remove_generated_child};
@@ -12,55 +12,20 @@ use karst_scene::lendable::Lendable;
 use karst_scene::objects::{emit, in_editor};
 use karst_scene::threads;
 use karst_terrain::chunks::{MAX_LEVELS, Tile, Viewer};
-use karst_terrain::{CaveMesh, ChangedArea, Landscape};
+use karst_terrain::{ChangedArea, Landscape};
 
 use crate::chunks::{Chunk, Chunks};
 use crate::generation::{Meshes, WholeSurfaces};
-use crate::mesh::{self, EngineBytes, IntoEngineBytes};
+use crate::mesh::{EngineBytes, IntoEngineBytes};
 use crate::part::{Part, PartOwner};
 use crate::streaming::{TileEvent, TileHolder, TileNode, TileNodes};
 use crate::view::TerrainView;
+use crate::whole_mesh::{ShownMesh, WholeMesh};
 
 const MESH_CHILD: &str = "Mesh";
 const CHUNKS_CHILD: &str = "Chunks";
 const LOADED: &str = "chunk_loaded";
 const UNLOADED: &str = "chunk_unloaded";
-
-/// The window of the land as one mesh, with the caves that are in it.
-#[derive(Clone)]
-pub struct WholeMesh {
-    pub mesh: Gd<ArrayMesh>,
-    pub caves: Arc<CaveMesh>,
-}
-
-impl WholeMesh {
-    fn new<B: IntoEngineBytes>(
-        surfaces: WholeSurfaces<B>,
-        land: &Landscape,
-        material: Option<&Gd<Material>>,
-    ) -> Self {
-        let WholeSurfaces { ground, caves, cave_surface } = surfaces;
-        let (low, high) = land.field.bounds();
-        let ground = mesh::plain_surface(ground.map(B::into_engine_bytes), (low, high));
-        let below = cave_surface.map(|surface| {
-            mesh::chunk_surface(
-                surface.map(mesh::bytes_of),
-                (caves.corners().fold(low, Vec3::min), high),
-                None,
-            )
-        });
-        let whole =
-            Self { mesh: mesh::array_mesh([ground].into_iter().chain(below)), caves: Arc::new(caves) };
-        whole.apply_material(material);
-        whole
-    }
-
-    fn apply_material(&self, material: Option<&Gd<Material>>) {
-        for surface in 0..self.mesh.get_surface_count() {
-            self.mesh.clone().surface_set_material(surface, material);
-        }
-    }
-}
 
 /// Scripts name a chunk by its column, level and row.
 fn key_of(tile: Tile) -> Vector3i {
@@ -74,8 +39,9 @@ fn tile_of(key: Vector3i) -> Option<Tile> {
 
 #[derive(Default)]
 pub struct Mesher {
-    /// Land that is drawn in chunks makes this only when it is asked for.
+    /// Land that is drawn in chunks or has been edited makes this only when it is asked for.
     whole: OnceLock<WholeMesh>,
+    shown: Option<ShownMesh>,
     whole_material: Option<Gd<Material>>,
     chunks: Lendable<Chunks>,
     /// The land was generated before its viewers were in place, so its first frame builds their whole view.
@@ -101,7 +67,7 @@ impl Mesher {
         for_whole_mesh: Gd<Material>,
         for_chunks: impl FnOnce() -> Gd<Material>,
     ) {
-        if let Some(whole) = self.whole.get() {
+        for whole in self.whole.get().into_iter().chain(self.shown.as_ref().map(|shown| &shown.whole)) {
             whole.apply_material(Some(&for_whole_mesh));
         }
         self.whole_material = Some(for_whole_mesh);
@@ -114,6 +80,14 @@ impl Mesher {
         self.chunks.exists()
     }
 
+    pub fn needs_frames(&self) -> bool {
+        self.has_chunks() || self.shown.as_ref().is_some_and(ShownMesh::is_busy)
+    }
+
+    pub fn forget_whole_mesh(&mut self) {
+        self.whole = OnceLock::new();
+    }
+
     /// The main thread takes the chunks out of the mesher while it works on them.
     pub fn are_chunks_in_use(&self) -> bool {
         self.chunks.is_lent()
@@ -123,7 +97,7 @@ impl Mesher {
         if !threads::is_main() {
             return self.was_streaming && self.has_chunks();
         }
-        self.chunks.get().is_some_and(|chunks| self.awaits_viewers || !chunks.planner.is_complete())
+        self.chunks.get().is_some_and(|chunks| self.awaits_viewers || !chunks.is_complete())
     }
 
     /// Makes sure that `streaming_finished` follows, even if no chunk turns out to be missing.
@@ -157,10 +131,7 @@ impl Mesher {
     }
 
     pub fn tile_node(&self, key: Vector3i) -> Option<&TileNode<Chunk>> {
-        let tile = tile_of(key)?;
-        let family =
-            self.chunks.get()?.planner.get(Tile { level: tile.level + 1, place: tile.place >> 1 })?;
-        family.iter().flatten().find(|node| node.tile == tile)
+        self.chunks.get()?.tile_node(tile_of(key)?)
     }
 
     pub fn chunk(&self, key: Vector3i) -> Option<&Chunk> {
@@ -184,11 +155,13 @@ impl Mesher {
 }
 
 fn signal_arguments(family: &TileNodes<Chunk>) -> Vec<[Variant; 3]> {
-    let arguments = |node: &TileNode<Chunk>| {
-        let chunk = node.parts.first()?;
-        Some([key_of(node.tile).to_variant(), chunk.mesh.to_variant(), chunk.heightmap().to_variant()])
-    };
-    family.iter().flatten().filter_map(arguments).collect()
+    family.iter().flatten().flat_map(|node| chunk_arguments(node.tile, &node.parts)).collect()
+}
+
+fn chunk_arguments(tile: Tile, parts: &[Chunk]) -> Vec<[Variant; 3]> {
+    let arguments =
+        |chunk: &Chunk| [key_of(tile).to_variant(), chunk.mesh.to_variant(), chunk.heightmap().to_variant()];
+    parts.iter().map(arguments).collect()
 }
 
 /// The new land of a generation, as far as the mesher needs it.
@@ -209,7 +182,8 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
         // Scripts are promised both signals for every chunk at a new generation, so those that stay get them too.
         self.queue_for_all_chunks(UNLOADED);
         self.with(|mesher| {
-            mesher.whole = OnceLock::new();
+            mesher.forget_whole_mesh();
+            mesher.shown = None;
             if change.is_none() || mesher.chunks.is_lent() {
                 mesher.chunks.set(None);
             }
@@ -219,13 +193,16 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
         match meshes {
             Meshes::Whole(surfaces) => {
                 let whole = WholeMesh::new(surfaces, land, Some(&whole_material));
-                self.with(|mesher| mesher.whole = OnceLock::from(whole.clone()));
+                self.with(|mesher| {
+                    mesher.whole = OnceLock::from(whole.clone());
+                    mesher.shown = Some(ShownMesh::new(whole.clone(), land));
+                });
                 remove_generated_child(&mut terrain, CHUNKS_CHILD);
                 child_or_new::<MeshInstance3D>(&mut terrain, MESH_CHILD).set_mesh(&whole.mesh);
             }
             Meshes::Chunks(layout, families) => {
                 match change.filter(|_| self.with(|mesher| mesher.has_chunks()) == Some(true)) {
-                    Some(area) => _ = self.lend_chunks(|chunks| chunks.apply_change(land, area, families)),
+                    Some(area) => _ = self.lend_chunks(|chunks| chunks.replace_now(land, area, families)),
                     None => {
                         remove_generated_child(&mut terrain, MESH_CHILD);
                         let holder = TileHolder::new(&mut terrain, CHUNKS_CHILD, land, land.centre());
@@ -242,6 +219,24 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
                 self.queue_for_all_chunks(LOADED);
             }
         }
+    }
+
+    /// Moves to land that differs only within an area. Chunks there stay until workers have made their successors.
+    pub fn follow(&self, land: &Arc<Landscape>, area: &ChangedArea) {
+        self.with(|mesher| mesher.shown.iter_mut().for_each(|shown| shown.follow(land, area)));
+        let event = self.lend_chunks(|chunks| chunks.follow(land, area));
+        self.announce(event.flatten());
+    }
+
+    /// Shows the caves that a worker has meshed after an edit. Returns whether there were any.
+    pub fn take_caves(&self) -> bool {
+        let mesh = self.with(|mesher| {
+            let shown = mesher.shown.as_mut()?;
+            shown.take_caves(mesher.whole_material.as_ref()).then(|| shown.whole.mesh.clone())
+        });
+        let Some((mesh, mut terrain)) = mesh.flatten().zip(self.node()) else { return false };
+        child_or_new::<MeshInstance3D>(&mut terrain, MESH_CHILD).set_mesh(&mesh);
+        true
     }
 
     fn lend_chunks<T>(&self, work: impl FnOnce(&mut Chunks) -> T) -> Option<T> {
@@ -301,6 +296,13 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
                         .unwrap_or_default()
                 }),
                 TileEvent::Unloaded(nodes) => self.queue(UNLOADED, |_| signal_arguments(&nodes)),
+                TileEvent::Replaced { tile, old } => {
+                    self.queue(UNLOADED, |_| chunk_arguments(tile, &old));
+                    self.queue(LOADED, |chunks| {
+                        let node = chunks.and_then(|chunks| chunks.tile_node(tile));
+                        node.map(|node| chunk_arguments(tile, &node.parts)).unwrap_or_default()
+                    });
+                }
                 TileEvent::Progressed => {}
             }
         }

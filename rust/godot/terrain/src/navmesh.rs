@@ -81,12 +81,12 @@ impl NavmeshSource {
 
 pub fn add_geometry(view: &TerrainView, source: &mut Gd<NavigationMeshSourceGeometryData3D>) {
     let faces: PackedVector3Array =
-        view.land.field.triangles(MAX_SOURCE_VERTICES).map(ToEngine::engine).collect();
+        view.land.field().triangles(MAX_SOURCE_VERTICES).map(ToEngine::engine).collect();
     source.add_faces(&faces, view.land_to_world().engine());
 }
 
 fn navmesh_for(view: &TerrainView) -> Gd<NavigationMesh> {
-    let width = view.land.field.size().max_element() as f32 * view.land.cell_size();
+    let width = view.land.size().max_element() as f32 * view.land.cell_size();
     let cell = (width / NAVMESH_CELLS * 4.0).ceil() / 4.0;
     let mut navmesh = NavigationMesh::new_gd();
     navmesh.set_cell_size(cell);
@@ -112,6 +112,10 @@ impl<O: PartOwner> Part<'_, O, NavmeshSource> {
             self.with(|source| source.is_stale = true);
             terrain.call_deferred(BAKE_METHOD, &[]);
         }
+    }
+
+    pub fn follow_change(&self, view: &TerrainView, _area: &karst_terrain::ChangedArea) {
+        self.follow_land(view, false);
     }
 
     /// Returns the region if it should start a bake now. If one is running, the owner is called again at its end.

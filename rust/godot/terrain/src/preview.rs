@@ -37,7 +37,11 @@ fn ids(layers: &Layers) -> impl Iterator<Item = Option<InstanceId>> {
 
 impl Reading {
     /// Also connects each resource that it has read to the terrain.
-    pub fn new(mut reader: PropertyReader, layers: &Layers) -> Self {
+    pub fn new(
+        mut reader: PropertyReader,
+        layers: &Layers,
+        complete: impl FnOnce(ValidatedSettings) -> ValidatedSettings,
+    ) -> Self {
         let mut settings = None;
         let properties =
             Subscription::record(|| settings = Some(ValidatedSettings::read(&mut reader, layers)));
@@ -51,7 +55,7 @@ impl Reading {
             }
         }
         Self {
-            settings: settings.expect("the closure has run"),
+            settings: settings.expect("the closure has run").map(complete),
             properties,
             layers: ids(layers).collect(),
             anchors,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use glam::{BVec3, DAffine3, DVec2, DVec3, Vec3Swizzles};
-use godot::builtin::Vector3;
+use godot::builtin::{Aabb, Vector3};
 use karst_base::{SettingError, check_range};
 use karst_scene::changes::{EVERYWHERE, Region};
 use karst_scene::colliders::{DeferredColliders, Shape};
-use karst_scene::convert::precise;
+use karst_scene::convert::{ToEngine, precise};
 use karst_terrain::chunks::TrackedBody;
 use karst_terrain::{CellRect, ChangedArea, Landscape, find_cave_mouths, meet_line};
 
@@ -71,6 +71,28 @@ impl TerrainView {
             [low.with_y(f64::NEG_INFINITY), high.with_y(f64::INFINITY)]
         };
         area.on_level(0).map(region).collect()
+    }
+
+    /// The global box around a change, with room for any height that the ground there has.
+    pub fn box_around(&self, area: &ChangedArea) -> Option<Aabb> {
+        let cells = area.on_level(0).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
+        let (low, high) = self.land.height_bounds(cells);
+        let half = (cells[1] - cells[0]) / 2.0 * f64::from(self.land.cell_size());
+        let corner = DVec3::new(-half.x, low.into(), -half.y);
+        let size = DVec3::new(half.x, high.into(), half.y) - corner;
+        Some(
+            self.to_world_from(cells[0].midpoint(cells[1])).engine()
+                * Aabb::new(corner.engine(), size.engine()),
+        )
+    }
+
+    /// Returns the global point at which a ray comes down through the ground.
+    pub fn cast_ray(&self, from: Vector3, to: Vector3) -> Option<DVec3> {
+        let to_land = self.land_to_world().inverse();
+        let [start, end] = [from, to].map(|point| to_land.transform_point3(precise(point)));
+        let direction = (end - start).try_normalize()?;
+        let along = self.land.cast_ray(start, direction, start.distance(end))?;
+        Some(self.land_to_world().transform_point3(start + direction * along))
     }
 
     /// Describes a body that stands at a global position, and may touch all within `radius` metres.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use glam::{I64Vec2, IVec2, IVec3, USizeVec2, Vec2, Vec3, Vec3Swizzles};
 use karst_base::{Cancelled, for_each_parallel, lock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tunnels;
 use super::cubes::{Edge, TOP, is_air, rock_runs, walls};
@@ -30,7 +30,7 @@ pub struct CaveMesh {
     pub vertices: Vec<CaveVertex>,
     /// Clockwise triangles for the walls, and for what is left of the open quads.
     pub triangles: Vec<[u32; 3]>,
-    /// The ground's quads that a cave mouth cuts into. They must not be drawn.
+    /// The ground's quads that a cave mouth cuts into, and its holes. They must not be drawn.
     pub open: Vec<USizeVec2>,
     /// The quads on the ground's rim that have any air under them.
     pub hollow_rim: Vec<USizeVec2>,
@@ -47,6 +47,24 @@ impl CaveMesh {
         let (holed, mut corners) = ground.with_holes(&self.open);
         corners.extend(self.corners());
         (holed, corners)
+    }
+
+    /// Opens more quads of a ground with `size` vertices, and leaves nothing of them.
+    pub(crate) fn with_holes(mut self, holes: Vec<USizeVec2>, size: USizeVec2) -> Self {
+        if holes.is_empty() {
+            return self;
+        }
+        let is_hole: FxHashSet<_> = holes.iter().copied().collect();
+        self.triangles.retain(|triangle| {
+            let corners = triangle.map(|index| self.vertices[index as usize]);
+            let middle = corners.iter().map(|corner| corner.place).sum::<Vec2>() / 3.0;
+            corners.iter().any(|corner| corner.depth > 0.0) || !is_hole.contains(&middle.as_usizevec2())
+        });
+        self.open.retain(|quad| !is_hole.contains(quad));
+        self.hollow_rim
+            .extend(holes.iter().filter(|quad| quad.min_element() == 0 || (*quad + 2).cmpeq(size).any()));
+        self.open.extend(holes);
+        self
     }
 
     fn append(&mut self, other: Self) {

@@ -9,6 +9,7 @@ use super::indices::{Indices, indices, packed};
 use super::{MeshBuffer, Tile, TileLayout};
 use crate::caves::CaveMesh;
 use crate::heightfield::rim;
+use crate::noise::Window;
 use crate::raster::Workers;
 use crate::surface::{pack_normal, pack_tangent};
 use crate::{Heightfield, Landscape, Raster, Surface};
@@ -192,7 +193,7 @@ fn chunk(
     let own = grid(tile.level)?;
     let above = (tile.level < layout.top).then(|| grid(tile.level + 1)).transpose()?;
     let centre = (low + high) / 2.0;
-    let span = 2.0 * land.field.half_cells();
+    let span = 2.0 * land.layers_field.half_cells();
     // Beyond the home square the UV repeats. It is kept near zero, so that it keeps its digits.
     let first_uv = low / span + (0.5 - land.extent().home_centre / span);
     let first_uv = first_uv - first_uv.floor();
@@ -205,6 +206,9 @@ fn chunk(
     if tile.level == 0 && land.has_caves() {
         let ground = Heightfield::from_padded(own.padded.clone(), land.cell_size());
         caves = land.carve(&ground, low.as_i64vec2(), false, workers)?;
+    } else {
+        let window = Window { first: low.as_i64vec2() >> tile.level, size: own.size };
+        caves = caves.with_holes(land.sampler.holes(tile.level, window), own.size);
     }
     let (lowest, highest) = heights.range();
     let stride = f64::from(1 << tile.level);

@@ -36,6 +36,10 @@ pub struct Tile {
 }
 
 impl Tile {
+    pub fn parent(self) -> Self {
+        Self { level: self.level + 1, place: self.place >> 1 }
+    }
+
     /// Lists the four tiles of the level below, row by row.
     pub fn children(self) -> [Self; 4] {
         [0, 1, 2, 3].map(|index| Self {

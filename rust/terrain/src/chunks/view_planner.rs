@@ -142,6 +142,11 @@ impl<F> ViewPlanner<F> {
         self.loaded.get(&family).map(|(members, _)| members)
     }
 
+    /// Returns a family, and a bit for each of its four tiles that is shown.
+    pub fn get_mut(&mut self, family: Tile) -> Option<(&mut F, u8)> {
+        self.loaded.get_mut(&family).map(|(members, shown)| (members, *shown))
+    }
+
     /// The family must not be loaded yet.
     pub fn insert(&mut self, family: Tile, members: F) {
         self.loaded.insert(family, (members, 0));

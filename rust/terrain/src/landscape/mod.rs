@@ -3,9 +3,13 @@
 //! Cells are counted as [`Extent`] says. Positions are in metres from the middle of the window, which is the part of
 //! the land that `resolution` and `offset` select.
 
+mod changes;
 mod line;
 mod mouths;
 mod piece;
+mod ray;
+
+use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, DVec3, I64Vec2, USizeVec2, Vec3Swizzles};
 use karst_base::{Cancelled, Progress};
@@ -14,36 +18,73 @@ pub use self::line::meet_line;
 pub use self::mouths::find_cave_mouths;
 pub use self::piece::LandPiece;
 use crate::caves::{CaveMesh, Tunnels};
-use crate::change::{CellRect, ChangedArea};
+use crate::change::CellRect;
 use crate::channels::{Channel, Channels, Selection};
 use crate::evaluator::{Extent, LandRecipe};
-use crate::layers::{Effort, FlattenLayer};
+use crate::layers::{Effort, FlattenLayer, LayerKind};
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::sampler::Sampler;
-use crate::{Heightfield, Raster, SurfacePoint};
+use crate::{Edits, Heightfield, Overlay, Raster, SurfacePoint};
 
 /// One mesh holds caves of at most this many columns.
 pub const MAX_CAVE_COLUMNS: usize = 1025 * 1025;
 
+#[derive(Clone)]
 pub struct Landscape {
-    /// The window's heights, as the sampler gave them.
-    pub field: Heightfield,
-    /// All channels of the window, with one more vertex on every side.
+    /// The window's heights as the layers leave them.
+    pub(crate) layers_field: Heightfield,
+    /// The same under the overlay. An edit must not cost as much as the whole window, so this is made on demand.
+    pub(crate) field: OnceLock<Heightfield>,
+    /// All channels that the layers make in the window, with one more vertex on every side.
     pub(crate) padded_window: Channels,
     /// The cell of the window's first vertex.
     pub(crate) first: I64Vec2,
     pub(crate) sampler: Sampler,
-    pub(crate) recipe: LandRecipe,
-    pub(crate) tunnels: Option<Tunnels>,
+    pub(crate) recipe: Arc<LandRecipe>,
+    pub(crate) tunnels: Option<Arc<Tunnels>>,
     /// Scatters can keep clear of these layers, whose footprints are counted from the middle of the window.
-    pub(crate) clearings: Vec<FlattenLayer>,
+    pub(crate) clearings: Arc<[FlattenLayer]>,
     pub(crate) threads: usize,
 }
 
 impl Landscape {
     pub fn cell_size(&self) -> f32 {
-        self.field.cell_size()
+        self.layers_field.cell_size()
+    }
+
+    /// The window's heights. After a change of the overlay, the first call goes over all of them.
+    pub fn field(&self) -> &Heightfield {
+        if self.overlay().is_empty() {
+            return &self.layers_field;
+        }
+        self.field.get_or_init(|| {
+            let mut heights = Arc::clone(&self.padded_window.heights);
+            self.sampler.cover(0, self.window().grown(1), &mut heights);
+            Heightfield::from_padded(heights, self.cell_size())
+        })
+    }
+
+    /// The number of the window's vertices.
+    pub fn size(&self) -> USizeVec2 {
+        self.layers_field.size()
+    }
+
+    fn window(&self) -> Window {
+        Window { first: self.first, size: self.size() }
+    }
+
+    pub fn overlay(&self) -> &Overlay {
+        &self.sampler.overlay
+    }
+
+    pub fn edits(&self) -> &Edits {
+        &self.overlay().edits
+    }
+
+    /// The world cell at the land's cell (0, 0).
+    pub fn origin(&self) -> I64Vec2 {
+        self.extent().origin
     }
 
     pub fn threads(&self) -> usize {
@@ -66,16 +107,16 @@ impl Landscape {
 
     /// The cell in the middle of the window.
     pub fn centre(&self) -> DVec2 {
-        self.first.as_dvec2() + self.field.half_cells()
+        self.first.as_dvec2() + self.layers_field.half_cells()
     }
 
     pub fn cell_at(&self, position: DVec2) -> DVec2 {
         position / f64::from(self.cell_size()) + self.centre()
     }
 
-    /// The lowest and the highest ground. For endless land this is an estimate from before erosion.
+    /// The lowest and the highest ground that the layers make. For endless land this is an estimate from before erosion.
     pub fn height_range(&self) -> (f32, f32) {
-        let (low, high) = self.field.bounds();
+        let (low, high) = self.layers_field.bounds();
         self.sampler.estimated_height_range().unwrap_or((low.y, high.y))
     }
 
@@ -86,15 +127,6 @@ impl Landscape {
     /// A channel's values at the window's vertices. `None` if no layer makes the channel.
     pub fn window_channel(&self, channel: Channel) -> Option<Raster> {
         self.padded_window.get(channel).map(Raster::without_rim)
-    }
-
-    /// Finds where this land differs from an earlier one. `None` means that everything must be made again, which is
-    /// also the answer when the two have the same layers.
-    pub fn change_since(&self, before: &Self) -> Option<ChangedArea> {
-        let cave_settings = |land: &Self| land.tunnels.as_ref().map(|tunnels| tunnels.settings);
-        let is_comparable = cave_settings(self) == cave_settings(before) && self.recipe != before.recipe;
-        let area = self.recipe.change_since(&before.recipe).filter(|_| is_comparable)?;
-        Some(area.shifted(self.extent().home_centre))
     }
 
     /// Reads a rectangle of vertices on a level, on all of the land's threads.
@@ -173,7 +205,7 @@ impl Landscape {
         self.tunnels.as_ref().map_or(1, |tunnels| tunnels.settings.steps_in_cell(self.cell_size()))
     }
 
-    /// Meshes the caves under some ground, whose first vertex is at the cell `first`.
+    /// Meshes the caves under some ground, whose first vertex is at the cell `first`, and opens its holes.
     pub(crate) fn carve(
         &self,
         ground: &Heightfield,
@@ -181,17 +213,36 @@ impl Landscape {
         is_sealed: bool,
         workers: Workers,
     ) -> Result<CaveMesh, Cancelled> {
-        let carve =
-            |tunnels: &Tunnels| tunnels.carve(ground, self.extent().origin + first, is_sealed, workers);
-        self.tunnels.as_ref().map_or(Ok(CaveMesh::default()), carve)
+        let carve = |tunnels: &Tunnels| tunnels.carve(ground, self.origin() + first, is_sealed, workers);
+        let caves = self.tunnels.as_deref().map_or(Ok(CaveMesh::default()), carve)?;
+        Ok(caves.with_holes(self.sampler.holes(0, Window { first, size: ground.size() }), ground.size()))
     }
 
-    /// Meshes the caves under the whole window. The result is empty if they are too large for one mesh.
+    /// Meshes the caves under the whole window. It leaves them out if they are too large for one mesh.
     pub fn window_caves(&self, progress: &Progress) -> Result<CaveMesh, Cancelled> {
-        if self.field.size().element_product() * self.cave_steps().pow(2) > MAX_CAVE_COLUMNS {
-            return Ok(CaveMesh::default());
+        if self.size().element_product() * self.cave_steps().pow(2) > MAX_CAVE_COLUMNS {
+            return Ok(CaveMesh::default().with_holes(self.sampler.holes(0, self.window()), self.size()));
         }
-        self.carve(&self.field, self.first, false, Workers { threads: self.threads, progress })
+        self.carve(self.field(), self.first, false, Workers { threads: self.threads, progress })
+    }
+
+    /// Returns a test of whether a world cell within a rectangle is on a stamp's pad.
+    pub(crate) fn pads_within(&self, cells: CellRect) -> impl Fn(DVec2) -> bool {
+        let early = self.recipe.layers.iter().filter_map(|layer| match &layer.kind {
+            LayerKind::Stamps(early) => Some(&early.stamps),
+            _ => None,
+        });
+        let tests: Vec<_> =
+            early.chain([&self.overlay().stamps]).map(|stamps| stamps.pads_within(cells)).collect();
+        move |cell| tests.iter().any(|is_on_pad| is_on_pad(cell))
+    }
+
+    pub fn has_holes(&self) -> bool {
+        self.edits().has_holes()
+    }
+
+    pub fn is_hole_at(&self, cell: DVec2) -> bool {
+        self.edits().is_hole(cell.floor().as_i64vec2() + self.origin())
     }
 
     /// Tells whether a point is in the air of a tunnel.
@@ -203,9 +254,9 @@ impl Landscape {
         })
     }
 
-    /// `ground` is the height of the surface at the cell.
+    /// `ground` is the height of the surface at the cell. A hole counts as a mouth.
     pub fn is_near_mouth(&self, cell: DVec2, ground: f32) -> bool {
-        self.rock_at(cell, ground, 0.0) < 0.15
+        self.rock_at(cell, ground, 0.0) < 0.15 || self.is_hole_at(cell)
     }
 
     /// Estimates how far into the rock a point is, in tunnel widths. It is negative in a tunnel.

@@ -11,6 +11,7 @@ mod mixing;
 mod noise;
 mod peaks;
 mod prepared;
+mod stamps;
 mod terrace;
 
 use karst_base::SettingError;
@@ -24,6 +25,7 @@ pub use self::learned::{Landform, LearnedLayer};
 pub(crate) use self::mixing::within;
 pub use self::mixing::{Blend, MaskKind, Mixing};
 pub(crate) use self::prepared::PreparedLayer;
+pub(crate) use self::stamps::StampLayer;
 use crate::fields::{Field, Fields};
 
 pub(crate) const MAX_LAYERS: usize = 64;
@@ -33,7 +35,9 @@ macro_rules! kinds {
         #[derive(Clone, Debug, Deserialize, Serialize, PartialEq)]
         #[serde(rename = "kind")]
         pub enum LayerKind {
-            $($kind($settings)),*
+            $($kind($settings),)*
+            #[serde(skip)]
+            Stamps(StampLayer),
         }
 
         impl LayerKind {
@@ -44,19 +48,22 @@ macro_rules! kinds {
 
             pub fn name(&self) -> &'static str {
                 match self {
-                    $(Self::$kind(_) => stringify!($kind)),*
+                    $(Self::$kind(_) => stringify!($kind),)*
+                    Self::Stamps(_) => "Stamps",
                 }
             }
 
             pub fn fields_mut(&mut self) -> &mut dyn Fields {
                 match self {
-                    $(Self::$kind(settings) => settings),*
+                    $(Self::$kind(settings) => settings,)*
+                    Self::Stamps(settings) => settings,
                 }
             }
 
             fn settings(&self) -> &dyn LayerSettings {
                 match self {
-                    $(Self::$kind(settings) => settings),*
+                    $(Self::$kind(settings) => settings,)*
+                    Self::Stamps(settings) => settings,
                 }
             }
         }

@@ -12,8 +12,7 @@ use karst_base::{Cancelled, Progress, SettingError, Stream, TextError, check_ran
 use self::grammar::{Grammar, Symbol};
 pub use self::presets::PRESETS;
 pub use self::shapes::Shape;
-pub(crate) use self::turtle::sin_cos_degrees;
-pub use self::turtle::{Segment, Skeleton};
+pub use self::turtle::{Segment, Skeleton, sin_cos_degrees};
 
 const MAX_SYMBOLS: i64 = 4_000_000;
 const MAX_VERTICES: usize = 4_000_000;

@@ -130,7 +130,7 @@ fn an_appended_layer_shares_the_tiles_of_endless_land_below_it() {
 fn a_point_query_and_the_window_agree_on_every_vertex() {
     for endless in [false, true] {
         let land = generated(&settings(endless, "(kind: Peaks()), (kind: Flatten())", &[]));
-        let heights = land.field.heights();
+        let heights = land.field().heights();
         for (x, z) in [(0, 0), (199, 160), (199, 3), (100, 80), (57, 160)] {
             let position = (DVec2::new(x as f64, z as f64) - DVec2::new(99.5, 80.0)) * 1.5;
             assert_eq!(land.surface_at(position).unwrap().position.y as f32, heights.at(x, z));

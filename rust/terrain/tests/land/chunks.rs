@@ -77,7 +77,7 @@ fn a_chunk_that_has_slid_lies_on_the_triangles_of_the_level_above() {
 #[test]
 fn the_chunks_of_finite_land_are_its_heights_and_end_at_its_edge() {
     let land = generated(&described("resolution: (75, 34), cell_size: 2", ""));
-    let (layout, heights) = (TileLayout::of_chunks(&land, 16, 1.0), land.field.heights());
+    let (layout, heights) = (TileLayout::of_chunks(&land, 16, 1.0), land.field().heights());
     let last = chunk(&land, &layout, tile(0, 4, 2));
     assert_eq!(last.heights.size(), (11, 2).into());
     assert_eq!(last.heights.row(1), &heights.row(33)[64..]);

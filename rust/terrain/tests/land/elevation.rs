@@ -42,7 +42,7 @@ pub fn terrain_of(map: Elevation, terrain: &str, layer: &str) -> Raster {
     let mut settings = described(terrain, &format!("(kind: Elevation({layer}))"));
     let LayerKind::Elevation(layer) = &mut settings.layers[0].kind else { panic!() };
     layer.map.data = Some(Arc::new(map));
-    generated(&settings).field.heights()
+    generated(&settings).field().heights()
 }
 
 #[test]

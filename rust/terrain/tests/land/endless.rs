@@ -51,7 +51,7 @@ fn without_erosion_its_middle_is_the_finite_terrain() {
         assert!(
             largest_gap(
                 &heights(&endless(&settings), 0, [-128; 2], 257),
-                &generated(&settings).field.heights()
+                &generated(&settings).field().heights()
             ) < 1e-3,
             "{layers}"
         );

@@ -54,7 +54,7 @@ fn any_number_of_threads_gives_the_same_bits_and_a_seed_keeps_them() {
         let made = generated(&TerrainSettings { threads, ..described(SMALL, ERODED) });
         let [flow, sediment] = erosion_maps(&made);
         assert_eq!(
-            [&made.field.heights(), &flow, &sediment].map(|map| fingerprint(&map.values)),
+            [&made.field().heights(), &flow, &sediment].map(|map| fingerprint(&map.values)),
             [2553439821410723754, 2566748999658884635, 11229537589749806997]
         );
     }
@@ -80,7 +80,7 @@ fn hard_rock_is_not_cut_and_hollows_can_be_kept() {
     let LayerKind::Erosion(erosion) = &mut settings.layers[0].kind else { panic!() };
     let hard_in_the_west = (0..64 * 64).map(|cell| f32::from(cell % 64 < 32)).collect();
     erosion.hardness_image.data = Some(Arc::new(Raster::new(USizeVec2::splat(64), hard_in_the_west)));
-    let (before, after) = (land(SMALL, ""), generated(&settings).field.heights());
+    let (before, after) = (land(SMALL, ""), generated(&settings).field().heights());
     let loss = |columns: std::ops::Range<usize>| {
         columns
             .flat_map(|x| (0..150).map(move |z| (x, z)))
@@ -115,7 +115,7 @@ fn flat_tiny_thin_and_violent_land_comes_out_finite() {
         for layer in [ERODED, extreme, "(kind: Terrace(flatness: 1)), (kind: Erosion(depth: 0))"] {
             let made = generated(&described(terrain, layer));
             let [flow, sediment] = erosion_maps(&made);
-            let all = [made.field.heights().values, flow.values, sediment.values].concat();
+            let all = [made.field().heights().values, flow.values, sediment.values].concat();
             assert!(all.iter().all(|value| value.is_finite()), "{terrain} {layer}");
         }
     }

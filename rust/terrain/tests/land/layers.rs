@@ -59,7 +59,7 @@ fn blend_modes_and_strength_do_their_sums() {
 
 #[test]
 fn masks_choose_by_height_slope_and_share() {
-    let base = generated(&described("", "")).field;
+    let base = generated(&described("", "")).field();
     let lifted = |mixing: &str| {
         let made =
             land("", &format!("(kind: Noise(amplitude: 0, bias: 100), mixing: (mask_falloff: 0, {mixing}))"));
@@ -123,7 +123,7 @@ fn an_area_is_level_and_a_road_is_level_across_and_the_rest_is_untouched() {
     let flattened = |layer: &str, footprint: Footprint| {
         let mut settings = described("", &format!("(kind: Flatten({layer}))"));
         settings.layers[0].flatten_mut().unwrap().footprint = footprint;
-        generated(&settings).field.heights()
+        generated(&settings).field().heights()
     };
     let (base, middle) = (land("", ""), Vec3::new(50.0, 7.0, 0.0));
     let area = flattened(
@@ -145,7 +145,7 @@ fn an_edit_recomputes_from_its_layer_on_and_gives_what_a_fresh_start_would() {
     let runs = |settings: &TerrainSettings| {
         let before = cache.computed_layer_count();
         let made = settings.check().unwrap().generate(&cache, &Progress::default(), 0).unwrap();
-        assert!(made.field.heights() == generated(settings).field.heights());
+        assert!(made.field().heights() == generated(settings).field().heights());
         cache.computed_layer_count() - before
     };
     assert_eq!([runs(&settings), runs(&settings)], [3, 0]);

@@ -66,7 +66,7 @@ fn windows_agree_bit_for_bit_at_any_scale_on_any_threads_and_a_seed_keeps_them()
                 let large = land("resolution: (201, 161), offset: (2000000000, -77)", &layers);
                 let small = described("resolution: (41, 41), offset: (2000000070, -50)", &layers);
                 for small in [generated(&TerrainSettings { threads: 1, ..small.clone() }), endless(&small)] {
-                    let small = small.field.heights();
+                    let small = small.field().heights();
                     assert!((0..41).all(|z| small.row(z) == &large.row(z + 87)[150..191]), "{layer}");
                 }
                 fingerprint(&large.values)
@@ -139,7 +139,7 @@ fn a_model_of_your_own_is_used_and_a_wrong_file_is_named() {
     let LayerKind::Learned(layer) = &mut settings.layers[0].kind else { unreachable!() };
     layer.model.data = Some(Arc::new(TerrainModel::read(&file("hills")).unwrap()));
     assert_eq!(
-        generated(&settings).field.heights(),
+        generated(&settings).field().heights(),
         land("resolution: (9, 9)", "(kind: Learned(landform: Hills))")
     );
 

@@ -32,7 +32,7 @@ fn endless(settings: &TerrainSettings) -> Landscape {
 }
 
 fn land(terrain: &str, layers: &str) -> Raster {
-    generated(&described(terrain, layers)).field.heights()
+    generated(&described(terrain, layers)).field().heights()
 }
 
 fn fingerprint(values: &[f32]) -> u64 {

@@ -203,7 +203,7 @@ fn cancelled_work_stops() {
 fn queries_lie_on_the_triangles_of_the_mesh() {
     let settings = TerrainSettings { cell_size: 2.5, frequency: 0.1, ..settings(NoiseKind::Simplex, 7, 4) };
     let land = crate::generated(&settings);
-    let field = &land.field;
+    let field = &land.field();
     let surface = Surface::<Vec<u8>>::build(field, &[], 0, &Progress::default()).unwrap();
     assert_eq!(field.rows().flatten().copied().collect::<Vec<_>>(), heights(&settings));
     let positions: &[[f32; 3]] = bytemuck::cast_slice(&surface.vertices[..surface.vertex_count * 12]);
@@ -237,7 +237,7 @@ fn collision_tiles_are_squares_that_hold_each_quad_once() {
             cell_size: 2.0,
             ..settings(NoiseKind::Perlin, width, depth)
         });
-        let tiles = land.field.collision_tiles(true);
+        let tiles = land.field().collision_tiles(true);
         assert_eq!(tiles.len(), count);
         let mut quads = 0;
         for tile in tiles {

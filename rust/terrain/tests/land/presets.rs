@@ -9,7 +9,7 @@ fn the_shipped_presets_survive_saving_and_keep_their_worlds() {
         let preset = Preset::parse(&text).unwrap();
         assert_eq!(Preset::parse(&preset.text().unwrap()).unwrap(), preset);
         assert_eq!(Preset::parse(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap(), preset);
-        fingerprint(&generated(&preset.settings()).field.heights().values)
+        fingerprint(&generated(&preset.settings()).field().heights().values)
     });
     assert_eq!(
         hashes,

@@ -1,5 +1,6 @@
 //! The `KarstScatter` node.
 
+mod edit_api;
 mod model;
 mod provider;
 mod queries;
@@ -57,6 +58,10 @@ pub struct KarstScatter {
     #[export]
     #[init(val = true)]
     casts_shadows: bool,
+    /// The name under which the terrain's `edits` keep what was added to it and removed. While this is empty, that is the
+    /// node's name.
+    #[export]
+    edit_name: GString,
 
     /// The lowest and the highest ground, above the terrain's node.
     #[export_group(name = "Where")]
@@ -230,7 +235,7 @@ impl KarstScatter {
     /// Whether any that should be in view are still missing.
     #[func]
     fn is_streaming(&self) -> bool {
-        self.instances.get().is_some_and(|instances| !instances.planner.is_complete())
+        self.instances.get().is_some_and(|instances| !instances.is_complete())
     }
 
     /// The terrain that it stands on: its nearest ancestor that is one, or else the first terrain in its world.

@@ -3,6 +3,7 @@
 use glam::{DAffine3, DVec3};
 use godot::prelude::*;
 use karst_base::{Progress, check_range};
+use karst_terrain::ScatterInstance;
 
 use super::KarstScatter;
 use karst_scene::colliders::{DeferredColliders, Shape};
@@ -15,31 +16,50 @@ use karst_scene::threads::threads;
 const MAX_ASKED_CELLS: u64 = 4096 * 4096;
 const MAX_ASKED_PLACES: u64 = 4_000_000;
 
-type DeferredTransforms = Box<dyn FnOnce(&Progress) -> Result<Vec<DAffine3>, karst_base::Cancelled> + Send>;
+/// An instance with its global transform.
+pub(super) struct Standing {
+    pub instance: ScatterInstance,
+    pub transform: DAffine3,
+}
+
+type DeferredTransforms = Box<dyn FnOnce(&Progress) -> Result<Vec<Standing>, karst_base::Cancelled> + Send>;
 
 #[threads(main)]
 #[godot_api(secondary)]
 impl KarstScatter {
     /// The global transforms of all that stand above or below a global box, in view or not.
     #[func(gd_self)]
-    fn get_transforms(mut this: Gd<Self>, area: Aabb) -> Array<Transform3D> {
-        let low = area.abs().position;
-        let high = area.abs().end();
-        let placed = Self::transforms_under(&this, [low, high].map(precise)).and_then(|deferred| {
-            Ok(deferred.map(|place| place(&Progress::default())).transpose()?.unwrap_or_default())
-        });
-        let placed = placed.unwrap_or_else(|failure: Failure| {
-            this.bind_mut().last_error.report("KarstScatter", failure);
-            Vec::new()
-        });
-        let is_inside = |at: &Transform3D| {
-            (low.x..high.x).contains(&at.origin.x) && (low.z..high.z).contains(&at.origin.z)
-        };
-        placed.into_iter().map(ToEngine::engine).filter(is_inside).collect()
+    fn get_transforms(this: Gd<Self>, area: Aabb) -> Array<Transform3D> {
+        Self::standing_in(&this, area).map(|one| one.transform.engine()).collect()
+    }
+
+    /// The ids of the same, in the same order. An id is the same on every visit, and is never 0.
+    #[func(gd_self)]
+    fn get_instance_ids(this: Gd<Self>, area: Aabb) -> PackedInt64Array {
+        Self::standing_in(&this, area).map(|one| one.instance.id as i64).collect()
     }
 }
 
 impl KarstScatter {
+    fn standing_in(this: &Gd<Self>, area: Aabb) -> impl Iterator<Item = Standing> {
+        let low = area.abs().position;
+        let high = area.abs().end();
+        let placed = Self::standing_under(this, [low, high].map(precise)).unwrap_or_else(|failure| {
+            this.bind().last_error.report("KarstScatter", failure);
+            Vec::new()
+        });
+        placed.into_iter().filter(move |one| {
+            let at = one.transform.translation.engine();
+            (low.x..high.x).contains(&at.x) && (low.z..high.z).contains(&at.z)
+        })
+    }
+
+    /// Lists those under a global box, and perhaps some more.
+    pub(super) fn standing_under(this: &Gd<Self>, region: [DVec3; 2]) -> Result<Vec<Standing>, Failure> {
+        let deferred = Self::transforms_under(this, region)?;
+        Ok(deferred.map(|place| place(&Progress::default())).transpose()?.unwrap_or_default())
+    }
+
     /// How far a collider can reach from the foot of its instance.
     pub(super) fn collider_reach(&self) -> f64 {
         let mesh = self.collision_shape.clone().and_then(|shape| shape.get_debug_mesh());
@@ -63,7 +83,7 @@ impl KarstScatter {
             Box::new(move |progress| {
                 Ok(place(progress)?
                     .into_iter()
-                    .map(|at| (shape.clone(), at * DAffine3::from_translation(offset)))
+                    .map(|one| (shape.clone(), one.transform * DAffine3::from_translation(offset)))
                     .collect())
             })
         };
@@ -92,7 +112,10 @@ impl KarstScatter {
             Ok(settings
                 .place(&land, 0, [low, high], progress)?
                 .iter()
-                .map(|one| to_world * one.transform.as_daffine3())
+                .map(|&instance| Standing {
+                    instance,
+                    transform: to_world * instance.transform.as_daffine3(),
+                })
                 .collect())
         })))
     }

@@ -1,5 +1,6 @@
 //! Turns a scatter's places into MultiMeshes, scenes and physics shapes.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
@@ -97,10 +98,19 @@ pub enum Part {
     },
 }
 
+#[derive(Clone, Default)]
 pub struct Batch {
     pub count: usize,
-    /// The scene's root, with the id of its place.
-    pub scene: Option<(InstanceId, i64)>,
+    /// The node that shows it: a scene's root, or a `MultiMeshInstance3D`.
+    pub node: Option<InstanceId>,
+    pub scene: Option<PlacedScene>,
+}
+
+#[derive(Clone)]
+pub struct PlacedScene {
+    pub instance: ScatterInstance,
+    /// `scene_placed` has been emitted for it.
+    pub is_announced: Cell<bool>,
 }
 
 /// For each kind that is a model, `sizes` has the transform and the radius of each mesh.
@@ -131,8 +141,15 @@ fn parts_of(places: &[ScatterInstance], sizes: &[Option<Vec<(Affine3A, f32)>>]) 
 impl ScatterRecipe {
     pub fn layout(&self, land: &Landscape) -> Result<TileLayout, SettingError> {
         // A scene must not be made anew when its tile merges with others.
-        let has_scenes = self.kinds.0.iter().any(|kind| matches!(kind, Kind::Scene(_)));
-        self.settings.layout(land, if has_scenes { MAX_SCENES } else { MAX_INSTANCES }, !has_scenes)
+        self.settings.layout(
+            land,
+            if self.has_scenes() { MAX_SCENES } else { MAX_INSTANCES },
+            !self.has_scenes(),
+        )
+    }
+
+    pub fn has_scenes(&self) -> bool {
+        self.kinds.0.iter().any(|kind| matches!(kind, Kind::Scene(_)))
     }
 
     fn with_surface_overrides_applied(&self) -> Self {
@@ -218,27 +235,68 @@ impl TileFactory for ScatterRecipe {
                     ShadowCastingSetting::OFF
                 });
                 tile.add_child(&view);
-                Batch { count: if index == 0 { count } else { 0 }, scene: None }
+                Batch {
+                    count: if index == 0 { count } else { 0 },
+                    node: Some(view.instance_id()),
+                    scene: None,
+                }
             }
             (Kind::Scene(scene), Part::Scene { instance, .. }) => {
                 match scene.instantiate().map(Gd::try_cast::<Node3D>) {
                     Some(Ok(mut node)) => {
                         let own = node.get_transform();
-                        let scene = Some((node.instance_id(), instance.id as i64));
+                        let scene = Some(PlacedScene { instance, is_announced: Cell::new(false) });
+                        let id = node.instance_id();
                         node.set_transform(instance.transform.as_daffine3().engine() * own);
                         tile.add_child(&node);
-                        Batch { count: 1, scene }
+                        Batch { count: 1, node: Some(id), scene }
                     }
                     other => {
                         if let Some(Err(wrong_class)) = other {
                             wrong_class.free();
                         }
-                        Batch { count: 0, scene: None }
+                        Batch::default()
                     }
                 }
             }
-            _ => Batch { count: 0, scene: None },
+            _ => Batch::default(),
         }
+    }
+
+    /// A scene that still has its place keeps its node, and moves as its place has. One that the game has freed stays gone.
+    fn replace(&self, target: PartTarget, old: &[Batch], parts: Vec<Part>) -> Vec<Batch> {
+        let node_of = |batch: &Batch| Gd::<Node3D>::try_from_instance_id(batch.node?).ok();
+        let mut unclaimed: Vec<_> = old.iter().collect();
+        let mut keep = |part: &Part| {
+            let Part::Scene { instance, .. } = *part else { return None };
+            let is_same =
+                |batch: &&Batch| batch.scene.as_ref().is_some_and(|scene| scene.instance.id == instance.id);
+            let mut batch = unclaimed.swap_remove(unclaimed.iter().position(is_same)?).clone();
+            let before = std::mem::replace(&mut batch.scene.as_mut()?.instance, instance).transform;
+            let on_tile =
+                node_of(&batch).filter(|node| node.get_parent() == Some(target.node.clone().upcast()));
+            if let Some(mut node) = on_tile.filter(|_| before != instance.transform) {
+                let moved = (instance.transform.as_daffine3() * before.as_daffine3().inverse()).engine();
+                let transform = moved * node.get_transform();
+                node.set_transform(transform);
+            }
+            Some(batch)
+        };
+        let mut new = Vec::new();
+        for part in parts {
+            // A scene's script may free the tile.
+            if target.node.is_instance_valid() {
+                new.push(keep(&part).unwrap_or_else(|| self.add(target.clone(), part)));
+            }
+        }
+        for mut node in unclaimed.into_iter().filter_map(node_of) {
+            // One that the game has taken elsewhere is the game's.
+            if target.node.is_instance_valid() && node.get_parent() == Some(target.node.clone().upcast()) {
+                node.hide();
+                node.queue_free();
+            }
+        }
+        new
     }
 }
 

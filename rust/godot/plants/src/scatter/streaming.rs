@@ -15,14 +15,14 @@ use karst_scene::lendable::lend;
 use karst_scene::objects::{emit, in_editor};
 use karst_terrain::chunks::{TileLayout, TrackedBody};
 use karst_terrain::fields::Fields;
-use karst_terrain::{ChangedArea, ScatterSettings};
+use karst_terrain::{ChangedArea, EditKinds, ScatterSettings};
 
 use super::recipe::{Batch, InstanceTiles, Kinds, ScatterColliders, ScatterRecipe};
 use super::{KarstScatter, model};
 use crate::l_system::default_mesh;
 
 const INSTANCES_CHILD: &str = "Stand";
-const COLLIDERS_CHILD: &str = "Obstacles";
+pub(super) const COLLIDERS_CHILD: &str = "Obstacles";
 
 #[godot_api(secondary)]
 impl KarstScatter {
@@ -116,6 +116,7 @@ impl KarstScatter {
         let mut settings = ScatterSettings::default();
         PropertyReader::new(this.clone().upcast(), &this.bind().pictures).read_owner(&mut settings)?;
         settings.check_ranges()?;
+        settings.edit_key = this.bind().edit_key();
         let meshes = this.bind().meshes.clone();
         let scenes = this.bind().scenes.clone();
         let mut kinds = Kinds::of(&meshes, &scenes, &this.clone().upcast())?;
@@ -146,6 +147,10 @@ impl KarstScatter {
             };
         };
         let land = Arc::downgrade(&view.land);
+        Self::follow_edits(this, &view);
+        if !this.is_instance_valid() {
+            return Error::FAILED;
+        }
         let is_same_land = this.bind().last_attempt.as_ref().is_some_and(|(_, known)| known.ptr_eq(&land));
         let mut code = Error::OK;
         if !is_same_land || in_editor() {
@@ -167,10 +172,26 @@ impl KarstScatter {
         view: &TerrainView,
     ) -> Error {
         let mut code = Error::OK;
-        let change =
-            this.bind().instances.get().and_then(|instances| view.land.change_since(instances.land()));
-        match (wanted.and_then(|recipe| Ok((recipe.layout(&view.land)?, recipe))), change) {
-            (Ok(_), Some(area)) if is_same_recipe => Self::apply_change(this, &area, view),
+        let wanted = wanted.and_then(|recipe| Ok((recipe.layout(&view.land)?, recipe)));
+        let change = wanted.as_ref().ok().and_then(|(layout, recipe)| {
+            let node = this.bind();
+            let instances = node.instances.get().filter(|_| node.recipe.as_ref() == Some(recipe))?;
+            let local = view
+                .land
+                .change_of(instances.land(), EditKinds::GroundAndInstances)
+                .filter(|_| is_same_recipe);
+            // Scenes have a state, so those that the new land leaves in their places are kept.
+            let is_alike = instances.planner.layout == *layout
+                && instances.land().cell_size() == view.land.cell_size()
+                && instances.land().origin() == view.land.origin();
+            local.or((recipe.has_scenes() && is_alike).then(|| ChangedArea::everything(layout.limits)))
+        });
+        match (wanted, change) {
+            (Ok(_), Some(area)) => {
+                this.bind().last_error.clear();
+                // The editor's view must never wait.
+                Self::apply_change(this, &area, view, !in_editor());
+            }
             (Ok((layout, recipe)), _) => Self::start(this.clone(), recipe, layout, view),
             (Err(cause), _) => {
                 code = this.bind().last_error.report("KarstScatter", cause.into());
@@ -183,14 +204,36 @@ impl KarstScatter {
         code
     }
 
+    /// Follows land that differs from its own only by edits and stamps. That reads none of its properties again.
+    fn follow_edits(this: &Gd<Self>, view: &TerrainView) {
+        let mut handle = this.clone();
+        let mut node = handle.bind_mut();
+        let own = node.instances.get().map(InstanceTiles::land);
+        let edited = own.filter(|own| !Arc::ptr_eq(own, &view.land) && own.is_same_generation(&view.land));
+        let Some(area) = edited.and_then(|own| view.land.change_of(own, EditKinds::GroundAndInstances))
+        else {
+            return;
+        };
+        if let Some((_, known)) = &mut node.last_attempt {
+            *known = Arc::downgrade(&view.land);
+        }
+        drop(node);
+        Self::apply_change(this, &area, view, false);
+    }
+
     /// Replaces only the tiles within a changed area, so that the rest keep their nodes.
-    fn apply_change(this: &Gd<Self>, area: &ChangedArea, view: &TerrainView) {
+    fn apply_change(this: &Gd<Self>, area: &ChangedArea, view: &TerrainView, waits: bool) {
         let regions = view.regions_of(area, this.bind().collider_reach());
         this.clone().bind_mut().history.record(regions);
         this.clone().bind_mut().was_streaming = true;
         Self::lend_colliders(this, |colliders| colliders.apply_change(&view.land, area));
-        let events =
-            Self::lend_instances(this, |instances| instances.apply_change(&view.land, area, Vec::new()));
+        let events = Self::lend_instances(this, |instances| {
+            if waits {
+                instances.replace_now(&view.land, area, Vec::new())
+            } else {
+                instances.follow(&view.land, area).into_iter().collect()
+            }
+        });
         Self::announce(this, events.into_iter().flatten());
     }
 
@@ -246,20 +289,23 @@ impl KarstScatter {
         });
     }
 
-    /// Emits `scene_placed` for each scene of the families that have been loaded.
+    /// Emits `scene_placed` for each new scene of the families that have been loaded or changed.
     pub(super) fn announce(this: &Gd<Self>, events: impl IntoIterator<Item = TileEvent<Batch>>) {
         for event in events {
-            let (TileEvent::Loaded(family), true) = (event, this.is_instance_valid()) else { continue };
+            let family = match event {
+                TileEvent::Loaded(family) if this.is_instance_valid() => family,
+                TileEvent::Replaced { tile, .. } if this.is_instance_valid() => tile.parent(),
+                _ => continue,
+            };
             let scenes: Vec<_> = {
                 let node = this.bind();
                 let tiles = node.instances.get().and_then(|instances| instances.planner.get(family));
-                tiles
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .flat_map(|tile| &tile.parts)
-                    .filter_map(|batch| batch.scene)
-                    .collect()
+                let batches = tiles.into_iter().flatten().flatten().flat_map(|tile| &tile.parts);
+                let new_scene = |batch: &Batch| {
+                    let scene = batch.scene.as_ref().filter(|scene| !scene.is_announced.replace(true))?;
+                    Some((batch.node?, scene.instance.id as i64))
+                };
+                batches.filter_map(new_scene).collect()
             };
             for (node, id) in scenes {
                 if let Ok(node) = Gd::<Node3D>::try_from_instance_id(node) {

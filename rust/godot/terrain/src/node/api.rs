@@ -60,7 +60,8 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn generate_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
         let generate = || -> Result<_, Failure> {
-            let generator = this.bind().read_settings_and_pictures()?.terrain.check()?;
+            let settings = this.bind().read_settings_and_pictures()?.terrain;
+            let generator = settings.check()?.with_overlay(this.bind().overlay(settings.cell_size));
             let cache = this.bind().layer_cache.clone();
             let heights: EngineBytes = generator.heightmap(&cache, &Progress::default())?;
             Ok(mesh::image(generator.resolution(), &heights.0))
@@ -113,7 +114,7 @@ impl ProceduralTerrain {
     /// The lowest and the highest generated height, in metres above the node.
     #[func(gd_self)]
     fn get_height_range(this: Gd<Self>) -> Vector2 {
-        let range = |land: &Landscape| Vector2::new(land.field.bounds().0.y, land.field.bounds().1.y);
+        let range = |land: &Landscape| Vector2::new(land.field().bounds().0.y, land.field().bounds().1.y);
         Self::land(&this).as_deref().map(range).unwrap_or_default()
     }
 
@@ -132,7 +133,7 @@ impl ProceduralTerrain {
     /// `FORMAT_RF`: the slope at each vertex, in degrees. Null before the first generation.
     #[func(gd_self)]
     fn get_slope_map(this: Gd<Self>) -> Option<Gd<Image>> {
-        raster_image(&Self::land(&this)?.field.slopes())
+        raster_image(&Self::land(&this)?.field().slopes())
     }
 
     /// How many layers it has computed in all. An edit adds those from the edited one on.
@@ -153,7 +154,7 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn get_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
         Self::land(&this)?;
-        this.bind().data.current()?.heightmap.clone()
+        this.bind().data.current()?.heightmap()
     }
 
     /// The global height of the ground above or below a global position, loaded or not, and as if it had no cave
@@ -247,6 +248,7 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     pub(super) fn load_collision_at(this: Gd<Self>, position: Vector3, #[opt(default = 4.0)] radius: f64) {
         let Some(view) = Self::current_view(&this) else { return };
+        Self::apply_pending_change(&this);
         let bodies = [view.body_at(position, radius)];
         Self::collision(&this).ensure_colliders(&bodies);
         Self::report_refusal(&this);
@@ -258,6 +260,11 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn finish_streaming(this: Gd<Self>) {
         Self::generate_early(&this);
+        if !this.is_instance_valid() {
+            return;
+        }
+        Self::follow_stamps(&this);
+        Self::apply_pending_change(&this);
         Self::finish_chunks(&this);
         followers_of(&this).for_each(|follower| follower.finish_streaming());
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use godot::global::Error;
 use godot::prelude::*;
-use karst_base::{Progress, SettingError};
+use karst_base::{Progress, SettingError, lock};
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::far_grounds::{PREPARE_NEW_CHARACTERS, forget_far_grounds};
 use karst_scene::last_error::{Failure, fail};
@@ -18,13 +18,14 @@ use karst_terrain::Landscape;
 use karst_terrain::chunks::Viewer;
 
 use super::ProceduralTerrain;
+use super::editing::cell_frame;
 use super::follower::followers_of;
 use crate::collision::{Collision, CollisionLand, StandingBodies};
 use crate::data::Placement;
 use crate::generation::{GenerationRequest, GenerationResult, PreviousLand};
 use crate::material::{MaterialSettings, TerrainMaterial};
 use crate::mesh::{EngineBytes, IntoEngineBytes};
-use crate::mesher::{Mesher, NewLand, WholeMesh};
+use crate::mesher::{Mesher, NewLand};
 use crate::navmesh::NavmeshSource;
 use crate::part::Part;
 use crate::preview::{PreviewStep, Reading};
@@ -34,6 +35,7 @@ use crate::streaming::{
     FrameBudget, MAX_VIEWERS, StreamingTask, TrackedBodies, ViewerTracker, track_all_bodies,
 };
 use crate::view::TerrainView;
+use crate::whole_mesh::WholeMesh;
 
 /// A shift is a multiple of this many cells, which leaves the low digits of every position as they are.
 const SHIFT_STEP: f64 = 32.0;
@@ -42,7 +44,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// Access to the parts.
 impl ProceduralTerrain {
-    fn mesher(this: &Gd<Self>) -> Part<'_, Self, Mesher> {
+    pub(super) fn mesher(this: &Gd<Self>) -> Part<'_, Self, Mesher> {
         Part { owner: this, select: |node| &mut node.mesher }
     }
 
@@ -92,6 +94,10 @@ impl ProceduralTerrain {
         if this.bind().data.current().is_none() {
             Self::generate_early(this);
         }
+        Self::land_of(this)
+    }
+
+    fn land_of(this: &Gd<Self>) -> Option<Arc<Landscape>> {
         this.is_instance_valid().then(|| Some(Arc::clone(&this.bind().data.current()?.land)))?
     }
 
@@ -125,14 +131,24 @@ impl ProceduralTerrain {
         nodes.iter().take(MAX_VIEWERS).map(position).filter(|position| position.is_finite()).collect()
     }
 
-    pub fn bodies(this: &Gd<Self>, view: &TerrainView) -> Rc<TrackedBodies> {
+    fn track_bodies(this: &Gd<Self>) {
         if this.bind().collision_tracks_all_bodies && !in_editor() {
             track_all_bodies(&Callable::from_object_method(this, "_note_node"));
             if let Some(prepare_new_characters) = PREPARE_NEW_CHARACTERS.get() {
                 prepare_new_characters();
             }
         }
+    }
+
+    pub fn bodies(this: &Gd<Self>, view: &TerrainView) -> Rc<TrackedBodies> {
+        Self::track_bodies(this);
         this.clone().bind_mut().tracker().bodies(&this.clone().upcast(), view.to_cells())
+    }
+
+    /// Unlike [`Self::bodies`], this also has those that have come or moved within this physics frame.
+    pub(super) fn bodies_now(this: &Gd<Self>, view: &TerrainView) -> TrackedBodies {
+        Self::track_bodies(this);
+        this.clone().bind_mut().tracker().bodies_at_rest(&this.clone().upcast(), view.to_cells())
     }
 
     /// The physics layers that the land is solid on. There are none while collision is off.
@@ -156,7 +172,12 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn read_settings(&self) -> Result<ValidatedSettings, SettingError> {
-        ValidatedSettings::read(&mut self.reader(), &self.layers)
+        ValidatedSettings::read(&mut self.reader(), &self.layers).map(|settings| self.with_stamps(settings))
+    }
+
+    fn with_stamps(&self, mut settings: ValidatedSettings) -> ValidatedSettings {
+        settings.terrain.early_stamps = self.read_early_stamps(&settings.terrain);
+        settings
     }
 
     /// An `Image` does not say when it changes, so a script's request reads every picture again.
@@ -176,7 +197,9 @@ impl ProceduralTerrain {
             chunks: current.settings.chunks,
             loaded_families: self.mesher.loaded_families(),
         });
-        GenerationRequest { settings, cache: self.layer_cache.clone(), viewers, previous }
+        let overlay =
+            settings.as_ref().map(|settings| self.overlay(settings.terrain.cell_size)).unwrap_or_default();
+        GenerationRequest { settings, overlay, cache: self.layer_cache.clone(), viewers, previous }
     }
 
     /// Does what entering a running game calls for, unless that has been done.
@@ -228,7 +251,8 @@ impl ProceduralTerrain {
         let progress = node.job.is_running().then(|| node.job.ratio());
         match node.preview.next_step(&this.clone().upcast(), &node.layers, progress) {
             PreviewStep::ReadSettings => {
-                let reading = Reading::new(node.reader(), &node.layers);
+                let reading =
+                    Reading::new(node.reader(), &node.layers, |settings| node.with_stamps(settings));
                 drop(node);
                 let Some(settings) = this.bind_mut().preview.accept(reading) else { return };
                 this.update_configuration_warnings();
@@ -257,6 +281,19 @@ impl ProceduralTerrain {
         for warning in settings.warnings.iter().filter(|_| !in_editor()) {
             godot::global::push_warning(vslice![format!("ProceduralTerrain: {warning}")]);
         }
+        Self::apply_pending_change(this);
+        if !this.is_instance_valid() {
+            return Error::FAILED;
+        }
+        // Edits and stamps may have changed while a worker generated. The meshes then have to catch up.
+        let meshed = land;
+        let overlay = this.bind().overlay(meshed.cell_size());
+        let is_as_meshed = overlay.is_same(meshed.overlay());
+        let land = if is_as_meshed { Arc::clone(&meshed) } else { Arc::new(meshed.with_overlay(overlay)) };
+        let meanwhile = land.change_since(&meshed).filter(|area| !area.rectangles.is_empty());
+        let mesh_change = change;
+        let mut change = mesh_change.clone();
+        change.iter_mut().zip(&meanwhile).for_each(|(change, meanwhile)| change.extend(meanwhile));
         let standing = Self::standing_bodies(this);
         let material = TerrainMaterial::new(&settings.terrain, &land, erosion_texels);
 
@@ -268,26 +305,30 @@ impl ProceduralTerrain {
         forget_far_grounds();
         node.land_material = Some(material.clone());
         node.last_error.clear();
+        node.report_unusable_edits(land.cell_size());
         node.tracker.invalidate();
         let collider_change = change.as_ref().filter(|_| !is_preview);
         if collider_change.is_none() {
             node.collision.invalidate();
         }
         let look = node.material_settings();
-        let revision = node.data.revision();
         drop(node);
         // Each step below can run a script, which may free the node or generate again.
-        let is_current = || this.is_instance_valid() && this.bind().data.revision() == revision;
+        let is_current = || Self::land_of(this).is_some_and(|now| now.is_same_generation(&land));
 
         let whole_material = material.for_whole_mesh(&look);
         let chunk_material = &|| material.for_chunks(&look);
         Self::mesher(this).draw(NewLand {
-            land: &land,
-            change: change.as_ref(),
+            land: &meshed,
+            change: mesh_change.as_ref(),
             meshes,
             whole_material,
             chunk_material,
         });
+        if let Some(area) = meanwhile.filter(|_| is_current()) {
+            Self::mesher(this).with(Mesher::forget_whole_mesh);
+            Self::mesher(this).follow(&land, &area);
+        }
         if let Some(view) = Self::view(this).filter(|_| !this.bind().mesher.loaded_families().is_empty()) {
             Self::mesher(this).update(&view, &Self::viewers(this, &view), f64::MAX);
         }
@@ -307,7 +348,7 @@ impl ProceduralTerrain {
         // Land in chunks makes its whole mesh only for a listener.
         if is_current() && this.has_connections("generated") {
             let mesh = this.bind().whole_mesh().map(|whole| whole.mesh);
-            let heightmap = this.bind().data.current().and_then(|current| current.heightmap.clone());
+            let heightmap = this.bind().data.current().and_then(|current| current.heightmap());
             emit(this, "generated", vslice![mesh, heightmap]);
         }
         code
@@ -345,6 +386,7 @@ impl ProceduralTerrain {
             centre: current.centre,
             is_chunked: current.settings.chunks.is_some(),
             layer: node.collision_layer as u32,
+            expects_edits: node.edits.is_some() || !current.land.overlay().is_empty(),
         });
         drop(node);
         match Self::collision(this).rebuild(wanted, |land| this.bind().mesher.whole_mesh(land).caves) {
@@ -369,10 +411,14 @@ impl ProceduralTerrain {
         self.update_ticking(is_in_tree);
     }
 
-    fn update_ticking(&self, is_in_tree: bool) {
-        let is_wanted = is_in_tree && self.mesher.has_chunks();
-        set_ticking(&self.to_gd(), "process_frame", "_stream", is_wanted);
-        set_ticking(&self.to_gd(), "physics_frame", "_prepare_physics", is_wanted);
+    pub(super) fn update_ticking(&self, is_in_tree: bool) {
+        set_ticking(&self.to_gd(), "process_frame", "_stream", is_in_tree && self.mesher.needs_frames());
+        set_ticking(
+            &self.to_gd(),
+            "physics_frame",
+            "_prepare_physics",
+            is_in_tree && self.mesher.has_chunks(),
+        );
     }
 
     pub(super) fn process_frame(this: &Gd<Self>) {
@@ -380,6 +426,9 @@ impl ProceduralTerrain {
         let collision = Self::collision(this);
         if mesher.with(Mesher::take_awaits_viewers) == Some(true) {
             Self::finish_chunks(this);
+        }
+        if mesher.take_caves() {
+            this.bind().update_ticking(true);
         }
         let Some(view) = Self::view(this) else { return };
         let budget = this.bind().budget();
@@ -444,11 +493,14 @@ impl ProceduralTerrain {
 
     pub(super) fn shift_origin_to(this: &Gd<Self>, position: Vector3) -> Result<(), Failure> {
         let refuse = |code, cause: &str| Failure::new(code, format!("cannot shift the origin: {cause}"));
-        let view = Self::current_view(this)
-            .filter(|view| !view.land.is_bounded() && this.is_inside_tree())
-            .ok_or_else(|| {
-            refuse(Error::ERR_UNCONFIGURED, "it takes generated, endless land in the scene tree")
-        })?;
+        Self::generate_early(this);
+        if this.is_instance_valid() {
+            Self::follow_stamps(this);
+        }
+        let view =
+            Self::view(this).filter(|view| !view.land.is_bounded() && this.is_inside_tree()).ok_or_else(
+                || refuse(Error::ERR_UNCONFIGURED, "it takes generated, endless land in the scene tree"),
+            )?;
         let cells = ((view.to_cells().transform_point3(precise(position)).xz() - view.centre) / SHIFT_STEP)
             .round()
             * SHIFT_STEP;
@@ -465,6 +517,11 @@ impl ProceduralTerrain {
         Self::collision(this).recentre(centre);
         Self::mesher(this).recentre(&view, centre);
         shift_world(&this.clone().upcast(), by);
+        if let Some(node) = this.is_instance_valid().then(|| this.bind())
+            && let Some(current) = node.data.current()
+        {
+            lock(&node.stamps).follow_origin(&this.clone().upcast(), cell_frame(&current.settings.terrain));
+        }
         forget_far_grounds();
         followers_of(this).for_each(|follower| follower.follow_origin());
         if was_generating && this.is_instance_valid() {

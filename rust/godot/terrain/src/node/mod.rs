@@ -3,11 +3,14 @@
 //! `api` has the methods that scripts call, and `lifecycle` decides in which order the parts run.
 
 mod api;
+mod edit_api;
+mod editing;
 mod follower;
 mod lifecycle;
 mod provider;
 
 use std::rc::Rc;
+use std::sync::Mutex;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{ArrayMesh, Image, Material, NavigationRegion3D};
@@ -21,10 +24,12 @@ use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{Watched, WatchedArray};
 use karst_terrain::{LayerCache, PresetTerrain};
 
+use self::editing::PendingChange;
 pub use self::follower::{TERRAIN_FOLLOWERS, TerrainFollower};
 pub use self::provider::register;
 use crate::collision::{Collision, single_body};
 use crate::data::TerrainData;
+use crate::edits::KarstTerrainEdits;
 use crate::generation::GenerationResult;
 use crate::layer::KarstLayer;
 use crate::material::TerrainMaterial;
@@ -32,6 +37,7 @@ use crate::mesher::Mesher;
 use crate::navmesh::NavmeshSource;
 use crate::pictures::Pictures;
 use crate::preview::Preview;
+use crate::stamp_roster::StampRoster;
 use crate::streaming::{FrameBudget, ViewerTracker};
 
 /// Every terrain in the tree is in this group, so that characters can find the ground.
@@ -66,6 +72,10 @@ pub struct ProceduralTerrain {
     /// Applied in order on top of the noise. Editing one recomputes from that layer on.
     #[export]
     layers: WatchedArray<Option<Gd<KarstLayer>>>,
+    /// What has been done to the land by hand or by `raise()` and the like. The first edit makes one.
+    #[export]
+    #[var(set)]
+    edits: Option<Gd<KarstTerrainEdits>>,
 
     /// The kind of noise. Perlin and simplex are much the fastest.
     #[export_group(name = "Noise")]
@@ -200,6 +210,9 @@ pub struct ProceduralTerrain {
     max_threads: Watched<i64>,
 
     data: TerrainData,
+    /// Reading the settings brings this up to date, and does not borrow the node mutably.
+    stamps: Mutex<StampRoster>,
+    pending_change: Option<PendingChange>,
     mesher: Mesher,
     collision: Collision,
     /// This is `None` before the first land.
@@ -230,6 +243,7 @@ impl INode3D for ProceduralTerrain {
                 let is_in_tree = self.base().is_inside_tree();
                 self.follow_tree(is_in_tree);
             }
+            Node3DNotification::CHILD_ORDER_CHANGED => self.note_order_of_stamps(),
             Node3DNotification::EXIT_TREE => self.follow_tree(false),
             Node3DNotification::READY if self.base().is_blocking_signals() => {
                 unborrowed(self, Self::generate_if_due)
@@ -256,7 +270,9 @@ impl INode3D for ProceduralTerrain {
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let warnings =
             self.read_settings().map_or_else(|cause| vec![format!("{cause}.")], |settings| settings.warnings);
-        warnings.iter().map(GString::from).collect()
+        let of_edits =
+            self.edits_for(*self.cell_size as f32).err().map(|failure| format!("{}.", failure.message));
+        warnings.iter().chain(&of_edits).map(GString::from).collect()
     }
 }
 
@@ -328,6 +344,11 @@ impl ProceduralTerrain {
     #[signal]
     fn generated(mesh: Gd<ArrayMesh>, heightmap: Gd<Image>);
 
+    /// Edits or stamps have changed the ground within a global box. Heights are right by now, and colliders by the next
+    /// physics frame.
+    #[signal]
+    fn region_changed(region: Aabb);
+
     /// `generate_async()` has come further. The ratio goes from 0 to 1.
     #[signal]
     fn generation_progressed(ratio: f64);
@@ -335,6 +356,12 @@ impl ProceduralTerrain {
     /// Generating failed, and the land from before stays.
     #[signal]
     fn generation_failed(message: GString);
+
+    #[func]
+    fn set_edits(&mut self, edits: Option<Gd<KarstTerrainEdits>>) {
+        self.hold_edits(edits);
+        unborrowed(self, |this| Self::follow_overlay(&this));
+    }
 
     #[func]
     fn set_material(&mut self, material: Option<Gd<Material>>) {

@@ -1,15 +1,16 @@
 //! Turns a tile into nodes. Its parts are computed on a worker, and the main thread adds one in each step.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use glam::DVec2;
 use godot::classes::StaticBody3D;
 use godot::prelude::*;
-use karst_base::{Cancelled, Progress, WorkQueue};
+use karst_base::{Cancelled, Progress, WorkQueue, lock};
 use karst_scene::children::{add_generated_child, remove_generated_child};
 use karst_terrain::Landscape;
 use karst_terrain::chunks::{Tile, TileLayout, build_tiles};
+use rustc_hash::FxHashSet;
 
 /// Makes the engine's objects for the parts of a tile.
 pub trait TileFactory {
@@ -23,8 +24,14 @@ pub trait TileFactory {
     }
 
     fn add(&self, target: PartTarget, part: Self::Part) -> Self::Added;
+
+    /// Gives a tile's node other parts than it has. The default suits parts that each take the place of the last.
+    fn replace(&self, target: PartTarget, _old: &[Self::Added], parts: Vec<Self::Part>) -> Vec<Self::Added> {
+        parts.into_iter().map(|part| self.add(target.clone(), part)).collect()
+    }
 }
 
+#[derive(Clone)]
 pub struct PartTarget<'a> {
     /// The tile's node, which stands in the middle of its square.
     pub node: Gd<Node3D>,
@@ -131,16 +138,22 @@ pub struct TileBuilder<F: TileFactory> {
     source: TileSource<F::Part>,
     queue: WorkQueue<Tile, Parts<F::Part>>,
     unfinished: Option<UnfinishedTile<F>>,
+    /// Workers take the land from here when they begin a tile, so that an edit cancels none of their work.
+    newest_land: Arc<Mutex<Arc<Landscape>>>,
+    /// The land under these has changed since a worker began them.
+    overtaken: FxHashSet<Tile>,
 }
 
 fn new_queue<P: Send + 'static>(
-    land: &Arc<Landscape>,
-    kind: TileKind,
+    newest_land: &Arc<Mutex<Arc<Landscape>>>,
+    is_urgent: bool,
     source: &TileSource<P>,
 ) -> WorkQueue<Tile, Parts<P>> {
-    let land = Arc::clone(land);
+    let threads = lock(newest_land).threads();
+    let newest_land = Arc::clone(newest_land);
     let source = Arc::clone(source);
-    WorkQueue::new(land.threads(), kind == TileKind::Collider, move |tile, progress: &Progress| {
+    WorkQueue::new(threads, is_urgent, move |tile, progress: &Progress| {
+        let land = Arc::clone(&lock(&newest_land));
         source(&land, tile, progress)
     })
 }
@@ -153,8 +166,11 @@ impl<F: TileFactory> TileBuilder<F> {
         kind: TileKind,
         source: TileSource<F::Part>,
     ) -> Self {
+        let newest_land = Arc::new(Mutex::new(Arc::clone(&holder.land)));
         Self {
-            queue: new_queue(&holder.land, kind, &source),
+            queue: new_queue(&newest_land, kind == TileKind::Collider, &source),
+            newest_land,
+            overtaken: FxHashSet::default(),
             factory,
             holder,
             layout,
@@ -164,11 +180,23 @@ impl<F: TileFactory> TileBuilder<F> {
         }
     }
 
-    /// Builds from other land from now on. Returns the tile that was being added, which is still of the old land.
-    pub fn set_land(&mut self, land: &Arc<Landscape>) -> Option<(Tile, TileNodes<F::Added>)> {
-        self.queue = new_queue(land, self.kind, &self.source);
+    /// Makes a second queue for the same tiles, which does not wait behind streaming.
+    pub fn urgent_queue(&self) -> WorkQueue<Tile, Parts<F::Part>> {
+        new_queue(&self.newest_land, true, &self.source)
+    }
+
+    /// Builds from land that differs only in some tiles from now on. If one of those was being added, it returns that,
+    /// complete but still of the old land.
+    pub fn set_land(
+        &mut self,
+        land: &Arc<Landscape>,
+        is_touched: impl Fn(Tile) -> bool,
+    ) -> Option<(Tile, TileNodes<F::Added>)> {
+        *lock(&self.newest_land) = Arc::clone(land);
         self.holder.land = Arc::clone(land);
-        self.unfinished.take().map(|unfinished| (unfinished.tile, self.complete(unfinished)))
+        self.overtaken.extend(self.queue.started().into_iter().filter(|&tile| is_touched(tile)));
+        let touched = self.unfinished.take_if(|unfinished| is_touched(unfinished.tile));
+        touched.map(|unfinished| (unfinished.tile, self.complete(unfinished)))
     }
 
     /// Replaces the list of tiles that the workers compute.
@@ -189,7 +217,9 @@ impl<F: TileFactory> TileBuilder<F> {
     /// Adds one part. Returns a tile once all of its parts are added.
     pub fn step(&mut self, is_wanted: impl Fn(Tile) -> bool) -> Option<(Tile, TileNodes<F::Added>)> {
         let mut unfinished = self.unfinished.take().or_else(|| {
-            let (tile, parts) = self.queue.take_finished().filter(|(tile, _)| is_wanted(*tile))?;
+            let finished = self.queue.take_finished();
+            let (tile, parts) =
+                finished.filter(|(tile, _)| !self.overtaken.remove(tile) && is_wanted(*tile))?;
             // After a panic, which has been reported, the tile stays empty.
             Some(UnfinishedTile::new(tile, parts.unwrap_or_default()))
         })?;
@@ -207,17 +237,46 @@ impl<F: TileFactory> TileBuilder<F> {
         let tile_node = unfinished.nodes[index].get_or_insert_with(|| {
             let is_family = self.kind == TileKind::Family;
             let tile = if is_family { unfinished.tile.children()[index] } else { unfinished.tile };
-            let mut node = self.factory.new_node();
-            node.set_position(self.holder.position_of(&self.layout, tile));
-            node.set_visible(!is_family);
-            self.holder.node.add_child(&node);
-            TileNode { tile, node, parts: Vec::new() }
+            self.new_tile_node(tile, !is_family)
         });
         if let Some(node) = tile_node.node() {
             let target =
                 PartTarget { node, tile: tile_node.tile, holder: &self.holder, layout: &self.layout };
             tile_node.parts.push(self.factory.add(target, part));
         }
+    }
+
+    fn new_tile_node(&self, tile: Tile, is_visible: bool) -> TileNode<F::Added> {
+        let mut node = self.factory.new_node();
+        node.set_position(self.holder.position_of(&self.layout, tile));
+        node.set_visible(is_visible);
+        self.holder.node.clone().add_child(&node);
+        TileNode { tile, node, parts: Vec::new() }
+    }
+
+    /// Gives a tile other parts, on the node that it has. Returns the old ones.
+    pub fn replace(
+        &self,
+        tile: Tile,
+        slot: &mut Option<TileNode<F::Added>>,
+        is_visible: bool,
+        parts: Vec<F::Part>,
+    ) -> Vec<F::Added> {
+        if !self.holder.node.is_instance_valid() || slot.is_none() && parts.is_empty() {
+            return Vec::new();
+        }
+        let tile_node = slot.get_or_insert_with(|| self.new_tile_node(tile, is_visible));
+        let Some(node) = tile_node.node() else { return Vec::new() };
+        let target = PartTarget { node, tile, holder: &self.holder, layout: &self.layout };
+        let new = self.factory.replace(target, &tile_node.parts, parts);
+        std::mem::replace(&mut tile_node.parts, new)
+    }
+
+    /// Computes tiles on all threads, without waiting for a worker's turn.
+    pub fn compute_now(&self, tiles: &[Tile], level_of: impl Fn(Tile) -> u32) -> Vec<(Tile, Parts<F::Part>)> {
+        let Self { holder: TileHolder { land, .. }, source, .. } = self;
+        let compute = |tile, progress: &Progress| source(land, tile, progress);
+        build_tiles(land, &self.layout, tiles, level_of, &Progress::default(), compute).unwrap_or_default()
     }
 
     pub fn add_all(&mut self, tile: Tile, parts: Parts<F::Part>) -> TileNodes<F::Added> {
@@ -231,7 +290,7 @@ impl<F: TileFactory> TileBuilder<F> {
         unfinished.nodes
     }
 
-    /// Builds tiles on all threads, without waiting for a worker's turn. Each reads the land on the level that `level_of` gives.
+    /// Builds tiles now. Each reads the land on the level that `level_of` gives.
     pub fn build_now(
         &mut self,
         tiles: &[Tile],
@@ -244,14 +303,8 @@ impl<F: TileFactory> TileBuilder<F> {
             .filter(|&tile| begun.as_ref().is_none_or(|begun| begun.tile != tile))
             .collect();
         let mut built = Vec::from_iter(begun.map(|begun| (begun.tile, self.complete(begun))));
-        let Self { holder: TileHolder { land, .. }, source, .. } = &*self;
-        let computed =
-            build_tiles(land, &self.layout, &rest, level_of, &Progress::default(), |tile, progress| {
-                source(land, tile, progress)
-            });
-        built.extend(
-            computed.unwrap_or_default().into_iter().map(|(tile, parts)| (tile, self.add_all(tile, parts))),
-        );
+        let computed = self.compute_now(&rest, level_of);
+        built.extend(computed.into_iter().map(|(tile, parts)| (tile, self.add_all(tile, parts))));
         built
     }
 

@@ -83,11 +83,13 @@ impl<S: ShapeSource> ColliderTiles<S> {
 
     /// Moves to land that differs only within an area, and replaces the tiles there at once.
     pub fn apply_change(&mut self, land: &Arc<Landscape>, area: &ChangedArea) {
-        if let Some((tile, nodes)) = self.builder.set_land(land) {
+        let layout = self.planner.layout;
+        let is_touched = |tile| area.touches(layout.corners(tile), 0);
+        if let Some((tile, nodes)) = self.builder.set_land(land, is_touched) {
             self.planner.insert(tile, nodes);
         }
         let loaded = self.planner.colliders().map(|(tile, _)| tile);
-        let touched: Vec<_> = loaded.filter(|&tile| self.planner.layout.is_touched(tile, 0, area)).collect();
+        let touched: Vec<_> = loaded.filter(|&tile| is_touched(tile)).collect();
         touched.iter().filter_map(|&tile| self.planner.remove(tile)).for_each(unload);
         self.build_now(&touched);
     }

@@ -4,6 +4,7 @@ mod bodies;
 mod budget;
 mod builder;
 mod colliders;
+mod replacements;
 mod viewers;
 mod visible;
 

@@ -138,15 +138,30 @@ impl ViewerTracker {
         self.viewers.result.clone()
     }
 
+    /// Lists the bodies as they stand now, without their velocities.
+    pub fn bodies_at_rest(&self, terrain: &Gd<Node3D>, to_cells: DAffine3) -> TrackedBodies {
+        let mut nodes = Vec::new();
+        self.add_bodies(terrain, &mut nodes);
+        let body = |node: &Gd<Node3D>| {
+            let place = to_cells.transform_point3(precise(node.get_global_position())).xz();
+            TrackedBody::new(Viewer { place, velocity: DVec2::ZERO }, to_cells.x_axis.length(), None)
+        };
+        TrackedBodies { bodies: nodes.iter().map(body).collect(), nodes }
+    }
+
+    fn add_bodies(&self, terrain: &Node3D, nodes: &mut Vec<Gd<Node3D>>) {
+        add_group(terrain, BODY_GROUP, nodes);
+        if self.tracks_all_bodies {
+            add_group(terrain, MOVING_GROUP, nodes);
+        }
+    }
+
     /// The viewers count as bodies too.
     pub fn bodies(&mut self, terrain: &Gd<Node3D>, to_cells: DAffine3) -> Rc<TrackedBodies> {
         if self.bodies.begins_frame(Engine::singleton().get_physics_frames()) {
             let mut nodes = self.viewer_nodes(terrain);
             let viewer_count = nodes.len();
-            add_group(terrain, BODY_GROUP, &mut nodes);
-            if self.tracks_all_bodies {
-                add_group(terrain, MOVING_GROUP, &mut nodes);
-            }
+            self.add_bodies(terrain, &mut nodes);
             let tracks = self.bodies.follow(&nodes, to_cells, terrain.get_physics_process_delta_time());
             let body = |(index, track)| {
                 TrackedBody::new(

@@ -9,10 +9,16 @@ use karst_terrain::{ChangedArea, Landscape};
 use super::builder::{
     Parts, TileBuilder, TileFactory, TileHolder, TileKind, TileNode, TileNodes, TileSource, free_nodes,
 };
+use super::replacements::{Replacement, Replacements};
 
 pub enum TileEvent<A> {
     Loaded(Tile),
     Unloaded(Box<TileNodes<A>>),
+    /// One tile has other parts than these now.
+    Replaced {
+        tile: Tile,
+        old: Vec<A>,
+    },
     /// A part was added to a family that is not complete yet.
     Progressed,
 }
@@ -23,6 +29,7 @@ type LandLevel = fn(&Landscape, &TileLayout, Tile) -> u32;
 pub struct VisibleTiles<F: TileFactory> {
     pub planner: ViewPlanner<TileNodes<F::Added>>,
     pub builder: TileBuilder<F>,
+    replacements: Replacements<F::Part>,
     land_level: LandLevel,
     /// This counts every tile that was ever built.
     pub built_count: u64,
@@ -37,11 +44,21 @@ impl<F: TileFactory> VisibleTiles<F> {
         source: TileSource<F::Part>,
     ) -> Self {
         let builder = TileBuilder::new(factory, holder, layout, TileKind::Family, source);
-        Self { planner: ViewPlanner::new(layout), builder, land_level, built_count: 0 }
+        let replacements = Replacements::new(builder.urgent_queue());
+        Self { planner: ViewPlanner::new(layout), builder, replacements, land_level, built_count: 0 }
     }
 
     pub fn land(&self) -> &Arc<Landscape> {
         &self.builder.holder.land
+    }
+
+    /// Whether all that should be seen is there, and is of the land as it is now.
+    pub fn is_complete(&self) -> bool {
+        self.planner.is_complete() && self.replacements.is_empty()
+    }
+
+    pub fn tile_node(&self, tile: Tile) -> Option<&TileNode<F::Added>> {
+        self.planner.get(tile.parent())?.iter().flatten().find(|node| node.tile == tile)
     }
 
     pub fn recentre(&mut self, centre: DVec2) {
@@ -53,6 +70,7 @@ impl<F: TileFactory> VisibleTiles<F> {
         self.planner.update(viewers, seconds);
         self.show();
         self.builder.request(self.planner.missing());
+        self.replacements.request();
     }
 
     fn show(&mut self) {
@@ -90,36 +108,72 @@ impl<F: TileFactory> VisibleTiles<F> {
         events
     }
 
-    /// Moves to land that differs only within an area, and replaces the families there at once, so that nothing blinks.
-    /// `computed` may hold the parts of any of them. Returns an event for each other family that it had to build.
-    pub fn apply_change(
+    /// Moves to land that differs only within an area. The tiles there stay until their successors are ready, so that
+    /// nothing blinks. Returns an event if it had to complete a family first.
+    pub fn follow(&mut self, land: &Arc<Landscape>, area: &ChangedArea) -> Option<TileEvent<F::Added>> {
+        let layout = self.planner.layout;
+        let land_level = self.land_level;
+        let touched_bits = |family: Tile| {
+            let is_touched = |tile| layout.is_touched(tile, land_level(land, &layout, family), area);
+            if !is_touched(family) {
+                return 0;
+            }
+            family
+                .children()
+                .into_iter()
+                .enumerate()
+                .map(|(index, tile)| u8::from(is_touched(tile)) << index)
+                .sum()
+        };
+        let completed =
+            self.builder.set_land(land, |family| touched_bits(family) != 0).map(|(family, nodes)| {
+                self.insert(family, nodes);
+                TileEvent::Loaded(family)
+            });
+        let loaded = self.planner.families().map(|(family, _)| (family, touched_bits(family)));
+        self.replacements.add(loaded.filter(|(_, bits)| *bits != 0).collect());
+        self.replacements.request();
+        completed
+    }
+
+    /// Like [`Self::follow`], but it replaces the tiles at once. `computed` may hold the parts of any families.
+    pub fn replace_now(
         &mut self,
         land: &Arc<Landscape>,
         area: &ChangedArea,
         computed: Vec<(Tile, Parts<F::Part>)>,
     ) -> Vec<TileEvent<F::Added>> {
-        let mut events = Vec::new();
-        if let Some((family, nodes)) = self.builder.set_land(land) {
-            self.insert(family, nodes);
-            events.push(TileEvent::Loaded(family));
-        }
-        let layout = self.planner.layout;
-        let is_touched =
-            |&family: &Tile| layout.is_touched(family, (self.land_level)(land, &layout, family), area);
-        let mut touched: Vec<_> =
-            self.planner.families().map(|(family, _)| family).filter(is_touched).collect();
-        events.retain(|event| !matches!(event, TileEvent::Loaded(family) if touched.contains(family)));
-        touched.iter().filter_map(|&family| self.planner.remove(family)).for_each(|nodes| free_nodes(&nodes));
-        self.add_computed(computed);
-        touched.retain(|&family| !self.planner.has(family));
-        events.extend(self.build_now(&touched));
+        let completed = self.follow(land, area);
+        let (loaded, missing): (Vec<_>, _) =
+            computed.into_iter().partition(|(family, _)| self.planner.has(*family));
+        loaded.into_iter().for_each(|(family, parts)| self.replacements.receive(family, parts, true));
+        self.add_computed(missing);
+        let replaced = self.finish_replacing();
         self.show();
-        events
+        completed.into_iter().chain(replaced).collect()
+    }
+
+    fn finish_replacing(&mut self) -> Vec<TileEvent<F::Added>> {
+        let level_of = |family| (self.land_level)(self.land(), &self.planner.layout, family);
+        for (family, parts) in self.builder.compute_now(&self.replacements.families(), level_of) {
+            self.replacements.receive(family, parts, true);
+        }
+        self.replacements.request();
+        std::iter::from_fn(|| self.replace_one()).collect()
+    }
+
+    fn replace_one(&mut self) -> Option<TileEvent<F::Added>> {
+        let Replacement { family, index, parts } = self.replacements.take_ready()?;
+        let Some((nodes, shown)) = self.planner.get_mut(family) else { return Some(TileEvent::Progressed) };
+        let tile = family.children()[index];
+        let old = self.builder.replace(tile, &mut nodes[index], shown >> index & 1 == 1, parts);
+        self.built_count += u64::from(nodes[index].is_some());
+        Some(TileEvent::Replaced { tile, old })
     }
 
     /// Does one small piece of work. Returns `None` if there is nothing to do.
     pub fn step(&mut self) -> Option<TileEvent<F::Added>> {
-        if let Some(event) = self.unload_stale() {
+        if let Some(event) = self.replace_one().or_else(|| self.unload_stale()) {
             return Some(event);
         }
         if !self.builder.has_work() {
@@ -135,7 +189,8 @@ impl<F: TileFactory> VisibleTiles<F> {
     }
 
     fn unload_stale(&mut self) -> Option<TileEvent<F::Added>> {
-        let (_, nodes) = self.planner.take_stale()?;
+        let (family, nodes) = self.planner.take_stale()?;
+        self.replacements.forget(family);
         free_nodes(&nodes);
         Some(TileEvent::Unloaded(nodes.into()))
     }
@@ -147,7 +202,9 @@ impl<F: TileFactory> VisibleTiles<F> {
         let missing = self.planner.missing().to_vec();
         let loaded = self.build_now(&missing);
         self.update(viewers, f64::MAX);
-        std::iter::from_fn(|| self.unload_stale()).chain(loaded).collect()
+        let mut events: Vec<_> = std::iter::from_fn(|| self.unload_stale()).chain(loaded).collect();
+        events.extend(self.finish_replacing());
+        events
     }
 
     pub fn tiles(&self) -> impl Iterator<Item = &TileNode<F::Added>> {

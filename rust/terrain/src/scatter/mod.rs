@@ -1,8 +1,12 @@
 //! Things scattered over the land. Where each stands is a pure function of the settings and the place.
 
-use glam::{Affine3A, DVec2, I64Vec2, Mat3, Vec2, Vec3};
+mod editing;
+mod points;
+
+use glam::{Affine3A, DVec2, I64Vec2, Mat3, Vec3};
 use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mix};
 
+use self::points::{Points, hash_of, unit};
 use crate::canvas::Canvas;
 use crate::channels::{Channel, Selection};
 use crate::chunks::TileLayout;
@@ -15,7 +19,6 @@ use crate::{Heightfield, Landscape, Raster};
 
 /// The land is read in squares of this many cells.
 const BLOCK: f64 = 192.0;
-const TRIES: u64 = 6;
 /// Within this many cells of a viewer, endless land is read in full detail.
 const FULL_DETAIL: f64 = 100.0;
 /// Scenes need endless land in full detail, so their view is limited.
@@ -45,6 +48,7 @@ settings! {
         ground_alignment: f32 = 0.0, 0.0..=1.0;
         sink: f32 = 0.15, -10_000.0..=10_000.0;
     }
+    resolved { edit_key: u64 }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,56 +57,8 @@ pub struct ScatterInstance {
     pub transform: Affine3A,
     /// This is random, and the same on every visit.
     pub id: u64,
-}
-
-/// Each square of a lattice has at most one point, and no two points are nearer than a square's side.
-struct Points {
-    first: I64Vec2,
-    size: I64Vec2,
-    /// Each point's place within its square goes from 0 to 1.
-    spots: Vec<Option<Vec2>>,
-}
-
-fn hash_of(seed: u64, square: I64Vec2) -> u64 {
-    mix(mix(seed ^ square.x as u64) ^ square.y as u64)
-}
-
-fn unit(hash: u64, draw: u64) -> f32 {
-    (mix(hash ^ draw.wrapping_mul(0x9E37_79B9_7F4A_7C15)) >> 40) as f32 / (1 << 24) as f32
-}
-
-impl Points {
-    /// The squares take four turns, so that none has a neighbour in its own turn. Each keeps clear of the turns
-    /// before, so none depends on a square more than three away.
-    fn between(seed: u64, low: I64Vec2, high: I64Vec2) -> Self {
-        let first = low - 4;
-        let size = high - low + 9;
-        let mut points = Self { first, size, spots: vec![None; size.element_product() as usize] };
-        for turn in [(0, 0), (1, 1), (1, 0), (0, 1)].map(I64Vec2::from) {
-            let start = first + 1 + ((first + 1 - turn) & 1);
-            for z in (start.y..first.y + size.y - 1).step_by(2) {
-                for square in (start.x..first.x + size.x - 1).step_by(2).map(|x| I64Vec2::new(x, z)) {
-                    let hash = hash_of(seed, square);
-                    let index = points.index(square);
-                    let mut tries =
-                        (0..TRIES).map(|round| Vec2::new(unit(hash, 2 * round), unit(hash, 2 * round + 1)));
-                    points.spots[index] = tries.find(|&spot| points.has_room(square, spot));
-                }
-            }
-        }
-        points
-    }
-
-    fn index(&self, square: I64Vec2) -> usize {
-        ((square.y - self.first.y) * self.size.x + square.x - self.first.x) as usize
-    }
-
-    fn has_room(&self, square: I64Vec2, spot: Vec2) -> bool {
-        (0..9).map(|index| I64Vec2::new(index % 3, index / 3) - 1).all(|step| {
-            self.spots[self.index(square + step)]
-                .is_none_or(|other| (step.as_vec2() + other).distance_squared(spot) >= 1.0)
-        })
-    }
+    /// The land's cell under its foot.
+    pub cell: DVec2,
 }
 
 impl ScatterSettings {
@@ -167,7 +123,7 @@ impl ScatterSettings {
         let [first, last] = [low, high].map(|cell| ((cell + origin) / side).floor().as_i64vec2());
         let points = Points::between(seed, first, last);
         let candidate = |square: I64Vec2| {
-            let cell = (square.as_dvec2() + points.spots[points.index(square)]?.as_dvec2()) * side - origin;
+            let cell = (square.as_dvec2() + points.spot(square)?.as_dvec2()) * side - origin;
             (cell.cmpge(low).all() && cell.cmplt(high).all()).then(|| (cell, mix(hash_of(seed, square))))
         };
         let squares = (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| I64Vec2::new(x, z)));
@@ -186,7 +142,7 @@ impl ScatterSettings {
         heights: &Raster,
         workers: Workers,
     ) -> Result<Option<Raster>, Cancelled> {
-        let half = land.field.half_cells();
+        let half = land.layers_field.half_cells();
         let canvas = Canvas {
             window: Window { first: window.first + land.extent().origin, ..window },
             cell_size: land.cell_size() * stride as f32,
@@ -216,7 +172,7 @@ impl ScatterSettings {
         workers: Workers,
         all: &mut Vec<ScatterInstance>,
     ) -> Result<(), Cancelled> {
-        let candidates = self.candidates(land, corners);
+        let (candidates, added) = self.edited_candidates(land, corners);
         let cell_size = f64::from(land.cell_size());
         let [low, high] = candidates
             .iter()
@@ -236,6 +192,8 @@ impl ScatterSettings {
         let near = [low, high].map(|cell| from_centre(cell).as_vec2());
         let clearings = land.clearings.iter().filter(|_| self.avoids_flattened);
         let clearings: Vec<_> = clearings.map(|layer| layer.covers(near)).collect();
+        let origin = land.origin().as_dvec2();
+        let is_on_pad = land.pads_within([low + origin, high + origin]);
         let by_height = within(self.height_range, self.height_falloff);
         let is_between = |[a, b]: [f32; 2], value: f32| (a.min(b)..=a.max(b)).contains(&value);
         for (cell, hash) in candidates {
@@ -248,16 +206,17 @@ impl ScatterSettings {
                 && is_between(self.slope_range, atan_degrees(normal.with_y(0.0).length() / normal.y))
                 && is_between(self.flow_range, channels.get(Channel::Flow).map_or(0.0, at))
                 && !clearings.iter().any(|covers| covers(from_centre(cell).as_vec2()))
+                && !(self.avoids_flattened && is_on_pad(cell + origin))
                 && !land.is_near_mouth(cell, height);
-            if is_fit {
+            if is_fit || added.contains(&hash) {
                 let level = ((cell - middle) * cell_size).as_vec2();
-                all.push(self.instance(hash, Vec3::new(level.x, height, level.y), normal));
+                all.push(self.instance(hash, cell, Vec3::new(level.x, height, level.y), normal));
             }
         }
         workers.progress.check()
     }
 
-    fn instance(&self, hash: u64, position: Vec3, normal: Vec3) -> ScatterInstance {
+    fn instance(&self, hash: u64, cell: DVec2, position: Vec3, normal: Vec3) -> ScatterInstance {
         let scale = lerp(self.scale_range[0], self.scale_range[1], unit(hash, 2));
         let up = Vec3::Y.lerp(normal, self.ground_alignment).normalize();
         let (sin, cos) = crate::plants::sin_cos_degrees(if self.random_rotation {
@@ -270,6 +229,7 @@ impl ScatterSettings {
         ScatterInstance {
             transform: Affine3A::from_mat3_translation(basis, position - up * self.sink * scale),
             id: hash,
+            cell,
         }
     }
 }

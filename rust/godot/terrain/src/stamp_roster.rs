@@ -1,0 +1,146 @@
+//! A terrain's stamps. Each is read again only after it has said that it changed.
+
+use std::sync::Arc;
+
+use glam::{DAffine2, DAffine3, DVec2, Vec3Swizzles};
+use godot::prelude::*;
+use karst_scene::convert::ToGlam;
+use karst_scene::objects::global_transform;
+use karst_terrain::{Stamp, StampPose, Stamps};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::stamp::KarstStamp;
+
+/// How a terrain's own metres lie on the world's cells.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct CellFrame {
+    /// The world cell under the terrain's node.
+    pub centre: DVec2,
+    pub cell_size: f32,
+}
+
+struct Entry {
+    to_terrain: DAffine3,
+    pose: StampPose,
+    /// This is `None` for one that is off or cannot be used.
+    stamp: Option<Arc<Stamp>>,
+}
+
+#[derive(Default)]
+pub struct StampRoster {
+    /// These are in the order of the scene tree.
+    entries: Vec<Entry>,
+    indices: FxHashMap<InstanceId, usize>,
+    frame: CellFrame,
+    changed: FxHashSet<InstanceId>,
+    has_order_changed: bool,
+    pub early: Stamps,
+    pub late: Stamps,
+}
+
+/// Unlike a ratio of global transforms, this does not change when the terrain moves, and is right outside the tree.
+fn transform_on(terrain: &Gd<Node3D>, node: &Gd<Node3D>) -> DAffine3 {
+    match node
+        .get_parent()
+        .and_then(|parent| parent.try_cast::<Node3D>().ok())
+        .filter(|_| !node.is_set_as_top_level())
+    {
+        Some(parent) if parent == *terrain => node.get_transform().glam(),
+        Some(parent) => transform_on(terrain, &parent) * node.get_transform().glam(),
+        None => global_transform(terrain).inverse() * node.get_transform().glam(),
+    }
+}
+
+fn pose_of(to_terrain: DAffine3, frame: CellFrame) -> StampPose {
+    let [along, across, middle] = [to_terrain.x_axis, to_terrain.z_axis, to_terrain.translation]
+        .map(|part| part.xz() / f64::from(frame.cell_size));
+    StampPose {
+        to_cells: DAffine2::from_cols(along, across, middle + frame.centre),
+        level: to_terrain.translation.y as f32,
+        height_scale: to_terrain.y_axis.length().copysign(to_terrain.y_axis.y) as f32,
+    }
+}
+
+fn collect(parent: &Node, found: &mut Vec<Gd<KarstStamp>>) {
+    for child in parent.get_children().iter_shared().filter(|child| !child.is_queued_for_deletion()) {
+        found.extend(child.clone().try_cast().ok());
+        if child.get_child_count() > 0 && !child.is_class("ProceduralTerrain") {
+            collect(&child, found);
+        }
+    }
+}
+
+impl StampRoster {
+    /// Returns whether this is the first notice since the last reading.
+    pub fn note(&mut self, stamp: InstanceId, is_of_order: bool) -> bool {
+        let is_first = self.changed.is_empty();
+        self.has_order_changed |= is_of_order;
+        self.changed.insert(stamp);
+        is_first
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.entries.is_empty()
+    }
+
+    pub fn read_changed(&mut self, terrain: &Gd<Node3D>, frame: CellFrame) {
+        let changed = std::mem::take(&mut self.changed);
+        if self.has_order_changed
+            || frame != self.frame
+            || changed.iter().any(|id| !self.indices.contains_key(id))
+        {
+            return self.read_all(terrain, frame);
+        }
+        for node in changed.into_iter().filter_map(|id| Gd::<KarstStamp>::try_from_instance_id(id).ok()) {
+            let index = self.indices[&node.instance_id()];
+            self.entries[index] = self.read(terrain, node, frame);
+        }
+        self.sort_by_stage();
+    }
+
+    pub fn read_all(&mut self, terrain: &Gd<Node3D>, frame: CellFrame) {
+        let mut nodes = Vec::new();
+        collect(terrain, &mut nodes);
+        self.entries = nodes.iter().map(|node| self.read(terrain, node.clone(), frame)).collect();
+        self.indices = nodes.iter().map(Gd::instance_id).zip(0..).collect();
+        self.frame = frame;
+        self.has_order_changed = false;
+        self.sort_by_stage();
+    }
+
+    fn read(&self, terrain: &Gd<Node3D>, node: Gd<KarstStamp>, frame: CellFrame) -> Entry {
+        let known = self.indices.get(&node.instance_id()).map(|&index| &self.entries[index]);
+        let earlier = known.and_then(|known| known.stamp.as_ref());
+        let to_terrain = transform_on(terrain, &node.clone().upcast());
+        let unmoved = known.filter(|known| known.to_terrain == to_terrain && self.frame == frame);
+        let pose = unmoved.map_or_else(|| pose_of(to_terrain, frame), |known| known.pose);
+        let settings = node.bind().settings();
+        let stamp = settings.and_then(|settings| {
+            let make = |settings| match earlier
+                .filter(|earlier| unmoved.is_some() && earlier.settings == settings)
+            {
+                Some(same) => Ok(Arc::clone(same)),
+                None => Stamp::new(settings, pose, earlier.map(Arc::as_ref)).map(Arc::new),
+            };
+            settings.map(make).transpose()
+        });
+        KarstStamp::set_problem(node, stamp.as_ref().err().cloned());
+        Entry { to_terrain, pose, stamp: stamp.ok().flatten() }
+    }
+
+    fn sort_by_stage(&mut self) {
+        let all = || self.entries.iter().filter_map(|entry| entry.stamp.as_ref());
+        self.early = all().filter(|stamp| stamp.settings.before_erosion).cloned().collect();
+        self.late = all().filter(|stamp| !stamp.settings.before_erosion).cloned().collect();
+    }
+
+    /// A shift of the origin rounds the nodes' positions, and that must not change the land.
+    pub fn follow_origin(&mut self, terrain: &Gd<Node3D>, frame: CellFrame) {
+        self.frame = frame;
+        for (&id, &index) in &self.indices {
+            if let Ok(node) = Gd::<Node3D>::try_from_instance_id(id) {
+                self.entries[index].to_terrain = transform_on(terrain, &node);
+            }
+        }
+    }
+}
