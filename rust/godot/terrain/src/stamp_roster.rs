@@ -12,11 +12,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::stamp::KarstStamp;
 
 /// How a terrain's own metres lie on the world's cells.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct CellFrame {
     /// The world cell under the terrain's node.
     pub centre: DVec2,
     pub cell_size: f32,
+}
+
+impl Default for CellFrame {
+    fn default() -> Self {
+        Self { centre: DVec2::ZERO, cell_size: 1.0 }
+    }
 }
 
 struct Entry {
@@ -31,7 +37,8 @@ pub struct StampRoster {
     /// These are in the order of the scene tree.
     entries: Vec<Entry>,
     indices: FxHashMap<InstanceId, usize>,
-    frame: CellFrame,
+    /// The one that the stamps were last read for.
+    pub frame: CellFrame,
     changed: FxHashSet<InstanceId>,
     has_order_changed: bool,
     pub early: Stamps,

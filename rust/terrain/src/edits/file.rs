@@ -67,8 +67,9 @@ impl Edits {
 
     pub fn apply_changes(&mut self, bytes: &[u8]) -> Result<(), EditsFileError> {
         let (cell_size, tiles) = decode(bytes)?;
-        if !tiles.is_empty() {
-            self.check_cell_size(cell_size)?;
+        if !tiles.is_empty() && self.check_cell_size(cell_size).is_err() {
+            let cause = format!("they were made for a cell_size of {cell_size}, not {}", self.cell_size);
+            return Err(SettingError(cause).into());
         }
         Ok(self.commit(tiles, cell_size, None)?)
     }

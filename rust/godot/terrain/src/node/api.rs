@@ -61,7 +61,7 @@ impl ProceduralTerrain {
     fn generate_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
         let generate = || -> Result<_, Failure> {
             let settings = this.bind().read_settings_and_pictures()?.terrain;
-            let generator = settings.check()?.with_overlay(this.bind().overlay(settings.cell_size));
+            let generator = settings.check()?.with_overlay(this.bind().overlay(&settings));
             let cache = this.bind().layer_cache.clone();
             let heights: EngineBytes = generator.heightmap(&cache, &Progress::default())?;
             Ok(mesh::image(generator.resolution(), &heights.0))

@@ -53,7 +53,12 @@ impl ProceduralTerrain {
     }
 
     /// Edits that cannot be used are left out, and stay as they are.
-    pub(super) fn overlay(&self, cell_size: f32) -> Overlay {
+    pub(super) fn overlay(&self, settings: &TerrainSettings) -> Overlay {
+        let cell_size = settings.cell_size;
+        // The stamps may last have been read for other settings, such as those of a generation that is under way.
+        if lock(&self.stamps).frame != cell_frame(settings) {
+            self.read_early_stamps(settings);
+        }
         Overlay {
             stamps: lock(&self.stamps).late.clone(),
             edits: self.edits_for(cell_size).unwrap_or_default(),
@@ -92,8 +97,8 @@ impl ProceduralTerrain {
         let frame = node.data.current().map(|current| cell_frame(&current.settings.terrain));
         let mut stamps = lock(&node.stamps);
         let early = stamps.early.clone();
-        // Before the first land any frame will do, since a generation reads all stamps for its own.
-        stamps.read_changed(&this.clone().upcast(), frame.unwrap_or(cell_frame(&TerrainSettings::default())));
+        let frame = frame.unwrap_or(stamps.frame);
+        stamps.read_changed(&this.clone().upcast(), frame);
         if stamps.early != early {
             node.preview.note_change();
         }
@@ -135,8 +140,9 @@ impl ProceduralTerrain {
     pub(super) fn follow_overlay(this: &Gd<Self>) {
         let Some(mut handle) = this.is_instance_valid().then(|| this.clone()) else { return };
         let mut node = handle.bind_mut();
-        let Some(land_before) = node.data.current().map(|current| Arc::clone(&current.land)) else { return };
-        let overlay = node.overlay(land_before.cell_size());
+        let Some(current) = node.data.current() else { return };
+        let land_before = Arc::clone(&current.land);
+        let overlay = node.overlay(&current.settings.terrain);
         node.report_unusable_edits(land_before.cell_size());
         if overlay.is_same(land_before.overlay()) {
             return;

@@ -197,8 +197,7 @@ impl ProceduralTerrain {
             chunks: current.settings.chunks,
             loaded_families: self.mesher.loaded_families(),
         });
-        let overlay =
-            settings.as_ref().map(|settings| self.overlay(settings.terrain.cell_size)).unwrap_or_default();
+        let overlay = settings.as_ref().map(|settings| self.overlay(&settings.terrain)).unwrap_or_default();
         GenerationRequest { settings, overlay, cache: self.layer_cache.clone(), viewers, previous }
     }
 
@@ -287,7 +286,7 @@ impl ProceduralTerrain {
         }
         // Edits and stamps may have changed while a worker generated. The meshes then have to catch up.
         let meshed = land;
-        let overlay = this.bind().overlay(meshed.cell_size());
+        let overlay = this.bind().overlay(&settings.terrain);
         let is_as_meshed = overlay.is_same(meshed.overlay());
         let land = if is_as_meshed { Arc::clone(&meshed) } else { Arc::new(meshed.with_overlay(overlay)) };
         let meanwhile = land.change_since(&meshed).filter(|area| !area.rectangles.is_empty());
