@@ -60,6 +60,13 @@ func save() -> void:
 	trees.save_all()
 
 
-func get_unsaved_status() -> String:
+func handle_view_input(_camera: Camera3D, _event: InputEvent) -> int:
+	return EditorPlugin.AFTER_GUI_INPUT_PASS
+
+
+## `scene` is empty when the editor is about to quit.
+func get_unsaved_status(scene: String = "") -> String:
+	if not scene.is_empty():
+		return ""
 	var files: PackedStringArray = trees.get_unsaved_files()
 	return "" if files.is_empty() else "Save these behavior trees?\n" + "\n".join(files)

@@ -5,7 +5,7 @@ mod elevation_importer;
 mod probe;
 mod tree_draft;
 
-use godot::classes::{EditorPlugin, GDScript, IEditorPlugin, ResourceLoader};
+use godot::classes::{Camera3D, EditorPlugin, GDScript, IEditorPlugin, InputEvent, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
 
@@ -45,6 +45,7 @@ impl IEditorPlugin for KarstEditorPlugin {
         if let Some(tools) = self.tools.clone() {
             self.base_mut().add_child(&tools);
         }
+        self.base_mut().set_input_event_forwarding_always_enabled();
     }
 
     fn exit_tree(&mut self) {
@@ -72,6 +73,10 @@ impl IEditorPlugin for KarstEditorPlugin {
         }
     }
 
+    fn forward_3d_gui_input(&mut self, camera: Option<Gd<Camera3D>>, event: Option<Gd<InputEvent>>) -> i32 {
+        self.call_tools("handle_view_input", vslice![camera, event]).try_to().unwrap_or_default()
+    }
+
     fn save_external_data(&mut self) {
         self.call_tools("save", &[]);
     }
@@ -83,8 +88,8 @@ impl IEditorPlugin for KarstEditorPlugin {
     }
 
     fn get_unsaved_status(&self, for_scene: GString) -> GString {
-        let tools = self.tools.clone().filter(|_| for_scene.is_empty());
-        tools.and_then(|mut tools| tools.call("get_unsaved_status", &[]).try_to().ok()).unwrap_or_default()
+        let status = self.tools.clone().map(|mut tools| tools.call("get_unsaved_status", vslice![for_scene]));
+        status.and_then(|status| status.try_to().ok()).unwrap_or_default()
     }
 }
 
@@ -104,10 +109,9 @@ impl KarstEditorPlugin {
 }
 
 impl KarstEditorPlugin {
-    fn call_tools(&mut self, method: &str, arguments: &[Variant]) {
-        if let Some(mut tools) = self.tools.clone() {
-            let _released = self.base_mut();
-            tools.call(method, arguments);
-        }
+    fn call_tools(&mut self, method: &str, arguments: &[Variant]) -> Variant {
+        let Some(mut tools) = self.tools.clone() else { return Variant::nil() };
+        let _released = self.base_mut();
+        tools.call(method, arguments)
     }
 }

@@ -344,6 +344,9 @@ impl ProceduralTerrain {
             standing.lift_onto(&this.clone().upcast());
         }
         Self::mesher(this).send_signals();
+        if is_current() {
+            emit(this, "land_replaced", &[]);
+        }
         // Land in chunks makes its whole mesh only for a listener.
         if is_current() && this.has_connections("generated") {
             let mesh = this.bind().whole_mesh().map(|whole| whole.mesh);

@@ -344,6 +344,10 @@ impl ProceduralTerrain {
     #[signal]
     fn generated(mesh: Gd<ArrayMesh>, heightmap: Gd<Image>);
 
+    /// New land is in place. Unlike `generated`, this builds no mesh for a listener.
+    #[signal]
+    fn land_replaced();
+
     /// Edits or stamps have changed the ground within a global box. Heights are right by now, and colliders by the next
     /// physics frame.
     #[signal]
