@@ -15,7 +15,7 @@ const SEARCH_SQUARES: i64 = 1 << 20;
 const ADDED_STEPS: f64 = 256.0;
 
 impl ScatterSettings {
-    /// Lists the cell and the id of each place that has not been removed, and the ids of those that were added.
+    /// Lists the cell and the id of each place that is neither removed nor over a hole, and the ids of those that were added.
     pub(super) fn edited_candidates(
         &self,
         land: &Landscape,
@@ -30,7 +30,7 @@ impl ScatterSettings {
             added.filter(|(cell, _)| cell.cmpge(low).all() && cell.cmplt(high).all()).collect();
         let mut candidates = self.candidates(land, [low, high]);
         candidates.extend(&added);
-        candidates.retain(|(_, id)| !removed.contains(id));
+        candidates.retain(|&(cell, id)| !removed.contains(&id) && !land.is_hole_at(cell));
         (candidates, added.into_iter().map(|(_, id)| id).collect())
     }
 
@@ -57,6 +57,11 @@ impl ScatterSettings {
             .or_else(|| land.edits().added_cell(self.edit_key, id))
             .or_else(|| on_lattice(SEARCH_SQUARES))?;
         Some(cell - origin)
+    }
+
+    pub fn is_removed(&self, land: &Landscape, id: u64, cell: DVec2) -> bool {
+        let edits = land.edits().instance_edits(self.edit_key, [cell + land.origin().as_dvec2(); 2]);
+        edits.iter().any(|(edit, _)| edit.id == id && edit.is_removed)
     }
 
     /// Lists the id and the land's cell of each thing within a rectangle that has been removed.
@@ -89,6 +94,9 @@ impl ScatterSettings {
         let steps = (cell * ADDED_STEPS).floor();
         if !(cell.cmpge(first).all() && cell.cmplt(last).all()) {
             return Err(SettingError("the position is off the terrain, or not finite".into()));
+        }
+        if land.is_hole_at(cell) {
+            return Err(SettingError("the position is over a hole".into()));
         }
         let cell = steps / ADDED_STEPS + land.origin().as_dvec2();
         let id = mix(hash_of(self.edit_key, (cell * ADDED_STEPS).as_i64vec2()));

@@ -1,7 +1,7 @@
 //! The methods that find, remove, restore and add single instances.
 
 use glam::{DVec2, Vec3Swizzles};
-use godot::classes::CollisionObject3D;
+use godot::classes::{CollisionObject3D, PhysicsServer3D};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::{SettingError, check_range, derive_seed};
@@ -20,6 +20,7 @@ use super::streaming::COLLIDERS_CHILD;
 const NO_ID: i64 = 0;
 /// An instance's foot is within this many metres of where it is looked for, apart from its lean.
 const FOOT_TOLERANCE: f64 = 0.01;
+const HIT_TOLERANCE: f32 = 0.1;
 
 #[threads(main)]
 #[godot_api(secondary)]
@@ -44,13 +45,16 @@ impl KarstScatter {
         }
         let foot = || {
             let body = collider.try_cast::<CollisionObject3D>().ok()?;
+            let shape_count = PhysicsServer3D::singleton().body_get_shape_count(body.get_rid());
+            let index = hit.get("shape")?.try_to().ok().filter(|index| (0..shape_count).contains(index))?;
             let pose =
-                body.shape_owner_get_transform(body.shape_find_owner(hit.get("shape")?.try_to().ok()?));
-            Some(
-                body.get_global_transform()
-                    * pose
-                    * -this.bind().recipe.as_ref()?.collision.as_ref()?.1.engine(),
-            )
+                body.get_global_transform() * body.shape_owner_get_transform(body.shape_find_owner(index));
+            let (mut shape, offset, _) = this.bind().recipe.as_ref()?.collision.clone()?;
+            // In a hit from before an edit, the index may now be that of another instance.
+            let bounds = shape.get_debug_mesh()?.get_aabb().grow(HIT_TOLERANCE);
+            let point = hit.get("position").and_then(|point| point.try_to::<Vector3>().ok());
+            let is_on_it = point.is_none_or(|point| bounds.contains_point(pose.affine_inverse() * point));
+            is_on_it.then(|| pose * -offset.engine())
         };
         foot().map_or(NO_ID, |foot| Self::find_instance(this.clone(), foot, 10.0 * FOOT_TOLERANCE))
     }
@@ -66,6 +70,24 @@ impl KarstScatter {
     fn get_instance_transform(this: Gd<Self>, id: i64) -> Transform3D {
         let found = Self::standing_with(&this, id);
         Self::settle(&this, found).map_or(Transform3D::IDENTITY, |one| one.transform.engine())
+    }
+
+    /// What an instance with this id is, counted through `meshes`, then `scenes`, then the children, without empty
+    /// entries. It need not stand. -1 while nothing has been placed.
+    #[func(gd_self)]
+    fn get_instance_kind(this: Gd<Self>, id: i64) -> i64 {
+        Self::follow_land(&this);
+        let kind = || Some(this.bind().recipe.as_ref()?.kinds.index_of(id as u64) as i64);
+        this.is_instance_valid().then(kind).flatten().unwrap_or(-1)
+    }
+
+    /// The root of the instance's scene. Null for a mesh, and for a scene that is out of view.
+    #[func]
+    fn get_instance_node(&self, id: i64) -> Option<Gd<Node3D>> {
+        let mut batches = self.instances.get()?.tiles().flat_map(|tile| &tile.parts);
+        let batch =
+            batches.find(|batch| batch.scene.as_ref().is_some_and(|scene| scene.instance.id == id as u64))?;
+        Gd::try_from_instance_id(batch.node?).ok()
     }
 
     /// Takes an instance away, with its collider, and keeps that in the terrain's `edits`.
@@ -176,6 +198,9 @@ impl KarstScatter {
     fn set_removed(this: &Gd<Self>, id: i64, is_removed: bool) -> Error {
         let outcome = Self::placed(this).and_then(|(settings, _, view)| {
             let cell = settings.locate(&view.land, id as u64, view.centre).ok_or_else(|| unknown(id))?;
+            if !settings.is_removed(&view.land, id as u64, cell) {
+                Self::standing_with(this, id)?;
+            }
             Self::edit(this, |settings, view| {
                 settings.set_removed(&view.land, &[(id as u64, cell)], is_removed)
             })

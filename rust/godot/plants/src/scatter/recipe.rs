@@ -62,11 +62,19 @@ impl Kinds {
         Ok(Self(kinds))
     }
 
+    pub fn index_of(&self, id: u64) -> usize {
+        kind_of(id, self.0.len())
+    }
+
     pub fn or_else(&mut self, mesh: impl FnOnce() -> Gd<Mesh>) {
         if self.0.is_empty() {
             self.0.push(Kind::Model(vec![ModelMesh::plain(mesh())]));
         }
     }
+}
+
+fn kind_of(id: u64, kind_count: usize) -> usize {
+    (id >> 32) as usize % kind_count
 }
 
 /// What a scatter's properties and children say.
@@ -117,7 +125,7 @@ pub struct PlacedScene {
 fn parts_of(places: &[ScatterInstance], sizes: &[Option<Vec<(Affine3A, f32)>>]) -> Vec<Part> {
     let mut parts = Vec::new();
     for (kind, size) in sizes.iter().enumerate() {
-        let own = places.iter().filter(|place| (place.id >> 32) as usize % sizes.len() == kind);
+        let own = places.iter().filter(|place| kind_of(place.id, sizes.len()) == kind);
         let Some(meshes) = size else {
             parts.extend(own.map(|&instance| Part::Scene { kind, instance }));
             continue;
