@@ -49,7 +49,7 @@ impl KarstScatter {
             let index = hit.get("shape")?.try_to().ok().filter(|index| (0..shape_count).contains(index))?;
             let pose =
                 body.get_global_transform() * body.shape_owner_get_transform(body.shape_find_owner(index));
-            let (mut shape, offset, _) = this.bind().recipe.as_ref()?.collision.clone()?;
+            let (shape, offset, _) = this.bind().recipe.as_ref()?.collision.clone()?;
             // In a hit from before an edit, the index may now be that of another instance.
             let bounds = shape.get_debug_mesh()?.get_aabb().grow(HIT_TOLERANCE);
             let point = hit.get("position").and_then(|point| point.try_to::<Vector3>().ok());

@@ -168,7 +168,7 @@ pub struct ProceduralTerrain {
     #[init(val = Watched::new(shortest(PresetTerrain::default().shore_line)))]
     shore_line: Watched<f64>,
     /// Snow lies above this share.
-    #[export(range = (-0.2, 1.2, 0.001))]
+    #[export(range = (-0.2, 1.2, 0.001, or_greater))]
     #[var(set)]
     #[init(val = Watched::new(shortest(PresetTerrain::default().snow_line)))]
     snow_line: Watched<f64>,
