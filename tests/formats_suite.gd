@@ -18,6 +18,8 @@ const READERS = {
 	"behavior_player.ron": "behavior_player",
 	"plant.txt": "plant",
 	"cells.res": "bake",
+	"land.edits": "edits",
+	"edits.res": "edits",
 	"map.res": "stored_map",
 	"heights.png": "elevation",
 	"heights.exr": "elevation",
@@ -223,6 +225,16 @@ func land_of(layer, stage):
 		return refused_by(terrain)
 	check(Array(heights.get_data().to_float32_array()).all(is_finite), case_name)
 	return heights.get_data()
+
+
+func _open_edits(path, stage):
+	var terrain = attach(stage, ProceduralTerrain.new(), {resolution = Vector2i(65, 65)})
+	var scatter = attach(terrain, KarstScatter.new(), {name = "Trees"})
+	if terrain.load_edits(path) != OK:
+		return refused_by(terrain)
+	var holes = range(-30, 30).map(func(x): return terrain.is_hole_at(Vector3(x, 0, 10)))
+	var ids = scatter.get_instance_ids(AABB(Vector3.ONE * -32, Vector3.ONE * 64))
+	return [terrain.get_heightmap().get_data(), holes, ids]
 
 
 func _open_stored_map(path, stage):

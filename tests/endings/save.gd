@@ -36,4 +36,5 @@ func save(path, terrain):
 			var draft = KarstTreeDraft.new()
 			draft.load_file("res://addons/karst/trees/debt_collector.ron")
 			return draft.save_file(path, terrain.seed == 1)
-	return terrain.export_heightmap(path)
+	terrain.flatten(Vector3.ZERO, 30.0)
+	return terrain.call("save_edits" if "edits" in path.get_file() else "export_heightmap", path)

@@ -76,8 +76,18 @@ func signed(body):
 	return body + PackedInt64Array([sum]).to_byte_array()
 
 
+## Edits with their checksum put right, which is the one that ends a gzip stream.
+func repacked_edits(file):
+	var plain = damaged_bytes(file.slice(20).decompress_dynamic(-1, FileAccess.COMPRESSION_DEFLATE))
+	var body = plain.compress(FileAccess.COMPRESSION_DEFLATE)
+	var checksum = body.compress(FileAccess.COMPRESSION_GZIP).slice(-8, -4)
+	return file.slice(0, 12) + PackedInt32Array([body.size()]).to_byte_array() + checksum + body
+
+
 func damaged(sample):
 	var bytes = FileAccess.get_file_as_bytes(path_of(sample))
+	if sample == "land.edits":
+		return repacked_edits(bytes)
 	if sample == "cells.res":
 		return signed(damaged_bytes(load(path_of(sample)).data.slice(0, -8)))
 	if sample.ends_with(".safetensors"):
@@ -100,8 +110,8 @@ func opened(sample, bytes):
 func test_a_damaged_file_is_refused_or_works():
 	random.seed = int(OS.get_environment("KARST_FUZZ_SEED"))
 	var cases = maxi(int(OS.get_environment("KARST_FUZZ_CASES")), 100)
-	# A stored map is the engine's own format around one of the others.
-	for sample in READERS.keys().filter(func(it): return it != "map.res"):
+	# These two are the engine's own format around one of the others.
+	for sample in READERS.keys().filter(func(it): return it not in ["map.res", "edits.res"]):
 		var refused = 0
 		for index in cases / 5 if sample.ends_with(".safetensors") else cases:
 			note_case("%s, case %d" % [sample, index])

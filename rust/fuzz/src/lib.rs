@@ -45,6 +45,7 @@ pub const FORMATS: &[Format] = formats! {
     nav::map: frozen(&["flat.map", "deep.3dmap"]);
     nav::bake: nav::bakes();
     terrain::preset: frozen(&["preset.ron"]);
+    terrain::edits: vec![terrain::unpacked_edits(&file("tests/frozen/land.edits"))];
     terrain::plant: frozen(&["plant.txt"]);
     terrain::ascii: frozen(&["heights.asc"]);
     terrain::tiff: [frozen(&["heights.tif"]), from_gdal(&["mask.tif", "zstd.tif", "lzw.tif", "bits_11.tif", "mercator_custom.tif"])].concat();

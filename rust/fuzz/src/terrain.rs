@@ -1,7 +1,10 @@
-//! Presets, plants and elevation files.
+//! Presets, edits, plants and elevation files.
 
+use std::io::Read;
 use std::sync::Arc;
 
+use flate2::Compression;
+use flate2::read::{ZlibDecoder, ZlibEncoder};
 use glam::IVec2;
 use karst_base::{Progress, decode_text};
 use karst_terrain::LayerCache;
@@ -9,7 +12,7 @@ use karst_terrain::elevation::{Elevation, Hints, Sidecars};
 use karst_terrain::fields::Source;
 use karst_terrain::layers::{ElevationLayer, LayerKind};
 use karst_terrain::plants::PlantSettings;
-use karst_terrain::{Preset, TerrainSettings};
+use karst_terrain::{Edits, Preset, TerrainSettings};
 
 fn check_land(settings: TerrainSettings) -> Option<()> {
     let small =
@@ -26,6 +29,25 @@ pub fn preset(bytes: &[u8]) -> Option<()> {
     // Its tiles take a thousand times as long as all the rest.
     preset.layers.retain(|layer| !matches!(layer.kind, LayerKind::Learned(_)));
     check_land(preset.settings())
+}
+
+/// The magic and the version. The length and the checksum follow.
+const EDITS_START: &[u8] = b"KarstEdt\x01\0\0\0";
+
+pub fn unpacked_edits(file: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::new();
+    ZlibDecoder::new(&file[EDITS_START.len() + 8..]).read_to_end(&mut plain).expect("the sample is whole");
+    plain
+}
+
+/// It packs the bytes first, so that a change gets past the checksum.
+pub fn edits(plain: &[u8]) -> Option<()> {
+    let mut body = Vec::new();
+    ZlibEncoder::new(plain, Compression::none()).read_to_end(&mut body).ok()?;
+    let numbers = [body.len() as u32, crc32fast::hash(&body)].map(u32::to_le_bytes);
+    let saved = Edits::from_bytes(&[EDITS_START, numbers.as_flattened(), &body].concat()).ok()?.to_bytes();
+    assert_eq!(Edits::from_bytes(&saved).expect("a save loads").to_bytes(), saved);
+    Some(())
 }
 
 pub fn plant(bytes: &[u8]) -> Option<()> {

@@ -10,7 +10,7 @@ use crate::addon::files_in;
 use crate::engine::Godot;
 use crate::process::{self, Echo};
 
-pub const SAVED_FILES: [&str; 8] = [
+pub const SAVED_FILES: [&str; 10] = [
     "preset.ron",
     "heights.png",
     "heights.exr",
@@ -19,6 +19,8 @@ pub const SAVED_FILES: [&str; 8] = [
     "cells.res",
     "unlocks.ron",
     "tree.ron",
+    "land.edits",
+    "edits.res",
 ];
 /// This caps the data segment at two gigabytes. `ulimit` counts in kilobytes.
 pub const MEMORY_CAP: &str = "-d 2097152";
