@@ -1,6 +1,7 @@
 mod caves;
 mod changes;
 mod chunks;
+mod edits;
 mod elevation;
 mod elevation_formats;
 mod endless;
@@ -11,6 +12,7 @@ mod noise;
 mod plants;
 mod presets;
 mod scatter;
+mod stamps;
 mod statistics;
 
 use karst_base::{Progress, mix};
