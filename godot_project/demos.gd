@@ -6,6 +6,7 @@ const SCENES: Dictionary[String, String] = {
 	"A chase": "res://chase/chase.tscn",
 	"Terrain presets": "res://terrain/terrain.tscn",
 	"Endless land": "res://endless/endless.tscn",
+	"Digging": "res://digging/digging.tscn",
 	"Paths in 3D": "res://navigation/navigation.tscn",
 	"A swarm": "res://swarm/swarm.tscn",
 	"Stealth": "res://stealth/stealth.tscn",

@@ -24,7 +24,7 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run a demo: game, chase, terrain, endless, navigation, swarm, stealth, steering, dungeon, platform, crowd or house
+  demo [NAME]     build and run a demo: game, chase, terrain, endless, digging, navigation, swarm, stealth, steering, dungeon, platform, crowd or house
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   soak [MINUTES]  play for an hour of game time, and fail if memory piles up

@@ -10,11 +10,12 @@ use crate::engine::Godot;
 use crate::process::Echo;
 use crate::{addon, prepare, process, stress};
 
-const DEMOS: [(&str, &str); 12] = [
+const DEMOS: [(&str, &str); 13] = [
     ("game", "res://last_payment/game.tscn"),
     ("chase", "res://chase/chase.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
     ("endless", "res://endless/endless.tscn"),
+    ("digging", "res://digging/digging.tscn"),
     ("navigation", "res://navigation/navigation.tscn"),
     ("swarm", "res://swarm/swarm.tscn"),
     ("stealth", "res://stealth/stealth.tscn"),
