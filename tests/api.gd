@@ -90,7 +90,9 @@ static func constants(type):
 
 ## The methods that a designer's script overrides.
 static func hooks(type):
-	if ClassDB.class_exists(type) or not scripts()[type].resource_path.contains("/tasks/"):
+	if ClassDB.class_exists(type):
 		return []
-	var is_hook = func(it): return it.name in ["_enter", "_tick", "_exit", "_check"]
+	var is_task = scripts()[type].resource_path.contains("/tasks/")
+	var names = ["_enter", "_tick", "_exit", "_check"] if is_task else ["_make_heights"]
+	var is_hook = func(it): return it.name in names
 	return scripts()[type].get_script_method_list().filter(is_hook)

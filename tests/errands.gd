@@ -5,6 +5,7 @@ const KINDS = [
 	"erosion",
 	"learned",
 	"streaming",
+	"script",
 	"plant",
 	"bake",
 	"queries",
@@ -37,6 +38,15 @@ static func start(kind, parent):
 			scout.position.x = 9000.0
 			parent.add_child(scout)
 			terrain.add_viewer(scout)
+		"script":
+			var noise = KarstNoiseLayer.new()
+			noise.noise = FastNoiseLite.new()
+			var terrain = ProceduralTerrain.new()
+			terrain.generate_on_ready = false
+			terrain.endless = true
+			terrain.layers = [load("res://layers/waves.gd").new(), noise]
+			parent.add_child(terrain)
+			terrain.generate_async()
 		"plant":
 			var plant = KarstLSystem.new()
 			parent.add_child(plant)

@@ -141,7 +141,10 @@ func another(property, value, root):
 			return root.get_child(maxi(NAMED_KINDS.find(kind) + 1, 0))
 		TYPE_OBJECT:
 			var kinds = {
-				Texture2D = "GradientTexture2D", Material = "ORMMaterial3D", Shape3D = "BoxShape3D"
+				Texture2D = "GradientTexture2D",
+				Material = "ORMMaterial3D",
+				Shape3D = "BoxShape3D",
+				Noise = "FastNoiseLite"
 			}
 			return ClassDB.instantiate(kinds.get(kind, kind))
 		TYPE_DICTIONARY:

@@ -107,3 +107,47 @@ func test_a_resting_terrain_reads_nothing_and_each_kind_of_edit_reaches_it():
 		var reads = counter.reads
 		await frames(10)
 		check_equal(counter.reads, reads)
+
+
+func test_each_kind_of_edit_of_a_mask_a_noise_or_a_layers_script_reaches_the_preview():
+	var site = add(CollisionShape3D.new(), {shape = SphereShape3D.new()})
+	var mask = with(KarstMask.new(), {kind = KarstMask.KIND_SHAPE, node = site.get_path()})
+	var waves = with(load("res://layers/waves.gd").new(), {masks = [mask], profile = Curve.new()})
+	waves.profile.add_point(Vector2.ONE)
+	var noise = FastNoiseLite.new()
+	var layers = [waves, with(KarstNoiseLayer.new(), {noise = noise})]
+	var terrain = add(ProceduralTerrain.new(), {resolution = Vector2i(65, 65), layers = layers})
+	var script = waves.get_script()
+	var source = script.source_code
+	var rewrite = func(text):
+		script.source_code = text
+		script.reload(true)
+	await worker_done(terrain.get_mesh)
+	for edit in [
+		func(): mask.shape_falloff = 9.0,
+		func(): site.position.x = 12,
+		func(): site.shape.radius = 7.0,
+		func(): waves.masks.append(with(KarstMask.new(), {kind = KarstMask.KIND_SLOPE})),
+		func(): waves.masks[1].invert = true,
+		func(): waves.height = 20.0,
+		func(): waves.profile.set_point_value(0, 0.5),
+		func(): noise.frequency = 0.05,
+		rewrite.bind(source.replace("+ lift", "- 9")),
+		rewrite.bind(source),
+	]:
+		var heights = terrain.get_heightmap().get_data()
+		edit.call()
+		await worker_done(func(): return terrain.get_heightmap().get_data() != heights)
+		await frames(3)
+		check(not terrain.is_generating())
+
+
+func test_a_layers_script_without_tool_is_left_out_of_the_preview():
+	var script = GDScript.new()
+	script.source_code = "extends KarstScriptLayer\n"
+	script.reload()
+	var layer = KarstLayer.new()
+	layer.set_script(script)
+	var terrain = add(ProceduralTerrain.new(), {resolution = Vector2i(9, 9), layers = [layer]})
+	await worker_done(terrain.get_mesh)
+	check_equal(terrain.get_last_error(), "")

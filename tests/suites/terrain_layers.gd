@@ -38,7 +38,9 @@ func test_a_new_layer_has_the_defaults_that_a_preset_gives_it():
 		var made = add(ProceduralTerrain.new(), {layers = [layer_of(kind)]})
 		check_equal(saved(made), saved(loaded))
 		check_equal(loaded.layers[0].get_script(), made.layers[0].get_script())
-		check_equal(heights(made) == heights(add(ProceduralTerrain.new())), kind == "Elevation")
+		check_equal(
+			heights(made) == heights(add(ProceduralTerrain.new())), kind in ["Elevation", "Script"]
+		)
 
 
 func test_every_property_of_a_layer_goes_through_a_preset_and_a_scene():

@@ -6,6 +6,14 @@ extends KarstLayer
 
 # `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
+## One of Godot's own noises, such as a [FastNoiseLite], to use instead of Karst's. Its coordinates
+## are metres, and the terrain's and the layer's seeds are added to its own. A copy of it is read,
+## on any thread.
+@export var noise: Noise = null:
+	set(value):
+		noise = value
+		emit_changed()
+		notify_property_list_changed()
 ## The kind of noise, as in [member ProceduralTerrain.noise_type].
 @export_enum("Perlin", "Simplex", "Open Simplex", "Super Simplex", "Value", "White")
 var noise_type: int = 1:
@@ -64,6 +72,21 @@ var warp_frequency: float = 0.01:
 func _init() -> void:
 	# The inspector's list shows this, where the class's name would be cut off.
 	resource_name = _get_kind()
+
+
+func _validate_property(property: Dictionary) -> void:
+	if property.name == "noise_type" and noise != null:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "fractal_type" and noise != null:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "frequency" and noise != null:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "octaves" and noise != null:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "lacunarity" and noise != null:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "persistence" and noise != null:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
 
 
 func _get_kind() -> String:

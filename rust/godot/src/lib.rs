@@ -10,7 +10,8 @@ use godot::prelude::*;
 
 struct Karst;
 
-// SAFETY: worker threads get plain Rust data only, and are joined before the library unloads.
+// SAFETY: worker threads are joined before the library unloads. They get plain Rust data, and private copies of
+// layers' scripts and noises, which are taken from them before the engine shuts down.
 #[gdextension]
 unsafe impl ExtensionLibrary for Karst {
     /// Godot asks for this first, before the `godot` crate can warn of anything.
@@ -33,6 +34,10 @@ unsafe impl ExtensionLibrary for Karst {
     }
 
     fn on_stage_deinit(stage: InitStage) {
+        // Reloading the library skips the main loop's stage.
+        if matches!(stage, InitStage::MainLoop | InitStage::Scene) {
+            karst_godot_terrain::release_layer_scripts();
+        }
         if stage == InitStage::Scene {
             loader::unregister();
             #[cfg(feature = "editor")]

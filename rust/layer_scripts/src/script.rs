@@ -13,13 +13,35 @@ use karst_terrain::layers::LayerKind;
 /// This is the limit of gdlint.
 const LINE_LENGTH: usize = 100;
 
+const MAKE_HEIGHTS: &str = "\
+# gdlint: disable=unused-argument
+## Returns the new heights of one tile, and may change and return [param heights] itself. Those are
+## the land so far, in [param size].y rows of [param size].x. Height [code]z * size.x + x[/code]
+## lies at [code]origin + Vector2(x, z) * cell_size[/code], in metres from the middle of the world.
+## Far land has larger cells. [param land_seed] combines the terrain's seed with the layer's.
+## [br][br]
+## Threads: it is called on any, so it must not use the scene tree or wait for the main thread.
+@warning_ignore(\"unused_parameter\")
+func _make_heights(
+\theights: PackedFloat32Array, size: Vector2i, origin: Vector2, cell_size: float, land_seed: int
+) -> PackedFloat32Array:
+\treturn heights
+
+
+";
+
 pub fn of(kind: &mut LayerKind) -> String {
     let name = kind.name();
     let (own, of_fields) = kind.fields_mut().attributes();
     let mut constants = String::new();
     let mut properties = String::new();
     let mut hiding = String::new();
+    let mut methods = "";
     for ((property, field), &attributes) in kind.fields_mut().fields().into_iter().zip(of_fields) {
+        if matches!(field, Field::Script(_)) {
+            methods = MAKE_HEIGHTS;
+            continue;
+        }
         if let (Field::Choice(choice), Some(prefix)) = (&field, attribute(attributes, "constants")) {
             constants += &enumeration(property, prefix, &**choice);
         }
@@ -51,7 +73,7 @@ func _init() -> void:
 	resource_name = _get_kind()
 
 
-{hiding}func _get_kind() -> String:
+{hiding}{methods}func _get_kind() -> String:
 	return "{name}"
 "#,
         help = help(own)
@@ -145,6 +167,9 @@ fn type_and_default(field: &Field, attributes: Attributes) -> String {
         Field::Picture(_) => "Resource = null".into(),
         Field::Elevation(_) => "KarstElevationMap = null".into(),
         Field::Model(_) => "KarstModel = null".into(),
+        Field::Noise(_) => "Noise = null".into(),
+        Field::Masks(_) => "Array[KarstMask] = []".into(),
+        Field::Script(_) => unreachable!("every object has a script already"),
     }
 }
 

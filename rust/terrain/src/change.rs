@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use crate::layers::{Dependence, Layer, slope_masks, unchanged_layers};
+use crate::layers::{Dependence, Layer, rings_read, unchanged_layers};
 
 /// A rectangle in cells, as its first and its last corner.
 pub type CellRect = [DVec2; 2];
@@ -14,8 +14,8 @@ const READ_MARGIN: u32 = 3;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ChangedArea {
     pub rectangles: Vec<CellRect>,
-    /// Each slope mask spreads a change by one cell of whatever level is evaluated.
-    pub(crate) slope_masks: u32,
+    /// Masks and layers that read their neighbours spread a change by this many cells of whatever level is evaluated.
+    pub(crate) rings: u32,
     /// A level area rounds the last bit of every height outside it, and released seeds depend on that. Meshes may
     /// ignore it, but a cache of heights may not.
     pub(crate) rounds_elsewhere: bool,
@@ -27,8 +27,7 @@ impl ChangedArea {
         let unchanged = unchanged_layers(before, after);
         let [before, after] = [before, after].map(|layers| &layers[unchanged..]);
         let later = before.iter().rev().zip(after.iter().rev()).take_while(|(old, new)| old == new).count();
-        let mut area =
-            Self { slope_masks: slope_masks(before).max(slope_masks(after)) as u32, ..Self::default() };
+        let mut area = Self { rings: rings_read(before).max(rings_read(after)) as u32, ..Self::default() };
         for layer in before[..before.len() - later].iter().chain(&after[..after.len() - later]) {
             area.add(layer, cell_size)?;
         }
@@ -64,7 +63,7 @@ impl ChangedArea {
 
     pub fn extend(&mut self, other: &Self) {
         self.rectangles.extend(&other.rectangles);
-        self.slope_masks = self.slope_masks.max(other.slope_masks);
+        self.rings = self.rings.max(other.rings);
     }
 
     pub(crate) fn shifted(mut self, by: DVec2) -> Self {
@@ -74,7 +73,7 @@ impl ChangedArea {
 
     /// Lists the rectangles with all around them that a reader of `level` must treat as changed.
     pub fn on_level(&self, level: u32) -> impl Iterator<Item = CellRect> {
-        let margin = f64::from(READ_MARGIN + self.slope_masks) * f64::from(1 << level);
+        let margin = f64::from(READ_MARGIN + self.rings) * f64::from(1 << level);
         self.rectangles.iter().map(move |[low, high]| [low - margin, high + margin])
     }
 

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Raster;
 use crate::elevation::Elevation;
+use crate::layers::{HeightFunction, ScriptSource};
 use crate::learned::TerrainModel;
+use crate::masks::Mask;
 
 /// One of a list of options, which the engine knows by its index.
 pub trait Choice {
@@ -29,6 +31,10 @@ pub struct Source<T> {
 impl<T> Source<T> {
     pub fn is_set(&self) -> bool {
         self.path.is_some() || self.data.is_some()
+    }
+
+    pub(crate) fn is_unset(&self) -> bool {
+        !self.is_set()
     }
 }
 
@@ -67,6 +73,11 @@ pub enum Field<'a> {
     Picture(&'a mut Source<Raster>),
     Elevation(&'a mut Source<Elevation>),
     Model(&'a mut Source<TerrainModel>),
+    /// The engine's noise, whose values lie within about ±1.
+    Noise(&'a mut Source<HeightFunction>),
+    /// The script of the object that has the fields.
+    Script(&'a mut ScriptSource),
+    Masks(&'a mut Vec<Mask>),
 }
 
 pub trait Fields {
@@ -95,7 +106,7 @@ macro_rules! as_field {
 
 as_field!(bool => Bool, i64 => Int, f32 => Float, [f32; 2] => Pair, [i32; 2] => IntPair, [f32; 4] => Rect);
 as_field!(String => NodePath, Vec<[f32; 4]> => Curve, Source<Raster> => Picture, Source<Elevation> => Elevation);
-as_field!(Source<TerrainModel> => Model);
+as_field!(Source<TerrainModel> => Model, Source<HeightFunction> => Noise, ScriptSource => Script, Vec<Mask> => Masks);
 
 /// Declares an enum that is a [`Choice`]. The order is that of the engine's constants.
 macro_rules! choices {
@@ -131,12 +142,13 @@ macro_rules! choices {
 
 /// Declares a struct that has [`Fields`], each with its default and perhaps the range that it must be in.
 ///
+/// A field that ends in `=> "test"` is left out of a preset while that function holds for it.
 /// Members in the `resolved` block are filled in by the engine, and are neither properties nor part of a preset.
 macro_rules! settings {
     (
         $(#[doc = $help:literal])*
         $name:ident {
-            $($(#[$key:ident = $value:literal])* $field:ident: $type:ty = $default:expr $(, $range:expr)?;)*
+            $($(#[$key:ident = $value:literal])* $field:ident: $type:ty = $default:expr $(, $range:expr)? $(=> $is_omitted:literal)?;)*
         }
         $(resolved { $($resolved:ident: $resolved_type:ty),* })?
     ) => {
@@ -144,7 +156,7 @@ macro_rules! settings {
         #[derive(Clone, Debug, serde::Deserialize, serde::Serialize, PartialEq)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
-            $(pub $field: $type,)*
+            $($(#[serde(skip_serializing_if = $is_omitted)])? pub $field: $type,)*
             $($(#[serde(skip)] pub $resolved: $resolved_type,)*)?
         }
 

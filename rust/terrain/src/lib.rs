@@ -15,6 +15,7 @@ mod heightfield;
 mod landscape;
 pub mod layers;
 pub mod learned;
+pub mod masks;
 mod math;
 mod noise;
 mod overlay;

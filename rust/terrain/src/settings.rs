@@ -5,7 +5,7 @@ use karst_base::{SettingError, check_above_zero, check_range};
 
 use crate::canvas::BaseTerrain;
 use crate::evaluator::LandRecipe;
-use crate::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_LAYERS, StampLayer};
+use crate::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_LAYERS, StampLayer, check_rings};
 use crate::noise::{Fractal, NoiseKind, NoiseSettings, Window};
 use crate::{CaveSettings, Overlay, Stamps, TerrainGenerator};
 
@@ -104,6 +104,7 @@ impl TerrainSettings {
             layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().collect(),
             is_endless: self.endless,
         };
+        check_rings(&recipe.layers)?;
         if !self.early_stamps.is_empty() {
             let place = recipe.layers.iter().position(Layer::is_erosion).unwrap_or(recipe.layers.len());
             recipe
@@ -132,6 +133,7 @@ impl TerrainSettings {
         recipe.base.window.first = I64Vec2::ZERO;
         let cell_size = f64::from(self.cell_size);
         let middle = (window.first.as_dvec2() + (window.size - 1).as_dvec2() / 2.0) * cell_size;
+        recipe.layers.iter_mut().for_each(|layer| crate::masks::shift(&mut layer.mixing.masks, middle));
         let mut clearings = Vec::new();
         for flatten in recipe.layers.iter_mut().filter_map(Layer::flatten_mut) {
             // Without a node it lies in the middle of the world, as an island does, and stays there when the origin shifts.

@@ -14,7 +14,7 @@ pub enum Anchor {
 }
 
 /// Unlike the engine's global transform, this is also right outside the tree.
-fn placement(node: &Node3D) -> DAffine3 {
+pub fn placement(node: &Node3D) -> DAffine3 {
     let parent = node
         .get_parent()
         .and_then(|parent| parent.try_cast::<Node3D>().ok())
@@ -22,11 +22,15 @@ fn placement(node: &Node3D) -> DAffine3 {
     parent.map_or(DAffine3::IDENTITY, |parent| placement(&parent)) * node.get_transform().glam()
 }
 
+pub fn node_at(from: &Node3D, path: &str) -> Option<Gd<Node3D>> {
+    let is_reachable = from.is_inside_tree() || !path.starts_with('/');
+    is_reachable.then(|| from.get_node_or_null(path))??.try_cast().ok()
+}
+
 impl Anchor {
     /// Returns `None` if the path leads to no `Node3D`.
     pub fn find(terrain: &Gd<Node3D>, path: &str) -> Option<Self> {
-        let is_reachable = terrain.is_inside_tree() || !path.starts_with('/');
-        let node = is_reachable.then(|| terrain.get_node_or_null(path))??.try_cast::<Node3D>().ok()?;
+        let node = node_at(terrain, path)?;
         let to_terrain = |node: &Node3D| placement(terrain).inverse() * placement(node);
         if let Ok(path) = node.clone().try_cast::<Path3D>() {
             return Some(Self::Path { to_terrain: to_terrain(&node), curve: path.get_curve() });

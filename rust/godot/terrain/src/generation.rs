@@ -102,6 +102,7 @@ impl GenerationRequest {
                 )
             }
         };
+        settings.check_functions()?;
         Ok(GenerationResult { settings, erosion_texels: erosion_texture(&land), land, change, meshes })
     }
 }

@@ -7,10 +7,13 @@ use karst_base::SettingError;
 use karst_scene::convert::shortest;
 use karst_scene::objects::unborrowed;
 use karst_scene::threads::check_access;
-use karst_scene::watched::Watched;
+use karst_scene::watched::{Watched, WatchedArray};
 use karst_terrain::layers::{Footprint, Layer, LayerKind, Mixing};
+use karst_terrain::masks;
 
 use crate::footprint::Anchor;
+use crate::functions::check_script;
+use crate::mask::KarstMask;
 use crate::properties::PropertyReader;
 
 /// A step in making a terrain. Add one of its kinds, such as `KarstErosionLayer`, to a
@@ -32,6 +35,9 @@ pub struct KarstLayer {
     /// Varies this layer alone. The terrain's seed varies them all.
     #[export]
     seed: Watched<i64>,
+    /// Where it works: only where these, combined in order, and `mask` both allow.
+    #[export]
+    masks: WatchedArray<Option<Gd<KarstMask>>>,
 
     /// Where it works. Height and slope are those of the land before this layer.
     #[export_group(name = "Mask", prefix = "mask_")]
@@ -141,6 +147,9 @@ pub fn read(
 ) -> Result<(Option<Layer>, Option<String>), SettingError> {
     reader.dependencies.resources.push(resource.clone().upcast());
     let mut object = resource.clone().upcast::<Object>();
+    if let Some(missing) = check_script(&object, &mut reader.dependencies)? {
+        return Ok((None, Some(missing)));
+    }
     let name = object.has_method("_get_kind").then(|| object.call("_get_kind", &[]).to_string());
     let kind = LayerKind::all().into_iter().find(|kind| Some(kind.name()) == name.as_deref());
     let Some(mut layer) = kind.map(Layer::from) else {
@@ -148,8 +157,9 @@ pub fn read(
     };
     reader.read(&object, &mut layer.mixing)?;
     reader.read(&object, layer.kind.fields_mut())?;
-    let mut missing_input = layer.missing_input().map(String::from);
     let is_enabled = layer.mixing.enabled;
+    let missing_for_masks = masks::missing_input(&layer.mixing.masks).filter(|_| is_enabled);
+    let mut missing_input = layer.missing_input().map(String::from).or(missing_for_masks);
     if let Some(flatten) = layer.flatten_mut().filter(|flatten| !flatten.node.is_empty()) {
         check_access(&reader.owner, "its node")?;
         let anchor = Anchor::find(&reader.owner, &flatten.node);

@@ -4,8 +4,9 @@ use godot::classes::Script;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_terrain::Preset;
-use karst_terrain::layers::{Layer, LayerKind};
+use karst_terrain::layers::{Layer, LayerKind, ScriptValue};
 
+use crate::functions::attach_script;
 use crate::layer::KarstLayer;
 use crate::properties::properties;
 use karst_scene::files::{addon_path, read_text, write_file};
@@ -56,6 +57,9 @@ fn resource_of(layer: &mut Layer) -> Result<Gd<KarstLayer>, Failure> {
         try_load::<Script>(&path).map_err(|_| Failure::cannot("load", &path, Error::ERR_FILE_NOT_FOUND))?;
     let mut resource = KarstLayer::new_gd();
     resource.set_script(&script);
+    if let LayerKind::Script(settings) = &layer.kind {
+        attach_script(&mut resource, &settings.script)?;
+    }
     for (name, value) in
         properties(&mut layer.mixing)?.into_iter().chain(properties(layer.kind.fields_mut())?)
     {
@@ -108,6 +112,14 @@ pub fn write(mut preset: Preset, path: &GString) -> Result<(), Failure> {
             let kind = layer.kind.name();
             return Err(refuse(format!(
                 "the {name} of a Karst{kind}Layer is in no file of its own; save that first"
+            )));
+        }
+        if let LayerKind::Script(settings) = &layer.kind
+            && let Some((name, _)) =
+                settings.script.properties.iter().find(|(_, value)| **value == ScriptValue::Other)
+        {
+            return Err(refuse(format!(
+                "a preset cannot hold `{name}` of a KarstScriptLayer; it takes numbers, text, vectors, and resources in files of their own"
             )));
         }
     }

@@ -1,7 +1,7 @@
 //! Decides when the editor's preview generates again.
 //!
-//! Properties and resources give notice when they change. Only two things cannot, and are compared in each frame: which
-//! layers are in the array, and where the nodes of flatten layers are.
+//! Properties and resources give notice when they change. What cannot is compared in each frame: which layers and masks
+//! are in their arrays, where the nodes that they name are, and the variables of layers' scripts.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -29,6 +29,7 @@ pub struct Reading {
     properties: Subscription,
     layers: Vec<Option<InstanceId>>,
     anchors: Vec<(String, Option<Anchor>)>,
+    checks: Vec<Box<dyn Fn() -> bool>>,
 }
 
 fn ids(layers: &Layers) -> impl Iterator<Item = Option<InstanceId>> {
@@ -45,7 +46,7 @@ impl Reading {
         let mut settings = None;
         let properties =
             Subscription::record(|| settings = Some(ValidatedSettings::read(&mut reader, layers)));
-        let Dependencies { resources, anchors } = reader.dependencies;
+        let Dependencies { resources, anchors, checks } = reader.dependencies;
         let on_change = Callable::from_object_method(&reader.owner, CHANGED_METHOD);
         for mut resource in resources {
             for signal in ["changed", "script_changed"] {
@@ -59,6 +60,7 @@ impl Reading {
             properties,
             layers: ids(layers).collect(),
             anchors,
+            checks,
         }
     }
 }
@@ -91,6 +93,7 @@ impl Preview {
         let is_outdated = self.has_resource_changed.swap(false, Relaxed)
             || reading.properties.is_stale()
             || !ids(layers).eq(reading.layers.iter().copied())
+            || reading.checks.iter().any(|has_changed| has_changed())
             || reading.anchors.iter().any(|(path, anchor)| Anchor::find(terrain, path) != *anchor);
         if is_outdated {
             PreviewStep::ReadSettings

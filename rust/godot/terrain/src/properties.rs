@@ -1,18 +1,24 @@
 //! Converts between an object's properties and the settings of the same names.
 
-use godot::classes::{Curve, Image, ResourceLoader};
+use godot::builtin::AnyArray;
+use godot::classes::{Curve, Image, Noise, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::SettingError;
 use karst_terrain::fields::{Field, Fields, Source};
 use karst_terrain::learned::TerrainModel;
+use karst_terrain::masks::{Mask, MaskInput};
 
 use crate::elevation_map::KarstElevationMap;
 use crate::footprint::Anchor;
+use crate::functions::{read_noise, read_script};
+use crate::mask::KarstMask;
+use crate::mask_shape::ShapeAnchor;
 use crate::pictures::Pictures;
 use karst_scene::convert::shortest;
 use karst_scene::last_error::Failure;
 use karst_scene::model::KarstModel;
+use karst_scene::threads::check_access;
 
 /// What a reading has depended on, besides plain properties.
 #[derive(Default)]
@@ -21,12 +27,16 @@ pub struct Dependencies {
     pub resources: Vec<Gd<Resource>>,
     /// The nodes of flatten layers, by their paths.
     pub anchors: Vec<(String, Option<Anchor>)>,
+    /// Each tells whether something else that gives no notice has changed.
+    pub checks: Vec<Box<dyn Fn() -> bool>>,
 }
 
 /// Reads the properties of a node, and of the resources that it holds.
 pub struct PropertyReader<'a> {
     pictures: &'a Pictures,
     pub owner: Gd<Node3D>,
+    /// The shapes of masks are read in the space of this node, which is the owner at first.
+    pub terrain: Gd<Node3D>,
     pub dependencies: Dependencies,
 }
 
@@ -36,7 +46,7 @@ fn typed<T: FromGodot>(name: &str, value: &Variant) -> Result<T, SettingError> {
 
 impl<'a> PropertyReader<'a> {
     pub fn new(owner: Gd<Node3D>, pictures: &'a Pictures) -> Self {
-        Self { pictures, owner, dependencies: Dependencies::default() }
+        Self { pictures, terrain: owner.clone(), owner, dependencies: Dependencies::default() }
     }
 
     /// Reads one property of the node.
@@ -49,13 +59,16 @@ impl<'a> PropertyReader<'a> {
     }
 
     pub fn read(&mut self, object: &Gd<Object>, settings: &mut dyn Fields) -> Result<(), SettingError> {
-        settings
-            .fields()
-            .into_iter()
-            .try_for_each(|(name, field)| self.read_field(name, &object.get(name), field))
+        settings.fields().into_iter().try_for_each(|(name, field)| self.read_field(object, name, field))
     }
 
-    fn read_field(&mut self, name: &str, value: &Variant, field: Field) -> Result<(), SettingError> {
+    fn read_field(
+        &mut self,
+        object: &Gd<Object>,
+        name: &'static str,
+        field: Field,
+    ) -> Result<(), SettingError> {
+        let value = &object.get(name);
         if value.get_type() == VariantType::OBJECT {
             self.dependencies.resources.extend(value.try_to::<Gd<Resource>>());
         }
@@ -97,12 +110,52 @@ impl<'a> PropertyReader<'a> {
                     *field = Source { path: own_file(&model.get_path()), data: Some(network) };
                 }
             }
+            Field::Noise(field) => {
+                if let Some(noise) = typed::<Option<Gd<Noise>>>(name, value)? {
+                    let own_seed: i64 = typed("seed", &object.get("seed"))?;
+                    *field = read_noise(&noise, own_seed.wrapping_add(self.value("seed")?))?;
+                }
+            }
+            Field::Script(field) => *field = read_script(object, &mut self.dependencies)?,
+            Field::Masks(field) => *field = self.read_masks(object, name)?,
         }
         Ok(())
     }
+
+    fn read_masks(&mut self, object: &Gd<Object>, name: &'static str) -> Result<Vec<Mask>, SettingError> {
+        let slots: Vec<Variant> = typed::<AnyArray>(name, &object.get(name))?.iter_shared().collect();
+        let (holder, seen) = (object.clone(), slots.clone());
+        let has_changed = move || !holder.get(name).to::<AnyArray>().iter_shared().eq(seen.iter().cloned());
+        self.dependencies.checks.push(Box::new(has_changed));
+        // The inspector adds an empty slot before a mask is chosen. It stays in the list, so that errors count right.
+        let read = |(index, slot): (usize, &Variant)| {
+            let mask = slot
+                .try_to()
+                .map_or(Ok(Mask { enabled: false, ..Mask::default() }), |mask| self.read_mask(mask));
+            mask.map_err(|cause| SettingError(format!("in mask {index}, {cause}")))
+        };
+        slots.iter().enumerate().map(read).collect()
+    }
+
+    fn read_mask(&mut self, resource: Gd<KarstMask>) -> Result<Mask, SettingError> {
+        let mut mask = Mask::default();
+        self.read(&resource.upcast(), &mut mask)?;
+        mask.check_ranges()?;
+        if mask.reads(MaskInput::Shape) && !mask.node.is_empty() {
+            check_access(&self.owner, "its node")?;
+            let (owner, terrain, path) = (self.owner.clone(), self.terrain.clone(), mask.node.clone());
+            let find = move || ShapeAnchor::find(&owner, &terrain, &path);
+            let anchor = find();
+            let shape = anchor.shape(&mask);
+            self.dependencies.resources.extend(anchor.resources());
+            self.dependencies.checks.push(Box::new(move || find() != anchor));
+            mask.shape = shape?;
+        }
+        Ok(mask)
+    }
 }
 
-fn own_file(path: &GString) -> Option<String> {
+pub fn own_file(path: &GString) -> Option<String> {
     (!path.is_empty() && !path.contains("::")).then(|| path.to_string())
 }
 
@@ -132,10 +185,10 @@ fn curve_of(points: &[[f32; 4]]) -> Gd<Curve> {
     curve
 }
 
-/// Returns each setting as a property's name and value. The files that it names are loaded.
+/// Returns each setting but a script as a property's name and value. The files that it names are loaded.
 pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Variant)>, Failure> {
-    let value = |field: Field| -> Result<Variant, Failure> {
-        Ok(match field {
+    let value = |field: Field| -> Result<Option<Variant>, Failure> {
+        Ok(Some(match field {
             Field::Bool(value) => value.to_variant(),
             Field::Int(value) => value.to_variant(),
             Field::Float(value) => shortest(*value).to_variant(),
@@ -149,10 +202,31 @@ pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Varian
             Field::Curve(points) => (!points.is_empty()).then(|| curve_of(points)).to_variant(),
             Field::Picture(source) => source.path.as_deref().map(load_picture).transpose()?.to_variant(),
             Field::Elevation(source) => source.path.as_deref().map(load_map).transpose()?.to_variant(),
-            Field::Model(source) => source.path.as_deref().map(load_model).transpose()?.to_variant(),
-        })
+            Field::Model(source) => source
+                .path
+                .as_deref()
+                .map(|path| load_file::<KarstModel>(path, "model"))
+                .transpose()?
+                .to_variant(),
+            Field::Noise(source) => {
+                source.path.as_deref().map(|path| load_file::<Noise>(path, "noise")).transpose()?.to_variant()
+            }
+            Field::Masks(masks) => {
+                masks.iter_mut().map(resource_of_mask).collect::<Result<Array<_>, _>>()?.to_variant()
+            }
+            Field::Script(_) => return Ok(None),
+        }))
     };
-    settings.fields().into_iter().map(|(name, field)| Ok((name, value(field)?))).collect()
+    let named = |(name, field)| Ok(value(field)?.map(|value| (name, value)));
+    settings.fields().into_iter().map(named).filter_map(Result::transpose).collect()
+}
+
+fn resource_of_mask(mask: &mut Mask) -> Result<Gd<KarstMask>, Failure> {
+    let mut resource = KarstMask::new_gd();
+    for (name, value) in properties(mask)? {
+        resource.set(name, &value);
+    }
+    Ok(resource)
 }
 
 fn load_picture(path: &str) -> Result<Gd<Resource>, Failure> {
@@ -166,10 +240,11 @@ fn load_picture(path: &str) -> Result<Gd<Resource>, Failure> {
     })
 }
 
-fn load_model(path: &str) -> Result<Gd<KarstModel>, Failure> {
-    let model = ResourceLoader::singleton().exists(path).then(|| try_load(path).ok()).flatten();
-    model.ok_or_else(|| {
-        Failure::new(Error::ERR_FILE_MISSING_DEPENDENCIES, format!("the project has no model at {path}"))
+/// `kind` names the class in an error.
+pub fn load_file<T: Inherits<Resource>>(path: &str, kind: &str) -> Result<Gd<T>, Failure> {
+    let resource = ResourceLoader::singleton().exists(path).then(|| try_load(path).ok()).flatten();
+    resource.ok_or_else(|| {
+        Failure::new(Error::ERR_FILE_MISSING_DEPENDENCIES, format!("the project has no {kind} at {path}"))
     })
 }
 

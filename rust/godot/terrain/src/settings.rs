@@ -5,6 +5,8 @@ use karst_base::{SettingError, check_range};
 use karst_scene::convert::choose;
 use karst_terrain::chunks::TileLayout;
 use karst_terrain::fields::Fields;
+use karst_terrain::layers::Layer;
+use karst_terrain::masks::MaskInput;
 use karst_terrain::{MAX_CAVE_COLUMNS, Preset, TerrainSettings};
 
 use crate::layer::{self, KarstLayer};
@@ -40,9 +42,14 @@ pub fn read_preset(
     for (index, resource) in layers.iter_shared().enumerate().filter_map(|(index, slot)| Some((index, slot?)))
     {
         let in_layer = |cause| SettingError(format!("in layer {index}, {cause}"));
-        let (layer, missing_input) = layer::read(&resource, reader).map_err(in_layer)?;
+        let (layer, mut missing_input) = layer::read(&resource, reader).map_err(in_layer)?;
         if let Some(layer) = layer {
             layer.check(preset.terrain.cell_size).map_err(in_layer)?;
+            let reads_flow =
+                layer.mixing.enabled && layer.mixing.masks.iter().any(|mask| mask.reads(MaskInput::Flow));
+            if reads_flow && !preset.layers.iter().any(Layer::makes_flow) {
+                missing_input.get_or_insert_with(|| "an erosion layer before it, for its flow mask".into());
+            }
             preset.layers.push(layer);
         }
         warnings.extend(missing_input.map(|input| format!("Layer {index} needs {input}.")));
@@ -50,7 +57,22 @@ pub fn read_preset(
     Ok((preset, warnings))
 }
 
+fn failure_in_layer(cause: &str) -> SettingError {
+    SettingError(format!("in a layer, {cause}"))
+}
+
 impl ValidatedSettings {
+    /// Fails if the script or the noise of a layer has failed for any tile.
+    pub fn check_functions(&self) -> Result<(), SettingError> {
+        let failure = self.terrain.layers.iter().find_map(|layer| layer.function()?.failure());
+        failure.map_or(Ok(()), |cause| Err(failure_in_layer(cause)))
+    }
+
+    /// Like [`Self::check_functions`], but it gives each failure only once.
+    pub fn take_function_failure(&self) -> Option<SettingError> {
+        self.terrain.layers.iter().find_map(|layer| layer.function()?.take_failure()).map(failure_in_layer)
+    }
+
     pub fn read(reader: &mut PropertyReader, layers: &Layers) -> Result<Self, SettingError> {
         let (preset, warnings) = read_preset(reader, layers)?;
         let terrain = TerrainSettings {

@@ -9,6 +9,7 @@ use super::interface::{Evaluator, Extent, LandRecipe};
 use super::layer_tiles::LayerTiles;
 use crate::Raster;
 use crate::channels::{Channels, Selection};
+use crate::layers::HeightFunction;
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::tiles::Lattice;
@@ -76,6 +77,7 @@ impl Evaluator for EndlessLand {
         selection: Selection,
         workers: Workers,
     ) -> Result<Channels, Cancelled> {
+        HeightFunction::refuse_reentry()?;
         let uncounted = Workers { progress: &workers.progress.uncounted(), ..workers };
         let block = |window| {
             self.tiles.prefetch(level, &[window], uncounted)?;
@@ -102,6 +104,7 @@ impl Evaluator for EndlessLand {
     }
 
     fn prefetch(&self, level: u32, windows: &[Window], workers: Workers) -> Result<(), Cancelled> {
+        HeightFunction::refuse_reentry()?;
         self.tiles.prefetch(level, windows, workers)
     }
 

@@ -74,7 +74,10 @@ pub fn evaluate(
     let mut results = reused.map_or_else(|| LayerResults::of_noise(recipe.base, &canvas), Ok)?;
     for layer in remaining {
         let canvas = canvas.for_layer(layer.mixing.seed);
-        let prepared = PreparedLayer::new(layer, &WholeTerrain { canvas, heights: &results.last.heights })?;
+        let prepared = PreparedLayer::new(
+            layer,
+            &WholeTerrain { canvas, terrain_seed: recipe.base.seed, heights: &results.last.heights },
+        )?;
         results.push(layer.clone(), prepared.apply(&canvas, &results.last)?);
         keep(&results);
         workers.progress.advance(layer.effort().uncounted_per_row() * rows)?;
@@ -85,12 +88,17 @@ pub fn evaluate(
 /// The land below a layer, all of which is at hand.
 struct WholeTerrain<'a> {
     canvas: Canvas<'a>,
+    terrain_seed: u64,
     heights: &'a Raster,
 }
 
 impl LandBelow for WholeTerrain<'_> {
     fn home(&self) -> Canvas<'_> {
         self.canvas
+    }
+
+    fn terrain_seed(&self) -> u64 {
+        self.terrain_seed
     }
 
     fn height_range(&self) -> Result<(f32, f32), Cancelled> {

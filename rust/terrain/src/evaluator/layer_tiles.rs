@@ -13,7 +13,7 @@ use crate::Raster;
 use crate::canvas::{BaseTerrain, Canvas};
 use crate::channels::{Channels, Selection};
 use crate::erosion::{self, ErosionLayer};
-use crate::layers::{LandBelow, Layer, LevelArea, PreparedLayer, slope_masks, unchanged_layers};
+use crate::layers::{LandBelow, Layer, LevelArea, PreparedLayer, rings_read, unchanged_layers};
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::tiles::{Lattice, TileCache, TileKey};
@@ -73,7 +73,7 @@ impl LayerTiles {
         let unchanged = unchanged_layers(&self.recipe.layers, &recipe.layers);
         let depth = self.recipe.layers.len();
         let has_same_lattice =
-            depth == recipe.layers.len() && slope_masks(&recipe.layers) == slope_masks(&self.recipe.layers);
+            depth == recipe.layers.len() && rings_read(&recipe.layers) == rings_read(&self.recipe.layers);
         let local_change =
             recipe.change_since(&self.recipe).filter(|area| has_same_lattice && !area.rounds_elsewhere);
         let finished =
@@ -171,8 +171,8 @@ impl LayerTiles {
     }
 
     fn lattice(&self, depth: usize) -> Lattice {
-        // Each slope mask spoils one more ring of cells.
-        Lattice { pitch: self.pitch, fade: 0, margin: slope_masks(&self.recipe.layers[..depth]) as i64 }
+        // Each ring of cells that a layer reads spoils one more at the rim.
+        Lattice { pitch: self.pitch, fade: 0, margin: rings_read(&self.recipe.layers[..depth]) as i64 }
     }
 
     fn finished_tile(&self, level: u32, place: I64Vec2, workers: Workers) -> Result<Channels, Cancelled> {
@@ -315,6 +315,10 @@ impl TilesBelow<'_> {
 impl LandBelow for TilesBelow<'_> {
     fn home(&self) -> Canvas<'_> {
         self.tiles.canvas(0, self.home_window(0), self.workers).for_layer(self.seed)
+    }
+
+    fn terrain_seed(&self) -> u64 {
+        self.tiles.recipe.base.seed
     }
 
     fn height_range(&self) -> Result<(f32, f32), Cancelled> {

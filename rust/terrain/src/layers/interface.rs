@@ -3,6 +3,7 @@
 use glam::Vec2;
 use karst_base::{Cancelled, SettingError};
 
+use super::function::HeightFunction;
 use crate::Raster;
 use crate::canvas::Canvas;
 use crate::channels::Channels;
@@ -20,6 +21,16 @@ pub trait LayerSettings: Fields {
 
     /// Tells which heights below the layer its result at one cell depends on.
     fn dependence(&self) -> Dependence;
+
+    /// Counts the rings of cells that it reads around a cell, besides what [`Self::dependence`] says.
+    fn rings(&self) -> usize {
+        0
+    }
+
+    /// The code from outside this crate that it calls, which may fail.
+    fn function(&self) -> Option<&HeightFunction> {
+        None
+    }
 
     /// Whether `BLEND_AUTO` adds the result to the land. Otherwise the result replaces the land.
     fn adds(&self) -> bool {
@@ -66,6 +77,8 @@ pub trait Operation: Send + Sync {
 pub trait LandBelow {
     /// A canvas over the whole home square, with the layer's seed.
     fn home(&self) -> Canvas<'_>;
+
+    fn terrain_seed(&self) -> u64;
 
     fn height_range(&self) -> Result<(f32, f32), Cancelled>;
 

@@ -5,9 +5,9 @@ use karst_base::Cancelled;
 use super::interface::MAX_HEIGHT;
 use crate::Raster;
 use crate::canvas::Canvas;
+use crate::channels::Channels;
 use crate::fields::{Source, choices, settings};
-use crate::math::smoothstep;
-use crate::noise::NoiseSettings;
+use crate::masks::{self, Mask, MaskField, noise_patches, within};
 
 choices!(Blend: Auto, Add, Multiply, Min, Max, Replace);
 choices!(MaskKind: None, Height, Slope, Noise, Image);
@@ -26,6 +26,7 @@ settings! {
         mask_coverage: f32 = 0.5, 0.0..=1.0;
         mask_image: Source<Raster> = Source::default();
         mask_invert: bool = false;
+        masks: Vec<Mask> = Vec::new() => "Vec::is_empty";
     }
 }
 
@@ -49,19 +50,32 @@ impl Blend {
     }
 }
 
-/// Returns a function that is 1 between two values, and fades to 0 over `falloff` beyond them.
-pub fn within([a, b]: [f32; 2], falloff: f32) -> impl Fn(f32) -> f32 {
-    let low = a.min(b);
-    let high = a.max(b);
-    move |value| smoothstep(low - falloff, low, value) * smoothstep(-high - falloff, -high, -value)
-}
-
 impl Mixing {
     pub(super) fn is_default(&self) -> bool {
         *self == Self::default()
     }
 
+    pub(super) fn rings(&self) -> usize {
+        masks::rings(&self.masks).max(usize::from(self.mask == MaskKind::Slope))
+    }
+
     /// Returns how strongly the layer works at each cell, from 0 to 1. `None` stands for 1 everywhere.
+    pub(super) fn shares(
+        &self,
+        canvas: &Canvas,
+        terrain_seed: u64,
+        land: &Channels,
+    ) -> Result<Option<Raster>, Cancelled> {
+        let listed = MaskField::new(&self.masks, canvas, terrain_seed, land)?
+            .map(|field| field.shares())
+            .transpose()?;
+        Ok(match (self.mask(canvas, &land.heights)?, listed) {
+            (Some(single), Some(listed)) => Some(single.zip(&listed, |single, listed| single * listed)),
+            (single, listed) => single.or(listed),
+        })
+    }
+
+    /// Like [`Self::shares`], but for the single `mask` alone.
     pub(crate) fn mask(&self, canvas: &Canvas, heights: &Raster) -> Result<Option<Raster>, Cancelled> {
         let within = |range| within(range, self.mask_falloff);
         let mask = match (self.mask, &self.mask_image.data) {
@@ -69,14 +83,7 @@ impl Mixing {
             (MaskKind::Height, _) => heights.clone().map(within(self.mask_height_range)),
             (MaskKind::Slope, _) => heights.slopes(canvas.cell_size).map(within(self.mask_slope_range)),
             (MaskKind::Image, Some(picture)) => canvas.picture(picture)?,
-            (MaskKind::Noise, _) => {
-                // The noise is mostly near zero, and only its rare extremes lie toward ±1.
-                let off_middle = 1.0 - 2.0 * self.mask_coverage;
-                let level = 0.2 * off_middle
-                    + 0.9 * off_middle.abs() * off_middle * (off_middle * off_middle * off_middle).abs();
-                let noise = canvas.noise(&NoiseSettings::unit(self.mask_frequency, 3), "mask", 0)?;
-                noise.map(|value| smoothstep(level - 0.1, level + 0.1, value))
-            }
+            (MaskKind::Noise, _) => noise_patches(canvas, self.mask_frequency, self.mask_coverage)?,
         };
         Ok(Some(if self.mask_invert { mask.map(|share| 1.0 - share) } else { mask }))
     }

@@ -4,6 +4,7 @@ mod curve;
 mod elevation;
 mod erosion;
 mod flatten;
+mod function;
 mod interface;
 mod island;
 mod learned;
@@ -11,24 +12,31 @@ mod mixing;
 mod noise;
 mod peaks;
 mod prepared;
+mod script;
 mod stamps;
 mod terrace;
 
-use karst_base::SettingError;
+use karst_base::{SettingError, check_range};
 use serde::{Deserialize, Serialize};
 
 pub use self::elevation::{ElevationLayer, ElevationScale};
 pub use self::flatten::{FlattenLayer, Footprint, MAX_ROAD_POINTS};
+pub use self::function::{FunctionTile, HeightFunction};
 use self::interface::LayerSettings;
 pub(crate) use self::interface::{Dependence, Effort, LandBelow, LevelArea, MAX_HEIGHT, Reach};
 pub use self::learned::{Landform, LearnedLayer};
-pub(crate) use self::mixing::within;
 pub use self::mixing::{Blend, MaskKind, Mixing};
+pub use self::noise::NoiseLayer;
 pub(crate) use self::prepared::PreparedLayer;
+pub use self::script::{ScriptLayer, ScriptSource, ScriptValue};
 pub(crate) use self::stamps::StampLayer;
 use crate::fields::{Field, Fields};
+use crate::masks;
+pub(crate) use crate::masks::within;
 
 pub(crate) const MAX_LAYERS: usize = 64;
+/// Each tile of endless land is computed with this many more cells on every side, at most.
+const MAX_RINGS_READ: usize = 64;
 
 macro_rules! kinds {
     ($($kind:ident($settings:ty),)*) => {
@@ -72,7 +80,7 @@ macro_rules! kinds {
 
 // A kind's name is its name in a preset. Its class is `Karst<name>Layer`.
 kinds! {
-    Noise(noise::NoiseLayer),
+    Noise(NoiseLayer),
     Peaks(peaks::PeaksLayer),
     Curve(curve::CurveLayer),
     Terrace(terrace::TerraceLayer),
@@ -81,6 +89,7 @@ kinds! {
     Elevation(ElevationLayer),
     Erosion(crate::erosion::ErosionLayer),
     Learned(LearnedLayer),
+    Script(ScriptLayer),
 }
 
 impl LayerKind {
@@ -108,6 +117,7 @@ impl Layer {
     pub fn check(&self, cell_size: f32) -> Result<(), SettingError> {
         self.kind.settings().check_ranges()?;
         self.mixing.check_ranges()?;
+        masks::check(&self.mixing.masks)?;
         self.kind.settings().check(cell_size)
     }
 
@@ -121,15 +131,19 @@ impl Layer {
             .filter(|_| self.mixing.enabled)
     }
 
-    /// Lists the name of each map, picture or model that is set, with its path if it is in a file.
+    /// Lists the name of each map, picture, model, noise or script that is set, with its path if it is in a file.
     pub fn sources(&mut self) -> Vec<(&'static str, Option<String>)> {
-        let source = |(name, field)| match field {
-            Field::Picture(source) if source.is_set() => Some((name, source.path.clone())),
-            Field::Elevation(source) if source.is_set() => Some((name, source.path.clone())),
-            Field::Model(source) if source.is_set() => Some((name, source.path.clone())),
-            _ => None,
-        };
-        self.mixing.fields().into_iter().chain(self.kind.fields_mut().fields()).filter_map(source).collect()
+        [sources_in(&mut self.mixing), sources_in(self.kind.fields_mut())].concat()
+    }
+
+    /// The script or the engine's noise that it calls.
+    pub fn function(&self) -> Option<&HeightFunction> {
+        self.kind.settings().function().filter(|_| self.is_in_use())
+    }
+
+    /// Whether it gives the layers after it a flow to read.
+    pub fn makes_flow(&self) -> bool {
+        self.is_in_use() && self.is_erosion()
     }
 
     pub fn flatten_mut(&mut self) -> Option<&mut FlattenLayer> {
@@ -152,11 +166,41 @@ impl Layer {
         self.kind.settings().dependence()
     }
 
-    /// Adding the land to itself or multiplying it by itself changes it everywhere, whatever the kind's reach.
     pub(crate) fn reach(&self) -> Option<Reach> {
+        // Erosion replaces the flow everywhere, whatever its masks.
+        if let Some([low, high]) = masks::bounds(&self.mixing.masks).filter(|_| !self.is_erosion()) {
+            // The bounds must still hold all of the shape after rounding.
+            let slack = |corner: glam::DVec2| corner.abs().min(glam::DVec2::splat(1e30)) * 1e-6;
+            let bounds = [low - slack(low), high + slack(high)].map(|corner| corner.as_vec2());
+            return Some(Reach { bounds, rounds_elsewhere: false });
+        }
+        // Adding the land to itself or multiplying it by itself changes it everywhere, whatever the kind's reach.
         let settings = self.kind.settings();
         settings.reach().filter(|_| self.mixing.blend_mode.keeps_equal_heights(settings.adds()))
     }
+}
+
+fn sources_in(settings: &mut dyn Fields) -> Vec<(&'static str, Option<String>)> {
+    let mut sources = Vec::new();
+    for (name, field) in settings.fields() {
+        match field {
+            Field::Picture(source) if source.is_set() => sources.push((name, source.path.clone())),
+            Field::Elevation(source) if source.is_set() => sources.push((name, source.path.clone())),
+            Field::Model(source) if source.is_set() => sources.push((name, source.path.clone())),
+            Field::Noise(source) if source.is_set() => sources.push((name, source.path.clone())),
+            Field::Script(script) if script.function.is_set() => {
+                sources.push((name, script.function.path.clone()));
+                for value in script.properties.values() {
+                    if let ScriptValue::File(path) = value {
+                        sources.push((name, Some(path.clone())));
+                    }
+                }
+            }
+            Field::Masks(masks) => sources.extend(masks.iter_mut().flat_map(|mask| sources_in(mask))),
+            _ => {}
+        }
+    }
+    sources
 }
 
 /// Counts the layers at the start of two lists that are the same in both.
@@ -164,7 +208,12 @@ pub(crate) fn unchanged_layers(before: &[Layer], after: &[Layer]) -> usize {
     before.iter().zip(after).take_while(|(old, new)| old == new).count()
 }
 
-/// Counts the layers that have a slope mask, each of which reads one more ring of cells.
-pub(crate) fn slope_masks(layers: &[Layer]) -> usize {
-    layers.iter().filter(|layer| layer.mixing.mask == MaskKind::Slope).count()
+/// Counts the rings of cells around a cell that decide its height after all layers.
+pub(crate) fn rings_read(layers: &[Layer]) -> usize {
+    layers.iter().map(|layer| layer.mixing.rings().max(layer.kind.settings().rings())).sum()
+}
+
+pub(crate) fn check_rings(layers: &[Layer]) -> Result<(), SettingError> {
+    let name = "the sum of each layer's curvature_radius or margin, with 1 for a slope mask,";
+    check_range(name, rings_read(layers), 0..=MAX_RINGS_READ).map(drop)
 }

@@ -16,13 +16,19 @@ pub struct PreparedLayer {
     operation: Option<Box<dyn Operation>>,
     mixing: Mixing,
     adds: bool,
+    terrain_seed: u64,
 }
 
 impl PreparedLayer {
     pub fn new(layer: &Layer, below: &dyn LandBelow) -> Result<Self, Cancelled> {
         let settings = layer.kind.settings();
         let operation = settings.missing_input().is_none().then(|| settings.prepare(below)).transpose()?;
-        Ok(Self { operation, mixing: layer.mixing.clone(), adds: settings.adds() })
+        Ok(Self {
+            operation,
+            mixing: layer.mixing.clone(),
+            adds: settings.adds(),
+            terrain_seed: below.terrain_seed(),
+        })
     }
 
     pub fn seed(&self) -> i64 {
@@ -45,9 +51,10 @@ impl PreparedLayer {
         }
     }
 
-    /// Blends the layer's heights into the land. Its other channels replace those of the same names.
+    /// Blends the layer's heights into the land. Its other channels replace those of the same names. Where a script
+    /// has failed its heights are NaN, and the land stays as it was.
     pub fn mix(&self, canvas: &Canvas, below: &Channels, result: Channels) -> Result<Channels, Cancelled> {
-        let mask = self.mixing.mask(canvas, &below.heights)?;
+        let mask = self.mixing.shares(canvas, self.terrain_seed, below)?;
         let strength = self.mixing.strength;
         let (heights, others) = result.into_parts();
         let mut heights = Arc::unwrap_or_clone(heights);
@@ -55,8 +62,14 @@ impl PreparedLayer {
             for (x, (own, &before)) in row.iter_mut().zip(below.heights.row(z)).enumerate() {
                 let share = mask.as_ref().map_or(strength, |mask| strength * mask.at(x, z));
                 let blended = self.mixing.blend_mode.combine(before, *own, self.adds);
-                *own = if share == 1.0 { blended } else { lerp(before, blended, share) }
-                    .clamp(-MAX_HEIGHT, MAX_HEIGHT);
+                *own = if own.is_nan() {
+                    before
+                } else if share == 1.0 {
+                    blended
+                } else {
+                    lerp(before, blended, share)
+                }
+                .clamp(-MAX_HEIGHT, MAX_HEIGHT);
             }
         })?;
 

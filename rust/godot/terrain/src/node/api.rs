@@ -60,10 +60,11 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn generate_heightmap(this: Gd<Self>) -> Option<Gd<Image>> {
         let generate = || -> Result<_, Failure> {
-            let settings = this.bind().read_settings_and_pictures()?.terrain;
-            let generator = settings.check()?.with_overlay(this.bind().overlay(&settings));
+            let settings = this.bind().read_settings_and_pictures()?;
+            let generator = settings.terrain.check()?.with_overlay(this.bind().overlay(&settings.terrain));
             let cache = this.bind().layer_cache.clone();
             let heights: EngineBytes = generator.heightmap(&cache, &Progress::default())?;
+            settings.check_functions()?;
             Ok(mesh::image(generator.resolution(), &heights.0))
         };
         let result = generate();

@@ -461,6 +461,10 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn report_refusal(this: &Gd<Self>) {
+        let failed = |this: &Gd<Self>| this.bind().data.current()?.settings.take_function_failure();
+        if let Some(cause) = this.is_instance_valid().then(|| failed(this)).flatten() {
+            this.bind().last_error.report("ProceduralTerrain", cause.into());
+        }
         if let Some(failure) = Self::collision(this).with(|collision| collision.take_refusal()).flatten() {
             this.bind().last_error.report("ProceduralTerrain", failure);
         }
