@@ -3,7 +3,7 @@ extends "res://editor_suite.gd"
 
 const Api = preload("res://api.gd")
 const MANIFEST = "res://addons/karst/karst.gdextension"
-const NAMED_KINDS = ["NavigationRegion3D", "GridMap", "TileMapLayer"]
+const NAMED_KINDS = ["NavigationRegion3D", "GridMap", "TileMapLayer", "KarstScatter"]
 
 
 func native_classes():
@@ -152,6 +152,8 @@ func another(property, value, root):
 			return {"other": PackedScene.new() if is_of_scenes else Vector2.ONE}
 		TYPE_ARRAY:
 			var element = kind.get_slice(":", 1)
+			if element in NAMED_KINDS:
+				return [root.get_child(NAMED_KINDS.find(element) + 1)]
 			return [ClassDB.instantiate(element) if ClassDB.class_exists(element) else &"other"]
 	var others = [
 		not value,

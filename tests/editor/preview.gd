@@ -142,6 +142,20 @@ func test_each_kind_of_edit_of_a_mask_a_noise_or_a_layers_script_reaches_the_pre
 		check(not terrain.is_generating())
 
 
+func test_a_scatter_follows_its_masks_node_and_the_scatter_that_it_avoids():
+	var terrain = add(ProceduralTerrain.new(), {resolution = Vector2i(65, 65)})
+	var site = add(Node3D.new())
+	var mask = with(KarstMask.new(), {kind = KarstMask.KIND_SHAPE, node = site.get_path()})
+	var plain = {mask = KarstScatter.MASK_NONE, meshes = [BoxMesh.new()], spacing = 3.0}
+	var trees = add(KarstScatter.new(), plain.merged({masks = [mask]}))
+	var rocks = add(KarstScatter.new(), plain.merged({avoided_scatters = [trees]}))
+	await worker_done(func(): return rocks.get_instance_count() and not rocks.is_streaming())
+	var count = rocks.get_instance_count()
+	site.position.x = 500
+	await worker_done(func(): return rocks.get_instance_count() > count)
+	check_equal([terrain.get_last_error(), trees.get_instance_count()], ["", 0])
+
+
 func test_a_layers_script_without_tool_is_left_out_of_the_preview():
 	var script = GDScript.new()
 	script.source_code = "extends KarstScriptLayer\n"

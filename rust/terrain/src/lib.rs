@@ -42,7 +42,7 @@ pub use noise::{Fractal, NoiseKind};
 pub use overlay::Overlay;
 pub use preset::{Palette, Preset, PresetTerrain};
 pub use raster::Raster;
-pub use scatter::{ScatterInstance, ScatterMask, ScatterSettings};
+pub use scatter::{MAX_AVOIDED_SCATTERS, ScatterInstance, ScatterMask, ScatterSettings};
 pub use settings::TerrainSettings;
 pub use stamps::{Stamp, StampBlend, StampPose, StampSettings, StampShape, Stamps};
 pub use surface::{ByteBuffer, Surface, SurfacePatch};

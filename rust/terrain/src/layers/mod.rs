@@ -32,7 +32,6 @@ pub use self::script::{ScriptLayer, ScriptSource, ScriptValue};
 pub(crate) use self::stamps::StampLayer;
 use crate::fields::{Field, Fields};
 use crate::masks;
-pub(crate) use crate::masks::within;
 
 pub(crate) const MAX_LAYERS: usize = 64;
 /// Each tile of endless land is computed with this many more cells on every side, at most.

@@ -89,5 +89,5 @@ pub fn missing_input(masks: &[Mask]) -> Option<String> {
 
 /// Moves the shapes of all masks by some metres.
 pub fn shift(masks: &mut [Mask], by: glam::DVec2) {
-    masks.iter_mut().for_each(|mask| mask.shape = mask.shape.shifted(by));
+    masks.iter_mut().filter(|_| by != glam::DVec2::ZERO).for_each(|mask| mask.shape = mask.shape.shifted(by));
 }

@@ -1,17 +1,20 @@
 //! Things scattered over the land. Where each stands is a pure function of the settings and the place.
 
+mod avoidance;
 mod editing;
+mod masking;
 mod points;
 
 use glam::{Affine3A, DVec2, I64Vec2, Mat3, Vec3};
 use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mix};
 
+pub use self::avoidance::MAX_AVOIDED_SCATTERS;
 use self::points::{Points, hash_of, unit};
-use crate::canvas::Canvas;
 use crate::channels::{Channel, Selection};
 use crate::chunks::TileLayout;
 use crate::fields::{Fields, Source, choices, settings};
-use crate::layers::{MAX_HEIGHT, MaskKind, Mixing, within};
+use crate::layers::MAX_HEIGHT;
+use crate::masks::{Mask, within};
 use crate::math::{atan_degrees, lerp};
 use crate::noise::Window;
 use crate::raster::Workers;
@@ -43,12 +46,14 @@ settings! {
         mask_coverage: f32 = 0.5, 0.0..=1.0;
         mask_image: Source<Raster> = Source::default();
         mask_invert: bool = false;
+        masks: Vec<Mask> = Vec::new();
+        avoid_distance: f32 = 3.0, 0.0..=1e6;
         scale_range: [f32; 2] = [0.8, 1.25], 0.001..=1000.0;
         random_rotation: bool = true;
         ground_alignment: f32 = 0.0, 0.0..=1.0;
         sink: f32 = 0.15, -10_000.0..=10_000.0;
     }
-    resolved { edit_key: u64 }
+    resolved { edit_key: u64, avoided: Vec<ScatterSettings> }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,8 +79,9 @@ impl ScatterSettings {
                 .map_err(with_hint)?;
         }
         // Tiles reach beyond the view, and about half of the squares get a point.
-        let count = (limits[1] - limits[0]).min(DVec2::splat(2.5 * view)).element_product()
-            / (2.0 * spacing * spacing);
+        let area = (limits[1] - limits[0]).min(DVec2::splat(2.5 * view)).element_product();
+        self.check_avoided(land, area)?;
+        let count = area / (2.0 * spacing * spacing);
         check_range("the number of places in view", count as u64, 0..=most)
             .map_err(|cause| SettingError(format!("{}, or raise spacing", with_hint(cause))))?;
         let side = if is_batched { (6.0 * spacing).max(view / 64.0) } else { spacing.max(view / 24.0) };
@@ -95,7 +101,19 @@ impl ScatterSettings {
         &self,
         land: &Landscape,
         level: u32,
+        corners: [DVec2; 2],
+        progress: &Progress,
+    ) -> Result<Vec<ScatterInstance>, Cancelled> {
+        self.place_all(land, level, corners, true, progress)
+    }
+
+    /// Without `is_edited`, nothing has been added or removed by hand.
+    fn place_all(
+        &self,
+        land: &Landscape,
+        level: u32,
         [low, high]: [DVec2; 2],
+        is_edited: bool,
         progress: &Progress,
     ) -> Result<Vec<ScatterInstance>, Cancelled> {
         let side = BLOCK * f64::from(1 << level);
@@ -103,14 +121,8 @@ impl ScatterSettings {
         let blocks = ((high - low) / side).ceil().as_uvec2();
         for block in (0..blocks.y).flat_map(|z| (0..blocks.x).map(move |x| DVec2::new(x.into(), z.into()))) {
             let corners = [0.0, 1.0].map(|end| (low + (block + end) * side).min(high));
-            self.place_in_block(
-                land,
-                level,
-                corners,
-                (low + high) / 2.0,
-                Workers { threads: 1, progress },
-                &mut all,
-            )?;
+            let workers = Workers { threads: 1, progress };
+            all.extend(self.place_in_block(land, level, corners, (low + high) / 2.0, is_edited, workers)?);
         }
         Ok(all)
     }
@@ -134,45 +146,20 @@ impl ScatterSettings {
         derive_seed(land.recipe.base.seed, "scatter") ^ mix(self.seed as u64)
     }
 
-    fn mask_of(
-        &self,
-        land: &Landscape,
-        stride: f64,
-        window: Window,
-        heights: &Raster,
-        workers: Workers,
-    ) -> Result<Option<Raster>, Cancelled> {
-        let half = land.layers_field.half_cells();
-        let canvas = Canvas {
-            window: Window { first: window.first + land.extent().origin, ..window },
-            cell_size: land.cell_size() * stride as f32,
-            seed: self.seed_on(land),
-            centre: land.extent().home_centre - window.first.as_dvec2(),
-            home_cells: 2.0 * half / stride,
-            stride,
-            workers,
-        };
-        let mixing = Mixing {
-            mask: [MaskKind::None, MaskKind::Noise, MaskKind::Image][self.mask as usize],
-            mask_frequency: self.mask_frequency,
-            mask_coverage: self.mask_coverage,
-            mask_image: self.mask_image.clone(),
-            mask_invert: self.mask_invert,
-            ..Mixing::default()
-        };
-        mixing.mask(&canvas, heights)
-    }
-
     fn place_in_block(
         &self,
         land: &Landscape,
         level: u32,
         corners: [DVec2; 2],
         middle: DVec2,
+        is_edited: bool,
         workers: Workers,
-        all: &mut Vec<ScatterInstance>,
-    ) -> Result<(), Cancelled> {
-        let (candidates, added) = self.edited_candidates(land, corners);
+    ) -> Result<Vec<ScatterInstance>, Cancelled> {
+        let (candidates, added) = if is_edited {
+            self.edited_candidates(land, corners)
+        } else {
+            (self.candidates(land, corners), Default::default())
+        };
         let cell_size = f64::from(land.cell_size());
         let [low, high] = candidates
             .iter()
@@ -181,12 +168,14 @@ impl ScatterSettings {
         let Some((first, size)) =
             land.vertices_between((low / stride).floor(), (high / stride).floor() + 1.0)
         else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let padded = Window { first, size }.grown(1);
         let uncounted = Workers { progress: &workers.progress.uncounted(), ..workers };
         let channels = land.sampler.sample(level, padded, Selection::Only(&[Channel::Flow]), uncounted)?;
-        let mask = self.mask_of(land, stride, padded, &channels.heights, workers)?;
+        let mask = self.single_mask(land, level, padded, &channels.heights, workers)?;
+        let listed_masks = self.listed_masks(land, level, padded, uncounted)?;
+        let obstacles = self.obstacles(land, level, [low, high], workers.progress)?;
         let ground = Heightfield::from_padded(channels.heights.clone(), land.cell_size() * stride as f32);
         let from_centre = |cell: DVec2| (cell - land.centre()) * cell_size;
         let near = [low, high].map(|cell| from_centre(cell).as_vec2());
@@ -196,13 +185,16 @@ impl ScatterSettings {
         let is_on_pad = land.pads_within([low + origin, high + origin]);
         let by_height = within(self.height_range, self.height_falloff);
         let is_between = |[a, b]: [f32; 2], value: f32| (a.min(b)..=a.max(b)).contains(&value);
+        let mut all = Vec::new();
         for (cell, hash) in candidates {
             let spot = ground.on_quad(cell / stride - first.as_dvec2());
             let nearest = (cell / stride + 0.5).floor().as_i64vec2() - padded.first;
             let at = |map: &Raster| map.at(nearest.x as usize, nearest.y as usize);
             let height = spot.position.y as f32;
             let normal = spot.normal;
-            let is_fit = unit(hash, 1) < by_height(height) * mask.as_ref().map_or(1.0, at)
+            let is_fit = unit(hash, 1)
+                < by_height(height) * mask.as_ref().map_or(1.0, at) * listed_masks.share_at(cell)
+                && !obstacles.are_near(cell)
                 && is_between(self.slope_range, atan_degrees(normal.with_y(0.0).length() / normal.y))
                 && is_between(self.flow_range, channels.get(Channel::Flow).map_or(0.0, at))
                 && !clearings.iter().any(|covers| covers(from_centre(cell).as_vec2()))
@@ -213,7 +205,7 @@ impl ScatterSettings {
                 all.push(self.instance(hash, cell, Vec3::new(level.x, height, level.y), normal));
             }
         }
-        workers.progress.check()
+        workers.progress.check().map(|()| all)
     }
 
     fn instance(&self, hash: u64, cell: DVec2, position: Vec3, normal: Vec3) -> ScatterInstance {

@@ -124,3 +124,60 @@ fn from_afar_nearly_all_are_the_same() {
     let (near, far) = (ids(0), ids(1));
     assert!(near.len() > 3000 && near.symmetric_difference(&far).count() < near.len() / 20);
 }
+
+#[test]
+fn a_chain_of_scatters_keeps_clear_in_any_tiles_up_to_the_rim() {
+    let trees = ScatterSettings { spacing: 14.0, seed: 1, ..everywhere() };
+    let bushes = ScatterSettings { spacing: 5.0, seed: 2, ..everywhere() };
+    let avoiding = |settings: &ScatterSettings, other: &ScatterSettings, avoid_distance| ScatterSettings {
+        avoided: vec![other.clone()],
+        avoid_distance,
+        ..settings.clone()
+    };
+    let clear_bushes = avoiding(&bushes, &trees, 7.0);
+    let rocks = avoiding(&everywhere(), &clear_bushes, 3.5);
+    let land = generated(&described("resolution: (121, 121)", ""));
+    let whole = |settings| places(settings, &land, [0.0; 2], 120.0);
+    let clear_of = |mut all: Vec<Vec3>, others: Vec<Vec3>, distance: f32| {
+        let before = all.len();
+        all.retain(|one| others.iter().all(|other| one.xz().distance(other.xz()) >= distance));
+        assert!(!all.is_empty() && all.len() < before);
+        all
+    };
+    let plain = everywhere();
+    let expected = clear_of(whole(&plain), clear_of(whole(&bushes), whole(&trees), 7.0), 3.5);
+    assert_eq!(whole(&rocks), expected);
+    let tiles = (0..100).map(|index| [index % 10, index / 10].map(|step| f64::from(step) * 12.0));
+    let parts: Vec<Vec3> = tiles.flat_map(|low| places(&rocks, &land, low, 12.0)).collect();
+    assert!(
+        parts.len() == expected.len()
+            && parts.iter().all(|one| expected.iter().any(|other| one.distance(*other) < 1e-3))
+    );
+}
+
+#[test]
+fn a_scatter_takes_the_places_that_the_same_mask_gives_a_layer_in_any_tiles() {
+    let layer = "(kind: Noise(amplitude: 0, bias: 100), mixing: (masks: [
+        (kind: Curvature, curvature_radius: 9, curvature_range: (0, 90), curvature_falloff: 0),
+        (kind: Noise, noise_frequency: 0.03, operation: Subtract)]))";
+    let [plain, lifted] =
+        ["", layer].map(|layers| described("resolution: (121, 121), offset: (50, -9)", layers));
+    let masked = ScatterSettings { masks: lifted.layers[0].mixing.masks.clone(), seed: 8, ..everywhere() };
+    for generate in [generated, endless] {
+        let [land, lifted] = [&plain, &lifted].map(generate);
+        let first = land.centre() - 60.0;
+        let tiles =
+            || (0..100).map(|index| first + DVec2::new((index % 10).into(), (index / 10).into()) * 12.0);
+        let in_tiles =
+            |settings| tiles().flat_map(|low| places(settings, &land, low.into(), 12.0)).collect::<Vec<_>>();
+        let unmasked = ScatterSettings { masks: Vec::new(), ..masked.clone() };
+        let taken = in_tiles(&masked);
+        assert!(taken.len() > 50);
+        for place in in_tiles(&unmasked) {
+            let height =
+                |land: &Landscape| land.surface_at(place.xz().round().as_dvec2()).unwrap().position.y;
+            let share = (height(&lifted) - height(&land)) / 100.0;
+            assert!(if taken.contains(&place) { share > 0.0 } else { share < 0.9999 }, "{place} {share}");
+        }
+    }
+}

@@ -5,6 +5,7 @@ mod model;
 mod provider;
 mod queries;
 mod recipe;
+mod rules;
 mod streaming;
 
 use godot::classes::notify::Node3DNotification;
@@ -19,7 +20,7 @@ use karst_terrain::Landscape;
 
 pub use self::provider::register;
 use self::recipe::{InstanceTiles, ScatterColliders, ScatterRecipe};
-use karst_godot_terrain::{Pictures, ProceduralTerrain, TERRAIN_GROUP};
+use karst_godot_terrain::{KarstMask, Pictures, ProceduralTerrain, TERRAIN_GROUP};
 use karst_scene::last_error::LastError;
 use karst_scene::objects::{in_editor, members, set_ticking};
 use karst_scene::threads::{guarded, threads};
@@ -87,6 +88,18 @@ pub struct KarstScatter {
     #[export]
     #[init(val = true)]
     avoids_flattened: bool,
+    /// It keeps `avoid_distance` clear of the things of these scatters, which stand on the same terrain. Of two scatters,
+    /// only one avoids the other.
+    #[export]
+    avoided_scatters: WatchedArray<Option<Gd<KarstScatter>>>,
+    /// How far its things stay from those of `avoided_scatters`, from foot to foot.
+    #[export(range = (0.0, 50.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = 3.0)]
+    avoid_distance: f64,
+    /// It takes only the share of the places that these, combined in order, and `mask` both allow. An inverted shape
+    /// keeps it clear of a node.
+    #[export]
+    masks: WatchedArray<Option<Gd<KarstMask>>>,
     /// What else decides: patches of noise, or a picture.
     #[export(enum = (None, Noise, Image))]
     #[var(set)]
@@ -145,6 +158,10 @@ pub struct KarstScatter {
     instances: Lendable<InstanceTiles>,
     colliders: Lendable<ScatterColliders>,
     history: ChangeHistory,
+    /// The scatters that it avoids, and those that they avoid.
+    all_avoided: Vec<InstanceId>,
+    /// One of those has been placed anew.
+    are_rules_outdated: bool,
     has_ticked: bool,
     was_streaming: bool,
     default_tree: Option<Gd<Mesh>>,
@@ -186,7 +203,12 @@ impl INode3D for KarstScatter {
             .then(|| "Add a ProceduralTerrain to the scene, best as this node's parent.".into());
         let blank =
             (self.mask == Self::MASK_IMAGE && self.mask_image.is_none()).then(|| "Set mask_image.".into());
-        alone.into_iter().chain(blank).chain(self.last_error.as_warnings().to_vec()).collect()
+        alone
+            .into_iter()
+            .chain(blank)
+            .chain(self.mask_warning().as_ref().map(GString::from))
+            .chain(self.last_error.as_warnings().to_vec())
+            .collect()
     }
 }
 
@@ -216,6 +238,7 @@ impl KarstScatter {
     fn generate(mut this: Gd<Self>) -> Error {
         this.bind().pictures.invalidate();
         this.bind_mut().last_attempt = None;
+        Self::notify_avoiders(&this);
         let code = Self::follow_land(&this);
         Self::finish_streaming(this);
         code

@@ -104,7 +104,7 @@ impl KarstScatter {
         let cells = (high - low).max(glam::DVec2::ZERO).element_product();
         let cells = if region[0].is_finite() && region[1].is_finite() { cells } else { f64::INFINITY };
         check_range("the number of the terrain's cells in the area", cells as u64, 0..=MAX_ASKED_CELLS)?;
-        let places = cells * f64::from(view.land.cell_size() / settings.spacing).powi(2);
+        let places = cells * f64::from(view.land.cell_size() / settings.smallest_spacing()).powi(2);
         check_range("the number of places in the area", places as u64, 0..=MAX_ASKED_PLACES)?;
         let land = view.land.clone();
         let to_world = view.to_world_from((low + high) / 2.0);

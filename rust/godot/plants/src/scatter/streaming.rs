@@ -6,7 +6,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use karst_base::{SettingError, check_range};
 use karst_godot_terrain::streaming::{StreamingTask, TileEvent, TileHolder};
-use karst_godot_terrain::{ProceduralTerrain, PropertyReader, TerrainView};
+use karst_godot_terrain::{ProceduralTerrain, TerrainView};
 use karst_scene::changes::EVERYWHERE;
 use karst_scene::children::remove_generated_child;
 use karst_scene::convert::{ToEngine, ToGlam};
@@ -14,8 +14,7 @@ use karst_scene::last_error::Failure;
 use karst_scene::lendable::lend;
 use karst_scene::objects::{emit, in_editor};
 use karst_terrain::chunks::{TileLayout, TrackedBody};
-use karst_terrain::fields::Fields;
-use karst_terrain::{ChangedArea, EditKinds, ScatterSettings};
+use karst_terrain::{ChangedArea, EditKinds};
 
 use super::recipe::{Batch, InstanceTiles, Kinds, ScatterColliders, ScatterRecipe};
 use super::{KarstScatter, model};
@@ -112,10 +111,12 @@ impl KarstScatter {
         }
     }
 
-    fn read_recipe(this: &Gd<Self>) -> Result<ScatterRecipe, SettingError> {
-        let mut settings = ScatterSettings::default();
-        PropertyReader::new(this.clone().upcast(), &this.bind().pictures).read_owner(&mut settings)?;
-        settings.check_ranges()?;
+    fn read_recipe(
+        this: &Gd<Self>,
+        terrain: &Gd<ProceduralTerrain>,
+        view: &TerrainView,
+    ) -> Result<ScatterRecipe, SettingError> {
+        let mut settings = Self::read_rules(this, terrain, view)?;
         settings.edit_key = this.bind().edit_key();
         let meshes = this.bind().meshes.clone();
         let scenes = this.bind().scenes.clone();
@@ -135,7 +136,7 @@ impl KarstScatter {
 
     /// Places the instances anew on new land, and in the editor after any change of the settings.
     pub(super) fn follow_land(this: &Gd<Self>) -> Error {
-        let Some((_, view)) = Self::terrain_and_view(this) else {
+        let Some((terrain, view)) = Self::terrain_and_view(this) else {
             let failure = Failure::new(
                 Error::ERR_UNCONFIGURED,
                 "there is no generated ProceduralTerrain in the tree to stand on",
@@ -153,8 +154,9 @@ impl KarstScatter {
         }
         let is_same_land = this.bind().last_attempt.as_ref().is_some_and(|(_, known)| known.ptr_eq(&land));
         let mut code = Error::OK;
-        if !is_same_land || in_editor() {
-            let wanted = Self::read_recipe(this);
+        let are_rules_outdated = std::mem::take(&mut this.clone().bind_mut().are_rules_outdated);
+        if !is_same_land || are_rules_outdated || in_editor() {
+            let wanted = Self::read_recipe(this, &terrain, &view);
             let last_attempt = this.clone().bind_mut().last_attempt.replace((wanted.clone(), land));
             let is_same_recipe = last_attempt.is_some_and(|(last, _)| last == wanted);
             if !(is_same_land && is_same_recipe) {
@@ -223,6 +225,9 @@ impl KarstScatter {
 
     /// Replaces only the tiles within a changed area, so that the rest keep their nodes.
     fn apply_change(this: &Gd<Self>, area: &ChangedArea, view: &TerrainView, waits: bool) {
+        let affected =
+            this.bind().recipe.as_ref().map(|recipe| recipe.settings.affected_by(&view.land, area));
+        let area = affected.as_ref().unwrap_or(area);
         let regions = view.regions_of(area, this.bind().collider_reach());
         this.clone().bind_mut().history.record(regions);
         this.clone().bind_mut().was_streaming = true;
@@ -265,6 +270,11 @@ impl KarstScatter {
         node.history.record(vec![EVERYWHERE]);
         node.was_streaming = true;
         node.last_error.clear();
+        let warning = node.mask_warning().filter(|_| !in_editor());
+        drop(node);
+        if let Some(warning) = warning {
+            godot::global::push_warning(vslice![format!("KarstScatter: {warning}")]);
+        }
     }
 
     fn announce_if_finished(mut this: Gd<Self>) {
