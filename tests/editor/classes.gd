@@ -134,11 +134,14 @@ func own_properties(object):
 ## A value that the property does not have.
 func another(property, value, root):
 	var kind = property.hint_string.get_slice(",", 0)
+	var element = kind.get_slice(":", 1) if property.type == TYPE_ARRAY else ""
+	var is_of_nodes = property.hint == PROPERTY_HINT_NODE_TYPE or element in NAMED_KINDS
 	match property.type:
 		TYPE_INT:
 			return 1 - mini(value, 1) if property.hint == PROPERTY_HINT_ENUM else value + 1
-		TYPE_OBJECT when property.hint == PROPERTY_HINT_NODE_TYPE:
-			return root.get_child(maxi(NAMED_KINDS.find(kind) + 1, 0))
+		TYPE_OBJECT, TYPE_ARRAY when is_of_nodes:
+			var node = root.get_child(maxi(NAMED_KINDS.find(element if element else kind) + 1, 0))
+			return [node] if element else node
 		TYPE_OBJECT:
 			var kinds = {
 				Texture2D = "GradientTexture2D",
@@ -151,9 +154,6 @@ func another(property, value, root):
 			var is_of_scenes = "PackedScene" in property.hint_string
 			return {"other": PackedScene.new() if is_of_scenes else Vector2.ONE}
 		TYPE_ARRAY:
-			var element = kind.get_slice(":", 1)
-			if element in NAMED_KINDS:
-				return [root.get_child(NAMED_KINDS.find(element) + 1)]
 			return [ClassDB.instantiate(element) if ClassDB.class_exists(element) else &"other"]
 	var others = [
 		not value,
