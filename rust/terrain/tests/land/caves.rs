@@ -125,7 +125,7 @@ fn endless_caves_meet_across_pieces_and_a_seed_keeps_them() {
 #[test]
 fn physics_gets_the_ground_that_holes_take_with_them() {
     let whole = piece(&caves("seed: 1, amplitude: 0, cave_mouth_share: 1"), [0; 2], 193, false);
-    let (holed, patches) = whole.caves.for_physics(&whole.field());
+    let (holed, patches) = whole.caves.for_physics(&whole.field);
     let (heights, patched) = (holed.heights(), patches.len() - 3 * whole.caves.triangles.len());
     let is_lost = |x: usize, z: usize| {
         [(0, 0), (1, 0), (0, 1), (1, 1)].iter().any(|(right, down)| heights.at(x + right, z + down).is_nan())

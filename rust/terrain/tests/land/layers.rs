@@ -59,7 +59,8 @@ fn blend_modes_and_strength_do_their_sums() {
 
 #[test]
 fn masks_choose_by_height_slope_and_share() {
-    let base = generated(&described("", "")).field();
+    let plain = generated(&described("", ""));
+    let base = plain.field();
     let lifted = |mixing: &str| {
         let made =
             land("", &format!("(kind: Noise(amplitude: 0, bias: 100), mixing: (mask_falloff: 0, {mixing}))"));
