@@ -297,11 +297,10 @@ impl TileFactory for ScatterRecipe {
                 new.push(keep(&part).unwrap_or_else(|| self.add(target.clone(), part)));
             }
         }
-        for mut node in unclaimed.into_iter().filter_map(node_of) {
+        for node in unclaimed.into_iter().filter_map(node_of) {
             // One that the game has taken elsewhere is the game's.
             if target.node.is_instance_valid() && node.get_parent() == Some(target.node.clone().upcast()) {
-                node.hide();
-                node.queue_free();
+                node.free();
             }
         }
         new
