@@ -52,7 +52,7 @@ fn a_dab_changes_only_its_rectangle_and_the_same_dabs_give_the_same_bits() {
         }
         land = next;
     }
-    assert_eq!(fingerprint(&heights(&land, 0)), 0);
+    assert_eq!(fingerprint(&heights(&land, 0)), 1096690923856624372);
 }
 
 #[test]
