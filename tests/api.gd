@@ -4,7 +4,9 @@ extends RefCounted
 
 ## These serve the addon's own scripts, and may change.
 const INTERNAL = [
+	"KarstAgentTicker",
 	"KarstBoxGizmo",
+	"KarstCrowdKeeper",
 	"KarstEditorPlugin",
 	"KarstElevationImporter",
 	"KarstLoader",
