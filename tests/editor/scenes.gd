@@ -108,10 +108,4 @@ func test_handles_set_ranges_and_move_stops_and_can_be_undone():
 		check_near(row[0].get(row[1]), row[2], 0.01)
 		history(level).undo()
 		check_equal(row[0].get(row[1]), before)
-	await settle(level)
-	collector.position = Vector3(4, -50, 9)
-	tools().get("_inspector").put_on_terrain(collector)
-	check_near(
-		collector.position.y, level.get_node("Terrain").get_height_at(collector.position), 0.001
-	)
 	await close()

@@ -9,13 +9,15 @@ const Presets: GDScript = preload("presets.gd")
 const Samples: GDScript = preload("samples.gd")
 const SeedReport: GDScript = preload("seed_report.gd")
 const TerrainPanel: GDScript = preload("terrain/panel.gd")
+const Grounding: GDScript = preload("terrain/grounding.gd")
 const TreeDocument: GDScript = preload("trees/document.gd")
 
 
 func _can_handle(object: Object) -> bool:
 	var generates: bool = object is ProceduralTerrain or object is KarstLSystem
 	var is_for_levels: bool = _is_level(object) or Samples.can_sample(object)
-	return generates or is_for_levels or object is NavGrid3D or _is_character(object)
+	var has_buttons: bool = object is NavGrid3D or _is_character(object)
+	return generates or is_for_levels or has_buttons or Grounding.applies_to(object)
 
 
 func _parse_begin(object: Object) -> void:
@@ -33,8 +35,8 @@ func _parse_begin(object: Object) -> void:
 		Widgets.add_button(row, "Check Seeds", &"StatusSuccess", check)
 	elif object is NavGrid3D:
 		Widgets.add_button(row, "Preview a Path", &"Path3D", add_path_preview.bind(object))
-	elif object is CharacterBody3D:
-		Widgets.add_button(row, "Put on the Terrain", &"MoveDown", put_on_terrain.bind(object))
+	if Grounding.applies_to(object):
+		row.add_child(Grounding.new(object))
 	if object is DebtCollectorAI or object is KarstBehaviorPlayer:
 		Widgets.add_button(row, "Customise Behaviour", &"Edit", _on_customise_pressed.bind(object))
 
@@ -62,7 +64,7 @@ func add_path_preview(grid: NavGrid3D) -> void:
 		var marker: Marker3D = Marker3D.new()
 		marker.name = "Start" if side < 0 else "Goal"
 		var point: Vector3 = grid.size * Vector3(0.2 * side, 0.0, 0.0)
-		var ground: Vector3 = _ground_at(grid.to_global(point), grid) + Vector3.UP * 2.0
+		var ground: Vector3 = Grounding.ground_at(grid.to_global(point), grid) + Vector3.UP * 2.0
 		marker.position = grid.to_local(ground) if ground.is_finite() else point
 		marker.gizmo_extents = grid.cell_size * 2.0
 		preview.add_child(marker)
@@ -72,24 +74,6 @@ func add_path_preview(grid: NavGrid3D) -> void:
 	history.commit_action()
 	EditorInterface.get_selection().clear()
 	EditorInterface.get_selection().add_node(preview.get_child(1))
-
-
-## Moves a body up or down onto the terrain. The editor's own snapping only looks down.
-func put_on_terrain(body: Node3D) -> void:
-	var point: Vector3 = _ground_at(body.global_position, body)
-	if point.is_finite():
-		Widgets.set_undoably("Put on the Terrain", body, &"global_position", point)
-	else:
-		Widgets.show_error("There is no terrain above or below %s." % body.name)
-
-
-## The result is not finite if there is no terrain there.
-func _ground_at(point: Vector3, near: Node) -> Vector3:
-	for terrain: ProceduralTerrain in near.get_tree().get_nodes_in_group(&"karst_terrains"):
-		var is_here: bool = terrain.get_world_3d() == near.get_viewport().find_world_3d()
-		if is_here and is_finite(terrain.get_height_at(point)):
-			return Vector3(point.x, terrain.get_height_at(point), point.z)
-	return Vector3.INF
 
 
 func _is_level(object: Object) -> bool:

@@ -12,11 +12,20 @@ const Debugger: GDScript = preload("debugger/plugin.gd")
 const ExportFilter: GDScript = preload("export_filter.gd")
 const Moves: GDScript = preload("moves.gd")
 const Progress: GDScript = preload("terrain/progress.gd")
+const Brushes: GDScript = preload("brushes/brushes.gd")
+const EditFiles: GDScript = preload("terrain/edit_files.gd")
+const BuriedCharacters: GDScript = preload("terrain/buried_characters.gd")
+const StampGizmo: GDScript = preload("terrain/stamp_gizmo.gd")
+const VIEW_BOTTOM: EditorPlugin.CustomControlContainer = (
+	EditorPlugin.CONTAINER_SPATIAL_EDITOR_BOTTOM
+)
 const VIEW_MENU: EditorPlugin.CustomControlContainer = EditorPlugin.CONTAINER_SPATIAL_EDITOR_MENU
 
 var trees: TreePanel = TreePanel.new()
+var brushes: Brushes = Brushes.new()
 var _inspector: Inspector = Inspector.new()
 var _gizmo: RangeGizmo = RangeGizmo.new()
+var _stamp_gizmo: StampGizmo = StampGizmo.new()
 var _debugger: Debugger = Debugger.new()
 var _export_filter: ExportFilter = ExportFilter.new()
 var _progress: Progress = Progress.new()
@@ -26,16 +35,23 @@ func _enter_tree() -> void:
 	var plugin: EditorPlugin = get_parent()
 	plugin.add_control_to_bottom_panel(trees, "Behavior Tree")
 	plugin.add_control_to_container(VIEW_MENU, _progress)
+	plugin.add_control_to_container(VIEW_MENU, brushes.toolbar)
+	plugin.add_control_to_container(VIEW_BOTTOM, brushes.options)
+	plugin.add_node_3d_gizmo_plugin(_stamp_gizmo)
 	plugin.add_inspector_plugin(_inspector)
 	plugin.add_node_3d_gizmo_plugin(_gizmo)
 	plugin.add_debugger_plugin(_debugger)
 	plugin.add_export_plugin(_export_filter)
 	add_child(Moves.new(plugin))
+	add_child(EditFiles.new(plugin))
+	add_child(BuriedCharacters.new())
+	add_child(brushes)
 	_inspector.tree_requested.connect(edit)
 
 
 func _process(_delta: float) -> void:
 	_gizmo.follow_selection()
+	_stamp_gizmo.follow_selection()
 
 
 ## The plugin calls this before it leaves the tree.
@@ -45,8 +61,13 @@ func remove() -> void:
 	plugin.remove_debugger_plugin(_debugger)
 	plugin.remove_node_3d_gizmo_plugin(_gizmo)
 	plugin.remove_inspector_plugin(_inspector)
+	plugin.remove_node_3d_gizmo_plugin(_stamp_gizmo)
+	plugin.remove_control_from_container(VIEW_BOTTOM, brushes.options)
+	plugin.remove_control_from_container(VIEW_MENU, brushes.toolbar)
 	plugin.remove_control_from_container(VIEW_MENU, _progress)
 	plugin.remove_control_from_bottom_panel(trees)
+	brushes.options.free()
+	brushes.toolbar.free()
 	_progress.free()
 	trees.free()
 
@@ -60,13 +81,14 @@ func save() -> void:
 	trees.save_all()
 
 
-func handle_view_input(_camera: Camera3D, _event: InputEvent) -> int:
-	return EditorPlugin.AFTER_GUI_INPUT_PASS
+func handle_view_input(camera: Camera3D, event: InputEvent) -> int:
+	var is_used: bool = brushes.handle_input(camera, event)
+	return EditorPlugin.AFTER_GUI_INPUT_STOP if is_used else EditorPlugin.AFTER_GUI_INPUT_PASS
 
 
 ## `scene` is empty when the editor is about to quit.
 func get_unsaved_status(scene: String = "") -> String:
 	if not scene.is_empty():
-		return ""
+		return EditFiles.get_unsaved_status(scene)
 	var files: PackedStringArray = trees.get_unsaved_files()
 	return "" if files.is_empty() else "Save these behavior trees?\n" + "\n".join(files)
