@@ -11,16 +11,18 @@ resolution = Vector2i(129, 129)
 const HERE = Vector3(-20, 0, 0)
 const THERE = Vector3(20, 0, 10)
 
-var _opened = EditorInterface.get_open_scenes().size()
 var _held = 0
 var _pixel = Vector2.ZERO
 
 
-func _exit_tree():
-	# A test that has failed leaves its scenes open.
-	while EditorInterface.get_open_scenes().size() > _opened:
-		EditorInterface.close_scene()
-	super()
+func run(method):
+	await call(method)
+	for scene in EditorInterface.get_open_scenes():
+		if scene.begins_with(SCRATCH):
+			EditorInterface.open_scene_from_path(scene)
+			await frames(3)
+			await close()
+	finished = true
 
 
 func brushes():
@@ -117,6 +119,14 @@ func type(key, properties = {}):
 	for is_down in [true, false]:
 		send(InputEventKey.new(), {keycode = key, pressed = is_down}.merged(properties))
 	await frames(2)
+
+
+func undo():
+	await type(KEY_Z, {ctrl_pressed = true})
+
+
+func redo():
+	await type(KEY_Z, {ctrl_pressed = true, shift_pressed = true})
 
 
 ## Takes up a brush by clicking its button.

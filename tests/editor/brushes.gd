@@ -32,9 +32,9 @@ func test_a_fast_stroke_has_no_gaps_and_is_one_step_that_marks_the_scene():
 	check(range(21).all(func(at): return after[at] > before[at] + 0.15), [before, after])
 	check_equal([history(land).get_history_count(), is_unsaved()], [1, true])
 	check_equal(EditorInterface.get_selection().get_selected_nodes(), [land])
-	await type(KEY_Z, {ctrl_pressed = true})
+	await undo()
 	check_equal([heights_along(land, HERE, THERE), land.edits, is_unsaved()], [before, null, false])
-	await type(KEY_Z, {ctrl_pressed = true, shift_pressed = true})
+	await redo()
 	check_equal(heights_along(land, HERE, THERE), after)
 
 
@@ -153,7 +153,7 @@ func test_built_in_images_and_a_file_shape_the_brush():
 	check(land.get_height_at(sides[0]) == before[0] and land.get_height_at(sides[1]) > before[1])
 	var shapes = {}
 	for item in range(5, -1, -1):
-		history(land).undo()
+		await undo()
 		picker.select(item)
 		picker.item_selected.emit(item)
 		await drag([HERE], {}, 0)
@@ -188,13 +188,13 @@ func test_instances_are_added_removed_and_restored_and_outlast_a_new_name():
 	check_equal([count_near(trees, HERE, 10), count_near(trees, HERE, 0.2)], [1, 1])
 	await drag([HERE], {}, 90)
 	check(count_near(trees, HERE, 10) > 3)
-	history(land).undo()
-	history(land).undo()
+	await undo()
+	await undo()
 	await choose(Kinds.Kind.RESTORE)
 	await drag([HERE])
 	check_equal(count_near(trees, HERE, 10), count)
-	history(land).undo()
-	history(land).undo()
+	await undo()
+	await undo()
 	check_equal([trees.edit_name, land.edits, history(land).has_undo()], ["", null, false])
 
 
@@ -210,17 +210,19 @@ func test_a_duplicated_scatter_is_painted_by_itself():
 
 
 func test_a_stamp_is_selected_by_a_click_only_without_a_brush_and_shows_its_rim():
+	# The transform gizmo of the selected terrain would take a click near the origin.
+	var place = Vector3(-42, 0, -45)
 	var hill = '[node name="Hill" type="KarstStamp" parent="Terrain"]\nsize = Vector2(40, 20)\n'
 	var land = await open_valley(hill)
 	var stamp = land.get_node("Hill")
-	stamp.position = THERE
+	stamp.position = place
 	await choose(Kinds.Kind.SMOOTH)
-	await click(pixel_of(THERE))
+	await click(pixel_of(place))
 	check_equal(EditorInterface.get_selection().get_selected_nodes(), [land])
 	await type(KEY_ESCAPE)
-	await click(pixel_of(THERE))
+	await click(pixel_of(place))
 	check_equal(EditorInterface.get_selection().get_selected_nodes(), [stamp])
 	check(not brushes().toolbar.visible)
 	for point in stamp.global_transform * tools().get("_stamp_gizmo").outline(stamp, 1.0):
 		check_near(point.y, land.get_height_at(point), 0.001)
-		check_near(Vector2((point.x - THERE.x) / 20, (point.z - THERE.z) / 10).length(), 1.0, 0.001)
+		check_near(Vector2((point.x - place.x) / 20, (point.z - place.z) / 10).length(), 1.0, 0.001)

@@ -35,6 +35,15 @@ func save_as(path):
 	await frames(3)
 
 
+## It is done from another tab, since a headless editor cannot draw the shown scene's thumbnail.
+func save_all():
+	var blank = '[gd_scene format=3]\n[node name="Blank" type="Node"]\n'
+	EditorInterface.open_scene_from_path(project_file("blank.tscn", blank))
+	await frames(3)
+	EditorInterface.save_all_scenes()
+	await close()
+
+
 func edit_files():
 	return Array(DirAccess.get_files_at(SCRATCH)).filter(func(it): return it.ends_with(".res"))
 
@@ -49,12 +58,12 @@ func test_strokes_are_saved_beside_the_scene_and_undone_past_a_save():
 	check_equal(saved_height(SCENE, HERE), first)
 	await save()
 	check_equal(saved_height(SCENE, HERE), second)
-	history(land).undo()
-	history(land).undo()
+	await undo()
+	await undo()
 	check_equal(land.get_height_at(HERE), generated)
 	await save()
 	check_equal(saved_height(SCENE, HERE), generated)
-	history(land).redo()
+	await redo()
 	await save()
 	await close()
 	land = await open(SCENE)
@@ -90,14 +99,14 @@ func test_tabs_keep_their_strokes_and_only_save_all_saves_the_hidden_one():
 	var hidden = await sculpt(THERE)
 	var land = await open(SCENE)
 	check_equal([land.get_height_at(HERE), is_unsaved()], [unsaved, true])
-	EditorInterface.save_all_scenes()
-	await frames(3)
+	await save_all()
 	check_equal([saved_height(SCENE, HERE), saved_height(other, THERE)], [unsaved, hidden])
-	history(land).undo()
+	await open(SCENE)
+	await undo()
 	check_equal(land.get_height_at(HERE), saved)
 
 
-func test_a_stroke_that_a_change_of_tab_cuts_short_can_be_undone_in_its_own_scene():
+func test_a_stroke_that_a_change_of_tab_cuts_short_stays_with_its_own_scene():
 	var other = project_file("other.tscn", VALLEY)
 	await open(other)
 	var land = await open_valley()
@@ -108,10 +117,8 @@ func test_a_stroke_that_a_change_of_tab_cuts_short_can_be_undone_in_its_own_scen
 	await open(other)
 	set_button(false)
 	check(not is_unsaved())
-	await open(SCENE)
-	check(is_unsaved() and not land.edits.is_empty())
-	history(land).undo()
-	check_equal(land.edits, null)
+	check_equal(terrain().edits, null)
+	check(not land.edits.is_empty() and tools().get_unsaved_status(SCENE) != "")
 
 
 func test_save_as_leaves_the_original_alone_also_after_undoing():
@@ -123,8 +130,8 @@ func test_save_as_leaves_the_original_alone_also_after_undoing():
 	var second = await sculpt(HERE)
 	await save_as(SCRATCH + "/copy.tscn")
 	check_equal(saved_height(SCRATCH + "/copy.tscn", HERE), second)
-	history(land).undo()
-	history(land).undo()
+	await undo()
+	await undo()
 	await save()
 	check_equal([saved_height(SCENE, HERE), cached.data == data], [first, true])
 	check_equal(edit_files(), ["copy.terrain.edits.res", FILE.get_file()])
@@ -182,11 +189,12 @@ func test_a_duplicated_terrain_has_edits_of_its_own():
 func test_edits_by_a_script_count_as_unsaved_and_are_saved():
 	var land = await open_valley()
 	for turn in 2:
+		await open(SCENE)
 		land.raise(HERE, 5.0, 2.0)
 		check_contains(tools().get_unsaved_status(SCENE), "Terrain")
-		EditorInterface.save_all_scenes()
-		await frames(3)
-		check_equal(saved_height(SCENE, HERE), land.get_height_at(HERE))
+		var height = land.get_height_at(HERE)
+		await save_all()
+		check_equal(saved_height(SCENE, HERE), height)
 		check_equal(tools().get_unsaved_status(SCENE), "")
 
 

@@ -27,7 +27,7 @@ func test_several_nodes_are_put_on_the_terrain_in_one_step():
 	await press("Put on the Terrain")
 	for node in nodes:
 		check_near(above_ground(node), 0.0, 0.001)
-	history(root()).undo()
+	await undo()
 	check_equal(nodes.map(func(node): return node.position), before)
 
 
@@ -54,7 +54,7 @@ func test_a_prop_follows_strokes_seeds_and_drags_until_that_is_turned_off():
 	land.raise(hut.position, 5.0, 3.0)
 	await frames(2)
 	check_near(above_ground(hut), -2.5, 0.1)
-	history(land).undo()
+	await undo()
 	await frames(2)
 	check_near(above_ground(hut), 0.5, 0.002)
 	check_equal(hut.get_node("GroundAnchor").owner, root())
@@ -63,19 +63,10 @@ func test_a_prop_follows_strokes_seeds_and_drags_until_that_is_turned_off():
 func test_endless_land_buries_no_character_and_switching_back_returns_it():
 	var land = await open_valley("view_distance = 150.0\n" + PROPS)
 	var collector = root().get_node("Collector")
-	var endless = with(land.duplicate(), {endless = true})
-	add(endless).generate()
-	var places = range(-60, 60).map(func(x): return Vector3(x, 0, 0))
-	var buried = places.filter(
-		func(at): return endless.get_height_at(at) > land.get_height_at(at) + 0.2
-	)
-	endless.free()
-	check(not buried.is_empty())
-	var place = buried[0] + Vector3.UP * land.get_height_at(buried[0])
+	var place = Vector3(90, -50, 0)
 	collector.position = place
 	land.endless = true
 	await land.land_replaced
-	check(collector.position.y > place.y + 0.1)
 	check_near(above_ground(collector), 0.0, 0.001)
 	land.endless = false
 	await land.land_replaced

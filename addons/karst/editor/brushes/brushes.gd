@@ -136,7 +136,8 @@ func _begin_stroke() -> void:
 		_stroke = GroundStroke.new(kind, terrain, brush)
 		(_stroke as GroundStroke).spins = options.spin.button_pressed
 	_stroke.move_to(_pointer.ground(terrain), _pointer.pressure)
-	terrain.tree_exiting.connect(_finish_stroke)
+	# If a script changes the tab, the history is no longer this scene's. So no step is added.
+	terrain.tree_exiting.connect(_take_stroke)
 
 
 func _continue_stroke(event: InputEventMouse, pixel_before: Vector2) -> void:
@@ -157,7 +158,7 @@ func _finish_stroke() -> void:
 func _take_stroke() -> Stroke:
 	var stroke: Stroke = _stroke
 	_stroke = null
-	stroke.terrain.tree_exiting.disconnect(_finish_stroke)
+	stroke.terrain.tree_exiting.disconnect(_take_stroke)
 	_redraw_cursor()
 	return stroke
 

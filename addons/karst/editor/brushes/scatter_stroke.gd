@@ -4,7 +4,7 @@ extends "stroke.gd"
 
 ## Added instances keep this share of the scatter's `spacing` from all others.
 const CLEARANCE: float = 0.6
-## At full strength, a dab tries this many places for each that the scatter's `spacing` has room for.
+## At full strength, a dab tries this many places for each that `spacing` has room for.
 const TRIES_PER_PLACE: float = 0.3
 const MAX_TRIES: float = 64.0
 ## A click adds one unless another stands within this many metres.

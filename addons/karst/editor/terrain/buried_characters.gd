@@ -1,6 +1,6 @@
 @tool
 extends Node
-## Lifts the characters that turning `endless` on or off has buried, since that changes all heights.
+## Lifts the characters that turning `endless` on or off has buried.
 ##
 ## This is no step of the undo history. Switching back puts them where they were.
 
