@@ -30,6 +30,17 @@ func button(parent, text):
 	return parent.find_children("", "Button", true, false).filter(func(it): return it.text == text)[0]
 
 
+func close():
+	EditorInterface.close_scene()
+	await frames(3)
+
+
+func is_unsaved():
+	var tabs = EditorInterface.get_base_control().find_children("", "EditorSceneTabs", true, false)
+	var bar = tabs[0].find_children("", "TabBar", true, false)[0]
+	return bar.get_tab_title(bar.current_tab).ends_with("(*)")
+
+
 func project_file(file, text):
 	DirAccess.make_dir_absolute(SCRATCH)
 	FileAccess.open(SCRATCH.path_join(file), FileAccess.WRITE).store_string(text)

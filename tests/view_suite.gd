@@ -64,31 +64,20 @@ func look():
 	with(brushes().options.strength, {value = 50})
 
 
-func close():
-	EditorInterface.close_scene()
-	await frames(3)
-
-
 func select(nodes):
 	EditorInterface.get_selection().clear()
 	nodes.map(EditorInterface.get_selection().add_node)
 	await frames(3)
 
 
-func is_unsaved():
-	var tabs = EditorInterface.get_base_control().find_children("", "EditorSceneTabs", true, false)
-	var bar = tabs[0].find_children("", "TabBar", true, false)[0]
-	return bar.get_tab_title(bar.current_tab).ends_with("(*)")
-
-
-func send(event, properties):
+func _send(event, properties):
 	get_tree().root.push_input(with(event, properties))
 
 
 func move_to_pixel(pixel, properties = {}):
 	var motion = {position = pixel, global_position = pixel, relative = pixel - _pixel}
 	_pixel = pixel
-	send(InputEventMouseMotion.new(), motion.merged({button_mask = _held}).merged(properties))
+	_send(InputEventMouseMotion.new(), motion.merged({button_mask = _held}).merged(properties))
 
 
 func pixel_of(point):
@@ -105,7 +94,7 @@ func set_button(is_down, properties = {}):
 	_held = MOUSE_BUTTON_MASK_LEFT if is_down else 0
 	var press = {button_index = MOUSE_BUTTON_LEFT, pressed = is_down, button_mask = _held}
 	press.merge({position = _pixel, global_position = _pixel})
-	send(InputEventMouseButton.new(), press.merged(properties))
+	_send(InputEventMouseButton.new(), press.merged(properties))
 
 
 func click(pixel):
@@ -117,7 +106,7 @@ func click(pixel):
 
 func type(key, properties = {}):
 	for is_down in [true, false]:
-		send(InputEventKey.new(), {keycode = key, pressed = is_down}.merged(properties))
+		_send(InputEventKey.new(), {keycode = key, pressed = is_down}.merged(properties))
 	await frames(2)
 
 

@@ -29,11 +29,6 @@ func counts(level):
 	return level.get_children().map(func(child): return child.get_child_count(true))
 
 
-func close():
-	EditorInterface.close_scene()
-	await frames(3)
-
-
 func test_generated_children_are_never_doubled_saved_or_orphaned_and_change_no_scene():
 	var path = project_file("level.tscn", LEVEL)
 	var level = await open(path)
