@@ -77,7 +77,9 @@ func _send(event, properties):
 func move_to_pixel(pixel, properties = {}):
 	var motion = {position = pixel, global_position = pixel, relative = pixel - _pixel}
 	_pixel = pixel
-	_send(InputEventMouseMotion.new(), motion.merged({button_mask = _held}).merged(properties))
+	_send(
+		InputEventMouseMotion.new(), motion.merged({button_mask = _held}).merged(properties, true)
+	)
 
 
 func pixel_of(point):
@@ -94,7 +96,7 @@ func set_button(is_down, properties = {}):
 	_held = MOUSE_BUTTON_MASK_LEFT if is_down else 0
 	var press = {button_index = MOUSE_BUTTON_LEFT, pressed = is_down, button_mask = _held}
 	press.merge({position = _pixel, global_position = _pixel})
-	_send(InputEventMouseButton.new(), press.merged(properties))
+	_send(InputEventMouseButton.new(), press.merged(properties, true))
 
 
 func click(pixel):

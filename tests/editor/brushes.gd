@@ -38,6 +38,19 @@ func test_a_fast_stroke_has_no_gaps_and_is_one_step_that_marks_the_scene():
 	check_equal(heights_along(land, HERE, THERE), after)
 
 
+func test_a_flick_that_is_over_before_the_editor_hears_of_it_is_a_whole_stroke():
+	var land = await open_valley()
+	await choose(Kinds.Kind.HOLE)
+	move_to(HERE)
+	set_button(true, {button_mask = 0})
+	for place in [Vector3.ZERO, THERE]:
+		move_to(place, {button_mask = 0})
+	await frames(2)
+	check_equal([HERE, Vector3.ZERO, THERE].map(land.is_hole_at), [true, true, true])
+	check_equal(history(land).get_history_count(), 1)
+	set_button(false)
+
+
 func test_dabs_are_the_same_at_any_frame_rate():
 	var strokes = [10, 30, 240].map(
 		func(rate):

@@ -14,6 +14,9 @@ const GroundStroke: GDScript = preload("ground_stroke.gd")
 const ScatterStroke: GDScript = preload("scatter_stroke.gd")
 ## These choose the editor's own tools, so they put the brush down.
 const EDITOR_TOOL_KEYS: Array[Key] = [KEY_Q, KEY_W, KEY_E]
+const VIEW_COUNT: int = 4
+## Each of the editor's views draws the transform gizmo on a layer of its own.
+const FIRST_GIZMO_LAYER: int = 1 << 27
 
 var toolbar: Toolbar = Toolbar.new()
 var options: Options = Options.new()
@@ -43,6 +46,8 @@ func _ready() -> void:
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_APPLICATION_FOCUS_OUT:
 		_finish_stroke()
+	elif what == NOTIFICATION_EXIT_TREE:
+		_show_transform_gizmo(true)
 
 
 func _process(delta: float) -> void:
@@ -74,7 +79,8 @@ func handle_input(camera: Camera3D, event: InputEvent) -> bool:
 	if button == null or button.button_index != MOUSE_BUTTON_LEFT:
 		return false
 	# Some navigation schemes orbit with Alt and the left button.
-	if button.pressed and not button.alt_pressed and button.button_mask == MOUSE_BUTTON_MASK_LEFT:
+	var is_alone: bool = button.button_mask & ~MOUSE_BUTTON_MASK_LEFT == 0
+	if button.pressed and is_alone and not button.alt_pressed:
 		_begin_stroke()
 	return not button.alt_pressed
 
@@ -141,13 +147,15 @@ func _begin_stroke() -> void:
 
 
 func _continue_stroke(event: InputEventMouse, pixel_before: Vector2) -> void:
-	var is_held: bool = event.button_mask & MOUSE_BUTTON_MASK_LEFT
-	if is_held or event is InputEventMouseButton:
-		_stroke.press(_pointer.pressure)
-		for point: Vector3 in _pointer.ground_since(pixel_before, _stroke.terrain):
-			_stroke.move_to(point, _pointer.pressure)
-	if not is_held:
+	_stroke.press(_pointer.pressure)
+	for point: Vector3 in _pointer.ground_since(pixel_before, _stroke.terrain):
+		_stroke.move_to(point, _pointer.pressure)
+	var button: InputEventMouseButton = event as InputEventMouseButton
+	if button != null and button.button_index == MOUSE_BUTTON_LEFT and not button.pressed:
 		_finish_stroke()
+	elif event.button_mask & MOUSE_BUTTON_MASK_LEFT == 0:
+		# The release was lost, or is still to come. On X11, late events have the present buttons.
+		_finish_stroke.call_deferred()
 
 
 func _finish_stroke() -> void:
@@ -203,7 +211,17 @@ func _on_kind_changed() -> void:
 	_finish_stroke()
 	options.show_for(toolbar.kind)
 	set_process(toolbar.kind != Kinds.Kind.NONE)
+	_show_transform_gizmo(toolbar.kind == Kinds.Kind.NONE)
 	cursor.hide()
+
+
+## It cannot be used while a brush is in hand, and would hide the land.
+func _show_transform_gizmo(is_shown: bool) -> void:
+	for view: int in VIEW_COUNT:
+		var camera: Camera3D = EditorInterface.get_editor_viewport_3d(view).get_camera_3d()
+		var layer: int = FIRST_GIZMO_LAYER << view
+		if camera != null:
+			camera.cull_mask = camera.cull_mask | layer if is_shown else camera.cull_mask & ~layer
 
 
 func _on_options_changed() -> void:

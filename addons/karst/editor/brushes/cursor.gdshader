@@ -15,9 +15,9 @@ uniform float strength;
 uniform float angle;
 
 // Returns 1 on the line where `value` is 0, fading to 0 at `pixels` from it.
-float line(float value, float pixels) {
+float line(float value, float pixels, float most_per_pixel) {
 	// Where one thing hides another, the value jumps, which must not draw a line.
-	float per_pixel = clamp(fwidth(value), 1e-5, 0.06);
+	float per_pixel = clamp(fwidth(value), 1e-5, most_per_pixel);
 	return 1.0 - smoothstep(0.5 * pixels, pixels, abs(value) / per_pixel);
 }
 
@@ -58,9 +58,11 @@ void fragment() {
 			? sides.x * sides.y * textureLod(image, turned * 0.5 + 0.5, 0.0).r
 			: smoothstep(0.0, soft, 1.0 - reach);
 
-	float bright = max(line(reach - 1.0, 1.6), line(length(offset), 2.5));
-	float dark = line(reach - 1.0, 3.2) * 0.5;
-	float inner = has_image ? 0.0 : line(reach - 1.0 + falloff, 1.0) * 0.6;
+	float pixel_metres = 2.0 / (seen.w * abs(PROJECTION_MATRIX[1][1]) * VIEWPORT_SIZE.y);
+	float most = max(is_sky ? 0.03 : 1.6 * pixel_metres / radius, 1e-5);
+	float bright = max(line(reach - 1.0, 1.6, most), line(length(offset), 2.5, most));
+	float dark = line(reach - 1.0, 3.2, most) * 0.5;
+	float inner = has_image ? 0.0 : line(reach - 1.0 + falloff, 1.0, most) * 0.6;
 	float fill = weight * mix(0.2, 0.5, strength) * (has_image ? 1.5 : 1.0);
 	ALBEDO = mix(tint * (1.0 - 1.8 * dark), mix(tint, vec3(1.0), 0.5), bright);
 	ALPHA = max(max(bright, dark), max(inner, fill)) * shown;

@@ -24,9 +24,8 @@ func _init() -> void:
 	tooltip_text = "The brush's image. It works where the image is bright."
 	fit_to_longest_item = false
 	auto_translate_mode = Node.AUTO_TRANSLATE_MODE_DISABLED
-	add_item("Round")
-	# Drawing the images takes a moment, which is not spent on those who never use one.
-	get_popup().about_to_popup.connect(_list_images)
+	# Drawing the images takes a moment, which is not spent before they can be seen.
+	visibility_changed.connect(_list_images)
 	item_selected.connect(_on_item_selected)
 
 
@@ -48,13 +47,13 @@ func _files() -> Array:
 
 
 func _list_images() -> void:
-	if item_count == 1:
+	if item_count == 0 and is_visible_in_tree():
 		_fill()
 
 
 func _fill() -> void:
 	clear()
-	add_item("Round")
+	add_icon_item(Images.thumbnail(Images.draw("Round"), Widgets.scaled(ICON_SIDE)), "Round")
 	for title: String in Images.BUILT_IN:
 		_add_image(title, Images.draw(title))
 	for path: String in _files():

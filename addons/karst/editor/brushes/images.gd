@@ -58,6 +58,8 @@ static func _value(title: String, place: Vector2, noise: FastNoiseLite) -> float
 	var inside: float = maxf(1.0 - place.length(), 0.0)
 	var disc: float = smoothstep(0.0, 0.3, inside)
 	match title:
+		"Round":
+			return disc
 		"Peak":
 			var spurs: float = absf(noise.get_noise_2dv(place.normalized() * 0.8 + place * 0.7))
 			return pow(inside, 1.0 + 2.0 * spurs)

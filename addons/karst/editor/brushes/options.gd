@@ -7,7 +7,9 @@ signal changed
 const Widgets: GDScript = preload("../widgets.gd")
 const Kinds: GDScript = preload("kinds.gd")
 const ImagePicker: GDScript = preload("image_picker.gd")
-const SLIDER_WIDTH: int = 135
+## All brushes get one height, so that the view does not jump when the brush changes.
+const SLIDER_SIZE: Vector2 = Vector2(135, 34)
+const MAX_RADIUS_CELLS: float = 1000.0
 const SIZE_FACTOR: float = 1.15
 const STRENGTH_STEP: float = 5.0
 
@@ -74,10 +76,14 @@ func make_brush(kind: Kinds.Kind, terrain: ProceduralTerrain) -> KarstBrush:
 	var cell: float = terrain.cell_size * terrain.global_basis.x.length()
 	# A smaller brush would fall between vertices, and the terrain refuses a much larger one.
 	brush.radius = clampf(
-		diameter.value / 2.0, 0.0 if kind in Kinds.FOR_SCATTERS else cell, cell * 1000.0
+		diameter.value / 2.0, 0.0 if kind in Kinds.FOR_SCATTERS else cell, cell * MAX_RADIUS_CELLS
 	)
 	brush.strength = strength.value / 100.0 if kind in Kinds.WITH_STRENGTH else 1.0
 	brush.falloff = 0.0 if kind in Kinds.WITH_HARD_EDGE else falloff.value / 100.0
+	if kind == Kinds.Kind.RAMP:
+		# The size is that of its even top, and the banks lie beside that.
+		brush.radius = minf(brush.radius * (1.0 + brush.falloff), cell * MAX_RADIUS_CELLS)
+		brush.falloff /= 1.0 + brush.falloff
 	brush.image = null if kind in Kinds.WITHOUT_IMAGE else picker.image
 	brush.angle = deg_to_rad(angle.value)
 	return brush
@@ -93,7 +99,7 @@ func _add_slider(
 	slider.min_value = limits.x
 	slider.max_value = limits.y
 	slider.value = value
-	slider.custom_minimum_size.x = Widgets.scaled(SLIDER_WIDTH)
+	slider.custom_minimum_size = SLIDER_SIZE * EditorInterface.get_editor_scale()
 	slider.value_changed.connect(changed.emit.unbind(1))
 	add_child(slider)
 	return slider
