@@ -211,10 +211,9 @@ func test_instances_are_added_removed_and_restored_and_outlast_a_new_name():
 	check_equal([trees.edit_name, land.edits, history(land).has_undo()], ["", null, false])
 
 
-func test_a_duplicated_scatter_is_painted_by_itself():
+func test_a_duplicated_scatter_without_density_is_painted_by_itself():
 	var twin = '[node name="Rocks" type="KarstScatter" parent="Terrain"]\nedit_name = "Trees"\n'
-	var land = await open_valley(FOREST + 'edit_name = "Trees"\n' + twin)
-	await worker_done(land.get_node("Rocks").get_instance_count)
+	var land = await open_valley(FOREST + 'edit_name = "Trees"\n' + twin + "density = 0.0\n")
 	await select([land.get_node("Rocks")])
 	await choose(Kinds.Kind.ADD)
 	await drag([HERE])
@@ -236,6 +235,6 @@ func test_a_stamp_is_selected_by_a_click_only_without_a_brush_and_shows_its_rim(
 	await click(pixel_of(place))
 	check_equal(EditorInterface.get_selection().get_selected_nodes(), [stamp])
 	check(not brushes().toolbar.visible)
-	for point in stamp.global_transform * tools().get("_stamp_gizmo").outline(stamp, 1.0):
+	for point in stamp.global_transform * tools().get("_stamp_gizmo").outline(stamp, 1.0, false):
 		check_near(point.y, land.get_height_at(point), 0.001)
 		check_near(Vector2((point.x - place.x) / 20, (point.z - place.z) / 10).length(), 1.0, 0.001)

@@ -221,3 +221,35 @@ func test_an_instance_follows_its_scene_until_it_is_sculpted_itself():
 	await save()
 	check_equal(saved_height(outer, HERE, "Valley/Terrain"), second)
 	check_equal(saved_height(SCENE, HERE), first)
+
+
+func test_an_inherited_scene_gets_a_file_only_once_it_is_sculpted():
+	await open_valley()
+	var first = await sculpt(HERE)
+	await save()
+	await close()
+	var text = OUTER.get_slice("[node", 0) + '[node name="Valley" instance=ExtResource("1")]\n'
+	var heir = project_file("heir.tscn", text)
+	await open(heir)
+	await sculpt(HERE)
+	await undo()
+	await save()
+	check_equal(edit_files().size(), 1)
+	var second = await sculpt(HERE)
+	await save()
+	check_equal([saved_height(SCENE, HERE), saved_height(heir, HERE)], [first, second])
+	check_contains(FileAccess.get_file_as_string(heir), "instance=")
+
+
+func test_unsaved_strokes_and_their_undo_outlast_reloading_the_library():
+	await open_valley()
+	var first = await sculpt(HERE)
+	await save()
+	var second = await sculpt(HERE)
+	GDExtensionManager.reload_extension("res://addons/karst/karst.gdextension")
+	await look()
+	await save()
+	check_equal(saved_height(SCENE, HERE), second)
+	await undo()
+	check_equal(terrain().get_height_at(HERE), first)
+	await sculpt(THERE)

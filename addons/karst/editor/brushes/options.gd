@@ -26,15 +26,18 @@ var _kind: Kinds.Kind = Kinds.Kind.NONE
 
 func _init() -> void:
 	add_child(_title)
-	diameter = _add_slider("Size", "m", Vector2(0.5, 500.0), 20.0, "Its width. Keys: [ and ]")
+	diameter = _add_slider("Size", "m", Vector2(0.5, 500.0), "Its width. Keys: [ and ]")
 	diameter.step = 0.1
+	diameter.value = 20.0
 	diameter.exp_edit = true
 	diameter.allow_greater = true
-	strength = _add_slider("Strength", "%", Vector2(1, 100), 33, "How fast it works. Keys: - and =")
-	falloff = _add_slider("Falloff", "%", Vector2(0, 100), 80, "How much of it fades out.")
+	strength = _add_slider("Strength", "%", Vector2(1, 100), "How fast it works. Keys: - and =")
+	strength.value = 33.0
+	falloff = _add_slider("Falloff", "%", Vector2(0, 100), "How much of it fades out.")
+	falloff.value = 80.0
 	add_child(picker)
 	picker.image_changed.connect(func() -> void: show_for(_kind))
-	angle = _add_slider("Angle", "°", Vector2(-180, 180), 0, "Turns the image.")
+	angle = _add_slider("Angle", "°", Vector2(-180, 180), "Turns the image.")
 	spin.text = "Spin"
 	spin.tooltip_text = "Turns the image at random as it is applied."
 	add_child(spin)
@@ -89,16 +92,13 @@ func make_brush(kind: Kinds.Kind, terrain: ProceduralTerrain) -> KarstBrush:
 	return brush
 
 
-func _add_slider(
-	title: String, unit: String, limits: Vector2, value: float, hint: String
-) -> EditorSpinSlider:
+func _add_slider(title: String, unit: String, limits: Vector2, hint: String) -> EditorSpinSlider:
 	var slider: EditorSpinSlider = EditorSpinSlider.new()
 	slider.label = title
 	slider.suffix = unit
 	slider.tooltip_text = hint
 	slider.min_value = limits.x
 	slider.max_value = limits.y
-	slider.value = value
 	slider.custom_minimum_size = SLIDER_SIZE * EditorInterface.get_editor_scale()
 	slider.value_changed.connect(changed.emit.unbind(1))
 	add_child(slider)

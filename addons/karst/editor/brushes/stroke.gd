@@ -8,8 +8,9 @@ const Widgets: GDScript = preload("../widgets.gd")
 const EditFiles: GDScript = preload("../terrain/edit_files.gd")
 const Kinds: GDScript = preload("kinds.gd")
 const Trail: GDScript = preload("trail.gd")
-## Dabs that do not fit into this much of a frame wait for the next.
-const FRAME_BUDGET_USEC: int = 6000
+## Dabs that do not fit into these seconds, or this share of a slow frame, wait for the next frame.
+const FRAME_BUDGET: float = 0.006
+const FRAME_SHARE: float = 0.3
 ## A frame that took longer was a stall, which should not pile up ground.
 const LONGEST_FRAME: float = 0.25
 
@@ -56,7 +57,8 @@ func advance(seconds: float) -> void:
 	# Time counts only while the terrain keeps up, or the queue would grow without end.
 	var time: float = minf(seconds, LONGEST_FRAME) if _waiting.is_empty() else 0.0
 	_waiting.append_array(_trail.take_dabs(time, brush.radius))
-	var deadline: int = Time.get_ticks_usec() + FRAME_BUDGET_USEC
+	var budget: float = maxf(FRAME_BUDGET, FRAME_SHARE * minf(seconds, LONGEST_FRAME))
+	var deadline: int = Time.get_ticks_usec() + roundi(budget * 1e6)
 	while not _waiting.is_empty() and Time.get_ticks_usec() < deadline:
 		_apply(_waiting.pop_front())
 

@@ -19,7 +19,6 @@ var _icon: StandardMaterial3D = StandardMaterial3D.new()
 
 func _init() -> void:
 	create_material("rim", COLOR, false, true)
-	create_material("core", Color(COLOR, 0.45), false, true)
 	var folder: String = (get_script() as Script).resource_path.get_base_dir()
 	var svg: String = FileAccess.get_file_as_string(folder.path_join(ICON_FILE))
 	var picture: Image = Image.new()
@@ -66,13 +65,13 @@ func _redraw(gizmo: EditorNode3DGizmo) -> void:
 	if not _drawn.has(stamp.get_instance_id()) or not stamp.is_inside_tree():
 		return
 	if stamp.size.is_finite() and not is_zero_approx(stamp.global_basis.determinant()):
-		gizmo.add_lines(outline(stamp, 1.0), get_material("rim", gizmo))
+		gizmo.add_lines(outline(stamp, 1.0, false), get_material("rim", gizmo))
 		if stamp.falloff > 0.0 and stamp.falloff < 1.0:
-			gizmo.add_lines(outline(stamp, 1.0 - stamp.falloff), get_material("core", gizmo))
+			gizmo.add_lines(outline(stamp, 1.0 - stamp.falloff, true), get_material("rim", gizmo))
 
 
 ## Returns line segments on the ground, in the stamp's own space, at a share of the way to its rim.
-static func outline(stamp: KarstStamp, share: float) -> PackedVector3Array:
+static func outline(stamp: KarstStamp, share: float, is_dashed: bool) -> PackedVector3Array:
 	var points: PackedVector3Array = []
 	for step: int in RIM_POINTS:
 		var way: Vector2 = Vector2.from_angle(TAU * step / RIM_POINTS)
@@ -83,6 +82,6 @@ static func outline(stamp: KarstStamp, share: float) -> PackedVector3Array:
 		var ground: Vector3 = Grounding.ground_at(stamp.to_global(point), stamp)
 		points.append(stamp.to_local(ground) if ground.is_finite() else point)
 	var segments: PackedVector3Array = []
-	for step: int in RIM_POINTS:
+	for step: int in range(0, RIM_POINTS, 2 if is_dashed else 1):
 		segments.append_array([points[step - 1], points[step]])
 	return segments
