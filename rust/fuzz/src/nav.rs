@@ -42,6 +42,6 @@ pub fn bakes() -> Vec<Vec<u8>> {
 pub fn bake(body: &[u8]) -> Option<()> {
     let saved = SavedBake::from_bytes(&[body, &SavedBake::checksum(body)].concat()).ok()?;
     SavedBake::from_bytes(&saved.to_bytes()).expect("a save loads");
-    let nothing = SceneColliders { static_colliders: Vec::new(), obstacles: Vec::new() };
+    let nothing = SceneColliders::default();
     saved.to_volume(DAffine3::IDENTITY, nothing).ok().map(|volume| search(&volume))
 }

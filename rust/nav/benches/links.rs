@@ -71,7 +71,7 @@ fn measure(name: &str, side: f32, cell_size: f32, level: fn(&mut Stream) -> Vec<
     let walking = Some(WalkSettings { height: 1.8, step_height: 0.3, max_slope: 45.0 });
     let size = Vec3::new(side, 24.0, side);
     let settings = BakeSettings { size, cell_size, agent_radius: 0.35, walking, ..BakeSettings::default() };
-    let colliders = SceneColliders { static_colliders: level(&mut random), obstacles: Vec::new() };
+    let colliders = SceneColliders { static_colliders: level(&mut random).into(), obstacles: Vec::new() };
     let (plain, bake_time) = timed(|| NavVolume::bake(&settings, colliders, &Progress::default()).unwrap());
     let mut linked = plain.clone();
     let find_time = timed(|| linked.find_jumps(JUMPS, &Progress::default())).1;

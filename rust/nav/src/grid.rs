@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use glam::IVec3;
 
 use crate::clusters::Clusters;
-use crate::components::Components;
+use crate::components::{Components, PendingRepair};
 use crate::floors::SpanCache;
-use crate::octree::{Cube, Leaf, Subtree, cells_between};
+use crate::octree::{CellBox, Cube, Leaf, Subtree, cells_between};
 use crate::{CoarseGrid, Octree};
 
 #[derive(Clone)]
@@ -67,6 +67,24 @@ impl SearchGrid {
     pub(crate) fn replace(&mut self, cube: Cube, subtree: Subtree) {
         self.tree.replace(cube, subtree);
         self.invalidate(cube.corner, cube.last());
+    }
+
+    /// Sets the components aside before some cubes are replaced, unless those are too many or too far apart.
+    pub(crate) fn begin_repair(
+        &mut self,
+        cubes: impl Iterator<Item = Cube> + Clone,
+    ) -> Option<PendingRepair> {
+        let count = |low: IVec3, high: IVec3| (high - low + 1).as_i64vec3().element_product();
+        let low = cubes.clone().map(|cube| cube.corner).reduce(IVec3::min)?;
+        let high = cubes.clone().map(|cube| cube.last()).reduce(IVec3::max)?;
+        let replaced: i64 = cubes.map(|cube| count(cube.corner, cube.last())).sum();
+        let limit = (16 * replaced).min(count(IVec3::ONE, self.tree.size()) / 4);
+        let components = self.components.take().filter(|_| count(low, high) <= limit)?;
+        Some(PendingRepair::new(components, &self.tree, CellBox { low, high }))
+    }
+
+    pub(crate) fn finish_repair(&mut self, repair: PendingRepair) {
+        self.components = repair.finish(&self.tree).map_or_else(OnceLock::new, OnceLock::from);
     }
 
     fn invalidate(&mut self, low: IVec3, high: IVec3) {

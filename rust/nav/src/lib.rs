@@ -15,6 +15,7 @@ mod guide;
 mod links;
 mod map_file;
 mod moves;
+pub mod navmesh;
 mod octree;
 mod route;
 mod search;
@@ -29,7 +30,7 @@ mod weights;
 pub use dynamic::{CellEdit, DynamicVolume, EditError, ScrollError, ScrollStep, TrackedScene};
 pub use faces::{Face, surface_faces};
 pub use frame::{GridFrame, MAX_SIDE};
-pub use geometry::{Collider, ObstacleId, Shape};
+pub use geometry::{Collider, GeometryPatch, ObstacleId, ProviderId, Shape, StaticGeometry};
 pub use grid::SearchGrid;
 pub use guide::{CoarseGrid, Guide};
 pub use links::{JumpSettings, LinkEndError, PlacedLink, curve_of};
@@ -38,8 +39,8 @@ pub use octree::Octree;
 pub use route::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
-    BakeFileError, BakeSettings, ChangedBox, Continuation, FlowFields, NavQuery, NavVolume, SavedBake,
-    SceneColliders, WorldBox,
+    BakeFileError, BakeSettings, ChangedBox, Continuation, FlowFields, LocalChange, NavQuery, NavVolume,
+    PatchError, SavedBake, SceneColliders, WorldBox,
 };
 pub use voxelise::BakeError;
 pub use walkable::WalkSettings;

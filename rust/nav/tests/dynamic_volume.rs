@@ -41,7 +41,7 @@ fn start_scroll(cells: &mut DynamicVolume) -> (ScrollStep, Sender<()>) {
     let (release, gate) = channel();
     cells.start_scroll(step, false, move |_| {
         let _ = gate.recv();
-        Ok(Vec::new())
+        Ok(Vec::new().into())
     });
     (step, release)
 }

@@ -184,7 +184,7 @@ fn changes_scrolls_and_saved_bakes_give_the_links_of_a_fresh_bake() {
     assert!(at_first.len() > 100, "{}", at_first.len());
 
     let saved = SavedBake::bake(&settings, cliffs(), &Progress::default()).unwrap();
-    let colliders = SceneColliders { static_colliders: cliffs(), obstacles: Vec::new() };
+    let colliders = SceneColliders { static_colliders: cliffs().into(), obstacles: Vec::new() };
     let mut loaded = saved.to_volume(DAffine3::IDENTITY, colliders).unwrap();
     loaded.find_jumps(jumps, &Progress::default()).unwrap();
     assert_eq!(sorted_links(&loaded), at_first);

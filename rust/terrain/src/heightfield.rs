@@ -10,7 +10,7 @@ use glam::{DVec2, DVec3, IVec2, USizeVec2, Vec3};
 use crate::Raster;
 use rustc_hash::FxHashSet;
 
-const TRIANGLES: [(usize, usize); 6] = [(0, 0), (1, 0), (0, 1), (1, 0), (1, 1), (0, 1)];
+pub(crate) const TRIANGLES: [(usize, usize); 6] = [(0, 0), (1, 0), (0, 1), (1, 0), (1, 1), (0, 1)];
 
 /// A point on the drawn surface, in the terrain's own space.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,18 +98,6 @@ impl Heightfield {
 
     pub fn heights(&self) -> Raster {
         Raster::new(self.size, self.rows().flatten().copied().collect())
-    }
-
-    /// The corners of its clockwise triangles, leaving out rows and columns to have at most `side` of each.
-    pub fn triangles(&self, side: usize) -> impl Iterator<Item = Vec3> {
-        let last = self.size - 1;
-        let step = last.max_element().div_ceil(side - 1);
-        let quads =
-            (0..last.y).step_by(step).flat_map(move |z| (0..last.x).step_by(step).map(move |x| (x, z)));
-        quads.flat_map(move |quad| {
-            TRIANGLES
-                .map(|corner| self.vertex((USizeVec2::from(quad) + USizeVec2::from(corner) * step).min(last)))
-        })
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &[f32]> {

@@ -4,7 +4,7 @@ use glam::DVec3;
 use godot::classes::{PhysicsBody3D, RigidBody3D, Shape3D, StaticBody3D};
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-use karst_nav::{Collider, ObstacleId, Shape};
+use karst_nav::{Collider, ObstacleId, ProviderId, Shape, StaticGeometry};
 
 use super::obstacle::{KarstNavObstacle, OBSTACLE_GROUP};
 use karst_scene::children::{SOLID, is_generated};
@@ -20,15 +20,18 @@ const FILLED_GROUP: &str = "karst_filled";
 /// The static colliders of a scene. Some are still to be computed, which any thread can do.
 pub struct StaticColliders {
     colliders: Vec<Collider>,
-    deferred: Vec<DeferredColliders>,
+    deferred: Vec<(ProviderId, DeferredColliders)>,
 }
 
 impl StaticColliders {
-    pub fn resolve(mut self, progress: &Progress) -> Result<Vec<Collider>, Cancelled> {
-        for deferred in self.deferred {
-            self.colliders.extend(deferred(progress)?);
-        }
-        Ok(self.colliders)
+    pub fn resolve(self, progress: &Progress) -> Result<StaticGeometry, Cancelled> {
+        let provided = self.deferred.into_iter().map(|(id, deferred)| Ok((id, deferred(progress)?)));
+        Ok(StaticGeometry { fixed: self.colliders, provided: provided.collect::<Result<_, _>>()? })
+    }
+
+    /// Leaves out what terrains and scatters provide.
+    pub fn into_fixed(self) -> Vec<Collider> {
+        self.colliders
     }
 }
 
@@ -78,7 +81,9 @@ impl ColliderReader {
                         pending_nodes.retain(|node| {
                             !templates.iter().any(|template| template.instance_id() == node.instance_id())
                         });
-                        deferred.extend(provider.colliders(self.mask, region)?);
+                        let id = ProviderId(provider.id().to_i64());
+                        deferred
+                            .extend(provider.colliders(self.mask, region)?.map(|colliders| (id, colliders)));
                     }
                     None if !obstacle_nodes.contains(&node) => collector.add_node(node),
                     _ => {}

@@ -60,22 +60,33 @@ pub struct ChangeTracker(Vec<(InstanceId, u64)>);
 impl ChangeTracker {
     /// What has changed since the last call. A source that has come or gone counts as a change everywhere.
     pub fn poll<T: ChangeSource + ?Sized>(&mut self, sources: &[Box<T>]) -> Vec<Region> {
-        let mut before = std::mem::take(&mut self.0);
-        let mut regions = Vec::new();
-        for source in sources {
-            let Some(revision) = source.revision() else { continue };
-            self.0.push((source.id(), revision));
-            let known = before.iter().position(|(id, _)| *id == source.id());
-            match known.map(|index| before.swap_remove(index).1) {
-                Some(known) if known == revision => {}
-                Some(known) => regions.extend(source.changed_since(known)),
-                None => regions.push(EVERYWHERE),
-            }
-        }
-        if !before.is_empty() || regions.contains(&EVERYWHERE) {
-            return vec![EVERYWHERE];
-        }
+        let Some(changes) = self.poll_by_source(sources) else { return vec![EVERYWHERE] };
+        let mut regions: Vec<Region> = changes.into_iter().map(|(_, region)| region).collect();
         regions.dedup();
         regions
+    }
+
+    /// Like [`Self::poll`], but names the source of each box. `None` stands for a change everywhere.
+    pub fn poll_by_source<T: ChangeSource + ?Sized>(
+        &mut self,
+        sources: &[Box<T>],
+    ) -> Option<Vec<(InstanceId, Region)>> {
+        let mut before = std::mem::take(&mut self.0);
+        let mut changes = Vec::new();
+        for source in sources {
+            let Some(revision) = source.revision() else { continue };
+            let id = source.id();
+            self.0.push((id, revision));
+            let known = before.iter().position(|(known, _)| *known == id);
+            match known.map(|index| before.swap_remove(index).1) {
+                Some(known) if known == revision => {}
+                Some(known) => {
+                    changes.extend(source.changed_since(known).into_iter().map(|region| (id, region)))
+                }
+                None => changes.push((id, EVERYWHERE)),
+            }
+        }
+        let is_local = before.is_empty() && changes.iter().all(|(_, region)| *region != EVERYWHERE);
+        is_local.then_some(changes)
     }
 }

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-pub use karst_nav::{Collider, Shape};
+pub use karst_nav::{Collider, GeometryPatch, Shape};
 
 use crate::changes::{ChangeSource, Region};
 use crate::last_error::Failure;
@@ -21,6 +21,17 @@ pub trait ColliderProvider: ChangeSource {
     /// Returns the colliders that a walk of the tree would miss, if they are on a layer of `mask` and may reach into `region`.
     fn colliders(&self, _mask: u32, _region: Region) -> Result<Option<DeferredColliders>, Failure> {
         Ok(None)
+    }
+
+    /// Describes what has become of those colliders within `changed`, which is one of the boxes that the node has
+    /// reported. `None` means that the change does not concern them.
+    fn patch(&self, _mask: u32, _region: Region, _changed: Region) -> Result<Option<GeometryPatch>, Failure> {
+        Ok(None)
+    }
+
+    /// Grows each time that the node is generated, but not when it is edited.
+    fn generation(&self) -> u64 {
+        0
     }
 
     /// Children that only serve as templates, so that their own colliders do not count.

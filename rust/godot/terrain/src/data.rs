@@ -40,6 +40,8 @@ impl GeneratedLand {
 pub struct TerrainData {
     current: Option<GeneratedLand>,
     history: ChangeHistory,
+    /// How often the land has been generated.
+    generation: u64,
 }
 
 impl TerrainData {
@@ -67,6 +69,7 @@ impl TerrainData {
         self.history.record(
             change.filter(|_| is_in_same_place).map_or(vec![EVERYWHERE], |area| view.regions_of(area, 0.0)),
         );
+        self.generation += 1;
         self.current = Some(GeneratedLand {
             settings,
             land: view.land,
@@ -95,6 +98,10 @@ impl TerrainData {
             current.centre = centre;
             current.settings.terrain.offset = offset;
         }
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.generation
     }
 
     pub fn revision(&self) -> Option<u64> {

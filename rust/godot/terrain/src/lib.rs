@@ -15,6 +15,7 @@ mod export;
 mod footprint;
 mod functions;
 mod generation;
+mod grid_colliders;
 mod height_source;
 mod layer;
 mod mask;

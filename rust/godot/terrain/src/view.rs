@@ -4,17 +4,10 @@ use std::sync::Arc;
 
 use glam::{BVec3, DAffine3, DVec2, DVec3, Vec3Swizzles};
 use godot::builtin::{Aabb, Vector3};
-use karst_base::{SettingError, check_range};
 use karst_scene::changes::{EVERYWHERE, Region};
-use karst_scene::colliders::{DeferredColliders, Shape};
 use karst_scene::convert::{ToEngine, precise};
 use karst_terrain::chunks::TrackedBody;
 use karst_terrain::{CellRect, ChangedArea, Landscape, find_cave_mouths, meet_line};
-
-/// One `NavGrid3D` bakes at most this many vertices of a terrain.
-const MAX_BAKED_VERTICES: u64 = 4097 * 4097;
-/// With caves, each vertex costs two triangles and a column of the caves' grid.
-const MAX_BAKED_COLUMNS: u64 = 2049 * 2049;
 
 pub struct TerrainView {
     pub land: Arc<Landscape>,
@@ -132,43 +125,5 @@ impl TerrainView {
         find_cave_mouths(&self.land, around.place, around.size)
             .into_iter()
             .map(move |mouth| to_world.transform_point3(mouth))
-    }
-
-    /// Describes the land within a global box for a navigation bake. The physics shapes are not read, since they differ
-    /// by engine and may be absent.
-    pub fn colliders(&self, region: Region) -> Result<Option<DeferredColliders>, SettingError> {
-        let land = Arc::clone(&self.land);
-        let [low, high] =
-            if land.is_bounded() && !land.has_caves() { land.limits() } else { self.cells_under(region) };
-        // Caves are walled up at the rim, which must not reach into the box.
-        let Some(vertices) = land.vertices_between(low - 2.0, high + 2.0) else { return Ok(None) };
-        let count = (vertices.1.as_dvec2() * land.cave_steps() as f64).element_product() as u64;
-        check_range(
-            "the number of a terrain's vertices under the box",
-            count,
-            0..=if land.has_caves() { MAX_BAKED_COLUMNS } else { MAX_BAKED_VERTICES },
-        )
-        .map_err(|cause| SettingError(format!("{cause}; shrink size")))?;
-        let to_world = self.to_world_from(vertices.0.as_dvec2() + (vertices.1 - 1).as_dvec2() / 2.0);
-        let deepest = to_world.inverse().transform_point3(region[0]).y
-            - region[0].distance(region[1]) / to_world.y_axis.length();
-        Ok(Some(Box::new(move |progress| {
-            let piece = land.piece(vertices, true, land.threads(), &progress.uncounted())?;
-            if piece.caves.triangles.is_empty() {
-                let shape = Shape::HeightMap { width: vertices.1.x, heights: piece.field.heights().values };
-                return Ok(vec![(
-                    shape,
-                    to_world * DAffine3::from_scale(DVec3::splat(land.cell_size().into()).with_y(1.0)),
-                )]);
-            }
-            let floor = piece
-                .caves
-                .corners()
-                .fold(piece.field.bounds().0.y.min(deepest as f32), |floor, corner| floor.min(corner.y));
-            Ok(vec![(
-                Shape::Triangles { corners: piece.closed_surface(floor - 1.0), filled: true },
-                to_world,
-            )])
-        })))
     }
 }

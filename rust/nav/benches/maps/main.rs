@@ -51,7 +51,7 @@ fn scene() -> Vec<Collider> {
 
 fn bake(settings: &BakeSettings) -> (NavVolume, f64) {
     let once = || {
-        let colliders = SceneColliders { static_colliders: scene(), obstacles: Vec::new() };
+        let colliders = SceneColliders { static_colliders: scene().into(), obstacles: Vec::new() };
         timed(|| NavVolume::bake(settings, colliders, &Progress::default()).expect("the settings are good"))
     };
     (once().0, percentile(&[(); 5].map(|()| once().1), 50))

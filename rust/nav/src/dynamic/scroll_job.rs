@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, IVec3};
 use karst_base::{Cancelled, Job, JobPanicked, Progress};
 
-use crate::{BakeError, Collider, NavVolume};
+use crate::{BakeError, NavVolume, StaticGeometry};
 
 /// One move of a box toward its target.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +42,7 @@ impl ScrollJob {
         volume: Arc<NavVolume>,
         step: ScrollStep,
         prepares_clusters: bool,
-        static_colliders: impl FnOnce(&Progress) -> Result<Vec<Collider>, Cancelled> + Send + 'static,
+        static_colliders: impl FnOnce(&Progress) -> Result<StaticGeometry, Cancelled> + Send + 'static,
     ) -> Self {
         let job = Job::start(move |progress| {
             let scrolled = volume.scrolled(step.blocks, static_colliders(progress)?, progress)?;

@@ -8,7 +8,11 @@ use karst_base::{Cancelled, Progress, SettingError};
 
 use super::scroll_job::{ScrollError, ScrollJob, ScrollStep};
 use super::tracked_scene::TrackedScene;
-use crate::{BakeError, ChangedBox, Collider, CostVolume, NavVolume, ObstacleId, PlacedLink, WorldBox};
+use crate::geometry::merge_overlapping;
+use crate::{
+    BakeError, ChangedBox, Collider, CostVolume, LocalChange, NavVolume, ObstacleId, PatchError, PlacedLink,
+    ProviderId, StaticGeometry, WorldBox,
+};
 
 /// A script's change to one cell.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +47,9 @@ pub struct DynamicVolume {
     scroll: Option<ScrollJob>,
     /// Edits made while a worker builds the next volume. That volume does not have them, so they are replayed.
     pending_edits: Vec<(IVec3, CellEdit)>,
+    /// Where providers have changed since the last scroll began. The boxes are measured from the lowest corner of
+    /// the scroll's destination, so that a shift of the origin leaves them right.
+    missed_changes: Vec<(ProviderId, WorldBox)>,
 }
 
 impl DynamicVolume {
@@ -141,10 +148,48 @@ impl DynamicVolume {
     pub fn rebake_regions(
         &mut self,
         regions: &[WorldBox],
-        static_colliders: Vec<Collider>,
+        static_colliders: impl Into<StaticGeometry>,
     ) -> Result<(), BakeError> {
         self.cancel_scroll();
         self.change_cells(|volume| volume.rebake_regions(regions, static_colliders))
+    }
+
+    /// Takes note that providers have changed within some boxes, and returns those that need a [`Self::patch`].
+    ///
+    /// A scroll under way goes on, so that steady changes cannot hold the box back. See [`Self::take_missed_changes`].
+    pub fn changes_to_patch(
+        &mut self,
+        mut changes: Vec<(ProviderId, WorldBox)>,
+    ) -> Vec<(ProviderId, WorldBox)> {
+        let Some(volume) = &self.volume else { return Vec::new() };
+        if let Some(scroll) = &self.scroll {
+            for (id, region) in &changes {
+                let region = region.map(|corner| corner - scroll.step.offset);
+                if volume.is_affected_by(region) {
+                    let origin = volume.frame().to_world.translation;
+                    self.missed_changes.push((*id, region.map(|corner| corner - origin)));
+                }
+            }
+            merge_overlapping(&mut self.missed_changes);
+        }
+        changes.retain(|&(_, region)| volume.is_affected_by(region));
+        merge_overlapping(&mut changes);
+        changes
+    }
+
+    /// Returns the changes that the scroll which has just ended knew nothing of. The owner must bake these regions
+    /// again.
+    pub fn take_missed_changes(&mut self) -> Vec<(ProviderId, WorldBox)> {
+        let origin = self.volume.as_ref().map_or(DVec3::ZERO, |volume| volume.frame().to_world.translation);
+        self.missed_changes.drain(..).map(|(id, region)| (id, region.map(|corner| corner + origin))).collect()
+    }
+
+    /// See [`NavVolume::patch`]. New colliders for the scene's own nodes cancel a scroll, which has the old ones.
+    pub fn patch(&mut self, change: LocalChange) -> Result<(), PatchError> {
+        if change.fixed.is_some() {
+            self.cancel_scroll();
+        }
+        self.change_cells(|volume| volume.patch(change))
     }
 
     pub fn is_scrolling(&self) -> bool {
@@ -169,11 +214,12 @@ impl DynamicVolume {
         &mut self,
         step: ScrollStep,
         prepares_clusters: bool,
-        static_colliders: impl FnOnce(&Progress) -> Result<Vec<Collider>, Cancelled> + Send + 'static,
+        static_colliders: impl FnOnce(&Progress) -> Result<StaticGeometry, Cancelled> + Send + 'static,
     ) {
         let Some(volume) = self.volume.clone() else { return };
         self.scroll = Some(ScrollJob::start(volume, step, prepares_clusters, static_colliders));
         self.pending_edits.clear();
+        self.missed_changes.clear();
     }
 
     /// Puts the cells of a finished scroll in place. The owner must then move its node by the step, and call

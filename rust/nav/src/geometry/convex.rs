@@ -41,6 +41,7 @@ impl Convex for Bounds {
 }
 
 /// A convex collider under any transform.
+#[derive(Clone)]
 pub enum Primitive {
     Hull(Vec<DVec3>),
     /// A segment of the Y axis, widened to a cylinder or a capsule. A sphere is a capsule of no length.

@@ -1,6 +1,6 @@
 //! Colliders as callers describe them.
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, UVec2, Vec3};
 
 /// A shape with its transform to the world.
 pub type Collider = (Shape, DAffine3);
@@ -35,6 +35,13 @@ pub enum Shape {
     HeightMap {
         width: usize,
         heights: Vec<f32>,
+    },
+    /// A height map without some of its quads, each of which is named by its first sample. Nothing under those is
+    /// solid.
+    HoledHeightMap {
+        width: usize,
+        heights: Vec<f32>,
+        holes: Vec<UVec2>,
     },
     /// Points with `normal · point <= distance` are solid.
     HalfSpace {

@@ -9,7 +9,7 @@ use super::region_baker::{Patches, RegionBaker};
 use super::{BakeSettings, NavVolume, RadiusLayer, SceneColliders};
 use crate::geometry::{Bounds, ColliderGroup, ColliderScene};
 use crate::octree::{CellBox, Cube};
-use crate::{BakeError, Collider, ObstacleId, Octree, SearchGrid};
+use crate::{BakeError, Collider, ObstacleId, Octree, SearchGrid, StaticGeometry};
 
 /// An axis-aligned box in the world, given by its lowest and its highest corner.
 pub type WorldBox = [DVec3; 2];
@@ -76,13 +76,14 @@ impl NavVolume {
     pub fn rebake_regions(
         &mut self,
         regions: &[WorldBox],
-        static_colliders: Vec<Collider>,
+        static_colliders: impl Into<StaticGeometry>,
     ) -> Result<ChangedBox, BakeError> {
         let regions: Vec<_> = regions.iter().filter_map(|&region| self.clip_to_frame(region)).collect();
-        let static_colliders = if self.is_from_map() { Vec::new() } else { static_colliders };
+        let static_colliders =
+            if self.is_from_map() { StaticGeometry::default() } else { static_colliders.into() };
         let scene = ColliderScene {
-            static_colliders: Arc::new(ColliderGroup::new(static_colliders, self.frame.from_world)),
-            ..self.scene.clone()
+            obstacles: self.scene.obstacles.clone(),
+            ..ColliderScene::new(static_colliders, self.frame.from_world)
         };
         let changed = self.rebake_with_scene(scene, &regions, &Progress::default())?;
         self.prepare_jumps(&Progress::default())?;
@@ -91,7 +92,7 @@ impl NavVolume {
 
     /// Converts the part of a world box that is near the volume to frame space. Clipping comes first, because
     /// rotating an infinite side would spread it over every axis.
-    fn clip_to_frame(&self, [low, high]: WorldBox) -> Option<Bounds> {
+    pub(super) fn clip_to_frame(&self, [low, high]: WorldBox) -> Option<Bounds> {
         let margins = self.layers.iter().map(|layer| self.baker(&self.scene, layer.radius).margin());
         let margin = margins.fold(DVec3::ZERO, DVec3::max) + self.frame.cell;
         let near = Bounds { low: -margin, high: self.frame.size().as_dvec3() * self.frame.cell + margin }
@@ -106,8 +107,8 @@ impl NavVolume {
     ) -> ColliderScene {
         let group = |colliders| Arc::new(ColliderGroup::new(colliders, self.frame.from_world));
         ColliderScene {
-            static_colliders: group(static_colliders),
             obstacles: obstacles.into_iter().map(|(id, own)| (id, group(own))).collect(),
+            ..ColliderScene::new(static_colliders, self.frame.from_world)
         }
     }
 
@@ -119,13 +120,28 @@ impl NavVolume {
         regions: &[Bounds],
         progress: &Progress,
     ) -> Result<ChangedBox, BakeError> {
-        let mut layer_patches = Vec::new();
-        for layer in &self.layers {
-            let baker = self.baker(&scene, layer.radius);
-            let ranges: Vec<_> = regions.iter().filter_map(|&region| baker.affected_cells(region)).collect();
-            layer_patches.push(baker.bake(&ranges, progress)?);
-        }
+        let layer_patches = self.bake_regions(&scene, regions, progress)?;
         self.scene = scene;
+        Ok(self.apply_regions(layer_patches, regions))
+    }
+
+    /// Returns new cells for each layer.
+    pub(super) fn bake_regions(
+        &self,
+        scene: &ColliderScene,
+        regions: &[Bounds],
+        progress: &Progress,
+    ) -> Result<Vec<Patches>, BakeError> {
+        let bake_layer = |layer: &RadiusLayer| {
+            let baker = self.baker(scene, layer.radius);
+            let ranges: Vec<_> = regions.iter().filter_map(|&region| baker.affected_cells(region)).collect();
+            baker.bake(&ranges, progress)
+        };
+        self.layers.iter().map(bake_layer).collect()
+    }
+
+    /// Takes the cells that [`Self::bake_regions`] has returned.
+    pub(super) fn apply_regions(&mut self, layer_patches: Vec<Patches>, regions: &[Bounds]) -> ChangedBox {
         let mut changed = Bounds::NOTHING;
         for (layer, patches) in layer_patches.into_iter().enumerate() {
             changed = changed.merged(self.apply_patches(layer, patches));
@@ -134,7 +150,7 @@ impl NavVolume {
             }
         }
         let world = changed.transformed(&self.frame.to_world);
-        Ok(changed.low.is_finite().then_some([world.low, world.high]))
+        changed.low.is_finite().then_some([world.low, world.high])
     }
 
     pub(super) fn baker<'a>(&'a self, scene: &'a ColliderScene, radius: f64) -> RegionBaker<'a> {

@@ -26,7 +26,7 @@ pub(super) fn barrier_scene<'a>(barriers: impl Iterator<Item = &'a CostVolume>) 
         (shape, barrier.transform)
     };
     let group = ColliderGroup::new(barriers.map(collider).collect(), DAffine3::IDENTITY);
-    ColliderScene { static_colliders: Arc::new(group), ..ColliderScene::default() }
+    ColliderScene { fixed: Arc::new(group), ..ColliderScene::default() }
 }
 
 impl NavVolume {

@@ -39,6 +39,10 @@ impl NavVolume {
                 Leaf::Mixed(brick) => rewrite(grid, part.corner >> 3, &[*brick, EMPTY_BRICK]),
             });
         }
+        if cube.level == 0 {
+            let block = cube.corner >> 3;
+            return self.edits.get(&block).into_iter().for_each(|edited| rewrite(grid, block, edited));
+        }
         for (&block, edited) in self
             .edits
             .iter()

@@ -4,12 +4,12 @@
 //! settings as 32-bit floats (size, cell size, and for walking the height, step and slope, or zeros),
 //! the number of radii (32), each radius followed by its octree, and a checksum of all before it (64).
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, UVec2, Vec3};
 use karst_base::{Progress, mix};
 
 use super::{BakeSettings, NavVolume, RadiusLayer, SceneColliders};
 use crate::geometry::{Bounds, ColliderGroup};
-use crate::{BakeError, Collider, GridFrame, Octree, SearchGrid, Shape, WalkSettings};
+use crate::{BakeError, Collider, GridFrame, Octree, SearchGrid, Shape, StaticGeometry, WalkSettings};
 
 const MAGIC: &[u8; 4] = b"KNAV";
 const VERSION: u32 = 1;
@@ -36,10 +36,11 @@ pub struct SavedBake {
 impl SavedBake {
     pub fn bake(
         settings: &BakeSettings,
-        static_colliders: Vec<Collider>,
+        static_colliders: impl Into<StaticGeometry>,
         progress: &Progress,
     ) -> Result<Self, BakeError> {
-        let fingerprint = fingerprint(settings, &settings.frame()?, &static_colliders);
+        let static_colliders = static_colliders.into();
+        let fingerprint = fingerprint(settings, &settings.frame()?, static_colliders.colliders());
         let volume =
             NavVolume::bake(settings, SceneColliders { static_colliders, obstacles: Vec::new() }, progress)?;
         let trees = volume.layers.iter().map(|layer| layer.grid.cells().clone()).collect();
@@ -51,7 +52,11 @@ impl SavedBake {
     }
 
     /// Whether baking now would give the same cells.
-    pub fn matches(&self, settings: &BakeSettings, static_colliders: &[Collider]) -> bool {
+    pub fn matches<'a>(
+        &self,
+        settings: &BakeSettings,
+        static_colliders: impl IntoIterator<Item = &'a Collider>,
+    ) -> bool {
         self.settings == BakeSettings { transform: DAffine3::IDENTITY, ..settings.clone() }
             && settings
                 .frame()
@@ -142,7 +147,11 @@ fn take<const COUNT: usize>(bytes: &mut &[u8]) -> Option<[u8; COUNT]> {
 
 /// Hashes the colliders that can reach the box, regardless of their order. Numbers are rounded to about a
 /// millimetre, so that moving the whole scene, or another machine's rounding, changes nothing.
-fn fingerprint(settings: &BakeSettings, frame: &GridFrame, static_colliders: &[Collider]) -> u64 {
+fn fingerprint<'a>(
+    settings: &BakeSettings,
+    frame: &GridFrame,
+    static_colliders: impl IntoIterator<Item = &'a Collider>,
+) -> u64 {
     let margin = settings.radii().chain(settings.walking.map(|walking| walking.height)).fold(0.0, f32::max);
     let reach = Bounds { low: DVec3::ZERO, high: frame.size().as_dvec3() * frame.cell }
         .grown(f64::from(margin) + frame.cell.max_element());
@@ -160,6 +169,10 @@ fn fingerprint(settings: &BakeSettings, frame: &GridFrame, static_colliders: &[C
             Shape::Triangles { corners, filled } => (5 + u64::from(*filled), flat(corners)),
             Shape::HalfSpace { normal, distance } => (7, normal.extend(*distance).to_array().into()),
             Shape::HeightMap { width, heights } => (8 + *width as u64, heights.clone()),
+            Shape::HoledHeightMap { width, heights, holes } => {
+                let hash_of = |hole: &UVec2| mix(u64::from(hole.x) << 32 | u64::from(hole.y)) | 1;
+                (holes.iter().map(hash_of).fold(8 + *width as u64, u64::wrapping_add), heights.clone())
+            }
         };
         hash(
             kind,
@@ -170,7 +183,7 @@ fn fingerprint(settings: &BakeSettings, frame: &GridFrame, static_colliders: &[C
         ColliderGroup::new(vec![(*collider).clone()], frame.from_world).bounds().overlaps(reach)
     };
     static_colliders
-        .iter()
+        .into_iter()
         .filter(is_near)
         .map(one)
         .fold(hash(0, &mut frame.cell.to_array().into_iter()), u64::wrapping_add)

@@ -8,7 +8,7 @@ use super::region_baker::CellRange;
 use super::{NavVolume, RadiusLayer};
 use crate::geometry::{Bounds, ColliderScene};
 use crate::octree::{Cube, Leaf, Subtree};
-use crate::{BakeError, Collider, Octree, SceneColliders, SearchGrid};
+use crate::{BakeError, Octree, SearchGrid, StaticGeometry};
 
 impl NavVolume {
     /// Returns the volume moved by whole blocks of 8 cells, and bakes only the cells that come into the box.
@@ -17,7 +17,7 @@ impl NavVolume {
     pub fn scrolled(
         &self,
         blocks: IVec3,
-        static_colliders: Vec<Collider>,
+        static_colliders: impl Into<StaticGeometry>,
         progress: &Progress,
     ) -> Result<Self, BakeError> {
         let shift = blocks.saturating_mul(IVec3::splat(8));
@@ -42,7 +42,7 @@ impl NavVolume {
             origin: self.origin.wrapping_add(shift),
             ..*self
         };
-        volume.scene = volume.scene_of(SceneColliders { static_colliders, obstacles: Vec::new() });
+        volume.scene = ColliderScene::new(static_colliders.into(), volume.frame.from_world);
 
         for slab in kept.entering_slabs() {
             for layer in 0..volume.layers.len() {

@@ -3,7 +3,7 @@
 use glam::{DAffine3, IVec3, Vec3};
 use karst_base::{SettingError, check_above_zero, check_range};
 
-use crate::{Collider, GridFrame, MAX_SIDE, ObstacleId, WalkSettings};
+use crate::{Collider, GridFrame, MAX_SIDE, ObstacleId, StaticGeometry, WalkSettings};
 
 pub(super) const MAX_RADII: usize = 8;
 /// A walking bake looks down every column.
@@ -77,7 +77,7 @@ pub(super) fn check_cell_size(cell_size: f32) -> Result<f64, SettingError> {
 
 #[derive(Clone, Debug, Default)]
 pub struct SceneColliders {
-    pub static_colliders: Vec<Collider>,
+    pub static_colliders: StaticGeometry,
     /// The colliders that may move or vanish.
     pub obstacles: Vec<(ObstacleId, Vec<Collider>)>,
 }

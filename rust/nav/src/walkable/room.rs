@@ -78,7 +78,15 @@ impl Stance<'_> {
                 _ => self.top(outer * signs),
             }
         });
-        !is_touched(terrains, hull)
+        // Most ground stays below the plane that the hull rests on, which is far quicker to test than the hull.
+        let normal = self.floor.normal;
+        let level = hull.iter().map(|corner| normal.dot(*corner)).fold(f64::MAX, f64::min) - 1e-3;
+        let bounds = Bounds::around(&hull).grown(1e-5);
+        let may_touch = |part: &ColliderPart| match part {
+            ColliderPart::HeightField(ground) => !ground.is_below_plane(bounds, normal, level),
+            _ => true,
+        };
+        !terrains.iter().any(may_touch) || !is_touched(terrains, hull)
     }
 
     /// Returns `None` if the body has no room. Otherwise it returns how far stairs take it above the floor's plane

@@ -42,7 +42,7 @@ pub fn block(size: [f32; 3], place: DAffine3) -> Collider {
 pub fn bake_with(settings: &BakeSettings, static_colliders: Vec<Collider>) -> NavVolume {
     NavVolume::bake(
         settings,
-        SceneColliders { static_colliders, obstacles: Vec::new() },
+        SceneColliders { static_colliders: static_colliders.into(), obstacles: Vec::new() },
         &Progress::default(),
     )
     .unwrap()

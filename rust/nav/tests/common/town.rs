@@ -59,7 +59,7 @@ impl Town {
             }),
             ..BakeSettings::default()
         };
-        let colliders = SceneColliders { static_colliders, obstacles: Vec::new() };
+        let colliders = SceneColliders { static_colliders: static_colliders.into(), obstacles: Vec::new() };
         NavVolume::bake(&settings, colliders, &Progress::default()).unwrap()
     }
 

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Tunnels;
 use super::cubes::{Edge, TOP, is_air, rock_runs, walls};
 use crate::Heightfield;
+use crate::landscape::Within;
 use crate::raster::Workers;
 
 /// The ground is carved in square blocks with this many columns along a side.
@@ -34,6 +35,10 @@ pub struct CaveMesh {
     pub open: Vec<USizeVec2>,
     /// The quads on the ground's rim that have any air under them.
     pub hollow_rim: Vec<USizeVec2>,
+    /// Those of the open quads that are holes, and have no cave mouth.
+    pub(crate) holes: Vec<USizeVec2>,
+    /// The triangles that holes have taken from the ground beside cave mouths.
+    pub(crate) cut_away: Vec<[u32; 3]>,
 }
 
 impl CaveMesh {
@@ -55,11 +60,13 @@ impl CaveMesh {
             return self;
         }
         let is_hole: FxHashSet<_> = holes.iter().copied().collect();
-        self.triangles.retain(|triangle| {
+        (self.triangles, self.cut_away) = self.triangles.iter().partition(|triangle| {
             let corners = triangle.map(|index| self.vertices[index as usize]);
             let middle = corners.iter().map(|corner| corner.place).sum::<Vec2>() / 3.0;
             corners.iter().any(|corner| corner.depth > 0.0) || !is_hole.contains(&middle.as_usizevec2())
         });
+        let mouths: FxHashSet<_> = self.open.iter().collect();
+        self.holes = holes.iter().copied().filter(|quad| !mouths.contains(quad)).collect();
         self.open.retain(|quad| !is_hole.contains(quad));
         self.hollow_rim
             .extend(holes.iter().filter(|quad| quad.min_element() == 0 || (*quad + 2).cmpeq(size).any()));
@@ -83,6 +90,7 @@ impl Tunnels {
         &self,
         ground: &Heightfield,
         first: I64Vec2,
+        within: Within,
         is_sealed: bool,
         workers: Workers,
     ) -> Result<CaveMesh, Cancelled> {
@@ -94,7 +102,7 @@ impl Tunnels {
         let parts: Vec<_> = corners.map(|corner| (corner, std::sync::Mutex::default())).collect();
         for_each_parallel(workers.threads, parts.iter(), |(corner, part)| {
             let size = (quads - corner).min(USizeVec2::splat(side));
-            *lock(part) = CarvingBlock::new(self, ground, first, [*corner, size], is_sealed).carve();
+            *lock(part) = CarvingBlock::new(self, ground, first, within, [*corner, size], is_sealed).carve();
             workers.progress.check()
         })?;
         let mut whole = CaveMesh::default();
@@ -109,6 +117,7 @@ impl Tunnels {
 /// ground's first vertex.
 struct CarvingBlock<'a> {
     ground: &'a Heightfield,
+    within: Within,
     /// The block's first quad, and its size in quads.
     quads: [USizeVec2; 2],
     steps_in_cell: i32,
@@ -133,6 +142,7 @@ impl<'a> CarvingBlock<'a> {
         tunnels: &Tunnels,
         ground: &'a Heightfield,
         first_cell: I64Vec2,
+        within: Within,
         quads: [USizeVec2; 2],
         is_sealed: bool,
     ) -> Self {
@@ -161,7 +171,19 @@ impl<'a> CarvingBlock<'a> {
         }
         let vertex_on_edge = FxHashMap::default();
         let carved = CaveMesh::default();
-        Self { ground, quads, steps_in_cell, step, first, size, densities, columns, vertex_on_edge, carved }
+        Self {
+            ground,
+            within,
+            quads,
+            steps_in_cell,
+            step,
+            first,
+            size,
+            densities,
+            columns,
+            vertex_on_edge,
+            carved,
+        }
     }
 
     fn column_of(&self, point: IVec3) -> usize {
@@ -258,15 +280,15 @@ impl<'a> CarvingBlock<'a> {
         } else {
             (self.density(from) / (self.density(from) - self.density(to))).clamp(0.02, 0.98)
         };
-        let point = from.as_vec3() + (to - from).as_vec3() * fraction;
+        let offset = self.within.offset.as_ivec2() * self.steps_in_cell;
+        let point = (from + IVec3::new(offset.x, 0, offset.y)).as_vec3() + (to - from).as_vec3() * fraction;
         let place = point.xz() / self.steps_in_cell as f32;
         let depth = point.y * self.step;
-        let level = (place - self.ground.half_cells().as_vec2()) * self.ground.cell_size();
         let height = crate::math::lerp(self.height(from), self.height(to), fraction) - depth;
         let normal = normal(self, from).lerp(normal(self, to), fraction).normalize_or(Vec3::Y);
         self.carved.vertices.push(CaveVertex {
-            place,
-            position: Vec3::new(level.x, height, level.y),
+            place: place - self.within.offset.as_vec2(),
+            position: self.within.position(place, height, self.ground.cell_size()),
             normal,
             depth,
         });

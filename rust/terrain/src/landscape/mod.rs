@@ -4,6 +4,7 @@
 //! the land that `resolution` and `offset` select.
 
 mod changes;
+mod coarse;
 mod line;
 mod mouths;
 mod piece;
@@ -17,6 +18,7 @@ use karst_base::{Cancelled, Progress};
 pub use self::line::meet_line;
 pub use self::mouths::find_cave_mouths;
 pub use self::piece::LandPiece;
+pub(crate) use self::piece::Within;
 use crate::caves::{CaveMesh, Tunnels};
 use crate::change::CellRect;
 use crate::channels::{Channel, Channels, Selection};
@@ -193,7 +195,7 @@ impl Landscape {
         let uncounted = Workers { threads, progress: &progress.uncounted() };
         let field = self.sampler.heightfield(Window { first, size }, uncounted)?;
         let caves = self.carve(&field, first, is_sealed, Workers { threads, progress })?;
-        Ok(LandPiece { field, caves })
+        Ok(LandPiece { within: Within::itself(&field), field, caves })
     }
 
     pub fn has_caves(&self) -> bool {
@@ -213,7 +215,19 @@ impl Landscape {
         is_sealed: bool,
         workers: Workers,
     ) -> Result<CaveMesh, Cancelled> {
-        let carve = |tunnels: &Tunnels| tunnels.carve(ground, self.origin() + first, is_sealed, workers);
+        self.carve_within(ground, first, Within::itself(ground), is_sealed, workers)
+    }
+
+    fn carve_within(
+        &self,
+        ground: &Heightfield,
+        first: I64Vec2,
+        within: Within,
+        is_sealed: bool,
+        workers: Workers,
+    ) -> Result<CaveMesh, Cancelled> {
+        let carve =
+            |tunnels: &Tunnels| tunnels.carve(ground, self.origin() + first, within, is_sealed, workers);
         let caves = self.tunnels.as_deref().map_or(Ok(CaveMesh::default()), carve)?;
         Ok(caves.with_holes(self.sampler.holes(0, Window { first, size: ground.size() }), ground.size()))
     }

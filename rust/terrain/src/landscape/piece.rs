@@ -1,36 +1,145 @@
 //! A rectangle of the land at full detail, for colliders and navigation.
 
-use glam::{USizeVec2, Vec3};
+use glam::{I64Vec2, USizeVec2, Vec2, Vec3};
+use karst_base::{Cancelled, Progress};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Landscape;
 use crate::Heightfield;
 use crate::caves::CaveMesh;
+use crate::heightfield::TRIANGLES;
+use crate::noise::Window;
+use crate::raster::Workers;
+
+/// The bottom of a hole is a funnel this many cells deep, which is too steep for any walker.
+const FUNNEL_DEPTH: f32 = 3.0;
+/// The corners of a quad, clockwise from above, each with the step to the neighbour beyond the side that it begins.
+const SIDES: [([usize; 2], [isize; 2]); 4] =
+    [([0, 0], [0, -1]), ([1, 0], [1, 0]), ([1, 1], [0, 1]), ([0, 1], [-1, 0])];
+
+/// Where some ground lies in a larger one, from whose middle its positions are then measured.
+#[derive(Clone, Copy)]
+pub(crate) struct Within {
+    /// The vertex of the larger ground at which it begins.
+    pub offset: USizeVec2,
+    /// The number of the larger ground's vertices.
+    pub size: USizeVec2,
+}
+
+impl Within {
+    pub fn itself(ground: &Heightfield) -> Self {
+        Self { offset: USizeVec2::ZERO, size: ground.size() }
+    }
+
+    /// `place` is in cells from the first vertex of the larger ground.
+    pub fn position(&self, place: Vec2, height: f32, cell_size: f32) -> Vec3 {
+        let level = (place - (self.size - 1).as_vec2() / 2.0) * cell_size;
+        Vec3::new(level.x, height, level.y)
+    }
+
+    /// Returns a vertex of the smaller ground.
+    pub fn vertex(&self, ground: &Heightfield, at: USizeVec2) -> Vec3 {
+        self.position((at + self.offset).as_vec2(), ground.vertex(at).y, ground.cell_size())
+    }
+}
 
 pub struct LandPiece {
     pub field: Heightfield,
-    /// This is empty on land without caves.
+    /// This has no triangles on land without caves.
     pub caves: CaveMesh,
+    pub(super) within: Within,
+}
+
+impl Landscape {
+    /// Reads a part of a sealed piece. Away from the part's rim, its caves and its closed surface have the same bits
+    /// as those of the whole. Both rectangles are a first cell and a number of vertices.
+    pub fn part_of_piece(
+        &self,
+        (first, size): (I64Vec2, USizeVec2),
+        whole: (I64Vec2, USizeVec2),
+        progress: &Progress,
+    ) -> Result<LandPiece, Cancelled> {
+        let workers = Workers { threads: self.threads, progress: &progress.uncounted() };
+        let field = self.sampler.heightfield(Window { first, size }, workers)?;
+        let within = Within { offset: (first - whole.0).as_usizevec2(), size: whole.1 };
+        let caves = self.carve_within(&field, first, within, true, workers)?;
+        Ok(LandPiece { field, caves, within })
+    }
 }
 
 impl LandPiece {
     /// Returns the corners of clockwise triangles around all of its rock, down to `floor`. The piece must be sealed.
     pub fn closed_surface(&self, floor: f32) -> Vec<Vec3> {
-        let field = &self.field;
-        let quads = self.field.size() - 1;
-        let open: rustc_hash::FxHashSet<_> = self.caves.open.iter().collect();
-        let all = (0..quads.y).flat_map(|z| (0..quads.x).map(move |x| USizeVec2::new(x, z)));
-        let mut corners: Vec<Vec3> =
-            all.filter(|quad| !open.contains(quad)).flat_map(|quad| field.quad_corners(quad)).collect();
+        let size = self.field.size();
+        let open: FxHashSet<_> = self.caves.open.iter().collect();
+        let all = (0..size.y - 1).flat_map(|z| (0..size.x - 1).map(move |x| USizeVec2::new(x, z)));
+        let quad_corners =
+            |quad: USizeVec2| TRIANGLES.map(|corner| self.vertex(quad + USizeVec2::from(corner)));
+        let mut corners: Vec<Vec3> = all.filter(|quad| !open.contains(quad)).flat_map(quad_corners).collect();
         corners.extend(self.caves.corners());
-        let rim: Vec<Vec3> = crate::heightfield::rim(field.size()).map(|at| field.vertex(at)).collect();
+        let rim: Vec<Vec3> = crate::heightfield::rim(size).map(|at| self.vertex(at)).collect();
         for (&from, &to) in rim.iter().zip(rim.iter().cycle().skip(1)) {
             let under_from = from.with_y(floor);
             let under_to = to.with_y(floor);
             corners.extend([to, from, under_from, to, under_from, under_to]);
         }
-        let (low, high) = field.bounds();
-        let [a, b, c, d] = [(low.x, low.z), (low.x, high.z), (high.x, high.z), (high.x, low.z)]
-            .map(|(x, z)| Vec3::new(x, floor, z));
+        let [a, b, c, d] = [(0, 0), (0, 1), (1, 1), (1, 0)]
+            .map(|corner| self.vertex(USizeVec2::from(corner) * (size - 1)).with_y(floor));
         corners.extend([a, b, c, a, c, d]);
+        self.add_shafts(floor, &mut corners);
+        for triangle in &self.caves.cut_away {
+            self.add_funnel(
+                &triangle.map(|index| self.caves.vertices[index as usize].position),
+                &mut corners,
+            );
+        }
         corners
+    }
+
+    fn vertex(&self, at: USizeVec2) -> Vec3 {
+        self.within.vertex(&self.field, at)
+    }
+
+    /// Closes the surface under each hole with a shaft, which goes down to `floor` or ends above a tunnel.
+    fn add_shafts(&self, floor: f32, corners: &mut Vec<Vec3>) {
+        if self.caves.holes.is_empty() {
+            return;
+        }
+        let mut bottoms: FxHashMap<USizeVec2, f32> =
+            self.caves.holes.iter().map(|&quad| (quad, floor)).collect();
+        for triangle in &self.caves.triangles {
+            let [a, b, c] = triangle.map(|index| self.caves.vertices[index as usize]);
+            if let Some(bottom) = bottoms.get_mut(&((a.place + b.place + c.place) / 3.0).as_usizevec2()) {
+                let top = a.position.y.max(b.position.y).max(c.position.y);
+                *bottom = bottom.max(top + FUNNEL_DEPTH * self.field.cell_size());
+            }
+        }
+        let sunk = |corner: Vec3, bottom: f32| corner.with_y(corner.y.min(bottom));
+        for quad in &self.caves.holes {
+            let ground = SIDES.map(|(corner, _)| self.vertex(quad + USizeVec2::from(corner)));
+            let bottom = bottoms[quad];
+            self.add_funnel(&ground.map(|corner| sunk(corner, bottom)), corners);
+            for (side, (_, [x, z])) in SIDES.into_iter().enumerate() {
+                let neighbor = USizeVec2::new(quad.x.wrapping_add_signed(x), quad.y.wrapping_add_signed(z));
+                let beside = bottoms.get(&neighbor).copied().unwrap_or(f32::INFINITY);
+                let [from, to] = [ground[side], ground[(side + 1) % 4]];
+                let [high_from, high_to] = [from, to].map(|corner| sunk(corner, beside));
+                let [low_from, low_to] = [from, to].map(|corner| sunk(corner, bottom));
+                if high_to.y > low_to.y {
+                    corners.extend([high_from, high_to, low_to]);
+                }
+                if high_from.y > low_from.y {
+                    corners.extend([high_from, low_to, low_from]);
+                }
+            }
+        }
+    }
+
+    /// Stands in for a clockwise polygon, so that the surface stays closed but has no floor there.
+    fn add_funnel(&self, rim: &[Vec3], corners: &mut Vec<Vec3>) {
+        let lowest = rim.iter().fold(f32::MAX, |lowest, corner| lowest.min(corner.y));
+        let middle = rim.iter().sum::<Vec3>() / rim.len() as f32;
+        let tip = middle.with_y(lowest - FUNNEL_DEPTH * self.field.cell_size());
+        corners.extend(rim.iter().zip(rim.iter().cycle().skip(1)).flat_map(|(&from, &to)| [from, to, tip]));
     }
 }

@@ -78,7 +78,7 @@ impl ScatterSettings {
         let [first, last] = land.limits();
         let around = [(low - obstacles.distance).max(first), (high + obstacles.distance).min(last)];
         for other in self.avoided.iter().filter(|_| self.avoid_distance > 0.0) {
-            for instance in other.place_all(land, level, around, false, progress)? {
+            for instance in other.place_all(land, level, around, around[0], false, progress)? {
                 let square = obstacles.square_of(instance.cell);
                 obstacles.squares.entry(square).or_default().push(instance.cell);
             }

@@ -104,7 +104,20 @@ impl ScatterSettings {
         corners: [DVec2; 2],
         progress: &Progress,
     ) -> Result<Vec<ScatterInstance>, Cancelled> {
-        self.place_all(land, level, corners, true, progress)
+        self.place_around(land, level, corners, (corners[0] + corners[1]) / 2.0, progress)
+    }
+
+    /// Like [`Self::place`], but positions are measured from the cell `middle`. A part of a rectangle can so get the
+    /// same bits as the whole.
+    pub fn place_around(
+        &self,
+        land: &Landscape,
+        level: u32,
+        corners: [DVec2; 2],
+        middle: DVec2,
+        progress: &Progress,
+    ) -> Result<Vec<ScatterInstance>, Cancelled> {
+        self.place_all(land, level, corners, middle, true, progress)
     }
 
     /// Without `is_edited`, nothing has been added or removed by hand.
@@ -113,6 +126,7 @@ impl ScatterSettings {
         land: &Landscape,
         level: u32,
         [low, high]: [DVec2; 2],
+        middle: DVec2,
         is_edited: bool,
         progress: &Progress,
     ) -> Result<Vec<ScatterInstance>, Cancelled> {
@@ -122,7 +136,7 @@ impl ScatterSettings {
         for block in (0..blocks.y).flat_map(|z| (0..blocks.x).map(move |x| DVec2::new(x.into(), z.into()))) {
             let corners = [0.0, 1.0].map(|end| (low + (block + end) * side).min(high));
             let workers = Workers { threads: 1, progress };
-            all.extend(self.place_in_block(land, level, corners, (low + high) / 2.0, is_edited, workers)?);
+            all.extend(self.place_in_block(land, level, corners, middle, is_edited, workers)?);
         }
         Ok(all)
     }

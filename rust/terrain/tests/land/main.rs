@@ -10,6 +10,7 @@ mod functions;
 mod layers;
 mod learned;
 mod masks;
+mod navigation;
 mod noise;
 mod plants;
 mod presets;

@@ -5,10 +5,9 @@ use karst_nav::{
     BakeSettings, Collider, JumpSettings, NavVolume, ObstacleId, SavedBake, SceneColliders, TrackedScene,
     WorldBox,
 };
-use karst_scene::changes::ChangeTracker;
-use karst_scene::colliders::COLLIDER_PROVIDERS;
 use karst_scene::last_error::Failure;
 
+use super::provider_changes::ProviderTracker;
 use crate::colliders::{ColliderReader, StaticColliders};
 
 /// A grid's settings and colliders at one moment, as plain data.
@@ -24,7 +23,7 @@ pub struct SceneSnapshot {
 #[derive(Default)]
 pub struct SceneBaseline {
     pub tracked: TrackedScene,
-    pub provider_changes: ChangeTracker,
+    pub provider_changes: ProviderTracker,
 }
 
 pub struct BakeResult {
@@ -44,8 +43,8 @@ impl SceneSnapshot {
         let static_colliders = reader.static_colliders(region)?;
         let obstacles = reader.obstacles();
         // Reading may have generated a terrain, so the revisions are taken afterwards.
-        let mut provider_changes = ChangeTracker::default();
-        provider_changes.poll(&COLLIDER_PROVIDERS.in_world(reader.world_id()));
+        let mut provider_changes = ProviderTracker::default();
+        provider_changes.poll(reader.world_id());
         let baseline =
             SceneBaseline { tracked: TrackedScene::new(settings.transform, &obstacles), provider_changes };
         Ok(Self { settings, jumps, static_colliders, obstacles, baseline })
@@ -74,7 +73,7 @@ impl SceneSnapshot {
     pub fn load(self, saved: &SavedBake) -> Result<(BakeResult, bool), Failure> {
         let Self { settings, jumps, static_colliders, obstacles, baseline } = self;
         let static_colliders = static_colliders.resolve(&Progress::default())?;
-        let is_stale = !saved.matches(&settings, &static_colliders);
+        let is_stale = !saved.matches(&settings, static_colliders.colliders());
         let mut volume =
             saved.to_volume(settings.transform, SceneColliders { static_colliders, obstacles })?;
         volume.find_jumps(jumps, &Progress::default())?;

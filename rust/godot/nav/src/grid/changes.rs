@@ -4,7 +4,6 @@ use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
 use karst_nav::{CellEdit, WorldBox};
-use karst_scene::colliders::COLLIDER_PROVIDERS;
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::last_error::Failure;
 use karst_scene::objects::emit;
@@ -20,9 +19,8 @@ impl NavGrid3D {
     #[threads(main)]
     #[func(gd_self)]
     fn update_changes(mut this: Gd<Self>) {
-        let regions = this.bind_mut().take_changed_regions();
-        let is_rebaked = !regions.is_empty() && Self::rebake(this.clone(), &regions) == Error::OK;
-        if is_rebaked && !emit(&this, "baked", &[]) {
+        let is_rebaked = Self::follow_providers(&mut this);
+        if !this.is_instance_valid() || is_rebaked && !emit(&this, "baked", &[]) {
             return;
         }
         Self::update_following(&mut this);
@@ -85,25 +83,12 @@ impl NavGrid3D {
         result.map_or_else(|error| self.report_edit_error(error), |()| Error::OK)
     }
 
-    /// Returns where terrains, scatters and levels have changed since the last call, as far as the cells care.
-    fn take_changed_regions(&mut self) -> Vec<WorldBox> {
-        let is_from_scene = self.cells.volume().is_some_and(|volume| !volume.is_from_map());
-        let Some(reader) = self.collider_reader(false).ok().filter(|_| is_from_scene) else {
-            return Vec::new();
-        };
-        let regions = self.provider_changes.poll(&COLLIDER_PROVIDERS.in_world(reader.world_id()));
-        // The regions are global, so the cells must be where the node is. The rebake reports an invalid transform.
-        if regions.is_empty() || self.sync_transform().is_err() {
-            return regions;
-        }
-        self.cells.regions_to_rebake(regions)
-    }
-
     /// Reads the scene once, and bakes all regions from it.
-    fn rebake(mut this: Gd<Self>, regions: &[WorldBox]) -> Error {
+    pub(super) fn rebake(mut this: Gd<Self>, regions: &[WorldBox]) -> Error {
         let mut try_rebake = || -> Result<(), Failure> {
             let mut node = this.bind_mut();
             node.cells.cancel_scroll();
+            node.provider_changes.note_scene_read();
             let reader = node.collider_reader(true)?;
             node.sync_transform()?;
             let region = node.collider_region(node.cells.volume().ok_or_else(not_baked)?.frame());

@@ -49,6 +49,6 @@ impl NavGrid3D {
             let region = self.collider_region(&settings.frame().ok()?);
             reader.static_colliders(region).ok()?.resolve(&Progress::default()).ok()
         };
-        read_colliders().is_none_or(|colliders| !saved.matches(&settings, &colliders))
+        read_colliders().is_none_or(|colliders| !saved.matches(&settings, colliders.colliders()))
     }
 }

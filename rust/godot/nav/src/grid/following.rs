@@ -54,6 +54,9 @@ impl NavGrid3D {
         let position = global_transform(this).translation + step.offset;
         this.set_global_position(position.engine());
         this.bind_mut().sync_scene();
-        emit(this, "moved", vslice![step.cells().engine()]);
+        Self::patch_missed_changes(this);
+        if this.is_instance_valid() {
+            emit(this, "moved", vslice![step.cells().engine()]);
+        }
     }
 }

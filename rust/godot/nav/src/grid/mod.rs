@@ -13,6 +13,7 @@ mod flow;
 mod following;
 mod lifecycle;
 mod links;
+mod provider_changes;
 mod queries;
 mod roster;
 mod scene_sync;
@@ -26,7 +27,6 @@ use karst_base::Stream;
 use karst_nav::team::TeamSettings;
 use karst_nav::{Algorithm, DynamicVolume};
 use karst_scene::background::Background;
-use karst_scene::changes::ChangeTracker;
 use karst_scene::last_error::{Failure, LastError};
 use karst_scene::model::KarstModel;
 use karst_scene::threads::{guarded, threads};
@@ -34,6 +34,7 @@ use karst_scene::threads::{guarded, threads};
 use self::bake_job::BakeResult;
 use self::editor_state::EditorState;
 use self::links::LinkWarnings;
+use self::provider_changes::ProviderTracker;
 use self::roster::ConvoyRoster;
 use self::searchers::Searchers;
 use crate::bake_data::KarstNavBake;
@@ -202,7 +203,7 @@ pub struct NavGrid3D {
 
     cells: DynamicVolume,
     /// The revisions of the terrains, scatters and levels that the cells reflect.
-    provider_changes: ChangeTracker,
+    provider_changes: ProviderTracker,
     bake_job: Background<BakeResult>,
     searchers: Searchers,
     #[init(val = Stream::new(0, "reachable points"))]

@@ -3,7 +3,7 @@
 use godot::prelude::*;
 use karst_godot_terrain::{ProceduralTerrain, TERRAIN_FOLLOWERS, TerrainFollower};
 use karst_scene::changes::{ChangeSource, Region};
-use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider, DeferredColliders};
+use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider, DeferredColliders, GeometryPatch};
 use karst_scene::last_error::Failure;
 use karst_terrain::chunks::TrackedBody;
 
@@ -33,8 +33,18 @@ impl ChangeSource for ScatterHandle {
 }
 
 impl ColliderProvider for ScatterHandle {
+    fn bring_up_to_date(&self) {
+        if self.revision().is_some() && self.0.bind().instances.get().is_some() {
+            KarstScatter::follow_land(&self.0);
+        }
+    }
+
     fn colliders(&self, mask: u32, region: Region) -> Result<Option<DeferredColliders>, Failure> {
-        KarstScatter::colliders(&self.0, mask, region)
+        KarstScatter::colliders(&self.0, mask, region, region)
+    }
+
+    fn patch(&self, mask: u32, region: Region, changed: Region) -> Result<Option<GeometryPatch>, Failure> {
+        KarstScatter::collider_patch(&self.0, mask, region, changed)
     }
 
     fn template_children(&self) -> Vec<Gd<Node3D>> {

@@ -6,7 +6,8 @@ use karst_base::{Progress, check_range};
 use karst_terrain::ScatterInstance;
 
 use super::KarstScatter;
-use karst_scene::colliders::{DeferredColliders, Shape};
+use karst_scene::changes::Region;
+use karst_scene::colliders::{DeferredColliders, GeometryPatch, Shape};
 use karst_scene::convert::{ToEngine, precise};
 use karst_scene::last_error::Failure;
 use karst_scene::shapes::read_shape;
@@ -56,7 +57,7 @@ impl KarstScatter {
 
     /// Lists those under a global box, and perhaps some more.
     pub(super) fn standing_under(this: &Gd<Self>, region: [DVec3; 2]) -> Result<Vec<Standing>, Failure> {
-        let deferred = Self::transforms_under(this, region)?;
+        let deferred = Self::transforms_under(this, region, region)?;
         Ok(deferred.map(|place| place(&Progress::default())).transpose()?.unwrap_or_default())
     }
 
@@ -67,11 +68,25 @@ impl KarstScatter {
         f64::from((size + self.collision_offset.length()) * self.scale_range.x.max(self.scale_range.y))
     }
 
-    /// Lists its shapes that may reach into a global box, if they are on a layer of `mask`.
+    /// Describes those of its shapes around the global box `region` whose origins are within `changed`.
+    pub fn collider_patch(
+        this: &Gd<Self>,
+        mask: u32,
+        region: Region,
+        changed: Region,
+    ) -> Result<Option<GeometryPatch>, Failure> {
+        let reach = this.bind().collider_reach();
+        let part = [changed[0].max(region[0] - reach), changed[1].min(region[1] + reach)];
+        let Some(list) = Self::colliders(this, mask, region, part)? else { return Ok(None) };
+        Ok(Some(GeometryPatch::Instances { region: part, colliders: list(&Progress::default())? }))
+    }
+
+    /// Lists its shapes that may reach into a part of a global box, if they are on a layer of `mask`.
     pub fn colliders(
         this: &Gd<Self>,
         mask: u32,
-        [low, high]: [DVec3; 2],
+        region: Region,
+        part: Region,
     ) -> Result<Option<DeferredColliders>, Failure> {
         let shape = this.bind().collision_shape.clone();
         let offset = precise(this.bind().collision_offset);
@@ -87,11 +102,17 @@ impl KarstScatter {
                     .collect())
             })
         };
-        Ok(Self::transforms_under(this, [low - margin, high + margin])?.zip(read_shape(shape)).map(later))
+        let grown = |[low, high]: Region| [low - margin, high + margin];
+        Ok(Self::transforms_under(this, grown(region), grown(part))?.zip(read_shape(shape)).map(later))
     }
 
-    /// Returns work for any thread, which lists the global transforms under a global box, and perhaps some more.
-    fn transforms_under(this: &Gd<Self>, region: [DVec3; 2]) -> Result<Option<DeferredTransforms>, Failure> {
+    /// Returns work for any thread, which lists the global transforms under a part of a global box, and perhaps some
+    /// more. They have the same bits whichever part is asked for.
+    fn transforms_under(
+        this: &Gd<Self>,
+        region: Region,
+        part: Region,
+    ) -> Result<Option<DeferredTransforms>, Failure> {
         Self::follow_land(this);
         let Some((_, view)) = Self::terrain_and_view(this) else { return Ok(None) };
         let Some(settings) = this.bind().recipe.as_ref().map(|recipe| recipe.settings.clone()) else {
@@ -107,10 +128,13 @@ impl KarstScatter {
         let places = cells * f64::from(view.land.cell_size() / settings.smallest_spacing()).powi(2);
         check_range("the number of places in the area", places as u64, 0..=MAX_ASKED_PLACES)?;
         let land = view.land.clone();
-        let to_world = view.to_world_from((low + high) / 2.0);
+        let middle = (low + high) / 2.0;
+        let to_world = view.to_world_from(middle);
+        let [first, last] = view.cells_under(part);
+        let part = [(first - margin).max(low), (last + margin).min(high)];
         Ok(Some(Box::new(move |progress| {
             Ok(settings
-                .place(&land, 0, [low, high], progress)?
+                .place_around(&land, 0, part, middle, progress)?
                 .iter()
                 .map(|&instance| Standing {
                     instance,

@@ -393,6 +393,11 @@ impl ProceduralTerrain {
     }
 
     #[func(gd_self)]
+    fn _step_navmesh(this: Gd<Self>) {
+        Self::navmesh(&this).step_changes(Self::view(&this));
+    }
+
+    #[func(gd_self)]
     fn _bake_navmesh(this: Gd<Self>) {
         if let Some(mut region) = Self::navmesh(&this).region_to_bake() {
             members::<Self>(TERRAIN_GROUP)

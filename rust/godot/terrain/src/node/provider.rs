@@ -4,7 +4,7 @@ use glam::DVec3;
 use godot::prelude::*;
 use karst_scene::changes::{ChangeSource, Region};
 use karst_scene::character::body_node::world_id_of;
-use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider, DeferredColliders};
+use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider, DeferredColliders, GeometryPatch};
 use karst_scene::convert::ToGlam;
 use karst_scene::far_grounds::{FarGround, LandVersion};
 use karst_scene::ground::{GROUNDS, Ground};
@@ -13,12 +13,20 @@ use karst_scene::objects::global_transform;
 
 use super::{ProceduralTerrain, TERRAIN_GROUP};
 use crate::height_source::far_land;
+use crate::view::TerrainView;
 
 struct TerrainHandle(Gd<ProceduralTerrain>);
 
 pub fn register() {
     COLLIDER_PROVIDERS.add(TERRAIN_GROUP, |node| Some(Box::new(TerrainHandle(node.try_cast().ok()?))));
     GROUNDS.add(TERRAIN_GROUP, |node| Some(Box::new(TerrainHandle(node.try_cast().ok()?))));
+}
+
+impl TerrainHandle {
+    /// Returns `None` unless the terrain is solid on a layer of `mask`.
+    fn view_on(&self, mask: u32) -> Option<TerrainView> {
+        ProceduralTerrain::view(&self.0).filter(|_| self.0.bind().solid_layers() & mask != 0)
+    }
 }
 
 impl ChangeSource for TerrainHandle {
@@ -41,8 +49,15 @@ impl ColliderProvider for TerrainHandle {
     }
 
     fn colliders(&self, mask: u32, region: Region) -> Result<Option<DeferredColliders>, Failure> {
-        let view = ProceduralTerrain::view(&self.0).filter(|_| self.0.bind().solid_layers() & mask != 0);
-        Ok(view.map_or(Ok(None), |view| view.colliders(region))?)
+        Ok(self.view_on(mask).map_or(Ok(None), |view| view.colliders(region))?)
+    }
+
+    fn patch(&self, mask: u32, region: Region, changed: Region) -> Result<Option<GeometryPatch>, Failure> {
+        Ok(self.view_on(mask).map_or(Ok(None), |view| view.collider_patch(region, changed))?)
+    }
+
+    fn generation(&self) -> u64 {
+        self.0.bind().data.generation()
     }
 }
 

@@ -3,9 +3,12 @@
 //! A diagonal move needs its whole box free, so it can always be made in straight steps too. Cells
 //! joined by their sides are therefore exactly those that a path joins.
 
+mod repair;
+
 use glam::IVec3;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::repair::PendingRepair;
 use crate::Octree;
 use crate::octree::{Brick, Cube, EMPTY_BRICK, FULL_BRICK, Leaf, word_and_bit};
 
@@ -19,45 +22,65 @@ struct Region {
     label: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Components {
     /// The range of `regions` in each leaf, keyed by the leaf's corner.
     by_leaf: FxHashMap<IVec3, std::ops::Range<u32>>,
     regions: Vec<Region>,
+    /// How many regions repairs have left behind.
+    unused_regions: usize,
+    /// All labels are below this.
+    label_count: u32,
 }
 
 impl Components {
     pub fn new(tree: &Octree) -> Self {
-        let mut components = Self { by_leaf: FxHashMap::default(), regions: Vec::new() };
+        let mut components = Self::default();
         let mut cubes = Vec::new();
         tree.for_each_leaf(IVec3::ZERO, tree.size(), |cube, leaf| {
-            match leaf {
-                Leaf::Solid => return,
-                Leaf::Free => components.add_leaf(cube, FULL_BRICK),
-                Leaf::Mixed(_) => components.add_leaf(cube, tree.brick(cube.corner >> 3).map(|word| !word)),
-            }
-            cubes.push(cube);
+            cubes.extend(components.add(tree, cube, leaf))
         });
-        for (cube, axis) in cubes.into_iter().flat_map(|cube| [0, 1, 2].map(|axis| (cube, axis))) {
-            let mut beyond = cube.corner;
-            beyond[axis] += cube.side();
-            tree.for_each_leaf(beyond, cube.last().max(beyond), |next, _| {
-                components.join_across(cube, next, axis)
-            });
-        }
-        for index in 0..components.regions.len() as u32 {
-            components.regions[index as usize].label = components.root(index);
-        }
+        components.connect(tree, cubes);
         components.regions.shrink_to_fit();
         components
     }
 
+    /// Returns the cube unless it is solid.
+    fn add(&mut self, tree: &Octree, cube: Cube, leaf: Leaf) -> Option<Cube> {
+        match leaf {
+            Leaf::Solid => return None,
+            Leaf::Free => self.add_leaf(cube, FULL_BRICK),
+            Leaf::Mixed(_) => self.add_leaf(cube, tree.brick(cube.corner >> 3).map(|word| !word)),
+        }
+        Some(cube)
+    }
+
+    /// Labels the regions of the leaves that have been added.
+    fn connect(&mut self, tree: &Octree, cubes: impl IntoIterator<Item = Cube>) {
+        for (cube, axis) in cubes.into_iter().flat_map(|cube| [0, 1, 2].map(|axis| (cube, axis))) {
+            let mut beyond = cube.corner;
+            beyond[axis] += cube.side();
+            tree.for_each_leaf(beyond, cube.last().max(beyond), |next, _| self.join_across(cube, next, axis));
+        }
+        self.label_count = self.regions.len() as u32;
+        for index in 0..self.label_count {
+            self.regions[index as usize].label = self.root(index);
+        }
+    }
+
     /// Returns the component of a cell, or `None` if the cell is solid.
     pub fn label(&self, tree: &Octree, cell: IVec3) -> Option<u32> {
+        self.label_in(tree.contains(cell).then(|| tree.leaf_at(cell).0.corner)?, cell)
+    }
+
+    /// `leaf` is the corner of the leaf that holds the cell.
+    fn label_in(&self, leaf: IVec3, cell: IVec3) -> Option<u32> {
         let (word, bit) = word_and_bit(cell);
-        let leaf = tree.contains(cell).then(|| tree.leaf_at(cell).0.corner)?;
-        let mut regions = self.by_leaf.get(&leaf)?.clone().map(|index| &self.regions[index as usize]);
-        regions.find(|region| region.cells[word] & bit != 0).map(|region| region.label)
+        self.regions_in(leaf).iter().find(|region| region.cells[word] & bit != 0).map(|region| region.label)
+    }
+
+    fn regions_in(&self, leaf: IVec3) -> &[Region] {
+        self.by_leaf.get(&leaf).map_or(&[], |range| &self.regions[range.start as usize..range.end as usize])
     }
 
     pub fn memory_bytes(&self) -> usize {

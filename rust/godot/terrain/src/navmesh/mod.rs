@@ -1,13 +1,20 @@
 //! Offers a terrain to the bakes of a `NavigationRegion3D`.
 
+mod changes;
+mod source;
+mod tiles;
+
+use glam::DVec2;
 use godot::classes::object::ConnectFlags;
 use godot::classes::{
     NavigationMesh, NavigationMeshSourceGeometryData3D, NavigationRegion3D, NavigationServer3D,
 };
 use godot::prelude::*;
+use karst_base::Progress;
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::in_editor;
 
+use self::changes::PendingChanges;
 use crate::part::{Part, PartOwner};
 use crate::view::TerrainView;
 
@@ -33,7 +40,11 @@ pub struct NavmeshSource {
     /// The region is kept by its id, since it may be freed.
     region: Option<InstanceId>,
     parser: Option<GeometryParser>,
+    /// Whether the whole region waits for a bake.
     is_stale: bool,
+    changes: PendingChanges,
+    /// Tiles take the land by themselves, so the terrain keeps out of the geometry that they share.
+    is_parsing_others: bool,
 }
 
 impl NavmeshSource {
@@ -70,18 +81,22 @@ impl NavmeshSource {
             0 => Some(region.upcast()),
             _ => region.get_tree().get_first_node_in_group(&navmesh.get_source_group_name()),
         });
-        chosen.as_ref() == Some(node)
+        chosen.as_ref() == Some(node) && !self.is_parsing_others
     }
 
     /// One bake serves all terrains that share its region.
     pub fn note_bake_of(&mut self, region: &Gd<NavigationRegion3D>) {
-        self.is_stale &= self.region != Some(region.instance_id());
+        if self.region == Some(region.instance_id()) {
+            self.is_stale = false;
+            self.changes = PendingChanges::default();
+        }
     }
 }
 
 pub fn add_geometry(view: &TerrainView, source: &mut Gd<NavigationMeshSourceGeometryData3D>) {
-    let faces: PackedVector3Array =
-        view.land.field().triangles(MAX_SOURCE_VERTICES).map(ToEngine::engine).collect();
+    let everywhere = [DVec2::NEG_INFINITY, DVec2::INFINITY];
+    let corners = view.land.coarse_triangles(MAX_SOURCE_VERTICES, everywhere, &Progress::default());
+    let faces: PackedVector3Array = corners.into_iter().flatten().map(ToEngine::engine).collect();
     source.add_faces(&faces, view.land_to_world().engine());
 }
 
@@ -112,10 +127,6 @@ impl<O: PartOwner> Part<'_, O, NavmeshSource> {
             self.with(|source| source.is_stale = true);
             terrain.call_deferred(BAKE_METHOD, &[]);
         }
-    }
-
-    pub fn follow_change(&self, view: &TerrainView, _area: &karst_terrain::ChangedArea) {
-        self.follow_land(view, false);
     }
 
     /// Returns the region if it should start a bake now. If one is running, the owner is called again at its end.
