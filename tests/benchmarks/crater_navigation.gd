@@ -1,5 +1,5 @@
 extends SceneTree
-## Prints the main thread's time for a grid or a navmesh to follow a crater of 8 m radius, or a felled tree.
+## Prints the main thread's time for a grid or a navmesh to follow an 8 m crater or a felled tree.
 
 const ROUNDS := 41
 const SMALL := {resolution = Vector2i(257, 257)}

@@ -9,7 +9,9 @@ use karst_base::{Cancelled, Progress, SettingError, in_pool};
 use rayon::prelude::*;
 
 use crate::GridFrame;
-use crate::geometry::{Bounds, ColliderPart, ColliderScene, Convex, nudged, separation, winding_change};
+use crate::geometry::{
+    Bounds, ColliderPart, ColliderScene, Convex, HeightField, nudged, separation, winding_change,
+};
 use crate::octree::{Brick, Cube, EMPTY_BRICK, FULL_BRICK, Subtree, cells_between};
 
 /// Surfaces may pass through at most this many bricks, which take 128 MB.
@@ -174,15 +176,13 @@ impl Voxeliser<'_> {
         for &collider_part in collider_parts {
             match collider_part {
                 _ if brick == FULL_BRICK => return brick,
-                ColliderPart::Convex((solid, bounds)) => self.mark_convex(&mut brick, cube, solid, *bounds),
+                ColliderPart::Convex((solid, bounds)) => {
+                    self.mark_convex(&mut brick, cube, solid, *bounds, None)
+                }
                 ColliderPart::Triangle { corners, .. } => {
-                    self.mark_convex(&mut brick, cube, corners, Bounds::around(corners))
+                    self.mark_convex(&mut brick, cube, corners, Bounds::around(corners), None)
                 }
-                ColliderPart::HeightField(ground) => {
-                    ground.for_each_prism(self.bounds(cube).grown(self.reach), |prism| {
-                        self.mark_convex(&mut brick, cube, &prism, Bounds::around(&prism));
-                    })
-                }
+                ColliderPart::HeightField(ground) => self.mark_ground(&mut brick, cube, ground),
                 ColliderPart::HalfSpace(half_space) => {
                     self.mark_rows(&mut brick, cube, self.bounds(cube), |cell| {
                         half_space.gap(&cell) <= self.reach
@@ -200,13 +200,63 @@ impl Voxeliser<'_> {
         brick
     }
 
-    fn mark_convex(&self, brick: &mut Brick, cube: Cube, solid: &impl Convex, bounds: Bounds) {
+    /// Most cells are either near the line under a vertex or above a triangle's plane. Only the rest need GJK.
+    fn mark_ground(&self, brick: &mut Brick, cube: Cube, ground: &HeightField) {
+        let mut prisms = Vec::with_capacity(256);
+        ground.for_each_prism(self.bounds(cube).grown(self.reach), |prism| prisms.push(prism));
+        // The two prisms of a quad share their second corner.
+        for pair in prisms.chunk_by(|a, b| a[1] == b[1]) {
+            self.mark_near_upright(brick, cube, pair[0][1], pair[0][4]);
+        }
+        for prism in &prisms {
+            let [a, b, c, ..] = *prism;
+            let upward = (b - a).cross(c - a).try_normalize().map(|normal| normal * normal.y.signum());
+            self.mark_convex(brick, cube, prism, Bounds::around(prism), upward);
+        }
+    }
+
+    /// Marks cells that are clearly within reach of a line from `top` down to `bottom`, unless that is slanted.
+    fn mark_near_upright(&self, brick: &mut Brick, cube: Cube, top: DVec3, bottom: DVec3) {
+        let bounds = self.bounds(cube);
+        if !top.with_y(bottom.y).abs_diff_eq(bottom, self.slack / 4.0) || bottom.y > bounds.low.y.min(top.y) {
+            return;
+        }
+        let reach = self.reach - self.slack;
+        let within = |position: DVec3| (position / self.frame.cell).as_ivec3().saturating_sub(cube.corner);
+        let last = (self.frame.size() - cube.corner - 1).min(IVec3::splat(7));
+        let low = within(top - reach).max(IVec3::ZERO);
+        let high = within(top + reach).min(last);
+        for z in low.z..=high.z {
+            for x in low.x..=high.x {
+                let cell = cube.corner + IVec3::new(x, 0, z);
+                let span = self.span(cell, cell + 1);
+                let room = reach * reach - top.clamp(span.low, span.high).with_y(top.y).distance_squared(top);
+                let layers = (top.y + room.max(0.0).sqrt() - span.low.y) / self.frame.cell.y;
+                if room >= 0.0 && layers > 0.0 {
+                    brick[z as usize] |=
+                        (0x0101_0101_0101_0101 >> (8 * (7 - last.y.min(layers as i32)))) << x;
+                }
+            }
+        }
+    }
+
+    /// `face` is a direction in which most of the cells that the solid misses lie beyond it.
+    fn mark_convex(
+        &self,
+        brick: &mut Brick,
+        cube: Cube,
+        solid: &impl Convex,
+        bounds: Bounds,
+        face: Option<DVec3>,
+    ) {
         let is_thin = (bounds.high - bounds.low).min_element() < 4.0 * self.slack;
         let reach = if is_thin { self.thin_reach() } else { self.reach };
         // A plane that kept one cell apart from the shape mostly does so for the next.
         let mut plane: Option<(DVec3, f64)> = None;
+        let face = face.map(|normal| (normal, normal.dot(solid.support(normal)) + reach + self.slack));
         self.mark_rows(brick, cube, bounds.grown(reach), |cell| {
-            if plane.is_some_and(|(normal, limit)| normal.dot(cell.support(-normal)) > limit) {
+            let is_beyond = |(normal, limit): (DVec3, f64)| normal.dot(cell.support(-normal)) > limit;
+            if face.is_some_and(is_beyond) || plane.is_some_and(is_beyond) {
                 return false;
             }
             let Some(normal) = separation(solid, &cell, reach) else { return true };

@@ -103,3 +103,13 @@ fn a_rectangle_names_the_tiles_that_it_reaches_into() {
     let tiles: Vec<_> = tiles_between(CELL, Vec2::new(-1.0, 17.0), Vec2::new(1.0, 31.0)).collect();
     assert_eq!(tiles, [[-1, 1], [0, 1]]);
 }
+
+#[test]
+fn a_sliver_that_is_thinner_than_a_cell_is_closed() {
+    let [west, east, near, far] =
+        [(1.0, 5.0), (9.0, 5.0), (5.05, 5.05), (5.1, 5.15)].map(|(x, z)| Vec3::new(x, 0.0, z));
+    let south = Vec3::new(5.0, 0.0, 9.0);
+    let polygons = [[west, near, far], [near, east, far], [west, far, south], [far, east, south]];
+    let mesh = TiledNavmesh::new(CELL, 1.0, polygons.map(Vec::from));
+    assert_eq!((triangles(&mesh).len(), open_edges(&mesh).len()), (2, 4));
+}

@@ -16,6 +16,7 @@ pub(crate) use bounds::Bounds;
 pub(crate) use convex::{Convex, separation};
 pub(crate) use floor_probe::FloorHit;
 pub(crate) use group::ColliderGroup;
+pub(crate) use height_field::HeightField;
 pub(crate) use mesh::nudged;
 pub(crate) use part::{ColliderPart, winding_change};
 pub use patch::GeometryPatch;

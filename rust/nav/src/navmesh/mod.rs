@@ -91,7 +91,9 @@ impl TiledNavmesh {
         for &key in keys {
             let Some(tile) = self.tiles.get_mut(&key) else { continue };
             let joined = tile.polygons.iter().map(|polygon| borders.joined(key, polygon));
-            let corners = joined.flat_map(triangles::triangulate).flatten();
+            let triangles =
+                triangles::weld(joined.flat_map(triangles::triangulate).collect(), self.floor_gap);
+            let corners = triangles.into_iter().flatten();
             tile.corners = corners.map(|corner| (corner * self.scale).as_vec3()).collect();
         }
     }
