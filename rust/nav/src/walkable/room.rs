@@ -8,7 +8,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use glam::{DVec3, Vec3Swizzles};
 
 use super::WalkableBaker;
-use crate::geometry::{Bounds, ColliderPart, FloorHit};
+use crate::geometry::{Bounds, ColliderPart, FloorHit, separation};
 
 const SIDES: usize = 16;
 /// Treads are told apart if they are this many metres deep.
@@ -82,11 +82,18 @@ impl Stance<'_> {
         let normal = self.floor.normal;
         let level = hull.iter().map(|corner| normal.dot(*corner)).fold(f64::MAX, f64::min) - 1e-3;
         let bounds = Bounds::around(&hull).grown(1e-5);
-        let may_touch = |part: &ColliderPart| match part {
-            ColliderPart::HeightField(ground) => !ground.is_below_plane(bounds, normal, level),
-            _ => true,
+        let is_hit = |part: &ColliderPart| {
+            let ColliderPart::HeightField(ground) = part else { return is_touched(&[*part], hull) };
+            let mut is_hit = false;
+            if !ground.is_below_plane(bounds, normal, level) {
+                ground.for_each_prism(bounds, |prism| {
+                    let rises = prism.iter().any(|corner| normal.dot(*corner) >= level);
+                    is_hit = is_hit || rises && separation(&prism, &hull, 1e-5).is_none();
+                });
+            }
+            is_hit
         };
-        !terrains.iter().any(may_touch) || !is_touched(terrains, hull)
+        !terrains.iter().any(is_hit)
     }
 
     /// Returns `None` if the body has no room. Otherwise it returns how far stairs take it above the floor's plane
