@@ -293,3 +293,31 @@ func test_a_terrain_or_its_region_can_go_during_a_bake_of_tiles():
 				node.free()
 	await frames(3)
 	check_equal(NavigationServer3D.map_get_regions(get_world_3d().navigation_map), [])
+
+
+func test_a_large_edit_is_baked_over_many_frames_through_moves_and_a_shift():
+	var terrain = add(ProceduralTerrain.new(), KINDS[2])
+	add_forest(terrain)
+	var target = add(Node3D.new())
+	var grid = add(NavGrid3D.new(), WALKING.merged({size = BOX, follow_target = target}))
+	await grid.baked
+	await frames(2)
+	var heard = record(grid, ["baked", "moved"])
+	terrain.raise(Vector3.ZERO, 40.0, 5.0)
+	await frames(2)
+	check(grid.is_baking() and heard.is_empty())
+	await eventually(func(): return heard == ["baked"] and not grid.is_baking(), 1)
+	check_is_fresh(grid, "at rest")
+
+	for turn in 30:
+		terrain.raise(target.position, 40.0, 0.2 if turn % 3 else -0.7)
+		target.position.x += 2
+		if turn == 20:
+			terrain.shift_origin(Vector3(128, 0, 0))
+		OS.delay_msec(5)
+		await frames(1)
+	await worker_done(
+		func(): return grid.position.distance_to(target.position) < 14 and not grid.is_baking()
+	)
+	check("moved" in heard)
+	check_is_fresh(grid, "after moving")

@@ -1,5 +1,6 @@
 //! Keeps a volume in step with a world that changes: obstacles, edits, rebakes and a box that follows a target.
 
+mod backlog;
 mod scroll_job;
 mod tracked_scene;
 mod volume;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, IVec3};
 use karst_base::{Cancelled, Progress, SettingError};
 
+use super::backlog::{self, Backlog};
 use super::scroll_job::{ScrollError, ScrollJob, ScrollStep};
 use super::tracked_scene::TrackedScene;
 use crate::geometry::merge_overlapping;
@@ -50,6 +51,7 @@ pub struct DynamicVolume {
     /// Where providers have changed since the last scroll began. The boxes are measured from the lowest corner of
     /// the scroll's destination, so that a shift of the origin leaves them right.
     missed_changes: Vec<(ProviderId, WorldBox)>,
+    backlog: Backlog,
 }
 
 impl DynamicVolume {
@@ -76,6 +78,7 @@ impl DynamicVolume {
     pub fn replace(&mut self, volume: NavVolume, tracked: TrackedScene) -> Vec<EditError> {
         self.set_volume(volume);
         self.tracked = tracked;
+        self.backlog = Backlog::default();
         let edits = std::mem::take(&mut self.pending_edits);
         edits.into_iter().filter_map(|(cell, edit)| self.apply_edit(cell, edit).err()).collect()
     }
@@ -184,6 +187,29 @@ impl DynamicVolume {
         self.missed_changes.drain(..).map(|(id, region)| (id, region.map(|corner| corner + origin))).collect()
     }
 
+    /// Takes all of `changes` into the backlog if together they are too large for one frame.
+    pub fn postpone_if_large(&mut self, changes: &mut Vec<(ProviderId, WorldBox)>) {
+        let Some(volume) = self.volume.as_ref().filter(|volume| !backlog::is_small(volume, changes)) else {
+            return;
+        };
+        for (provider, region) in changes.drain(..) {
+            if let Some(region) = volume.clip_in_world(region) {
+                self.backlog.add(volume, provider, region);
+            }
+        }
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        !self.backlog.is_empty()
+    }
+
+    /// Returns one frame's share of the backlog. The owner must bake these regions whole, since a scroll may have
+    /// brought their colliders already.
+    pub fn take_postponed(&mut self) -> Vec<(ProviderId, WorldBox)> {
+        let changes = self.volume.as_ref().map(|volume| self.backlog.take(volume));
+        self.changes_to_patch(changes.unwrap_or_default())
+    }
+
     /// See [`NavVolume::patch`]. New colliders for the scene's own nodes cancel a scroll, which has the old ones.
     pub fn patch(&mut self, change: LocalChange) -> Result<(), PatchError> {
         if change.fixed.is_some() {
@@ -230,6 +256,7 @@ impl DynamicVolume {
         Some(result.map(|volume| {
             self.set_volume(volume);
             self.tracked.invalidate();
+            self.backlog.scrolled += step.offset;
             for (cell, edit) in std::mem::take(&mut self.pending_edits) {
                 // The edit's cell may have left the box. Any other error was reported when the edit was made.
                 let _ = self.apply_edit(cell.saturating_sub(step.cells()), edit);

@@ -92,13 +92,18 @@ impl NavVolume {
 
     /// Converts the part of a world box that is near the volume to frame space. Clipping comes first, because
     /// rotating an infinite side would spread it over every axis.
-    pub(super) fn clip_to_frame(&self, [low, high]: WorldBox) -> Option<Bounds> {
+    pub(super) fn clip_to_frame(&self, region: WorldBox) -> Option<Bounds> {
+        let [low, high] = self.clip_in_world(region)?;
+        Some(Bounds { low, high }.transformed(&self.frame.from_world))
+    }
+
+    /// Returns the part of a region that is near enough to affect the cells.
+    pub(crate) fn clip_in_world(&self, [low, high]: WorldBox) -> Option<WorldBox> {
         let margins = self.layers.iter().map(|layer| self.baker(&self.scene, layer.radius).margin());
         let margin = margins.fold(DVec3::ZERO, DVec3::max) + self.frame.cell;
         let near = Bounds { low: -margin, high: self.frame.size().as_dvec3() * self.frame.cell + margin }
             .transformed(&self.frame.to_world);
-        let clipped = Bounds { low: low.max(near.low), high: high.min(near.high) };
-        near.overlaps(Bounds { low, high }).then(|| clipped.transformed(&self.frame.from_world))
+        near.overlaps(Bounds { low, high }).then(|| [low.max(near.low), high.min(near.high)])
     }
 
     pub(super) fn scene_of(

@@ -39,11 +39,11 @@ impl NavGrid3D {
         Self::start_bake(this, false);
     }
 
-    /// Whether `bake_async()` is under way.
+    /// Whether `bake_async()` is under way, or a large edit of the land is still being baked.
     #[threads(any)]
     #[func]
     fn is_baking(&self) -> bool {
-        self.bake_job.is_running()
+        self.bake_job.is_running() || self.cells.has_backlog()
     }
 
     /// Stops `bake_async()`, which then emits nothing.

@@ -15,24 +15,16 @@ use super::{NavGrid3D, not_baked};
 #[godot_api(secondary)]
 impl NavGrid3D {
     /// Catches up with obstacles, cost volumes, links and terrains now, and emits `cells_changed`. It does so
-    /// by itself at the start of each physics frame.
+    /// by itself at the start of each physics frame, but then spreads a large edit of the land over many frames.
     #[threads(main)]
     #[func(gd_self)]
-    fn update_changes(mut this: Gd<Self>) {
-        let is_rebaked = Self::follow_providers(&mut this);
-        if !this.is_instance_valid() || is_rebaked && !emit(&this, "baked", &[]) {
-            return;
-        }
-        Self::update_following(&mut this);
-        if !this.is_instance_valid() {
-            return;
-        }
-        this.bind_mut().sync_scene();
-        Self::refresh_overlay(this.clone());
-        let changed = this.bind_mut().cells.take_changed_box();
-        if let Some([low, high]) = changed {
-            emit(&this, "cells_changed", vslice![Aabb::new(low.engine(), (high - low).engine())]);
-        }
+    fn update_changes(this: Gd<Self>) {
+        Self::follow_scene(this, false);
+    }
+
+    #[func(gd_self)]
+    fn _follow_scene(this: Gd<Self>) {
+        Self::follow_scene(this, true);
     }
 
     /// Bakes again after static colliders have come, gone or moved within a global box. Edits of cells
@@ -78,6 +70,27 @@ impl NavGrid3D {
 }
 
 impl NavGrid3D {
+    fn follow_scene(mut this: Gd<Self>, spreads_work: bool) {
+        let is_rebaked = Self::follow_providers(&mut this, spreads_work);
+        if !this.is_instance_valid() || is_rebaked && !emit(&this, "baked", &[]) {
+            return;
+        }
+        Self::update_following(&mut this);
+        if this.is_instance_valid() && !spreads_work && this.bind().cells.has_backlog() {
+            // A move that has just ended may have left work.
+            Self::follow_providers(&mut this, false);
+        }
+        if !this.is_instance_valid() {
+            return;
+        }
+        this.bind_mut().sync_scene();
+        Self::refresh_overlay(this.clone());
+        let changed = this.bind_mut().cells.take_changed_box();
+        if let Some([low, high]) = changed {
+            emit(&this, "cells_changed", vslice![Aabb::new(low.engine(), (high - low).engine())]);
+        }
+    }
+
     fn edit_cell(&mut self, cell: Vector3i, edit: CellEdit) -> Error {
         let result = self.cells.edit(cell.glam(), edit, self.bake_job.is_running());
         result.map_or_else(|error| self.report_edit_error(error), |()| Error::OK)

@@ -15,7 +15,7 @@ impl INode3D for NavGrid3D {
         let (signal, method) = if in_editor() {
             ("process_frame", "_follow_editor")
         } else {
-            ("physics_frame", "update_changes")
+            ("physics_frame", "_follow_scene")
         };
         match what {
             Node3DNotification::ENTER_TREE | Node3DNotification::EXTENSION_RELOADED => {

@@ -70,8 +70,23 @@ impl ProviderChanges {
 }
 
 impl NavGrid3D {
-    /// Catches up with the providers, and returns whether that took a bake. A signal handler may free the node meanwhile.
-    pub(super) fn follow_providers(this: &mut Gd<Self>) -> bool {
+    /// Follows the providers, and returns whether it has baked and caught up. With `spreads_work`, it bakes a large edit
+    /// over many calls. A signal handler may free the node meanwhile.
+    pub(super) fn follow_providers(this: &mut Gd<Self>, spreads_work: bool) -> bool {
+        let mut has_baked = Self::follow_new_changes(this, spreads_work);
+        let has_backlog = |this: &Gd<Self>| this.is_instance_valid() && this.bind().cells.has_backlog();
+        while has_backlog(this) && this.bind_mut().sync_transform().is_ok() {
+            let boxes = this.bind_mut().cells.take_postponed();
+            Self::rebake_boxes(this, boxes);
+            has_baked = true;
+            if spreads_work {
+                break;
+            }
+        }
+        has_baked && !has_backlog(this)
+    }
+
+    fn follow_new_changes(this: &mut Gd<Self>, spreads_work: bool) -> bool {
         let Some(mut changes) = Self::poll_providers(this) else { return false };
         let mut node = this.bind_mut();
         // The boxes are global, so the cells must be where the node is. The rebake reports an invalid transform.
@@ -83,6 +98,10 @@ impl NavGrid3D {
         if is_placed {
             changes.boxes = node.cells.changes_to_patch(changes.boxes);
         }
+        // The cells are right in the frame after a generation, however much that has changed.
+        if is_placed && spreads_work && !changes.reads_nodes {
+            node.cells.postpone_if_large(&mut changes.boxes);
+        }
         drop(node);
         (changes.is_everywhere || !changes.boxes.is_empty())
             && Self::apply_changes(this, &changes) == Error::OK
@@ -90,7 +109,14 @@ impl NavGrid3D {
 
     /// Gives the cells of a finished scroll the changes that were made while they were baked.
     pub(super) fn patch_missed_changes(this: &mut Gd<Self>) {
-        let boxes = this.bind_mut().cells.take_missed_changes();
+        let mut node = this.bind_mut();
+        let mut boxes = node.cells.take_missed_changes();
+        node.cells.postpone_if_large(&mut boxes);
+        drop(node);
+        Self::rebake_boxes(this, boxes);
+    }
+
+    fn rebake_boxes(this: &mut Gd<Self>, boxes: Vec<(ProviderId, WorldBox)>) {
         if !boxes.is_empty() {
             let changes = ProviderChanges { boxes, rebakes_whole_boxes: true, ..ProviderChanges::default() };
             Self::apply_changes(this, &changes);
