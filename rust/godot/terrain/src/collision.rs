@@ -1,6 +1,7 @@
 //! Keeps a terrain's colliders: one body for finite land, or tiles around all that moves.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use glam::DVec2;
 use godot::classes::{CharacterBody3D, RigidBody3D, StaticBody3D};
@@ -24,6 +25,8 @@ use crate::view::TerrainView;
 const COLLIDER_CHILD: &str = "Collider";
 /// The editor gets no single body for more vertices than this, since building it would stall the view.
 const MAX_EDITOR_VERTICES: usize = 1025 * 1025;
+/// Nothing moves in the editor, so its colliders follow edits only after a pause of this length.
+const EDITOR_PAUSE: Duration = Duration::from_millis(250);
 
 /// The land that colliders are to be made for.
 pub struct CollisionLand {
@@ -47,6 +50,8 @@ pub struct Collision {
     body_shapes: Lendable<BodyShapes>,
     /// The editor's preview has new land, and has not built its colliders yet.
     is_stale: bool,
+    /// The edits that the editor's colliders lack, and when the last one came.
+    postponed: Option<(ChangedArea, Instant)>,
 }
 
 impl Collision {
@@ -62,6 +67,17 @@ impl Collision {
         self.tiles.set(None);
         self.body_shapes.set(None);
         self.is_stale = true;
+        self.postponed = None;
+    }
+
+    pub fn postpone(&mut self, area: &ChangedArea) {
+        let mut all = self.postponed.take().map(|(all, _)| all).unwrap_or_default();
+        all.extend(area);
+        self.postponed = Some((all, Instant::now()));
+    }
+
+    pub fn take_postponed(&mut self) -> Option<ChangedArea> {
+        self.postponed.take_if(|(_, last)| last.elapsed() >= EDITOR_PAUSE).map(|(area, _)| area)
     }
 
     pub fn is_behind(&self) -> bool {

@@ -170,6 +170,13 @@ impl ProceduralTerrain {
         }
     }
 
+    pub(super) fn apply_postponed_change(this: &Gd<Self>) {
+        let postponed = this.clone().bind_mut().collision.take_postponed();
+        if let Some((area, view)) = postponed.and_then(|area| Some((area, Self::view(this)?))) {
+            Self::collision(this).apply_change(&view.land, &area);
+        }
+    }
+
     /// Has meshes, colliders, bodies and the navmesh follow the edits so far.
     pub(super) fn apply_pending_change(this: &Gd<Self>) {
         let Some(view) = Self::view(this) else { return };
@@ -181,7 +188,11 @@ impl ProceduralTerrain {
             let before = TerrainView { land: land_before, ..view };
             StandingBodies::within(&before, &Self::bodies_now(this, &before), &area)
         });
-        Self::collision(this).apply_change(&view.land, &area);
+        if in_editor() && this.is_inside_tree() {
+            this.clone().bind_mut().collision.postpone(&area);
+        } else {
+            Self::collision(this).apply_change(&view.land, &area);
+        }
         Self::navmesh(this).follow_change(&view, &area);
         standing.unwrap_or_default().lift_onto(&this.clone().upcast());
         // Lifting a body can run a script, which may have made other land.

@@ -246,6 +246,7 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn update_preview(mut this: Gd<Self>) {
+        Self::apply_postponed_change(&this);
         let node = this.bind();
         let progress = node.job.is_running().then(|| node.job.ratio());
         match node.preview.next_step(&this.clone().upcast(), &node.layers, progress) {
