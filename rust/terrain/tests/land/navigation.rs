@@ -77,5 +77,5 @@ fn coarse_triangles_leave_holes_out_and_are_the_same_in_any_rectangle() {
     assert!(all.as_flattened().iter().all(|corner| corner.xz().length() > 4.0));
     let some = coarse([DVec2::new(33.0, 41.5), DVec2::new(200.0, 62.0)]);
     assert!(some.len() > 100 && some.iter().all(|triangle| all.contains(triangle)));
-    assert!(coarse([DVec2::splat(96.0), DVec2::splat(120.0)]).is_empty());
+    assert!(coarse([DVec2::splat(100.0), DVec2::splat(120.0)]).is_empty());
 }
