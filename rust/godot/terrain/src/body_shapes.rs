@@ -96,7 +96,10 @@ impl BodyShapes {
             if let ([(_, parts)], Some(mut shape)) = (&pieces[..], old.height_map())
                 && let [ShapeData::Ground(tile, _)] = &parts[..]
             {
-                shape.set_map_data(&PackedFloat32Array::from(tile.heights.as_slice()));
+                // A round brush leaves some squares of its rectangle as they were, and Jolt is slow to rebuild one.
+                if shape.get_map_data().as_slice() != tile.heights.as_slice() {
+                    shape.set_map_data(&PackedFloat32Array::from(tile.heights.as_slice()));
+                }
                 self.0.push(old);
                 continue;
             }
