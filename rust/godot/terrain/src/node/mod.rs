@@ -1,13 +1,16 @@
 //! The `ProceduralTerrain` node: its properties, constants and signals, and the parts that do its work.
 //!
-//! `api` has the methods that scripts call, and `lifecycle` decides in which order the parts run.
+//! `api` and `edit_api` have the methods that scripts call. `lifecycle`, `editing` and `ticking` decide in which order the parts run.
 
 mod api;
 mod edit_api;
 mod editing;
 mod follower;
 mod lifecycle;
+mod origin;
+mod parts;
 mod provider;
+mod ticking;
 
 use std::rc::Rc;
 use std::sync::Mutex;
