@@ -79,6 +79,8 @@ func test_a_peer_gets_the_same_bits_from_small_changes():
 		edit_at_random(host, random)
 		if turn == 20:
 			host.erase_edits(Vector3.ZERO, 200.0)
+		elif turn == 11:
+			host.edits.copy_from(KarstTerrainEdits.new())
 		if turn % 3 == 2:
 			check_equal(peer.edits.apply_changes(host.edits.get_changes_since(sent)), OK)
 			sent = host.edits.get_revision()

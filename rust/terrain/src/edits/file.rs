@@ -1,8 +1,4 @@
-//! Edits as bytes, for a file or a peer.
-//!
-//! All numbers are little-endian. The header is the magic, the version (u32), the length of the rest (u32) and its
-//! CRC-32. The rest is a zlib stream of the cell size (f32), the number of tiles (u32) and the tiles. A tile is its row
-//! and column (i64), a byte that says whether heights and holes follow, those, and its counted instance edits.
+//! Edits as bytes, for a file or a peer. `docs/edits.md` describes the format.
 
 use std::io::{self, Read, Write};
 use std::sync::Arc;

@@ -213,8 +213,10 @@ impl Edits {
             self.tiles.keys().filter(|key| !other.tiles.contains_key(*key)).map(|&key| (key, Arc::default()));
         let others = other.tiles.iter().filter(|(key, entry)| !self.shares_tile(key, entry));
         let tiles = gone.chain(others.map(|(&key, entry)| (key, Arc::clone(&entry.tile)))).collect();
-        self.commit(tiles, other.cell_size, None).expect("the other is within the limit");
-        self.cell_size = other.cell_size;
+        // Peers are told of the tiles that have been emptied, and those need a cell size too.
+        let cell_size = if other.is_empty() { self.cell_size } else { other.cell_size };
+        self.commit(tiles, cell_size, None).expect("the other is within the limit");
+        self.cell_size = cell_size;
     }
 
     fn shares_tile(&self, key: &TileKey, entry: &Entry) -> bool {
