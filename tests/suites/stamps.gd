@@ -67,6 +67,14 @@ func test_each_blend_mode_and_the_order_of_the_tree():
 	check_equal(terrain.get_height_at(Vector3.ZERO), 5.0)
 
 
+func test_a_tool_reads_a_stamp_that_has_come_in_the_same_frame():
+	var terrain = add(ProceduralTerrain.new())
+	add_stamp(terrain)
+	terrain.flatten(Vector3.UP * 5, 6.0)
+	await frames(1)
+	check_near(terrain.get_height_at(Vector3.ZERO), 5.0, 0.001)
+
+
 func test_an_elevation_map_spans_the_height():
 	var terrain = add(ProceduralTerrain.new(), {amplitude = 0.0})
 	var stamp = add_stamp(terrain, {shape = KarstStamp.SHAPE_MAP, falloff = 0.0})
@@ -102,6 +110,17 @@ func test_blocking_async_and_live_stamps_agree_before_and_after_erosion():
 			terrain.free()
 		check(results[0] == results[1] and results[0] == results[2], str(kind))
 		check(results[3] != results[0], "erosion does not weather the stamp")
+
+
+func test_a_stamp_is_on_the_land_once_while_its_stage_changes():
+	var terrain = add(ProceduralTerrain.new(), {amplitude = 0.0})
+	var stamp = add_stamp(terrain, {before_erosion = true})
+	for turn in 4:
+		await frames(1)
+		check_near(terrain.get_height_range().y, 10.0, 0.5, str(turn))
+		terrain.generate()
+		check_near(terrain.get_height_range().y, 10.0, 0.5, str(turn))
+		stamp.before_erosion = not stamp.before_erosion
 
 
 func test_thousands_of_stamps_stay_where_they_are_through_a_shift():

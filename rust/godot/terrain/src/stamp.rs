@@ -238,6 +238,7 @@ impl KarstStamp {
             strength: self.strength as f32,
             falloff: self.falloff as f32,
             before_erosion: self.before_erosion,
+            node: self.base().instance_id().to_i64(),
             ..StampSettings::default()
         };
         settings.shape.choose("shape", self.shape)?;

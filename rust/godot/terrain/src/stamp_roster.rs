@@ -42,7 +42,8 @@ pub struct StampRoster {
     changed: FxHashSet<InstanceId>,
     has_order_changed: bool,
     pub early: Stamps,
-    pub late: Stamps,
+    /// The early stamps of some land, and all others.
+    late: Option<(Stamps, Stamps)>,
 }
 
 /// Unlike a ratio of global transforms, this does not change when the terrain moves, and is right outside the tree.
@@ -86,6 +87,10 @@ impl StampRoster {
         is_first
     }
 
+    pub fn has_news(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
     pub fn has_any(&self) -> bool {
         !self.entries.is_empty()
     }
@@ -102,7 +107,7 @@ impl StampRoster {
             let index = self.indices[&node.instance_id()];
             self.entries[index] = self.read(terrain, node, frame);
         }
-        self.sort_by_stage();
+        self.list_stamps();
     }
 
     pub fn read_all(&mut self, terrain: &Gd<Node3D>, frame: CellFrame) {
@@ -112,7 +117,7 @@ impl StampRoster {
         self.indices = nodes.iter().map(Gd::instance_id).zip(0..).collect();
         self.frame = frame;
         self.has_order_changed = false;
-        self.sort_by_stage();
+        self.list_stamps();
     }
 
     fn read(&self, terrain: &Gd<Node3D>, node: Gd<KarstStamp>, frame: CellFrame) -> Entry {
@@ -135,10 +140,24 @@ impl StampRoster {
         Entry { to_terrain, pose, stamp: stamp.ok().flatten() }
     }
 
-    fn sort_by_stage(&mut self) {
-        let all = || self.entries.iter().filter_map(|entry| entry.stamp.as_ref());
-        self.early = all().filter(|stamp| stamp.settings.before_erosion).cloned().collect();
-        self.late = all().filter(|stamp| !stamp.settings.before_erosion).cloned().collect();
+    fn list_stamps(&mut self) {
+        self.early = self.all().filter(|stamp| stamp.settings.before_erosion).cloned().collect();
+        self.late = None;
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Arc<Stamp>> {
+        self.entries.iter().filter_map(|entry| entry.stamp.as_ref())
+    }
+
+    /// Lists the stamps that some land has not been generated with. Each stamp is then on it exactly once, even if its
+    /// `before_erosion` has changed since.
+    pub fn late_for(&mut self, early: &Stamps) -> Stamps {
+        let known = self.late.take().filter(|(known, _)| known == early).map(|(_, late)| late);
+        let late = known.unwrap_or_else(|| {
+            let held: FxHashSet<_> = early.iter().map(|stamp| stamp.settings.node).collect();
+            self.all().filter(|stamp| !held.contains(&stamp.settings.node)).cloned().collect()
+        });
+        self.late.insert((early.clone(), late)).1.clone()
     }
 
     /// A shift of the origin rounds the nodes' positions, and that must not change the land.

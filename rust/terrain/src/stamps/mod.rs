@@ -60,6 +60,10 @@ impl Stamps {
         self.0.stamps.is_empty()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Stamp>> {
+        self.0.stamps.iter()
+    }
+
     fn within(&self, [first, last]: CellRect) -> impl Iterator<Item = &Stamp> {
         let all = self.0.bounds.iter().zip(&self.0.stamps);
         all.filter(move |([low, high], _)| low.cmple(last).all() && first.cmple(*high).all())

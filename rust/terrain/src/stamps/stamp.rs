@@ -29,6 +29,7 @@ settings! {
         falloff: f32 = 0.25, 0.0..=1.0;
         before_erosion: bool = false;
     }
+    resolved { node: i64 }
 }
 
 /// Where a stamp's node is on its terrain.

@@ -60,7 +60,7 @@ impl ProceduralTerrain {
             self.read_early_stamps(settings);
         }
         Overlay {
-            stamps: lock(&self.stamps).late.clone(),
+            stamps: lock(&self.stamps).late_for(&settings.early_stamps),
             edits: self.edits_for(cell_size).unwrap_or_default(),
         }
     }
@@ -114,6 +114,10 @@ impl ProceduralTerrain {
     ) -> Result<(), Failure> {
         let no_land = || Failure::new(Error::ERR_UNCONFIGURED, "there is no land yet; call generate() first");
         Self::generate_early(this);
+        // A stamp that has come in this frame is part of the land that a tool reads.
+        if this.is_instance_valid() && lock(&this.bind().stamps).has_news() {
+            Self::follow_stamps(this);
+        }
         Self::follow_overlay(this);
         let view = Self::view(this).ok_or_else(no_land)?;
         this.bind().edits_for(view.land.cell_size())?;
