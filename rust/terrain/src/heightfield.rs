@@ -154,18 +154,22 @@ impl Heightfield {
     pub(crate) fn with_holes(&self, open: &[USizeVec2]) -> (Cow<'_, Self>, Vec<Vec3>) {
         let mut holed = Cow::Borrowed(self);
         let mut corners = Vec::new();
-        let mut settled: FxHashSet<USizeVec2> = open.iter().copied().collect();
-        for vertex in open.iter().map(|quad| quad + USizeVec2::X) {
+        let is_open: FxHashSet<USizeVec2> = open.iter().copied().collect();
+        let mut settled = is_open.clone();
+        let around = |vertex: USizeVec2| {
+            [(0, 0), (1, 0), (0, 1), (1, 1)].map(|back| vertex.saturating_sub(back.into()).min(self.size - 2))
+        };
+        // Godot Physics collides with what is left of a triangle, so a vertex that no ground needs goes too. On the
+        // field's rim it would leave a wire across the hole.
+        let unused = open
+            .iter()
+            .flat_map(|quad| [(0, 0), (0, 1), (1, 1)].map(|corner| quad + USizeVec2::from(corner)))
+            .filter(|&vertex| around(vertex).iter().all(|quad| is_open.contains(quad)));
+        for vertex in open.iter().map(|quad| quad + USizeVec2::X).chain(unused) {
             Arc::make_mut(&mut holed.to_mut().padded).values
                 [(vertex.y + 1) * (self.size.x + 2) + vertex.x + 1] = f32::NAN;
-            let around = [(0, 0), (1, 0), (0, 1), (1, 1)]
-                .map(|back| vertex.saturating_sub(back.into()).min(self.size - 2));
-            corners.extend(
-                around
-                    .into_iter()
-                    .filter(|quad| settled.insert(*quad))
-                    .flat_map(|quad| self.quad_corners(quad)),
-            );
+            let lost = around(vertex).into_iter().filter(|quad| settled.insert(*quad));
+            corners.extend(lost.flat_map(|quad| self.quad_corners(quad)));
         }
         (holed, corners)
     }

@@ -219,10 +219,7 @@ impl StandingBodies {
     /// Takes only those within an area, and keeps no more of their height than they are tall. One on a bridge then stays
     /// where it is until the ground reaches its feet.
     pub fn within(view: &TerrainView, tracked: &TrackedBodies, area: &ChangedArea) -> Self {
-        let is_near =
-            |(body, _): &(&TrackedBody, _)| area.touches([body.place - body.size, body.place + body.size], 0);
-        let nodes =
-            tracked.bodies.iter().zip(&tracked.nodes).filter(is_near).map(|(_, node)| node.clone()).collect();
+        let nodes = tracked.within(area, 0.0).cloned().collect();
         let mut standing = Self::measure(view, &TrackedBodies { bodies: Vec::new(), nodes });
         for (node, height) in &mut standing.0 {
             let transform = node.get_global_transform();

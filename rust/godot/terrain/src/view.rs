@@ -114,6 +114,11 @@ impl TerrainView {
         self.surface_at(position).map_or(f64::NAN, |(point, _)| point.y)
     }
 
+    pub fn is_hole_at(&self, position: Vector3) -> bool {
+        let is_hole = |(point, _): (DVec3, _)| self.land.is_hole_at(self.cell_under(point.engine()));
+        self.land.has_holes() && self.surface_at(position).is_some_and(is_hole)
+    }
+
     pub fn is_in_cave(&self, position: Vector3) -> bool {
         self.land.has_caves()
             && self.land.is_in_cave(self.land_to_world().inverse().transform_point3(precise(position)))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use godot::classes::RigidBody3D;
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::{SettingError, check_range};
@@ -223,6 +224,19 @@ impl KarstScatter {
         Self::apply_change(this, &area, view, false);
     }
 
+    /// Neither engine wakes a body whose support has gone.
+    fn wake_bodies(this: &Gd<Self>, area: &ChangedArea, view: &TerrainView) {
+        let Some(terrain) = this.bind().get_terrain() else { return };
+        let reach = this.bind().collider_reach() / f64::from(view.land.cell_size());
+        for body in ProceduralTerrain::bodies(&terrain, view).within(area, reach) {
+            if let Some(Ok(mut rigid)) =
+                body.is_instance_valid().then(|| body.clone().try_cast::<RigidBody3D>())
+            {
+                rigid.set_sleeping(false);
+            }
+        }
+    }
+
     /// Replaces only the tiles within a changed area, so that the rest keep their nodes.
     fn apply_change(this: &Gd<Self>, area: &ChangedArea, view: &TerrainView, waits: bool) {
         let affected =
@@ -231,7 +245,9 @@ impl KarstScatter {
         let regions = view.regions_of(area, this.bind().collider_reach());
         this.clone().bind_mut().history.record(regions);
         this.clone().bind_mut().was_streaming = true;
-        Self::lend_colliders(this, |colliders| colliders.apply_change(&view.land, area));
+        if Self::lend_colliders(this, |colliders| colliders.apply_change(&view.land, area)).is_some() {
+            Self::wake_bodies(this, area, view);
+        }
         let events = Self::lend_instances(this, |instances| {
             if waits {
                 instances.replace_now(&view.land, area, Vec::new())

@@ -114,10 +114,7 @@ impl ProceduralTerrain {
     #[threads(any)]
     #[func(gd_self)]
     fn is_hole_at(this: Gd<Self>, position: Vector3) -> bool {
-        Self::view_for_query(&this).is_some_and(|view| {
-            view.surface_at(position)
-                .is_some_and(|(point, _)| view.land.is_hole_at(view.cell_under(point.engine())))
-        })
+        Self::view_for_query(&this).is_some_and(|view| view.is_hole_at(position))
     }
 
     /// The global point at which a line first comes down through the ground, or `Vector3.INF`. It needs no colliders,

@@ -63,7 +63,8 @@ impl ColliderProvider for TerrainHandle {
 
 impl Ground for TerrainHandle {
     fn height_at(&self, position: Vector3) -> f32 {
-        ProceduralTerrain::view_for_query(&self.0).map_or(f32::NAN, |view| view.height_at(position) as f32)
+        let view = ProceduralTerrain::view_for_query(&self.0).filter(|view| !view.is_hole_at(position));
+        view.map_or(f32::NAN, |view| view.height_at(position) as f32)
     }
 
     fn is_in_cave(&self, position: Vector3) -> bool {

@@ -8,6 +8,7 @@ use godot::prelude::*;
 use karst_scene::convert::precise;
 use karst_scene::far_grounds::{BODY_GROUP, is_gliding};
 use karst_scene::objects::{for_each_member, in_editor, scene_tree};
+use karst_terrain::ChangedArea;
 use karst_terrain::chunks::{TrackedBody, Viewer};
 use rustc_hash::FxHashMap;
 
@@ -43,6 +44,15 @@ pub struct TrackedBodies {
     pub bodies: Vec<TrackedBody>,
     /// These are in the same order.
     pub nodes: Vec<Gd<Node3D>>,
+}
+
+impl TrackedBodies {
+    pub fn within<'a>(&'a self, area: &'a ChangedArea, reach: f64) -> impl Iterator<Item = &'a Gd<Node3D>> {
+        let is_near = move |(body, _): &(&TrackedBody, _)| {
+            area.touches([body.place - body.size - reach, body.place + body.size + reach], 0)
+        };
+        self.bodies.iter().zip(&self.nodes).filter(is_near).map(|(_, node)| node)
+    }
 }
 
 /// Estimates the velocities of nodes from their positions, and keeps one result for the rest of its frame.
