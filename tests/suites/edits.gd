@@ -86,6 +86,45 @@ func test_a_hole_lets_a_sleeping_body_through_until_it_is_filled():
 	await on_each_kind(work, {amplitude = 0.0})
 
 
+func test_a_crate_and_a_collector_fall_through_a_hole_where_colliders_meet():
+	for kind in [{}, KINDS[2]]:
+		var terrain = add(ProceduralTerrain.new(), kind.merged({amplitude = 0.0}))
+		var crate = add_body(BoxShape3D.new(), Vector3.UP * 0.55, RigidBody3D.new())
+		var collector = add(
+			DebtCollectorAI.new(), {position = Vector3(64, 0, 0), patrol_radius = 0.0}
+		)
+		await frames(20)
+		for body in [crate, collector]:
+			terrain.cut_hole(body.position, 3.0)
+		await seconds(1.5)
+		for body in [crate, collector]:
+			check(body.position.y < -5, str(body.position, kind))
+			body.free()
+		terrain.free()
+
+
+func test_a_body_that_sleeps_on_a_scattered_thing_falls_when_that_is_removed():
+	var work = func(terrain):
+		var scatter = with(KarstScatter.new(), {density = 0.0, collision_shape = BoxShape3D.new()})
+		with(scatter, {collision_offset = Vector3.UP * 2, scale_range = Vector2.ONE})
+		terrain.add_child(scatter)
+		var id = scatter.add_instance(SPOT)
+		var ball = add_ball(SPOT + Vector3.UP * 2.9, RigidBody3D.new())
+		await eventually(func(): return ball.sleeping and ball.position.y > 2, 5)
+		scatter.remove_instance(id)
+		await eventually(func(): return ball.position.y < 1, 2, case_name)
+	await on_each_kind(work, {amplitude = 0.0})
+
+
+func test_scatters_without_names_keep_their_edits_apart_in_a_duplicate_too():
+	var terrain = add(ProceduralTerrain.new(), KINDS[0])
+	for turn in 2:
+		terrain.add_child(with(KarstScatter.new(), {density = 0.0}))
+	var id = terrain.get_child(1).add_instance(SPOT)
+	for land in [terrain, add(terrain.duplicate())]:
+		check_equal(land.get_children().map(func(it): return it.has_instance(id)), [false, true])
+
+
 func test_bodies_are_lifted_and_none_falls_through():
 	var work = func(terrain):
 		var bodies = []

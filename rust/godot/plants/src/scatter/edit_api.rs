@@ -149,22 +149,31 @@ fn circle_on(view: &TerrainView, position: Vector3, radius: f64) -> Result<(DVec
     Ok((cell.ok_or_else(|| SettingError("the position is not finite".into()))?, radius * cells_per_metre))
 }
 
+/// A name that the engine has made up differs from run to run. `duplicate()` turns its `@` into `_`.
+fn lasting_name(scatter: &Gd<Node>) -> Option<String> {
+    let is_made_up = |name: &str| name.starts_with('@') || name.starts_with("_KarstScatter_");
+    let own = Some(scatter.get_name().to_string()).filter(|name| !is_made_up(name));
+    [Some(scatter.get("edit_name").to_string()), own].into_iter().flatten().find(|name| !name.is_empty())
+}
+
 fn unknown(id: i64) -> Failure {
     Failure::new(Error::ERR_DOES_NOT_EXIST, format!("it has no instance with the id {id}"))
 }
 
 impl KarstScatter {
     pub(super) fn edit_key(&self) -> u64 {
-        let name = self.base().get_name().to_string();
-        // A name that the engine has made up differs from run to run.
-        let name = match self.edit_name.to_string() {
-            own if !own.is_empty() => own,
-            _ if name.is_empty() || name.starts_with('@') => {
-                format!("@{} {}", self.seed, self.spacing as f32)
-            }
-            _ => name,
+        let own = self.to_gd().upcast::<Node>();
+        if let Some(name) = lasting_name(&own) {
+            return derive_seed(0, &name);
+        }
+        let siblings = own.get_parent().map(|parent| parent.get_children()).unwrap_or_default();
+        let is_alike = |other: &Gd<Node>| {
+            other.is_class("KarstScatter")
+                && lasting_name(other).is_none()
+                && ["seed", "spacing"].into_iter().all(|property| other.get(property) == own.get(property))
         };
-        derive_seed(0, &name)
+        let earlier_twins = siblings.iter_shared().take_while(|other| *other != own).filter(is_alike).count();
+        derive_seed(earlier_twins as u64, &format!("@{} {}", self.seed, self.spacing as f32))
     }
 
     fn settle<T>(this: &Gd<Self>, outcome: Result<T, Failure>) -> Result<T, Error> {
