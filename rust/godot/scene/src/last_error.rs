@@ -23,7 +23,10 @@ impl Failure {
 
     /// The message says what could not be done to a file, with the engine's own words for `code`.
     pub fn cannot(verb: &str, path: &GString, code: Error) -> Self {
-        let cause = godot::global::error_string(code.ord().into()).to_lower();
+        let cause = match (verb, code) {
+            ("write", Error::ERR_FILE_NOT_FOUND) => "its folder does not exist".into(),
+            _ => godot::global::error_string(code.ord().into()).to_lower(),
+        };
         Self::new(code, format!("cannot {verb} {path}: {cause}"))
     }
 
