@@ -73,7 +73,7 @@ impl KarstNavAgent {
 
     /// A value that is negative or not a number counts as the least that is allowed.
     fn mover_settings(&self) -> MoverSettings {
-        let amount = |value: f64| (value as f32).max(0.0).min(MAX_DISTANCE);
+        let amount = |value: f64| if value.is_nan() { 0.0 } else { (value as f32).clamp(0.0, MAX_DISTANCE) };
         MoverSettings {
             avoidance: AvoidanceSettings {
                 is_enabled: true,

@@ -18,7 +18,9 @@ use super::navmesh_path::query_path;
 const NAVMESH_REACH: f32 = 2.0;
 
 /// The physics frame in which these were looked up, and the map of each world that was asked for in it or the one before.
-static KNOWN: Mutex<Vec<(u64, WorldId, Option<Arc<Navmesh>>)>> = Mutex::new(Vec::new());
+static KNOWN: Mutex<Vec<KnownMap>> = Mutex::new(Vec::new());
+
+type KnownMap = (u64, WorldId, Option<Arc<Navmesh>>);
 
 struct Region {
     rid: Rid,
