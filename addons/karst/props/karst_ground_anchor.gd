@@ -43,10 +43,10 @@ func _get_configuration_warnings() -> PackedStringArray:
 
 ## Puts the parent at [member height] above the ground now, and returns whether there is any. Call
 ## it after a script has moved the parent or a terrain, or has added a terrain.
-## Threads: only the main one. Others get an error.
+## Threads: any. A call from another thread is deferred to the main one, and returns false.
 func follow() -> bool:
 	if OS.get_thread_caller_id() != OS.get_main_thread_id():
-		push_error("KarstGroundAnchor: follow() can only be called from the main thread")
+		follow.call_deferred()
 		return false
 	_is_due = false
 	var prop: Node3D = get_parent() as Node3D
