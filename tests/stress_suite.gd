@@ -28,10 +28,13 @@ const USERS = {
 	KarstGrammarRules = ["KarstGrammar", "rules"],
 	KarstNavBake = ["NavGrid3D", "bake_data"],
 	KarstElevationMap = ["KarstElevationLayer", "map"],
+	KarstTerrainEdits = ["ProceduralTerrain", "edits"],
+	KarstMask = ["KarstNoiseLayer", "masks"],
 	KarstModel = ["KarstLearnedLayer", "model"],
 }
 const PARENTS = {
 	KarstScatter = "ProceduralTerrain",
+	KarstStamp = "ProceduralTerrain",
 	KarstDirector = "KarstDungeon",
 	KarstDebugView = "DebtCollectorAI",
 	KarstSuspicionIndicator = "DebtCollectorAI",
@@ -40,6 +43,7 @@ const PARENTS = {
 }
 ## These make sense only beside another.
 const COMPANY = {
+	KarstGroundAnchor = "ProceduralTerrain",
 	KarstNavAgent = "NavGrid3D",
 	KarstNavObstacle = "NavGrid3D",
 	KarstCostVolume = "NavGrid3D",
@@ -49,6 +53,8 @@ const COMPANY = {
 const FILES = {
 	save_preset = "stress.ron",
 	load_preset = "stress.ron",
+	save_edits = "stress.edits",
+	load_edits = "stress.edits",
 	export_heightmap = "stress.png",
 	bake_scene = "stress.scn",
 	save_bake = "stress.res",
@@ -103,6 +109,8 @@ func place(type, object):
 	var parent = stage
 	if type in PARENTS:
 		parent = place(PARENTS[type], make(PARENTS[type]))
+	elif object is KarstGroundAnchor:
+		parent = attach(stage, Node3D.new())
 	elif object is not Node3D and object is not Node2D:
 		parent = attach(stage, CharacterBody3D.new(), {position = Vector3(1, 0.5, 1)})
 		attach(parent, CollisionShape3D.new(), {shape = SphereShape3D.new()})
@@ -147,6 +155,7 @@ func argument_for(argument, method, object):
 		TYPE_VECTOR3: Vector3(2 * int(far), 1.5, 0),
 		TYPE_VECTOR3I: Vector3i(2 * int(far), 0, 0),
 		TYPE_AABB: AABB(Vector3(-2, -2, -2), Vector3(4, 4, 4)),
+		TYPE_PACKED_BYTE_ARRAY: FileAccess.get_file_as_bytes("res://frozen/land.edits"),
 		TYPE_SIGNAL: ready,
 	}[argument.type]
 

@@ -1,5 +1,7 @@
 extends "res://stress_suite.gd"
 
+const Traveller = preload("res://traveller.gd")
+
 
 func test_any_method_may_be_called_outside_the_tree():
 	for type in subjects():
@@ -44,6 +46,8 @@ func test_any_method_may_be_called_from_each_signal():
 			stage_with(type, object)
 			await frames(1)
 			var scenario = "drive_" + type.trim_prefix("Karst").to_snake_case()
+			if key in ["link_reached", "move_failed"]:
+				scenario = "drive_traveller"
 			await call(scenario if has_method(scenario) else "drive_character", object, heard)
 			check(not heard.is_empty(), "%s.%s never came" % [type, key])
 			object.disconnect(key, handler)
@@ -56,6 +60,7 @@ func drive_procedural_terrain(terrain, heard):
 			with(terrain, properties).generate_async()
 			await worker_done(func(): return not terrain.is_generating())
 			await frames(3)
+			terrain.raise(Vector3.ZERO, 4.0, 1.0)
 			terrain.finish_streaming()
 			terrain.shift_origin(Vector3.RIGHT * 64)
 			await frames(3)
@@ -105,6 +110,26 @@ func drive_nav_agent(agent, heard):
 			if frame == 3 and target.x == 3:
 				for cell in 64:
 					grid.set_cell_solid(Vector3i(5, cell / 8, cell % 8), true)
+
+
+## It takes a link onto one pillar, and then has no way onto another.
+func drive_traveller(leader, heard):
+	var pillars = [6, -6].map(func(x): return add_box(Vector3(4, 6, 4), Vector3(x, 0, 0)))
+	var ends = {start_position = Vector3(3, 0, 0), end_position = Vector3(6, 3, 0)}
+	attach(stage, NavigationLink3D.new(), ends)
+	var settings = {mode = NavGrid3D.MODE_WALK, size = Vector3(20, 12, 12), link_layers = 1}
+	leader.nav_grid = attach(stage, NavGrid3D.new(), settings.merged({bake_on_ready = false}))
+	leader.nav_grid.bake()
+	attach(stage, Node.new()).set_meta("leader", leader)
+	for x in [6, -6]:
+		Traveller.send(stage.get_child(-1), Vector3(x, 3, 0))
+		for frame in 600:
+			if heard.is_empty() and leader is KarstNavAgent:
+				leader.move_parent(4)
+			if heard.is_empty():
+				OS.delay_usec(100)
+				await frames(1)
+	pillars.map(func(pillar): pillar.free())
 
 
 func drive_dungeon(dungeon, _heard):

@@ -16,6 +16,10 @@ const NAMED = {
 	stimulus = "KarstStimulus",
 	agent = "KarstNavAgent",
 	player = "CharacterBody3D",
+	trees = "KarstScatter",
+	rocks = "KarstScatter",
+	stumps = "KarstScatter",
+	house = "Node3D",
 	chest = "Node3D",
 	bell = "Node3D",
 	bottle = "Node3D",
@@ -32,7 +36,12 @@ const VALUES = {
 	looted = "{}",
 }
 ## The methods of snippets that nothing else would call.
-const ARGUMENTS = {_on_level_over = [1.0], _on_exit_reached = [null], _physics_process = [0.016]}
+const ARGUMENTS = {
+	_on_level_over = [1.0],
+	_on_exit_reached = [null],
+	_physics_process = [0.016],
+	chop = [Vector3.UP * 50, Vector3.DOWN * 50]
+}
 
 
 ## Each is a title, its language and its text.
@@ -57,6 +66,9 @@ func mentions(text, word):
 
 func compiled(text):
 	var lines = Array(text.split("\n"))
+	if text.begins_with("@tool"):
+		# A script that is not in a file cannot have a global name.
+		return compiled("\n".join(lines.slice(2)))
 	var head = lines.pop_front() if text.begins_with("extends") else "extends Node3D"
 	for word in (NAMED.keys() + VALUES.keys()).filter(func(it): return mentions(text, it)):
 		if head != "extends Node3D" and word == "agent":
@@ -86,6 +98,8 @@ func run_snippet(text):
 		var parent = stage
 		if word in ["steering", "stimulus", "agent"]:
 			parent = attach(stage, Node3D.new())
+		elif NAMED[word] == "KarstScatter":
+			parent = attach(stage, ProceduralTerrain.new())
 		object.set(word, attach(parent, ClassDB.instantiate(NAMED[word])))
 	if mentions(text, "collector"):
 		object.collector.behavior_tree = with(
