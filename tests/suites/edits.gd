@@ -89,6 +89,7 @@ func test_a_hole_lets_a_sleeping_body_through_until_it_is_filled():
 func test_a_crate_and_a_collector_fall_through_a_hole_where_colliders_meet():
 	for kind in [{}, KINDS[2]]:
 		var terrain = add(ProceduralTerrain.new(), kind.merged({amplitude = 0.0}))
+		add_camera()
 		var crate = add_body(BoxShape3D.new(), Vector3.UP * 0.55, RigidBody3D.new())
 		var collector = add(
 			DebtCollectorAI.new(), {position = Vector3(64, 0, 0), patrol_radius = 0.0}
@@ -100,6 +101,8 @@ func test_a_crate_and_a_collector_fall_through_a_hole_where_colliders_meet():
 		for body in [crate, collector]:
 			check(body.position.y < -5, str(body.position, kind))
 			body.free()
+		for turn in 8:
+			check_solid_at(terrain, Vector3(4.3, 0, 1.1).rotated(Vector3.UP, turn * TAU / 8))
 		terrain.free()
 
 

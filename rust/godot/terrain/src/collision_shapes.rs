@@ -13,6 +13,7 @@ use karst_scene::physics;
 const TILE_CELLS: f64 = 32.0;
 /// Jolt takes about a third of a millisecond over this many, and Godot Physics less.
 const STEP_TRIANGLES: usize = 128;
+const SUNKEN_CELLS: f32 = 10_000.0;
 
 pub enum ShapeData {
     /// A height map, with the size of its cells.
@@ -27,10 +28,18 @@ pub fn parts(field: &Heightfield, caves: &CaveMesh, triangles: usize) -> Vec<Sha
     let ground = holed
         .collision_tiles(physics::is_jolt())
         .into_iter()
-        .map(|tile| ShapeData::Ground(tile, field.cell_size()));
+        .map(|tile| ShapeData::Ground(with_first_height(tile), field.cell_size()));
     ground
         .chain(corners.chunks(triangles.saturating_mul(3)).map(|corners| ShapeData::Faces(corners.to_vec())))
         .collect()
+}
+
+/// Godot Physics loses a whole height map whose first height is NaN. That vertex has no triangle, so it goes out of the way.
+fn with_first_height(mut tile: CollisionTile) -> CollisionTile {
+    if !physics::is_jolt() && tile.heights[0].is_nan() {
+        tile.heights[0] = tile.heights.iter().copied().fold(0.0, f32::min) - SUNKEN_CELLS;
+    }
+    tile
 }
 
 fn shape_of(part: ShapeData) -> (Gd<Shape3D>, Transform3D) {
