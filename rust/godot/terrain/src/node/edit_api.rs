@@ -148,8 +148,8 @@ impl ProceduralTerrain {
 
     #[func(gd_self)]
     fn _apply_pending_change(this: Gd<Self>) {
-        let budget = this.bind().budget();
-        budget.spend(|| Self::apply_pending_change(&this));
+        // Counted against the frame's budget, the colliders would leave a held brush only one new chunk in each frame.
+        Self::apply_pending_change(&this);
     }
 }
 
