@@ -90,16 +90,17 @@ fn bench() -> Result<()> {
         Echo::Everything,
     )?
     .check()?;
+    // Its 20,000 bodies are more than Jolt takes by default.
+    let craters = ["--script", "benchmarks/crater_navigation.gd"];
+    process::watch(godot.headless(&project).args(craters), 600, Echo::Everything)?.check()?;
     let mut in_editor = suites::runner(&godot, &project, &["--editor"], "benchmarks/editor", "");
     process::watch(&mut in_editor, 300, Echo::WithoutNoise)?.check_for("1 passed, 0 failed")?;
     suites::on_each_physics_engine(&project, |_| {
-        ["crowd", "movement", "houses", "far_travel", "flight", "edits", "crater_navigation"]
-            .into_iter()
-            .try_for_each(|name| {
-                let script = format!("benchmarks/{name}.gd");
-                process::watch(godot.headless(&project).args(["--script", &script]), 3600, Echo::Everything)?
-                    .check()
-            })
+        ["crowd", "movement", "houses", "far_travel", "flight", "edits"].into_iter().try_for_each(|name| {
+            let script = format!("benchmarks/{name}.gd");
+            process::watch(godot.headless(&project).args(["--script", &script]), 3600, Echo::Everything)?
+                .check()
+        })
     })?;
     println!();
     [
