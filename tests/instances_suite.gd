@@ -60,6 +60,9 @@ func on_each(test, kinds = [{}, as_scenes()], lands = LANDS):
 			terrain = add(ProceduralTerrain.new(), land)
 			var scatter = trees_on(terrain, kind)
 			await streamed(scatter)
+			# Streaming is over once all is drawn, and workers may still be at the colliders then.
+			terrain.load_collision_at(Vector3.ZERO, 60.0)
+			await frames(1)
 			await test.call(scatter)
 			for index in range(before, failures.size()):
 				failures[index] += " with " + case_name

@@ -185,6 +185,8 @@ func test_a_hit_on_one_that_is_gone_names_no_other():
 	terrain = add(ProceduralTerrain.new(), FINITE)
 	var scatter = trees_on(terrain)
 	await streamed(scatter)
+	terrain.load_collision_at(Vector3.ZERO, 40.0)
+	await frames(1)
 	var feet = standing(scatter, NEAR)
 	for id in feet:
 		var hit = ray_down(feet[id])
