@@ -82,7 +82,7 @@ impl ProceduralTerrain {
             let placed = brush.bind().at(view, position, &this.bind().pictures, &this.clone().upcast())?;
             view.land.brushed(&placed)
         });
-        Self::settle_edit(&this, "apply the brush", outcome)
+        Self::settle_edit(&this, outcome.map_err(cannot("apply the brush")))
     }
 
     /// Writes all edits to one file. If that fails, the file from before stays whole. A `.res` or `.tres` can also be
@@ -107,7 +107,7 @@ impl ProceduralTerrain {
             KarstTerrainEdits::store(resource, replaced);
             Ok(())
         });
-        Self::settle_edit(&this, "", outcome)
+        Self::settle_edit(&this, outcome)
     }
 
     /// Whether the ground above or below a global position has been removed by `cut_hole()`.
@@ -163,18 +163,19 @@ impl ProceduralTerrain {
         numbers: [f64; 3],
     ) -> Error {
         let outcome = Self::edit(this, |view| view.land.brushed(&view.brush(tool(view), position, numbers)));
-        Self::settle_edit(this, verb, outcome)
+        Self::settle_edit(this, outcome.map_err(cannot(verb)))
     }
 
     /// An edit has been made even if a handler of its signal has freed the terrain.
-    fn settle_edit(this: &Gd<Self>, verb: &str, outcome: Result<(), Failure>) -> Error {
+    fn settle_edit(this: &Gd<Self>, outcome: Result<(), Failure>) -> Error {
         if outcome.is_ok() && !this.is_instance_valid() {
             return Error::OK;
         }
-        let explain = |failure: Failure| match verb {
-            "" => failure,
-            _ => Failure::new(failure.code, format!("cannot {verb}: {}", failure.message)),
-        };
-        Self::settle(this, outcome.map_err(explain))
+        Self::settle(this, outcome)
     }
+}
+
+/// Puts what was attempted before the cause of a failure.
+fn cannot(verb: &str) -> impl Fn(Failure) -> Failure {
+    move |failure| Failure::new(failure.code, format!("cannot {verb}: {}", failure.message))
 }
