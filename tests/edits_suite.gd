@@ -27,13 +27,6 @@ func heights_of(terrain, reach = 40, step = 3):
 	return heights
 
 
-func meshes_of(terrain):
-	var meshes = {}
-	for chunk in terrain.get_chunks():
-		meshes[chunk] = terrain.get_chunk_mesh(chunk)
-	return meshes
-
-
 func arrays_of(mesh):
 	return range(mesh.get_surface_count()).map(mesh.surface_get_arrays) if mesh else []
 

@@ -37,6 +37,13 @@ func streamed(node):
 	await frames(2)
 
 
+func meshes_of(terrain):
+	var meshes = {}
+	for chunk in terrain.get_chunks():
+		meshes[chunk] = terrain.get_chunk_mesh(chunk)
+	return meshes
+
+
 ## The drawn chunks that lie under a place.
 func chunks_at(terrain, place):
 	var holds = func(chunk):

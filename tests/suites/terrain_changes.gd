@@ -16,13 +16,6 @@ func flatten_at(terrain, place):
 	return marker
 
 
-func meshes_of(terrain):
-	var meshes = {}
-	for chunk in terrain.get_chunks():
-		meshes[chunk] = terrain.get_chunk_mesh(chunk)
-	return meshes
-
-
 func largest_gap(one, other):
 	var heights = [one, other].map(func(image): return image.get_data().to_float32_array())
 	var gap = 0.0
