@@ -1,0 +1,1 @@
+"""Draws Karst's ground textures. Every picture wraps round at its edges, and lengths are in its pixels."""
