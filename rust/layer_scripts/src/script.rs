@@ -169,6 +169,9 @@ fn type_and_default(field: &Field, attributes: Attributes) -> String {
         Field::Model(_) => "KarstModel = null".into(),
         Field::Noise(_) => "Noise = null".into(),
         Field::Masks(_) => "Array[KarstMask] = []".into(),
+        Field::Color([red, green, blue]) => format!("Color = Color({red:?}, {green:?}, {blue:?})"),
+        Field::Name(name) => format!("String = {:?}", name.0),
+        Field::Texture(_) => "Texture2D = null".into(),
         Field::Script(_) => unreachable!("every object has a script already"),
     }
 }

@@ -57,6 +57,27 @@ impl<T> PartialEq for Source<T> {
     }
 }
 
+/// A name that a designer has given.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]
+#[serde(transparent)]
+pub struct Name(pub String);
+
+/// A texture of the engine's, whose pixels are read only where it is drawn. A preset holds only the path.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]
+#[serde(transparent)]
+pub struct TextureSource {
+    pub path: Option<String>,
+    /// The engine's id of the object.
+    #[serde(skip)]
+    pub id: Option<i64>,
+}
+
+impl TextureSource {
+    pub fn is_unset(&self) -> bool {
+        self.path.is_none() && self.id.is_none()
+    }
+}
+
 pub enum Field<'a> {
     Bool(&'a mut bool),
     Int(&'a mut i64),
@@ -66,6 +87,10 @@ pub enum Field<'a> {
     IntPair(&'a mut [i32; 2]),
     /// A corner and a size.
     Rect(&'a mut [f32; 4]),
+    /// Red, green and blue in sRGB.
+    Color(&'a mut [f32; 3]),
+    Name(&'a mut Name),
+    Texture(&'a mut TextureSource),
     NodePath(&'a mut String),
     /// Each point has x, y, and the tangents to its left and right.
     Curve(&'a mut Vec<[f32; 4]>),
@@ -105,6 +130,7 @@ macro_rules! as_field {
 }
 
 as_field!(bool => Bool, i64 => Int, f32 => Float, [f32; 2] => Pair, [i32; 2] => IntPair, [f32; 4] => Rect);
+as_field!([f32; 3] => Color, Name => Name, TextureSource => Texture);
 as_field!(String => NodePath, Vec<[f32; 4]> => Curve, Source<Raster> => Picture, Source<Elevation> => Elevation);
 as_field!(Source<TerrainModel> => Model, Source<HeightFunction> => Noise, ScriptSource => Script, Vec<Mask> => Masks);
 

@@ -68,6 +68,7 @@ impl TerrainGenerator {
             recipe: Arc::new(self.recipe.clone()),
             tunnels: self.caves.map(|caves| Arc::new(Tunnels::new(caves, base.seed))),
             clearings: self.clearings.as_slice().into(),
+            cover: Arc::default(),
             threads: self.threads,
         })
     }

@@ -3,13 +3,12 @@
 use karst_base::{RonText, TextError, Unparsed, write_ron};
 use serde::{Deserialize, Serialize};
 
-use crate::fields::{Fields, choices, settings};
+use crate::cover::Palette;
+use crate::fields::{Fields, settings};
 use crate::layers::Layer;
 use crate::{CaveSettings, Fractal, NoiseKind, TerrainSettings};
 
 const NEWEST_VERSION: u32 = 1;
-
-choices!(Palette: Temperate, Arid);
 
 settings! {
     /// Named as the terrain's properties are.
@@ -118,6 +117,7 @@ impl Preset {
                 mouth_share: self.terrain.cave_mouth_share,
             }),
             early_stamps: Default::default(),
+            biomes: None,
             endless: false,
             threads: 0,
         }

@@ -4,6 +4,7 @@ use glam::{I64Vec2, IVec2};
 use karst_base::{SettingError, check_above_zero, check_range};
 
 use crate::canvas::BaseTerrain;
+use crate::cover::PaintedBiomes;
 use crate::evaluator::LandRecipe;
 use crate::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_LAYERS, StampLayer, check_rings};
 use crate::noise::{Fractal, NoiseKind, NoiseSettings, Window};
@@ -40,6 +41,8 @@ pub struct TerrainSettings {
     pub layers: Vec<Layer>,
     /// These are applied before the first erosion layer, or else after the last layer.
     pub early_stamps: Stamps,
+    /// This is what the layers' biome masks read.
+    pub biomes: Option<PaintedBiomes>,
     pub caves: Option<CaveSettings>,
     pub endless: bool,
     /// 0 uses all cores. The result does not depend on it.
@@ -62,6 +65,7 @@ impl Default for TerrainSettings {
             persistence: 0.45,
             layers: Vec::new(),
             early_stamps: Stamps::default(),
+            biomes: None,
             caves: None,
             endless: false,
             threads: 0,
@@ -104,6 +108,9 @@ impl TerrainSettings {
             layers: self.layers.iter().filter(|layer| layer.is_in_use()).cloned().collect(),
             is_endless: self.endless,
         };
+        for layer in recipe.layers.iter_mut().filter(|layer| layer.reads_biomes()) {
+            layer.mixing.biomes = self.biomes.clone();
+        }
         check_rings(&recipe.layers)?;
         if !self.early_stamps.is_empty() {
             let place = recipe.layers.iter().position(Layer::is_erosion).unwrap_or(recipe.layers.len());
@@ -133,7 +140,10 @@ impl TerrainSettings {
         recipe.base.window.first = I64Vec2::ZERO;
         let cell_size = f64::from(self.cell_size);
         let middle = (window.first.as_dvec2() + (window.size - 1).as_dvec2() / 2.0) * cell_size;
-        recipe.layers.iter_mut().for_each(|layer| crate::masks::shift(&mut layer.mixing.masks, middle));
+        for Layer { mixing, .. } in &mut recipe.layers {
+            crate::masks::shift(&mut mixing.masks, middle);
+            mixing.biomes.iter_mut().for_each(|painted| painted.biomes.shift_shapes(middle));
+        }
         let mut clearings = Vec::new();
         for flatten in recipe.layers.iter_mut().filter_map(Layer::flatten_mut) {
             // Without a node it lies in the middle of the world, as an island does, and stays there when the origin shifts.
@@ -145,6 +155,11 @@ impl TerrainSettings {
             flatten.footprint = flatten.footprint.shifted(middle.as_vec2());
         }
         clearings
+    }
+
+    /// Whether the land has flow and sediment.
+    pub fn has_erosion(&self) -> bool {
+        self.layers.iter().any(Layer::makes_flow)
     }
 
     /// Counts the columns of the grid on which the caves under the whole window are meshed.

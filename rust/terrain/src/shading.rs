@@ -2,7 +2,7 @@
 
 use crate::channels::Channel;
 use crate::layers::LayerKind;
-use crate::math::log2;
+use crate::math::{exp2, log2};
 use crate::{Landscape, TerrainSettings};
 
 /// Land is coloured as if its noise were at least this high, so low hills get neither beaches nor snow.
@@ -47,4 +47,21 @@ pub fn has_vertex_erosion(land: &Landscape) -> bool {
 pub(crate) fn erosion_bytes(flow: f32, sediment: f32, cell_size: f32, cells: Option<f32>) -> [u8; 2] {
     let river = log2((flow / (cell_size * cell_size)).max(1.0)) / cells.map_or(20.0, log2);
     [river, sediment / (sediment + 0.15 * cell_size)].map(|share| (share * 255.0) as u8)
+}
+
+/// The doublings of flow from one cell to all the land that a river is measured against.
+fn doublings_of_land(land: &Landscape) -> f32 {
+    if land.is_bounded() { log2(land.size().element_product() as f32) } else { 20.0 }
+}
+
+/// Returns a function from a flow to the size of its river: 0 if it drains one cell, and 1 if it drains all.
+pub(crate) fn river_size(land: &Landscape) -> impl Fn(f32) -> f32 + use<> {
+    let per_area = 1.0 / (land.cell_size() * land.cell_size());
+    let per_doubling = 1.0 / doublings_of_land(land);
+    move |flow| log2((flow * per_area).max(1.0)) * per_doubling
+}
+
+/// Undoes [`river_size`].
+pub(crate) fn flow_of_river(size: f32, land: &Landscape) -> f32 {
+    exp2(size * doublings_of_land(land)) * land.cell_size() * land.cell_size()
 }

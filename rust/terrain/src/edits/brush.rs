@@ -5,10 +5,11 @@ use std::sync::Arc;
 use glam::{DVec2, Vec2};
 use karst_base::{SettingError, check_above_zero, check_range};
 
+use super::PaintKind;
 use crate::Raster;
 use crate::change::CellRect;
 use crate::layers::MAX_HEIGHT;
-use crate::math::{lerp, smoothstep};
+use crate::math::smoothstep;
 
 /// A radius is at most this many cells, and a ramp twice as long.
 pub const MAX_BRUSH_CELLS: f32 = 1024.0;
@@ -28,8 +29,10 @@ pub enum BrushTool {
     Erode,
     CutHole,
     FillHole,
-    /// Takes back height changes and holes.
+    /// Takes back height changes, holes and paint.
     Erase,
+    /// Paints the surface or the biome with this index. Without one, it takes that kind of paint off.
+    Paint(PaintKind, Option<u8>),
 }
 
 /// Its lengths are in the terrain's metres.
@@ -93,16 +96,7 @@ impl Brush {
         let fade = |distance: f32| smoothstep(0.0, self.falloff, 1.0 - distance);
         let Some((image, along)) = &self.image else { return fade(offset.length()) };
         let turned = Vec2::new(offset.dot(*along), along.perp_dot(offset));
-        fade(turned.x.abs()) * fade(turned.y.abs()) * bilinear(image, (turned + 1.0) / 2.0)
+        let pixel = (turned + 1.0) / 2.0 * (image.size() - 1).as_vec2();
+        fade(turned.x.abs()) * fade(turned.y.abs()) * image.bilinear(pixel)
     }
-}
-
-fn bilinear(image: &Raster, share: Vec2) -> f32 {
-    let last = image.size() - 1;
-    let place = share.clamp(Vec2::ZERO, Vec2::ONE) * last.as_vec2();
-    let near = place.as_usizevec2().min(last);
-    let far = (near + 1).min(last);
-    let within = place - near.as_vec2();
-    let along = |z| lerp(image.at(near.x, z), image.at(far.x, z), within.x);
-    lerp(along(near.y), along(far.y), within.y)
 }

@@ -11,14 +11,17 @@ use karst_base::SettingError;
 
 use super::instances::MAX_IN_TILE;
 use super::tile::{AREA, EditTile, InstanceEdit, SIDE, TileKey};
-use super::{Edits, MAX_TILES};
+use super::{Edits, MAX_TILES, PaintKind};
+use crate::cover::{MAX_BIOMES, MAX_SURFACES};
 use crate::layers::MAX_HEIGHT;
 
 const MAGIC: &[u8; 8] = b"KarstEdt";
-const VERSION: u32 = 1;
+/// Version 2 added paint. Edits without any are still written as version 1, which every release reads.
+const VERSION: u32 = 2;
 const HEADER_BYTES: usize = MAGIC.len() + 12;
 const HAS_HEIGHTS: u8 = 1;
 const HAS_HOLES: u8 = 2;
+const HAS_PAINT: u8 = 4;
 const IS_ADDED: u8 = 1;
 const IS_REMOVED: u8 = 2;
 /// No land has a tile this far out.
@@ -72,26 +75,36 @@ impl Edits {
 
     fn encode(&self, is_wanted: impl Fn(&super::Entry) -> bool) -> Vec<u8> {
         let tiles: Vec<_> = self.tiles.iter().filter(|(_, entry)| is_wanted(entry)).collect();
+        let version = if tiles.iter().any(|(_, entry)| entry.tile.has_paint()) { VERSION } else { 1 };
         let mut stream = ZlibEncoder::new(Vec::new(), Compression::new(2));
         let mut write = |bytes: &[u8]| stream.write_all(bytes).expect("memory takes any write");
         write(&self.cell_size.to_le_bytes());
         write(&(tiles.len() as u32).to_le_bytes());
         tiles.into_iter().for_each(|(&key, entry)| write(&tile_bytes(key, &entry.tile)));
         let body = stream.finish().expect("memory takes any write");
-        let numbers = [VERSION, body.len() as u32, crc32fast::hash(&body)].map(u32::to_le_bytes);
+        let numbers = [version, body.len() as u32, crc32fast::hash(&body)].map(u32::to_le_bytes);
         [MAGIC, numbers.as_flattened(), &body].concat()
     }
 }
 
 fn tile_bytes(key: TileKey, tile: &EditTile) -> Vec<u8> {
     let mut bytes = key.map(i64::to_le_bytes).concat();
-    bytes.push((u8::from(tile.heights.is_some()) * HAS_HEIGHTS) | (u8::from(tile.has_holes()) * HAS_HOLES));
+    let parts =
+        [(tile.heights.is_some(), HAS_HEIGHTS), (tile.has_holes(), HAS_HOLES), (tile.has_paint(), HAS_PAINT)];
+    bytes.push(parts.into_iter().map(|(is_present, flag)| u8::from(is_present) * flag).sum());
     if let Some(heights) = &tile.heights {
         // The first bytes of all heights come first, and so on, since like bytes pack better together.
         bytes.extend((0..4).flat_map(|byte| heights.iter().map(move |height| height.to_le_bytes()[byte])));
     }
     if tile.has_holes() {
         bytes.extend(tile.holes.map(u32::to_le_bytes).as_flattened());
+    }
+    for paint in tile.paint.iter().filter(|_| tile.has_paint()) {
+        bytes.push(paint.0.len() as u8);
+        for (&index, coverage) in &paint.0 {
+            bytes.push(index);
+            bytes.extend(coverage.iter());
+        }
     }
     bytes.extend((tile.instances.len() as u32).to_le_bytes());
     for edit in &tile.instances {
@@ -154,6 +167,14 @@ fn read_tile(stream: &mut impl Read) -> io::Result<EditTile> {
     if parts & HAS_HOLES != 0 {
         for row in &mut tile.holes {
             *row = u32::from_le_bytes(read(stream)?);
+        }
+    }
+    for kind in PaintKind::ALL.into_iter().filter(|_| parts & HAS_PAINT != 0) {
+        let [count] = read(stream)?;
+        for _ in 0..count {
+            let [index] = read(stream)?;
+            require(usize::from(index) < MAX_SURFACES.max(MAX_BIOMES))?;
+            tile.paint[kind as usize].0.insert(index, Arc::new(read(stream)?));
         }
     }
     let count = u32::from_le_bytes(read(stream)?) as usize;

@@ -1,4 +1,4 @@
-//! What has been done to the land by hand: height changes, holes, and scattered things that were added or removed.
+//! What has been done to the land by hand: height changes, holes, paint, and scattered things that were added or removed.
 //!
 //! Edits are sparse tiles in world cells. A clone shares them, so each snapshot of the land can have its own for free.
 
@@ -6,6 +6,7 @@ mod brush;
 mod erosion;
 mod file;
 mod instances;
+mod paint;
 mod stroke;
 mod tile;
 
@@ -18,6 +19,7 @@ use rpds::RedBlackTreeMapSync;
 
 pub use self::brush::{Brush, BrushTool, MAX_BRUSH_CELLS};
 pub use self::file::EditsFileError;
+pub use self::paint::PaintKind;
 use self::tile::{EditTile, SIDE, TileKey, corners, first_cell, key_of};
 use crate::Raster;
 use crate::change::CellRect;
@@ -27,11 +29,34 @@ const MAX_TILES: usize = 1 << 17;
 /// A reader that is more changes behind than this has to compare all tiles.
 const HISTORY_LENGTH: usize = 64;
 
-/// What a reader cares about.
-#[derive(Clone, Copy, PartialEq)]
-pub enum EditKinds {
-    Ground,
-    GroundAndInstances,
+/// What a reader cares about, or what a change has touched.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct EditKinds {
+    /// Heights and holes.
+    pub ground: bool,
+    pub instances: bool,
+    /// Which surfaces and biomes lie where.
+    pub cover: bool,
+}
+
+impl EditKinds {
+    pub const GROUND: Self = Self { ground: true, instances: false, cover: false };
+
+    pub const fn with_cover(self) -> Self {
+        Self { cover: true, ..self }
+    }
+
+    fn overlaps(self, other: Self) -> bool {
+        self.ground && other.ground || self.instances && other.instances || self.cover && other.cover
+    }
+
+    fn joined(self, other: Self) -> Self {
+        Self {
+            ground: self.ground || other.ground,
+            instances: self.instances || other.instances,
+            cover: self.cover || other.cover,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -45,7 +70,7 @@ struct Entry {
 struct Change {
     state_before: u64,
     cells: CellRect,
-    is_of_ground: bool,
+    kinds: EditKinds,
 }
 
 #[derive(Clone, Default)]
@@ -180,11 +205,11 @@ impl Edits {
         }
         let blank = EditTile::default();
         let mut next = self.clone();
-        let mut is_of_ground = false;
+        let mut kinds = EditKinds::default();
         next.revision += 1;
         for (key, tile) in tiles {
             let old = self.tile(key).unwrap_or(&blank);
-            is_of_ground |= !old.has_same_ground(&tile);
+            kinds = kinds.joined(old.differences(&tile));
             next.filled_tiles =
                 next.filled_tiles + usize::from(!tile.is_empty()) - usize::from(!old.is_empty());
             next.tiles_with_holes =
@@ -199,7 +224,7 @@ impl Edits {
             )));
         }
         let kept = &self.history[self.history.len().saturating_sub(HISTORY_LENGTH - 1)..];
-        let change = cells.map(|cells| Change { state_before: self.state, cells, is_of_ground });
+        let change = cells.map(|cells| Change { state_before: self.state, cells, kinds });
         next.history = Arc::new(change.map(|change| [kept, &[change]].concat()).unwrap_or_default());
         next.state = NEXT_STATE.fetch_add(1, Relaxed);
         next.cell_size = cell_size;
@@ -230,14 +255,15 @@ impl Edits {
         }
         if let Some(start) = self.history.iter().position(|change| change.state_before == before.state) {
             let changes = self.history[start..].iter();
-            let wanted =
-                changes.filter(|change| change.is_of_ground || kinds == EditKinds::GroundAndInstances);
-            return wanted.map(|change| change.cells).collect();
+            return changes
+                .filter(|change| change.kinds.overlaps(kinds))
+                .map(|change| change.cells)
+                .collect();
         }
         let blank = EditTile::default();
         let differs = |&key: &TileKey| {
             let [own, other] = [self, before].map(|edits| edits.tile(key).unwrap_or(&blank));
-            if kinds == EditKinds::Ground { !own.has_same_ground(other) } else { own != other }
+            own.differences(other).overlaps(kinds)
         };
         let own =
             self.tiles.iter().filter(|(key, entry)| !before.shares_tile(key, entry)).map(|(key, _)| key);

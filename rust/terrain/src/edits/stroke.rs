@@ -97,6 +97,7 @@ fn brush_tile(
     cell_size: f32,
 ) -> bool {
     let mut rises = tile.heights.take().unwrap_or_else(|| Box::new([0.0; AREA]));
+    let mut paint_shares = [0.0; AREA];
     let mut reaches_a_cell = false;
     for cell in (low.y..=high.y).flat_map(|z| (low.x..=high.x).map(move |x| I64Vec2::new(x, z))) {
         let within = (cell - corner).as_usizevec2();
@@ -112,7 +113,13 @@ fn brush_tile(
         if weight == 0.0 || matches!(brush.tool, BrushTool::CutHole | BrushTool::FillHole) {
             continue;
         }
-        let rise = &mut rises[within.y * SIDE as usize + within.x];
+        reaches_a_cell = true;
+        let index = within.y * SIDE as usize + within.x;
+        paint_shares[index] = weight * brush.strength;
+        if matches!(brush.tool, BrushTool::Paint(..)) {
+            continue;
+        }
+        let rise = &mut rises[index];
         let whole_change = match aim {
             Some(Aim { window, ground, wanted }) => {
                 let at = (cell - window.first).as_usizevec2();
@@ -122,7 +129,11 @@ fn brush_tile(
             None => 1.0,
         };
         *rise = (*rise + whole_change * weight * brush.strength).clamp(-MAX_HEIGHT, MAX_HEIGHT);
-        reaches_a_cell = true;
+    }
+    match brush.tool {
+        BrushTool::Paint(kind, index) => tile.paint[kind as usize].cover(index, &paint_shares),
+        BrushTool::Erase => tile.paint.iter_mut().for_each(|paint| paint.cover(None, &paint_shares)),
+        _ => {}
     }
     tile.heights = rises.iter().any(|&rise| rise != 0.0).then_some(rises);
     reaches_a_cell

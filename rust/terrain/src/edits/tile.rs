@@ -2,6 +2,8 @@
 
 use glam::{I64Vec2, Vec2};
 
+use super::EditKinds;
+use super::paint::Paint;
 use crate::change::CellRect;
 
 /// A tile has this many vertices, and as many quads, along each side.
@@ -42,22 +44,37 @@ pub struct EditTile {
     pub holes: [u32; SIDE as usize],
     /// These are sorted by scatter and id.
     pub instances: Vec<InstanceEdit>,
+    /// This is indexed by `PaintKind`.
+    pub paint: [Paint; 2],
 }
 
 impl EditTile {
     pub fn is_empty(&self) -> bool {
-        self.heights.is_none() && !self.has_holes() && self.instances.is_empty()
+        self.heights.is_none() && !self.has_holes() && self.instances.is_empty() && !self.has_paint()
+    }
+
+    pub fn has_paint(&self) -> bool {
+        self.paint.iter().any(|paint| !paint.0.is_empty())
     }
 
     pub fn has_holes(&self) -> bool {
         self.holes != [0; SIDE as usize]
     }
 
-    pub fn has_same_ground(&self, other: &Self) -> bool {
-        self.heights == other.heights && self.holes == other.holes
+    /// Tells in what two tiles differ.
+    pub fn differences(&self, other: &Self) -> EditKinds {
+        EditKinds {
+            ground: self.heights != other.heights || self.holes != other.holes,
+            instances: self.instances != other.instances,
+            cover: self.paint != other.paint,
+        }
     }
 
     pub fn memory_bytes(&self) -> usize {
-        size_of::<Self>() + self.heights.as_deref().map_or(0, size_of_val) + size_of_val(&*self.instances)
+        let paint = self.paint.iter().map(|paint| paint.0.len() * AREA).sum::<usize>();
+        size_of::<Self>()
+            + paint
+            + self.heights.as_deref().map_or(0, size_of_val)
+            + size_of_val(&*self.instances)
     }
 }

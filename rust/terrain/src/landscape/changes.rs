@@ -1,9 +1,10 @@
 //! Derives land with another overlay, and finds where two lands differ.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::Landscape;
 use crate::change::{CellRect, ChangedArea};
+use crate::cover::Cover;
 use crate::{EditKinds, Overlay};
 
 impl Landscape {
@@ -14,15 +15,19 @@ impl Landscape {
         land
     }
 
-    /// Whether the two differ at most in their overlays.
+    pub fn with_cover(&self, cover: Cover) -> Self {
+        Self { cover: Arc::new(cover), ..self.clone() }
+    }
+
+    /// Whether the two differ at most in their overlays and their covers.
     pub fn is_same_generation(&self, other: &Self) -> bool {
-        std::sync::Arc::ptr_eq(&self.recipe, &other.recipe)
+        Arc::ptr_eq(&self.recipe, &other.recipe)
     }
 
     /// Finds where the ground differs from an earlier one. `None` means that everything must be made again, which is
     /// also the answer for a new generation of the same settings.
     pub fn change_since(&self, before: &Self) -> Option<ChangedArea> {
-        self.change_of(before, EditKinds::Ground)
+        self.change_of(before, EditKinds::GROUND)
     }
 
     pub fn change_of(&self, before: &Self, kinds: EditKinds) -> Option<ChangedArea> {
@@ -44,6 +49,12 @@ impl Landscape {
         };
         area.rectangles
             .extend(self.overlay().difference(before.overlay(), kinds).into_iter().filter_map(on_land));
+        if kinds.cover {
+            area.rings += self.cover.rings() as u32;
+            if !Arc::ptr_eq(&self.cover, &before.cover) && self.cover != before.cover {
+                area.rectangles = vec![self.limits()];
+            }
+        }
         Some(area)
     }
 

@@ -22,6 +22,7 @@ pub(crate) use self::piece::Within;
 use crate::caves::{CaveMesh, Tunnels};
 use crate::change::CellRect;
 use crate::channels::{Channel, Channels, Selection};
+use crate::cover::Cover;
 use crate::evaluator::{Extent, LandRecipe};
 use crate::layers::{Effort, FlattenLayer, LayerKind};
 use crate::noise::Window;
@@ -47,6 +48,7 @@ pub struct Landscape {
     pub(crate) tunnels: Option<Arc<Tunnels>>,
     /// Scatters can keep clear of these layers, whose footprints are counted from the middle of the window.
     pub(crate) clearings: Arc<[FlattenLayer]>,
+    pub(crate) cover: Arc<Cover>,
     pub(crate) threads: usize,
 }
 
@@ -78,6 +80,10 @@ impl Landscape {
 
     pub fn overlay(&self) -> &Overlay {
         &self.sampler.overlay
+    }
+
+    pub fn cover(&self) -> &Cover {
+        &self.cover
     }
 
     pub fn edits(&self) -> &Edits {
@@ -266,6 +272,11 @@ impl Landscape {
         ground.is_some_and(|ground| {
             self.rock_at(self.cell_at(point.xz()), ground as f32, (ground - point.y) as f32) < 0.0
         })
+    }
+
+    /// Tells whether a point is in a tunnel or just under its floor, as a foot may be.
+    pub(crate) fn is_on_cave_floor(&self, point: DVec3) -> bool {
+        self.has_caves() && [0.0, 0.5].into_iter().any(|lift| self.is_in_cave(point + DVec3::Y * lift))
     }
 
     /// `ground` is the height of the surface at the cell. A hole counts as a mouth.

@@ -6,8 +6,9 @@ use super::interface::MAX_HEIGHT;
 use crate::Raster;
 use crate::canvas::Canvas;
 use crate::channels::Channels;
+use crate::cover::PaintedBiomes;
 use crate::fields::{Source, choices, settings};
-use crate::masks::{self, Mask, MaskField, noise_patches, within};
+use crate::masks::{self, Mask, MaskField, MaskedLand, noise_patches, within};
 
 choices!(Blend: Auto, Add, Multiply, Min, Max, Replace);
 choices!(MaskKind: None, Height, Slope, Noise, Image);
@@ -28,6 +29,7 @@ settings! {
         mask_invert: bool = false;
         masks: Vec<Mask> = Vec::new() => "Vec::is_empty";
     }
+    resolved { biomes: Option<PaintedBiomes> }
 }
 
 impl Blend {
@@ -56,7 +58,8 @@ impl Mixing {
     }
 
     pub(super) fn rings(&self) -> usize {
-        masks::rings(&self.masks).max(usize::from(self.mask == MaskKind::Slope))
+        let of_biomes = self.biomes.as_ref().map_or(0, |painted| painted.biomes.rings());
+        masks::rings(&self.masks).max(of_biomes).max(usize::from(self.mask == MaskKind::Slope))
     }
 
     /// Returns how strongly the layer works at each cell, from 0 to 1. `None` stands for 1 everywhere.
@@ -66,9 +69,11 @@ impl Mixing {
         terrain_seed: u64,
         land: &Channels,
     ) -> Result<Option<Raster>, Cancelled> {
-        let listed = MaskField::new(&self.masks, canvas, terrain_seed, land)?
-            .map(|field| field.shares())
-            .transpose()?;
+        let mut masked = MaskedLand::new(terrain_seed, land);
+        if let Some(PaintedBiomes { biomes, edits }) = &self.biomes {
+            masked.biomes = biomes.shares(canvas, &masked, edits)?;
+        }
+        let listed = MaskField::new(&self.masks, canvas, &masked)?.map(|field| field.shares()).transpose()?;
         Ok(match (self.mask(canvas, &land.heights)?, listed) {
             (Some(single), Some(listed)) => Some(single.zip(&listed, |single, listed| single * listed)),
             (single, listed) => single.or(listed),

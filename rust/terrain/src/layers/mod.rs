@@ -31,7 +31,7 @@ pub(crate) use self::prepared::PreparedLayer;
 pub use self::script::{ScriptLayer, ScriptSource, ScriptValue};
 pub(crate) use self::stamps::StampLayer;
 use crate::fields::{Field, Fields};
-use crate::masks;
+use crate::masks::{self, MaskInput};
 
 pub(crate) const MAX_LAYERS: usize = 64;
 /// Each tile of endless land is computed with this many more cells on every side, at most.
@@ -117,6 +117,7 @@ impl Layer {
         self.kind.settings().check_ranges()?;
         self.mixing.check_ranges()?;
         masks::check(&self.mixing.masks)?;
+        masks::refuse(&self.mixing.masks, MaskInput::Surface, "a layer")?;
         self.kind.settings().check(cell_size)
     }
 
@@ -143,6 +144,10 @@ impl Layer {
     /// Whether it gives the layers after it a flow to read.
     pub fn makes_flow(&self) -> bool {
         self.is_in_use() && self.is_erosion()
+    }
+
+    pub fn reads_biomes(&self) -> bool {
+        self.is_in_use() && masks::any_reads(&self.mixing.masks, MaskInput::Biome)
     }
 
     pub fn flatten_mut(&mut self) -> Option<&mut FlattenLayer> {
@@ -179,7 +184,7 @@ impl Layer {
     }
 }
 
-fn sources_in(settings: &mut dyn Fields) -> Vec<(&'static str, Option<String>)> {
+pub(crate) fn sources_in(settings: &mut dyn Fields) -> Vec<(&'static str, Option<String>)> {
     let mut sources = Vec::new();
     for (name, field) in settings.fields() {
         match field {
@@ -187,6 +192,7 @@ fn sources_in(settings: &mut dyn Fields) -> Vec<(&'static str, Option<String>)> 
             Field::Elevation(source) if source.is_set() => sources.push((name, source.path.clone())),
             Field::Model(source) if source.is_set() => sources.push((name, source.path.clone())),
             Field::Noise(source) if source.is_set() => sources.push((name, source.path.clone())),
+            Field::Texture(source) if !source.is_unset() => sources.push((name, source.path.clone())),
             Field::Script(script) if script.function.is_set() => {
                 sources.push((name, script.function.path.clone()));
                 for value in script.properties.values() {

@@ -7,8 +7,9 @@ mod stack;
 use karst_base::{SettingError, check_range};
 
 pub use self::shape::{MAX_SHAPE_POINTS, MaskShape, Outline};
-pub(crate) use self::stack::{MaskField, bounds, noise_patches, rings, within};
+pub(crate) use self::stack::{MaskField, MaskedLand, bounds, noise_patches, rings, within};
 use crate::Raster;
+use crate::cover::{MAX_BIOMES, MAX_SURFACES};
 use crate::fields::{Fields, Source, choices, settings};
 use crate::layers::MAX_HEIGHT;
 
@@ -16,7 +17,7 @@ const MAX_MASKS: usize = 16;
 /// A mask or a layer reads at most this many cells around its own.
 pub(crate) const MAX_RINGS: i64 = 16;
 
-choices!(MaskInput: Height, Slope, Noise, Image, Flow, Curvature, Shape);
+choices!(MaskInput: Height, Slope, Noise, Image, Flow, Curvature, Shape, Sediment, Biome, Surface);
 choices!(MaskOperation: Multiply, Add, Subtract);
 
 settings! {
@@ -44,6 +45,10 @@ settings! {
         shape_size: [f32; 2] = [30.0; 2], 0.0..=1e6;
         shape_path_width: f32 = 6.0, 0.0..=1e6;
         shape_falloff: f32 = 5.0, 0.0..=1e6;
+        sediment_range: [f32; 2] = [0.3, 10_000.0], 0.0..=MAX_HEIGHT;
+        sediment_falloff: f32 = 0.2, 0.0..=MAX_HEIGHT;
+        biome: i64 = 0, 0..=MAX_BIOMES as i64 - 1;
+        surface: i64 = 0, 0..=MAX_SURFACES as i64 - 1;
     }
     resolved { shape: MaskShape }
 }
@@ -76,6 +81,36 @@ pub fn check(masks: &[Mask]) -> Result<(), SettingError> {
     check_range("the number of masks", masks.len(), 0..=MAX_MASKS)?;
     masks.iter().enumerate().try_for_each(|(index, mask)| {
         mask.check_ranges().map_err(|cause| SettingError(format!("in mask {index}, {cause}")))
+    })
+}
+
+/// Whether any of some masks is enabled and reads an input.
+pub fn any_reads(masks: &[Mask], input: MaskInput) -> bool {
+    masks.iter().any(|mask| mask.reads(input))
+}
+
+/// Whether any of some masks depends on paint, or on the rules of surfaces or biomes.
+pub fn reads_cover(masks: &[Mask]) -> bool {
+    any_reads(masks, MaskInput::Biome) || any_reads(masks, MaskInput::Surface)
+}
+
+/// Refuses masks that read what is itself made from their owner's result.
+pub(crate) fn refuse(masks: &[Mask], input: MaskInput, owner: &str) -> Result<(), SettingError> {
+    masks.iter().position(|mask| mask.reads(input)).map_or(Ok(()), |index| {
+        Err(SettingError(format!("mask {index} is of the kind {input:?}, which {owner} cannot have")))
+    })
+}
+
+/// Names the first biome or surface that a mask reads and that the terrain does not have. Such a mask covers nothing.
+pub fn missing_index(masks: &[Mask], biomes: usize, surfaces: usize) -> Option<String> {
+    masks.iter().enumerate().find_map(|(position, mask)| {
+        let (kind, index, count) = match mask.kind {
+            MaskInput::Biome => ("biome", mask.biome, biomes),
+            MaskInput::Surface => ("surface", mask.surface, surfaces),
+            _ => return None,
+        };
+        (mask.enabled && index >= count as i64)
+            .then(|| format!("{kind} {index} for mask {position}, but the terrain has {count}"))
     })
 }
 

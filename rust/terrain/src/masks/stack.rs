@@ -1,5 +1,7 @@
 //! Evaluates a list of masks on a piece of land.
 
+use std::cell::OnceCell;
+
 use glam::DVec2;
 use karst_base::{Cancelled, derive_seed, mix};
 
@@ -64,6 +66,29 @@ pub fn bounds(masks: &[Mask]) -> Option<Bounds> {
     })
 }
 
+/// All that masks can read on one canvas.
+pub struct MaskedLand<'a> {
+    /// Noise depends on this and not on the canvas's seed, so that a mask has the same patches for all who use it.
+    pub terrain_seed: u64,
+    pub channels: &'a Channels,
+    /// The share that each biome has of each cell. It is `None`, or left out, for one that has none.
+    pub biomes: Vec<Option<Raster>>,
+    /// The same for each surface.
+    pub surfaces: Vec<Option<Raster>>,
+    slopes: OnceCell<Raster>,
+}
+
+impl<'a> MaskedLand<'a> {
+    pub fn new(terrain_seed: u64, channels: &'a Channels) -> Self {
+        Self { terrain_seed, channels, biomes: Vec::new(), surfaces: Vec::new(), slopes: OnceCell::new() }
+    }
+
+    /// The slope at each cell, in degrees.
+    pub fn slopes(&self, canvas: &Canvas) -> &Raster {
+        self.slopes.get_or_init(|| self.channels.heights.slopes(canvas.cell_size))
+    }
+}
+
 /// A list of masks on one canvas.
 pub struct MaskField<'a> {
     canvas: Canvas<'a>,
@@ -73,15 +98,9 @@ pub struct MaskField<'a> {
 }
 
 impl<'a> MaskField<'a> {
-    /// Returns `None` if no mask is in use. Noise depends on `terrain_seed` and not on the canvas's seed, so that a
-    /// mask has the same patches for all who use it. Shapes are counted from the middle of the home square.
-    pub fn new(
-        masks: &'a [Mask],
-        canvas: &Canvas<'a>,
-        terrain_seed: u64,
-        land: &Channels,
-    ) -> Result<Option<Self>, Cancelled> {
-        let with_raster = |mask| Ok((mask, raster_of(mask, canvas, terrain_seed, land)?));
+    /// Returns `None` if no mask is in use. Shapes are counted from the middle of the home square.
+    pub fn new(masks: &'a [Mask], canvas: &Canvas<'a>, land: &MaskedLand) -> Result<Option<Self>, Cancelled> {
+        let with_raster = |mask| Ok((mask, raster_of(mask, canvas, land)?));
         let start = if starts_empty(masks) { 0.0 } else { 1.0 };
         let masks = in_use(masks).map(with_raster).collect::<Result<Vec<_>, _>>()?;
         Ok((!masks.is_empty()).then_some(Self { canvas: *canvas, start, masks }))
@@ -90,43 +109,59 @@ impl<'a> MaskField<'a> {
     /// `cell` is counted from the canvas's first. Shapes are read exactly there, and the rest at the nearest vertex.
     pub fn share_at(&self, cell: DVec2) -> f32 {
         let nearest = (cell + 0.5).as_usizevec2();
-        let position = (cell - self.canvas.centre) * f64::from(self.canvas.cell_size);
         self.masks.iter().fold(self.start, |so_far, (mask, raster)| {
-            let own = match raster {
-                Some(raster) => raster.at(nearest.x, nearest.y),
-                None => mask
-                    .shape
-                    .distance_within(position, mask.shape_falloff.into())
-                    .map_or(0.0, |distance| smoothstep(-mask.shape_falloff, 0.0, -distance as f32)),
-            };
-            let own = if mask.invert { 1.0 - own } else { own };
-            match mask.operation {
-                MaskOperation::Multiply => so_far * lerp(1.0, own, mask.strength),
-                MaskOperation::Add => (so_far + own * mask.strength).min(1.0),
-                MaskOperation::Subtract => (so_far - own * mask.strength).max(0.0),
-            }
+            let own =
+                raster.as_ref().map_or_else(|| self.shape_at(mask, cell), |own| own.at(nearest.x, nearest.y));
+            combine(mask, so_far, own)
         })
     }
 
+    fn shape_at(&self, mask: &Mask, cell: DVec2) -> f32 {
+        let position = (cell - self.canvas.centre) * f64::from(self.canvas.cell_size);
+        let distance = mask.shape.distance_within(position, mask.shape_falloff.into());
+        distance.map_or(0.0, |distance| smoothstep(-mask.shape_falloff, 0.0, -distance as f32))
+    }
+
+    /// Returns [`Self::share_at`] for each cell.
     pub fn shares(&self) -> Result<Raster, Cancelled> {
-        self.canvas.workers.cells(self.canvas.size(), |x, z| self.share_at(DVec2::new(x as f64, z as f64)))
+        self.canvas.workers.raster(self.canvas.size(), |z, row| {
+            row.fill(self.start);
+            for (mask, raster) in &self.masks {
+                match raster {
+                    Some(own) => row
+                        .iter_mut()
+                        .zip(own.row(z))
+                        .for_each(|(cell, &own)| *cell = combine(mask, *cell, own)),
+                    None => row.iter_mut().enumerate().for_each(|(x, cell)| {
+                        *cell = combine(mask, *cell, self.shape_at(mask, DVec2::new(x as f64, z as f64)));
+                    }),
+                }
+            }
+        })
     }
 }
 
-fn raster_of(
-    mask: &Mask,
-    canvas: &Canvas,
-    terrain_seed: u64,
-    land: &Channels,
-) -> Result<Option<Raster>, Cancelled> {
-    let heights = &*land.heights;
+#[inline(always)]
+fn combine(mask: &Mask, so_far: f32, own: f32) -> f32 {
+    let own = if mask.invert { 1.0 - own } else { own };
+    match mask.operation {
+        MaskOperation::Multiply => so_far * lerp(1.0, own, mask.strength),
+        MaskOperation::Add => (so_far + own * mask.strength).min(1.0),
+        MaskOperation::Subtract => (so_far - own * mask.strength).max(0.0),
+    }
+}
+
+fn raster_of(mask: &Mask, canvas: &Canvas, land: &MaskedLand) -> Result<Option<Raster>, Cancelled> {
+    let heights = &*land.channels.heights;
+    let or_zeros =
+        |raster: Option<&Raster>| raster.cloned().unwrap_or_else(|| Raster::filled(heights.size(), 0.0));
+    let share_of =
+        |shares: &[Option<Raster>], index: i64| or_zeros(shares.get(index as usize).and_then(Option::as_ref));
     Ok(Some(match mask.kind {
         MaskInput::Height => heights.clone().map(within(mask.height_range, mask.height_falloff)),
-        MaskInput::Slope => {
-            heights.slopes(canvas.cell_size).map(within(mask.slope_range, mask.slope_falloff))
-        }
+        MaskInput::Slope => land.slopes(canvas).clone().map(within(mask.slope_range, mask.slope_falloff)),
         MaskInput::Noise => {
-            let seed = derive_seed(terrain_seed, "masks") ^ mix(mask.noise_seed as u64);
+            let seed = derive_seed(land.terrain_seed, "masks") ^ mix(mask.noise_seed as u64);
             noise_patches(&Canvas { seed, ..*canvas }, mask.noise_frequency, mask.noise_coverage)?
         }
         MaskInput::Image => {
@@ -136,12 +171,14 @@ fn raster_of(
             // Flow spans many powers of ten, so it fades by a factor.
             let doublings = |flow: f32| log2(flow.clamp(1e-12, 1e30));
             let share = within(mask.flow_range.map(doublings), log2(mask.flow_falloff));
-            let flow =
-                land.get(Channel::Flow).cloned().unwrap_or_else(|| Raster::filled(heights.size(), 0.0));
-            flow.map(|flow| share(doublings(flow)))
+            or_zeros(land.channels.get(Channel::Flow)).map(|flow| share(doublings(flow)))
         }
         MaskInput::Curvature => curvatures(canvas, heights, mask.curvature_radius)?
             .map(within(mask.curvature_range, mask.curvature_falloff)),
         MaskInput::Shape => return Ok(None),
+        MaskInput::Sediment => or_zeros(land.channels.get(Channel::Sediment))
+            .map(within(mask.sediment_range, mask.sediment_falloff)),
+        MaskInput::Biome => share_of(&land.biomes, mask.biome),
+        MaskInput::Surface => share_of(&land.surfaces, mask.surface),
     }))
 }

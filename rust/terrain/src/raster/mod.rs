@@ -3,11 +3,11 @@
 mod diffuse;
 mod resample;
 
-use glam::{USizeVec2, Vec4};
+use glam::{USizeVec2, Vec2, Vec4};
 use karst_base::{Cancelled, Progress, for_each_parallel};
 
 pub(crate) use self::resample::cubic;
-use crate::math::atan_degrees;
+use crate::math::{atan_degrees, lerp};
 
 /// Rows that one thread takes at a time.
 const BAND: usize = 32;
@@ -122,21 +122,40 @@ impl Raster {
         Self::new(self.size - 2, values)
     }
 
-    /// Rise over run at a cell, from its neighbours on both sides where it has them.
+    /// Interpolates between the four nearest values. `place` is in cells, and is kept within the raster.
+    pub(crate) fn bilinear(&self, place: Vec2) -> f32 {
+        let last = self.size - 1;
+        let place = place.clamp(Vec2::ZERO, last.as_vec2());
+        let near = place.as_usizevec2().min(last);
+        let far = (near + 1).min(last);
+        let within = place - near.as_vec2();
+        let along = |z| lerp(self.at(near.x, z), self.at(far.x, z), within.x);
+        lerp(along(near.y), along(far.y), within.y)
+    }
+
+    /// The rise over one cell along X and along Z, from a cell's neighbours on both sides where it has them.
     #[inline(always)]
-    pub(crate) fn gradient(&self, x: usize, z: usize, cell_size: f32) -> f32 {
+    pub(crate) fn rise(&self, x: usize, z: usize) -> Vec2 {
         let west = x.saturating_sub(1);
         let east = (x + 1).min(self.size.x - 1);
         let north = z.saturating_sub(1);
         let south = (z + 1).min(self.size.y - 1);
         let along_x = (self.at(east, z) - self.at(west, z)) / (east - west).max(1) as f32;
         let along_z = (self.at(x, south) - self.at(x, north)) / (south - north).max(1) as f32;
+        Vec2::new(along_x, along_z)
+    }
+
+    /// Rise over run at a cell.
+    #[inline(always)]
+    pub(crate) fn gradient(&self, x: usize, z: usize, cell_size: f32) -> f32 {
+        let Vec2 { x: along_x, y: along_z } = self.rise(x, z);
         (along_x * along_x + along_z * along_z).sqrt() / cell_size
     }
 
     /// The slope at each cell, in degrees.
     pub(crate) fn slopes(&self, cell_size: f32) -> Self {
         let cells = (0..self.size.y).flat_map(|z| (0..self.size.x).map(move |x| (x, z)));
-        Self::new(self.size, cells.map(|(x, z)| atan_degrees(self.gradient(x, z, cell_size))).collect())
+        // The angles are found in a pass of their own, which vectorises.
+        Self::new(self.size, cells.map(|(x, z)| self.gradient(x, z, cell_size)).collect()).map(atan_degrees)
     }
 }

@@ -188,7 +188,7 @@ impl ScatterSettings {
         let uncounted = Workers { progress: &workers.progress.uncounted(), ..workers };
         let channels = land.sampler.sample(level, padded, Selection::Only(&[Channel::Flow]), uncounted)?;
         let mask = self.single_mask(land, level, padded, &channels.heights, workers)?;
-        let listed_masks = self.listed_masks(land, level, padded, uncounted)?;
+        let listed_masks = land.masks_on(&self.masks, level, padded, uncounted)?;
         let obstacles = self.obstacles(land, level, [low, high], workers.progress)?;
         let ground = Heightfield::from_padded(channels.heights.clone(), land.cell_size() * stride as f32);
         let from_centre = |cell: DVec2| (cell - land.centre()) * cell_size;
