@@ -1,5 +1,7 @@
 // Lets a terrain's chunks slide from one level of detail into the next. In vertex(), call
 // karst_slide(VERTEX, NORMAL, CUSTOM0, MODEL_MATRIX). The terrain sets the uniforms.
+#ifndef KARST_CHUNKS
+#define KARST_CHUNKS
 
 uniform int karst_viewer_count = 0;
 /** Each viewer's X and Z on the terrain, and how far it sees. */
@@ -30,3 +32,4 @@ float karst_slide(inout vec3 vertex, inout vec3 normal, vec4 custom, mat4 model)
 	normal = normalize(mix(normal, coarse, shares.x));
 	return shares.x;
 }
+#endif

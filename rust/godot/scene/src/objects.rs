@@ -1,9 +1,10 @@
 //! Small things that every node needs from the engine.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 use std::thread::LocalKey;
 
-use godot::classes::{Engine, Shader, ShaderMaterial};
+use godot::classes::{DisplayServer, Engine, Shader, ShaderMaterial};
 use godot::obj::WithBaseField;
 use godot::prelude::*;
 use karst_movement::ObjectId;
@@ -15,6 +16,12 @@ const MAX_SIGNAL_DEPTH: u32 = 32;
 
 pub fn in_editor() -> bool {
     Engine::singleton().is_editor_hint()
+}
+
+/// A headless run draws nothing, and so needs no textures.
+pub fn is_drawing() -> bool {
+    static IS_DRAWING: OnceLock<bool> = OnceLock::new();
+    *IS_DRAWING.get_or_init(|| DisplayServer::singleton().get_name() != "headless")
 }
 
 /// The answer is kept for each thread, since comparing thread ids is slow.

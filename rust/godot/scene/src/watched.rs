@@ -139,9 +139,14 @@ impl<T: Element> GodotConvert for WatchedArray<T> {
 impl<T: Element> Var for WatchedArray<T> {
     type PubType = AnyArray;
 
-    /// Reading counts as a change, since whoever reads the array may go on to change it.
+    /// Reading counts as a change, since whoever reads the array may go on to change it. A subscription that is being
+    /// recorded only reads.
     fn var_get(field: &Self) -> AnyArray {
-        field.1.note_change();
+        if RECORDING.with_borrow(Option::is_some) {
+            field.1.note_use();
+        } else {
+            field.1.note_change();
+        }
         field.0.clone().upcast_any_array()
     }
 

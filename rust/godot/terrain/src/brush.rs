@@ -5,7 +5,7 @@ use godot::prelude::*;
 use karst_base::SettingError;
 use karst_scene::convert::{choose, precise};
 use karst_terrain::plants::sin_cos_degrees;
-use karst_terrain::{Brush, BrushTool};
+use karst_terrain::{Brush, BrushTool, PaintKind};
 
 use crate::pictures::Pictures;
 use crate::view::TerrainView;
@@ -15,7 +15,7 @@ use crate::view::TerrainView;
 #[class(init, tool, base = Resource)]
 pub struct KarstBrush {
     /// What it does.
-    #[export(enum = (Raise, Smooth, Flatten, Ramp, Erode, CutHole, FillHole, Erase))]
+    #[export(enum = (Raise, Smooth, Flatten, Ramp, Erode, CutHole, FillHole, Erase, Paint, ErasePaint, PaintBiome, EraseBiome))]
     tool: i64,
     /// How far it reaches from its middle. At most 1,024 of the terrain's cells.
     #[export(range = (0.1, 200.0, 0.1, or_greater, suffix = "m"))]
@@ -39,6 +39,12 @@ pub struct KarstBrush {
     /// The global position at which `TOOL_RAMP` begins.
     #[export]
     ramp_start: Vector3,
+    /// The index of the surface that `TOOL_PAINT` paints.
+    #[export(range = (0.0, 31.0, 1.0))]
+    surface: i64,
+    /// The index of the biome that `TOOL_PAINT_BIOME` paints.
+    #[export(range = (0.0, 31.0, 1.0))]
+    biome: i64,
     base: Base<Resource>,
 }
 
@@ -65,9 +71,21 @@ impl KarstBrush {
     /// Closes holes.
     #[constant]
     const TOOL_FILL_HOLE: i64 = 6;
-    /// Takes back height changes and holes.
+    /// Takes back height changes, holes and paint.
     #[constant]
     const TOOL_ERASE: i64 = 7;
+    /// Paints `surface` over the rules.
+    #[constant]
+    const TOOL_PAINT: i64 = 8;
+    /// Takes painted surfaces off.
+    #[constant]
+    const TOOL_ERASE_PAINT: i64 = 9;
+    /// Paints `biome` over the climate.
+    #[constant]
+    const TOOL_PAINT_BIOME: i64 = 10;
+    /// Takes painted biomes off.
+    #[constant]
+    const TOOL_ERASE_BIOME: i64 = 11;
 }
 
 impl KarstBrush {
@@ -87,8 +105,16 @@ impl KarstBrush {
             BrushTool::CutHole,
             BrushTool::FillHole,
             BrushTool::Erase,
+            BrushTool::Paint(PaintKind::Surface, None),
+            BrushTool::Paint(PaintKind::Surface, None),
+            BrushTool::Paint(PaintKind::Biome, None),
+            BrushTool::Paint(PaintKind::Biome, None),
         ];
-        let tool = choose("tool", self.tool, &tools)?;
+        let tool = match self.tool {
+            Self::TOOL_PAINT => view.paint_tool(PaintKind::Surface, self.surface)?,
+            Self::TOOL_PAINT_BIOME => view.paint_tool(PaintKind::Biome, self.biome)?,
+            other => choose("tool", other, &tools)?,
+        };
         let (sin, cos) =
             sin_cos_degrees(karst_base::check_range("angle", self.angle, -1e6..=1e6)?.to_degrees());
         let along = view.to_cells().transform_vector3(DVec3::new(cos.into(), 0.0, (-sin).into())).xz();
@@ -123,6 +149,10 @@ impl TerrainView {
 
     fn height_on_land(&self, position: Vector3) -> f32 {
         self.to_world.inverse().transform_point3(precise(position)).y as f32
+    }
+
+    pub fn paint_tool(&self, kind: PaintKind, index: i64) -> Result<BrushTool, SettingError> {
+        Ok(BrushTool::Paint(kind, Some(self.land.cover().check_index(kind, index)?)))
     }
 
     pub fn flatten_tool(&self, position: Vector3) -> BrushTool {

@@ -92,6 +92,13 @@ impl TerrainData {
         }
     }
 
+    /// Moves to land whose ground is the same.
+    pub fn set_land(&mut self, land: Arc<Landscape>) {
+        if let Some(current) = &mut self.current {
+            current.land = land;
+        }
+    }
+
     /// Notes that another cell has come under the node, and the `offset` that now stands for that.
     pub fn recentre(&mut self, centre: DVec2, offset: IVec2) {
         if let Some(current) = &mut self.current {

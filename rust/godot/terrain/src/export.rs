@@ -1,6 +1,6 @@
 //! Writes a terrain as files that need no Karst.
 
-use godot::classes::{CollisionShape3D, MeshInstance3D, PackedScene, StaticBody3D};
+use godot::classes::{ArrayMesh, CollisionShape3D, Material, MeshInstance3D, PackedScene, StaticBody3D};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_scene::files::{save_resource, write_file};
@@ -27,6 +27,7 @@ pub fn write_heightmap(land: Option<&Landscape>, path: &GString) -> Result<(), F
 /// The scene's root is a `StaticBody3D` that is named after the terrain.
 pub fn write_scene(
     land: Option<(&Landscape, WholeMesh)>,
+    material: impl FnOnce() -> Option<Gd<Material>>,
     terrain_name: &str,
     collision_layer: u32,
     path: &GString,
@@ -42,23 +43,25 @@ pub fn write_scene(
     for part in parts(land.field(), &whole.caves, usize::MAX) {
         add_shape(&mut body, part, glam::Vec3::ZERO);
     }
-    let outcome = save_with_resources(&mut body, &whole, path);
+    // The terrain's own material holds textures that cannot be saved.
+    let baked = WholeMesh { mesh: whole.mesh.duplicate_resource(), ..whole };
+    baked.apply_material(material().as_ref());
+    let outcome = save_with_resources(&mut body, &baked.mesh, path);
     body.free();
     outcome
 }
 
 fn save_with_resources(
     body: &mut Gd<StaticBody3D>,
-    whole: &WholeMesh,
+    mesh: &Gd<ArrayMesh>,
     path: &GString,
 ) -> Result<(), Failure> {
     let beside = |suffix: &str| GString::from(&format!("{}_{suffix}.res", path.get_basename()));
-    let mesh = whole.mesh.duplicate_resource();
     let mut view = MeshInstance3D::new_alloc();
     view.set_name("Mesh");
-    view.set_mesh(&mesh);
+    view.set_mesh(mesh);
     body.add_child(&view);
-    save(&mesh, &beside("mesh"))?;
+    save(mesh, &beside("mesh"))?;
     for (index, mut child) in body.get_children().iter_shared().enumerate() {
         child.set_owner(&*body);
         if let Some(shape) =

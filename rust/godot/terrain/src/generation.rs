@@ -8,10 +8,12 @@ use karst_scene::last_error::Failure;
 use karst_terrain::chunks::{
     ChunkMesh, MeshBuffer, Tile, TileLayout, ViewPlanner, Viewer, build_tiles, cave_surface,
 };
+use karst_terrain::cover::CoverSettings;
 use karst_terrain::shading::erosion_texture;
 use karst_terrain::{ByteBuffer, CaveMesh, ChangedArea, Landscape, LayerCache, Overlay, Surface};
 
 use crate::chunks::{compute_family, land_level};
+use crate::look::{FIRST_VIEW_SHARE, NewLook, compute_pages};
 use crate::settings::{ChunkSettings, ValidatedSettings};
 use crate::streaming::Parts;
 
@@ -53,6 +55,8 @@ pub struct PreviousLand {
 pub struct GenerationRequest {
     pub settings: Result<ValidatedSettings, SettingError>,
     pub overlay: Overlay,
+    pub cover: CoverSettings,
+    pub needs_pages: bool,
     pub cache: LayerCache,
     /// These positions are in metres from the node.
     pub viewers: Vec<DVec2>,
@@ -64,7 +68,7 @@ pub struct GenerationResult<B> {
     pub land: Arc<Landscape>,
     /// This is set if the land differs from the previous one only in some places.
     pub change: Option<ChangedArea>,
-    pub erosion_texels: Option<Vec<u8>>,
+    pub look: NewLook,
     pub meshes: Meshes<B>,
 }
 
@@ -72,11 +76,12 @@ impl GenerationRequest {
     pub fn run<B: ByteBuffer>(self, progress: &Progress) -> Result<GenerationResult<B>, Failure> {
         let settings = self.settings?;
         let later_work = settings.chunks.map_or(settings.terrain.resolution.y as u64, |_| EXPECTED_FAMILIES);
-        let land = Arc::new(settings.terrain.check()?.with_overlay(self.overlay).generate(
+        let land = settings.terrain.check()?.with_overlay(self.overlay).generate(
             &self.cache,
             progress,
             later_work,
-        )?);
+        )?;
+        let land = Arc::new(land.with_cover(self.cover.cover_of(&settings.terrain, &land, land.centre())));
         let previous = self
             .previous
             .filter(|previous| previous.centre == land.centre() && previous.chunks == settings.chunks);
@@ -102,7 +107,20 @@ impl GenerationRequest {
                 )
             }
         };
+        let keeps_chunks = change.is_some() && settings.chunks.is_some();
+        let pages = (self.needs_pages && !keeps_chunks).then(|| {
+            let layout = settings.page_layout(&land);
+            let viewers: Vec<_> = self.viewers.iter().map(|&position| land.cell_at(position)).collect();
+            compute_pages(&land, &layout, &layout.wanted(&viewers, FIRST_VIEW_SHARE), progress)
+        });
+        let viewers = self.viewers.len();
+        let look = NewLook {
+            erosion_texels: erosion_texture(&land),
+            pages: pages.transpose()?,
+            viewers,
+            keeps_chunks,
+        };
         settings.check_functions()?;
-        Ok(GenerationResult { settings, erosion_texels: erosion_texture(&land), land, change, meshes })
+        Ok(GenerationResult { settings, land, change, look, meshes })
     }
 }

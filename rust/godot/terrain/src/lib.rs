@@ -3,6 +3,7 @@
 //! The node in `node` holds the properties and a set of parts, and decides in which order those run. Each part owns
 //! its state, and none of them knows the node's class.
 
+mod biome;
 mod body_shapes;
 mod brush;
 mod chunks;
@@ -18,9 +19,9 @@ mod generation;
 mod grid_colliders;
 mod height_source;
 mod layer;
+mod look;
 mod mask;
 mod mask_shape;
-mod material;
 mod mesh;
 mod mesher;
 mod navmesh;
@@ -34,6 +35,7 @@ mod settings;
 mod stamp;
 mod stamp_roster;
 pub mod streaming;
+mod surface;
 mod view;
 mod whole_mesh;
 

@@ -2,26 +2,20 @@
 
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_scene::convert::shortest;
 use karst_scene::objects::unborrowed;
 use karst_scene::watched::Watched;
 use karst_terrain::masks::Mask;
 
-fn number(value: f32) -> Watched<f64> {
-    Watched::new(shortest(value))
-}
+use crate::properties::{number, pair};
 
-fn pair(value: [f32; 2]) -> Watched<Vector2> {
-    Watched::new(Vector2::from_array(value))
-}
-
-/// Says where a layer works or a scatter places things: by height, slope, noise, a picture, flow, curvature or the
-/// shape of a node. Add any number to the `masks` of a `KarstLayer` or a `KarstScatter`, and they combine in order.
+/// Says where something applies: by height, slope, noise, a picture, flow, curvature, the shape of a node, sediment, a
+/// biome or a surface. Add any number to the `masks` of a layer, a surface, a biome, a scatter or grass, and they
+/// combine in order.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct KarstMask {
-    /// What it reads. A layer's masks read the land before that layer, and a scatter's the finished land.
-    #[export(enum = (Height, Slope, Noise, Image, Flow, Curvature, Shape))]
+    /// What it reads. A layer's masks read the land before that layer, and all others the finished land.
+    #[export(enum = (Height, Slope, Noise, Image, Flow, Curvature, Shape, Sediment, Biome, Surface))]
     #[var(set)]
     kind: Watched<i64>,
     /// Turn it off to see the result without it.
@@ -113,6 +107,22 @@ pub struct KarstMask {
     #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
     #[init(val = number(Mask::default().shape_falloff))]
     shape_falloff: Watched<f64>,
+    /// The least and the most depth of scree and silt. That is 0 until there has been an erosion layer.
+    #[export]
+    #[var(hint = NONE, hint_string = "suffix:m")]
+    #[init(val = pair(Mask::default().sediment_range))]
+    sediment_range: Watched<Vector2>,
+    /// It fades out over this much beyond `sediment_range`.
+    #[export(range = (0.0, 5.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = number(Mask::default().sediment_falloff))]
+    sediment_falloff: Watched<f64>,
+    /// The index in the terrain's `biomes` of the one that it covers.
+    #[export(range = (0.0, 31.0, 1.0))]
+    biome: Watched<i64>,
+    /// The index in the terrain's `surfaces` of the one that it covers. The built-in ones are the terrain's `SURFACE_`
+    /// constants.
+    #[export(range = (0.0, 31.0, 1.0))]
+    surface: Watched<i64>,
     base: Base<Resource>,
 }
 
@@ -127,6 +137,9 @@ impl IResource for KarstMask {
             Some("flow") => Self::KIND_FLOW,
             Some("curvature") => Self::KIND_CURVATURE,
             Some("node" | "shape") => Self::KIND_SHAPE,
+            Some("sediment") => Self::KIND_SEDIMENT,
+            Some("biome") => Self::KIND_BIOME,
+            Some("surface") => Self::KIND_SURFACE,
             _ => return,
         };
         if kind != *self.kind {
@@ -158,6 +171,15 @@ impl KarstMask {
     /// It covers the ground above and below `node`.
     #[constant]
     const KIND_SHAPE: i64 = 6;
+    /// It covers the ground within `sediment_range`, such as scree and valley floors.
+    #[constant]
+    const KIND_SEDIMENT: i64 = 7;
+    /// It covers the land that `biome` has, with that biome's soft border.
+    #[constant]
+    const KIND_BIOME: i64 = 8;
+    /// It covers the ground on which `surface` lies, painted or not. Only scatters and grass can have it.
+    #[constant]
+    const KIND_SURFACE: i64 = 9;
     /// Keeps only what both this mask and those before it cover.
     #[constant]
     const OPERATION_MULTIPLY: i64 = 0;

@@ -42,7 +42,8 @@ pub struct Mesher {
     /// Land that is drawn in chunks or has been edited makes this only when it is asked for.
     whole: OnceLock<WholeMesh>,
     shown: Option<ShownMesh>,
-    whole_material: Option<Gd<Material>>,
+    /// The material of what is drawn, as one mesh or in chunks.
+    material: Option<Gd<Material>>,
     chunks: Lendable<Chunks>,
     /// The land was generated before its viewers were in place, so its first frame builds their whole view.
     awaits_viewers: bool,
@@ -53,35 +54,34 @@ pub struct Mesher {
 
 impl Mesher {
     /// `land` must be the land that is drawn.
-    pub fn whole_mesh(&self, land: &Landscape) -> WholeMesh {
+    pub fn whole_mesh(&self, land: &Landscape, material: impl FnOnce() -> Option<Gd<Material>>) -> WholeMesh {
         let build = || {
             let surfaces =
                 WholeSurfaces::<EngineBytes>::of(land, &Progress::default()).expect("nothing can cancel it");
-            WholeMesh::new(surfaces, land, self.whole_material.as_ref())
+            WholeMesh::new(surfaces, land, material().as_ref())
         };
         self.whole.get_or_init(build).clone()
     }
 
-    pub fn apply_materials(
-        &mut self,
-        for_whole_mesh: Gd<Material>,
-        for_chunks: impl FnOnce() -> Gd<Material>,
-    ) {
-        for whole in self.whole.get().into_iter().chain(self.shown.as_ref().map(|shown| &shown.whole)) {
-            whole.apply_material(Some(&for_whole_mesh));
+    pub fn set_material(&mut self, material: Gd<Material>) {
+        if self.material.replace(material.clone()).as_ref() == Some(&material) {
+            return;
         }
-        self.whole_material = Some(for_whole_mesh);
+        self.shown.iter().for_each(|shown| shown.whole.apply_material(Some(&material)));
         if let Some(chunks) = self.chunks.get_mut() {
-            chunks.set_material(for_chunks());
+            chunks.set_material(material);
+        }
+    }
+
+    /// Gives another material to the whole mesh, if one has been made.
+    pub fn set_window_material(&self, material: impl FnOnce() -> Option<Gd<Material>>) {
+        if let Some(whole) = self.whole.get() {
+            whole.apply_material(material().as_ref());
         }
     }
 
     pub fn has_chunks(&self) -> bool {
         self.chunks.exists()
-    }
-
-    pub fn needs_frames(&self) -> bool {
-        self.has_chunks() || self.shown.as_ref().is_some_and(ShownMesh::is_busy)
     }
 
     pub fn forget_whole_mesh(&mut self) {
@@ -169,16 +169,12 @@ pub struct NewLand<'a, B> {
     pub land: &'a Arc<Landscape>,
     pub change: Option<&'a ChangedArea>,
     pub meshes: Meshes<B>,
-    pub whole_material: Gd<Material>,
-    pub chunk_material: &'a dyn Fn() -> Gd<Material>,
+    pub material: Gd<Material>,
 }
 
 impl<O: PartOwner> Part<'_, O, Mesher> {
     /// Draws new land. After a local change, the chunks elsewhere stay. The signals wait for [`Self::send_signals`].
-    pub fn draw<B: IntoEngineBytes>(
-        &self,
-        NewLand { land, change, meshes, whole_material, chunk_material }: NewLand<B>,
-    ) {
+    pub fn draw<B: IntoEngineBytes>(&self, NewLand { land, change, meshes, material }: NewLand<B>) {
         // Scripts are promised both signals for every chunk at a new generation, so those that stay get them too.
         self.queue_for_all_chunks(UNLOADED);
         self.with(|mesher| {
@@ -187,12 +183,12 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
             if change.is_none() || mesher.chunks.is_lent() {
                 mesher.chunks.set(None);
             }
-            mesher.apply_materials(whole_material.clone(), chunk_material);
+            mesher.set_material(material.clone());
         });
         let Some(mut terrain) = self.node() else { return };
         match meshes {
             Meshes::Whole(surfaces) => {
-                let whole = WholeMesh::new(surfaces, land, Some(&whole_material));
+                let whole = WholeMesh::new(surfaces, land, Some(&material));
                 self.with(|mesher| {
                     mesher.whole = OnceLock::from(whole.clone());
                     mesher.shown = Some(ShownMesh::new(whole.clone(), land));
@@ -206,7 +202,7 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
                     None => {
                         remove_generated_child(&mut terrain, MESH_CHILD);
                         let holder = TileHolder::new(&mut terrain, CHUNKS_CHILD, land, land.centre());
-                        let mut chunks = Chunks::of_land(holder, layout, chunk_material());
+                        let mut chunks = Chunks::of_land(holder, layout, material);
                         let awaits_viewers = families.is_empty() && !in_editor();
                         chunks.add_computed(families);
                         self.with(|mesher| {
@@ -228,15 +224,14 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
         self.announce(event.flatten());
     }
 
-    /// Shows the caves that a worker has meshed after an edit. Returns whether there were any.
-    pub fn take_caves(&self) -> bool {
+    /// Shows the caves that a worker has meshed after an edit.
+    pub fn take_caves(&self) {
         let mesh = self.with(|mesher| {
             let shown = mesher.shown.as_mut()?;
-            shown.take_caves(mesher.whole_material.as_ref()).then(|| shown.whole.mesh.clone())
+            shown.take_caves(mesher.material.as_ref()).then(|| shown.whole.mesh.clone())
         });
-        let Some((mesh, mut terrain)) = mesh.flatten().zip(self.node()) else { return false };
+        let Some((mesh, mut terrain)) = mesh.flatten().zip(self.node()) else { return };
         child_or_new::<MeshInstance3D>(&mut terrain, MESH_CHILD).set_mesh(&mesh);
-        true
     }
 
     fn lend_chunks<T>(&self, work: impl FnOnce(&mut Chunks) -> T) -> Option<T> {

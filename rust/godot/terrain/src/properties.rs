@@ -1,11 +1,12 @@
 //! Converts between an object's properties and the settings of the same names.
 
 use godot::builtin::AnyArray;
-use godot::classes::{Curve, Image, Noise, ResourceLoader};
+use godot::classes::{Curve, Image, Noise, ResourceLoader, Texture2D};
 use godot::global::Error;
+use godot::obj::NewGd;
 use godot::prelude::*;
 use karst_base::SettingError;
-use karst_terrain::fields::{Field, Fields, Source};
+use karst_terrain::fields::{Field, Fields, Source, TextureSource};
 use karst_terrain::learned::TerrainModel;
 use karst_terrain::masks::{Mask, MaskInput};
 
@@ -19,6 +20,7 @@ use karst_scene::convert::shortest;
 use karst_scene::last_error::Failure;
 use karst_scene::model::KarstModel;
 use karst_scene::threads::check_access;
+use karst_scene::watched::Watched;
 
 /// What a reading has depended on, besides plain properties.
 #[derive(Default)]
@@ -83,6 +85,17 @@ impl<'a> PropertyReader<'a> {
                 let Rect2 { position, size } = typed(name, value)?;
                 *field = [position.x, position.y, size.x, size.y];
             }
+            Field::Color(field) => {
+                let Color { r, g, b, .. } = typed(name, value)?;
+                *field = [r, g, b];
+            }
+            Field::Name(field) => field.0 = typed::<GString>(name, value)?.to_string(),
+            Field::Texture(field) => {
+                if let Some(texture) = typed::<Option<Gd<Texture2D>>>(name, value)? {
+                    let id = Some(texture.instance_id().to_i64());
+                    *field = TextureSource { path: own_file(&texture.get_path()), id };
+                }
+            }
             Field::NodePath(field) => *field = typed::<NodePath>(name, value)?.to_string(),
             Field::Curve(field) => {
                 *field = typed::<Option<Gd<Curve>>>(name, value)?.as_ref().map(points_of).unwrap_or_default()
@@ -122,11 +135,17 @@ impl<'a> PropertyReader<'a> {
         Ok(())
     }
 
+    /// Reads an array. A script can change one in place, so it is also compared later.
+    pub fn slots(&mut self, object: &Gd<Object>, name: &'static str) -> Result<Vec<Variant>, SettingError> {
+        let array = typed::<AnyArray>(name, &object.get(name))?;
+        let slots: Vec<Variant> = array.iter_shared().collect();
+        let seen = slots.clone();
+        self.dependencies.checks.push(Box::new(move || !array.iter_shared().eq(seen.iter().cloned())));
+        Ok(slots)
+    }
+
     fn read_masks(&mut self, object: &Gd<Object>, name: &'static str) -> Result<Vec<Mask>, SettingError> {
-        let slots: Vec<Variant> = typed::<AnyArray>(name, &object.get(name))?.iter_shared().collect();
-        let (holder, seen) = (object.clone(), slots.clone());
-        let has_changed = move || !holder.get(name).to::<AnyArray>().iter_shared().eq(seen.iter().cloned());
-        self.dependencies.checks.push(Box::new(has_changed));
+        let slots = self.slots(object, name)?;
         // The inspector adds an empty slot before a mask is chosen. It stays in the list, so that errors count right.
         let read = |(index, slot): (usize, &Variant)| {
             let mask = slot
@@ -153,6 +172,19 @@ impl<'a> PropertyReader<'a> {
         }
         Ok(mask)
     }
+}
+
+/// These three make a property's first value from a setting's default.
+pub fn number(value: f32) -> Watched<f64> {
+    Watched::new(shortest(value))
+}
+
+pub fn pair(value: [f32; 2]) -> Watched<Vector2> {
+    Watched::new(Vector2::from_array(value))
+}
+
+pub fn color([red, green, blue]: [f32; 3]) -> Watched<Color> {
+    Watched::new(Color::from_rgb(red, green, blue))
 }
 
 pub fn own_file(path: &GString) -> Option<String> {
@@ -198,6 +230,14 @@ pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Varian
             Field::Rect(&mut [x, y, width, height]) => {
                 Rect2::from_components(x, y, width, height).to_variant()
             }
+            Field::Color(&mut [red, green, blue]) => Color::from_rgb(red, green, blue).to_variant(),
+            Field::Name(name) => name.0.to_variant(),
+            Field::Texture(source) => source
+                .path
+                .as_deref()
+                .map(|path| load_file::<Texture2D>(path, "texture"))
+                .transpose()?
+                .to_variant(),
             Field::NodePath(path) => NodePath::from(&*path).to_variant(),
             Field::Curve(points) => (!points.is_empty()).then(|| curve_of(points)).to_variant(),
             Field::Picture(source) => source.path.as_deref().map(load_picture).transpose()?.to_variant(),
@@ -211,9 +251,7 @@ pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Varian
             Field::Noise(source) => {
                 source.path.as_deref().map(|path| load_file::<Noise>(path, "noise")).transpose()?.to_variant()
             }
-            Field::Masks(masks) => {
-                masks.iter_mut().map(resource_of_mask).collect::<Result<Array<_>, _>>()?.to_variant()
-            }
+            Field::Masks(masks) => resources_of::<KarstMask>(masks)?.to_variant(),
             Field::Script(_) => return Ok(None),
         }))
     };
@@ -221,12 +259,16 @@ pub fn properties(settings: &mut dyn Fields) -> Result<Vec<(&'static str, Varian
     settings.fields().into_iter().map(named).filter_map(Result::transpose).collect()
 }
 
-fn resource_of_mask(mask: &mut Mask) -> Result<Gd<KarstMask>, Failure> {
-    let mut resource = KarstMask::new_gd();
-    for (name, value) in properties(mask)? {
-        resource.set(name, &value);
-    }
-    Ok(resource)
+/// Makes a resource of each of some settings.
+pub fn resources_of<T: Inherits<Resource> + NewGd>(all: &mut [impl Fields]) -> Result<Array<Gd<T>>, Failure> {
+    let resource_of = |settings| {
+        let resource = T::new_gd();
+        for (name, value) in properties(settings)? {
+            resource.clone().upcast::<Resource>().set(name, &value);
+        }
+        Ok(resource)
+    };
+    all.iter_mut().map(|settings| resource_of(settings as &mut dyn Fields)).collect()
 }
 
 fn load_picture(path: &str) -> Result<Gd<Resource>, Failure> {

@@ -4,12 +4,14 @@ use godot::prelude::*;
 use karst_base::{SettingError, check_range};
 use karst_scene::convert::choose;
 use karst_terrain::chunks::TileLayout;
+use karst_terrain::cover::{PageLayout, PaintedBiomes};
 use karst_terrain::fields::Fields;
 use karst_terrain::layers::Layer;
-use karst_terrain::masks::MaskInput;
-use karst_terrain::{MAX_CAVE_COLUMNS, Preset, TerrainSettings};
+use karst_terrain::masks::{self, MaskInput};
+use karst_terrain::{Landscape, MAX_CAVE_COLUMNS, Preset, TerrainSettings};
 
 use crate::layer::{self, KarstLayer};
+use crate::look::read_biomes;
 use crate::properties::PropertyReader;
 
 pub type Layers = Array<Option<Gd<KarstLayer>>>;
@@ -45,10 +47,16 @@ pub fn read_preset(
         let (layer, mut missing_input) = layer::read(&resource, reader).map_err(in_layer)?;
         if let Some(layer) = layer {
             layer.check(preset.terrain.cell_size).map_err(in_layer)?;
-            let reads_flow =
-                layer.mixing.enabled && layer.mixing.masks.iter().any(|mask| mask.reads(MaskInput::Flow));
-            if reads_flow && !preset.layers.iter().any(Layer::makes_flow) {
-                missing_input.get_or_insert_with(|| "an erosion layer before it, for its flow mask".into());
+            let masks = if layer.mixing.enabled { &layer.mixing.masks[..] } else { &[] };
+            for (input, name) in [(MaskInput::Flow, "flow"), (MaskInput::Sediment, "sediment")] {
+                if masks::any_reads(masks, input) && !preset.layers.iter().any(Layer::makes_flow) {
+                    missing_input
+                        .get_or_insert_with(|| format!("an erosion layer before it, for its {name} mask"));
+                }
+            }
+            if layer.reads_biomes() {
+                let biomes = reader.slots(&reader.owner.clone().upcast(), "biomes")?.len();
+                missing_input = missing_input.or_else(|| masks::missing_index(masks, biomes, 0));
             }
             preset.layers.push(layer);
         }
@@ -62,6 +70,10 @@ fn failure_in_layer(cause: &str) -> SettingError {
 }
 
 impl ValidatedSettings {
+    pub fn page_layout(&self, land: &Landscape) -> PageLayout {
+        PageLayout::of_land(land, self.chunks.map_or(0.0, |chunks| chunks.view_distance))
+    }
+
     /// Fails if the script or the noise of a layer has failed for any tile.
     pub fn check_functions(&self) -> Result<(), SettingError> {
         let failure = self.terrain.layers.iter().find_map(|layer| layer.function()?.failure());
@@ -75,11 +87,15 @@ impl ValidatedSettings {
 
     pub fn read(reader: &mut PropertyReader, layers: &Layers) -> Result<Self, SettingError> {
         let (preset, warnings) = read_preset(reader, layers)?;
-        let terrain = TerrainSettings {
+        let mut terrain = TerrainSettings {
             threads: reader.value("max_threads")?,
             endless: reader.value("endless")?,
             ..preset.settings()
         };
+        if terrain.layers.iter().any(Layer::reads_biomes) {
+            let biomes = read_biomes(reader)?.for_terrain(&terrain);
+            terrain.biomes = Some(PaintedBiomes { biomes, edits: Default::default() });
+        }
         terrain.check()?;
         let is_chunked = choose("lod_mode", reader.value("lod_mode")?, &[terrain.is_large(), true, false])?
             || terrain.endless;

@@ -109,6 +109,13 @@ impl TerrainView {
         Some((to_world.transform_point3(hit.position), normal.normalize()))
     }
 
+    /// Finds the surface above or below a global position in the land's own space, and gives it that position's height.
+    pub fn point_on_land(&self, position: Vector3) -> Option<DVec3> {
+        let to_land = self.land_to_world().inverse();
+        let height = to_land.transform_point3(precise(position)).y;
+        Some(to_land.transform_point3(self.surface_at(position)?.0).with_y(height))
+    }
+
     /// Returns NaN off the terrain.
     pub fn height_at(&self, position: Vector3) -> f64 {
         self.surface_at(position).map_or(f64::NAN, |(point, _)| point.y)

@@ -64,7 +64,7 @@ impl ShownMesh {
         Self { whole, land: Arc::clone(land), cave_job: None }
     }
 
-    pub fn is_busy(&self) -> bool {
+    fn is_busy(&self) -> bool {
         self.cave_job.is_some()
     }
 

@@ -82,6 +82,11 @@ impl KarstScatter {
     }
 
     pub(super) fn mask_warning(&self) -> Option<String> {
-        Some(format!("It needs {}.", masks::missing_input(&self.recipe.as_ref()?.settings.masks)?))
+        let masks = &self.recipe.as_ref()?.settings.masks;
+        let missing_index = || {
+            let cover = self.instances.get()?.land().cover();
+            masks::missing_index(masks, cover.biome_count(), cover.surface_count())
+        };
+        Some(format!("It needs {}.", masks::missing_input(masks).or_else(missing_index)?))
     }
 }

@@ -14,8 +14,8 @@ use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::last_error::Failure;
 use karst_scene::lendable::lend;
 use karst_scene::objects::{emit, in_editor};
+use karst_terrain::ChangedArea;
 use karst_terrain::chunks::{TileLayout, TrackedBody};
-use karst_terrain::{ChangedArea, EditKinds};
 
 use super::recipe::{Batch, InstanceTiles, Kinds, ScatterColliders, ScatterRecipe};
 use super::{KarstScatter, model};
@@ -181,7 +181,7 @@ impl KarstScatter {
             let instances = node.instances.get().filter(|_| node.recipe.as_ref() == Some(recipe))?;
             let local = view
                 .land
-                .change_of(instances.land(), EditKinds::GroundAndInstances)
+                .change_of(instances.land(), recipe.settings.edit_kinds())
                 .filter(|_| is_same_recipe);
             // Scenes have a state, so those that the new land leaves in their places are kept.
             let is_alike = instances.planner.layout == *layout
@@ -213,8 +213,8 @@ impl KarstScatter {
         let mut node = handle.bind_mut();
         let own = node.instances.get().map(InstanceTiles::land);
         let edited = own.filter(|own| !Arc::ptr_eq(own, &view.land) && own.is_same_generation(&view.land));
-        let Some(area) = edited.and_then(|own| view.land.change_of(own, EditKinds::GroundAndInstances))
-        else {
+        let kinds = node.recipe.as_ref().map(|recipe| recipe.settings.edit_kinds());
+        let Some(area) = edited.zip(kinds).and_then(|(own, kinds)| view.land.change_of(own, kinds)) else {
             return;
         };
         if let Some((_, known)) = &mut node.last_attempt {

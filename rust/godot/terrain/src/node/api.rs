@@ -14,7 +14,9 @@ use karst_scene::threads::threads;
 use karst_terrain::{Channel, Landscape};
 
 use super::follower::followers_of;
+use super::lifecycle::Arrival;
 use super::{ProceduralTerrain, TERRAIN_GROUP};
+use crate::look::StoredArrays;
 use crate::mesh::{self, EngineBytes, raster_image};
 use crate::preset::{self, BUILT_IN_PRESETS, KarstTerrainPreset};
 use crate::settings::read_preset;
@@ -148,6 +150,11 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn get_mesh(this: Gd<Self>) -> Option<Gd<ArrayMesh>> {
         Self::land(&this)?;
+        Self::refresh_look(&this);
+        // Outside the tree there are no frames in which the look could catch up.
+        if this.is_instance_valid() && !this.is_inside_tree() {
+            Self::finish_look(&this, 1.0);
+        }
         Some(this.bind().whole_mesh()?.mesh)
     }
 
@@ -204,12 +211,21 @@ impl ProceduralTerrain {
         if !this.is_instance_valid() {
             return Error::FAILED;
         }
-        let whole = this.bind().whole_mesh();
-        let layer = this.bind().collision_layer as u32;
-        Self::settle(
-            &this,
-            export::write_scene(land.as_deref().zip(whole), &this.get_name().to_string(), layer, &path),
-        )
+        Self::refresh_look(&this);
+        let node = this.bind();
+        let mut arrays = StoredArrays::new();
+        let material = || node.look.baked_material(node.data.current()?, &mut arrays);
+        let land = land.as_deref().zip(node.whole_mesh());
+        let outcome = export::write_scene(
+            land,
+            material,
+            &this.get_name().to_string(),
+            node.collision_layer as u32,
+            &path,
+        );
+        drop(node);
+        arrays.unpack();
+        Self::settle(&this, outcome)
     }
 
     /// Has chunks and colliders built around a node, by putting it in the group `karst_viewers`. Chunks follow the first 8.
@@ -267,6 +283,7 @@ impl ProceduralTerrain {
         Self::follow_stamps(&this);
         Self::apply_pending_change(&this);
         Self::finish_chunks(&this);
+        Self::finish_look(&this, 1.0);
         followers_of(&this).for_each(|follower| follower.finish_streaming());
     }
 
@@ -277,15 +294,19 @@ impl ProceduralTerrain {
     }
 
     /// `frame_time` (ms of the main thread in the last frame, with its scatters), `chunks`, `chunks_missing`, `chunks_built`,
-    /// `colliders`, `stalls` (frames that waited for a collider) and `cache_bytes`.
+    /// `pages` (of surfaces), `colliders`, `stalls` (frames that waited for a collider) and `cache_bytes`.
     #[threads(main)]
     #[func]
     fn get_streaming_stats(&self) -> VarDictionary {
         let mut stats = VarDictionary::new();
         stats.set("frame_time", self.budget.last_frame().as_secs_f64() * 1000.0);
         let cache = ("cache_bytes", self.data.current().map_or(0, |current| current.land.cache_bytes()));
-        for (name, count) in
-            self.mesher.statistics().into_iter().chain(self.collision.statistics()).chain([cache])
+        for (name, count) in self
+            .mesher
+            .statistics()
+            .into_iter()
+            .chain(self.collision.statistics())
+            .chain([("pages", self.look.page_count()), cache])
         {
             stats.set(name, count as i64);
         }
@@ -365,7 +386,8 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn _poll_job(this: Gd<Self>) {
         if let Some(result) = background::poll(&this, "generation_progressed", |node| &mut node.job) {
-            Self::install(&this, result, in_editor() && this.is_inside_tree());
+            let is_preview = in_editor() && this.is_inside_tree();
+            Self::install(&this, result, if is_preview { Arrival::Preview } else { Arrival::FromWorker });
         }
     }
 

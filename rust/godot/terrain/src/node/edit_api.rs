@@ -2,6 +2,7 @@
 
 use godot::global::Error;
 use godot::prelude::*;
+use karst_base::SettingError;
 use karst_scene::convert::ToEngine;
 use karst_scene::last_error::Failure;
 use karst_scene::threads::{self, threads};
@@ -68,7 +69,7 @@ impl ProceduralTerrain {
         Self::dab(&this, "fill a hole", |_| BrushTool::FillHole, position, [radius, 1.0, 0.0])
     }
 
-    /// Takes back all height changes and holes within `radius`.
+    /// Takes back all height changes, holes and paint within `radius`.
     #[func(gd_self)]
     fn erase_edits(this: Gd<Self>, position: Vector3, radius: f64) -> Error {
         Self::dab(&this, "erase", |_| BrushTool::Erase, position, [radius, 1.0, 0.0])
@@ -78,7 +79,7 @@ impl ProceduralTerrain {
     #[func(gd_self)]
     fn apply_brush(this: Gd<Self>, brush: Option<Gd<KarstBrush>>, position: Vector3) -> Error {
         let outcome = Self::edit(&this, |view| {
-            let brush = brush.ok_or_else(|| karst_base::SettingError("the brush is null".into()))?;
+            let brush = brush.ok_or_else(|| SettingError("the brush is null".into()))?;
             let placed = brush.bind().at(view, position, &this.bind().pictures, &this.clone().upcast())?;
             view.land.brushed(&placed)
         });
@@ -162,7 +163,17 @@ impl ProceduralTerrain {
         position: Vector3,
         numbers: [f64; 3],
     ) -> Error {
-        let outcome = Self::edit(this, |view| view.land.brushed(&view.brush(tool(view), position, numbers)));
+        Self::try_dab(this, verb, |view| Ok(tool(view)), position, numbers)
+    }
+
+    pub(super) fn try_dab(
+        this: &Gd<Self>,
+        verb: &str,
+        tool: impl FnOnce(&TerrainView) -> Result<BrushTool, SettingError>,
+        position: Vector3,
+        numbers: [f64; 3],
+    ) -> Error {
+        let outcome = Self::edit(this, |view| view.land.brushed(&view.brush(tool(view)?, position, numbers)));
         Self::settle_edit(this, outcome.map_err(cannot(verb)))
     }
 

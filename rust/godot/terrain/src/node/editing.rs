@@ -13,7 +13,7 @@ use karst_scene::far_grounds::forget_far_grounds;
 use karst_scene::last_error::Failure;
 use karst_scene::objects::{emit, global_transform, in_editor};
 use karst_scene::threads;
-use karst_terrain::{ChangedArea, Edits, Landscape, Overlay, Stamps, TerrainSettings};
+use karst_terrain::{ChangedArea, Edits, Landscape, Overlay, PaintKind, Stamps, TerrainSettings};
 
 use super::ProceduralTerrain;
 use crate::collision::StandingBodies;
@@ -119,6 +119,7 @@ impl ProceduralTerrain {
             Self::follow_stamps(this);
         }
         Self::follow_overlay(this);
+        Self::refresh_look(this);
         let view = Self::view(this).ok_or_else(no_land)?;
         this.bind().edits_for(view.land.cell_size())?;
         let edits = make(&view)?;
@@ -155,6 +156,11 @@ impl ProceduralTerrain {
         let area = land.change_since(&land_before).expect("they are of one generation");
         let placement = Placement { to_world: global_transform(this), collision_layer: node.solid_layers() };
         node.data.edit(&land, &area, placement);
+        // Only the editor shows warnings about biomes as they come and go, and shapes the land by them unasked.
+        if in_editor() && !land.edits().has_same_paint(land_before.edits(), PaintKind::Biome) {
+            node.preview.note_change();
+            node.look.note_biome_paint();
+        }
         if area.rectangles.is_empty() {
             return;
         }

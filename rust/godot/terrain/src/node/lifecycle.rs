@@ -15,12 +15,20 @@ use super::ProceduralTerrain;
 use crate::collision::{CollisionLand, StandingBodies};
 use crate::data::Placement;
 use crate::generation::{GenerationRequest, GenerationResult, PreviousLand};
-use crate::material::{MaterialSettings, TerrainMaterial};
 use crate::mesh::{EngineBytes, IntoEngineBytes};
 use crate::mesher::{Mesher, NewLand};
 use crate::preview::{PreviewStep, Reading};
 use crate::properties::PropertyReader;
 use crate::settings::ValidatedSettings;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Arrival {
+    /// A caller is waiting, so the textures are made at once too.
+    Awaited,
+    FromWorker,
+    /// The editor's preview gets its colliders later.
+    Preview,
+}
 
 impl ProceduralTerrain {
     pub(super) fn reader(&self) -> PropertyReader<'_> {
@@ -28,25 +36,42 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn read_settings(&self) -> Result<ValidatedSettings, SettingError> {
-        ValidatedSettings::read(&mut self.reader(), &self.layers).map(|settings| self.with_stamps(settings))
+        ValidatedSettings::read(&mut self.reader(), &self.layers)
+            .map(|settings| self.with_stamps_and_paint(settings))
     }
 
-    fn with_stamps(&self, mut settings: ValidatedSettings) -> ValidatedSettings {
+    fn with_stamps_and_paint(&self, mut settings: ValidatedSettings) -> ValidatedSettings {
         settings.terrain.early_stamps = self.read_early_stamps(&settings.terrain);
+        if let Some(painted) = &mut settings.terrain.biomes {
+            painted.edits = self.edits_for(settings.terrain.cell_size).unwrap_or_default();
+        }
         settings
     }
 
     /// An `Image` does not say when it changes, so a script's request reads every picture again.
     pub(super) fn read_settings_and_pictures(&self) -> Result<ValidatedSettings, SettingError> {
         self.pictures.invalidate();
+        self.look.note_change();
         self.read_settings()
     }
 
     fn request(
+        this: &Gd<Self>,
+        settings: Result<ValidatedSettings, SettingError>,
+        viewers: Vec<DVec2>,
+    ) -> GenerationRequest {
+        Self::read_look(this);
+        this.bind().request_as_read(settings, viewers)
+    }
+
+    fn request_as_read(
         &self,
         settings: Result<ValidatedSettings, SettingError>,
         viewers: Vec<DVec2>,
     ) -> GenerationRequest {
+        // The editor's preview goes on with the last valid surfaces, since it would not notice when they are mended.
+        let settings = settings
+            .and_then(|settings| self.look.mistake().filter(|_| !in_editor()).map_or(Ok(settings), Err));
         let previous = self.data.current().map(|current| PreviousLand {
             land: Arc::clone(&current.land),
             centre: current.centre,
@@ -54,7 +79,15 @@ impl ProceduralTerrain {
             loaded_families: self.mesher.loaded_families(),
         });
         let overlay = settings.as_ref().map(|settings| self.overlay(&settings.terrain)).unwrap_or_default();
-        GenerationRequest { settings, overlay, cache: self.layer_cache.clone(), viewers, previous }
+        GenerationRequest {
+            settings,
+            overlay,
+            cover: self.look.settings(),
+            needs_pages: self.look.needs_pages(),
+            cache: self.layer_cache.clone(),
+            viewers,
+            previous,
+        }
     }
 
     /// Does what entering a running game calls for, unless that has been done.
@@ -86,8 +119,8 @@ impl ProceduralTerrain {
     pub(super) fn generate_now(this: &Gd<Self>, viewers: Vec<DVec2>) -> Error {
         this.clone().bind_mut().job.cancel();
         let settings = this.bind().read_settings_and_pictures();
-        let request = this.bind().request(settings, viewers);
-        Self::install(this, request.run::<EngineBytes>(&Progress::default()), false)
+        let request = Self::request(this, settings, viewers);
+        Self::install(this, request.run::<EngineBytes>(&Progress::default()), Arrival::Awaited)
     }
 
     pub(super) fn restart_generation(this: &Gd<Self>) {
@@ -97,7 +130,7 @@ impl ProceduralTerrain {
 
     fn start_generation(this: &Gd<Self>, settings: Result<ValidatedSettings, SettingError>) {
         let viewers = Self::viewer_positions(this);
-        let request = this.bind().request(settings, viewers);
+        let request = Self::request(this, settings, viewers);
         this.clone().bind_mut().job.start(&this.clone().upcast(), move |progress| request.run(progress));
     }
 
@@ -107,8 +140,9 @@ impl ProceduralTerrain {
         let progress = node.job.is_running().then(|| node.job.ratio());
         match node.preview.next_step(&this.clone().upcast(), &node.layers, progress) {
             PreviewStep::ReadSettings => {
-                let reading =
-                    Reading::new(node.reader(), &node.layers, |settings| node.with_stamps(settings));
+                let reading = Reading::new(node.reader(), &node.layers, |settings| {
+                    node.with_stamps_and_paint(settings)
+                });
                 drop(node);
                 let Some(settings) = this.bind_mut().preview.accept(reading) else { return };
                 this.update_configuration_warnings();
@@ -124,13 +158,14 @@ impl ProceduralTerrain {
         }
     }
 
-    /// Puts new land in place. A preview gets its colliders later.
+    /// Puts new land in place.
     pub(super) fn install<B: IntoEngineBytes>(
         this: &Gd<Self>,
         result: Result<GenerationResult<B>, Failure>,
-        is_preview: bool,
+        arrival: Arrival,
     ) -> Error {
-        let GenerationResult { settings, land, change, erosion_texels, meshes } = match result {
+        let is_preview = arrival == Arrival::Preview;
+        let GenerationResult { settings, land, change, look, meshes } = match result {
             Ok(result) => result,
             Err(failure) => return fail(this, |node| &mut node.last_error, "generation_failed", failure),
         };
@@ -151,15 +186,14 @@ impl ProceduralTerrain {
         let mut change = mesh_change.clone();
         change.iter_mut().zip(&meanwhile).for_each(|(change, meanwhile)| change.extend(meanwhile));
         let standing = Self::standing_bodies(this);
-        let material = TerrainMaterial::new(&settings.terrain, &land, erosion_texels);
 
         let mut handle = this.clone();
         let mut node = handle.bind_mut();
         let is_first_land = node.data.current().is_none();
         let placement = Placement { to_world: global_transform(this), collision_layer: node.solid_layers() };
+        node.look.take_land(&meshed, settings.page_layout(&land), look);
         node.data.replace(settings, &land, change.as_ref(), placement);
         forget_far_grounds();
-        node.land_material = Some(material.clone());
         node.last_error.clear();
         node.report_unusable_edits(land.cell_size());
         node.tracker.invalidate();
@@ -167,20 +201,15 @@ impl ProceduralTerrain {
         if collider_change.is_none() {
             node.collision.invalidate();
         }
-        let look = node.material_settings();
         drop(node);
+        let material = Self::renew_look(this);
+        if arrival == Arrival::Awaited {
+            Self::finish_textures(this);
+        }
         // Each step below can run a script, which may free the node or generate again.
         let is_current = || Self::land_of(this).is_some_and(|now| now.is_same_generation(&land));
 
-        let whole_material = material.for_whole_mesh(&look);
-        let chunk_material = &|| material.for_chunks(&look);
-        Self::mesher(this).draw(NewLand {
-            land: &meshed,
-            change: mesh_change.as_ref(),
-            meshes,
-            whole_material,
-            chunk_material,
-        });
+        Self::mesher(this).draw(NewLand { land: &meshed, change: mesh_change.as_ref(), meshes, material });
         if let Some(area) = meanwhile.filter(|_| is_current()) {
             Self::mesher(this).with(Mesher::forget_whole_mesh);
             Self::mesher(this).follow(&land, &area);
@@ -199,6 +228,9 @@ impl ProceduralTerrain {
             this.bind().update_ticking(this.is_inside_tree());
             Self::update_navmesh(this, is_first_land);
             standing.lift_onto(&this.clone().upcast());
+        }
+        if is_current() {
+            Self::announce_look(this);
         }
         Self::mesher(this).send_signals();
         if is_current() {
@@ -221,23 +253,6 @@ impl ProceduralTerrain {
         StandingBodies::measure(&view, &Self::bodies(this, &view))
     }
 
-    fn material_settings(&self) -> MaterialSettings {
-        MaterialSettings {
-            custom: self.material.clone(),
-            is_arid: *self.palette == Self::PALETTE_ARID,
-            shore_line: *self.shore_line,
-            snow_line: *self.snow_line,
-        }
-    }
-
-    pub(super) fn apply_material(&mut self) {
-        let settings = self.material_settings();
-        if let Some(material) = &self.land_material {
-            self.mesher
-                .apply_materials(material.for_whole_mesh(&settings), || material.for_chunks(&settings));
-        }
-    }
-
     pub(super) fn rebuild_colliders(this: &Gd<Self>) -> Error {
         let node = this.bind();
         let wanted = node.data.current().filter(|_| node.collision_enabled).map(|current| CollisionLand {
@@ -248,7 +263,9 @@ impl ProceduralTerrain {
             expects_edits: node.edits.is_some() || !current.land.overlay().is_empty(),
         });
         drop(node);
-        match Self::collision(this).rebuild(wanted, |land| this.bind().mesher.whole_mesh(land).caves) {
+        match Self::collision(this)
+            .rebuild(wanted, |_| this.bind().whole_mesh().map(|whole| whole.caves).unwrap_or_default())
+        {
             Ok(()) => Error::OK,
             Err(failure) => this.bind().last_error.report("ProceduralTerrain", failure),
         }

@@ -1,6 +1,7 @@
 //! The `ProceduralTerrain` node: its properties, constants and signals, and the parts that do its work.
 //!
-//! `api` and `edit_api` have the methods that scripts call. `lifecycle`, `editing` and `ticking` decide in which order the parts run.
+//! `api`, `edit_api` and `surface_api` have the methods that scripts call. `lifecycle`, `editing`, `shading` and
+//! `ticking` decide in which order the parts run.
 
 mod api;
 mod edit_api;
@@ -10,6 +11,8 @@ mod lifecycle;
 mod origin;
 mod parts;
 mod provider;
+mod shading;
+mod surface_api;
 mod ticking;
 
 use std::rc::Rc;
@@ -25,23 +28,27 @@ use karst_scene::last_error::LastError;
 use karst_scene::objects::{connect_ready, in_editor, unborrowed};
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{Watched, WatchedArray};
+use karst_terrain::cover::{BuiltInLook, Climate};
 use karst_terrain::{LayerCache, PresetTerrain};
 
 use self::editing::PendingChange;
 pub use self::follower::{TERRAIN_FOLLOWERS, TerrainFollower};
 pub use self::provider::register;
+use crate::biome::KarstBiome;
 use crate::collision::{Collision, single_body};
 use crate::data::TerrainData;
 use crate::edits::KarstTerrainEdits;
 use crate::generation::GenerationResult;
 use crate::layer::KarstLayer;
-use crate::material::TerrainMaterial;
+use crate::look::Look;
 use crate::mesher::Mesher;
 use crate::navmesh::NavmeshSource;
 use crate::pictures::Pictures;
 use crate::preview::Preview;
+use crate::properties::{color, number};
 use crate::stamp_roster::StampRoster;
 use crate::streaming::{FrameBudget, ViewerTracker};
+use crate::surface::KarstSurface;
 
 /// Every terrain in the tree is in this group, so that characters can find the ground.
 pub const TERRAIN_GROUP: &str = "karst_terrains";
@@ -75,6 +82,12 @@ pub struct ProceduralTerrain {
     /// Applied in order on top of the noise. Editing one recomputes from that layer on.
     #[export]
     layers: WatchedArray<Option<Gd<KarstLayer>>>,
+    /// The kinds of ground, at most 32. Each lies over those before it. While there are none, six built-in ones are used.
+    #[export]
+    surfaces: WatchedArray<Option<Gd<KarstSurface>>>,
+    /// The regions that masks can name, at most 32. Each claims its land over those before it.
+    #[export]
+    biomes: WatchedArray<Option<Gd<KarstBiome>>>,
     /// What has been done to the land by hand or by `raise()` and the like. The first edit makes one.
     #[export]
     #[var(set)]
@@ -156,12 +169,47 @@ pub struct ProceduralTerrain {
     #[export(range = (0.0, 8000.0, 1.0, or_greater, suffix = "m"))]
     origin_shift_distance: f64,
 
-    /// Replaces the built-in look, which shades by slope, height and erosion.
+    /// About how far apart the zones of temperature and of moisture are. 0 suits the width of finite land, and is 3 km
+    /// on endless land.
+    #[export_group(name = "Climate", prefix = "climate_")]
+    #[export(range = (0.0, 20_000.0, 1.0, or_greater, suffix = "m"))]
+    climate_size: Watched<f64>,
+    /// Varies the climate alone. The terrain's seed varies it too.
+    #[export]
+    climate_seed: Watched<i64>,
+    /// How much the temperature falls with each 100 m above the node.
+    #[export(range = (0.0, 1.0, 0.001, or_less, or_greater))]
+    #[init(val = number(Climate::default().climate_cooling))]
+    climate_cooling: Watched<f64>,
+    /// How much moister land is that much water drains through. It needs an erosion layer.
+    #[export(range = (0.0, 1.0, 0.01))]
+    #[init(val = number(Climate::default().climate_drainage))]
+    climate_drainage: Watched<f64>,
+
+    /// Replaces the built-in material. A `ShaderMaterial` gets every uniform that the built-in one gets.
     #[export_group(name = "Look")]
     #[export]
     #[var(set)]
     material: Option<Gd<Material>>,
-    /// The built-in look's colours.
+    /// The pixels along a side that the surfaces' textures are scaled to, unless all of them are smaller. At 1,024,
+    /// each set of textures takes 11 MB.
+    #[export]
+    #[var(hint = ENUM, hint_string = "256:256,512:512,1024:1024,2048:2048")]
+    #[init(val = Watched::new(BuiltInLook::default().texture_size))]
+    texture_size: Watched<i64>,
+    /// The index of the surface that caves are drawn with. -1 takes the one that covers cliffs.
+    #[export(range = (-1.0, 31.0, 1.0))]
+    #[init(val = Watched::new(BuiltInLook::default().cave_surface))]
+    cave_surface: Watched<i64>,
+    /// Whether the larger streams of eroded land are drawn as water.
+    #[export]
+    #[init(val = Watched::new(BuiltInLook::default().draws_rivers))]
+    draws_rivers: Watched<bool>,
+    /// The colour of those streams.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().river_color))]
+    river_color: Watched<Color>,
+    /// Which colours the built-in surfaces take.
     #[export(enum = (Temperate, Arid))]
     #[var(set)]
     palette: Watched<i64>,
@@ -175,6 +223,46 @@ pub struct ProceduralTerrain {
     #[var(set)]
     #[init(val = Watched::new(shortest(PresetTerrain::default().snow_line)))]
     snow_line: Watched<f64>,
+    /// Ground is bare rock from about this slope on. Eroded, temperate land stays green a little longer.
+    #[export(range = (0.0, 90.0, 0.1, degrees))]
+    #[init(val = number(BuiltInLook::default().rock_slope))]
+    rock_slope: Watched<f64>,
+    /// The mean colour of the built-in grass where it is lush.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().lush_color))]
+    lush_color: Watched<Color>,
+    /// The same where it is dry.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().dry_color))]
+    dry_color: Watched<Color>,
+    /// The mean colour of the built-in dirt.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().dirt_color))]
+    dirt_color: Watched<Color>,
+    /// The mean colour of the built-in sand.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().sand_color))]
+    sand_color: Watched<Color>,
+    /// The mean colour of the built-in scree.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().scree_color))]
+    scree_color: Watched<Color>,
+    /// The mean colour of the built-in rock.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().rock_color))]
+    rock_color: Watched<Color>,
+    /// The mean colour of the built-in snow. Much brighter, and sunlight blows it out.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().snow_color))]
+    snow_color: Watched<Color>,
+    /// The colour of the soil of `PALETTE_ARID`.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().arid_ground_color))]
+    arid_ground_color: Watched<Color>,
+    /// The colour of the rock of `PALETTE_ARID`.
+    #[export(color_no_alpha)]
+    #[init(val = color(BuiltInLook::default().arid_rock_color))]
+    arid_rock_color: Watched<Color>,
 
     /// Whether bodies and rays collide with the terrain, and a `NavGrid3D` bakes it.
     #[export_group(name = "Collision", prefix = "collision_")]
@@ -218,8 +306,7 @@ pub struct ProceduralTerrain {
     pending_change: Option<PendingChange>,
     mesher: Mesher,
     collision: Collision,
-    /// This is `None` before the first land.
-    land_material: Option<TerrainMaterial>,
+    look: Look,
     navmesh: NavmeshSource,
     tracker: ViewerTracker,
     budget: Rc<FrameBudget>,
@@ -258,8 +345,16 @@ impl INode3D for ProceduralTerrain {
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let has_built_in_surfaces = self.surfaces.is_empty();
+        let is_arid = *self.palette == Self::PALETTE_ARID;
         let applies = match property.property_name.to_string().as_str() {
-            "palette" | "shore_line" | "snow_line" => self.material.is_none(),
+            "arid_ground_color" | "arid_rock_color" => has_built_in_surfaces && is_arid,
+            "lush_color" | "dirt_color" | "sand_color" | "scree_color" | "rock_color" => {
+                has_built_in_surfaces && !is_arid
+            }
+            "palette" | "shore_line" | "snow_line" | "rock_slope" | "dry_color" | "snow_color" => {
+                has_built_in_surfaces
+            }
             "collision_layer" => self.collision_enabled,
             "view_distance" | "origin_shift_distance" => *self.endless,
             "lod_mode" => !*self.endless,
@@ -275,7 +370,10 @@ impl INode3D for ProceduralTerrain {
             self.read_settings().map_or_else(|cause| vec![format!("{cause}.")], |settings| settings.warnings);
         let of_edits =
             self.edits_for(*self.cell_size as f32).err().map(|failure| format!("{}.", failure.message));
-        warnings.iter().chain(&of_edits).map(GString::from).collect()
+        let mistake = self.look.problems.mistake.as_ref().map(|cause| format!("{cause}."));
+        let of_look =
+            mistake.iter().filter(|mistake| !warnings.contains(mistake)).chain(&self.look.problems.warnings);
+        warnings.iter().chain(&of_edits).chain(of_look).map(GString::from).collect()
     }
 }
 
@@ -316,6 +414,25 @@ impl ProceduralTerrain {
     /// Sand, scrub and banded red rock.
     #[constant]
     const PALETTE_ARID: i64 = 1;
+
+    /// The index of the built-in grass.
+    #[constant]
+    const SURFACE_GRASS: i64 = 0;
+    /// The index of the built-in dirt.
+    #[constant]
+    const SURFACE_DIRT: i64 = 1;
+    /// The index of the built-in sand.
+    #[constant]
+    const SURFACE_SAND: i64 = 2;
+    /// The index of the built-in scree.
+    #[constant]
+    const SURFACE_SCREE: i64 = 3;
+    /// The index of the built-in rock.
+    #[constant]
+    const SURFACE_ROCK: i64 = 4;
+    /// The index of the built-in snow.
+    #[constant]
+    const SURFACE_SNOW: i64 = 5;
 
     /// In chunks if it has more vertices than 1025 by 1025, or more caves than fit under 513 by 513.
     #[constant]
@@ -373,26 +490,27 @@ impl ProceduralTerrain {
     #[func]
     fn set_material(&mut self, material: Option<Gd<Material>>) {
         self.material = material;
-        self.apply_material();
+        unborrowed(self, |this| Self::refresh_look(&this));
         self.base_mut().notify_property_list_changed();
     }
 
     #[func]
     fn set_palette(&mut self, palette: i64) {
         self.palette.replace(palette);
-        self.apply_material();
+        unborrowed(self, |this| Self::refresh_look(&this));
+        self.base_mut().notify_property_list_changed();
     }
 
     #[func]
     fn set_shore_line(&mut self, share: f64) {
         self.shore_line.replace(share);
-        self.apply_material();
+        unborrowed(self, |this| Self::refresh_look(&this));
     }
 
     #[func]
     fn set_snow_line(&mut self, share: f64) {
         self.snow_line.replace(share);
-        self.apply_material();
+        unborrowed(self, |this| Self::refresh_look(&this));
     }
 
     #[func]

@@ -66,6 +66,7 @@ impl ProceduralTerrain {
         this.clone().bind_mut().data.recentre(centre, offset.as_ivec2());
         let was_generating = this.bind().job.is_running();
 
+        this.clone().bind_mut().recentre_look();
         Self::collision(this).recentre(centre);
         Self::mesher(this).recentre(&view, centre);
         shift_world(&this.clone().upcast(), by);

@@ -54,7 +54,8 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn whole_mesh(&self) -> Option<WholeMesh> {
-        Some(self.mesher.whole_mesh(&self.data.current()?.land))
+        let current = self.data.current()?;
+        Some(self.mesher.whole_mesh(&current.land, || self.look.window_material(current)))
     }
 
     /// Returns `None` without land, for a transform that flattens it, or once the node has been freed.

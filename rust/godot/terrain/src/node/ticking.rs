@@ -5,8 +5,9 @@ use karst_scene::far_grounds::forget_far_grounds;
 use karst_scene::objects::set_ticking;
 
 use super::ProceduralTerrain;
+use crate::look::FIRST_VIEW_SHARE;
 use crate::mesher::Mesher;
-use crate::streaming::StreamingTask;
+use crate::streaming::{FrameBudget, StreamingTask};
 
 impl ProceduralTerrain {
     pub(super) fn follow_tree(&mut self, is_in_tree: bool) {
@@ -17,7 +18,7 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn update_ticking(&self, is_in_tree: bool) {
-        set_ticking(&self.to_gd(), "process_frame", "_stream", is_in_tree && self.mesher.needs_frames());
+        set_ticking(&self.to_gd(), "process_frame", "_stream", is_in_tree && self.data.current().is_some());
         set_ticking(
             &self.to_gd(),
             "physics_frame",
@@ -28,21 +29,29 @@ impl ProceduralTerrain {
 
     pub(super) fn process_frame(this: &Gd<Self>) {
         let mesher = Self::mesher(this);
-        let collision = Self::collision(this);
+        let budget = this.bind().budget();
+        budget.spend(|| Self::refresh_look(this));
         if mesher.with(Mesher::take_awaits_viewers) == Some(true) {
             Self::finish_chunks(this);
+            Self::finish_look(this, FIRST_VIEW_SHARE);
         }
-        if mesher.take_caves() {
-            this.bind().update_ticking(true);
+        mesher.take_caves();
+        if mesher.with(|mesher| mesher.has_chunks()) == Some(true) {
+            Self::stream_chunks(this, &budget);
         }
+        Self::stream_look(this, &budget);
+        mesher.announce_if_finished();
+    }
+
+    fn stream_chunks(this: &Gd<Self>, budget: &FrameBudget) {
+        let mesher = Self::mesher(this);
+        let collision = Self::collision(this);
         let Some(view) = Self::view(this) else { return };
-        let budget = this.bind().budget();
         budget.spend(|| mesher.update(&view, &Self::viewers(this, &view), this.get_process_delta_time()));
         let is_behind = collision.with(|collision| collision.is_behind()) == Some(true);
         budget.steps(StreamingTask::TerrainColliders, is_behind, || collision.step());
         budget.steps(StreamingTask::Chunks, false, || mesher.step());
         Self::report_refusal(this);
-        mesher.announce_if_finished();
     }
 
     pub(super) fn physics_frame(this: &Gd<Self>) {

@@ -11,13 +11,14 @@ use godot::prelude::*;
 pub enum StreamingTask {
     TerrainColliders,
     Chunks,
+    Pages,
     ScatterColliders,
     ScatterInstances,
 }
 
 /// How full the frame's budget may get with each task, so that none starves those after it. The rest is for a step
 /// that takes longer than those before it.
-const SHARES: [f64; 4] = [0.55, 0.65, 0.72, 0.8];
+const SHARES: [f64; 5] = [0.55, 0.65, 0.7, 0.72, 0.8];
 /// Colliders that are behind get this share. What is seen can wait, but a missing collider stalls a frame.
 const CATCHING_UP: f64 = 0.9;
 
@@ -29,7 +30,7 @@ pub struct FrameBudget {
     spent_before: Cell<Duration>,
     has_stepped: Cell<bool>,
     /// Each task's longest step of late.
-    longest_steps: [Cell<Duration>; 4],
+    longest_steps: [Cell<Duration>; SHARES.len()],
 }
 
 impl FrameBudget {
