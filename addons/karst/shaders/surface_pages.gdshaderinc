@@ -60,21 +60,20 @@ KarstCover karst_cover(vec2 place, float range, float pixel) {
 	float by_range = min(log2(range / karst_page_levels.y) + 1.0, karst_page_levels.z);
 	float wanted = clamp(max(by_size, by_range), 0.0, max(karst_page_levels.w, 0.0));
 	float toward_next = smoothstep(0.6, 1.0, fract(wanted));
-	KarstCover cover = KarstCover(ivec3(0), vec3(1.0, 0.0, 0.0), vec4(0.5, 0.5, 0.0, 0.3), -1.0);
-	for (int level = int(wanted); level <= int(karst_page_levels.w); level++) {
+	int level = int(wanted);
+	KarstCover cover;
+	do {
+		cover = karst_page_cover(place, level);
+		level++;
+	} while (cover.level < 0.0 && level <= int(karst_page_levels.w));
+	if (toward_next > 0.0 && cover.level == floor(wanted)) {
 		KarstCover next = karst_page_cover(place, level);
-		if (cover.level < 0.0) {
-			cover = next;
-		} else if (next.level >= 0.0) {
-			cover.shares *= 1.0 - toward_next;
-			cover.details = mix(cover.details, next.details, toward_next);
-			karst_add_surface(cover, next.surfaces.x, next.shares.x * toward_next);
-			karst_add_surface(cover, next.surfaces.y, next.shares.y * toward_next);
-			karst_add_surface(cover, next.surfaces.z, next.shares.z * toward_next);
-		}
-		if (cover.level >= 0.0 && (level > int(wanted) || toward_next == 0.0)) {
-			break;
-		}
+		toward_next *= step(0.0, next.level);
+		cover.shares *= 1.0 - toward_next;
+		cover.details = mix(cover.details, next.details, toward_next);
+		karst_add_surface(cover, next.surfaces.x, next.shares.x * toward_next);
+		karst_add_surface(cover, next.surfaces.y, next.shares.y * toward_next);
+		karst_add_surface(cover, next.surfaces.z, next.shares.z * toward_next);
 	}
 	return cover;
 }

@@ -14,7 +14,7 @@ uniform vec2 karst_texture_origin = vec2(0.0);
 /** All patterns repeat after this many metres, so that a shift of the origin moves none. */
 const float KARST_PERIOD = 8192.0;
 /** A surface is drawn four times as large from about this many of its tiles away. */
-const float KARST_TILES_TO_GROWTH = 22.0;
+const float KARST_TILES_TO_GROWTH = 12.0;
 
 struct KarstTexel {
 	vec4 albedo_height;
@@ -66,12 +66,9 @@ KarstTexel karst_texel(int surface, vec3 place, vec3 along_x, vec3 along_y, vec3
 	vec3 far_left = axes * larger_share;
 	KarstTexel sum = KarstTexel(vec4(0.0), vec3(0.0), vec2(0.0));
 	float total = 0.0;
-	for (int turn = 0; turn < 6; turn++) {
-		bool is_larger = near_left == vec3(0.0);
+	do {
+		bool is_larger = !any(greaterThan(near_left, vec3(0.0)));
 		vec3 left = is_larger ? far_left : near_left;
-		if (left == vec3(0.0)) {
-			break;
-		}
 		vec3 axis = left.y > 0.0 ? vec3(0.0, 1.0, 0.0) : (left.x > 0.0 ? vec3(1.0, 0.0, 0.0) : vec3(0.0, 0.0, 1.0));
 		near_left *= 1.0 - axis;
 		far_left *= is_larger ? 1.0 - axis : vec3(1.0);
@@ -88,7 +85,8 @@ KarstTexel karst_texel(int surface, vec3 place, vec3 along_x, vec3 along_y, vec3
 		float nearness = karst_nearest_patches(uv, middle, other_middle);
 		// Two patches mix only in a band along their border.
 		float other_share = is_regular ? 0.0 : max(nearness - 0.3, 0.0) * 2.5;
-		for (int side = 0; side < 2; side++) {
+		float share = 1.0 - other_share;
+		do {
 			vec4 random = karst_hash(middle * 2.0, round(tiles * 2.0));
 			bool turns = mapping.z < 0.5 && axis.y > 0.5;
 			vec2 heading = turns ? normalize(random.zw - 0.499) : vec2(1.0, 0.0);
@@ -100,16 +98,15 @@ KarstTexel karst_texel(int surface, vec3 place, vec3 along_x, vec3 along_y, vec3
 			vec2 rise = vec2(-lean.x, lean.y) * inversesqrt(max(1.0 - dot(lean, lean), 0.06)) * rotation;
 			// What is higher wins, which keeps stones whole where a plain mix would blur them.
 			float prominence = (albedo_height.a + 0.3) * (albedo_height.a + 0.3);
-			float weight = dot(left, axis) * (side == 0 ? 1.0 - other_share : other_share) * prominence * prominence;
+			float weight = dot(left, axis) * share * prominence * prominence;
 			sum.albedo_height += albedo_height * weight;
 			sum.rise += (rise.x * u_axis + rise.y * v_axis) * weight;
 			sum.roughness_occlusion += rest.zw * weight;
 			total += weight;
-			if (other_share == 0.0) {
-				break;
-			}
 			middle = other_middle;
-		}
-	}
+			share = other_share;
+			other_share = 0.0;
+		} while (share > 0.0);
+	} while (any(greaterThan(near_left + far_left, vec3(0.0))));
 	return KarstTexel(sum.albedo_height / total, sum.rise / total, sum.roughness_occlusion / total);
 }

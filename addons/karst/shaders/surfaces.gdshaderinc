@@ -92,48 +92,55 @@ KarstGround karst_ground(vec3 place, vec3 mesh_normal, vec2 depth_level, vec3 fr
 	}
 	shares /= max(max(shares.x, max(shares.y, shares.z)), 1e-5);
 	// Up close, the higher texture wins outright. From afar heights average out, and shares mix.
-	float band = mix(0.22, 0.75, smoothstep(0.02, 0.6, pixel));
+	float band = mix(0.22, 0.5, smoothstep(0.02, 0.6, pixel));
 	shares = max(shares - 0.18 * (1.0 - band), 0.0);
 
 	vec3 axes = normal * normal * vec3(1.0, 1.2, 1.0);
 	axes *= axes;
 	axes = max(axes * axes / dot(axes, axes) - 0.2, 0.0);
-	KarstGround ground = KarstGround(vec3(0.0), normal, 0.0, 0.0, 0.0, cover.details.w, cover.surfaces.x);
+	// Cliffs have ledges and bands of colour, which the pages cannot hold since they are seen from above.
+	vec4 strata = vec4(0.0);
+	if (normal.y < 0.85) {
+		vec2 along_wall = vec2((place.x + place.z) * 0.125, place.y + cover.details.w * 5.0);
+		strata = karst_noise(along_wall, 8.0) + karst_noise(along_wall, 2.0) * 0.6 * (1.0 - smoothstep(0.5, 2.0, pixel));
+		strata *= (1.0 - smoothstep(0.6, 0.85, normal.y)) * (1.0 - smoothstep(2.0, 8.0, pixel));
+	}
+	float dryness = clamp(cover.details.w + strata.x * 0.9, 0.0, 1.0);
+	KarstGround ground = KarstGround(vec3(0.0), normal, 0.0, 0.0, 0.0, dryness, cover.surfaces.x);
 	vec3 rise = vec3(0.0);
 	float total = 0.0;
 	float best = 0.0;
-	ivec3 surfaces = cover.surfaces;
-	for (int slot = 0; slot < 3 && shares != vec3(0.0); slot++) {
-		if (shares.x > 0.0) {
-			KarstTexel texel = karst_texel(surfaces.x, place, along_x, along_y, axes, view_height * 0.65);
-			vec4 lush = karst_lush_tints[surfaces.x];
-			vec4 dry = karst_dry_tints[surfaces.x];
-			vec3 albedo = texel.albedo_height.rgb;
+	do {
+		vec3 slot = shares.x > 0.0 ? vec3(1.0, 0.0, 0.0) : (shares.y > 0.0 ? vec3(0.0, 1.0, 0.0) : vec3(0.0, 0.0, 1.0));
+		int surface = int(dot(vec3(cover.surfaces), slot));
+		float share = dot(shares, slot);
+		shares *= 1.0 - slot;
+		KarstTexel texel = karst_texel(surface, place, along_x, along_y, axes, view_height * 0.65);
+		vec4 lush = karst_lush_tints[surface];
+		vec4 dry = karst_dry_tints[surface];
+		vec3 albedo = texel.albedo_height.rgb;
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-			albedo = albedo * (albedo * (albedo * 0.305306 + 0.682171) + 0.012523);
+		albedo = albedo * (albedo * (albedo * 0.305306 + 0.682171) + 0.012523);
 #endif
-			float weight = pow(shares.x * (0.25 + 1.5 * texel.albedo_height.a), 2.0 / band);
-			ground.albedo += albedo * mix(lush.rgb, dry.rgb, ground.dryness) * weight;
-			ground.roughness += texel.roughness_occlusion.x * lush.a * weight;
-			ground.occlusion += texel.roughness_occlusion.y * weight;
-			rise += texel.rise * dry.a * weight;
-			total += weight;
-			ground.surface = weight > best ? surfaces.x : ground.surface;
-			best = max(best, weight);
-		}
-		shares = vec3(shares.yz, 0.0);
-		surfaces = surfaces.yzx;
-	}
+		float weight = pow(share * (0.25 + 1.5 * texel.albedo_height.a), 2.0 / band);
+		ground.albedo += albedo * mix(lush.rgb, dry.rgb, ground.dryness) * weight;
+		ground.roughness += texel.roughness_occlusion.x * lush.a * weight;
+		ground.occlusion += texel.roughness_occlusion.y * weight;
+		rise += texel.rise * dry.a * weight;
+		total += weight;
+		ground.surface = weight > best ? surface : ground.surface;
+		best = max(best, weight);
+	} while (any(greaterThan(shares, vec3(0.0))));
 	total = max(total, 1e-20);
 
 	// Banks are wet, and water lies flat over the stones.
 	float stream = cover.details.z * (1.0 - inside);
 	ground.water = smoothstep(0.35, 0.8, stream) * 0.85;
-	ground.albedo = min(ground.albedo / total * (1.0 - 0.45 * smoothstep(0.0, 0.4, stream)), vec3(1.0));
+	ground.albedo = min(ground.albedo / total * (1.0 + 0.35 * strata.y) * (1.0 - 0.45 * smoothstep(0.0, 0.4, stream)), vec3(1.0));
 	ground.roughness = min(ground.roughness / total, 1.0);
 	// The sky does not shine into a cave. Lamps do.
 	ground.occlusion *= (0.06 + 0.94 * exp(-0.16 * depth_level.x)) / total;
-	rise *= (1.0 - ground.water) / total;
+	rise = rise * (1.0 - ground.water) / total + vec3(strata.w * 0.5, strata.z * 1.3, strata.y * 0.5);
 	ground.normal = normalize(to_view * (normal - rise + normal * dot(rise, normal)));
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	ground.albedo = max(1.055 * pow(ground.albedo, vec3(0.41667)) - 0.055, 0.0);

@@ -24,12 +24,12 @@ settings! {
         shore_line: f32 = 0.29, -1e6..=1e6;
         snow_line: f32 = 0.75, -1e6..=1e6;
         rock_slope: f32 = 33.0, 0.0..=90.0;
-        lush_color: [f32; 3] = [0.25, 0.35, 0.13], 0.0..=16.0;
-        dry_color: [f32; 3] = [0.42, 0.44, 0.2], 0.0..=16.0;
-        dirt_color: [f32; 3] = [0.4, 0.33, 0.24], 0.0..=16.0;
+        lush_color: [f32; 3] = [0.26, 0.34, 0.15], 0.0..=16.0;
+        dry_color: [f32; 3] = [0.43, 0.44, 0.23], 0.0..=16.0;
+        dirt_color: [f32; 3] = [0.41, 0.35, 0.24], 0.0..=16.0;
         sand_color: [f32; 3] = [0.66, 0.58, 0.43], 0.0..=16.0;
-        scree_color: [f32; 3] = [0.49, 0.47, 0.43], 0.0..=16.0;
-        rock_color: [f32; 3] = [0.43, 0.41, 0.37], 0.0..=16.0;
+        scree_color: [f32; 3] = [0.5, 0.47, 0.41], 0.0..=16.0;
+        rock_color: [f32; 3] = [0.47, 0.44, 0.38], 0.0..=16.0;
         snow_color: [f32; 3] = [0.78, 0.8, 0.84], 0.0..=16.0;
         arid_ground_color: [f32; 3] = [0.68, 0.53, 0.35], 0.0..=16.0;
         arid_rock_color: [f32; 3] = [0.57, 0.35, 0.23], 0.0..=16.0;
@@ -68,7 +68,11 @@ impl BuiltInTexture {
             tint: ratio(lush, self.mean_color()),
             dry_tint: ratio(dry, lush),
             masks,
-            detiling: if self == Self::Sand { Detiling::Shift } else { Detiling::ShiftAndTurn },
+            detiling: if matches!(self, Self::Sand | Self::Snow) {
+                Detiling::Shift
+            } else {
+                Detiling::ShiftAndTurn
+            },
             border_noise: 0.8,
             ..SurfaceSettings::default()
         }
@@ -123,10 +127,10 @@ impl BuiltInLook {
             kind: MaskInput::Noise,
             noise_frequency: 0.035 / land.cell_size().max(1.0).sqrt(),
             noise_coverage: if is_arid { 0.8 } else { 0.1 },
-            strength: if is_arid { 0.9 } else { 0.6 },
+            strength: if is_arid { 0.9 } else { 0.47 },
             ..Mask::default()
         };
-        let dirt = vec![Mask { strength: 0.62, ..or(steeper(bare_slope - 3.0, 12.0)) }, or(patches)];
+        let dirt = vec![Mask { strength: 0.5, ..or(steeper(bare_slope - 3.0, 12.0)) }, or(patches)];
         let mut scree = vec![or(level(self.snow_line - 0.06, 0.045))];
         if is_eroded {
             let sediment = Mask {
@@ -142,25 +146,24 @@ impl BuiltInLook {
         let rock = vec![
             steeper(bare_slope - 8.0, 10.0),
             level(self.snow_line - 0.08, 0.08),
-            or(steeper(bare_slope + 5.0, 10.0)),
+            or(steeper(bare_slope + 8.0, 16.0)),
         ];
-        let snow = vec![level(self.snow_line, 0.035), not(steeper(bare_slope + 16.0, 18.0))];
+        let snow = vec![level(self.snow_line, 0.05), not(steeper(bare_slope + 16.0, 18.0))];
 
         let mix = |from: [f32; 3], to: [f32; 3], share| Vec3::from(from).lerp(to.into(), share).to_array();
         let Self { arid_ground_color: ground, arid_rock_color: red_rock, .. } = *self;
         let [grass_colors, dirt_colors, sand_colors, scree_colors, rock_colors] = if is_arid {
             [
-                [self.dry_color, mix(self.dry_color, ground, 0.7)],
+                [mix(self.dry_color, ground, 0.2), mix(self.dry_color, ground, 0.75)],
                 [mix(ground, red_rock, 0.35), ground],
                 [mix(ground, [1.0; 3], 0.12); 2],
                 [mix(red_rock, ground, 0.55); 2],
-                [red_rock, mix(red_rock, ground, 0.45)],
+                [mix(red_rock, [0.0; 3], 0.15), mix(red_rock, ground, 0.75)],
             ]
         } else {
-            let damp = |color: [f32; 3]| [mix(color, [0.0; 3], 0.1), color];
-            let [dirt, sand, scree, rock] =
-                [self.dirt_color, self.sand_color, self.scree_color, self.rock_color].map(damp);
-            [[self.lush_color, self.dry_color], dirt, sand, scree, rock]
+            let damp = |color: [f32; 3]| [mix(color, [0.0; 3], 0.27), color];
+            let [dirt, scree, rock] = [self.dirt_color, self.scree_color, self.rock_color].map(damp);
+            [[self.lush_color, self.dry_color], dirt, [self.sand_color; 2], scree, rock]
         };
         vec![
             SurfaceSettings {

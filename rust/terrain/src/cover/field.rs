@@ -62,7 +62,7 @@ impl SurfaceField {
 /// Makes a noise of about ±1 whose features are `size` metres wide on fine land, and somewhat wider on coarse land.
 fn mottle(land: &Landscape, canvas: &Canvas, size: f32, purpose: &str) -> Result<Raster, Cancelled> {
     let frequency = 1.0 / (size * land.cell_size().sqrt().max(land.cell_size() / 4.0));
-    let recipe = NoiseSettings { amplitude: 3.0, persistence: 0.65, ..NoiseSettings::unit(frequency, 5) };
+    let recipe = NoiseSettings { amplitude: 3.6, persistence: 0.75, ..NoiseSettings::unit(frequency, 5) };
     canvas.noise(&recipe, purpose, 0)
 }
 
@@ -87,7 +87,21 @@ pub(super) fn surface_shares(
     Ok((shares, painted))
 }
 
-/// Ground is drier higher up, away from gullies, in dry climates, and in patches.
+/// Returns the mean slope at which the ground falls from each cell to its four neighbours. The rim gets zero.
+fn bends(heights: &Raster, canvas: &Canvas) -> Result<Raster, Cancelled> {
+    let last = heights.size().y - 1;
+    canvas.workers.raster(heights.size(), |z, row| {
+        if z > 0 && z < last {
+            let around =
+                heights.row(z).windows(3).zip(&heights.row(z - 1)[1..]).zip(&heights.row(z + 1)[1..]);
+            for (bend, ((here, north), south)) in row[1..].iter_mut().zip(around) {
+                *bend = (here[1] - 0.25 * (here[0] + here[2] + north + south)) / canvas.cell_size;
+            }
+        }
+    })
+}
+
+/// Ground is drier higher up, on crests, away from gullies, in dry climates, and in patches.
 fn dryness(
     land: &Landscape,
     canvas: &Canvas,
@@ -97,8 +111,10 @@ fn dryness(
     let [low, high] = land.cover.height_range;
     let per_metre = 1.0 / (high - low).max(1e-3);
     let by_height =
-        |patch: f32, height: f32| 0.55 * patch + 1.6 * (((height - low) * per_metre).clamp(0.0, 1.0) - 0.5);
+        |patch: f32, height: f32| 0.75 * patch + 1.6 * (((height - low) * per_metre).clamp(0.0, 1.0) - 0.5);
     let mut sum = mottle(land, canvas, 70.0, "dryness")?.zip(&masked.channels.heights, by_height);
+    let bends = bends(&masked.channels.heights, canvas)?;
+    sum = sum.zip(&bends, |sum, bend| sum + (3.0 * bend).clamp(-0.6, 0.6));
     if let Some(rivers) = rivers {
         sum = sum
             .zip(rivers, |sum, river| sum + 0.15 - 0.6 * smoothstep(GULLY_SIZES[0], GULLY_SIZES[1], river));
