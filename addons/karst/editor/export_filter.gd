@@ -51,7 +51,8 @@ func _register_as_autoloads(folder: String) -> void:
 		if subfolder not in EXCLUDED_FOLDERS:
 			_register_as_autoloads(folder.path_join(subfolder))
 	for file: String in DirAccess.get_files_at(folder):
-		if ResourceLoader.exists(folder.path_join(file)):
+		# The built-in textures are exported as they are, and so are no resources.
+		if ResourceLoader.exists(folder.path_join(file)) or file.get_extension() == "jpg":
 			_autoloads.append(AUTOLOAD_PREFIX + str(_autoloads.size()))
 			ProjectSettings.set_setting(_autoloads[-1], folder.path_join(file))
 

@@ -42,7 +42,7 @@ pub use heightfield::{CollisionTile, Heightfield, SurfacePoint};
 pub use landscape::{LandPiece, Landscape, MAX_CAVE_COLUMNS, find_cave_mouths, meet_line};
 pub use noise::{Fractal, NoiseKind};
 pub use overlay::Overlay;
-pub use preset::{Preset, PresetTerrain};
+pub use preset::{NodeClass, Preset, PresetNode, PresetTerrain};
 pub use raster::Raster;
 pub use scatter::{MAX_AVOIDED_SCATTERS, ScatterInstance, ScatterMask, ScatterSettings};
 pub use settings::TerrainSettings;

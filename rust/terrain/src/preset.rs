@@ -1,14 +1,21 @@
-//! A terrain's settings and layers as RON.
+//! A terrain's settings, layers, surfaces, biomes and plants as RON.
 
-use karst_base::{RonText, TextError, Unparsed, write_ron};
+use std::collections::BTreeMap;
+
+use karst_base::{RonText, SettingError, TextError, Unparsed, check_range, write_ron};
 use serde::{Deserialize, Serialize};
 
-use crate::cover::Palette;
+use crate::cover::{
+    Biome, Biomes, BuiltInLook, Climate, CoverSettings, MAX_BIOMES, MAX_SURFACES, PaintedBiomes, Palette,
+    PaletteLines, SurfaceSettings,
+};
 use crate::fields::{Fields, settings};
-use crate::layers::Layer;
+use crate::layers::{Layer, ScriptValue, sources_in};
+use crate::masks::{self, Mask};
 use crate::{CaveSettings, Fractal, NoiseKind, TerrainSettings};
 
 const NEWEST_VERSION: u32 = 1;
+const MAX_NODES: usize = 64;
 
 settings! {
     /// Named as the terrain's properties are.
@@ -30,8 +37,8 @@ settings! {
         cave_density: f32 = CaveSettings::default().density;
         cave_mouth_share: f32 = CaveSettings::default().mouth_share;
         palette: Palette = Palette::Temperate;
-        shore_line: f32 = 0.29, -1.0..=2.0;
-        snow_line: f32 = 0.75, -1.0..=2.0;
+        shore_line: f32 = PaletteLines::default().shore_line, -1.0..=2.0;
+        snow_line: f32 = PaletteLines::default().snow_line, -1.0..=2.0;
     }
 }
 
@@ -39,6 +46,68 @@ settings! {
 pub struct Preset {
     pub terrain: PresetTerrain,
     pub layers: Vec<Layer>,
+    pub look: BuiltInLook,
+    pub climate: Climate,
+    /// Where one of these four is `None`, the terrain keeps what it has.
+    pub surfaces: Option<Vec<SurfaceSettings>>,
+    pub biomes: Option<Vec<Biome>>,
+    pub endless: Option<bool>,
+    pub view_distance: Option<f32>,
+    /// The scatters and the grass that it brings along.
+    pub nodes: Vec<PresetNode>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq)]
+pub enum NodeClass {
+    #[default]
+    KarstScatter,
+    KarstGrass,
+    KarstLSystem,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct PresetNode {
+    pub class: NodeClass,
+    pub name: String,
+    /// A built-in preset of its class, which is loaded before the properties are set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preset: Option<String>,
+    pub properties: BTreeMap<String, ScriptValue>,
+    /// The paths of the resources in each of its arrays, such as `meshes`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub masks: Vec<Mask>,
+    /// The names of the scatters of this preset that it keeps clear of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub avoids: Vec<String>,
+    /// A scatter's kinds of plant. These have no children of their own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<PresetNode>,
+}
+
+impl PresetNode {
+    fn check(&self) -> Result<(), SettingError> {
+        check_range("the number of children", self.children.len(), 0..=MAX_NODES)?;
+        let is_plant = |child: &Self| child.class == NodeClass::KarstLSystem && child.children.is_empty();
+        if !self.children.iter().all(is_plant) {
+            return Err(SettingError("each child must be a KarstLSystem without children".into()));
+        }
+        masks::check(&self.masks)
+    }
+
+    fn sources(&mut self) -> Vec<(&'static str, Option<String>)> {
+        let values = self.properties.values().filter_map(|value| match value {
+            ScriptValue::File(path) => Some(path),
+            _ => None,
+        });
+        let mut all: Vec<_> =
+            values.chain(self.files.values().flatten()).map(|path| ("file", Some(path.clone()))).collect();
+        all.extend(self.masks.iter_mut().flat_map(|mask| sources_in(mask)));
+        all.extend(self.children.iter_mut().flat_map(Self::sources));
+        all
+    }
 }
 
 #[derive(Deserialize)]
@@ -48,13 +117,65 @@ struct Header<'a> {
     version: Unparsed<'a>,
 }
 
-#[derive(Deserialize, Serialize)]
-#[serde(rename = "TerrainPreset", deny_unknown_fields)]
-struct PresetText<T, L> {
+/// Each part is read on its own, so that a mistake in it has a line.
+#[derive(Deserialize)]
+#[serde(rename = "TerrainPreset", deny_unknown_fields, bound = "'de: 'a")]
+struct UnparsedPreset<'a> {
+    #[serde(rename = "version")]
+    _version: u32,
+    terrain: Option<Unparsed<'a>>,
+    #[serde(default)]
+    layers: Vec<Unparsed<'a>>,
+    look: Option<Unparsed<'a>>,
+    climate: Option<Unparsed<'a>>,
+    surfaces: Option<Vec<Unparsed<'a>>>,
+    biomes: Option<Vec<Unparsed<'a>>>,
+    endless: Option<bool>,
+    view_distance: Option<Unparsed<'a>>,
+    #[serde(default)]
+    nodes: Vec<Unparsed<'a>>,
+}
+
+#[derive(Serialize)]
+struct WrittenPreset<'a> {
     version: u32,
-    terrain: Option<T>,
-    #[serde(default = "Vec::new")]
-    layers: Vec<L>,
+    terrain: &'a PresetTerrain,
+    layers: &'a [Layer],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    look: Option<&'a BuiltInLook>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    climate: Option<&'a Climate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    surfaces: Option<&'a [SurfaceSettings]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    biomes: Option<&'a [Biome]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    endless: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    view_distance: Option<f32>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    nodes: &'a [PresetNode],
+}
+
+fn parse_checked<T: serde::de::DeserializeOwned>(
+    file: &RonText,
+    part: Unparsed,
+    check: impl Fn(&T) -> Result<(), SettingError>,
+) -> Result<T, TextError> {
+    let value = file.parse_part(part)?;
+    check(&value).map(|()| value).map_err(|cause| file.error_at(part, cause.0))
+}
+
+fn parse_all<T: serde::de::DeserializeOwned>(
+    file: &RonText,
+    (name, parts): (&str, Vec<Unparsed>),
+    most: usize,
+    check: impl Fn(&T) -> Result<(), SettingError>,
+) -> Result<Vec<T>, TextError> {
+    if let Some(&extra) = parts.get(most) {
+        return Err(file.error_at(extra, format!("a preset has at most {most} {name}")));
+    }
+    parts.into_iter().map(|part| parse_checked(file, part, &check)).collect()
 }
 
 impl Preset {
@@ -65,8 +186,39 @@ impl Preset {
         let file = RonText::new(text).with_flat_variants();
         let version = file.parse::<Header>()?.version;
         file.check_version(version, NEWEST_VERSION)?;
-        let PresetText::<Unparsed, Unparsed> { terrain, layers, .. } = file.parse()?;
-        let mut preset = Self::default();
+        let UnparsedPreset {
+            terrain,
+            layers,
+            look,
+            climate,
+            surfaces,
+            biomes,
+            endless,
+            view_distance,
+            nodes,
+            ..
+        } = file.parse()?;
+        let is_far = |&metres: &f32| karst_base::check_above_zero("view_distance", metres, 1e9).map(drop);
+        let mut preset = Self {
+            look: look
+                .map(|part| parse_checked(&file, part, BuiltInLook::check_ranges))
+                .transpose()?
+                .unwrap_or_default(),
+            climate: climate
+                .map(|part| parse_checked(&file, part, Climate::check_ranges))
+                .transpose()?
+                .unwrap_or_default(),
+            surfaces: surfaces
+                .map(|parts| parse_all(&file, ("surfaces", parts), MAX_SURFACES, SurfaceSettings::check))
+                .transpose()?,
+            biomes: biomes
+                .map(|parts| parse_all(&file, ("biomes", parts), MAX_BIOMES, Biome::check))
+                .transpose()?,
+            view_distance: view_distance.map(|part| parse_checked(&file, part, is_far)).transpose()?,
+            nodes: parse_all(&file, ("nodes", nodes), MAX_NODES, PresetNode::check)?,
+            endless,
+            ..Self::default()
+        };
         if let Some(part) = terrain {
             preset.terrain = file.parse_part(part)?;
             let checked = preset.terrain.check_ranges().and_then(|()| preset.settings().check());
@@ -85,19 +237,45 @@ impl Preset {
     }
 
     pub fn text(&self) -> Result<String, String> {
-        let text = PresetText {
+        let text = WrittenPreset {
             version: NEWEST_VERSION,
-            terrain: Some(&self.terrain),
-            layers: self.layers.iter().collect(),
+            terrain: &self.terrain,
+            layers: &self.layers,
+            look: Some(&self.look).filter(|look| **look != BuiltInLook::default()),
+            climate: Some(&self.climate).filter(|climate| **climate != Climate::default()),
+            surfaces: self.surfaces.as_deref(),
+            biomes: self.biomes.as_deref(),
+            endless: self.endless,
+            view_distance: self.view_distance,
+            nodes: &self.nodes,
         };
         // The writer escapes a choice that is named like RON's own `None`, though the reader needs no such help.
         Ok(format!("{}{}\n", Self::TITLE, write_ron(&text, 4, true)?.replace(" r#None,\n", " None,\n")))
     }
 
+    /// Lists the name of each texture, picture or other resource of its surfaces, biomes and nodes, with its path if it
+    /// is in a file.
+    pub fn sources_beside_layers(&mut self) -> Vec<(&'static str, Option<String>)> {
+        let surfaces = self.surfaces.iter_mut().flatten().flat_map(|surface| sources_in(surface));
+        let biomes = self.biomes.iter_mut().flatten().flat_map(|biome| sources_in(biome));
+        surfaces.chain(biomes).chain(self.nodes.iter_mut().flat_map(PresetNode::sources)).collect()
+    }
+
+    pub fn cover(&self) -> CoverSettings {
+        let PresetTerrain { palette, shore_line, snow_line, .. } = self.terrain;
+        CoverSettings {
+            look: self.look.clone(),
+            lines: PaletteLines { palette, shore_line, snow_line },
+            surfaces: self.surfaces.clone().unwrap_or_default(),
+            biomes: Biomes { climate: self.climate.clone(), list: self.biomes.clone().unwrap_or_default() },
+            height_range: None,
+        }
+    }
+
     pub fn settings(&self) -> TerrainSettings {
         let PresetTerrain { seed, cell_size, amplitude, frequency, octaves, lacunarity, persistence, .. } =
             self.terrain;
-        TerrainSettings {
+        let settings = TerrainSettings {
             seed,
             resolution: self.terrain.resolution.into(),
             cell_size,
@@ -118,8 +296,14 @@ impl Preset {
             }),
             early_stamps: Default::default(),
             biomes: None,
-            endless: false,
+            endless: self.endless.unwrap_or(false),
             threads: 0,
+        };
+        let biomes =
+            self.layers.iter().any(Layer::reads_biomes).then(|| self.cover().biomes.for_terrain(&settings));
+        TerrainSettings {
+            biomes: biomes.map(|biomes| PaintedBiomes { biomes, edits: Default::default() }),
+            ..settings
         }
     }
 }

@@ -29,6 +29,7 @@ mod node;
 mod part;
 mod pictures;
 mod preset;
+mod preset_nodes;
 mod preview;
 mod properties;
 mod settings;

@@ -1,16 +1,27 @@
 //! The `KarstTerrainPreset` resource, and loading and saving presets.
 
+use godot::builtin::AnyArray;
 use godot::classes::Script;
 use godot::global::Error;
+use godot::obj::NewGd;
 use godot::prelude::*;
-use karst_terrain::Preset;
-use karst_terrain::layers::{Layer, LayerKind, ScriptValue};
-
-use crate::functions::attach_script;
-use crate::layer::KarstLayer;
-use crate::properties::properties;
+use karst_base::{SettingError, check_range};
+use karst_scene::convert::shortest;
 use karst_scene::files::{addon_path, read_text, write_file};
 use karst_scene::last_error::Failure;
+use karst_terrain::Preset;
+use karst_terrain::cover::{CoverSettings, MAX_SURFACES};
+use karst_terrain::fields::Fields;
+use karst_terrain::layers::{Layer, LayerKind, ScriptValue};
+
+use crate::biome::KarstBiome;
+use crate::functions::attach_script;
+use crate::layer::KarstLayer;
+use crate::look::read_cover;
+use crate::preset_nodes::{BROUGHT_META, BroughtNodes, read_nodes};
+use crate::properties::{PropertyReader, properties, resources_of};
+use crate::settings::{Layers, read_preset};
+use crate::surface::KarstSurface;
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -18,10 +29,10 @@ macro_rules! built_in {
     };
 }
 
-pub const BUILT_IN_PRESETS: [(&str, &str); 6] =
-    built_in!("plains", "hills", "alpine", "canyon", "island", "learned");
+pub const BUILT_IN_PRESETS: [(&str, &str); 8] =
+    built_in!("plains", "hills", "alpine", "canyon", "island", "learned", "highlands", "frontier");
 
-/// A terrain's settings and layers, as loaded from a `.ron` file. Give it to
+/// A terrain's settings, layers, surfaces, biomes and plants, as loaded from a `.ron` file. Give it to
 /// `ProceduralTerrain.apply_preset()`.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
@@ -43,7 +54,10 @@ impl KarstTerrainPreset {
             let named = layer.sources().into_iter().filter_map(|(_, path)| Some(GString::from(&path?)));
             named.chain([script_path(&layer.kind)]).collect::<Vec<_>>()
         };
-        Preset::parse(text).unwrap_or_default().layers.into_iter().flat_map(files).collect()
+        let mut preset = Preset::parse(text).unwrap_or_default();
+        let others =
+            preset.sources_beside_layers().into_iter().filter_map(|(_, path)| Some(GString::from(&path?)));
+        preset.layers.into_iter().flat_map(files).chain(others).collect()
     }
 }
 
@@ -68,18 +82,75 @@ fn resource_of(layer: &mut Layer) -> Result<Gd<KarstLayer>, Failure> {
     Ok(resource)
 }
 
-/// Sets all properties that a preset holds, or none on an error. `origin` names the text in an error.
-pub fn apply(terrain: &mut Object, text: &str, origin: &GString) -> Result<(), Failure> {
+/// Returns the value for an array of the terrain, or `None` if that stays. It loses what an earlier preset has brought
+/// only if it holds nothing else, since the indices of the designer's own would change.
+fn list_value<T: Inherits<Resource> + NewGd>(
+    before: Variant,
+    list: Option<&mut Vec<impl Fields>>,
+) -> Result<Option<Variant>, Failure> {
+    let is_brought =
+        |item: Variant| item.try_to::<Gd<Resource>>().is_ok_and(|item| item.has_meta(BROUGHT_META));
+    let Some(list) = list else {
+        return Ok(before
+            .to::<AnyArray>()
+            .iter_shared()
+            .all(is_brought)
+            .then(|| VarArray::new().to_variant()));
+    };
+    let resources = resources_of::<T>(list)?;
+    for resource in resources.iter_shared() {
+        resource.upcast::<Resource>().set_meta(BROUGHT_META, &true.to_variant());
+    }
+    Ok(Some(resources.to_variant()))
+}
+
+fn values_of(preset: &mut Preset, terrain: &Node) -> Result<Vec<(&'static str, Variant)>, Failure> {
+    let layers = preset.layers.iter_mut().map(resource_of).collect::<Result<Array<_>, _>>()?;
+    let optional = [
+        ("layers", Some(layers.to_variant())),
+        ("biomes", list_value::<KarstBiome>(terrain.get("biomes"), preset.biomes.as_mut())?),
+        ("surfaces", list_value::<KarstSurface>(terrain.get("surfaces"), preset.surfaces.as_mut())?),
+        ("endless", preset.endless.map(|endless| endless.to_variant())),
+        ("view_distance", preset.view_distance.map(|metres| shortest(metres).to_variant())),
+    ];
+    let mut values = [properties(&mut preset.look)?, properties(&mut preset.climate)?].concat();
+    values.extend(optional.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    values.extend(properties(&mut preset.terrain)?);
+    Ok(values)
+}
+
+/// Sets all that a preset holds, or nothing on an error. `origin` names the text in an error.
+pub fn apply(mut terrain: Gd<Node>, text: &str, origin: &GString) -> Result<(), Failure> {
     let mut preset = Preset::parse(text).map_err(|cause| Failure::in_file(origin, cause))?;
-    let layers = preset.layers.iter_mut().map(resource_of).collect::<Result<Array<_>, _>>();
-    let layers =
-        layers.map_err(|failure| Failure::new(failure.code, format!("in {origin}, {}", failure.message)))?;
-    for (name, value) in properties(&mut preset.terrain)? {
+    let in_origin =
+        |failure: Failure| Failure::new(failure.code, format!("in {origin}, {}", failure.message));
+    let values = values_of(&mut preset, &terrain).map_err(in_origin)?;
+    let nodes = BroughtNodes::new(&mut preset.nodes).map_err(in_origin)?;
+    for (name, value) in values {
         terrain.set(name, &value);
     }
-    terrain.set("layers", &layers.to_variant());
     terrain.notify_property_list_changed();
+    nodes.add_to(&mut terrain);
     Ok(())
+}
+
+/// Reads all that a preset can hold from the reader's terrain.
+pub fn of_terrain(
+    reader: &mut PropertyReader,
+    layers: &Layers,
+    with_scatters: bool,
+) -> Result<Preset, SettingError> {
+    let (preset, _) = read_preset(reader, layers)?;
+    let CoverSettings { look, surfaces, biomes, .. } = read_cover(reader)?;
+    check_range("the number of surfaces", surfaces.len(), 0..=MAX_SURFACES)?;
+    Ok(Preset {
+        look,
+        climate: biomes.climate,
+        surfaces: Some(surfaces),
+        biomes: Some(biomes.list),
+        nodes: if with_scatters { read_nodes(reader)? } else { Vec::new() },
+        ..preset
+    })
 }
 
 /// Reads a file, or a built-in preset by its name.
@@ -106,6 +177,11 @@ pub fn write(mut preset: Preset, path: &GString) -> Result<(), Failure> {
     }
     if read_text(path).is_ok_and(|text| !text.trim().is_empty() && !Preset::is_meant_by(&text)) {
         return Err(refuse("that file is no terrain preset, so it is not overwritten".into()));
+    }
+    if let Some((name, _)) = preset.sources_beside_layers().into_iter().find(|(_, path)| path.is_none()) {
+        return Err(refuse(format!(
+            "the {name} of a surface or a mask is in no file of its own; save that first"
+        )));
     }
     for layer in &mut preset.layers {
         if let Some((name, _)) = layer.sources().into_iter().find(|(_, path)| path.is_none()) {

@@ -144,7 +144,7 @@ impl<'a> PropertyReader<'a> {
         Ok(slots)
     }
 
-    fn read_masks(&mut self, object: &Gd<Object>, name: &'static str) -> Result<Vec<Mask>, SettingError> {
+    pub fn read_masks(&mut self, object: &Gd<Object>, name: &'static str) -> Result<Vec<Mask>, SettingError> {
         let slots = self.slots(object, name)?;
         // The inspector adds an empty slot before a mask is chosen. It stays in the list, so that errors count right.
         let read = |(index, slot): (usize, &Variant)| {

@@ -4,7 +4,7 @@ use godot::prelude::*;
 use karst_base::{SettingError, check_range};
 use karst_scene::convert::choose;
 use karst_terrain::chunks::TileLayout;
-use karst_terrain::cover::{PageLayout, PaintedBiomes};
+use karst_terrain::cover::{Biomes, PageLayout};
 use karst_terrain::fields::Fields;
 use karst_terrain::layers::Layer;
 use karst_terrain::masks::{self, MaskInput};
@@ -31,7 +31,7 @@ pub struct ValidatedSettings {
     pub warnings: Vec<String>,
 }
 
-/// Reads all that a preset holds from the reader's node. Also returns the warnings.
+/// Reads the shape of the land from the reader's node. Also returns the warnings.
 pub fn read_preset(
     reader: &mut PropertyReader,
     layers: &Layers,
@@ -86,16 +86,15 @@ impl ValidatedSettings {
     }
 
     pub fn read(reader: &mut PropertyReader, layers: &Layers) -> Result<Self, SettingError> {
-        let (preset, warnings) = read_preset(reader, layers)?;
-        let mut terrain = TerrainSettings {
-            threads: reader.value("max_threads")?,
-            endless: reader.value("endless")?,
-            ..preset.settings()
-        };
-        if terrain.layers.iter().any(Layer::reads_biomes) {
-            let biomes = read_biomes(reader)?.for_terrain(&terrain);
-            terrain.biomes = Some(PaintedBiomes { biomes, edits: Default::default() });
+        let (mut preset, warnings) = read_preset(reader, layers)?;
+        preset.endless = Some(reader.value("endless")?);
+        // Biomes that no layer reads are left out, so that changing them generates nothing.
+        if preset.layers.iter().any(Layer::reads_biomes) {
+            let Biomes { climate, list } = read_biomes(reader)?;
+            preset.climate = climate;
+            preset.biomes = Some(list);
         }
+        let terrain = TerrainSettings { threads: reader.value("max_threads")?, ..preset.settings() };
         terrain.check()?;
         let is_chunked = choose("lod_mode", reader.value("lod_mode")?, &[terrain.is_large(), true, false])?
             || terrain.endless;

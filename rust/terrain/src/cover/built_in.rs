@@ -1,11 +1,10 @@
 //! The six surfaces of a terrain that has none of its own.
 
 use glam::Vec3;
-use karst_base::SettingError;
 
 use super::{Detiling, MAX_SURFACES, SurfaceSettings};
 use crate::channels::Channel;
-use crate::fields::{Fields, Name, choices, settings};
+use crate::fields::{Name, choices, settings};
 use crate::masks::{Mask, MaskInput, MaskOperation};
 use crate::shading::flow_of_river;
 use crate::textures::{to_linear, to_srgb};
@@ -20,9 +19,6 @@ pub(super) const CAVE_SURFACES: [usize; 2] = [4, 1];
 settings! {
     /// These are named as the terrain's properties are.
     BuiltInLook {
-        palette: Palette = Palette::Temperate;
-        shore_line: f32 = 0.29, -1e6..=1e6;
-        snow_line: f32 = 0.75, -1e6..=1e6;
         rock_slope: f32 = 33.0, 0.0..=90.0;
         lush_color: [f32; 3] = [0.26, 0.34, 0.15], 0.0..=16.0;
         dry_color: [f32; 3] = [0.43, 0.44, 0.23], 0.0..=16.0;
@@ -37,6 +33,15 @@ settings! {
         draws_rivers: bool = true;
         texture_size: i64 = 1024, 256..=2048;
         cave_surface: i64 = -1, -1..=MAX_SURFACES as i64 - 1;
+    }
+}
+
+settings! {
+    /// A preset holds these with the terrain's shape, and not with the rest of its look.
+    PaletteLines {
+        palette: Palette = Palette::Temperate;
+        shore_line: f32 = 0.29, -1e6..=1e6;
+        snow_line: f32 = 0.75, -1e6..=1e6;
     }
 }
 
@@ -104,15 +109,16 @@ fn not(mask: Mask) -> Mask {
 }
 
 impl BuiltInLook {
-    pub fn check(&self) -> Result<(), SettingError> {
-        self.check_ranges()
-    }
-
     /// Lists grass, dirt, sand, scree, rock and snow. The two lines are shares of `height_range`.
-    pub(super) fn surfaces(&self, [low, high]: [f32; 2], land: &Landscape) -> Vec<SurfaceSettings> {
+    pub(super) fn surfaces(
+        &self,
+        lines: &PaletteLines,
+        [low, high]: [f32; 2],
+        land: &Landscape,
+    ) -> Vec<SurfaceSettings> {
         let span = (high - low).abs();
         let level = |share: f32, blur: f32| above(low + share * (high - low), blur * span);
-        let is_arid = self.palette == Palette::Arid;
+        let is_arid = lines.palette == Palette::Arid;
         let is_eroded = land.padded_window.get(Channel::Flow).is_some();
         // Erosion leaves long slopes near the angle of loose rock, which plants still hold on to.
         let bare_slope = self.rock_slope
@@ -131,7 +137,7 @@ impl BuiltInLook {
             ..Mask::default()
         };
         let dirt = vec![Mask { strength: 0.5, ..or(steeper(bare_slope - 3.0, 12.0)) }, or(patches)];
-        let mut scree = vec![or(level(self.snow_line - 0.06, 0.045))];
+        let mut scree = vec![or(level(lines.snow_line - 0.06, 0.045))];
         if is_eroded {
             let sediment = Mask {
                 kind: MaskInput::Sediment,
@@ -145,10 +151,10 @@ impl BuiltInLook {
         }
         let rock = vec![
             steeper(bare_slope - 8.0, 10.0),
-            level(self.snow_line - 0.08, 0.08),
+            level(lines.snow_line - 0.08, 0.08),
             or(steeper(bare_slope + 8.0, 16.0)),
         ];
-        let snow = vec![level(self.snow_line, 0.05), not(steeper(bare_slope + 16.0, 18.0))];
+        let snow = vec![level(lines.snow_line, 0.05), not(steeper(bare_slope + 16.0, 18.0))];
 
         let mix = |from: [f32; 3], to: [f32; 3], share| Vec3::from(from).lerp(to.into(), share).to_array();
         let Self { arid_ground_color: ground, arid_rock_color: red_rock, .. } = *self;
@@ -171,7 +177,7 @@ impl BuiltInLook {
                 ..BuiltInTexture::Grass.surface(2.0, grass_colors, Vec::new())
             },
             BuiltInTexture::Dirt.surface(2.5, dirt_colors, dirt),
-            BuiltInTexture::Sand.surface(3.0, sand_colors, vec![not(level(self.shore_line, 0.03))]),
+            BuiltInTexture::Sand.surface(3.0, sand_colors, vec![not(level(lines.shore_line, 0.03))]),
             BuiltInTexture::Scree.surface(3.0, scree_colors, scree),
             BuiltInTexture::Rock.surface(8.0, rock_colors, rock),
             BuiltInTexture::Snow.surface(4.0, [self.snow_color; 2], snow),

@@ -14,12 +14,13 @@ use glam::DVec2;
 use karst_base::{SettingError, check_range};
 
 pub use self::biomes::{Biome, Biomes, Climate, MAX_BIOMES, PaintedBiomes};
-pub use self::built_in::{BuiltInLook, BuiltInTexture, Palette};
+pub use self::built_in::{BuiltInLook, BuiltInTexture, Palette, PaletteLines};
 pub use self::field::SurfaceField;
 pub use self::page::{PAGE_CELLS, Page};
 pub use self::page_layout::{MAX_PAGES, PageLayout, TABLE_SIDE};
 pub use self::sampling::LandMasks;
 pub use self::surface::{Detiling, MAX_SURFACES, NormalConvention, SurfaceSettings, TEXTURE_PERIOD};
+use crate::fields::Fields;
 use crate::masks::{self, Mask, MaskInput};
 use crate::{Landscape, PaintKind, TerrainSettings};
 
@@ -27,6 +28,7 @@ use crate::{Landscape, PaintKind, TerrainSettings};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CoverSettings {
     pub look: BuiltInLook,
+    pub lines: PaletteLines,
     /// Without any, the built-in ones are used.
     pub surfaces: Vec<SurfaceSettings>,
     pub biomes: Biomes,
@@ -69,7 +71,8 @@ impl Default for Cover {
 
 impl CoverSettings {
     pub fn check(&self) -> Result<(), SettingError> {
-        self.look.check()?;
+        self.look.check_ranges()?;
+        self.lines.check_ranges()?;
         self.biomes.check()?;
         self.surfaces.iter().enumerate().try_for_each(|(index, surface)| {
             let name = describe("surface", index, &surface.resource_name.0);
@@ -84,7 +87,7 @@ impl CoverSettings {
     /// Returns the designer's surfaces up to the limit, or else the built-in ones for this land.
     pub fn surfaces_on(&self, terrain: &TerrainSettings, land: &Landscape) -> Vec<SurfaceSettings> {
         if self.surfaces.is_empty() {
-            self.look.surfaces(self.height_range(terrain, land), land)
+            self.look.surfaces(&self.lines, self.height_range(terrain, land), land)
         } else {
             self.surfaces.iter().take(MAX_SURFACES).cloned().collect()
         }

@@ -12,4 +12,4 @@ mod script_values;
 pub use self::copies::release_all;
 pub use self::noise::read_noise;
 pub use self::script::{check_script, read_script};
-pub use self::script_values::attach_script;
+pub use self::script_values::{attach_script, set_values, value_of};

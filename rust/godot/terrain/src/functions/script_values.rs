@@ -27,7 +27,7 @@ pub fn exported_values(layer: &Object) -> BTreeMap<String, ScriptValue> {
     exported_names(layer).iter().map(|name| (name.to_string(), value_of(&layer.get(name)))).collect()
 }
 
-fn value_of(value: &Variant) -> ScriptValue {
+pub fn value_of(value: &Variant) -> ScriptValue {
     let numbers = |parts: &[f32]| ScriptValue::Numbers(parts.iter().copied().map(shortest).collect());
     match value.get_type() {
         VariantType::NIL => ScriptValue::Null,
@@ -100,20 +100,41 @@ pub fn attach_script(layer: &mut Object, source: &ScriptSource) -> Result<(), Fa
         );
     }
     let known = exported_names(layer);
-    for (name, value) in &source.properties {
+    set_values(layer, path, &known, &source.properties)
+}
+
+/// Sets properties, each of which must be `known`. `owner` names the object in an error.
+pub fn set_values(
+    object: &mut Object,
+    owner: &str,
+    known: &[StringName],
+    values: &BTreeMap<String, ScriptValue>,
+) -> Result<(), Failure> {
+    let refuse = |cause: String| Failure::new(Error::ERR_INVALID_DATA, cause);
+    for (name, value) in values {
         if !known.iter().any(|known| *known == name.as_str()) {
             let known: Vec<_> = known.iter().map(ToString::to_string).collect();
-            return Err(refuse(format!("{path} exports no `{name}`, but only: {}", known.join(", "))));
+            return Err(refuse(format!("{owner} exports no `{name}`, but only: {}", known.join(", "))));
         }
-        let variant = variant_of(value, layer.get(name).get_type())?;
+        let before = object.get(name);
+        // A setter of this library reports a value of the wrong type as an error of its own.
+        let is_resource =
+            |value: &Variant| matches!(value.get_type(), VariantType::NIL | VariantType::OBJECT);
+        let fits =
+            |new: &Variant| if is_resource(&before) { is_resource(new) } else { is_same_kind(new, &before) };
+        let is_scripted = object.get_script().is_some();
+        let variant = variant_of(value, before.get_type())?.filter(|variant| is_scripted || fits(variant));
         if let Some(variant) = &variant {
-            layer.set(name, variant);
+            object.set(name, variant);
         }
         // The engine ignores a value of the wrong type, or converts it.
-        let kind_of = |value: &Variant| std::mem::discriminant(&value_of(value));
-        if variant.is_none_or(|variant| kind_of(&variant) != kind_of(&layer.get(name))) {
-            return Err(refuse(format!("`{name}` of {path} cannot be {value:?}")));
+        if variant.is_none_or(|variant| !is_same_kind(&variant, &object.get(name))) {
+            return Err(refuse(format!("`{name}` of {owner} cannot be {value:?}")));
         }
     }
     Ok(())
+}
+
+fn is_same_kind(one: &Variant, other: &Variant) -> bool {
+    std::mem::discriminant(&value_of(one)) == std::mem::discriminant(&value_of(other))
 }

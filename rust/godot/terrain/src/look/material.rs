@@ -7,7 +7,7 @@ use godot::classes::{Material, RenderingServer, Shader, ShaderMaterial};
 use godot::prelude::*;
 use karst_base::lock;
 use karst_scene::objects::{in_editor, shader_material};
-use karst_terrain::cover::BuiltInLook;
+use karst_terrain::cover::CoverSettings;
 
 use super::uniforms::{DECLARED_HEIGHT_RANGE, Uniforms, rgb_of, setting_uniforms};
 
@@ -86,7 +86,7 @@ fn plain_uniforms(shader: Option<&Gd<Shader>>) -> Vec<PlainUniform> {
         let declared = declared.filter(|value| value.booleanize() && rgb_of(value) != Some([0.0; 3]));
         PlainUniform { name, key: name.into(), neutral, declared: declared.unwrap_or_default() }
     };
-    setting_uniforms(&BuiltInLook::default(), DECLARED_HEIGHT_RANGE)
+    setting_uniforms(&CoverSettings::default(), DECLARED_HEIGHT_RANGE)
         .into_iter()
         .chain(of_land)
         .map(describe)

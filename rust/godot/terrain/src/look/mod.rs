@@ -22,7 +22,7 @@ use karst_terrain::cover::{Cover, CoverSettings, PageLayout, SurfaceSettings};
 use self::material::{TerrainMaterial, built_in_material};
 pub use self::pages::{FIRST_VIEW_SHARE, Pages, compute_pages};
 use self::pages::{PageStore, texture_array};
-pub use self::reading::{CoverReading, read_biomes};
+pub use self::reading::{CoverReading, read_biomes, read_cover};
 pub use self::snapshot::StoredArrays;
 use self::snapshot::{window_page_uniforms, with_uniforms};
 use self::textures::{ArrayContents, SurfaceTextures, TexturePlan};
@@ -217,7 +217,7 @@ impl Look {
     ) -> Uniforms {
         let GeneratedLand { settings, land, .. } = current;
         [
-            setting_uniforms(&self.settings.look, self.settings.height_range(&settings.terrain, land)),
+            setting_uniforms(&self.settings, self.settings.height_range(&settings.terrain, land)),
             land_uniforms(land, self.erosion_map.as_ref(), is_chunked),
             surface_uniforms(land, centre, &self.surfaces, contents, arrays),
         ]

@@ -43,6 +43,7 @@ pub fn read_cover(reader: &mut PropertyReader) -> Result<CoverSettings, SettingE
         ..CoverSettings::default()
     };
     reader.read_owner(&mut settings.look)?;
+    reader.read_owner(&mut settings.lines)?;
     settings.check().map(|()| settings)
 }
 

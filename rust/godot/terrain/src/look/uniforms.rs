@@ -5,9 +5,7 @@ use godot::classes::image::Format;
 use godot::classes::{Image, ImageTexture};
 use godot::prelude::*;
 use karst_terrain::Landscape;
-use karst_terrain::cover::{
-    BuiltInLook, CoverSettings, MAX_SURFACES, Palette, SurfaceSettings, TEXTURE_PERIOD,
-};
+use karst_terrain::cover::{CoverSettings, MAX_SURFACES, Palette, SurfaceSettings, TEXTURE_PERIOD};
 use karst_terrain::fields::{Field, Fields};
 use karst_terrain::shading::has_vertex_erosion;
 use karst_terrain::textures::to_linear;
@@ -20,12 +18,12 @@ pub type Uniforms = Vec<(&'static str, Variant)>;
 pub const DECLARED_HEIGHT_RANGE: [f32; 2] = [-24.0, 24.0];
 
 /// Lists the uniforms that are also settings. A designer may set these on the material instead.
-pub fn setting_uniforms(look: &BuiltInLook, height_range: [f32; 2]) -> Uniforms {
+pub fn setting_uniforms(settings: &CoverSettings, height_range: [f32; 2]) -> Uniforms {
     let mut uniforms = vec![
         ("height_range", Vector2::from_array(height_range).to_variant()),
-        ("is_arid", (look.palette == Palette::Arid).to_variant()),
+        ("is_arid", (settings.lines.palette == Palette::Arid).to_variant()),
     ];
-    for (name, field) in look.clone().fields() {
+    for (name, field) in settings.look.clone().fields().into_iter().chain(settings.lines.clone().fields()) {
         match field {
             Field::Float(value) => uniforms.push((name, karst_scene::convert::shortest(*value).to_variant())),
             Field::Color(&mut [red, green, blue]) => {
@@ -42,7 +40,8 @@ pub fn with_overrides(settings: &CoverSettings, overrides: &Uniforms) -> CoverSe
     let mut settings = settings.clone();
     for (name, value) in overrides {
         let mut look = settings.look.clone();
-        match (*name, look.fields().into_iter().find(|(own, _)| own == name)) {
+        let mut lines = settings.lines.clone();
+        match (*name, look.fields().into_iter().chain(lines.fields()).find(|(own, _)| own == name)) {
             ("height_range", _) => {
                 settings.height_range = value
                     .try_to::<Vector2>()
@@ -51,7 +50,7 @@ pub fn with_overrides(settings: &CoverSettings, overrides: &Uniforms) -> CoverSe
                     .map(|range| range.to_array());
             }
             ("is_arid", _) => {
-                look.palette = if value.booleanize() { Palette::Arid } else { Palette::Temperate }
+                lines.palette = if value.booleanize() { Palette::Arid } else { Palette::Temperate }
             }
             (_, Some((_, Field::Float(field)))) => {
                 *field = value.try_to_relaxed::<f64>().map_or(*field, |value| value as f32)
@@ -59,8 +58,9 @@ pub fn with_overrides(settings: &CoverSettings, overrides: &Uniforms) -> CoverSe
             (_, Some((_, Field::Color(field)))) => *field = rgb_of(value).unwrap_or(*field),
             _ => {}
         }
-        if look.check().is_ok() {
+        if look.check_ranges().and(lines.check_ranges()).is_ok() {
             settings.look = look;
+            settings.lines = lines;
         }
     }
     settings

@@ -10,7 +10,7 @@ use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::far_grounds::BODY_GROUP;
 use karst_scene::last_error::Failure;
 use karst_scene::objects::{global_transform, in_editor, members};
-use karst_scene::threads::threads;
+use karst_scene::threads::{check_access, threads};
 use karst_terrain::{Channel, Landscape};
 
 use super::follower::followers_of;
@@ -19,7 +19,6 @@ use super::{ProceduralTerrain, TERRAIN_GROUP};
 use crate::look::StoredArrays;
 use crate::mesh::{self, EngineBytes, raster_image};
 use crate::preset::{self, BUILT_IN_PRESETS, KarstTerrainPreset};
-use crate::settings::read_preset;
 use crate::streaming::{VIEWER_GROUP, note_if_moving};
 use crate::{export, navmesh};
 
@@ -80,32 +79,41 @@ impl ProceduralTerrain {
     }
 
     /// Takes all settings and layers from a `.ron` file, or from a built-in preset by its name, such as
-    /// `"alpine"`. On an error, nothing changes. In a game, call `generate()` afterwards.
+    /// `"alpine"`. Its scatters become children, in place of those of the preset before. On an error, nothing changes. In a game, call `generate()` afterwards.
     #[threads(main)]
     #[func(gd_self)]
-    fn load_preset(mut this: Gd<Self>, path: GString) -> Error {
-        let outcome = preset::read(&path).and_then(|text| preset::apply(&mut this, &text, &path));
+    fn load_preset(this: Gd<Self>, path: GString) -> Error {
+        let outcome = preset::read(&path).and_then(|text| preset::apply(this.clone().upcast(), &text, &path));
         Self::settle(&this, outcome)
     }
 
     /// The same as `load_preset()`, for a `.ron` file that was loaded as a resource.
     #[threads(main)]
     #[func(gd_self)]
-    fn apply_preset(mut this: Gd<Self>, preset: Option<Gd<KarstTerrainPreset>>) -> Error {
+    fn apply_preset(this: Gd<Self>, preset: Option<Gd<KarstTerrainPreset>>) -> Error {
         let outcome = match preset {
-            Some(resource) => {
-                preset::apply(&mut this, &resource.bind().source.to_string(), &resource.get_path())
-            }
+            Some(resource) => preset::apply(
+                this.clone().upcast(),
+                &resource.bind().source.to_string(),
+                &resource.get_path(),
+            ),
             None => Err(Failure::new(Error::ERR_INVALID_PARAMETER, "the preset is null")),
         };
         Self::settle(&this, outcome)
     }
 
-    /// Writes the settings and layers as a `.ron` file. Maps and pictures are named by their paths.
+    /// Writes the settings, layers, surfaces and biomes as a `.ron` file. Maps, pictures and textures are named by their
+    /// paths. `with_scatters` adds the scatters and the grass among its children, and needs the main thread.
     #[func(gd_self)]
-    fn save_preset(this: Gd<Self>, path: GString) -> Error {
-        let read = read_preset(&mut this.bind().reader(), &this.bind().layers);
-        Self::settle(&this, read.map_err(Failure::from).and_then(|(read, _)| preset::write(read, &path)))
+    fn save_preset(this: Gd<Self>, path: GString, #[opt(default = false)] with_scatters: bool) -> Error {
+        let access = if with_scatters {
+            check_access(&this.clone().upcast::<Node3D>(), "its scatters")
+        } else {
+            Ok(())
+        };
+        let read = access
+            .and_then(|()| preset::of_terrain(&mut this.bind().reader(), &this.bind().layers, with_scatters));
+        Self::settle(&this, read.map_err(Failure::from).and_then(|read| preset::write(read, &path)))
     }
 
     /// The names of the built-in presets.
