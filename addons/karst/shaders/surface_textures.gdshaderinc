@@ -60,7 +60,8 @@ KarstTexel karst_texel(int surface, vec3 place, vec3 along_x, vec3 along_y, vec3
 	}
 	bool is_regular = mapping.z > 1.5;
 	float tiles_away = range * mapping.y / KARST_PERIOD;
-	float growth = is_regular ? 0.0 : clamp(0.5 * log2(tiles_away / KARST_TILES_TO_GROWTH) + 0.5, 0.0, 2.0);
+	// A texture with a direction grows only once, since larger ripples would look like stripes.
+	float growth = clamp(0.5 * log2(tiles_away / KARST_TILES_TO_GROWTH) + 0.5, 0.0, 2.0 - mapping.z);
 	float larger_share = smoothstep(0.25, 0.75, fract(growth));
 	vec3 near_left = axes * (1.0 - larger_share);
 	vec3 far_left = axes * larger_share;

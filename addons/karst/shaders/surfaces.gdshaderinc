@@ -95,7 +95,12 @@ KarstGround karst_ground(vec3 place, vec3 mesh_normal, vec2 depth_level, vec3 fr
 	float band = mix(0.22, 0.5, smoothstep(0.02, 0.6, pixel));
 	shares = max(shares - 0.18 * (1.0 - band), 0.0);
 
-	vec3 axes = normal * normal * vec3(1.0, 1.2, 1.0);
+	// The smooth normal picks the projections, except one that would be stretched on this very triangle.
+	vec3 face = cross(along_x, along_y);
+	face = abs(face) / max(length(face), 1e-20);
+	vec3 axes = abs(normal) * smoothstep(0.15, 0.45, face) + 0.1 * face + vec3(0.0, 0.01, 0.0);
+	axes *= axes * vec3(1.0, 1.2, 1.0);
+	axes /= axes.x + axes.y + axes.z;
 	axes *= axes;
 	axes = max(axes * axes / dot(axes, axes) - 0.2, 0.0);
 	// Cliffs have ledges and bands of colour, which the pages cannot hold since they are seen from above.

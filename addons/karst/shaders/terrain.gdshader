@@ -42,7 +42,8 @@ void fragment() {
 	SPECULAR = mix(0.2, 0.5, ground.water);
 	AO = ground.occlusion;
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-	// This renderer adds sunlight in sRGB, which would make the same colours garish.
-	ALBEDO = mix(ALBEDO, vec3(dot(ALBEDO, vec3(0.333))), 0.12) * 0.84;
+	// This renderer adds sunlight in sRGB, which would make the same colours garish, and blow snow out.
+	float grey = dot(ALBEDO, vec3(0.333));
+	ALBEDO = mix(ALBEDO, vec3(grey), 0.12) * min(0.84, 0.96 - 0.3 * grey);
 #endif
 }
