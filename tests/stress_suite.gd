@@ -29,6 +29,8 @@ const USERS = {
 	KarstNavBake = ["NavGrid3D", "bake_data"],
 	KarstElevationMap = ["KarstElevationLayer", "map"],
 	KarstTerrainEdits = ["ProceduralTerrain", "edits"],
+	KarstSurface = ["ProceduralTerrain", "surfaces"],
+	KarstBiome = ["ProceduralTerrain", "biomes"],
 	KarstMask = ["KarstNoiseLayer", "masks"],
 	KarstModel = ["KarstLearnedLayer", "model"],
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::process::Echo;
 use crate::{download, process, root};
 
+pub const RENDERERS: [&str; 3] = ["gl_compatibility", "mobile", "forward_plus"];
 const OLDEST: (u32, u32) = (4, 5);
 
 pub struct Godot(PathBuf);
@@ -52,7 +53,22 @@ impl Godot {
     }
 
     pub fn command(&self, project: &Path) -> Command {
-        let mut command = Command::new(&self.0);
+        Self::in_project(Command::new(&self.0), project)
+    }
+
+    /// Opens a window, on a virtual display if there is no real one.
+    pub fn drawing(&self, project: &Path, renderer: &str) -> Command {
+        let mut command = self.command(project);
+        if !crate::has_display() {
+            let mut wrapped = Command::new("xvfb-run");
+            wrapped.args(["--auto-servernum", "--server-args=-screen 0 1280x720x24"]).arg(&self.0);
+            command = Self::in_project(wrapped, project);
+        }
+        command.args(["--rendering-method", renderer, "--audio-driver", "Dummy", "--fixed-fps", "60"]);
+        command
+    }
+
+    fn in_project(mut command: Command, project: &Path) -> Command {
         command.arg("--path").arg(project);
         if std::env::var_os("KARST_DATA").is_none() {
             command.env("KARST_DATA", root().join("../shared/data"));

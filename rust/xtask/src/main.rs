@@ -90,6 +90,10 @@ fn bench() -> Result<()> {
         Echo::Everything,
     )?
     .check()?;
+    for renderer in engine::RENDERERS {
+        let ground = ["--resolution", "960x540", "--script", "benchmarks/ground.gd"];
+        process::watch(godot.drawing(&project, renderer).args(ground), 1200, Echo::WithoutNoise)?.check()?;
+    }
     // Its 20,000 bodies are more than Jolt takes by default.
     let craters = ["--script", "benchmarks/crater_navigation.gd"];
     process::watch(godot.headless(&project).args(craters), 600, Echo::Everything)?.check()?;

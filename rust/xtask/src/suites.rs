@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::engine::Godot;
+use crate::engine::{Godot, RENDERERS};
 use crate::process::Echo;
 use crate::{addon, prepare, process, stress};
 
@@ -179,6 +179,11 @@ fn engine_suites(tally: &mut Tally, godot: &Godot, project: &Path, filter: &str)
             let mut command = runner(godot, project, &[], folder, filter);
             with_physics(project, physics, is_threaded, || tally.count_suites(&title, &mut command))?;
         }
+    }
+    for renderer in RENDERERS {
+        let mut command = godot.drawing(project, renderer);
+        command.args(["res://runner.tscn", "--", "drawn"]).arg(format!("--only={filter}"));
+        tally.count_suites(&format!("GDScript suites that draw, in {renderer}"), &mut command)?;
     }
     tally.count_suites(
         "GDScript suites in the editor",

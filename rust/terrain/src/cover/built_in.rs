@@ -13,9 +13,6 @@ use crate::{Landscape, layers::MAX_HEIGHT};
 choices!(Palette: Temperate, Arid);
 choices!(BuiltInTexture: None, Grass, Dirt, Sand, Scree, Rock, Snow);
 
-/// The walls of caves are rock, and their floors dirt.
-pub(super) const CAVE_SURFACES: [usize; 2] = [4, 1];
-
 settings! {
     /// These are named as the terrain's properties are.
     BuiltInLook {

@@ -100,15 +100,14 @@ impl CoverSettings {
             masks::shift(&mut masks, shift);
             SurfaceRule { masks, border_noise, grass_density }
         };
-        let surfaces: Vec<_> = self.surfaces_on(terrain, land).into_iter().map(rule).collect();
+        let all = self.surfaces_on(terrain, land);
+        let dirt = all.iter().position(|surface| surface.built_in_in_use() == BuiltInTexture::Dirt);
+        let surfaces: Vec<_> = all.into_iter().map(rule).collect();
         let mut biomes = self.biomes.for_terrain(terrain);
         biomes.shift_shapes(shift);
         let chosen = usize::try_from(self.look.cave_surface).ok().filter(|&index| index < surfaces.len());
-        let cave_surfaces = match chosen {
-            Some(index) => [index; 2],
-            None if self.surfaces.is_empty() => built_in::CAVE_SURFACES,
-            None => [cliff_surface(&surfaces); 2],
-        };
+        let cliffs = cliff_surface(&surfaces);
+        let cave_surfaces = chosen.map_or([cliffs, dirt.unwrap_or(cliffs)], |index| [index; 2]);
         Cover {
             surfaces,
             biomes,

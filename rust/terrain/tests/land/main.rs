@@ -1,6 +1,7 @@
 mod caves;
 mod changes;
 mod chunks;
+mod cover;
 mod edits;
 mod elevation;
 mod elevation_formats;
@@ -17,6 +18,7 @@ mod presets;
 mod scatter;
 mod stamps;
 mod statistics;
+mod textures;
 
 use karst_base::{Progress, mix};
 use karst_terrain::LayerCache;

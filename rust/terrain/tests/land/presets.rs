@@ -25,6 +25,17 @@ fn the_shipped_presets_survive_saving_and_keep_their_worlds() {
 }
 
 #[test]
+fn the_presets_with_biomes_survive_saving_and_keep_their_worlds() {
+    let hashes = ["highlands", "frontier"].map(|name| {
+        let text = std::fs::read_to_string(format!("../../addons/karst/presets/{name}.ron")).unwrap();
+        let preset = Preset::parse(&text).unwrap();
+        assert_eq!(Preset::parse(&preset.text().unwrap()).unwrap(), preset);
+        fingerprint(&generated(&preset.settings()).field().heights().values)
+    });
+    assert_eq!(hashes, [0, 0]);
+}
+
+#[test]
 fn a_layer_without_a_mask_is_saved_as_people_write_it() {
     let preset = Preset::parse("(version: 1, layers: [(kind: Noise(), mixing: (strength: 0.5))])").unwrap();
     assert!(preset.text().unwrap().contains(" mask: None,"));

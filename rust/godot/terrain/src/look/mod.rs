@@ -183,9 +183,10 @@ impl Look {
         )
     }
 
-    /// Has the problems looked for again, since paint may have given a biome some land.
+    /// Has the problems looked for again, since paint may have given a biome some land or taken its last.
     pub fn note_biome_paint(&mut self) {
-        self.needs_checking |= !self.problems.warnings.is_empty();
+        self.needs_checking |= self.settings.biomes.list.iter().any(|biome| biome.paint_only)
+            || !self.problems.warnings.is_empty();
     }
 
     /// Looks for problems if anything has changed, and returns those that are new.

@@ -197,7 +197,8 @@ pub struct ProceduralTerrain {
     #[var(hint = ENUM, hint_string = "256:256,512:512,1024:1024,2048:2048")]
     #[init(val = Watched::new(BuiltInLook::default().texture_size))]
     texture_size: Watched<i64>,
-    /// The index of the surface that caves are drawn with. -1 takes the one that covers cliffs.
+    /// The index of the surface that caves are drawn with. -1 takes the one that covers cliffs, with any built-in dirt
+    /// on the floors.
     #[export(range = (-1.0, 31.0, 1.0))]
     #[init(val = Watched::new(BuiltInLook::default().cave_surface))]
     cave_surface: Watched<i64>,
