@@ -4,6 +4,26 @@ extends "res://editor_suite.gd"
 const PANEL = "res://addons/karst/editor/terrain/panel.gd"
 
 
+class PresetHolder:
+	extends Node3D
+
+	func load_preset(preset):
+		if preset == "broken":
+			return ERR_PARSE_ERROR
+		for child in get_children().filter(func(it): return it.has_meta("_karst_preset")):
+			remove_child(child)
+			child.queue_free()
+		var trees = Node3D.new()
+		trees.name = "Trees"
+		trees.set_meta("_karst_preset", true)
+		add_child(trees, true)
+		trees.owner = self
+		return OK
+
+	func get_last_error():
+		return "it is broken"
+
+
 func test_a_drag_on_an_eroded_terrain_ends_on_its_last_value():
 	var erosion = KarstErosionLayer.new()
 	var terrain = add(
@@ -56,3 +76,24 @@ func test_an_export_for_hterrain_says_what_would_not_fit():
 	check_contains(panel.export_advice("land.RAW", Vector2i(512, 512)), "513 by 513")
 	check_contains(panel.export_advice("land.raw", Vector2i(1025, 513)), "1025 by 1025")
 	check_contains(panel.export_advice("land.png", Vector2i(513, 513)), "8-bit")
+
+
+func test_the_children_that_a_preset_brings_are_undone_and_redone():
+	var node = add(PresetHolder.new())
+	var presets = load("res://addons/karst/editor/presets.gd")
+	presets.load_undoably("first", node)
+	var first = node.get_child(0)
+	var own = Node.new()
+	var inner = Node.new()
+	node.add_child(own)
+	first.add_child(inner)
+	inner.owner = self
+	presets.load_undoably("second", node)
+	var second = node.get_child(1)
+	await frames(2)
+	history(node).undo()
+	check_equal([node.get_children(), first.owner, inner.owner], [[first, own], node, self])
+	presets.load_undoably("broken", node)
+	check_equal([node.get_children(), first.name], [[first, own], &"Trees"])
+	history(node).redo()
+	check_equal([node.get_children(), second.owner, second.name], [[own, second], node, &"Trees"])

@@ -3,6 +3,7 @@ extends RefCounted
 ## The Preset and New Seed buttons of a node that generates something.
 
 const Widgets: GDScript = preload("widgets.gd")
+const PresetChildren: GDScript = preload("preset_children.gd")
 
 
 ## Returns the menu of presets, so that the caller can add more items.
@@ -35,7 +36,11 @@ static func load_undoably(preset: String, node: Node) -> void:
 	for property: Dictionary in ClassDB.class_get_property_list(node.get_class(), true):
 		if property.usage & PROPERTY_USAGE_STORAGE:
 			before[property.name] = node.get(property.name)
+	# The preset would free the children that the one before it has brought.
+	var old_children: PresetChildren = PresetChildren.new(node)
+	old_children.take_out()
 	if node.call(&"load_preset", preset) != OK:
+		old_children.put_back()
 		Widgets.show_error(node.call(&"get_last_error"))
 		return
 	var history: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
@@ -43,5 +48,14 @@ static func load_undoably(preset: String, node: Node) -> void:
 	for key: StringName in before:
 		history.add_do_property(node, key, node.get(key))
 		history.add_undo_property(node, key, before[key])
+	var new_children: PresetChildren = PresetChildren.new(node)
+	history.add_do_method(old_children, &"take_out")
+	history.add_do_method(new_children, &"put_back")
+	history.add_undo_method(new_children, &"take_out")
+	history.add_undo_method(old_children, &"put_back")
+	for child: Node in new_children.nodes:
+		history.add_do_reference(child)
+	for child: Node in old_children.nodes:
+		history.add_undo_reference(child)
 	history.commit_action(false)
 	node.notify_property_list_changed()
