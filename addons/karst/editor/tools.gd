@@ -7,6 +7,7 @@ extends Node
 
 const TreePanel: GDScript = preload("trees/panel.gd")
 const Inspector: GDScript = preload("inspector.gd")
+const SurfaceInspector: GDScript = preload("surfaces/inspector.gd")
 const RangeGizmo: GDScript = preload("range_gizmo.gd")
 const Debugger: GDScript = preload("debugger/plugin.gd")
 const ExportFilter: GDScript = preload("export_filter.gd")
@@ -19,11 +20,15 @@ const StampGizmo: GDScript = preload("terrain/stamp_gizmo.gd")
 const VIEW_BOTTOM: EditorPlugin.CustomControlContainer = (
 	EditorPlugin.CONTAINER_SPATIAL_EDITOR_BOTTOM
 )
+const VIEW_SIDE: EditorPlugin.CustomControlContainer = (
+	EditorPlugin.CONTAINER_SPATIAL_EDITOR_SIDE_LEFT
+)
 const VIEW_MENU: EditorPlugin.CustomControlContainer = EditorPlugin.CONTAINER_SPATIAL_EDITOR_MENU
 
 var trees: TreePanel = TreePanel.new()
 var brushes: Brushes = Brushes.new()
 var _inspector: Inspector = Inspector.new()
+var _surface_inspector: SurfaceInspector = SurfaceInspector.new()
 var _gizmo: RangeGizmo = RangeGizmo.new()
 var _stamp_gizmo: StampGizmo = StampGizmo.new()
 var _debugger: Debugger = Debugger.new()
@@ -37,7 +42,9 @@ func _enter_tree() -> void:
 	plugin.add_control_to_container(VIEW_MENU, _progress)
 	plugin.add_control_to_container(VIEW_MENU, brushes.toolbar)
 	plugin.add_control_to_container(VIEW_BOTTOM, brushes.options)
+	plugin.add_control_to_container(VIEW_SIDE, brushes.palette)
 	plugin.add_node_3d_gizmo_plugin(_stamp_gizmo)
+	plugin.add_inspector_plugin(_surface_inspector)
 	plugin.add_inspector_plugin(_inspector)
 	plugin.add_node_3d_gizmo_plugin(_gizmo)
 	plugin.add_debugger_plugin(_debugger)
@@ -47,6 +54,7 @@ func _enter_tree() -> void:
 	add_child(BuriedCharacters.new())
 	add_child(brushes)
 	_inspector.tree_requested.connect(edit)
+	_surface_inspector.surface_added.connect(brushes.paint_with)
 
 
 func _process(_delta: float) -> void:
@@ -61,11 +69,14 @@ func remove() -> void:
 	plugin.remove_debugger_plugin(_debugger)
 	plugin.remove_node_3d_gizmo_plugin(_gizmo)
 	plugin.remove_inspector_plugin(_inspector)
+	plugin.remove_inspector_plugin(_surface_inspector)
 	plugin.remove_node_3d_gizmo_plugin(_stamp_gizmo)
+	plugin.remove_control_from_container(VIEW_SIDE, brushes.palette)
 	plugin.remove_control_from_container(VIEW_BOTTOM, brushes.options)
 	plugin.remove_control_from_container(VIEW_MENU, brushes.toolbar)
 	plugin.remove_control_from_container(VIEW_MENU, _progress)
 	plugin.remove_control_from_bottom_panel(trees)
+	brushes.palette.free()
 	brushes.options.free()
 	brushes.toolbar.free()
 	_progress.free()

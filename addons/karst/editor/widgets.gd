@@ -57,6 +57,19 @@ static func ask_for_file(
 	return dialog
 
 
+## Calls `on_chosen` with the paths of one or more files to open.
+static func ask_for_files(title: String, filters: PackedStringArray, on_chosen: Callable) -> void:
+	var dialog: EditorFileDialog = ask_for_file(title, filters, "", on_chosen)
+	dialog.file_mode = EditorFileDialog.FILE_MODE_OPEN_FILES
+	dialog.title = title
+	dialog.files_selected.connect(on_chosen, CONNECT_DEFERRED)
+	dialog.files_selected.connect(dialog.queue_free.unbind(1), CONNECT_DEFERRED)
+
+
+static func show_note(message: String) -> void:
+	EditorInterface.get_editor_toaster().push_toast(message, EditorToaster.SEVERITY_INFO)
+
+
 static func show_error(message: String) -> void:
 	EditorInterface.get_editor_toaster().push_toast(message, EditorToaster.SEVERITY_ERROR)
 

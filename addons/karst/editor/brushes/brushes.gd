@@ -8,6 +8,9 @@ const Kinds: GDScript = preload("kinds.gd")
 const Toolbar: GDScript = preload("toolbar.gd")
 const Options: GDScript = preload("options.gd")
 const Cursor: GDScript = preload("cursor.gd")
+const Palette: GDScript = preload("palette.gd")
+const Caption: GDScript = preload("caption.gd")
+const BiomeOverlay: GDScript = preload("biome_overlay.gd")
 const Pointer: GDScript = preload("pointer.gd")
 const Stroke: GDScript = preload("stroke.gd")
 const GroundStroke: GDScript = preload("ground_stroke.gd")
@@ -17,26 +20,39 @@ const EDITOR_TOOL_KEYS: Array[Key] = [KEY_Q, KEY_W, KEY_E]
 const VIEW_COUNT: int = 4
 ## Each of the editor's views draws the transform gizmo on a layer of its own.
 const FIRST_GIZMO_LAYER: int = 1 << 27
+## No signal tells of a change within a terrain's surfaces or biomes, so they are read this often.
+const REFRESH_SECONDS: float = 0.25
 
 var toolbar: Toolbar = Toolbar.new()
 var options: Options = Options.new()
 var cursor: Cursor = Cursor.new()
+var palette: Palette = Palette.new()
+var caption: Caption = Caption.new()
+var biome_overlay: BiomeOverlay = BiomeOverlay.new()
 
 var _target: Node3D = null
 var _pointer: Pointer = Pointer.new()
 var _stroke: Stroke = null
 var _is_inverted: bool = false
-var _is_smoothing: bool = false
+var _is_shifted: bool = false
 ## What the cursor was last drawn for. Drawing it in every frame would keep the editor from resting.
 var _drawn: Array = []
 
 
 func _init() -> void:
 	add_child(cursor)
+	add_child(caption)
+	add_child(biome_overlay)
+	var timer: Timer = Timer.new()
+	timer.wait_time = REFRESH_SECONDS
+	timer.autostart = true
+	timer.timeout.connect(_refresh)
+	add_child(timer)
 	toolbar.kind_changed.connect(_on_kind_changed)
 	options.changed.connect(_on_options_changed)
 	EditorInterface.get_selection().selection_changed.connect(_on_selection_changed)
 	EditorInterface.get_editor_undo_redo().version_changed.connect(_redraw_cursor)
+	EditorInterface.get_editor_undo_redo().version_changed.connect(biome_overlay.forget)
 
 
 func _ready() -> void:
@@ -71,7 +87,7 @@ func handle_input(camera: Camera3D, event: InputEvent) -> bool:
 	var pixel_before: Vector2 = _pointer.pixel
 	_pointer.follow(camera, mouse)
 	_is_inverted = mouse.is_command_or_control_pressed()
-	_is_smoothing = mouse.shift_pressed
+	_is_shifted = mouse.shift_pressed
 	if _stroke != null:
 		_continue_stroke(mouse, pixel_before)
 		return true
@@ -81,8 +97,18 @@ func handle_input(camera: Camera3D, event: InputEvent) -> bool:
 	# Some navigation schemes orbit with Alt and the left button.
 	var is_alone: bool = button.button_mask & ~MOUSE_BUTTON_MASK_LEFT == 0
 	if button.pressed and is_alone and not button.alt_pressed:
-		_begin_stroke()
+		if _kind_now() == Kinds.Kind.PICK:
+			palette.pick_at(_pointer.ground(_terrain()))
+		else:
+			_begin_stroke()
 	return not button.alt_pressed
+
+
+## Takes up the Paint brush with a surface, if its terrain is selected.
+func paint_with(terrain: ProceduralTerrain, surface: int) -> void:
+	if terrain == _target:
+		toolbar.kind = Kinds.Kind.PAINT
+		palette.choose(surface)
 
 
 func _terrain() -> ProceduralTerrain:
@@ -94,13 +120,15 @@ func _terrain() -> ProceduralTerrain:
 func _kind_now() -> Kinds.Kind:
 	if _stroke != null:
 		return _stroke.kind
-	return Kinds.modified(toolbar.kind, _is_inverted != _pointer.is_pen_inverted, _is_smoothing)
+	if palette.dropper.button_pressed:
+		return Kinds.Kind.PICK
+	return Kinds.modified(toolbar.kind, _is_inverted != _pointer.is_pen_inverted, _is_shifted)
 
 
 func _handle_key(event: InputEventKey) -> bool:
 	var has_brush: bool = toolbar.kind != Kinds.Kind.NONE
 	if event.keycode == KEY_SHIFT:
-		_is_smoothing = event.pressed
+		_is_shifted = event.pressed
 	elif event.keycode == (KEY_META if OS.has_feature("macos") else KEY_CTRL):
 		_is_inverted = event.pressed
 	# While the right button is held, keys fly the camera.
@@ -110,6 +138,7 @@ func _handle_key(event: InputEventKey) -> bool:
 	if _stroke != null:
 		if event.keycode == KEY_ESCAPE:
 			_take_stroke().undo()
+			biome_overlay.forget()
 		options.handle_key(event.keycode)
 		# Undoing, saving or changing tabs must wait for the end of the stroke.
 		return true
@@ -139,8 +168,13 @@ func _begin_stroke() -> void:
 	if _target is KarstScatter:
 		_stroke = ScatterStroke.new(kind, _target, brush)
 	else:
-		_stroke = GroundStroke.new(kind, terrain, brush)
-		(_stroke as GroundStroke).spins = options.spin.button_pressed
+		palette.refresh()
+		var stroke: GroundStroke = GroundStroke.new(kind, terrain, brush)
+		stroke.spins = options.spin.button_pressed
+		stroke.index = palette.chosen()
+		if toolbar.kind == Kinds.Kind.PAINT_BIOME:
+			stroke.dabbed.connect(biome_overlay.forget_around)
+		_stroke = stroke
 	_stroke.move_to(_pointer.ground(terrain), _pointer.pressure)
 	# If a script changes the tab, the history is no longer this scene's. So no step is added.
 	terrain.tree_exiting.connect(_take_stroke)
@@ -174,8 +208,10 @@ func _take_stroke() -> Stroke:
 func _update_cursor() -> void:
 	var terrain: ProceduralTerrain = _terrain()
 	if terrain == null or not (_stroke != null or _pointer.is_in_view()):
+		# Biomes may be changed in the inspector while the mouse is away.
+		biome_overlay.forget()
 		_drawn = []
-		cursor.hide()
+		_hide_cursor()
 		return
 	var kind: Kinds.Kind = _kind_now()
 	var state: Array = [kind, _pointer.pixel, _pointer.camera.global_transform]
@@ -188,8 +224,24 @@ func _update_cursor() -> void:
 		cursor.show_brush(kind, _stroke.brush, _stroke.start, (_stroke as GroundStroke).end)
 	elif point.is_finite():
 		cursor.show_brush(kind, options.make_brush(kind, terrain), point, point)
+		if toolbar.kind in Kinds.PAINTS:
+			_show_what_lies_at(point, terrain)
 	else:
-		cursor.hide()
+		_hide_cursor()
+
+
+func _show_what_lies_at(point: Vector3, terrain: ProceduralTerrain) -> void:
+	caption.show_at(_pointer.window_pixel(), palette.name_at(point) if _stroke == null else "")
+	if toolbar.kind == Kinds.Kind.PAINT_BIOME:
+		var distance: float = point.distance_to(_pointer.camera.global_position)
+		var radius: float = options.make_brush(toolbar.kind, terrain).radius
+		biome_overlay.show_around(terrain, point, radius, distance)
+
+
+func _hide_cursor() -> void:
+	cursor.hide()
+	caption.hide()
+	biome_overlay.hide()
 
 
 func _redraw_cursor() -> void:
@@ -201,18 +253,35 @@ func _on_selection_changed() -> void:
 	var nodes: Array[Node] = EditorInterface.get_selection().get_selected_nodes()
 	var node: Node = nodes[0] if nodes.size() == 1 else null
 	_target = node if node is ProceduralTerrain or node is KarstScatter else null
+	_offer_brushes()
+	palette.show_for(toolbar.kind, _terrain())
+
+
+func _offer_brushes() -> void:
 	var kinds: Array[Kinds.Kind] = []
 	if _target != null:
-		kinds = Kinds.FOR_TERRAINS if _target is ProceduralTerrain else Kinds.FOR_SCATTERS
+		kinds.assign(Kinds.FOR_TERRAINS if _target is ProceduralTerrain else Kinds.FOR_SCATTERS)
+	if _target is ProceduralTerrain and (_target as ProceduralTerrain).biomes.is_empty():
+		kinds.erase(Kinds.Kind.PAINT_BIOME)
 	toolbar.offer(kinds)
+
+
+func _refresh() -> void:
+	var terrain: ProceduralTerrain = _terrain()
+	if terrain == null or terrain != _target or _stroke != null:
+		return
+	if toolbar.offers(Kinds.Kind.PAINT_BIOME) == terrain.biomes.is_empty():
+		_offer_brushes()
+	palette.refresh()
 
 
 func _on_kind_changed() -> void:
 	_finish_stroke()
 	options.show_for(toolbar.kind)
+	palette.show_for(toolbar.kind, _terrain())
 	set_process(toolbar.kind != Kinds.Kind.NONE)
 	_show_transform_gizmo(toolbar.kind == Kinds.Kind.NONE)
-	cursor.hide()
+	_hide_cursor()
 
 
 ## It cannot be used while a brush is in hand, and would hide the land.

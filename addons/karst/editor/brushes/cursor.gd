@@ -17,6 +17,10 @@ const TINTS: Dictionary[Kinds.Kind, Color] = {
 	Kinds.Kind.HOLE: TAKING,
 	Kinds.Kind.REMOVE: TAKING,
 	Kinds.Kind.ERASE: TAKING,
+	Kinds.Kind.PAINT: ADDING,
+	Kinds.Kind.PAINT_BIOME: ADDING,
+	Kinds.Kind.ERASE_PAINT: TAKING,
+	Kinds.Kind.ERASE_BIOME: TAKING,
 }
 
 var _material: ShaderMaterial = ShaderMaterial.new()
@@ -24,15 +28,20 @@ var _image: Image = null
 
 
 func _init() -> void:
+	_material.shader = SHADER
+	cover_view(self, _material)
+	hide()
+
+
+## Sets up a node for a shader that draws over the whole of the editor's views.
+static func cover_view(node: MeshInstance3D, material: ShaderMaterial) -> void:
 	var screen: QuadMesh = QuadMesh.new()
 	screen.size = Vector2(2.0, 2.0)
-	mesh = screen
-	_material.shader = SHADER
-	material_override = _material
-	layers = TOOL_LAYER
-	cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
-	ignore_occlusion_culling = true
-	hide()
+	node.mesh = screen
+	node.material_override = material
+	node.layers = TOOL_LAYER
+	node.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
+	node.ignore_occlusion_culling = true
 
 
 ## `start` differs from `middle` only for a ramp.
@@ -46,6 +55,9 @@ func show_brush(kind: Kinds.Kind, brush: KarstBrush, start: Vector3, middle: Vec
 		)
 	_material.set_shader_parameter(&"has_image", _image != null)
 	_material.set_shader_parameter(&"tint", TINTS.get(kind, SHAPING))
+	# Paint must be seen in its own colours.
+	var is_clear: bool = kind in Kinds.PAINTS and _image == null
+	_material.set_shader_parameter(&"filling", 0.0 if is_clear else 1.0)
 	_material.set_shader_parameter(&"start", start)
 	_material.set_shader_parameter(&"middle", middle)
 	for key: StringName in [&"radius", &"falloff", &"strength", &"angle"]:

@@ -13,6 +13,7 @@ uniform float radius;
 uniform float falloff;
 uniform float strength;
 uniform float angle;
+uniform float filling;
 
 // Returns 1 on the line where `value` is 0, fading to 0 at `pixels` from it.
 float line(float value, float pixels, float most_per_pixel) {
@@ -63,7 +64,7 @@ void fragment() {
 	float bright = max(line(reach - 1.0, 1.6, most), line(length(offset), 2.5, most));
 	float dark = line(reach - 1.0, 3.2, most) * 0.5;
 	float inner = has_image ? 0.0 : line(reach - 1.0 + falloff, 1.0, most) * 0.6;
-	float fill = weight * mix(0.2, 0.5, strength) * (has_image ? 1.5 : 1.0);
+	float fill = filling * weight * mix(0.2, 0.5, strength) * (has_image ? 1.5 : 1.0);
 	ALBEDO = mix(tint * (1.0 - 1.8 * dark), mix(tint, vec3(1.0), 0.5), bright);
 	ALPHA = max(max(bright, dark), max(inner, fill)) * shown;
 }

@@ -22,6 +22,9 @@ var spin: CheckBox = CheckBox.new()
 
 var _title: Label = Label.new()
 var _kind: Kinds.Kind = Kinds.Kind.NONE
+var _is_for_paint: bool = false
+## Painting and the other brushes each keep a strength and a falloff. These are not shown now.
+var _other_values: Vector2 = Vector2(100.0, 50.0)
 
 
 func _init() -> void:
@@ -47,6 +50,12 @@ func _init() -> void:
 ## Shows the options that apply to a brush.
 func show_for(kind: Kinds.Kind) -> void:
 	_kind = kind
+	if (kind in Kinds.PAINTS) != _is_for_paint:
+		_is_for_paint = not _is_for_paint
+		var shown: Vector2 = Vector2(strength.value, falloff.value)
+		strength.value = _other_values.x
+		falloff.value = _other_values.y
+		_other_values = shown
 	visible = kind != Kinds.Kind.NONE
 	_title.text = Kinds.TITLES.get(kind, "")
 	strength.visible = kind in Kinds.WITH_STRENGTH
@@ -83,7 +92,9 @@ func make_brush(kind: Kinds.Kind, terrain: ProceduralTerrain) -> KarstBrush:
 	)
 	brush.strength = strength.value / 100.0 if kind in Kinds.WITH_STRENGTH else 1.0
 	brush.falloff = 0.0 if kind in Kinds.WITH_HARD_EDGE else falloff.value / 100.0
-	if kind == Kinds.Kind.RAMP:
+	if kind == Kinds.Kind.PICK:
+		brush.radius = cell
+	elif kind == Kinds.Kind.RAMP:
 		# The size is that of its even top, and the banks lie beside that.
 		brush.radius = minf(brush.radius * (1.0 + brush.falloff), cell * MAX_RADIUS_CELLS)
 		brush.falloff /= 1.0 + brush.falloff

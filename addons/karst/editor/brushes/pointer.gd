@@ -35,6 +35,10 @@ func is_in_view() -> bool:
 	return hovered != null and _frame().get_parent().is_ancestor_of(hovered)
 
 
+func window_pixel() -> Vector2:
+	return _frame().global_position + pixel
+
+
 ## Returns `Vector3.INF` if there is no ground under it.
 func ground(terrain: ProceduralTerrain) -> Vector3:
 	return _ground_at(pixel, terrain)
