@@ -2,6 +2,7 @@
 extends "res://view_suite.gd"
 
 const Catalog = preload("res://addons/karst/editor/surfaces/catalog.gd")
+const Widgets = preload("res://addons/karst/editor/widgets.gd")
 const SNOW = ProceduralTerrain.SURFACE_SNOW
 const MAPS = [
 	"Mud_1K_Color.png",
@@ -67,8 +68,7 @@ func inspected(script_file):
 
 func shows_warning():
 	var dock = EditorInterface.get_base_control().find_children("", "SceneTreeDock", true, false)[0]
-	var editor = dock.find_children("", "SceneTreeEditor", false, false)
-	editor += dock.find_children("", "SceneTreeEditor", true, false)
+	var editor = dock.find_children("", "SceneTreeEditor", true, false)
 	var item = editor[0].find_children("", "Tree", true, false)[0].get_root().get_child(0)
 	var tips = range(item.get_button_count(0)).map(
 		func(at): return item.get_button_tooltip_text(0, at)
@@ -119,6 +119,25 @@ func test_paint_has_its_own_strength_and_a_weak_one_blends():
 	check_equal([brushes().options.strength.value, palette().visible], [50.0, false])
 
 
+func test_the_palette_follows_the_built_in_colours():
+	var land = await open_valley()
+	await choose(Kinds.Kind.PAINT)
+	Widgets.set_undoably("Colour", land, &"snow_color", Color.RED)
+	await eventually(func(): return palette().list.get_item_icon_modulate(SNOW).g < 0.1, 3)
+
+
+func test_a_full_terrain_or_a_set_without_colour_adds_nothing():
+	await import_maps()
+	var land = await open_valley()
+	await choose(Kinds.Kind.PAINT)
+	DirAccess.remove_absolute(SCRATCH.path_join(MAPS[0]))
+	await drop([SCRATCH.path_join(MAPS[1])])
+	check_equal([land.surfaces, history(land).has_undo()], [[], false])
+	land.surfaces = range(32).map(func(_index): return null)
+	await drop([SCRATCH + "/"])
+	check_equal([land.surfaces.size(), history(land).has_undo()], [32, false])
+
+
 func test_biomes_are_offered_once_there_are_any_and_shown_as_they_are_painted():
 	var land = await open_valley()
 	check(not brushes().toolbar.offers(Kinds.Kind.PAINT_BIOME))
@@ -131,6 +150,7 @@ func test_biomes_are_offered_once_there_are_any_and_shown_as_they_are_painted():
 	await drag([HERE, THERE])
 	check_equal([along(land.get_biome_at), brushes().caption.text], [all_of(1), "Bog"])
 	var overlay = brushes().biome_overlay
+	await eventually(func(): return not shows_warning(), 3)
 	await eventually(func(): return overlay.color_at(Vector3(0, 0, 5)).a > 0.9, 5)
 	check_near(overlay.color_at(THERE).h, Catalog.biome_color(1).h, 0.01)
 	await drag([THERE], {ctrl_pressed = true})
@@ -172,12 +192,7 @@ func test_dropped_sets_follow_the_built_in_surfaces_and_keep_the_paint():
 func test_a_saved_scene_names_its_textures_and_holds_nothing_generated():
 	await import_maps()
 	var land = await open_valley()
-	var shader = Shader.new()
-	var code = load("res://addons/karst/shaders/terrain.gdshader").code
-	shader.code = code.replace('#include "', '#include "res://addons/karst/shaders/').replace(
-		"shaders/res://addons/karst/", ""
-	)
-	ResourceSaver.save(shader, SCRATCH + "/copy.gdshader")
+	project_file("copy.gdshader", load("res://addons/karst/shaders/terrain.gdshader").code)
 	await choose(Kinds.Kind.PAINT)
 	await drop([SCRATCH + "/"])
 	await drag([HERE])

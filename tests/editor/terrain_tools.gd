@@ -1,6 +1,7 @@
 @tool
 extends "res://editor_suite.gd"
 
+const Presets = preload("res://addons/karst/editor/presets.gd")
 const PANEL = "res://addons/karst/editor/terrain/panel.gd"
 
 
@@ -62,7 +63,7 @@ func test_a_plant_follows_its_settings_and_its_preset_can_be_undone():
 	var plant = add(KarstLSystem.new())
 	var heard = record(plant, ["generated"])
 	await worker_done(func(): return heard.size() == 1)
-	load("res://addons/karst/editor/presets.gd").load_undoably("koch", plant)
+	Presets.load_undoably("koch", plant)
 	await worker_done(func(): return plant.get_mesh().get_surface_count() == 1)
 	history(plant).undo()
 	await worker_done(func(): return plant.get_mesh().get_surface_count() == 2)
@@ -80,20 +81,19 @@ func test_an_export_for_hterrain_says_what_would_not_fit():
 
 func test_the_children_that_a_preset_brings_are_undone_and_redone():
 	var node = add(PresetHolder.new())
-	var presets = load("res://addons/karst/editor/presets.gd")
-	presets.load_undoably("first", node)
+	Presets.load_undoably("first", node)
 	var first = node.get_child(0)
 	var own = Node.new()
 	var inner = Node.new()
 	node.add_child(own)
 	first.add_child(inner)
 	inner.owner = self
-	presets.load_undoably("second", node)
+	Presets.load_undoably("second", node)
 	var second = node.get_child(1)
 	await frames(2)
 	history(node).undo()
 	check_equal([node.get_children(), first.owner, inner.owner], [[first, own], node, self])
-	presets.load_undoably("broken", node)
+	Presets.load_undoably("broken", node)
 	check_equal([node.get_children(), first.name], [[first, own], &"Trees"])
 	history(node).redo()
 	check_equal([node.get_children(), second.owner, second.name], [[own, second], node, &"Trees"])

@@ -8,11 +8,11 @@ extends MeshInstance3D
 const Catalog: GDScript = preload("../surfaces/catalog.gd")
 const Cursor: GDScript = preload("cursor.gd")
 const SHADER: Shader = preload("biome_overlay.gdshader")
-const SIDE: int = 128
+const SIDE: int = 64
 ## How many steps of the grid it reaches.
-const REACH: int = 56
-const STEPS_PER_RADIUS: float = 12.0
-const STEPS_PER_DISTANCE: float = 100.0
+const REACH: int = 30
+const STEPS_PER_RADIUS: float = 5.0
+const STEPS_PER_DISTANCE: float = 50.0
 const FRAME_BUDGET: float = 0.004
 const FRAME_SHARE: float = 0.2
 

@@ -168,7 +168,6 @@ func _begin_stroke() -> void:
 	if _target is KarstScatter:
 		_stroke = ScatterStroke.new(kind, _target, brush)
 	else:
-		palette.refresh()
 		var stroke: GroundStroke = GroundStroke.new(kind, terrain, brush)
 		stroke.spins = options.spin.button_pressed
 		stroke.index = palette.chosen()

@@ -19,6 +19,8 @@ var _is_for_biomes: bool = false
 var _surface: int = 0
 var _biome: int = 0
 var _thumbnails: Thumbnails = Thumbnails.new()
+## Making these takes a moment, so they are kept until the history changes.
+var _built_in: Array[KarstSurface] = []
 ## The name, the picture and the colour of each item.
 var _items: Array[Array] = []
 var _title: Label = Label.new()
@@ -50,6 +52,8 @@ func _init() -> void:
 	_add = Widgets.add_button(self, "Add Surface...", &"Add", Actions.ask_for_maps.bind(add_sets))
 	_add.tooltip_text = Actions.ADD_HINT
 	EditorInterface.get_resource_filesystem().resources_reimported.connect(_on_reimported)
+	EditorInterface.get_editor_undo_redo().history_changed.connect(_forget_built_in)
+	EditorInterface.get_editor_undo_redo().version_changed.connect(_forget_built_in)
 	hide()
 
 
@@ -74,6 +78,7 @@ func show_for(kind: Kinds.Kind, terrain: ProceduralTerrain) -> void:
 	_add.visible = not _is_for_biomes
 	_hint.visible = not _is_for_biomes
 	dropper.button_pressed = false
+	_forget_built_in()
 	refresh()
 
 
@@ -148,7 +153,7 @@ func _set_up_list() -> void:
 	list.add_theme_constant_override(&"icon_margin", Widgets.scaled(8))
 	list.add_theme_constant_override(&"v_separation", Widgets.scaled(6))
 	list.auto_translate_mode = Node.AUTO_TRANSLATE_MODE_DISABLED
-	# With the focus, it would take the brushes' keys as a search.
+	# It would take the brushes' keys for a search.
 	list.allow_search = false
 	list.item_selected.connect(choose)
 	list.item_activated.connect(_inspect)
@@ -159,9 +164,15 @@ func _set_up_list() -> void:
 func _surface_items() -> Array[Array]:
 	var items: Array[Array] = []
 	var names: PackedStringArray = Catalog.surface_names(_terrain)
-	for surface: KarstSurface in Catalog.surfaces(_terrain):
-		var tint: Color = surface.tint if surface else Color.WHITE
-		items.append([names[items.size()], _thumbnails.of(surface), tint])
+	if _terrain.surfaces.is_empty() and _built_in.is_empty():
+		_built_in = _terrain.make_built_in_surfaces()
+	var surfaces: Array[KarstSurface] = _terrain.surfaces if _terrain.surfaces else _built_in
+	for index: int in names.size():
+		# There are no built-in ones until the land has been generated.
+		var surface: KarstSurface = surfaces[index] if index < surfaces.size() else null
+		items.append(
+			[names[index], _thumbnails.of(surface), surface.tint if surface else Color.WHITE]
+		)
 	return items
 
 
@@ -176,6 +187,10 @@ func _inspect(index: int) -> void:
 	var resources: Array = _terrain.biomes if _is_for_biomes else _terrain.surfaces
 	if index < resources.size() and resources[index] != null:
 		EditorInterface.edit_resource(resources[index])
+
+
+func _forget_built_in() -> void:
+	_built_in = []
 
 
 func _on_edit_pressed() -> void:

@@ -8,15 +8,6 @@ const MAX_COUNT: int = 32
 const HUE_STEP: float = 0.618034
 
 
-## An empty slot is `null`, and so are the built-in ones until the land has been generated.
-static func surfaces(terrain: ProceduralTerrain) -> Array:
-	if not terrain.surfaces.is_empty():
-		return terrain.surfaces.slice(0, MAX_COUNT)
-	var built_in: Array = terrain.make_built_in_surfaces()
-	built_in.resize(BUILT_IN_NAMES.size())
-	return built_in
-
-
 static func surface_names(terrain: ProceduralTerrain) -> PackedStringArray:
 	return BUILT_IN_NAMES if terrain.surfaces.is_empty() else _names(terrain.surfaces, "Surface")
 
@@ -26,7 +17,7 @@ static func biome_names(terrain: ProceduralTerrain) -> PackedStringArray:
 
 
 static func biome_color(index: int) -> Color:
-	return Color.from_hsv(fposmod(0.83 + index * HUE_STEP, 1.0), 0.7, 0.95)
+	return Color.from_hsv(fposmod(0.62 + index * HUE_STEP, 1.0), 0.7, 0.95)
 
 
 ## Returns the terrain that the selected node is, belongs to or lies under, or `null`.
