@@ -114,6 +114,9 @@ func test_paint_has_its_own_strength_and_a_weak_one_blends():
 	await drag([HERE, THERE], {}, 1)
 	var share = land.get_surface_weights_at(HERE.lerp(THERE, 0.5))[SNOW]
 	check(share > 0.05 and share < 0.6, share)
+	await undo()
+	await drag([HERE, THERE], {}, 60)
+	check(land.get_surface_weights_at(THERE)[SNOW] < share)
 	brushes().options.strength.value = 100
 	await choose(Kinds.Kind.RAISE)
 	check_equal([brushes().options.strength.value, palette().visible], [50.0, false])

@@ -24,7 +24,7 @@ var _title: Label = Label.new()
 var _kind: Kinds.Kind = Kinds.Kind.NONE
 var _is_for_paint: bool = false
 ## Painting and the other brushes each keep a strength and a falloff. These are not shown now.
-var _other_values: Vector2 = Vector2(100.0, 50.0)
+var _other_values: Vector2 = Vector2(100.0, 80.0)
 
 
 func _init() -> void:

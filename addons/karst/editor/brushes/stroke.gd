@@ -56,6 +56,8 @@ func press(pressure: float) -> void:
 func advance(seconds: float) -> void:
 	# Time counts only while the terrain keeps up, or the queue would grow without end.
 	var time: float = minf(seconds, LONGEST_FRAME) if _waiting.is_empty() else 0.0
+	# Paint works only by distance, since a brush that rests would harden its soft edge.
+	time = 0.0 if kind in Kinds.PAINTS else time
 	_waiting.append_array(_trail.take_dabs(time, brush.radius))
 	var budget: float = maxf(FRAME_BUDGET, FRAME_SHARE * minf(seconds, LONGEST_FRAME))
 	var deadline: int = Time.get_ticks_usec() + roundi(budget * 1e6)
