@@ -148,6 +148,7 @@ func test_biomes_are_offered_once_there_are_any_and_shown_as_they_are_painted():
 	await seconds(0.5)
 	await choose(Kinds.Kind.PAINT_BIOME)
 	check_equal(names(), ["Biome 0", "Bog"])
+	await drag([Vector3(0, 0, -25)])
 	await eventually(shows_warning, 3)
 	await click_item(1)
 	await drag([HERE, THERE])
