@@ -30,6 +30,8 @@ unsafe impl ExtensionLibrary for Karst {
             karst_godot_terrain::register();
             #[cfg(feature = "editor")]
             karst_godot_editor::register_probe();
+        } else if stage == InitStage::MainLoop {
+            karst_godot_plants::register_wind();
         }
     }
 

@@ -31,6 +31,7 @@ mod stamps;
 mod surface;
 pub mod textures;
 mod tiles;
+mod wind;
 
 pub use caves::{CaveMesh, CaveSettings, CaveVertex};
 pub use change::{CellRect, ChangedArea};
@@ -48,3 +49,4 @@ pub use scatter::{MAX_AVOIDED_SCATTERS, ScatterInstance, ScatterMask, ScatterSet
 pub use settings::TerrainSettings;
 pub use stamps::{Stamp, StampBlend, StampPose, StampSettings, StampShape, Stamps};
 pub use surface::{ByteBuffer, Surface, SurfacePatch};
+pub use wind::Wind;

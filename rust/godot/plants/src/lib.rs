@@ -1,7 +1,14 @@
-//! `KarstLSystem` and `KarstScatter`.
+//! `KarstLSystem`, `KarstScatter` and `KarstWind`.
 
 mod l_system;
 mod mesh;
 mod scatter;
+mod wind;
 
-pub use scatter::register;
+pub use wind::register_wind;
+
+pub fn register() {
+    scatter::register();
+    karst_scene::origin::SHIFT_WIND.get_or_init(|| wind::shift_origin);
+    register_wind();
+}

@@ -12,8 +12,14 @@ use crate::teleport::teleport;
 /// Corrects the global positions that a node's character remembers. Other nodes have a method `_shift_origin`.
 pub static SHIFT_CHARACTER: OnceLock<fn(InstanceId, Vec3)> = OnceLock::new();
 
+/// Keeps the gusts where they are on the land.
+pub static SHIFT_WIND: OnceLock<fn(Vector3)> = OnceLock::new();
+
 /// Moves all of a terrain's world but the terrain and its ancestors.
 pub fn shift_world(terrain: &Gd<Node3D>, by: Vector3) {
+    if let Some(shift_wind) = SHIFT_WIND.get() {
+        shift_wind(by);
+    }
     WorldShift::carry_all(terrain, by);
 }
 
