@@ -21,7 +21,7 @@ func test_every_preset_grows_the_same_on_a_worker():
 		var heard = record(plant, ["generated"])
 		plant.generate_async()
 		await worker_done(func(): return heard.size() > 0)
-		check(points.size() > 100 and plant.get_points() == points, preset)
+		check(points.size() > 30 and plant.get_points() == points, preset)
 
 
 func test_a_fractal_gives_its_points_outside_the_tree():
@@ -45,5 +45,5 @@ func test_a_mistake_is_named_and_the_plant_stays():
 		check_equal(with(plant, row[0]).generate(), row[1])
 		check_contains(plant.get_last_error(), row[2])
 		check_equal(plant.get_mesh(), mesh)
-	check_equal(plant.load_preset("oak"), ERR_DOES_NOT_EXIST)
+	check_equal(plant.load_preset("baobab"), ERR_DOES_NOT_EXIST)
 	check_contains(plant.get_last_error(), "broadleaf")

@@ -4,13 +4,14 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{ArrayMesh, Material, MeshInstance3D};
 use godot::global::Error;
 use godot::prelude::*;
-use karst_base::Progress;
-use karst_terrain::plants::{PRESETS, Plant, PlantError, PlantSettings};
+use karst_base::{Progress, SettingError, check_range};
+use karst_terrain::plants::{BarkStyle, LeafStyle, PRESETS, Plant, PlantError, PlantSettings};
 
+use super::materials::PlantLook;
 use super::mesh;
 use karst_scene::background::{self, Background};
 use karst_scene::children::child_or_new;
-use karst_scene::convert::{ToEngine, comparable, shortest};
+use karst_scene::convert::{ToEngine, choose, comparable, shortest};
 use karst_scene::last_error::{Failure, LastError, fail};
 use karst_scene::objects::{connect_ready, emit, in_editor, unborrowed};
 use karst_scene::threads::{guarded, threads};
@@ -18,10 +19,11 @@ use karst_scene::threads::{guarded, threads};
 /// Everything that affects the mesh. The editor regenerates the plant when this changes.
 #[derive(PartialEq)]
 struct PlantInputs {
-    settings: PlantSettings,
-    materials: [Option<Gd<Material>>; 2],
-    colors: [Color; 2],
+    settings: Result<PlantSettings, SettingError>,
+    look: PlantLook,
 }
+
+const BARK_COLOR: [f32; 3] = [0.36, 0.27, 0.19];
 
 /// A tree, a bush, a fern or a fractal, grown from an axiom and rules.
 ///
@@ -54,6 +56,11 @@ pub struct KarstLSystem {
     #[export]
     #[init(val = true)]
     generate_on_ready: bool,
+    /// How far a plant with leaves bends in the wind. At 0 it stands still. With a `bark_material` or a
+    /// `leaf_material`, it does not bend.
+    #[export(range = (0.0, 4.0, 0.01))]
+    #[init(val = 1.0)]
+    flexibility: f64,
 
     /// The angle of a turn that has no parameter.
     #[export_group(name = "Turtle")]
@@ -82,9 +89,12 @@ pub struct KarstLSystem {
     #[export(range = (3.0, 32.0, 1.0))]
     #[init(val = PlantSettings::default().sides)]
     sides: i64,
+    /// The texture of the wood. `BARK_STONE` also cuts flat faces off it.
+    #[export(enum = (Plain, Furrowed, Papery, Ribbed, Stone))]
+    bark_style: i64,
     /// The colour of the wood, unless there is a `bark_material`.
     #[export(color_no_alpha)]
-    #[init(val = Color::from_rgb(0.36, 0.27, 0.19))]
+    #[init(val = rgb(BARK_COLOR))]
     bark_color: Color,
     /// The material of the wood. U goes once around a branch, and V runs along it in metres.
     #[export]
@@ -99,12 +109,18 @@ pub struct KarstLSystem {
     #[export(range = (0.0, 2.0, 0.01))]
     #[init(val = shortest(PlantSettings::default().leaf_width))]
     leaf_width: f64,
+    /// What a leaf `L` is: one plain leaf, or a card with a picture of a leafy twig.
+    #[export(enum = (Diamond, Needles, Lobed, Small))]
+    leaf_style: i64,
     /// The colour of the leaves, unless there is a `leaf_material`.
     #[export(color_no_alpha)]
     #[init(val = rgb(PlantSettings::LEAF_COLOR))]
     leaf_color: Color,
-    /// The material of the leaves, which should draw both sides. A leaf is a diamond in its UV square, with
-    /// its stem at the bottom.
+    /// How much the colour of the leaves differs from one place to the next, so that no two trees of a forest are alike.
+    #[export(range = (0.0, 1.0, 0.01))]
+    leaf_color_variation: f64,
+    /// The material of the leaves, which should draw both sides. A leaf is a diamond in its UV square, and a
+    /// card fills that. The stem is at the bottom.
     #[export]
     leaf_material: Option<Gd<Material>>,
 
@@ -138,6 +154,10 @@ fn failure_of(cause: PlantError) -> Failure {
     Failure::new(code, cause)
 }
 
+fn grow(settings: Result<PlantSettings, SettingError>, progress: &Progress) -> Result<Plant, Failure> {
+    settings?.grow(progress).map_err(failure_of)
+}
+
 guarded!(KarstLSystem, last_error);
 
 #[godot_api]
@@ -165,6 +185,34 @@ impl INode3D for KarstLSystem {
 #[threads(any)]
 #[godot_api]
 impl KarstLSystem {
+    /// Each leaf is a folded diamond of one colour.
+    #[constant]
+    const LEAF_DIAMOND: i64 = 0;
+    /// Each leaf is a card with a conifer's spray of needles.
+    #[constant]
+    const LEAF_NEEDLES: i64 = 1;
+    /// Each leaf is a card with a twig of lobed leaves, like an oak's.
+    #[constant]
+    const LEAF_LOBED: i64 = 2;
+    /// Each leaf is a card with a twig of small leaves, like a birch's.
+    #[constant]
+    const LEAF_SMALL: i64 = 3;
+    /// The wood has one colour.
+    #[constant]
+    const BARK_PLAIN: i64 = 0;
+    /// The bark has ridges and furrows.
+    #[constant]
+    const BARK_FURROWED: i64 = 1;
+    /// The bark is smooth with dark scars, like a birch's.
+    #[constant]
+    const BARK_PAPERY: i64 = 2;
+    /// The skin has ribs and tufts of spines, like that of a cactus.
+    #[constant]
+    const BARK_RIBBED: i64 = 3;
+    /// The wood is rock, with flat faces.
+    #[constant]
+    const BARK_STONE: i64 = 4;
+
     /// Emitted when a new plant is in place.
     #[signal]
     fn generated(mesh: Gd<ArrayMesh>);
@@ -182,7 +230,7 @@ impl KarstLSystem {
     #[func(gd_self)]
     fn generate(mut this: Gd<Self>) -> Error {
         let settings = this.bind_mut().begin_attempt();
-        Self::finish(this, settings.grow(&Progress::default()).map_err(failure_of))
+        Self::finish(this, grow(settings, &Progress::default()))
     }
 
     /// Grows the plant on a worker thread, and then emits `generated` or `generation_failed`. A newer request
@@ -192,7 +240,7 @@ impl KarstLSystem {
     fn generate_async(mut this: Gd<Self>) {
         let owner = this.clone().upcast();
         let settings = this.bind_mut().begin_attempt();
-        this.bind_mut().job.start(&owner, move |progress| settings.grow(progress).map_err(failure_of));
+        this.bind_mut().job.start(&owner, move |progress| grow(settings, progress));
     }
 
     /// Returns whether `generate_async()` is under way.
@@ -207,10 +255,10 @@ impl KarstLSystem {
         self.job.cancel();
     }
 
-    /// Loads the rules, sizes and leaf colour of a preset, such as `"conifer"`. The seed stays.
+    /// Loads the rules, sizes, styles and colours of a preset, such as `"spruce"`. The seed stays.
     #[func]
     fn load_preset(&mut self, name: GString) -> Error {
-        let Some((_, preset, color)) = PRESETS.iter().find(|(known, ..)| name.to_lower() == *known) else {
+        let Some((_, preset, colors)) = PRESETS.iter().find(|(known, ..)| name.to_lower() == *known) else {
             let cause = format!("`{name}` is none of {}", PRESETS.map(|(name, ..)| name).join(", "));
             return self.last_error.report("KarstLSystem", Failure::new(Error::ERR_DOES_NOT_EXIST, cause));
         };
@@ -226,12 +274,19 @@ impl KarstLSystem {
         self.radius = shortest(preset.radius);
         self.leaf_length = shortest(preset.leaf_length);
         self.leaf_width = shortest(preset.leaf_width);
-        self.leaf_color = rgb(*color);
+        self.leaf_color = rgb(colors.leaves);
+        self.leaf_color_variation = shortest(colors.variation);
+        // A colour that was chosen for plain bark stays, but not that of a birch or a cactus.
+        if let Some(bark) = colors.bark.or((self.bark_style != Self::BARK_PLAIN).then_some(BARK_COLOR)) {
+            self.bark_color = rgb(bark);
+        }
+        self.leaf_style = preset.leaf_style as i64;
+        self.bark_style = preset.bark_style as i64;
         self.last_error.clear();
         Error::OK
     }
 
-    /// Returns the names of the presets: four plants, and then the flat fractals.
+    /// Returns the names of the presets: four plain plants, five flat fractals, and then the textured ones.
     #[func]
     fn get_preset_names() -> PackedStringArray {
         PRESETS.iter().map(|(name, ..)| GString::from(*name)).collect()
@@ -287,9 +342,11 @@ impl KarstLSystem {
 }
 
 impl KarstLSystem {
-    fn read_inputs(&self) -> PlantInputs {
+    fn read_settings(&self) -> Result<PlantSettings, SettingError> {
+        check_range("flexibility", self.flexibility, 0.0..=100.0)?;
+        check_range("leaf_color_variation", self.leaf_color_variation, 0.0..=1.0)?;
         let number = |value: f64| comparable(value) as f32;
-        let settings = PlantSettings {
+        Ok(PlantSettings {
             seed: self.seed,
             axiom: self.axiom.to_string(),
             rules: self.rules.to_string(),
@@ -303,19 +360,28 @@ impl KarstLSystem {
             sides: self.sides,
             leaf_length: number(self.leaf_length),
             leaf_width: number(self.leaf_width),
+            leaf_style: choose("leaf_style", self.leaf_style, &LeafStyle::ALL)?,
+            bark_style: choose("bark_style", self.bark_style, &BarkStyle::ALL)?,
+        })
+    }
+
+    fn read_inputs(&self) -> PlantInputs {
+        let look = PlantLook {
+            bark_material: self.bark_material.clone(),
+            leaf_material: self.leaf_material.clone(),
+            bark_color: self.bark_color,
+            leaf_color: self.leaf_color,
+            color_variation: comparable(self.leaf_color_variation),
+            flexibility: comparable(self.flexibility),
         };
-        PlantInputs {
-            settings,
-            materials: [self.bark_material.clone(), self.leaf_material.clone()],
-            colors: [self.bark_color, self.leaf_color],
-        }
+        PlantInputs { settings: self.read_settings(), look }
     }
 
     fn is_stale(&self) -> bool {
         !self.job.is_running() && self.attempted != Some(self.read_inputs())
     }
 
-    fn begin_attempt(&mut self) -> PlantSettings {
+    fn begin_attempt(&mut self) -> Result<PlantSettings, SettingError> {
         self.job.cancel();
         self.attempted.insert(self.read_inputs()).settings.clone()
     }
@@ -350,8 +416,7 @@ impl KarstLSystem {
         };
         let mut node = this.bind_mut();
         let mut mesh = ArrayMesh::new_gd();
-        let bark = node.bark_material.clone().unwrap_or_else(|| mesh::bark(node.bark_color));
-        let foliage = node.leaf_material.clone().unwrap_or_else(|| mesh::foliage(node.leaf_color));
+        let [bark, foliage] = node.read_inputs().look.materials(&plant);
         mesh::add_surface(&mut mesh, "Wood", &plant.wood, &bark);
         mesh::add_surface(&mut mesh, "Leaves", &plant.leaves, &foliage);
         node.grown = Some((plant, mesh.clone()));

@@ -1,6 +1,7 @@
 //! `KarstLSystem`, `KarstScatter` and `KarstWind`.
 
 mod l_system;
+mod materials;
 mod mesh;
 mod scatter;
 mod wind;

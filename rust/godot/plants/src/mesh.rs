@@ -1,7 +1,7 @@
-//! Converts a plant's shapes into an `ArrayMesh`, and makes its default materials.
+//! Converts a plant's shapes into an `ArrayMesh`.
 
 use godot::classes::mesh::{ArrayType, PrimitiveType};
-use godot::classes::{ArrayMesh, Material, StandardMaterial3D};
+use godot::classes::{ArrayMesh, Material};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 use karst_terrain::plants::Shape;
@@ -48,21 +48,4 @@ pub fn add_surface(mesh: &mut Gd<ArrayMesh>, name: &str, shape: &Shape, material
     mesh.add_surface_from_arrays_ex(PrimitiveType::TRIANGLES, &arrays).lods(&lods).done();
     mesh.surface_set_name(surface, name);
     mesh.surface_set_material(surface, material);
-}
-
-pub fn bark(color: Color) -> Gd<Material> {
-    let mut material = StandardMaterial3D::new_gd();
-    material.set_albedo(color);
-    material.set_specular(0.1);
-    material.upcast()
-}
-
-pub fn foliage(color: Color) -> Gd<Material> {
-    thread_local!(static SHADER: std::cell::Cell<Option<InstanceId>> = const { std::cell::Cell::new(None) });
-    let mut material = karst_scene::objects::shader_material(
-        &SHADER,
-        include_str!("../../../../addons/karst/shaders/leaves.gdshader"),
-    );
-    material.set_shader_parameter("color", &color.to_variant());
-    material.upcast()
 }

@@ -1,16 +1,24 @@
 //! Plants and fractals from L-systems, in the notation of Prusinkiewicz and Lindenmayer, 1990.
 
+mod bark;
+mod crown;
 mod formula;
 mod grammar;
 mod lod;
+mod picture;
 mod presets;
 mod shapes;
+mod species;
+mod sprays;
+mod stone;
 mod turtle;
 
 use karst_base::{Cancelled, Progress, SettingError, Stream, TextError, check_range};
 
+use self::crown::CrownLight;
 use self::grammar::{Grammar, Symbol};
-pub use self::presets::PRESETS;
+pub use self::picture::{Picture, TextureBytes, linear_of_srgb};
+pub use self::presets::{PRESETS, PlantColors};
 pub use self::shapes::Shape;
 pub use self::turtle::{Segment, Skeleton, sin_cos_degrees};
 
@@ -36,6 +44,32 @@ pub enum PlantError {
     Cancelled(#[from] Cancelled),
 }
 
+/// Each but the first is a card with a picture of a leafy twig.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LeafStyle {
+    Diamond,
+    Needles,
+    Lobed,
+    Small,
+}
+
+impl LeafStyle {
+    pub const ALL: [Self; 4] = [Self::Diamond, Self::Needles, Self::Lobed, Self::Small];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BarkStyle {
+    Plain,
+    Furrowed,
+    Papery,
+    Ribbed,
+    Stone,
+}
+
+impl BarkStyle {
+    pub const ALL: [Self; 5] = [Self::Plain, Self::Furrowed, Self::Papery, Self::Ribbed, Self::Stone];
+}
+
 /// Lengths are in metres, and angles in degrees.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlantSettings {
@@ -59,6 +93,8 @@ pub struct PlantSettings {
     pub leaf_length: f32,
     /// The width of a leaf, as a fraction of its length.
     pub leaf_width: f32,
+    pub leaf_style: LeafStyle,
+    pub bark_style: BarkStyle,
 }
 
 pub struct Plant {
@@ -66,9 +102,21 @@ pub struct Plant {
     pub skeleton: Skeleton,
     pub wood: Shape,
     pub leaves: Shape,
+    pub leaf_style: LeafStyle,
+    pub bark_style: BarkStyle,
 }
 
 impl Plant {
+    /// How high it reaches above its foot.
+    pub fn height(&self) -> f32 {
+        self.wood
+            .positions
+            .iter()
+            .chain(&self.leaves.positions)
+            .map(|position| position.y)
+            .fold(0.0, f32::max)
+    }
+
     pub fn word(&self) -> String {
         self.word.iter().map(Symbol::to_string).collect()
     }
@@ -108,11 +156,27 @@ impl PlantSettings {
             return Err(PlantError::TooLarge(vertices));
         }
         let mut wood = Shape::of_wood(&skeleton, sides as u32);
-        let mut leaves = Shape::of_leaves(&skeleton, self.leaf_width, &mut random("plant leaves"));
+        if self.bark_style == BarkStyle::Stone {
+            stone::chisel(&mut wood, &mut random("plant stone"));
+        }
+        if self.bark_style != BarkStyle::Plain {
+            wood.follow_faces();
+        }
+        let has_cards = self.leaf_style != LeafStyle::Diamond && !skeleton.leaves.is_empty();
+        let of_leaves = if has_cards { Shape::of_cards } else { Shape::of_leaves };
+        let mut leaves = of_leaves(&skeleton, self.leaf_width, &mut random("plant leaves"));
+        let crown = has_cards.then(|| CrownLight::new(&leaves));
+        if let Some(crown) = &crown {
+            leaves.lean_normals_to(crown);
+            leaves.shade_by(crown);
+        }
         if !skeleton.leaves.is_empty() {
             lod::add_lods(&skeleton, &mut wood, &mut leaves);
         }
+        if let Some(crown) = &crown {
+            wood.shade_by(crown);
+        }
         progress.advance(1)?;
-        Ok(Plant { word, skeleton, wood, leaves })
+        Ok(Plant { word, skeleton, wood, leaves, leaf_style: self.leaf_style, bark_style: self.bark_style })
     }
 }

@@ -1,22 +1,46 @@
 //! The plants and fractals that Karst comes with.
 
-use super::PlantSettings;
+use super::{BarkStyle, LeafStyle, PlantSettings, species};
 
-/// A preset is a name, the settings, and the colour of the leaves.
-type Preset = (&'static str, fn() -> PlantSettings, [f32; 3]);
+/// The colours are in sRGB.
+#[derive(Clone, Copy)]
+pub struct PlantColors {
+    pub leaves: [f32; 3],
+    /// Presets with plain bark leave its colour alone.
+    pub bark: Option<[f32; 3]>,
+    /// How much the leaves differ from one plant to the next.
+    pub variation: f32,
+}
 
-const GREEN: [f32; 3] = PlantSettings::LEAF_COLOR;
+type Preset = (&'static str, fn() -> PlantSettings, PlantColors);
 
-pub const PRESETS: [Preset; 9] = [
+const fn leaves(leaves: [f32; 3]) -> PlantColors {
+    PlantColors { leaves, bark: None, variation: 0.0 }
+}
+
+const fn varied(leaves: [f32; 3], bark: [f32; 3]) -> PlantColors {
+    PlantColors { leaves, bark: Some(bark), variation: 0.5 }
+}
+
+const GREEN: PlantColors = leaves(PlantSettings::LEAF_COLOR);
+
+pub const PRESETS: [Preset; 16] = [
     ("broadleaf", PlantSettings::default, GREEN),
-    ("conifer", conifer, [0.15, 0.33, 0.18]),
-    ("bush", bush, [0.26, 0.42, 0.15]),
-    ("fern", fern, [0.3, 0.52, 0.2]),
+    ("conifer", conifer, leaves([0.15, 0.33, 0.18])),
+    ("bush", bush, leaves([0.26, 0.42, 0.15])),
+    ("fern", fern, leaves([0.3, 0.52, 0.2])),
     ("koch", || fractal("F--F--F", "F -> F+F--F+F", 4, 60.0, 0.05), GREEN),
     ("dragon", || fractal("F", "F -> F+G\nG -> F-G", 10, 90.0, 0.12), GREEN),
     ("hilbert", || fractal("X", "X -> +YF-XFX-FY+\nY -> -XF+YFY+FX-", 5, 90.0, 0.13), GREEN),
     ("sierpinski", || fractal("F", "F -> G-F-G\nG -> F+G+F", 6, 60.0, 0.07), GREEN),
     ("weed", || fractal("X", "X -> F[+X]F[-X]+X\nF -> FF", 6, 20.0, 0.035), GREEN),
+    ("spruce", species::spruce, varied([0.21, 0.33, 0.19], [0.36, 0.29, 0.24])),
+    ("birch", species::birch, varied([0.36, 0.49, 0.21], [0.8, 0.79, 0.75])),
+    ("oak", species::oak, varied([0.3, 0.41, 0.18], [0.38, 0.33, 0.27])),
+    ("shrub", species::shrub, varied([0.29, 0.42, 0.18], [0.34, 0.28, 0.22])),
+    ("sagebrush", species::sagebrush, varied([0.44, 0.5, 0.39], [0.42, 0.36, 0.3])),
+    ("cactus", species::cactus, varied(GREEN.leaves, [0.35, 0.45, 0.28])),
+    ("boulder", species::boulder, varied(GREEN.leaves, [0.47, 0.46, 0.43])),
 ];
 
 impl Default for PlantSettings {
@@ -42,6 +66,8 @@ A(s) : s < 0.42 -> F(s) [&(55) $ L] /(120) [&(55) $ L] /(120) [&(55) $ L] L : 10
             sides: 7,
             leaf_length: 0.6,
             leaf_width: 0.7,
+            leaf_style: LeafStyle::Diamond,
+            bark_style: BarkStyle::Plain,
         }
     }
 }

@@ -1,8 +1,10 @@
-//! Meshes a skeleton, with tubes for its wood and folded diamonds for its leaves.
+//! Meshes a skeleton, with tubes for its wood and folded diamonds or cards for its leaves.
 
 use glam::{Vec2, Vec3};
 use karst_base::Stream;
+use rustc_hash::FxHashMap;
 
+use super::crown::CrownLight;
 use super::turtle::{Segment, Skeleton, rotate_vector, sin_cos_degrees};
 
 /// An indexed mesh of clockwise triangles.
@@ -117,5 +119,51 @@ impl Shape {
             shape.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
         }
         shape
+    }
+
+    /// Each card fills the UV square, with its stem in the middle of the bottom.
+    pub fn of_cards(Skeleton { leaves, .. }: &Skeleton, width: f32, random: &mut Stream) -> Self {
+        let mut shape = Self::default();
+        for leaf in leaves {
+            let first = shape.positions.len() as u32;
+            let face = rotate_vector(leaf.rotation, Vec3::Z);
+            let tint = random.between(0.82, 1.1);
+            let twist = random.between(-0.3, 0.3);
+            for (x, y) in [(0.5, 0.0), (-0.5, 0.0), (-0.5, 1.0), (0.5, 1.0)] {
+                let corner = Vec3::new(x * width, y, twist * width * x * y) * leaf.length;
+                let position = leaf.stem + rotate_vector(leaf.rotation, corner);
+                shape.add(position, face, Vec2::new(x + 0.5, 1.0 - y), tint);
+            }
+            shape.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
+        }
+        shape
+    }
+
+    pub(super) fn lean_normals_to(&mut self, crown: &CrownLight) {
+        for (position, normal) in self.positions.iter().zip(&mut self.normals) {
+            let open = crown.at(*position).0 + 0.45 * Vec3::Y;
+            *normal = (open + 0.45 * *normal * normal.dot(open).signum()).normalize_or(Vec3::Y);
+        }
+    }
+
+    pub(super) fn shade_by(&mut self, crown: &CrownLight) {
+        for (position, shade) in self.positions.iter().zip(&mut self.shades) {
+            *shade = (*shade * crown.at(*position).1).min(1.25);
+        }
+    }
+
+    /// Takes the normals from the triangles, so that a dome or a flared foot is lit as one.
+    pub(super) fn follow_faces(&mut self) {
+        // The two sides of a tube's seam have the same positions.
+        let key = |position: Vec3| position.to_array().map(f32::to_bits);
+        let mut sums = FxHashMap::<_, Vec3>::default();
+        for corners in self.indices.chunks(3) {
+            let [a, b, c] = [0, 1, 2].map(|corner| self.positions[corners[corner] as usize]);
+            let face = (c - a).cross(b - a).normalize_or_zero();
+            [a, b, c].into_iter().for_each(|corner| *sums.entry(key(corner)).or_default() += face);
+        }
+        for (position, normal) in self.positions.iter().zip(&mut self.normals) {
+            *normal = sums.get(&key(*position)).and_then(|sum| sum.try_normalize()).unwrap_or(*normal);
+        }
     }
 }
