@@ -13,6 +13,7 @@ mod evaluator;
 pub mod fields;
 mod generator;
 mod heightfield;
+pub mod impostors;
 mod landscape;
 pub mod layers;
 pub mod learned;

@@ -1,5 +1,6 @@
 //! `KarstLSystem`, `KarstScatter` and `KarstWind`.
 
+mod impostors;
 mod l_system;
 mod materials;
 mod mesh;

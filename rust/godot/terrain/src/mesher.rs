@@ -109,6 +109,11 @@ impl Mesher {
         std::mem::take(&mut self.awaits_viewers)
     }
 
+    pub fn horizons(&self) -> Vec<(DVec2, f64)> {
+        let endless = self.chunks.get().filter(|chunks| !chunks.land().is_bounded());
+        endless.into_iter().flat_map(|chunks| chunks.planner.reaches(chunks.planner.layout.top)).collect()
+    }
+
     pub fn loaded_families(&self) -> Vec<Tile> {
         self.chunks
             .get()

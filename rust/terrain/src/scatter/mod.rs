@@ -36,6 +36,7 @@ settings! {
         spacing: f32 = 7.0, 0.01..=100_000.0;
         density: f32 = 1.0, 0.0..=1.0;
         view_distance: f32 = 600.0, 0.01..=1e6;
+        impostor_distance: f32 = 0.0, 0.0..=1e6;
         height_range: [f32; 2] = [-10_000.0, 10_000.0], -MAX_HEIGHT..=MAX_HEIGHT;
         height_falloff: f32 = 10.0, 0.0..=MAX_HEIGHT;
         slope_range: [f32; 2] = [0.0, 32.0], 0.0..=90.0;
@@ -64,6 +65,18 @@ pub struct ScatterInstance {
     pub id: u64,
     /// The land's cell under its foot.
     pub cell: DVec2,
+}
+
+impl ScatterInstance {
+    /// Says which of so many kinds the thing with an id is.
+    pub fn kind_of(id: u64, kind_count: usize) -> usize {
+        (id >> 32) as usize % kind_count
+    }
+
+    /// Its place is taken if `density` is above this.
+    pub(crate) fn density_draw(&self) -> f32 {
+        unit(self.id, 0)
+    }
 }
 
 impl ScatterSettings {

@@ -32,7 +32,7 @@ impl KarstScatter {
         Self::settle(&this, nearest).ok().flatten().map_or(NO_ID, |one| one.instance.id as i64)
     }
 
-    /// The id of the instance that a ray has hit, by its `collision_shape` or by a body in its scene. `hit` is what
+    /// The id of the instance that a ray has hit, by its collider or by a body in its scene. `hit` is what
     /// `intersect_ray()` of a physics space gave. 0 if that was something else.
     #[func(gd_self)]
     fn find_instance_from_hit(this: Gd<Self>, hit: VarDictionary) -> i64 {

@@ -7,6 +7,9 @@ mod queries;
 mod recipe;
 mod rules;
 mod streaming;
+mod trunks;
+
+use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{Mesh, PackedScene, Shape3D};
@@ -18,8 +21,10 @@ use karst_scene::changes::ChangeHistory;
 use karst_scene::lendable::{Lendable, lend};
 use karst_terrain::Landscape;
 
+pub use self::model::ModelMesh;
 pub use self::provider::register;
 use self::recipe::{InstanceTiles, ScatterColliders, ScatterRecipe};
+use crate::impostors::Impostors;
 use karst_godot_terrain::{KarstMask, Pictures, ProceduralTerrain, TERRAIN_GROUP};
 use karst_scene::last_error::LastError;
 use karst_scene::objects::{in_editor, members, set_ticking};
@@ -55,6 +60,10 @@ pub struct KarstScatter {
     #[export(range = (1.0, 4000.0, 1.0, exp, or_greater, suffix = "m"))]
     #[init(val = 600.0)]
     view_distance: f64,
+    /// Beyond this, meshes are drawn as flat pictures of themselves, which lets `view_distance` be kilometres. At 0 they
+    /// never are. It does not work with `scenes`.
+    #[export(range = (0.0, 1000.0, 1.0, or_greater, suffix = "m"))]
+    impostor_distance: f64,
     /// Whether its meshes cast shadows.
     #[export]
     #[init(val = true)]
@@ -142,6 +151,13 @@ pub struct KarstScatter {
     #[export_group(name = "Collision", prefix = "collision_")]
     #[export]
     collision_shape: Option<Gd<Shape3D>>,
+    /// Without a `collision_shape`, each gets an upright cylinder of this radius on its foot. At 0 it gets none.
+    #[export(range = (0.0, 2.0, 0.01, or_greater, suffix = "m"))]
+    collision_trunk_radius: f64,
+    /// The height of that cylinder.
+    #[export(range = (0.01, 30.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = 6.0)]
+    collision_trunk_height: f64,
     /// The offset from the foot to the middle of the shape.
     #[export]
     #[var(hint = NONE, hint_string = "suffix:m")]
@@ -165,6 +181,9 @@ pub struct KarstScatter {
     has_ticked: bool,
     was_streaming: bool,
     default_tree: Option<Gd<Mesh>>,
+    trunk: trunks::TrunkShape,
+    /// The pictures are drawn again only for other kinds, or after `generate()`.
+    impostors: Option<(recipe::Kinds, Rc<Impostors>)>,
     pictures: Pictures,
     last_error: LastError,
     base: Base<Node3D>,
@@ -238,6 +257,7 @@ impl KarstScatter {
     fn generate(mut this: Gd<Self>) -> Error {
         this.bind().pictures.invalidate();
         this.bind_mut().last_attempt = None;
+        this.bind_mut().impostors = None;
         Self::notify_avoiders(&this);
         let code = Self::follow_land(&this);
         Self::finish_streaming(this);
@@ -250,6 +270,7 @@ impl KarstScatter {
         if let Some((terrain, view)) = Self::terrain_and_view(&this) {
             Self::follow_land(&this);
             let viewers = ProceduralTerrain::viewers(&terrain, &view);
+            Self::update_impostors(&this, &terrain, &view, Impostors::finish);
             let events = lend(&this, |node| &mut node.instances, |instances| instances.finish(&viewers));
             Self::announce(&this, events.into_iter().flatten());
         }
@@ -258,7 +279,10 @@ impl KarstScatter {
     /// Whether any that should be in view are still missing.
     #[func]
     fn is_streaming(&self) -> bool {
-        self.instances.get().is_some_and(|instances| !instances.is_complete())
+        self.instances.get().is_some_and(|instances| {
+            let impostors = &instances.builder.factory.impostors;
+            !instances.is_complete() || impostors.as_ref().is_some_and(|impostors| impostors.is_baking())
+        })
     }
 
     /// The terrain that it stands on: its nearest ancestor that is one, or else the first terrain in its world.

@@ -3,9 +3,10 @@
 use glam::{Affine3A, Vec3A};
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::classes::node::ProcessMode;
-use godot::classes::{Material, Mesh, MeshInstance3D};
+use godot::classes::{Material, Mesh, MeshInstance3D, ShaderMaterial};
 use godot::prelude::*;
 
+use crate::impostors::uniforms_of;
 use crate::l_system::KarstLSystem;
 use karst_scene::convert::ToGlam;
 
@@ -48,6 +49,35 @@ impl ModelMesh {
             shadows: view.get_cast_shadows_setting(),
             ..Self::plain(view.get_mesh()?)
         })
+    }
+
+    /// The material that a surface is drawn with.
+    pub fn material(&self, surface: i32) -> Option<Gd<Material>> {
+        let own = || self.surface_overrides.get(surface as usize)?.clone();
+        self.material_override.clone().or_else(own).or_else(|| self.mesh.surface_get_material(surface))
+    }
+
+    /// Takes a copy of each material that can give way to an impostor, and tells it between which distances.
+    pub fn set_changeover(&mut self, distances: Vector2) {
+        const UNIFORM: &str = "karst_changeover";
+        let copy = |material: Option<Gd<Material>>| {
+            let material = material?.try_cast::<ShaderMaterial>().ok()?;
+            uniforms_of(&material).iter().find(|(name, _)| name == UNIFORM)?;
+            let mut copy = material.duplicate_resource();
+            copy.set_shader_parameter(UNIFORM, &distances.to_variant());
+            Some(copy.upcast())
+        };
+        if self.material_override.is_some() {
+            self.material_override = copy(self.material_override.clone()).or(self.material_override.take());
+            return;
+        }
+        let count = self.mesh.get_surface_count();
+        self.surface_overrides.resize(count as usize, None);
+        for surface in 0..count {
+            if let Some(copy) = copy(self.material(surface)) {
+                self.surface_overrides[surface as usize] = Some(copy);
+            }
+        }
     }
 
     /// A MultiMesh cannot override single surfaces, so it draws a copy of the mesh that has those materials.

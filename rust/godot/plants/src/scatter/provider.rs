@@ -23,8 +23,7 @@ impl ChangeSource for ScatterHandle {
 
     fn revision(&self) -> Option<u64> {
         let scatter = self.0.bind();
-        (scatter.collision_shape.is_some() && scatter.get_terrain().is_some())
-            .then(|| scatter.history.revision())
+        (scatter.has_colliders() && scatter.get_terrain().is_some()).then(|| scatter.history.revision())
     }
 
     fn changed_since(&self, revision: u64) -> Vec<Region> {

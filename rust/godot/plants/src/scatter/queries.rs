@@ -63,9 +63,9 @@ impl KarstScatter {
 
     /// How far a collider can reach from the foot of its instance.
     pub(super) fn collider_reach(&self) -> f64 {
-        let mesh = self.collision_shape.clone().and_then(|shape| shape.get_debug_mesh());
-        let size = mesh.map_or(0.0, |mesh| mesh.get_aabb().size.length());
-        f64::from((size + self.collision_offset.length()) * self.scale_range.x.max(self.scale_range.y))
+        let Ok(Some((shape, offset))) = self.collider() else { return 0.0 };
+        let size = shape.get_debug_mesh().map_or(0.0, |mesh| mesh.get_aabb().size.length());
+        f64::from((size + offset.length()) * self.scale_range.x.max(self.scale_range.y))
     }
 
     /// Describes those of its shapes around the global box `region` whose origins are within `changed`.
@@ -88,9 +88,9 @@ impl KarstScatter {
         region: Region,
         part: Region,
     ) -> Result<Option<DeferredColliders>, Failure> {
-        let shape = this.bind().collision_shape.clone();
-        let offset = precise(this.bind().collision_offset);
-        let Some(shape) = shape.filter(|_| this.bind().collision_layer as u32 & mask != 0) else {
+        let collider = this.bind().collider().ok().flatten();
+        let Some((shape, offset)) = collider.filter(|_| this.bind().collision_layer as u32 & mask != 0)
+        else {
             return Ok(None);
         };
         let margin = this.bind().collider_reach();
@@ -98,7 +98,7 @@ impl KarstScatter {
             Box::new(move |progress| {
                 Ok(place(progress)?
                     .into_iter()
-                    .map(|one| (shape.clone(), one.transform * DAffine3::from_translation(offset)))
+                    .map(|one| (shape.clone(), one.transform * DAffine3::from_translation(precise(offset))))
                     .collect())
             })
         };

@@ -1,6 +1,7 @@
 //! Turns a scatter's places into MultiMeshes, scenes and physics shapes.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
@@ -8,11 +9,13 @@ use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::{Mesh, MultiMesh, MultiMeshInstance3D, PackedScene, Shape3D};
 use godot::prelude::*;
-use karst_base::{Progress, SettingError};
+use karst_base::{Progress, SettingError, check_range};
 use karst_terrain::chunks::{Tile, TileLayout};
+use karst_terrain::impostors::{FLOATS_PER_IMPOSTOR, ImpostorBatch, MAX_IMPOSTOR_KINDS};
 use karst_terrain::{CellRect, Landscape, ScatterInstance, ScatterSettings};
 
 use super::model::{self, ModelMesh};
+use crate::impostors::{Impostors, changeover};
 use karst_godot_terrain::streaming::{
     ColliderTiles, PartTarget, ShapeSource, TileFactory, TileHolder, VisibleTiles,
 };
@@ -63,7 +66,15 @@ impl Kinds {
     }
 
     pub fn index_of(&self, id: u64) -> usize {
-        kind_of(id, self.0.len())
+        ScatterInstance::kind_of(id, self.0.len())
+    }
+
+    /// Lists the meshes of each kind that is a model.
+    pub fn models(&self) -> Vec<&[ModelMesh]> {
+        self.0
+            .iter()
+            .filter_map(|kind| if let Kind::Model(meshes) = kind { Some(&meshes[..]) } else { None })
+            .collect()
     }
 
     pub fn or_else(&mut self, mesh: impl FnOnce() -> Gd<Mesh>) {
@@ -73,10 +84,6 @@ impl Kinds {
     }
 }
 
-fn kind_of(id: u64, kind_count: usize) -> usize {
-    (id >> 32) as usize % kind_count
-}
-
 /// What a scatter's properties and children say.
 #[derive(Clone, PartialEq)]
 pub struct ScatterRecipe {
@@ -84,11 +91,19 @@ pub struct ScatterRecipe {
     /// There is at least one kind.
     pub kinds: Kinds,
     pub casts_shadows: bool,
+    /// The terrain's scale, by which the distances of impostors grow. Without those it is 1.
+    pub scale: f32,
     /// The shape, with its offset and its physics layers.
     pub collision: Option<(Gd<Shape3D>, Vec3, u32)>,
 }
 
-pub type InstanceTiles = VisibleTiles<ScatterRecipe>;
+/// Makes the nodes of a scatter's tiles.
+pub struct InstanceFactory {
+    recipe: ScatterRecipe,
+    pub impostors: Option<Rc<Impostors>>,
+}
+
+pub type InstanceTiles = VisibleTiles<InstanceFactory>;
 pub type ScatterColliders = ColliderTiles<RepeatedShape>;
 
 pub enum Part {
@@ -100,6 +115,7 @@ pub enum Part {
         buffer: Vec<f32>,
         bounds: [Vec3; 2],
     },
+    Impostors(ImpostorBatch),
     Scene {
         kind: usize,
         instance: ScatterInstance,
@@ -125,7 +141,7 @@ pub struct PlacedScene {
 fn parts_of(places: &[ScatterInstance], sizes: &[Option<Vec<(Affine3A, f32)>>]) -> Vec<Part> {
     let mut parts = Vec::new();
     for (kind, size) in sizes.iter().enumerate() {
-        let own = places.iter().filter(|place| kind_of(place.id, sizes.len()) == kind);
+        let own = places.iter().filter(|place| ScatterInstance::kind_of(place.id, sizes.len()) == kind);
         let Some(meshes) = size else {
             parts.extend(own.map(|&instance| Part::Scene { kind, instance }));
             continue;
@@ -148,6 +164,16 @@ fn parts_of(places: &[ScatterInstance], sizes: &[Option<Vec<(Affine3A, f32)>>]) 
 
 impl ScatterRecipe {
     pub fn layout(&self, land: &Landscape) -> Result<TileLayout, SettingError> {
+        if self.settings.has_impostors() {
+            if self.has_scenes() {
+                return Err(SettingError(
+                    "scenes have no impostors; add their models as children, or set impostor_distance to 0"
+                        .into(),
+                ));
+            }
+            check_range("the number of kinds with impostors", self.kinds.0.len(), 0..=MAX_IMPOSTOR_KINDS)?;
+            return self.settings.impostor_layout(land, MAX_INSTANCES);
+        }
         // A scene must not be made anew when its tile merges with others.
         self.settings.layout(
             land,
@@ -164,37 +190,54 @@ impl ScatterRecipe {
         let mut recipe = self.clone();
         for kind in &mut recipe.kinds.0 {
             if let Kind::Model(meshes) = kind {
-                meshes.iter_mut().for_each(ModelMesh::apply_surface_overrides);
+                for mesh in meshes {
+                    if self.settings.has_impostors() {
+                        mesh.set_changeover(changeover(&self.settings, self.scale));
+                    }
+                    mesh.apply_surface_overrides();
+                }
             }
         }
         recipe
     }
 
-    pub fn instance_tiles(&self, holder: TileHolder, layout: TileLayout) -> InstanceTiles {
+    pub fn instance_tiles(
+        &self,
+        holder: TileHolder,
+        layout: TileLayout,
+        impostors: Option<Rc<Impostors>>,
+    ) -> InstanceTiles {
         let size = |kind: &Kind| {
             let Kind::Model(meshes) = kind else { return None };
             Some(meshes.iter().map(|mesh| (mesh.transform, mesh.radius())).collect())
         };
         let sizes: Vec<_> = self.kinds.0.iter().map(size).collect();
         let settings = self.settings.clone();
+        let reaches = impostors.as_ref().map(|impostors| impostors.reaches.clone());
         let land_level = |land: &Landscape, layout: &TileLayout, family: Tile| {
             ScatterSettings::land_level(land, layout, family.level - 1)
         };
         let source = move |land: &Landscape, family: Tile, progress: &Progress| {
             let mut parts = Vec::new();
             for (index, tile) in family.children().into_iter().enumerate() {
-                let places = settings.place(
-                    land,
-                    land_level(land, &layout, family),
-                    layout.corners(tile),
-                    progress,
-                )?;
-                parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+                let corners = layout.corners(tile);
+                let Some(reaches) = &reaches else {
+                    let places =
+                        settings.place(land, land_level(land, &layout, family), corners, progress)?;
+                    parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+                    continue;
+                };
+                let places = settings.place_thinned(land, &layout, tile, progress)?;
+                if tile.level == 0 {
+                    parts.extend(parts_of(&places, &sizes).into_iter().map(|part| (index, part)));
+                }
+                let batches = settings.impostor_batches(land, corners, &places, reaches);
+                parts.extend(batches.into_iter().map(|batch| (index, Part::Impostors(batch))));
             }
             Ok(parts)
         };
         InstanceTiles::new(
-            self.with_surface_overrides_applied(),
+            InstanceFactory { recipe: self.with_surface_overrides_applied(), impostors },
             holder,
             layout,
             land_level,
@@ -215,13 +258,31 @@ impl ScatterRecipe {
     }
 }
 
-impl TileFactory for ScatterRecipe {
+impl InstanceFactory {
+    fn add_impostors(&self, PartTarget { mut node, tile, .. }: PartTarget, batch: ImpostorBatch) -> Batch {
+        let Some(impostors) = &self.impostors else { return Batch::default() };
+        let count = batch.buffer.len() / FLOATS_PER_IMPOSTOR;
+        let mut view = impostors.node_for(batch, tile.level == 0);
+        if !self.recipe.casts_shadows {
+            view.set_cast_shadows_setting(ShadowCastingSetting::OFF);
+        }
+        node.add_child(&view);
+        Batch { count, node: Some(view.instance_id()), scene: None }
+    }
+}
+
+impl TileFactory for InstanceFactory {
     type Part = Part;
     type Added = Batch;
 
-    fn add(&self, PartTarget { node: mut tile, .. }: PartTarget, part: Part) -> Batch {
-        let (Part::Meshes { kind, .. } | Part::Scene { kind, .. }) = part;
-        match (&self.kinds.0[kind], part) {
+    fn add(&self, target: PartTarget, part: Part) -> Batch {
+        let kind = match part {
+            Part::Impostors(batch) => return self.add_impostors(target, batch),
+            Part::Meshes { kind, .. } | Part::Scene { kind, .. } => kind,
+        };
+        let ScatterRecipe { kinds, settings, casts_shadows, scale, .. } = &self.recipe;
+        let mut tile = target.node;
+        match (&kinds.0[kind], part) {
             (Kind::Model(meshes), Part::Meshes { index, buffer, bounds: [low, high], .. }) => {
                 let ModelMesh { mesh, material_override, material_overlay, shadows, .. } = &meshes[index];
                 let mut multimesh = MultiMesh::new_gd();
@@ -231,20 +292,28 @@ impl TileFactory for ScatterRecipe {
                 multimesh.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
                 multimesh.set_mesh(mesh);
                 multimesh.set_instance_count(count as i32);
-                multimesh.set_buffer(&buffer.into());
+                multimesh.set_buffer(&PackedFloat32Array::from(buffer.as_slice()));
                 view.set_multimesh(&multimesh);
                 view.set_material_override(material_override.as_ref());
                 view.set_material_overlay(material_overlay.as_ref());
                 // A stand-in that only casts a shadow must not show in its place.
-                view.set_visible(self.casts_shadows || *shadows != ShadowCastingSetting::SHADOWS_ONLY);
-                view.set_cast_shadows_setting(if self.casts_shadows {
+                view.set_visible(*casts_shadows || *shadows != ShadowCastingSetting::SHADOWS_ONLY);
+                view.set_cast_shadows_setting(if *casts_shadows {
                     *shadows
                 } else {
                     ShadowCastingSetting::OFF
                 });
+                if self.impostors.is_some() {
+                    // The engine measures from the middle of the box, and every foot is within this of that.
+                    let middle = low.midpoint(high);
+                    let foot = |rows: &[f32]| Vec3::new(rows[3], rows[7], rows[11]).distance(middle);
+                    let spread = buffer.chunks(12).map(foot).fold(0.0, f32::max);
+                    view.set_visibility_range_end((settings.impostor_distance + spread) * scale);
+                }
                 tile.add_child(&view);
                 Batch {
-                    count: if index == 0 { count } else { 0 },
+                    // Where there are impostors, each thing is counted as one of those.
+                    count: if index == 0 && self.impostors.is_none() { count } else { 0 },
                     node: Some(view.instance_id()),
                     scene: None,
                 }

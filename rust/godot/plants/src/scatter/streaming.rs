@@ -1,5 +1,6 @@
 //! Keeps a scatter's tiles true to its terrain, its viewers and its settings.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use godot::classes::RigidBody3D;
@@ -19,6 +20,7 @@ use karst_terrain::chunks::{TileLayout, TrackedBody};
 
 use super::recipe::{Batch, InstanceTiles, Kinds, ScatterColliders, ScatterRecipe};
 use super::{KarstScatter, model};
+use crate::impostors::Impostors;
 use crate::l_system::default_mesh;
 
 const INSTANCES_CHILD: &str = "Stand";
@@ -41,6 +43,7 @@ impl KarstScatter {
                 Self::lend_instances(&this, |instances| {
                     instances.update(&viewers, terrain.get_process_delta_time())
                 });
+                Self::update_impostors(&this, &terrain, &view, Impostors::poll);
             }
         });
         let is_behind = Self::lend_colliders(&this, |colliders| colliders.is_behind()) == Some(true);
@@ -62,7 +65,7 @@ impl KarstScatter {
 
     #[func(gd_self)]
     fn _prepare_physics(this: Gd<Self>) {
-        let found = Self::terrain_and_view(&this).filter(|_| this.bind().collision_shape.is_some());
+        let found = Self::terrain_and_view(&this).filter(|_| this.bind().has_colliders());
         let Some((terrain, view)) = found else { return };
         let budget = terrain.bind().budget();
         budget.spend(|| {
@@ -128,11 +131,48 @@ impl KarstScatter {
         for coordinate in node.collision_offset.to_array() {
             check_range("collision_offset", coordinate, -1e6..=1e6)?;
         }
-        let collision = node
-            .collision_shape
-            .clone()
-            .map(|shape| (shape, node.collision_offset.glam(), node.collision_layer as u32));
-        Ok(ScatterRecipe { settings, kinds, casts_shadows: node.casts_shadows, collision })
+        let collision =
+            node.collider()?.map(|(shape, offset)| (shape, offset.glam(), node.collision_layer as u32));
+        // Rounding keeps a terrain that turns from seeming to change its scale.
+        let scale = if settings.has_impostors() {
+            (view.to_world.x_axis.length() * 1024.0).round().max(1.0) / 1024.0
+        } else {
+            1.0
+        };
+        Ok(ScatterRecipe {
+            settings,
+            kinds,
+            casts_shadows: node.casts_shadows,
+            scale: scale as f32,
+            collision,
+        })
+    }
+
+    /// `take_pictures` decides whether it waits for those.
+    pub(super) fn update_impostors(
+        this: &Gd<Self>,
+        terrain: &Gd<ProceduralTerrain>,
+        view: &TerrainView,
+        take_pictures: fn(&Impostors),
+    ) {
+        let shown = || this.bind().instances.get()?.builder.factory.impostors.clone();
+        if let Some(impostors) =
+            (this.is_instance_valid() && terrain.is_instance_valid()).then(shown).flatten()
+        {
+            take_pictures(&impostors);
+            impostors.follow_horizons(view, &ProceduralTerrain::horizons(terrain));
+        }
+    }
+
+    fn impostors_for(&mut self, recipe: &ScatterRecipe) -> Option<Rc<Impostors>> {
+        let known = self.impostors.take().filter(|(kinds, _)| *kinds == recipe.kinds);
+        if !recipe.settings.has_impostors() {
+            return None;
+        }
+        let new = || (recipe.kinds.clone(), Rc::new(Impostors::new(&recipe.kinds.models())));
+        let (_, impostors) = self.impostors.insert(known.unwrap_or_else(new));
+        impostors.set_distances(&recipe.settings, recipe.scale);
+        Some(Rc::clone(impostors))
     }
 
     /// Places the instances anew on new land, and in the editor after any change of the settings.
@@ -269,12 +309,13 @@ impl KarstScatter {
     }
 
     fn start(mut this: Gd<Self>, recipe: ScatterRecipe, layout: TileLayout, view: &TerrainView) {
+        let impostors = this.bind_mut().impostors_for(&recipe);
         let mut holder = |role| {
             let mut holder = TileHolder::new(&mut this, role, &view.land, view.centre);
             holder.node.set_as_top_level(true);
             holder
         };
-        let instances = recipe.instance_tiles(holder(INSTANCES_CHILD), layout);
+        let instances = recipe.instance_tiles(holder(INSTANCES_CHILD), layout, impostors);
         let colliders = recipe.collider_tiles(holder(COLLIDERS_CHILD));
         if !in_editor() {
             model::hide_samples(&this.clone().upcast());
@@ -304,7 +345,8 @@ impl KarstScatter {
 
     /// Follows the terrain's transform and origin.
     pub(super) fn follow_transform(this: &Gd<Self>) {
-        let Some((_, view)) = Self::terrain_and_view(this) else { return };
+        let Some((terrain, view)) = Self::terrain_and_view(this) else { return };
+        Self::update_impostors(this, &terrain, &view, |_| {});
         Self::lend_instances(this, |instances| {
             instances.builder.holder.move_to(view.to_world.engine());
             instances.recentre(view.centre);

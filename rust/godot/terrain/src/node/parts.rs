@@ -103,6 +103,11 @@ impl ProceduralTerrain {
         this.clone().bind_mut().tracker().viewers(&this.clone().upcast(), view.to_cells())
     }
 
+    /// Lists each viewer's cell, and at how many cells from it endless land has sunk away. Finite land never does.
+    pub fn horizons(this: &Gd<Self>) -> Vec<(DVec2, f64)> {
+        this.bind().mesher.horizons()
+    }
+
     pub(super) fn viewer_nodes(this: &Gd<Self>) -> Vec<Gd<Node3D>> {
         this.clone().bind_mut().tracker().viewer_nodes(&this.clone().upcast())
     }
