@@ -23,7 +23,10 @@ uniform int horizon_count = 0;
 /** The global offset by which endless land has sunk at the end of its view. */
 uniform vec3 sunken;
 
-varying vec4 frame_uvs;
+/** The place in the pictures of two columns, from -1 to 1 across the model. */
+varying vec4 offsets;
+/** The share of its pictures' height that the model takes, in two rows. */
+varying flat vec2 fillings;
 /** The column and the row, whose fractions blend toward the next ones, the kind, and the share of pixels to draw. */
 varying flat vec4 frame;
 varying flat vec3 model_x;
@@ -35,9 +38,15 @@ varying flat vec2 depths;
 /** How much the normals under a pixel agree, the backlight and the specular. */
 varying vec3 spread_light;
 
-vec2 frame_uv(vec2 offset, vec2 half_size, float roll) {
-	vec2 rolled = vec2(offset.x * cos(roll) - offset.y * sin(roll), offset.x * sin(roll) + offset.y * cos(roll));
-	return 0.5 + vec2(0.5, -0.5) * rolled / half_size;
+vec2 rolled(vec2 offset, float roll) {
+	return vec2(offset.x * cos(roll) - offset.y * sin(roll), offset.x * sin(roll) + offset.y * cos(roll));
+}
+
+// A picture has room for a cylinder, but a model is more like the ellipsoid within that.
+float filling(float half_height, float radius, float row) {
+	float elevation = row * 0.5 * PI / (FRAMES.y - 1.0);
+	vec2 parts = vec2(half_height * cos(elevation), radius * sin(elevation));
+	return length(parts) / (parts.x + parts.y);
 }
 
 void vertex() {
@@ -71,46 +80,56 @@ void vertex() {
 	float rise = max(toward.y, 0.0);
 	float column = mod(atan(toward.x, toward.z) / TAU * FRAMES.x + FRAMES.x, FRAMES.x);
 	float row = min(asin(min(rise, 1.0)) / (0.5 * PI), 0.999) * (FRAMES.y - 1.0);
-	vec2 half_size = vec2(radius, looks[kind].x * sqrt(max(1.0 - rise * rise, 0.0)) + radius * rise);
-	vec2 offset = VERTEX.xy * half_size;
+	float half_height = looks[kind].x;
+	vec2 half_size = vec2(radius, sqrt(mix(half_height * half_height, radius * radius, rise * rise)));
+	fillings = vec2(filling(half_height, radius, floor(row)), filling(half_height, radius, floor(row) + 1.0));
+	vec2 offset = VERTEX.xy * half_size * vec2(1.0, 1.0 / mix(fillings.x, fillings.y, fract(row)));
 	// From above, the pictures of two columns differ by a turn in their plane.
 	vec2 rolls = (fract(column) - vec2(0.0, 1.0)) * TAU / FRAMES.x * rise;
-	frame_uvs = vec4(frame_uv(offset, half_size, rolls.x), frame_uv(offset, half_size, rolls.y));
+	offsets = vec4(rolled(offset, rolls.x), rolled(offset, rolls.y)) / half_size.xyxy;
 	frame = vec4(column, row, float(kind), share);
 
 	// The quad stands in front of the middle, so that a slope cuts less off it.
 	float forward = IN_SHADOW_PASS ? -0.25 * radius : 0.5 * radius;
 	vec3 corner = middle + right * offset.x + cross(toward, right) * offset.y + toward * forward;
 	VERTEX = corner * growth + to_model * sunken * sinking * sinking;
-	depths = vec2(length(vec2(radius, looks[kind].x)), -forward) * scale;
+	depths = vec2(length(vec2(radius, half_height)), -forward) * scale;
 	model_x = mat3(MODELVIEW_MATRIX)[0] / scale;
 	model_y = mat3(MODELVIEW_MATRIX)[1] / scale;
 	tint = karst_plant_tint(foot, looks[kind].z);
 }
 
-vec4 blended(sampler2DArray pictures, vec4 uvs, vec4 at, float level) {
-	vec2 first = floor(at.xy);
-	vec2 shares = smoothstep(0.15, 0.85, at.xy - first);
-	vec4 places = (uvs + vec4(first, mod(first.x + 1.0, FRAMES.x), first.y)) / FRAMES.xyxy;
-	vec4 texel = mix(textureLod(pictures, vec3(places.xy, at.z), level), textureLod(pictures, vec3(places.zw, at.z), level), shares.x);
-	if (shares.y > 0.0) {
-		places.yw += 1.0 / FRAMES.y;
-		vec4 higher = mix(textureLod(pictures, vec3(places.xy, at.z), level), textureLod(pictures, vec3(places.zw, at.z), level), shares.x);
-		texel = mix(texel, higher, shares.y);
+// Returns the places in the atlas for two columns of a row.
+vec4 places_in_row(vec4 across, float share_filled, vec2 first) {
+	vec4 uvs = clamp(0.5 + 0.5 * across * vec2(1.0, -share_filled).xyxy, 0.004, 0.996);
+	return (uvs + vec4(first, mod(first.x + 1.0, FRAMES.x), first.y)) / FRAMES.xyxy;
+}
+
+// `choice` has the shares of the second column and the second row, the kind, and the mipmap.
+vec4 blended(sampler2DArray pictures, vec4 lower, vec4 upper, vec4 choice) {
+	vec4 texel = textureLod(pictures, vec3(lower.xy, choice.z), choice.w);
+	texel = mix(texel, textureLod(pictures, vec3(lower.zw, choice.z), choice.w), choice.x);
+	if (choice.y > 0.0) {
+		vec4 higher = textureLod(pictures, vec3(upper.xy, choice.z), choice.w);
+		higher = mix(higher, textureLod(pictures, vec3(upper.zw, choice.z), choice.w), choice.x);
+		texel = mix(texel, higher, choice.y);
 	}
 	return texel;
 }
 
 void fragment() {
+	vec2 first = floor(frame.xy);
+	vec4 lower = places_in_row(offsets, fillings.x, first);
+	vec4 upper = places_in_row(offsets, fillings.y, first + vec2(0.0, 1.0));
 	// Coarser mipmaps would mix the pictures.
-	float level = clamp(log2(128.0 * length(fwidth(frame_uvs.xy))) - 0.8, 0.0, 4.5);
-	vec4 uvs = clamp(frame_uvs, 0.004, 0.996);
-	vec4 albedo = blended(albedos, uvs, frame, level);
-	if (albedo.a < 0.47 || karst_dither(FRAGCOORD.xy) >= frame.w) {
+	float mipmap = clamp(log2(64.0 * length(fwidth(offsets.xy))) - 1.0, 0.0, 4.5);
+	vec4 choice = vec4(smoothstep(0.25, 0.75, frame.xy - first), frame.z, mipmap);
+	vec4 albedo = blended(albedos, lower, upper, choice);
+	if (albedo.a < 0.5 || karst_dither(FRAGCOORD.xy) >= frame.w) {
 		discard;
 	}
 	int kind = int(frame.z + 0.5);
-	vec4 shape = 2.0 * blended(normals, uvs, frame, level) - 1.0;
+	vec4 shape = 2.0 * blended(normals, lower, upper, choice) - 1.0;
 	float agreement = min(length(shape.xyz), 1.0);
 	NORMAL = normalize(mat3(model_x, model_y, cross(model_x, model_y)) * shape.xyz + vec3(0.0, 1e-4, 0.0));
 	LIGHT_VERTEX = VERTEX + VIEW * (shape.w * depths.x + depths.y);

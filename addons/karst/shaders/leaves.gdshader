@@ -31,7 +31,7 @@ void fragment() {
 	vec4 texel = has_pattern ? texture(pattern, UV) * vec4(2.0, 2.0, 2.0, 1.0) : vec4(1.0);
 	// A card that is seen from its edge would be a streak.
 	float facing = abs(dot(normalize(cross(dFdx(VERTEX), dFdy(VERTEX))), VIEW));
-	texel.a *= has_pattern && !IN_SHADOW_PASS ? smoothstep(0.0, 0.3, facing) : 1.0;
+	texel.a *= has_pattern && !IN_SHADOW_PASS ? smoothstep(0.0, 0.2, facing) : 1.0;
 	if (texel.a < 0.5 || karst_dither(FRAGCOORD.xy) < impostor_share) {
 		discard;
 	}

@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 use karst_base::{Cancelled, Progress};
 
 use super::{ModelBounds, ModelSurface, ModelVertex, Sides};
+use crate::math::smoothstep;
 use crate::plants::sin_cos_degrees;
 
 /// The nearest surface at one sample. An alpha of 0 means that there is none.
@@ -63,6 +64,12 @@ impl Frame {
             return;
         }
         let facing = if is_front || surface.sides == Sides::BothAlike { 1.0 } else { -1.0 };
+        let [first, second, third] = vertices;
+        let mut alpha_cut = surface.alpha_cut;
+        if surface.sides == Sides::BothAlike && surface.picture.is_some() {
+            let face = (second.position - first.position).cross(third.position - first.position);
+            alpha_cut /= smoothstep(0.0, 0.2, face.normalize().dot(self.axes[2].normalize()).abs());
+        }
         let nearnesses = Vec3::from(projected.map(|corner| corner.z));
         let low = a.min(b).min(c).ceil().as_usizevec2();
         let end = (a.max(b).max(c) + 1.0).min(Vec2::splat(self.side as f32)).as_usizevec2();
@@ -76,12 +83,11 @@ impl Frame {
                 if shares.min_element() < -1e-4 || sample.color.w > 0.0 && nearness <= sample.nearness {
                     continue;
                 }
-                let [first, second, third] = vertices;
                 let uv = first.uv * shares.x + second.uv * shares.y + third.uv * shares.z;
                 let texel = surface.picture.as_ref().map_or(Vec4::ONE, |picture| picture.sample(uv));
                 let color =
                     texel * (first.color * shares.x + second.color * shares.y + third.color * shares.z);
-                if color.w >= surface.alpha_cut {
+                if color.w >= alpha_cut {
                     let normal = first.normal * shares.x + second.normal * shares.y + third.normal * shares.z;
                     let normal = facing * normal.normalize_or(Vec3::Y);
                     *sample = Sample { color: color.with_w(1.0), normal, nearness };

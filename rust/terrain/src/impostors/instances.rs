@@ -42,9 +42,9 @@ impl ScatterSettings {
         let plain = self.layout(land, most, true)?;
         let [near, spacing] =
             [self.impostor_distance, self.spacing].map(|metres| f64::from(metres / land.cell_size()));
-        let side = (near / 4.0).max(5.0 * spacing).max(plain.view / 1024.0);
-        let layout = TileLayout { side, reach: near.max(3.0 * side), ..plain };
-        Ok(layout.stacked_to(plain.view / layout.reach))
+        let side = (near / 3.0).max(8.0 * spacing).max(plain.view / 1024.0);
+        let layout = TileLayout { side, reach: near.max(2.5 * side), ..plain };
+        Ok(layout.stacked_to(plain.view / (1.5 * layout.reach)))
     }
 
     /// Places the things that a tile of an [`Self::impostor_layout`] can show.

@@ -18,7 +18,7 @@ pub enum Sides {
     Back,
     /// The back is lit as the opposite of the front.
     Both,
-    /// The back has the front's normal.
+    /// As in `leaves.gdshader`, the back has the front's normal, and a card fades when it is seen from its edge.
     BothAlike,
 }
 

@@ -75,10 +75,15 @@ impl Picture {
     pub fn cut_out(plain: &[Self]) -> Vec<Self> {
         let mut levels = plain[0].clone().mipmaps_weighted_by(plain);
         for (level, plain) in levels.iter_mut().zip(plain) {
-            let mut alphas: Vec<f32> = plain.texels.iter().map(|texel| texel.w).collect();
+            // What is cut is the filtered picture, whose peaks are flatter than its texels.
+            let filtered = |index: usize| {
+                let (x, y) = (index % plain.width, index / plain.width);
+                let alpha = |right, down| plain.at((x + right) % plain.width, (y + down) % plain.height).w;
+                (9.0 * alpha(0, 0) + 3.0 * (alpha(1, 0) + alpha(0, 1)) + alpha(1, 1)) / 16.0
+            };
+            let mut alphas: Vec<f32> = (0..plain.texels.len()).map(filtered).collect();
             let covered = (alphas.iter().sum::<f32>().round() as usize).min(alphas.len() - 1);
             let cut = *alphas.select_nth_unstable_by(covered, |a, b| b.total_cmp(a)).1;
-            // Filtering flattens the peaks, so a cut is never raised.
             let gain = 0.5 / cut.clamp(0.1, 0.5);
             for (texel, plain) in level.texels.iter_mut().zip(&plain.texels) {
                 texel.w = (plain.w * gain).min(1.0);

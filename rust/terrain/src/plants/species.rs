@@ -66,7 +66,7 @@ K -> [&(65) /(rand(-60, 60)) L] /(120) [&(65) /(rand(-60, 60)) L] /(120) [&(65) 
 ";
     PlantSettings {
         variation: 0.22,
-        droop: -5.0,
+        droop: -8.0,
         radius: 0.42,
         sides: 10,
         leaf_style: LeafStyle::Lobed,

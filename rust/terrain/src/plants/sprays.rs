@@ -56,11 +56,11 @@ impl Painter {
 
     /// Draws a shoot with needles all round it, over its own shoots.
     fn needled_shoot(&mut self, from: Vec2, heading: Vec2, length: f32, depth: u32) {
-        let gap = [0.15, 0.085, 1.0][depth as usize];
+        let gap = [0.125, 0.066, 1.0][depth as usize];
         for step in 1..(2.0 * length / gap) as usize {
             let along = step as f32 * gap / 2.0;
             let left = length - along;
-            let most = if depth == 0 { (0.25 + 1.3 * along).min(0.56) } else { 0.095 };
+            let most = if depth == 0 { (0.25 + 1.3 * along).min(0.56) } else { 0.105 };
             let own = (0.68 * left + 0.015).min(most) * self.random.between(0.65, 1.05);
             let angle = self.random.between(36.0, 54.0) * if step % 2 == 0 { 1.0 } else { -1.0 };
             if own > 0.03 && (depth == 0 || along > 0.05) {
@@ -73,10 +73,10 @@ impl Painter {
             let along = step as f32 * 0.0022;
             let foot = from + heading * along;
             let angle = self.random.between(15.0, 62.0) * if step % 2 == 0 { 1.0 } else { -1.0 };
-            let tip = foot + turned(heading, angle) * self.random.between(0.014, 0.023);
+            let tip = foot + turned(heading, angle) * self.random.between(0.016, 0.026);
             let youth = (1.0 - (length - along) / 0.06).max(0.0) * foot.distance(Vec2::new(0.5, 0.3)) * 1.5;
             let color = Vec3::ONE.lerp(YOUNG, youth.min(1.0)) * brightness * self.random.between(0.75, 1.2);
-            self.stroke(foot, tip, |_| 0.0014, |along, _| color * (0.65 + 0.5 * along));
+            self.stroke(foot, tip, |_| 0.0017, |along, _| color * (0.65 + 0.5 * along));
         }
     }
 
