@@ -3,7 +3,7 @@ extends SceneTree
 
 const SPEED := 100.0
 const FRAME_USEC := 16667
-const WORLDS := ["noise", "eroded", "eroded, caves, forest"]
+const WORLDS := ["noise", "eroded", "eroded, far forest", "eroded, caves, forest"]
 
 var _metres := 10000.0
 
@@ -19,7 +19,8 @@ func _initialize():
 	for world in WORLDS:
 		await _fly(world)
 	if physics == "Jolt Physics":
-		await _go_far(WORLDS[-1])
+		for world in WORLDS.slice(-2):
+			await _go_far(world)
 	quit()
 
 
@@ -39,12 +40,25 @@ func _scene(world):
 		var forest = KarstScatter.new()
 		forest.collision_shape = CylinderShape3D.new()
 		terrain.add_child(forest)
+		if "far" in world:
+			terrain.view_distance = 4000.0
+			_reach_the_horizon(forest)
 	var body = CharacterBody3D.new()
 	body.add_child(Camera3D.new())
 	body.position.y = 200.0
 	[terrain, body].map(scene.add_child)
 	root.add_child(scene)
 	return scene
+
+
+func _reach_the_horizon(forest):
+	forest.spacing = 6.0
+	forest.view_distance = 4000.0
+	forest.impostor_distance = 120.0
+	for preset in ["spruce", "birch", "oak"]:
+		var tree = KarstLSystem.new()
+		tree.load_preset(preset)
+		forest.add_child(tree)
 
 
 func _fly(world):

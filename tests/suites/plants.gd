@@ -34,6 +34,21 @@ func test_a_fractal_gives_its_points_outside_the_tree():
 	plant.free()
 
 
+func test_plants_of_a_style_share_its_texture_and_a_plain_preset_drops_it():
+	var plants = [KarstLSystem.new(), KarstLSystem.new()]
+	var pattern = func(plant, surface):
+		return plant.get_mesh().surface_get_material(surface).get_shader_parameter("pattern")
+	var plain_color = plants[0].bark_color
+	for plant in plants:
+		plant.load_preset("birch")
+		add(plant)
+	for surface in 2:
+		check(pattern.call(plants[0], surface) is Texture2D)
+		check_equal(pattern.call(plants[0], surface), pattern.call(plants[1], surface))
+	check_equal([plants[0].load_preset("conifer"), plants[0].generate()], [OK, OK])
+	check_equal([pattern.call(plants[0], 1), plants[0].bark_color], [null, plain_color])
+
+
 func test_a_mistake_is_named_and_the_plant_stays():
 	var plant = add(KarstLSystem.new())
 	var mesh = plant.get_mesh()
@@ -41,6 +56,7 @@ func test_a_mistake_is_named_and_the_plant_stays():
 		[{rules = "F -> F\nA -> ["}, ERR_PARSE_ERROR, "line 2, column 6"],
 		[{axiom = "F", rules = "F -> FFFF", iterations = 30}, ERR_OUT_OF_MEMORY, "max_symbols"],
 		[{step = NAN}, ERR_INVALID_PARAMETER, "step"],
+		[{leaf_style = 9}, ERR_INVALID_PARAMETER, "leaf_style"],
 	]:
 		check_equal(with(plant, row[0]).generate(), row[1])
 		check_contains(plant.get_last_error(), row[2])

@@ -153,6 +153,24 @@ func test_colliders_stop_rays_and_a_grid_bakes_them():
 	check(not grid.is_cell_solid(grid.world_to_cell(trees[0] * Vector3(0, 5.5, 0))))
 
 
+func test_a_trunk_radius_gives_colliders_without_a_shape():
+	var scatter = scatter_on(
+		endless({amplitude = 3.0}), {collision_trunk_radius = 0.6, collision_trunk_height = 7.0}
+	)
+	add_ball(Vector3(0, 50, 0))
+	var id = scatter.find_instance(Vector3.ZERO, 10.0)
+	var tree = scatter.get_instance_transform(id)
+	scatter.get_terrain().load_collision_at(tree.origin, 5.0)
+	await frames(2)
+	var hit = ray(tree * Vector3(2, 6, 0), tree * Vector3(0, 6, 0))
+	check_near(hit.position, tree * Vector3(0.6, 6, 0), 0.03)
+	check_equal(scatter.find_instance_from_hit(hit), id)
+	var grid = add(NavGrid3D.new(), {size = Vector3.ONE * 30})
+	grid.bake()
+	check(grid.is_cell_solid(grid.world_to_cell(tree * Vector3(0, 6, 0))))
+	check(not grid.is_cell_solid(grid.world_to_cell(tree * Vector3(0, 9, 0))))
+
+
 func test_bad_settings_are_named_and_those_from_before_stay():
 	var scatter = scatter_on(endless(), {meshes = boxes()})
 	await frames(1)

@@ -8,6 +8,7 @@ mod elevation_formats;
 mod endless;
 mod erosion;
 mod functions;
+mod impostors;
 mod layers;
 mod learned;
 mod masks;
@@ -19,6 +20,7 @@ mod scatter;
 mod stamps;
 mod statistics;
 mod textures;
+mod wind;
 
 use karst_base::{Progress, mix};
 use karst_terrain::LayerCache;

@@ -1,6 +1,6 @@
 use glam::Vec3;
 use karst_base::Progress;
-use karst_terrain::plants::{PRESETS, Plant, PlantError, PlantSettings};
+use karst_terrain::plants::{LeafStyle, PRESETS, Plant, PlantError, PlantSettings};
 use proptest::prelude::*;
 
 use crate::fingerprint;
@@ -170,5 +170,45 @@ fn a_distant_tree_has_few_triangles_and_about_the_same_crown() {
             let [a, b, c] = [0, 1, 2].map(|corner| wood.positions[corners[corner] as usize]);
             assert!((c - a).cross(b - a).dot(wood.normals[corners[0] as usize]) > 0.0);
         }
+    }
+}
+
+#[test]
+fn the_textured_species_are_light_and_a_seed_keeps_each() {
+    let hash = |(name, settings, _): &(&str, fn() -> PlantSettings, _)| {
+        let Plant { wood, leaves, .. } = grown(&settings());
+        assert!((3 * 500..3 * 5000).contains(&(wood.indices.len() + leaves.indices.len())), "{name}");
+        fingerprint(&wood.positions.iter().chain(&leaves.positions).flat_map(Vec3::to_array).collect::<Vec<_>>())
+    };
+    assert_eq!(PRESETS[9..].iter().map(hash).collect::<Vec<_>>(), [0]);
+}
+
+#[test]
+fn a_crown_of_cards_is_darker_inside_and_its_normals_lean_out() {
+    let Plant { leaves, .. } = grown(&PRESETS.iter().find(|preset| preset.0 == "spruce").unwrap().1());
+    let mean = |radii: std::ops::Range<f32>, value: &dyn Fn(usize) -> f32| {
+        let is_within = |&vertex: &usize| {
+            let position = leaves.positions[vertex];
+            position.y < 8.0 && radii.contains(&position.with_y(0.0).length())
+        };
+        let values: Vec<f32> = (0..leaves.positions.len()).filter(is_within).map(value).collect();
+        values.iter().sum::<f32>() / values.len() as f32
+    };
+    let shade = |vertex: usize| leaves.shades[vertex];
+    assert!(mean(0.0..1.0, &shade) < 0.7 * mean(2.5..9.0, &shade));
+    let outward = |vertex: usize| leaves.normals[vertex].dot(leaves.positions[vertex].with_y(0.0).normalize());
+    assert!(mean(2.5..9.0, &outward) > 0.4);
+}
+
+#[test]
+fn a_card_covers_about_as_much_on_each_mipmap() {
+    for style in &LeafStyle::ALL[1..] {
+        let texture = style.texture().unwrap();
+        let mut rest = &texture.bytes[..];
+        let shares = [0, 1, 2, 3, 4, 5].map(|level| {
+            let bytes = rest.split_off(..4 * (texture.width >> level).pow(2)).unwrap();
+            bytes.chunks(4).filter(|texel| texel[3] > 127).count() as f32 / (bytes.len() / 4) as f32
+        });
+        assert!(shares[0] > 0.15 && shares.iter().all(|share| (0.9..1.35).contains(&(share / shares[0]))), "{shares:?}");
     }
 }
