@@ -9,6 +9,7 @@ const SMALL = {
 	ProceduralTerrain = {resolution = Vector2i(17, 17), view_distance = 40.0, chunk_size = 16},
 	NavGrid3D = {size = Vector3(8, 8, 8)},
 	KarstScatter = {view_distance = 20.0},
+	KarstGrass = {view_distance = 8.0, density = 1.0},
 	KarstLSystem = {iterations = 2},
 	KarstDirector = {population = 2, generations = 1},
 	KarstLearnedLayer = {drains_hollows = false},
@@ -36,6 +37,7 @@ const USERS = {
 }
 const PARENTS = {
 	KarstScatter = "ProceduralTerrain",
+	KarstGrass = "ProceduralTerrain",
 	KarstStamp = "ProceduralTerrain",
 	KarstDirector = "KarstDungeon",
 	KarstDebugView = "DebtCollectorAI",

@@ -12,6 +12,7 @@ mod erosion;
 mod evaluator;
 pub mod fields;
 mod generator;
+pub mod grass;
 mod heightfield;
 pub mod impostors;
 mod landscape;

@@ -1,5 +1,6 @@
-//! `KarstLSystem`, `KarstScatter` and `KarstWind`.
+//! `KarstGrass`, `KarstLSystem`, `KarstScatter` and `KarstWind`.
 
+mod grass;
 mod impostors;
 mod l_system;
 mod materials;

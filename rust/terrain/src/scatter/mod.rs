@@ -3,7 +3,7 @@
 mod avoidance;
 mod editing;
 mod masking;
-mod points;
+pub(crate) mod points;
 
 use glam::{Affine3A, DVec2, I64Vec2, Mat3, Vec3};
 use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mix};

@@ -3,11 +3,14 @@ use karst_base::Progress;
 use karst_terrain::chunks::Tile;
 use karst_terrain::cover::{MAX_PAGES, PAGE_CELLS, Page, PageLayout};
 use karst_terrain::masks::{Mask, MaskInput};
-use karst_terrain::{Brush, BrushTool, EditKinds, Edits, Landscape, Overlay, PaintKind, Preset, ScatterMask, ScatterSettings};
+use karst_terrain::{
+    Brush, BrushTool, EditKinds, Edits, Landscape, Overlay, PaintKind, Preset, ScatterMask, ScatterSettings,
+};
 
 use crate::{fingerprint, generated, largest_step};
 
-const THREE_SURFACES: &str = "surfaces: [(), (masks: [(kind: Height, height_range: (4, 1000), height_falloff: 2)]), ()]";
+const THREE_SURFACES: &str =
+    "surfaces: [(), (masks: [(kind: Height, height_range: (4, 1000), height_falloff: 2)]), ()]";
 const HOT_AND_COLD: &str = "climate: (climate_size: 150, climate_cooling: 0),
     biomes: [(temperature_range: (0, 0.5)), (temperature_range: (0.5, 1))]";
 
@@ -26,7 +29,9 @@ fn finite_and_endless(parts: &str) -> [Landscape; 2] {
 }
 
 fn places() -> impl Iterator<Item = DVec3> {
-    (0..900).map(|index| DVec3::new(f64::from(index % 30) * 8.0 - 119.5, 1e3, f64::from(index / 30) * 8.0 - 119.25))
+    (0..900).map(|index| {
+        DVec3::new(f64::from(index % 30) * 8.0 - 119.5, 1e3, f64::from(index / 30) * 8.0 - 119.25)
+    })
 }
 
 fn cell_of(land: &Landscape, place: DVec3) -> DVec2 {
@@ -60,7 +65,9 @@ fn a_surface_lies_where_its_masks_say_and_one_without_masks_nowhere() {
 
 #[test]
 fn pages_hold_what_queries_give_also_among_32_surfaces() {
-    let patches = |seed| format!("(masks: [(kind: Noise, noise_frequency: 0.02, noise_coverage: 0.08, noise_seed: {seed})]),");
+    let patches = |seed| {
+        format!("(masks: [(kind: Noise, noise_frequency: 0.02, noise_coverage: 0.08, noise_seed: {seed})]),")
+    };
     let surfaces: String = (0..32).map(patches).collect();
     for land in finite_and_endless(&format!("terrain: (offset: (1000, -77)), surfaces: [{surfaces}]")) {
         let place = (land.centre() / PAGE_CELLS as f64).floor().as_i64vec2();
@@ -69,7 +76,8 @@ fn pages_hold_what_queries_give_also_among_32_surfaces() {
         for quad in (0..1024).map(|index| I64Vec2::new(index % 32, index / 32) * 4) {
             let position = (place * PAGE_CELLS as i64 + quad).as_dvec2() - land.centre();
             let shares = land.surface_shares_at(DVec3::new(position.x, 1e3, position.y));
-            let (index, share) = page.surfaces_at(quad).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+            let (index, share) =
+                page.surfaces_at(quad).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
             assert!((shares[index] - share).abs() < 0.02 && shares.iter().all(|other| *other < share + 0.1));
             seen.insert(index);
         }
@@ -121,9 +129,11 @@ fn paint_covers_the_rules_comes_off_again_and_is_no_change_of_the_ground() {
 #[test]
 fn paint_is_stored_and_edits_without_it_keep_the_first_version() {
     let [land, _] = finite_and_endless(&format!("{THREE_SURFACES}, {HOT_AND_COLD}"));
-    let both = painted(&painted(&land, PaintKind::Surface, Some(2), 9.0, 0.7), PaintKind::Biome, Some(1), 50.0, 1.0);
+    let both =
+        painted(&painted(&land, PaintKind::Surface, Some(2), 9.0, 0.7), PaintKind::Biome, Some(1), 50.0, 1.0);
     let bytes = both.edits().to_bytes();
-    let loaded = land.with_overlay(Overlay { edits: Edits::from_bytes(&bytes).unwrap(), ..Overlay::default() });
+    let loaded =
+        land.with_overlay(Overlay { edits: Edits::from_bytes(&bytes).unwrap(), ..Overlay::default() });
     assert!(loaded.change_of(&both, EditKinds::GROUND.with_cover()).unwrap().rectangles.is_empty());
     assert_eq!(loaded.biome_shares_at(land.centre()), [0.0, 1.0]);
     assert_eq!([bytes[8], Edits::default().to_bytes()[8]], [2, 1]);
@@ -146,12 +156,14 @@ fn ranges_that_meet_leave_no_gap_and_claim_about_their_width() {
 
 #[test]
 fn height_cools_and_drainage_moistens() {
-    let land_with = |climate| covered(&preset(&format!("layers: [(kind: Erosion(scales: 2))], climate: ({climate})")));
+    let land_with =
+        |climate| covered(&preset(&format!("layers: [(kind: Erosion(scales: 2))], climate: ({climate})")));
     let plain = land_with("climate_cooling: 0, climate_drainage: 0");
     let changed = land_with("climate_cooling: 1, climate_drainage: 0.5");
     let mut moister = 0;
     for place in places() {
-        let [[warm, dry], [cool, wet]] = [&plain, &changed].map(|land| land.climate_at(cell_of(land, place)).unwrap());
+        let [[warm, dry], [cool, wet]] =
+            [&plain, &changed].map(|land| land.climate_at(cell_of(land, place)).unwrap());
         let height = plain.surface_at(DVec2::new(place.x, place.z)).unwrap().position.y as f32;
         assert!(((warm - height / 100.0).clamp(0.0, 1.0) - cool).abs() < 0.02 && wet >= dry);
         moister += usize::from(wet > dry + 0.05);
@@ -172,12 +184,24 @@ fn one_biome_drives_a_layer_a_surface_and_a_scatter() {
             let share = land.biome_shares_at(cell_of(&land, place))[1];
             let height = land.surface_at(DVec2::new(place.x, place.z)).unwrap().position.y as f32;
             assert!((height / 10.0 - share).abs() < 0.03);
-            assert!((0.1..0.9).contains(&share) || land.strongest_surface_at(place) == Some(share.round() as usize));
+            assert!(
+                (0.1..0.9).contains(&share)
+                    || land.strongest_surface_at(place) == Some(share.round() as usize)
+            );
         }
-        for mask in [Mask { kind: MaskInput::Biome, biome: 1, ..Mask::default() }, Mask { kind: MaskInput::Surface, surface: 1, ..Mask::default() }] {
-            let scatter = ScatterSettings { mask: ScatterMask::None, masks: vec![mask], ..ScatterSettings::default() };
-            let placed = scatter.place(&land, 0, [land.centre() - 120.0, land.centre() + 120.0], &Progress::default()).unwrap();
-            assert!(placed.len() > 50 && placed.iter().all(|instance| land.biome_shares_at(instance.cell)[1] > 0.0));
+        for mask in [
+            Mask { kind: MaskInput::Biome, biome: 1, ..Mask::default() },
+            Mask { kind: MaskInput::Surface, surface: 1, ..Mask::default() },
+        ] {
+            let scatter =
+                ScatterSettings { mask: ScatterMask::None, masks: vec![mask], ..ScatterSettings::default() };
+            let placed = scatter
+                .place(&land, 0, [land.centre() - 120.0, land.centre() + 120.0], &Progress::default())
+                .unwrap();
+            assert!(
+                placed.len() > 50
+                    && placed.iter().all(|instance| land.biome_shares_at(instance.cell)[1] > 0.0)
+            );
         }
     }
 }
@@ -188,12 +212,21 @@ fn warnings_name_what_is_missing_or_hidden() {
         surfaces: [(built_in: Grass), (resource_name: "Mud", masks: [(kind: Biome, biome: 7)])]"#;
     let settings = preset(parts).cover();
     let warnings = settings.warnings(false).join("\n");
-    assert!(warnings.contains("Surface 1 (Mud) is missing its albedo_texture") && warnings.contains("biome 7"));
+    assert!(
+        warnings.contains("Surface 1 (Mud) is missing its albedo_texture") && warnings.contains("biome 7")
+    );
     assert!(!warnings.contains("Surface 0"));
     for land in finite_and_endless(parts) {
         let unclaimed = settings.unclaimed_warnings(&land);
-        assert!(unclaimed.len() == 2 && unclaimed[0].starts_with("Biome 0 (Bog)") && unclaimed[1].starts_with("Biome 2"));
-        assert_eq!(settings.unclaimed_warnings(&painted(&land, PaintKind::Biome, Some(2), 2.0, 1.0)).len(), 1);
+        assert!(
+            unclaimed.len() == 2
+                && unclaimed[0].starts_with("Biome 0 (Bog)")
+                && unclaimed[1].starts_with("Biome 2")
+        );
+        assert_eq!(
+            settings.unclaimed_warnings(&painted(&land, PaintKind::Biome, Some(2), 2.0, 1.0)).len(),
+            1
+        );
     }
 }
 
@@ -229,7 +262,8 @@ fn any_view_fits_into_the_pages_and_has_its_top_level() {
 fn a_seed_keeps_its_surfaces_and_its_biomes() {
     let land = covered(&preset(&format!("layers: [(kind: Erosion(scales: 2))], {HOT_AND_COLD}")));
     let surfaces: Vec<_> = places().flat_map(|place| land.surface_shares_at(place)).collect();
-    let climates: Vec<_> = places().flat_map(|place| land.climate_at(cell_of(&land, place)).unwrap()).collect();
+    let climates: Vec<_> =
+        places().flat_map(|place| land.climate_at(cell_of(&land, place)).unwrap()).collect();
     let biomes: Vec<_> = places().flat_map(|place| land.biome_shares_at(cell_of(&land, place))).collect();
     assert_eq!([surfaces, climates, biomes].map(|values| fingerprint(&values)), [0, 0, 0]);
 }

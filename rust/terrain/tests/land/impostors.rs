@@ -1,7 +1,9 @@
 use glam::{I64Vec2, Vec2, Vec3, Vec4};
 use karst_base::Progress;
 use karst_terrain::chunks::Tile;
-use karst_terrain::impostors::{FLOATS_PER_IMPOSTOR, ImpostorAtlas, ModelBounds, ModelSurface, ModelVertex, Sides};
+use karst_terrain::impostors::{
+    FLOATS_PER_IMPOSTOR, ImpostorAtlas, ModelBounds, ModelSurface, ModelVertex, Sides,
+};
 use karst_terrain::plants::{Picture, TextureBytes};
 use karst_terrain::{ScatterMask, ScatterSettings};
 
@@ -34,7 +36,10 @@ fn texel(texture: &TextureBytes, column: usize, [x, y]: [usize; 2]) -> [u8; 4] {
 #[test]
 fn each_side_shows_what_is_nearest_with_the_normal_that_its_material_gives() {
     let atlas = baked(&[wall(0.2, RED, Sides::Both), wall(-0.2, BLUE, Sides::Both)]);
-    assert_eq!([0, 4].map(|column| texel(&atlas.albedo, column, [64; 2])), [[255, 0, 0, 255], [0, 0, 255, 255]]);
+    assert_eq!(
+        [0, 4].map(|column| texel(&atlas.albedo, column, [64; 2])),
+        [[255, 0, 0, 255], [0, 0, 255, 255]]
+    );
     assert_eq!([0, 4].map(|column| texel(&atlas.normals, column, [64; 2])[2]), [255, 0]);
     assert!(texel(&atlas.normals, 0, [64; 2])[3] > 135);
     assert_eq!(texel(&baked(&[wall(0.0, RED, Sides::Front)]).albedo, 4, [64; 2])[3], 0);

@@ -8,6 +8,7 @@ mod elevation_formats;
 mod endless;
 mod erosion;
 mod functions;
+mod grass;
 mod impostors;
 mod layers;
 mod learned;

@@ -178,7 +178,9 @@ fn the_textured_species_are_light_and_a_seed_keeps_each() {
     let hash = |(name, settings, _): &(&str, fn() -> PlantSettings, _)| {
         let Plant { wood, leaves, .. } = grown(&settings());
         assert!((3 * 500..3 * 5000).contains(&(wood.indices.len() + leaves.indices.len())), "{name}");
-        fingerprint(&wood.positions.iter().chain(&leaves.positions).flat_map(Vec3::to_array).collect::<Vec<_>>())
+        fingerprint(
+            &wood.positions.iter().chain(&leaves.positions).flat_map(Vec3::to_array).collect::<Vec<_>>(),
+        )
     };
     assert_eq!(PRESETS[9..].iter().map(hash).collect::<Vec<_>>(), [0]);
 }
@@ -196,7 +198,8 @@ fn a_crown_of_cards_is_darker_inside_and_its_normals_lean_out() {
     };
     let shade = |vertex: usize| leaves.shades[vertex];
     assert!(mean(0.0..1.0, &shade) < 0.7 * mean(2.5..9.0, &shade));
-    let outward = |vertex: usize| leaves.normals[vertex].dot(leaves.positions[vertex].with_y(0.0).normalize());
+    let outward =
+        |vertex: usize| leaves.normals[vertex].dot(leaves.positions[vertex].with_y(0.0).normalize());
     assert!(mean(2.5..9.0, &outward) > 0.4);
 }
 
@@ -209,6 +212,9 @@ fn a_card_covers_about_as_much_on_each_mipmap() {
             let bytes = rest.split_off(..4 * (texture.width >> level).pow(2)).unwrap();
             bytes.chunks(4).filter(|texel| texel[3] > 127).count() as f32 / (bytes.len() / 4) as f32
         });
-        assert!(shares[0] > 0.15 && shares.iter().all(|share| (0.9..1.35).contains(&(share / shares[0]))), "{shares:?}");
+        assert!(
+            shares[0] > 0.15 && shares.iter().all(|share| (0.9..1.35).contains(&(share / shares[0]))),
+            "{shares:?}"
+        );
     }
 }

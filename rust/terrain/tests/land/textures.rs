@@ -19,8 +19,12 @@ fn texel(layer: &[u8], side: usize, x: usize, y: usize) -> [u8; 4] {
 #[test]
 fn the_built_in_sets_have_their_stated_colours_and_fit_into_5_mb() {
     for set in BuiltInTexture::ALL {
-        let packed = TextureMaps { albedo: built_in(set, "albedo"), ..TextureMaps::default() }.pack(64, NormalConvention::Auto);
-        assert!(Vec3::from(to_srgb(packed.mean_albedo)).abs_diff_eq(set.mean_color().into(), 0.012), "{set:?}");
+        let packed = TextureMaps { albedo: built_in(set, "albedo"), ..TextureMaps::default() }
+            .pack(64, NormalConvention::Auto);
+        assert!(
+            Vec3::from(to_srgb(packed.mean_albedo)).abs_diff_eq(set.mean_color().into(), 0.012),
+            "{set:?}"
+        );
     }
     let files = std::fs::read_dir("../../addons/karst/textures").unwrap();
     assert!(files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() < 5_000_000);
@@ -29,7 +33,11 @@ fn the_built_in_sets_have_their_stated_colours_and_fit_into_5_mb() {
 #[test]
 fn either_convention_is_recognised_and_packs_alike() {
     for set in BuiltInTexture::ALL {
-        let pack = |normal| TextureMaps { normal, ..TextureMaps::default() }.pack(256, NormalConvention::Auto).normal_roughness;
+        let pack = |normal| {
+            TextureMaps { normal, ..TextureMaps::default() }
+                .pack(256, NormalConvention::Auto)
+                .normal_roughness
+        };
         assert!(!is_direct_x(&built_in(set, "normal").unwrap()), "{set:?}");
         let open_gl = pack(built_in(set, "normal"));
         let direct_x = drawn(256, 256, |x, y| {
@@ -54,7 +62,9 @@ fn maps_of_any_sizes_land_in_their_channels() {
     assert_eq!(packed.albedo_height.len(), 4 * (1024 + 256 + 64 + 16 + 4 + 1));
     let reds = [4, 12, 20, 28].map(|y| texel(&packed.albedo_height, 32, 9, y)[0]);
     assert_eq!(reds, [255, 0, 255, 0], "an oblong is repeated, not stretched");
-    assert!(texel(&packed.albedo_height, 32, 2, 0)[3] < 10 && texel(&packed.albedo_height, 32, 29, 0)[3] > 245);
+    assert!(
+        texel(&packed.albedo_height, 32, 2, 0)[3] < 10 && texel(&packed.albedo_height, 32, 29, 0)[3] > 245
+    );
     let slopes: Vec<_> = (8..24).map(|x| texel(&packed.normal_roughness, 32, x, 5)).collect();
     assert!(slopes.iter().all(|texel| texel[0] <= 128 && texel[1..] == [128, 90, 200]));
     assert!(slopes.iter().any(|texel| texel[0] < 127), "the normals lean away from the rise");

@@ -10,7 +10,9 @@ fn gusts_vary_the_wind_around_its_mean_and_never_turn_it_back() {
     let wind = Wind { gusts: 1.0, ..Wind::BREEZE };
     let speeds: Vec<f64> = places().map(|place| wind.at(place).x).collect();
     assert!((speeds.iter().sum::<f64>() / 10_000.0 - 3.0).abs() < 0.05);
-    assert!(speeds.iter().all(|speed| (0.0..=6.0).contains(speed)) && speeds.iter().any(|&speed| speed > 5.0));
+    assert!(
+        speeds.iter().all(|speed| (0.0..=6.0).contains(speed)) && speeds.iter().any(|&speed| speed > 5.0)
+    );
     assert!(places().all(|place| Wind { gusts: 0.0, ..wind }.at(place) == wind.velocity));
 }
 

@@ -108,7 +108,13 @@ impl ProceduralTerrain {
         this.bind().mesher.horizons()
     }
 
-    pub(super) fn viewer_nodes(this: &Gd<Self>) -> Vec<Gd<Node3D>> {
+    /// Unlike [`Self::viewers`], this also has those that have come or moved within this frame.
+    pub fn viewers_now(this: &Gd<Self>, view: &TerrainView) -> Vec<Viewer> {
+        this.clone().bind_mut().tracker.invalidate();
+        Self::viewers(this, view)
+    }
+
+    pub fn viewer_nodes(this: &Gd<Self>) -> Vec<Gd<Node3D>> {
         this.clone().bind_mut().tracker().viewer_nodes(&this.clone().upcast())
     }
 

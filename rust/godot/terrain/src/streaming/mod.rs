@@ -13,6 +13,6 @@ pub use budget::{FrameBudget, StreamingTask};
 pub use builder::{PartTarget, Parts, TileFactory, TileHolder, TileNode, TileNodes, TileSource};
 pub use colliders::{ColliderSource, ColliderTiles};
 pub use viewers::{
-    MAX_VIEWERS, TrackedBodies, VIEWER_GROUP, ViewerTracker, note_if_moving, track_all_bodies,
+    MAX_VIEWERS, MOVING_GROUP, TrackedBodies, VIEWER_GROUP, ViewerTracker, note_if_moving, track_all_bodies,
 };
 pub use visible::{TileEvent, VisibleTiles};

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub const VIEWER_GROUP: &str = "karst_viewers";
 /// Every character and rigid body joins this group, once a terrain has asked for them.
-const MOVING_GROUP: &str = "_karst_moving";
+pub const MOVING_GROUP: &str = "_karst_moving";
 /// The shader has room for no more.
 pub const MAX_VIEWERS: usize = 8;
 /// A node that seems faster than this many metres a second has been teleported.

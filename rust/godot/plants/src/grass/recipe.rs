@@ -1,0 +1,126 @@
+//! What a grass's properties say, and the MultiMeshes that come of that.
+
+use std::sync::Arc;
+
+use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
+use godot::classes::multi_mesh::TransformFormat;
+use godot::classes::{Material, Mesh, MultiMesh, MultiMeshInstance3D};
+use godot::prelude::*;
+use karst_base::{Progress, SettingError, check_range};
+use karst_godot_terrain::streaming::{PartTarget, TileFactory, TileHolder, VisibleTiles};
+use karst_godot_terrain::{ProceduralTerrain, PropertyReader, TerrainView};
+use karst_scene::convert::ToEngine;
+use karst_terrain::Landscape;
+use karst_terrain::chunks::{Tile, TileLayout};
+use karst_terrain::grass::{FLOATS_PER_TUFT, GrassSettings, PlantSize, TuftBatch};
+
+use super::KarstGrass;
+use super::look::Look;
+
+pub type GrassTiles = VisibleTiles<GrassFactory>;
+
+/// All that takes new tiles when it changes.
+#[derive(Clone, PartialEq)]
+pub struct GrassRecipe {
+    pub settings: GrassSettings,
+    pub layout: TileLayout,
+    mesh: Option<Gd<Mesh>>,
+    materials: Vec<Option<Gd<Material>>>,
+    casts_shadows: bool,
+}
+
+fn size_of(mesh: &Gd<Mesh>) -> Result<PlantSize, SettingError> {
+    let bounds = mesh.get_aabb();
+    let furthest = bounds.position.abs().coord_max(bounds.end().abs());
+    Ok(PlantSize {
+        height: check_range("the height of mesh above its origin", bounds.end().y, 1e-4..=1e6)?,
+        radius: check_range("the radius of mesh", furthest.x.max(furthest.z), 0.0..=100.0 * bounds.end().y)?,
+    })
+}
+
+impl GrassRecipe {
+    pub fn read(
+        grass: &Gd<KarstGrass>,
+        terrain: &Gd<ProceduralTerrain>,
+        view: &TerrainView,
+    ) -> Result<Self, SettingError> {
+        let node = grass.bind();
+        let mut settings = GrassSettings::default();
+        let mut reader = PropertyReader::new(grass.clone().upcast(), &node.pictures);
+        reader.terrain = terrain.clone().upcast();
+        reader.read_owner(&mut settings)?;
+        node.style()?;
+        settings.plant = node.mesh.as_ref().map(size_of).transpose()?;
+        let layout = settings.layout(&view.land)?;
+        settings.fix_shapes_to(&view.land, view.centre);
+        if let Some(recipe) = &node.recipe {
+            settings.keep_shapes_of(&recipe.settings);
+        }
+        let materials = |mesh: &Gd<Mesh>| {
+            (0..mesh.get_surface_count()).map(|surface| mesh.surface_get_material(surface)).collect()
+        };
+        Ok(Self {
+            settings,
+            layout,
+            mesh: node.mesh.clone(),
+            materials: node.mesh.as_ref().map(materials).unwrap_or_default(),
+            casts_shadows: node.casts_shadows,
+        })
+    }
+
+    pub fn tiles(&self, holder: TileHolder) -> GrassTiles {
+        let Self { settings, layout, .. } = self.clone();
+        let source = move |land: &Landscape, family: Tile, progress: &Progress| {
+            let tiles = settings.place(land, &layout, family, progress)?;
+            let grown = tiles.iter().enumerate().filter(|(_, tufts)| !tufts.is_empty());
+            Ok(grown.map(|(index, tufts)| (index, TuftBatch::new(&settings, tufts))).collect())
+        };
+        let look =
+            self.mesh.as_ref().map_or_else(Look::of_blades, |mesh| Look::of_mesh(mesh, &self.materials));
+        GrassTiles::new(
+            GrassFactory { look, casts_shadows: self.casts_shadows },
+            holder,
+            layout,
+            |_, layout, family| GrassSettings::land_level(layout, family),
+            Arc::new(source),
+        )
+    }
+}
+
+pub struct GrassFactory {
+    pub look: Look,
+    casts_shadows: bool,
+}
+
+impl TileFactory for GrassFactory {
+    type Part = TuftBatch;
+    /// The number of tufts.
+    type Added = i64;
+
+    fn new_node(&self) -> Gd<Node3D> {
+        let mut node = MultiMeshInstance3D::new_alloc();
+        node.set_gi_mode(GiMode::DISABLED);
+        if !self.casts_shadows {
+            node.set_cast_shadows_setting(ShadowCastingSetting::OFF);
+        }
+        node.upcast()
+    }
+
+    fn add(&self, target: PartTarget, TuftBatch { buffer, bounds: [low, high] }: TuftBatch) -> i64 {
+        let count = buffer.len() / FLOATS_PER_TUFT;
+        let mut multimesh = MultiMesh::new_gd();
+        multimesh.set_transform_format(TransformFormat::TRANSFORM_3D);
+        multimesh.set_use_custom_data(true);
+        multimesh.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
+        multimesh.set_mesh(self.look.mesh_of(target.tile.level));
+        multimesh.set_instance_count(count as i32);
+        multimesh.set_buffer(&buffer.into());
+        target.node.cast::<MultiMeshInstance3D>().set_multimesh(&multimesh);
+        count as i64
+    }
+
+    fn replace(&self, target: PartTarget, _: &[i64], parts: Vec<TuftBatch>) -> Vec<i64> {
+        target.node.clone().cast::<MultiMeshInstance3D>().set_multimesh(Gd::null_arg());
+        parts.into_iter().map(|part| self.add(target.clone(), part)).collect()
+    }
+}
