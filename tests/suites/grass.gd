@@ -65,7 +65,7 @@ func test_without_a_display_it_builds_only_when_asked():
 	await frames(3)
 	check_equal(grass.get_density_at(Vector3(900, 0, 0)), 4.0)
 	check_equal(grass.get_child_count(true), 0)
-	var is_own = func(link): return link.callable.get_object() == grass
+	var is_own = func(link): return link.callable.get_object_id() == grass.get_instance_id()
 	check(not get_tree().process_frame.get_connections().any(is_own))
 	grass.finish_streaming()
 	var camera = add_camera(Vector3(300, 0, 0))

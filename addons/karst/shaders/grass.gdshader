@@ -17,7 +17,7 @@ vec4 four_randoms(uint number) {
 	uint mixed = number * 2654435769u + 1013904223u;
 	mixed = (mixed ^ (mixed >> 15u)) * 2246822507u;
 	mixed = (mixed ^ (mixed >> 13u)) * 3266489909u;
-	return vec4(uvec4(mixed, mixed >> 8u, mixed >> 16u, mixed >> 24u) & 255u) / 255.0;
+	return vec4(uvec4(mixed, mixed >> 8u, mixed >> 16u, mixed >> 24u) & uvec4(255u)) / 255.0;
 }
 
 // A blade leaves the ground along `start`, and `bend` draws it aside more and more.
@@ -50,8 +50,8 @@ void vertex() {
 		outward = normalize(outward - up * dot(outward, up));
 		float blade_length = tuft_height * (is_blade ? mix(0.5, 1.3, shape.z * shape.z * 0.6 + shape.z * 0.4) : 1.15 + 0.3 * shape.z);
 		blade_length *= (1.0 - 0.25 * length(VERTEX)) * sqrt(growth);
-		vec3 start = up + outward * (is_blade ? 0.08 + 0.3 * look.x : 0.1);
-		vec3 bend = is_blade ? (outward - 0.3 * up) * (0.2 + 1.3 * shape.w * shape.w) : outward * 0.2;
+		vec3 start = up + outward * (is_blade ? 0.04 + 0.3 * look.x : 0.1);
+		vec3 bend = is_blade ? (outward - 0.3 * up) * (0.12 + 1.1 * shape.w * shape.w * shape.w) : outward * 0.2;
 		vec3 sway = karst_sway_at(root, look.y * 6.0, TIME);
 		vec3 push = tuft.remoteness < 50.0 ? karst_push_at(root, up, tuft_height) : vec3(0.0);
 		start += 0.25 * sway + 0.8 * push;
@@ -69,18 +69,20 @@ void vertex() {
 		side = normalize(side + facing * (dot(side, facing) < 0.0 ? -1.0 : 1.0) * (is_blade ? 0.35 + reaches : 8.0));
 		float widening = max(1.7 * reaches, 1.0);
 		float taper = mix((1.0 - share * share * share) * (0.8 + 0.35 * share), 1.4 * (1.0 - share), straightness);
-		float half_width = 0.5 * karst_grass_blade_width * scale * mix(0.65, 1.3, look.z) * widening * growth;
+		float half_width = 0.5 * karst_grass_blade_width * scale * mix(0.65, 1.3, look.z) * 1.3 * widening * growth;
 		offset = spine * blade_length - up * 0.08 * tuft_height * (1.0 - share);
 
 		// Far blades have just the ground's colour and normal, so that no edge shows where they end.
 		float contrast = 1.0 - smoothstep(0.08, 0.85, tuft.remoteness / karst_grass_distances.y);
-		vec3 own = tuft.ground_color * mix(0.8, 1.25, look.w);
+		vec3 own = tuft.ground_color * mix(0.8, 1.2, look.w);
+		// Each tuft has a hue of its own, between blue green and yellow green.
+		own *= mix(vec3(0.7, 0.88, 0.95), vec3(1.3, 1.15, 0.8), four_randoms(tuft.rank + 8192u).x);
 		float brightness = dot(own, vec3(0.3, 0.6, 0.1));
 		vec3 straw = brightness * vec3(2.1, 1.65, 0.62);
-		own = mix(own, straw, look.y > 0.93 ? 0.75 : 0.22 * share * share * look.x);
+		own = mix(own, straw, look.y > 0.95 ? 0.6 : 0.22 * share * share * look.x);
 		vec3 face = cross(side, tangent);
 		face *= dot(face, to_eye) < 0.0 ? -1.0 : 1.0;
-		vec3 normal = normalize(tuft.ground_normal + (0.55 * face + 0.25 * side * UV.x) * contrast * share);
+		vec3 normal = normalize(tuft.ground_normal + (0.7 * face + 0.25 * side * UV.x) * contrast * share);
 		shading = vec3(share * blade_length / tuft_height, contrast, 0.0);
 		color = mix(tuft.ground_color, own, contrast) * karst_grass_tint;
 
@@ -88,7 +90,7 @@ void vertex() {
 			offset += side * UV.x * half_width * (is_blade ? taper : 0.32);
 		} else if (tuft.bloom == 1u) {
 			offset += (side * UV.x * 0.0055 * widening + tangent * UV.y * 0.045) * scale * growth;
-			color = straw * 1.25;
+			color = straw * 0.8;
 		} else {
 			vec3 petals = normalize(tangent + 1.3 * to_eye);
 			vec3 across = normalize(cross(tangent, petals) + 0.001);
@@ -107,17 +109,15 @@ void fragment() {
 	vec3 amounts = clamp(shading, vec3(0.0), vec3(1.3, 1.0, 1.0));
 	vec3 albedo = clamp(color, 0.0, 1.0);
 	// Little light gets down between the blades.
-	albedo *= mix(1.0, mix(0.4, 1.45, smoothstep(-0.1, 1.0, amounts.x)), amounts.y);
+	albedo *= mix(1.0, mix(0.35, 1.9, smoothstep(-0.1, 1.1, amounts.x)), amounts.y);
 	albedo = mix(albedo, vec3(0.75, 0.42, 0.02), amounts.z * (1.0 - smoothstep(0.25, 0.4, length(UV))));
-	vec3 through = vec3(0.55, 0.6, 0.2) * amounts.x * amounts.y;
+	vec3 through = vec3(1.35, 1.25, 0.35) * min(amounts.x, 1.0) * amounts.y * (1.0 - amounts.z);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-	// This renderer takes colours in sRGB.
-	albedo = 1.055 * pow(albedo, vec3(1.0 / 2.4)) - 0.055;
 	through *= 0.5;
 #endif
-	ALBEDO = albedo;
+	ALBEDO = karst_grass_albedo(albedo);
 	BACKLIGHT = through;
 	NORMAL = normalize(shading_normal);
 	ROUGHNESS = mix(0.95, 0.6, amounts.y * amounts.x);
-	SPECULAR = 0.15;
+	SPECULAR = 0.2;
 }

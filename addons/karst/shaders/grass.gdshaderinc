@@ -59,6 +59,16 @@ KarstTuft karst_tuft(mat4 model, vec4 custom) {
 		normalize(normal * karst_grass_to_terrain));
 }
 
+// Turns a linear colour into the ALBEDO that the built-in ground would have for it.
+vec3 karst_grass_albedo(vec3 color) {
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	// This renderer takes colours and adds sunlight in sRGB, which would make the same colours garish.
+	color = max(1.055 * pow(max(color, 0.0), vec3(1.0 / 2.4)) - 0.055, 0.0);
+	color = mix(color, vec3(dot(color, vec3(0.333))), 0.12) * 0.84;
+#endif
+	return color;
+}
+
 // Returns how far bodies press the tip of a plant aside, in shares of its height.
 vec3 karst_push_at(vec3 root, vec3 up, float height) {
 	vec3 push = vec3(0.0);
@@ -80,7 +90,7 @@ vec3 karst_push_at(vec3 root, vec3 up, float height) {
 
 // Returns how far the wind carries the tip of a plant aside, in shares of its height.
 vec3 karst_sway_at(vec3 root, float phase, float time) {
-	vec3 wind = karst_wind_at(root, time) * karst_grass_sway * 0.12;
+	vec3 wind = karst_wind_at(root, time) * karst_grass_sway * 0.085;
 	return wind * (1.0 + 0.22 * sin(time * 4.3 + phase) + 0.12 * sin(time * 7.9 + 2.0 * phase));
 }
 

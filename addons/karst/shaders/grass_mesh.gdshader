@@ -53,10 +53,7 @@ void fragment() {
 	float blend = min(2.0 * karst_grass_ground_blend, 1.0) * max(1.0 - smoothstep(0.0, 1.2 * karst_grass_ground_blend + 0.001, amounts.x), 1.0 - amounts.y);
 	blend = has_material ? max(blend, 2.0 * karst_grass_ground_blend - 1.0) : 1.0;
 	vec3 albedo = mix(own.rgb, shaded_ground, blend) * karst_grass_tint;
-#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-	albedo = max(1.055 * pow(max(albedo, 0.0), vec3(1.0 / 2.4)) - 0.055, 0.0);
-#endif
-	ALBEDO = albedo;
+	ALBEDO = karst_grass_albedo(albedo);
 	// Mipmaps blur thin leaves away, unless their alpha is raised in step.
 	vec2 texels = fwidth(UV * vec2(textureSize(albedo_texture, 0)));
 	ALPHA = own.a * (1.0 + 0.2 * max(log2(max(texels.x, texels.y)), 0.0));
@@ -67,5 +64,5 @@ void fragment() {
 	EMISSION = (emission + texture(emission_texture, UV).rgb) * emission_energy;
 	BACKLIGHT = vec3(0.25) * amounts.x * amounts.y;
 	ROUGHNESS = roughness;
-	SPECULAR = 0.15;
+	SPECULAR = 0.2;
 }

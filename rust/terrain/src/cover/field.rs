@@ -53,6 +53,13 @@ impl SurfaceField {
         wanted / total * (1.0 - smoothstep(0.0, 0.4, water))
     }
 
+    /// The surface that wants the most grass at a cell, or the strongest if none wants any.
+    pub fn grassiest_at(&self, cell: DVec2) -> usize {
+        let wanted = self.shares_at(cell).zip(&self.cover.surfaces);
+        strongest(wanted.map(|(share, rule)| share * (rule.grass_density + 1e-3)))
+            .map_or(0, |(index, _)| index)
+    }
+
     /// From 0 for lush ground to 1 for dry.
     pub fn dryness_at(&self, cell: DVec2) -> f32 {
         self.place.read(&self.dryness, cell)

@@ -77,6 +77,15 @@ impl<'a> Ground<'a> {
         if by_surface > 0.0 { by_surface * self.masks.share_at(cell) } else { 0.0 }
     }
 
+    /// The surface whose colour a tuft takes. One that strays over a border keeps that of its meadow.
+    pub fn surface_at(&self, cell: DVec2) -> usize {
+        if self.needs_grassy_surface {
+            self.surfaces.grassiest_at(cell)
+        } else {
+            self.surfaces.strongest_at(cell)
+        }
+    }
+
     pub fn plane_at(&self, cell: DVec2) -> Plane {
         let point = self.field.on_quad(cell / self.stride - self.first);
         Plane { height: point.position.y as f32, slope: -point.normal.xz() / point.normal.y }

@@ -167,7 +167,7 @@ impl Site<'_> {
                 Vec3::new(place.x, plane.height, place.y).into(),
             ),
             normal: ground.shading_normal_at(cell),
-            surface: ground.surfaces.strongest_at(cell),
+            surface: ground.surface_at(cell),
             dryness: (ground.surfaces.dryness_at(cell) + drier).clamp(0.0, 1.0),
             level: self.point.level,
             rank: (self.random(6) * 32.0) as u32,

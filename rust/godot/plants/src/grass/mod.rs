@@ -6,6 +6,7 @@ mod recipe;
 mod streaming;
 mod uniforms;
 
+use glam::Vec3Swizzles;
 use godot::classes::Mesh;
 use godot::classes::notify::Node3DNotification;
 use godot::global::Error;
@@ -17,7 +18,6 @@ use karst_scene::lendable::{Lendable, lend};
 use karst_scene::objects::members;
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::WatchedArray;
-use karst_terrain::masks;
 
 use self::bodies::NearBodies;
 use self::recipe::{GrassRecipe, GrassTiles};
@@ -105,6 +105,7 @@ pub struct KarstGrass {
     /// A script has asked for the grass, so it is built without a display too.
     is_asked_for: bool,
     has_ticked: bool,
+    mask_warning: Option<String>,
     pictures: Pictures,
     last_error: LastError,
     base: Base<Node3D>,
@@ -137,7 +138,7 @@ impl INode3D for KarstGrass {
             .get_terrain()
             .is_none()
             .then(|| "Add a ProceduralTerrain to the scene, best as this node's parent.".into());
-        let incomplete = self.mask_warning().as_ref().map(GString::from);
+        let incomplete = self.mask_warning.as_ref().map(GString::from);
         alone.into_iter().chain(incomplete).chain(self.last_error.as_warnings().to_vec()).collect()
     }
 }
@@ -169,13 +170,13 @@ impl KarstGrass {
     /// getting there. It is 0 off the terrain. This builds nothing, so a server can ask too.
     #[func(gd_self)]
     fn get_density_at(this: Gd<Self>, position: Vector3) -> f64 {
+        Self::refresh_cover(&this);
         let Ok((_, view)) = Self::follow_settings(&this) else { return 0.0 };
-        let Some((point, _)) = view.surface_at(position) else { return 0.0 };
-        let cell = view.to_cells().transform_point3(point);
+        let Some(point) = view.point_on_land(position) else { return 0.0 };
+        let cell = view.land.cell_at(point.xz());
         let node = this.bind();
         let settings = node.recipe.as_ref().map(|recipe| &recipe.settings);
-        settings
-            .map_or(0.0, |settings| settings.density_at(&view.land, glam::DVec2::new(cell.x, cell.z)).into())
+        settings.map_or(0.0, |settings| settings.density_at(&view.land, cell).into())
     }
 
     /// The terrain that it grows on: its nearest ancestor that is one, or else the first terrain in its world.
@@ -215,10 +216,6 @@ impl KarstGrass {
 impl KarstGrass {
     fn lend_tiles<T>(this: &Gd<Self>, work: impl FnOnce(&mut GrassTiles) -> T) -> Option<T> {
         lend(this, |node| &mut node.tiles, work)
-    }
-
-    fn mask_warning(&self) -> Option<String> {
-        Some(format!("It needs {}.", masks::missing_input(&self.recipe.as_ref()?.settings.masks)?))
     }
 }
 

@@ -10,9 +10,9 @@ use karst_base::{Progress, SettingError, check_range};
 use karst_godot_terrain::streaming::{PartTarget, TileFactory, TileHolder, VisibleTiles};
 use karst_godot_terrain::{ProceduralTerrain, PropertyReader, TerrainView};
 use karst_scene::convert::ToEngine;
-use karst_terrain::Landscape;
 use karst_terrain::chunks::{Tile, TileLayout};
 use karst_terrain::grass::{FLOATS_PER_TUFT, GrassSettings, PlantSize, TuftBatch};
+use karst_terrain::{Landscape, masks};
 
 use super::KarstGrass;
 use super::look::Look;
@@ -66,6 +66,13 @@ impl GrassRecipe {
             materials: node.mesh.as_ref().map(materials).unwrap_or_default(),
             casts_shadows: node.casts_shadows,
         })
+    }
+
+    pub fn mask_warning(&self, land: &Landscape) -> Option<String> {
+        let cover = land.cover();
+        let missing_index =
+            || masks::missing_index(&self.settings.masks, cover.biome_count(), cover.surface_count());
+        Some(format!("It needs {}.", masks::missing_input(&self.settings.masks).or_else(missing_index)?))
     }
 
     pub fn tiles(&self, holder: TileHolder) -> GrassTiles {

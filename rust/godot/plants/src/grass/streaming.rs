@@ -82,6 +82,7 @@ impl KarstGrass {
                 node.update_ticking(true);
             }
         }
+        Self::refresh_cover(this);
         let (terrain, view) = match Self::follow_land(this) {
             Ok(found) => found,
             Err(code) => return code,
@@ -95,8 +96,18 @@ impl KarstGrass {
         this.bind().last_attempt.as_ref().map_or(Error::FAILED, |attempt| attempt.code)
     }
 
+    /// Has the terrain take up the changes of its surfaces and biomes, which it would do only in its next frame.
+    pub(super) fn refresh_cover(this: &Gd<Self>) {
+        if let Some((terrain, _)) = Self::terrain_and_view(this) {
+            ProceduralTerrain::covered_view(&terrain);
+        }
+    }
+
     fn terrain_and_view(this: &Gd<Self>) -> Option<TerrainAndView> {
-        let terrain = this.bind().get_terrain().filter(|terrain| terrain.is_inside_tree())?;
+        let terrain = this
+            .is_instance_valid()
+            .then(|| this.bind().get_terrain())?
+            .filter(|terrain| terrain.is_inside_tree())?;
         let view = ProceduralTerrain::current_view(&terrain).filter(|_| this.is_instance_valid())?;
         Some((terrain, view))
     }
@@ -160,20 +171,21 @@ impl KarstGrass {
         let wanted = GrassRecipe::read(this, &terrain, &view);
         let mut handle = this.clone();
         let mut node = handle.bind_mut();
-        let warnings = (node.last_error.get(), node.mask_warning());
+        let warnings = (node.last_error.get(), node.mask_warning.clone());
         let outcome = node.last_error.settle("KarstGrass", wanted.map_err(Failure::from));
         node.last_attempt =
             Some(Attempt { values, land, code: outcome.as_ref().err().copied().unwrap_or(Error::OK) });
         if let Ok(recipe) = outcome {
             node.valid_style = node.style().unwrap_or(node.valid_style);
+            node.mask_warning = recipe.mask_warning(&view.land);
             if is_first || node.recipe.as_ref() != Some(&recipe) {
                 node.recipe = Some(recipe);
                 node.remove_tiles();
             }
         }
-        if warnings != (node.last_error.get(), node.mask_warning()) || is_first {
+        if warnings != (node.last_error.get(), node.mask_warning.clone()) || is_first {
             node.base_mut().call_deferred("update_configuration_warnings", &[]);
-            if let Some(warning) = node.mask_warning().filter(|_| !in_editor()) {
+            if let Some(warning) = node.mask_warning.clone().filter(|_| !in_editor()) {
                 godot::global::push_warning(vslice![format!("KarstGrass: {warning}")]);
             }
         }
