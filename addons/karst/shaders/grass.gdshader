@@ -6,7 +6,7 @@ render_mode cull_disabled, skip_vertex_transform;
 
 /** It is linear. */
 uniform vec3 karst_grass_tint = vec3(1.0);
-uniform float karst_grass_blade_width = 0.014;
+uniform float karst_grass_blade_width = 0.017;
 
 varying vec3 color;
 varying vec3 shading_normal;
@@ -48,7 +48,7 @@ void vertex() {
 		// Blades lean out of their tuft, and those at its rim are shorter.
 		vec3 outward = mat3(MODEL_MATRIX) * (VERTEX + vec3(shape.x - 0.5, 0.0, shape.y - 0.5) * 1.4 + 0.001);
 		outward = normalize(outward - up * dot(outward, up));
-		float blade_length = tuft_height * (is_blade ? mix(0.5, 1.3, shape.z * shape.z * 0.6 + shape.z * 0.4) : 1.15 + 0.3 * shape.z);
+		float blade_length = tuft_height * (is_blade ? mix(0.5, 1.3, shape.z * shape.z * 0.6 + shape.z * 0.4) : 1.2 + 0.35 * shape.z);
 		blade_length *= (1.0 - 0.25 * length(VERTEX)) * sqrt(growth);
 		vec3 start = up + outward * (is_blade ? 0.04 + 0.3 * look.x : 0.1);
 		vec3 bend = is_blade ? (outward - 0.3 * up) * (0.12 + 1.1 * shape.w * shape.w * shape.w) : outward * 0.2;
@@ -69,7 +69,7 @@ void vertex() {
 		side = normalize(side + facing * (dot(side, facing) < 0.0 ? -1.0 : 1.0) * (is_blade ? 0.35 + reaches : 8.0));
 		float widening = max(1.7 * reaches, 1.0);
 		float taper = mix((1.0 - share * share * share) * (0.8 + 0.35 * share), 1.4 * (1.0 - share), straightness);
-		float half_width = 0.5 * karst_grass_blade_width * scale * mix(0.65, 1.3, look.z) * 1.3 * widening * growth;
+		float half_width = 0.5 * karst_grass_blade_width * scale * mix(0.65, 1.3, look.z) * widening * growth;
 		offset = spine * blade_length - up * 0.08 * tuft_height * (1.0 - share);
 
 		// Far blades have just the ground's colour and normal, so that no edge shows where they end.
@@ -94,9 +94,10 @@ void vertex() {
 		} else {
 			vec3 petals = normalize(tangent + 1.3 * to_eye);
 			vec3 across = normalize(cross(tangent, petals) + 0.001);
-			offset += (across * UV.x + cross(petals, across) * UV.y) * mix(0.013, 0.021, look.z) * sqrt(widening) * scale * growth;
-			color = tuft.bloom == 3u ? vec3(0.8, 0.52, 0.02) : (look.x < 0.75 ? vec3(0.72, 0.72, 0.66) : vec3(0.3, 0.17, 0.62));
-			shading = vec3(0.6, contrast, 1.0);
+			offset += (across * UV.x + cross(petals, across) * UV.y) * mix(0.014, 0.024, look.z) * sqrt(widening) * scale * growth;
+			color = tuft.bloom == 3u ? vec3(0.8, 0.52, 0.02) : (look.x < 0.75 ? vec3(0.66, 0.65, 0.56) : vec3(0.3, 0.17, 0.62));
+			shading = vec3(0.7, contrast, 1.0);
+			normal = tuft.ground_normal;
 		}
 		shading_normal = mat3(VIEW_MATRIX) * normal;
 	}
@@ -109,9 +110,9 @@ void fragment() {
 	vec3 amounts = clamp(shading, vec3(0.0), vec3(1.3, 1.0, 1.0));
 	vec3 albedo = clamp(color, 0.0, 1.0);
 	// Little light gets down between the blades.
-	albedo *= mix(1.0, mix(0.35, 1.9, smoothstep(-0.1, 1.1, amounts.x)), amounts.y);
+	albedo *= mix(1.0, mix(0.3, 1.65, smoothstep(-0.1, 1.1, amounts.x)), amounts.y);
 	albedo = mix(albedo, vec3(0.75, 0.42, 0.02), amounts.z * (1.0 - smoothstep(0.25, 0.4, length(UV))));
-	vec3 through = vec3(1.35, 1.25, 0.35) * min(amounts.x, 1.0) * amounts.y * (1.0 - amounts.z);
+	vec3 through = vec3(1.2, 1.1, 0.35) * min(amounts.x, 1.0) * amounts.y * (1.0 - amounts.z);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	through *= 0.5;
 #endif

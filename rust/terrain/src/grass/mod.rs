@@ -47,7 +47,7 @@ settings! {
         seed: i64 = 0;
         density: f32 = 10.0, 0.0001..=1000.0;
         height: f32 = 0.45, 0.001..=100.0;
-        flower_share: f32 = 0.15, 0.0..=1.0;
+        flower_share: f32 = 0.25, 0.0..=1.0;
         view_distance: f32 = 80.0, 0.1..=2000.0;
         detail_distance: f32 = 5.0, 0.1..=2000.0;
         needs_grassy_surface: bool = true;

@@ -123,10 +123,10 @@ impl Site<'_> {
     fn bloom(&self) -> u32 {
         let share = self.settings.flower_share;
         let patch = self.patch(2);
-        let flowers = share * 1.5 * smoothstep(0.1, 0.3, (patch - 0.5).abs());
+        let flowers = share * 1.5 * smoothstep(0.05, 0.3, (patch - 0.5).abs());
         match self.random(7) {
             draw if draw < flowers => 2 + u32::from(patch > 0.5),
-            draw if draw < flowers + 0.6 * share => 1,
+            draw if draw < flowers + 0.4 * share => 1,
             _ => 0,
         }
     }

@@ -71,11 +71,11 @@ pub struct KarstGrass {
     tint: Color,
     /// The width of a blade, close to a viewer.
     #[export(range = (0.002, 0.1, 0.001, or_greater, suffix = "m"))]
-    #[init(val = 0.014)]
+    #[init(val = 0.017)]
     blade_width: f64,
     /// About this share of the tufts has a flower or a seed head.
     #[export(range = (0.0, 1.0, 0.01))]
-    #[init(val = 0.15)]
+    #[init(val = 0.25)]
     flower_share: f64,
     /// At 0 `mesh` keeps its own colours. At 0.5 it takes the ground's at its foot and from afar, and at 1 all over.
     #[export(range = (0.0, 1.0, 0.01))]
