@@ -55,7 +55,7 @@ func test_with_nothing_set_it_grows_on_the_grass_surface_only():
 		func(all): return all.reduce(func(a, b): return a + b) / all.size()
 	)
 	means.sort()
-	check(means[-1] > 8.0 and means[-2] < 3.0, str(means))
+	check(means[-1] > 11.0 and means[-2] < 4.0, str(means))
 
 
 func test_without_a_display_it_builds_only_when_asked():
@@ -158,6 +158,26 @@ func test_a_long_trip_keeps_few_tiles():
 		grass.finish_streaming()
 		check(tiles_of(grass).size() < 100, str(tiles_of(grass).size()))
 		check(grass.get_child(0, true).get_child_count() < 200)
+
+
+func test_tiles_draw_each_tuft_that_is_in_reach_and_none_for_a_viewer_high_above():
+	var terrain = endless()
+	var camera = add_camera(on_ground(terrain, Vector3.ZERO, 1.7))
+	var grass = grow(terrain, {view_distance = 48.0})
+	var skipped_count = 0
+	for tile in tiles_of(grass):
+		var buffer = tile.multimesh.buffer
+		var drawn = tile.multimesh.visible_instance_count
+		for at in range(16 * drawn if drawn >= 0 else buffer.size(), buffer.size(), 16):
+			var foot = tile.to_global(Vector3(buffer[at + 3], buffer[at + 7], buffer[at + 11]))
+			var detail = int(buffer[at + 13])
+			var end = (12 << (detail & 7)) * lerpf(0.55, 1.0, (detail >> 3 & 31) / 31.0)
+			check(foot.distance_to(camera.position) > end - 0.01)
+			skipped_count += 1
+	check(skipped_count > grass.get_instance_count() / 4)
+	camera.position.y += 100
+	await frames(1)
+	check(tiles_of(grass).all(func(tile): return tile.multimesh.visible_instance_count == 0))
 
 
 func test_masks_thin_it_out():

@@ -113,9 +113,6 @@ void fragment() {
 	albedo *= mix(1.0, mix(0.3, 1.65, smoothstep(-0.1, 1.1, amounts.x)), amounts.y);
 	albedo = mix(albedo, vec3(0.75, 0.42, 0.02), amounts.z * (1.0 - smoothstep(0.25, 0.4, length(UV))));
 	vec3 through = vec3(1.2, 1.1, 0.35) * min(amounts.x, 1.0) * amounts.y * (1.0 - amounts.z);
-#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-	through *= 0.5;
-#endif
 	ALBEDO = karst_grass_albedo(albedo);
 	BACKLIGHT = through;
 	NORMAL = normalize(shading_normal);

@@ -3,6 +3,7 @@
 //! A tile of each level holds the same number of tufts, which are a quarter of those of the level below. The shader
 //! shrinks each of the others away before the tile that lacks it takes over, so that nothing is seen to change.
 
+mod batch;
 mod benders;
 mod blades;
 mod ground;
@@ -15,7 +16,8 @@ use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mi
 pub use self::benders::{Bender, MAX_BENDERS};
 pub use self::blades::{BladeMesh, DETAIL_LEVELS};
 use self::ground::Ground;
-pub use self::tufts::{FLOATS_PER_TUFT, Tuft, TuftBatch};
+pub use self::tufts::Tuft;
+pub use self::batch::{TuftBatch, TuftRanges};
 use crate::chunks::{Tile, TileLayout};
 use crate::fields::{Fields, settings};
 use crate::masks::{self, Mask};
@@ -45,7 +47,7 @@ settings! {
     /// These are named as the node's properties are.
     GrassSettings {
         seed: i64 = 0;
-        density: f32 = 10.0, 0.0001..=1000.0;
+        density: f32 = 14.0, 0.0001..=1000.0;
         height: f32 = 0.45, 0.001..=100.0;
         flower_share: f32 = 0.25, 0.0..=1.0;
         view_distance: f32 = 80.0, 0.1..=2000.0;

@@ -1,6 +1,6 @@
-//! The tufts of a tile, and the buffer in which the engine gets them.
+//! The tufts of a tile.
 
-use glam::{Affine3A, DVec2, I64Vec2, Mat4, Vec2, Vec3};
+use glam::{Affine3A, DVec2, I64Vec2, Vec2, Vec3};
 
 use super::GrassSettings;
 use super::ground::{Ground, Plane};
@@ -10,8 +10,6 @@ use crate::math::{lerp, smoothstep};
 use crate::plants::sin_cos_degrees;
 use crate::scatter::points::unit;
 
-/// A MultiMesh's transform and its custom data.
-pub const FLOATS_PER_TUFT: usize = 16;
 /// The roots of blades go this share of their height into the ground, as the shader has it.
 const ROOT_DEPTH: f32 = 0.08;
 /// How wide the patches of tall grass, of dry grass and of flowers are, in metres.
@@ -32,36 +30,6 @@ pub struct Tuft {
     pub room: u32,
     /// It is 0 for none, 1 for a seed head, and 2 or 3 for a kind of flower.
     pub bloom: u32,
-}
-
-impl Tuft {
-    /// The Compatibility renderer keeps these as half floats, which hold whole numbers of 11 bits.
-    fn custom_data(&self) -> [f32; 4] {
-        let look = self.surface as u32 | ((self.dryness * 15.0).round() as u32) << 5 | self.bloom << 9;
-        let detail = self.level | self.rank << 3 | self.room << 8;
-        [look as f32, detail as f32, self.normal.x, self.normal.z]
-    }
-}
-
-pub struct TuftBatch {
-    pub buffer: Vec<f32>,
-    /// No blade leaves the box between these corners, however it bends.
-    pub bounds: [Vec3; 2],
-}
-
-impl TuftBatch {
-    pub fn new(settings: &GrassSettings, tufts: &[Tuft]) -> Self {
-        let mut buffer = Vec::with_capacity(tufts.len() * FLOATS_PER_TUFT);
-        let mut bounds = [Vec3::MAX, Vec3::MIN];
-        for tuft in tufts {
-            buffer.extend_from_slice(&Mat4::from(tuft.transform).transpose().to_cols_array()[..12]);
-            buffer.extend(tuft.custom_data());
-            let foot = Vec3::from(tuft.transform.translation);
-            let reach = 1.5 * settings.radius() * (1 << tuft.room) as f32 + 2.5 * settings.height;
-            bounds = [bounds[0].min(foot - reach), bounds[1].max(foot + reach)];
-        }
-        Self { buffer, bounds }
-    }
 }
 
 pub(super) fn in_tile(

@@ -7,7 +7,7 @@ use karst_terrain::grass::{Bender, GrassSettings, Tuft, TuftBatch};
 use crate::{described, endless, fingerprint, generated};
 
 fn everywhere() -> GrassSettings {
-    GrassSettings { needs_grassy_surface: false, ..Default::default() }
+    GrassSettings { needs_grassy_surface: false, density: 10.0, ..Default::default() }
 }
 
 /// The tufts of a family, each with the metres from the land's centre to the middle of its tile.
@@ -102,7 +102,8 @@ fn the_custom_data_that_is_packed_fits_a_half_float() {
     let land = endless(&described("", ""));
     let (_, tuft) = tufts(&everywhere(), &land, family(1, 0, 0))[0];
     let largest = Tuft { surface: 31, dryness: 1.0, bloom: 3, level: 7, rank: 31, room: 7, ..tuft };
-    assert_eq!(TuftBatch::new(&everywhere(), &[largest]).buffer[12..14], [2047.0; 2]);
+    let batch = TuftBatch::new(&everywhere(), &everywhere().layout(&land).unwrap(), vec![largest]);
+    assert_eq!(batch.buffer[12..14], [2047.0; 2]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub struct KarstGrass {
     seed: i64,
     /// How many tufts or meshes stand on a square metre, close to a viewer. A tuft has 20 blades.
     #[export(range = (0.01, 60.0, 0.01, exp, or_less, or_greater, suffix = "/m²"))]
-    #[init(val = 10.0)]
+    #[init(val = 14.0)]
     density: f64,
     /// The usual height. It varies in patches.
     #[export(range = (0.02, 3.0, 0.01, or_greater, suffix = "m"))]
@@ -190,7 +190,7 @@ impl KarstGrass {
     fn get_instance_count(&self) -> i64 {
         let tiles = self.tiles.get().into_iter().flat_map(GrassTiles::tiles);
         let shown = tiles.filter(|tile| tile.node().is_some_and(|node| node.is_visible()));
-        shown.flat_map(|tile| &tile.parts).sum()
+        shown.flat_map(|tile| &tile.parts).map(|batch| batch.ranges.count() as i64).sum()
     }
 
     /// Why its settings were last refused, or nothing if they were not.

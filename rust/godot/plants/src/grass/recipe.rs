@@ -1,5 +1,6 @@
 //! What a grass's properties say, and the MultiMeshes that come of that.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
@@ -9,13 +10,16 @@ use godot::prelude::*;
 use karst_base::{Progress, SettingError, check_range};
 use karst_godot_terrain::streaming::{PartTarget, TileFactory, TileHolder, VisibleTiles};
 use karst_godot_terrain::{ProceduralTerrain, PropertyReader, TerrainView};
-use karst_scene::convert::ToEngine;
+use karst_scene::convert::{ToEngine, precise};
 use karst_terrain::chunks::{Tile, TileLayout};
-use karst_terrain::grass::{FLOATS_PER_TUFT, GrassSettings, PlantSize, TuftBatch};
+use karst_terrain::grass::{GrassSettings, PlantSize, TuftBatch, TuftRanges};
 use karst_terrain::{Landscape, masks};
 
 use super::KarstGrass;
 use super::look::Look;
+
+/// The number of tufts that a tile draws changes in steps of this many, so that it seldom does.
+const DRAWN_STEP: usize = 16;
 
 pub type GrassTiles = VisibleTiles<GrassFactory>;
 
@@ -79,8 +83,8 @@ impl GrassRecipe {
         let Self { settings, layout, .. } = self.clone();
         let source = move |land: &Landscape, family: Tile, progress: &Progress| {
             let tiles = settings.place(land, &layout, family, progress)?;
-            let grown = tiles.iter().enumerate().filter(|(_, tufts)| !tufts.is_empty());
-            Ok(grown.map(|(index, tufts)| (index, TuftBatch::new(&settings, tufts))).collect())
+            let grown = tiles.into_iter().enumerate().filter(|(_, tufts)| !tufts.is_empty());
+            Ok(grown.map(|(index, tufts)| (index, TuftBatch::new(&settings, &layout, tufts))).collect())
         };
         let look =
             self.mesh.as_ref().map_or_else(Look::of_blades, |mesh| Look::of_mesh(mesh, &self.materials));
@@ -94,6 +98,28 @@ impl GrassRecipe {
     }
 }
 
+pub struct Batch {
+    multimesh: Gd<MultiMesh>,
+    pub ranges: TuftRanges,
+    drawn_count: Cell<usize>,
+}
+
+/// Spares the renderer the tufts that have shrunk away for all viewers, whose positions are global.
+pub fn draw_only_grown(tiles: &GrassTiles, view: &TerrainView, viewers: &[Vector3]) {
+    let to_terrain = view.to_world.inverse();
+    let viewers: Vec<_> = viewers.iter().map(|&viewer| to_terrain.transform_point3(precise(viewer))).collect();
+    for tile in tiles.tiles() {
+        let middle = precise(tiles.builder.holder.position_of(&tiles.planner.layout, tile.tile));
+        for batch in &tile.parts {
+            let seen = viewers.iter().map(|viewer| batch.ranges.count_seen_from((viewer - middle).as_vec3()));
+            let count = seen.max().unwrap_or(0).next_multiple_of(DRAWN_STEP).min(batch.ranges.count());
+            if batch.drawn_count.replace(count) != count {
+                batch.multimesh.clone().set_visible_instance_count(count as i32);
+            }
+        }
+    }
+}
+
 pub struct GrassFactory {
     pub look: Look,
     casts_shadows: bool,
@@ -101,8 +127,7 @@ pub struct GrassFactory {
 
 impl TileFactory for GrassFactory {
     type Part = TuftBatch;
-    /// The number of tufts.
-    type Added = i64;
+    type Added = Batch;
 
     fn new_node(&self) -> Gd<Node3D> {
         let mut node = MultiMeshInstance3D::new_alloc();
@@ -113,8 +138,8 @@ impl TileFactory for GrassFactory {
         node.upcast()
     }
 
-    fn add(&self, target: PartTarget, TuftBatch { buffer, bounds: [low, high] }: TuftBatch) -> i64 {
-        let count = buffer.len() / FLOATS_PER_TUFT;
+    fn add(&self, target: PartTarget, TuftBatch { buffer, bounds: [low, high], ranges }: TuftBatch) -> Batch {
+        let count = ranges.count();
         let mut multimesh = MultiMesh::new_gd();
         multimesh.set_transform_format(TransformFormat::TRANSFORM_3D);
         multimesh.set_use_custom_data(true);
@@ -123,10 +148,10 @@ impl TileFactory for GrassFactory {
         multimesh.set_instance_count(count as i32);
         multimesh.set_buffer(&buffer.into());
         target.node.cast::<MultiMeshInstance3D>().set_multimesh(&multimesh);
-        count as i64
+        Batch { multimesh, ranges, drawn_count: Cell::new(count) }
     }
 
-    fn replace(&self, target: PartTarget, _: &[i64], parts: Vec<TuftBatch>) -> Vec<i64> {
+    fn replace(&self, target: PartTarget, _: &[Batch], parts: Vec<TuftBatch>) -> Vec<Batch> {
         target.node.clone().cast::<MultiMeshInstance3D>().set_multimesh(Gd::null_arg());
         parts.into_iter().map(|part| self.add(target.clone(), part)).collect()
     }

@@ -10,7 +10,7 @@ use karst_scene::objects::in_editor;
 use karst_terrain::grass::{Bender, MAX_GRASS_LEVELS};
 
 use super::KarstGrass;
-use super::recipe::GrassTiles;
+use super::recipe::{GrassTiles, draw_only_grown};
 
 type Uniforms = Vec<(&'static str, Variant)>;
 
@@ -73,6 +73,7 @@ impl KarstGrass {
         let colors: PackedVector3Array = colors.into_iter().flatten().map(ToEngine::engine).collect();
         let node = &mut *this.bind_mut();
         let (Some(tiles), Some(recipe)) = (node.tiles.get_mut(), &node.recipe) else { return };
+        draw_only_grown(tiles, view, &viewers);
         let mut benders = Vec::new();
         if node.bends_from_bodies && !in_editor() {
             let reach = f64::from(recipe.settings.view_distance) * view.to_world.x_axis.length();
