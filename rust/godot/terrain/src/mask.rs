@@ -123,6 +123,11 @@ pub struct KarstMask {
     /// constants.
     #[export(range = (0.0, 31.0, 1.0))]
     surface: Watched<i64>,
+    /// It covers fully where its biome or surface has this share of the ground. Lower it to take in a soft border too,
+    /// such as to keep trees well off a painted path.
+    #[export(range = (0.01, 1.0, 0.01))]
+    #[init(val = number(Mask::default().full_share))]
+    full_share: Watched<f64>,
     base: Base<Resource>,
 }
 
@@ -140,6 +145,8 @@ impl IResource for KarstMask {
             Some("sediment") => Self::KIND_SEDIMENT,
             Some("biome") => Self::KIND_BIOME,
             Some("surface") => Self::KIND_SURFACE,
+            Some("full") if *self.kind == Self::KIND_BIOME => return,
+            Some("full") => Self::KIND_SURFACE,
             _ => return,
         };
         if kind != *self.kind {

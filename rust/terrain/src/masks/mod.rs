@@ -49,6 +49,7 @@ settings! {
         sediment_falloff: f32 = 0.2, 0.0..=MAX_HEIGHT;
         biome: i64 = 0, 0..=MAX_BIOMES as i64 - 1;
         surface: i64 = 0, 0..=MAX_SURFACES as i64 - 1;
+        full_share: f32 = 1.0, 0.01..=1.0;
     }
     resolved { shape: MaskShape }
 }

@@ -155,8 +155,10 @@ fn raster_of(mask: &Mask, canvas: &Canvas, land: &MaskedLand) -> Result<Option<R
     let heights = &*land.channels.heights;
     let or_zeros =
         |raster: Option<&Raster>| raster.cloned().unwrap_or_else(|| Raster::filled(heights.size(), 0.0));
-    let share_of =
-        |shares: &[Option<Raster>], index: i64| or_zeros(shares.get(index as usize).and_then(Option::as_ref));
+    let share_of = |shares: &[Option<Raster>], index: i64| {
+        let own = or_zeros(shares.get(index as usize).and_then(Option::as_ref));
+        own.map(|share| (share / mask.full_share).min(1.0))
+    };
     Ok(Some(match mask.kind {
         MaskInput::Height => heights.clone().map(within(mask.height_range, mask.height_falloff)),
         MaskInput::Slope => land.slopes(canvas).clone().map(within(mask.slope_range, mask.slope_falloff)),
