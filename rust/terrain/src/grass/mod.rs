@@ -13,11 +13,11 @@ mod tufts;
 use glam::DVec2;
 use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mix};
 
+pub use self::batch::{TuftBatch, TuftRanges};
 pub use self::benders::{Bender, MAX_BENDERS};
 pub use self::blades::{BladeMesh, DETAIL_LEVELS};
 use self::ground::Ground;
 pub use self::tufts::Tuft;
-pub use self::batch::{TuftBatch, TuftRanges};
 use crate::chunks::{Tile, TileLayout};
 use crate::fields::{Fields, settings};
 use crate::masks::{self, Mask};

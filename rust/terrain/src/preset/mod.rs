@@ -1,21 +1,21 @@
 //! A terrain's settings, layers, surfaces, biomes and plants as RON.
 
-use std::collections::BTreeMap;
+mod nodes;
 
-use karst_base::{RonText, SettingError, TextError, Unparsed, check_range, write_ron};
+use karst_base::{RonText, SettingError, TextError, Unparsed, write_ron};
 use serde::{Deserialize, Serialize};
 
+use self::nodes::MAX_NODES;
+pub use self::nodes::{NodeClass, PresetNode};
 use crate::cover::{
     Biome, Biomes, BuiltInLook, Climate, CoverSettings, MAX_BIOMES, MAX_SURFACES, PaintedBiomes, Palette,
     PaletteLines, SurfaceSettings,
 };
 use crate::fields::{Fields, settings};
-use crate::layers::{Layer, ScriptValue, sources_in};
-use crate::masks::{self, Mask};
+use crate::layers::{Layer, sources_in};
 use crate::{CaveSettings, Fractal, NoiseKind, TerrainSettings};
 
 const NEWEST_VERSION: u32 = 1;
-const MAX_NODES: usize = 64;
 
 settings! {
     /// Named as the terrain's properties are.
@@ -55,59 +55,6 @@ pub struct Preset {
     pub view_distance: Option<f32>,
     /// The scatters and the grass that it brings along.
     pub nodes: Vec<PresetNode>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq)]
-pub enum NodeClass {
-    #[default]
-    KarstScatter,
-    KarstGrass,
-    KarstLSystem,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]
-#[serde(default, deny_unknown_fields)]
-pub struct PresetNode {
-    pub class: NodeClass,
-    pub name: String,
-    /// A built-in preset of its class, which is loaded before the properties are set.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub preset: Option<String>,
-    pub properties: BTreeMap<String, ScriptValue>,
-    /// The paths of the resources in each of its arrays, such as `meshes`.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub files: BTreeMap<String, Vec<String>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub masks: Vec<Mask>,
-    /// The names of the scatters of this preset that it keeps clear of.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub avoids: Vec<String>,
-    /// A scatter's kinds of plant. These have no children of their own.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub children: Vec<PresetNode>,
-}
-
-impl PresetNode {
-    fn check(&self) -> Result<(), SettingError> {
-        check_range("the number of children", self.children.len(), 0..=MAX_NODES)?;
-        let is_plant = |child: &Self| child.class == NodeClass::KarstLSystem && child.children.is_empty();
-        if !self.children.iter().all(is_plant) {
-            return Err(SettingError("each child must be a KarstLSystem without children".into()));
-        }
-        masks::check(&self.masks)
-    }
-
-    fn sources(&mut self) -> Vec<(&'static str, Option<String>)> {
-        let values = self.properties.values().filter_map(|value| match value {
-            ScriptValue::File(path) => Some(path),
-            _ => None,
-        });
-        let mut all: Vec<_> =
-            values.chain(self.files.values().flatten()).map(|path| ("file", Some(path.clone()))).collect();
-        all.extend(self.masks.iter_mut().flat_map(|mask| sources_in(mask)));
-        all.extend(self.children.iter_mut().flat_map(Self::sources));
-        all
-    }
 }
 
 #[derive(Deserialize)]
