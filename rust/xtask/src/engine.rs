@@ -56,16 +56,8 @@ impl Godot {
         Self::in_project(Command::new(&self.0), project)
     }
 
-    /// Opens a window, on a virtual display if there is no real one.
     pub fn drawing(&self, project: &Path, renderer: &str) -> Command {
-        let mut command = self.command(project);
-        if !crate::has_display() {
-            let mut wrapped = Command::new("xvfb-run");
-            wrapped.args(["--auto-servernum", "--server-args=-screen 0 1280x720x24"]).arg(&self.0);
-            command = Self::in_project(wrapped, project);
-        }
-        command.args(["--rendering-method", renderer, "--audio-driver", "Dummy", "--fixed-fps", "60"]);
-        command
+        Self::in_project(with_window(&self.0, renderer), project)
     }
 
     fn in_project(mut command: Command, project: &Path) -> Command {
@@ -89,6 +81,17 @@ impl Godot {
         std::fs::write(project.join(".godot/extension_list.cfg"), "res://addons/karst/karst.gdextension\n")?;
         process::watch(self.command(project).args(["--headless", "--import"]), 300, Echo::Nothing)?.check()
     }
+}
+
+/// Runs the engine or a game in a window, on a virtual display if there is no real one.
+pub fn with_window(program: &Path, renderer: &str) -> Command {
+    let mut command = Command::new(program);
+    if !crate::has_display() {
+        command = Command::new("xvfb-run");
+        command.args(["--auto-servernum", "--server-args=-screen 0 1280x720x24"]).arg(program);
+    }
+    command.args(["--rendering-method", renderer, "--audio-driver", "Dummy", "--fixed-fps", "60"]);
+    command
 }
 
 fn is_debian() -> bool {

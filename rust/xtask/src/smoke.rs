@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::engine::Godot;
+use crate::engine::{Godot, with_window};
 use crate::process::Echo;
 use crate::{addon, process, root};
 
@@ -50,7 +50,7 @@ pub fn check(zip: &Path) -> Result<()> {
     let chosen = scratch.path().join("chosen scenes/project");
     addon::copy_folder(&project, &chosen)?;
     println!("The same project, exported:");
-    export_and_play(&godot, &project, &[], FINAL_LINE)?;
+    export_and_play(&godot, &project, headless, FINAL_LINE)?;
 
     println!("One chosen scene of it, exported:");
     let only_one = "export_filter=\"scenes\"\nexport_files=PackedStringArray(\"res://chosen.tscn\")";
@@ -58,7 +58,7 @@ pub fn check(zip: &Path) -> Result<()> {
     // The witness is an autoload, and belongs to the other scene.
     fs::write(chosen.join("project.godot"), "[application]\nrun/main_scene=\"res://chosen.tscn\"\n")?;
     godot.import(&chosen)?;
-    export_and_play(&godot, &chosen, &[], FINAL_LINE)
+    export_and_play(&godot, &chosen, |game| with_window(game, "gl_compatibility"), FINAL_LINE)
 }
 
 fn replace_in(file: &Path, old: &str, new: &str) -> Result<()> {
@@ -77,11 +77,27 @@ pub fn play_the_demo(zip: &Path) -> Result<()> {
     zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
     godot.import(&project)?;
     println!("Last Payment, exported:");
-    export_and_play(&godot, &project, &["--", "--scripted"], "The tour is complete")
+    let scripted = |game: &Path| {
+        let mut command = headless(game);
+        command.args(["--", "--scripted"]);
+        command
+    };
+    export_and_play(&godot, &project, scripted, "The tour is complete")
+}
+
+fn headless(game: &Path) -> Command {
+    let mut command = Command::new(game);
+    command.args(["--headless", "--fixed-fps", "60"]);
+    command
 }
 
 /// The project is deleted before the game starts, so that the game cannot depend on any file in it.
-fn export_and_play(godot: &Godot, project: &Path, arguments: &[&str], final_line: &str) -> Result<()> {
+fn export_and_play(
+    godot: &Godot,
+    project: &Path,
+    start: impl FnOnce(&Path) -> Command,
+    final_line: &str,
+) -> Result<()> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
         "the export is only set up for Linux on x86-64"
@@ -95,9 +111,11 @@ fn export_and_play(godot: &Godot, project: &Path, arguments: &[&str], final_line
     process::watch(export.args(["--headless", "--export-release", "Linux"]).arg(&game), 300, Echo::Nothing)?
         .check()?;
     fs::remove_dir_all(project)?;
-    let mut play = Command::new(&game);
-    play.args(["--headless", "--fixed-fps", "60"]).args(arguments).current_dir(game.with_file_name(""));
+    let mut play = start(&game);
+    play.current_dir(game.with_file_name(""));
     let played = process::watch(&mut play, 300, Echo::Everything)?;
-    ensure!(!played.lines.iter().any(|line| line.contains("WARNING")), "the exported game printed a warning");
+    // A virtual display has no V-Sync.
+    let is_warning = |line: &String| line.contains("WARNING") && !line.contains("V-Sync");
+    ensure!(!played.lines.iter().any(is_warning), "the exported game printed a warning");
     played.check_for(final_line)
 }

@@ -91,7 +91,7 @@ fn add_all(parent: &mut Gd<Node>, all: &mut [PresetNode]) -> Result<(), Failure>
         let find = |name: &String| {
             let index =
                 all.iter().position(|other| other.name == *name && other.class == NodeClass::KarstScatter);
-            let cause = || format!("{} avoids `{name}`, which is no scatter of this preset", settings.name);
+            let cause = || format!("{} avoids `{name}`, which is no scatter of this preset", node.get_name());
             index
                 .map(|index| nodes[index].to_variant())
                 .ok_or_else(|| Failure::new(Error::ERR_INVALID_DATA, cause()))

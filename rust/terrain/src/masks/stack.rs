@@ -106,12 +106,15 @@ impl<'a> MaskField<'a> {
         Ok((!masks.is_empty()).then_some(Self { canvas: *canvas, start, masks }))
     }
 
-    /// `cell` is counted from the canvas's first. Shapes are read exactly there, and the rest at the nearest vertex.
+    /// `cell` is counted from the canvas's first. Shapes and surfaces are read exactly there, and the rest at the nearest vertex.
     pub fn share_at(&self, cell: DVec2) -> f32 {
         let nearest = (cell + 0.5).as_usizevec2();
         self.masks.iter().fold(self.start, |so_far, (mask, raster)| {
-            let own =
-                raster.as_ref().map_or_else(|| self.shape_at(mask, cell), |own| own.at(nearest.x, nearest.y));
+            let own = match raster {
+                None => self.shape_at(mask, cell),
+                Some(own) if mask.kind == MaskInput::Surface => own.bilinear(cell.as_vec2()),
+                Some(own) => own.at(nearest.x, nearest.y),
+            };
             combine(mask, so_far, own)
         })
     }
@@ -143,6 +146,8 @@ impl<'a> MaskField<'a> {
 
 #[inline(always)]
 fn combine(mask: &Mask, so_far: f32, own: f32) -> f32 {
+    let is_share = matches!(mask.kind, MaskInput::Biome | MaskInput::Surface);
+    let own = if is_share { (own / mask.full_share).min(1.0) } else { own };
     let own = if mask.invert { 1.0 - own } else { own };
     match mask.operation {
         MaskOperation::Multiply => so_far * lerp(1.0, own, mask.strength),
@@ -155,10 +160,8 @@ fn raster_of(mask: &Mask, canvas: &Canvas, land: &MaskedLand) -> Result<Option<R
     let heights = &*land.channels.heights;
     let or_zeros =
         |raster: Option<&Raster>| raster.cloned().unwrap_or_else(|| Raster::filled(heights.size(), 0.0));
-    let share_of = |shares: &[Option<Raster>], index: i64| {
-        let own = or_zeros(shares.get(index as usize).and_then(Option::as_ref));
-        own.map(|share| (share / mask.full_share).min(1.0))
-    };
+    let share_of =
+        |shares: &[Option<Raster>], index: i64| or_zeros(shares.get(index as usize).and_then(Option::as_ref));
     Ok(Some(match mask.kind {
         MaskInput::Height => heights.clone().map(within(mask.height_range, mask.height_falloff)),
         MaskInput::Slope => land.slopes(canvas).clone().map(within(mask.slope_range, mask.slope_falloff)),

@@ -107,7 +107,8 @@ pub struct Batch {
 /// Spares the renderer the tufts that have shrunk away for all viewers, whose positions are global.
 pub fn draw_only_grown(tiles: &GrassTiles, view: &TerrainView, viewers: &[Vector3]) {
     let to_terrain = view.to_world.inverse();
-    let viewers: Vec<_> = viewers.iter().map(|&viewer| to_terrain.transform_point3(precise(viewer))).collect();
+    let viewers: Vec<_> =
+        viewers.iter().map(|&viewer| to_terrain.transform_point3(precise(viewer))).collect();
     for tile in tiles.tiles() {
         let middle = precise(tiles.builder.holder.position_of(&tiles.planner.layout, tile.tile));
         for batch in &tile.parts {
