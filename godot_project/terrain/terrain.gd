@@ -50,6 +50,8 @@ func _unhandled_key_input(event: InputEvent) -> void:
 
 func show_preset(preset: String) -> void:
 	terrain.load_preset(preset)
+	# This demo circles around a piece of land, also of a preset that is endless.
+	terrain.endless = false
 	title = preset.capitalize()
 	_has_sea = preset == "island"
 	_generate()

@@ -103,3 +103,29 @@ func test_a_mistake_in_a_presets_node_changes_nothing():
 		check(terrain.load_preset(write_file("mistaken.ron", preset)) != OK, text)
 		check_contains(terrain.get_last_error(), mistakes[text])
 	check_equal([terrain.seed, brought(terrain)], [0, []])
+
+
+func test_in_the_presets_no_tree_stands_on_rock_or_snow_and_trunks_collide():
+	for case in [["highlands", "Woods", 750], ["frontier", "Forest", 400]]:
+		note_case(case[0])
+		var terrain = land({generate_on_ready = false})
+		check_equal(terrain.load_preset(case[0]), OK)
+		terrain.view_distance = 200.0
+		check_equal(terrain.generate(), OK)
+		var area = AABB(Vector3.ONE * -case[2], Vector3.ONE * 2 * case[2])
+		var feet = terrain.get_node(case[1]).get_transforms(area).map(func(it): return it.origin)
+		check(feet.size() > 1000)
+		var names = {}
+		for foot in feet:
+			names[terrain.surfaces[terrain.get_surface_at(foot)].resource_name] = true
+		check(not "Rock" in names and not "Snow" in names, str(names.keys()))
+		var viewer = add(Node3D.new(), {position = feet[0]})
+		viewer.add_to_group("karst_viewers")
+		await frames(2)
+		terrain.get_node(case[1]).finish_streaming()
+		await frames(2)
+		var chest = feet[0] + Vector3.UP * 2
+		var ray = PhysicsRayQueryParameters3D.create(chest + Vector3.LEFT, chest)
+		var hit = get_viewport().find_world_3d().direct_space_state.intersect_ray(ray)
+		check(hit and terrain.get_node(case[1]).is_ancestor_of(hit.collider))
+		[terrain, viewer].map(func(node): node.free())
