@@ -20,6 +20,8 @@ const READERS = {
 	"cells.res": "bake",
 	"land.edits": "edits",
 	"edits.res": "edits",
+	"painted.edits": "paint",
+	"surfaces.ron": "surfaces",
 	"map.res": "stored_map",
 	"heights.png": "elevation",
 	"heights.exr": "elevation",
@@ -235,6 +237,28 @@ func _open_edits(path, stage):
 	var holes = range(-30, 30).map(func(x): return terrain.is_hole_at(Vector3(x, 0, 10)))
 	var ids = scatter.get_instance_ids(AABB(Vector3.ONE * -32, Vector3.ONE * 64))
 	return [terrain.get_heightmap().get_data(), holes, ids]
+
+
+func cover_of(terrain):
+	var places = range(256).map(func(it): return Vector3(it % 16 - 8, 0, it / 16 - 8) * 2)
+	return [places.map(terrain.get_surface_at), places.map(terrain.get_biome_at)]
+
+
+func _open_paint(path, stage):
+	var settings = {resolution = Vector2i(33, 33), biomes = [KarstBiome.new(), KarstBiome.new()]}
+	var terrain = attach(stage, ProceduralTerrain.new(), settings)
+	return cover_of(terrain) if terrain.load_edits(path) == OK else refused_by(terrain)
+
+
+func _open_surfaces(path, stage):
+	var terrain = attach(stage, ProceduralTerrain.new(), {generate_on_ready = false})
+	if terrain.load_preset(path) != OK:
+		return refused_by(terrain)
+	with(terrain, {resolution = terrain.resolution.mini(33), endless = false})
+	var is_scatter = func(child): return child is KarstScatter
+	var scatters = terrain.get_children().filter(is_scatter).map(func(it): return it.spacing)
+	terrain.get_children().map(func(child): child.free())
+	return [cover_of(terrain), scatters] if terrain.generate() == OK else refused_by(terrain)
 
 
 func _open_stored_map(path, stage):
