@@ -32,23 +32,23 @@ vec4 karst_hash(vec2 point, float period) {
 	return vec4(uvec4(mixed, mixed >> 8u, mixed >> 16u, mixed >> 24u) & uvec4(255u)) / 255.0;
 }
 
-// Finds the two nearest corners of a lattice of triangles. Returns the second one's share, from 0 to 0.5.
-float karst_nearest_patches(vec2 uv, out vec2 first, out vec2 second) {
+// Finds the corners of a triangle on a lattice, each with its share in Z. A corner keeps its place in
+// the result in all of its triangles, since some drivers filter by the neighbouring pixels' coordinates.
+mat3 karst_patches(vec2 uv) {
 	vec2 skewed = vec2(uv.x - 0.5 * uv.y, uv.y);
 	vec2 corner = floor(skewed);
 	vec2 within = skewed - corner;
 	float is_upper = step(1.0, within.x + within.y);
-	vec3 a = vec3(corner + is_upper, abs(1.0 - within.x - within.y));
-	vec3 b = vec3(corner + vec2(1.0, 0.0), mix(within.x, 1.0 - within.y, is_upper));
-	vec3 c = vec3(corner + vec2(0.0, 1.0), mix(within.y, 1.0 - within.x, is_upper));
-	vec3 high = a.z > b.z ? a : b;
-	vec3 low = a.z > b.z ? b : a;
-	vec3 nearest = c.z > high.z ? c : high;
-	vec3 next = c.z > high.z ? high : (c.z > low.z ? c : low);
-	float least = min(low.z, c.z);
-	first = vec2(nearest.x + 0.5 * nearest.y, nearest.y);
-	second = vec2(next.x + 0.5 * next.y, next.y);
-	return (next.z - least) / max(nearest.z + next.z - 2.0 * least, 1e-5);
+	vec3 shares = vec3(abs(1.0 - within.x - within.y), mix(within, 1.0 - within.yx, is_upper));
+	// Two patches mix only in a band along their border.
+	shares = max(shares - 0.6 * max(shares.x, max(shares.y, shares.z)), 0.0);
+	shares /= shares.x + shares.y + shares.z;
+	vec2 middle = vec2(corner.x + 0.5 * corner.y, corner.y);
+	vec3 a = vec3(middle + vec2(1.5, 1.0) * is_upper, shares.x);
+	vec3 b = vec3(middle + vec2(1.0, 0.0), shares.y);
+	vec3 c = vec3(middle + vec2(0.5, 1.0), shares.z);
+	float turn = mod(corner.x - corner.y + 0.5, 3.0);
+	return turn < 1.0 ? mat3(a, b, c) : (turn < 2.0 ? mat3(c, a, b) : mat3(b, c, a));
 }
 
 // `axes` is how much it is projected along each axis, and `range` how far away it seems. The loop
@@ -81,13 +81,13 @@ KarstTexel karst_texel(int surface, vec3 place, vec3 along_x, vec3 along_y, vec3
 		vec2 uv = vec2(dot(place, u_axis), dot(place, v_axis)) * scale;
 		vec2 uv_x = vec2(dot(along_x, u_axis), dot(along_x, v_axis)) * scale;
 		vec2 uv_y = vec2(dot(along_y, u_axis), dot(along_y, v_axis)) * scale;
-		vec2 middle;
-		vec2 other_middle;
-		float nearness = karst_nearest_patches(uv, middle, other_middle);
-		// Two patches mix only in a band along their border.
-		float other_share = is_regular ? 0.0 : max(nearness - 0.3, 0.0) * 2.5;
-		float share = 1.0 - other_share;
-		do {
+		mat3 patches = is_regular ? mat3(vec3(0.0, 0.0, 1.0), vec3(0.0), vec3(0.0)) : karst_patches(uv);
+		for (int index = 0; index < 3; index++) {
+			vec2 middle = patches[index].xy;
+			float share = patches[index].z;
+			if (share <= 0.0) {
+				continue;
+			}
 			vec4 random = karst_hash(middle * 2.0, round(tiles * 2.0));
 			bool turns = mapping.z < 0.5 && axis.y > 0.5;
 			vec2 heading = turns ? normalize(random.zw - 0.499) : vec2(1.0, 0.0);
@@ -104,10 +104,7 @@ KarstTexel karst_texel(int surface, vec3 place, vec3 along_x, vec3 along_y, vec3
 			sum.rise += (rise.x * u_axis + rise.y * v_axis) * weight;
 			sum.roughness_occlusion += rest.zw * weight;
 			total += weight;
-			middle = other_middle;
-			share = other_share;
-			other_share = 0.0;
-		} while (share > 0.0);
+		}
 	} while (any(greaterThan(near_left + far_left, vec3(0.0))));
 	return KarstTexel(sum.albedo_height / total, sum.rise / total, sum.roughness_occlusion / total);
 }
