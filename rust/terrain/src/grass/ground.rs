@@ -43,9 +43,10 @@ impl<'a> Ground<'a> {
     ) -> Result<Option<Self>, Cancelled> {
         let stride = f64::from(1 << level);
         let [lowest, highest] = land.limits();
-        let first = (low.max(lowest) / stride).floor();
-        let last = ((high / stride).floor() + 1.0).min((highest / stride).ceil());
-        if !(low.is_finite() && high.is_finite() && first.cmplt(last).all()) {
+        let end = (highest / stride).ceil();
+        let first = (low.max(lowest) / stride).floor().min(end - 1.0);
+        let last = ((high / stride).floor() + 1.0).min(end);
+        if !(low.cmple(highest).all() && high.is_finite() && first.cmplt(last).all()) {
             return Ok(None);
         }
         let window = Window { first: first.as_i64vec2(), size: (last - first).as_usizevec2() + 1 };

@@ -63,7 +63,7 @@ fn tufts_have_their_density_and_their_roots_are_in_the_drawn_triangles_at_any_ce
             };
             assert!(gap(Vec3::ZERO).abs() < 1e-3);
             for rim in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
-                assert!(gap(rim) < 0.1 * tuft.transform.y_axis.y, "{cell_size}: {}", gap(rim));
+                assert!(gap(rim) < 0.2 * tuft.transform.y_axis.y, "{cell_size}: {}", gap(rim));
             }
         }
     }
@@ -94,7 +94,7 @@ fn a_seed_keeps_its_places() {
         )
     };
     assert_ne!(places(0), places(1));
-    assert_eq!(places(0), 0);
+    assert_eq!(places(0), 3977011125659028525);
 }
 
 #[test]

@@ -182,7 +182,18 @@ fn the_textured_species_are_light_and_a_seed_keeps_each() {
             &wood.positions.iter().chain(&leaves.positions).flat_map(Vec3::to_array).collect::<Vec<_>>(),
         )
     };
-    assert_eq!(PRESETS[9..].iter().map(hash).collect::<Vec<_>>(), [0]);
+    assert_eq!(
+        PRESETS[9..].iter().map(hash).collect::<Vec<_>>(),
+        [
+            11828949503388331391,
+            13020183998718712014,
+            11849872835290286489,
+            12250061304765454846,
+            13662406453734221566,
+            16383500241418621615,
+            7041158317152855861
+        ]
+    );
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn the_presets_with_biomes_survive_saving_and_keep_their_worlds() {
         assert_eq!(Preset::parse(&preset.text().unwrap()).unwrap(), preset);
         fingerprint(&generated(&preset.settings()).field().heights().values)
     });
-    assert_eq!(hashes, [0, 0]);
+    assert_eq!(hashes, [11763305399431538745, 6632983930623420165]);
 }
 
 #[test]
