@@ -155,7 +155,8 @@ func _set_up_list() -> void:
 	list.auto_translate_mode = Node.AUTO_TRANSLATE_MODE_DISABLED
 	# It would take the brushes' keys for a search.
 	list.allow_search = false
-	list.item_selected.connect(choose)
+	list.item_selected.connect(_on_selected)
+	list.item_clicked.connect(_on_clicked)
 	list.item_activated.connect(_inspect)
 	list.set_drag_forwarding(Callable(), _can_drop_data, _drop_data)
 	add_child(list)
@@ -187,6 +188,26 @@ func _inspect(index: int) -> void:
 	var resources: Array = _terrain.biomes if _is_for_biomes else _terrain.surfaces
 	if index < resources.size() and resources[index] != null:
 		EditorInterface.edit_resource(resources[index])
+
+
+## An inspector that stayed on another item would have the designer edit the wrong one.
+func _on_selected(index: int) -> void:
+	choose(index)
+	var inspected: Object = EditorInterface.get_inspector().get_edited_object()
+	if inspected is KarstSurface or inspected is KarstBiome:
+		_inspect(index)
+
+
+func _on_clicked(index: int, _at: Vector2, button: int) -> void:
+	if button != MOUSE_BUTTON_RIGHT or _is_for_biomes:
+		return
+	var menu: PopupMenu = PopupMenu.new()
+	menu.add_item("Make This the Base Ground")
+	menu.set_item_disabled(0, index == 0)
+	menu.id_pressed.connect(Actions.make_base.bind(_terrain, index).unbind(1))
+	menu.popup_hide.connect(menu.queue_free)
+	add_child(menu)
+	menu.popup(Rect2i(DisplayServer.mouse_get_position(), Vector2i.ZERO))
 
 
 func _forget_built_in() -> void:

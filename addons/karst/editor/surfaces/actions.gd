@@ -6,6 +6,8 @@ const Widgets: GDScript = preload("../widgets.gd")
 const Catalog: GDScript = preload("catalog.gd")
 const TextureSets: GDScript = preload("texture_sets.gd")
 const ADD_HINT: String = "Choose any one map of a set of textures. The others are found by name."
+## Grass grows on a set that has one of these in its name.
+const GRASSY_WORDS: Array[String] = ["grass", "meadow", "lawn"]
 const BUILT_IN_HINT: String = (
 	"Copies the six built-in surfaces into Surfaces, where their textures and rules can be changed."
 	+ "\nThe copies keep their heights when the land changes."
@@ -47,6 +49,8 @@ static func add_sets(terrain: ProceduralTerrain, paths: PackedStringArray) -> in
 	if surfaces.size() > count_before:
 		_set_undoably("Add Surfaces", terrain, {&"surfaces": surfaces})
 		return count_before
+	if not indices.is_empty():
+		Widgets.show_note("%s has those textures already." % terrain.name)
 	return -1 if indices.is_empty() else indices[0]
 
 
@@ -54,6 +58,17 @@ static func edit_built_in(terrain: ProceduralTerrain) -> void:
 	var surfaces: Array[KarstSurface] = _own_or_built_in(terrain)
 	if terrain.surfaces.is_empty() and not surfaces.is_empty():
 		_set_undoably("Edit Built-in Surfaces", terrain, {&"surfaces": surfaces})
+
+
+## The first surface is replaced by a copy, so that no index changes and paint stays right.
+static func make_base(terrain: ProceduralTerrain, index: int) -> void:
+	var surfaces: Array[KarstSurface] = _own_or_built_in(terrain)
+	if index >= surfaces.size() or surfaces[index] == null:
+		return
+	var base: KarstSurface = surfaces[index].duplicate()
+	base.masks = []
+	surfaces[0] = base
+	_set_undoably("Change the Base Ground", terrain, {&"surfaces": surfaces})
 
 
 ## Fills a surface's empty slots from the set of the first map that it has.
@@ -104,6 +119,8 @@ static func _append(texture_set: TextureSets.TextureSet, surfaces: Array[KarstSu
 	surfaces.append(KarstSurface.new())
 	for key: StringName in properties:
 		surfaces[-1].set(key, properties[key])
+	if GRASSY_WORDS.any(surfaces[-1].resource_name.containsn):
+		surfaces[-1].grass_density = 1.0
 	return true
 
 

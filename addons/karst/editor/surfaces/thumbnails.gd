@@ -6,7 +6,7 @@ const Widgets: GDScript = preload("../widgets.gd")
 const Catalog: GDScript = preload("catalog.gd")
 const SIDE: int = 44
 ## A whole texture would be too fine to recognise, so this share of its width is shown.
-const SHOWN_SHARE: float = 0.3
+const SHOWN_SHARE: float = 0.6
 
 var _pictures: Dictionary[Variant, Texture2D] = {}
 

@@ -61,7 +61,8 @@ pub struct KarstSurface {
     #[init(val = number(SurfaceSettings::default().roughness))]
     roughness: Watched<f64>,
     /// How its repeats are hidden.
-    #[export(enum = (ShiftAndTurn, Shift, None))]
+    #[export]
+    #[var(hint = ENUM, hint_string = "Shift and Turn,Shift,None")]
     detiling: Watched<i64>,
 
     /// Where it lies, over the surfaces before it. Without any, it lies only where it is painted. The terrain's first
