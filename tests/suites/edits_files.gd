@@ -120,12 +120,12 @@ func test_a_file_that_does_not_fit_gives_a_cause_and_changes_nothing():
 	var flipped = data.duplicate()
 	flipped[-9] ^= 4
 	var newer = data.duplicate()
-	newer[8] = 2
+	newer[8] = 3
 	var files = [
 		[other_cells, "cell_size of 2"],
 		[flipped, "damaged"],
 		[data.slice(0, -1), "cut short"],
-		[newer, "version 2"],
+		[newer, "version 3"],
 		[PackedByteArray([1, 2, 3]), "no terrain edits"],
 	]
 	for file in files:

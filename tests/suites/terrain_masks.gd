@@ -134,7 +134,7 @@ func test_a_bad_mask_is_named_and_the_land_stays():
 	var mesh = terrain.get_mesh()
 	check(is_covered(terrain, 0, 0))
 	for row in [
-		[mask(9), "kind"],
+		[mask(99), "kind"],
 		[mask(KarstMask.KIND_FLOW, {flow_range = Vector2(NAN, 1)}), "flow_range"],
 		[mask(KarstMask.KIND_CURVATURE, {curvature_radius = 99}), "curvature_radius"],
 		[mask(KarstMask.KIND_IMAGE, {image = Curve.new()}), "image"],
