@@ -6,6 +6,7 @@
 //! - `group`: the inspector group that begins here. Its members begin with its name.
 //! - `constants`: the prefix of the named constants that a choice gets.
 //! - `hidden_by`: the resource property that, when set, hides this one.
+//! - `shown_for`: a choice and its constant, as `method == METHOD_RIDGES`. For any other, this property is hidden.
 
 use karst_terrain::fields::{Attributes, Choice, Field};
 use karst_terrain::layers::LayerKind;
@@ -45,13 +46,14 @@ pub fn of(kind: &mut LayerKind) -> String {
         if let (Field::Choice(choice), Some(prefix)) = (&field, attribute(attributes, "constants")) {
             constants += &enumeration(property, prefix, &**choice);
         }
-        if let Some(other) = attribute(attributes, "hidden_by") {
+        if let Some(condition) = hiding_condition(attributes) {
             hiding += &format!(
-                "\tif property.name == \"{property}\" and {other} != null:\n\t\tproperty.usage &= ~PROPERTY_USAGE_EDITOR\n"
+                "\tif property.name == \"{property}\" and {condition}:\n\t\tproperty.usage &= ~PROPERTY_USAGE_EDITOR\n"
             );
         }
         properties += &declaration(property, &field, attributes);
-        if of_fields.iter().any(|other| attribute(other, "hidden_by") == Some(property)) {
+        let mut conditions = of_fields.iter().filter_map(|other| hiding_condition(other));
+        if conditions.any(|condition| condition.starts_with(&format!("{property} "))) {
             properties += "\t\tnotify_property_list_changed()\n";
         }
     }
@@ -78,6 +80,11 @@ func _init() -> void:
 "#,
         help = help(own)
     )
+}
+
+fn hiding_condition(attributes: Attributes) -> Option<String> {
+    let by_resource = attribute(attributes, "hidden_by").map(|other| format!("{other} != null"));
+    by_resource.or_else(|| Some(attribute(attributes, "shown_for")?.replace("==", "!=")))
 }
 
 fn attribute(attributes: Attributes, key: &str) -> Option<&'static str> {

@@ -14,6 +14,13 @@ pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     share * share * (3.0 - 2.0 * share)
 }
 
+/// Returns an integer that sorts in the same order as the number.
+#[inline(always)]
+pub fn sort_key(value: f32) -> u32 {
+    let bits = value.to_bits();
+    bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)
+}
+
 /// The error is within 2e-5. The value must be above zero.
 #[inline(always)]
 pub fn log2(value: f32) -> f32 {

@@ -1,13 +1,14 @@
 //! What a designer sets on a terrain, and its checks.
 
 use glam::{I64Vec2, IVec2};
-use karst_base::{SettingError, check_above_zero, check_range};
+use karst_base::{Progress, SettingError, check_above_zero, check_range};
 
-use crate::canvas::BaseTerrain;
+use crate::canvas::{BaseTerrain, Canvas};
 use crate::cover::PaintedBiomes;
 use crate::evaluator::LandRecipe;
 use crate::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_LAYERS, StampLayer, check_rings};
 use crate::noise::{Fractal, NoiseKind, NoiseSettings, Window};
+use crate::raster::Workers;
 use crate::{CaveSettings, Overlay, Stamps, TerrainGenerator};
 
 const MAX_SIDE: i32 = 16_385;
@@ -112,6 +113,7 @@ impl TerrainSettings {
             layer.mixing.biomes = self.biomes.clone();
         }
         check_rings(&recipe.layers)?;
+        pass_on_map_cells(&mut recipe);
         if !self.early_stamps.is_empty() {
             let place = recipe.layers.iter().position(Layer::is_erosion).unwrap_or(recipe.layers.len());
             recipe
@@ -172,5 +174,19 @@ impl TerrainSettings {
     pub fn is_large(&self) -> bool {
         self.resolution.as_usizevec2().element_product() > ONE_MESH_VERTICES
             || self.cave_columns() > ONE_MESH_CAVE_COLUMNS
+    }
+}
+
+/// Tells each erosion layer that has a `fidelity` how wide the cells of the last map below it are.
+fn pass_on_map_cells(recipe: &mut LandRecipe) {
+    let progress = Progress::default();
+    let canvas = Canvas::new(&recipe.base, Workers { threads: 1, progress: &progress });
+    let mut map_cell_size = None;
+    for layer in &mut recipe.layers {
+        match &mut layer.kind {
+            LayerKind::Elevation(real) => map_cell_size = real.map_cell_size(&canvas),
+            LayerKind::Erosion(erosion) if erosion.fidelity > 0.0 => erosion.map_cell_size = map_cell_size,
+            _ => {}
+        }
     }
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::flow::{NEARNESS, neighbour_rows, offsets};
 use crate::Raster;
+use crate::math::sort_key;
 use crate::raster::Workers;
 
 /// The basin of all that drains off the rim.
@@ -20,14 +21,8 @@ const UNKNOWN: u32 = u32::MAX;
 /// Two neighbouring cells in different basins. Passes sort by height, and then by their cells.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Pass {
-    level: i32,
+    level: u32,
     cells: [u32; 2],
-}
-
-/// Returns an integer that sorts in the same order as the height.
-fn sort_key(height: f32) -> i32 {
-    let bits = height.to_bits() as i32;
-    bits ^ ((bits >> 31) as u32 >> 1) as i32
 }
 
 pub struct Basins {

@@ -1,11 +1,12 @@
-//! Erosion at several scales, after Schott et al., 2024.
+//! The erosion layer's settings, and its first method: amplification at several scales, after Schott et al., 2024.
 //!
 //! From coarse to fine, each scale is cut by rivers, slumps, takes sediment, gets the height of its ridges
-//! back, and is doubled in resolution. At the end, hollows are breached.
+//! back, and is doubled in resolution. At the end, hollows are breached. The second method is in `ridges`.
 
 mod breach;
 mod flow;
 mod processes;
+mod ridges;
 mod rivers;
 mod scale;
 #[cfg(test)]
@@ -25,7 +26,7 @@ use self::scale::{Drainage, ErodedLand, Scale};
 use crate::Raster;
 use crate::canvas::Canvas;
 use crate::channels::{Channel, Channels};
-use crate::fields::{Source, settings};
+use crate::fields::{Source, choices, settings};
 use crate::noise::NoiseSettings;
 use crate::raster::Workers;
 
@@ -41,9 +42,20 @@ const WHOLE_TERRAIN: Drainage = Drainage { silting: SILTING, fall: 0.01, lowers_
 /// Far from any rim, silt would bury half of the land. Steeper rivers still run after finer tiles have been blended.
 const COARSEST_TILE: Drainage = Drainage { silting: 0.5, fall: 0.02, lowers_rim: true };
 
+choices! {
+    ErosionMethod:
+    /// Cuts soft valleys into the land, and leaves its tops round.
+    Amplify,
+    /// Rebuilds the land's slopes from its rivers up, with sharp crests and valleys that branch down to single cells.
+    Ridges,
+}
+
 settings! {
     /// Cuts branching valleys that drain, from large to small, and leaves scree and silt.
     ErosionLayer {
+        /// How it erodes.
+        #[constants = "METHOD"]
+        method: ErosionMethod = ErosionMethod::Amplify;
         /// At how many scales it works, each twice as coarse as the next. Fewer keep the large shapes of the
         /// land as they are.
         #[hint = "1,8,1"]
@@ -65,6 +77,23 @@ settings! {
         keeps_peaks: bool = true;
         /// Silts up hollows and cuts them a way out. Turn this off to keep lakes and craters.
         drains_hollows: bool = true;
+        /// Young land has only its valleys cut, and keeps its uplands. At 1, all slopes meet in crests.
+        #[hint = "0,1,0.01"]
+        #[shown_for = "method == METHOD_RIDGES"]
+        age: f32 = 0.9, 0.0..=1.0;
+        /// At 1 it only adds detail: averaged over each cell of the elevation map below it, the land stays as it was.
+        /// Without a map, it is averaged over the cells of the coarsest scale.
+        #[hint = "0,1,0.01"]
+        #[shown_for = "method == METHOD_RIDGES"]
+        fidelity: f32 = 0.0, 0.0..=1.0;
+        /// How far hard beds of rock stand out of steep slopes as cliffs.
+        #[hint = "0,1,0.01"]
+        #[shown_for = "method == METHOD_RIDGES"]
+        strata: f32 = 0.4, 0.0..=1.0;
+        /// The height from one hard bed to the next. 0 suits the size of the terrain's cells.
+        #[hint = "0,500,0.1,or_greater,suffix:m"]
+        #[shown_for = "method == METHOD_RIDGES"]
+        strata_spacing: f32 = 0.0, 0.0..=100_000.0;
         /// Rock of hardness 1 is not cut, and stands steeper.
         #[group = "Hardness"]
         #[hint = "0,1,0.01"]
@@ -78,6 +107,7 @@ settings! {
         /// A [Texture2D] or an [Image] whose red channel replaces the three settings above.
         hardness_image: Source<Raster> = Source::default();
     }
+    resolved { map_cell_size: Option<f32> }
 }
 
 /// Returns the channels of land that erosion has left alone.
@@ -108,6 +138,9 @@ impl ErosionLayer {
 
     /// Erodes a finite terrain, one scale after another.
     pub(crate) fn erode_whole(&self, canvas: &Canvas, original: &Raster) -> Result<Channels, Cancelled> {
+        if self.method == ErosionMethod::Ridges {
+            return self.ridge_whole(canvas, original);
+        }
         let workers = canvas.workers;
         let sizes = self.sizes(original.size());
         let mut flow = Flow::default();
@@ -146,6 +179,9 @@ impl ErosionLayer {
         coarser: Option<(Channels, Raster)>,
         plain: Raster,
     ) -> Result<Channels, Cancelled> {
+        if self.method == ErosionMethod::Ridges {
+            return self.ridge_tile(canvas, scale, coarser, &plain);
+        }
         /// This is odd, and so large that no two cells near each other get one number.
         const ROW: u64 = 0x9E37_79B9_7F4A_7C15;
         let first = canvas.window.first.as_u64vec2();
@@ -180,6 +216,11 @@ impl ErosionLayer {
         let land = work.erode(coarser.map(|(land, _)| land), plain, &mut flow)?;
         flow.springs = springs;
         self.finished(canvas, land, flow, if scale == 0 { 0.0 } else { SILTING })
+    }
+
+    /// Turns a window of blended tiles into the layer's result.
+    pub(crate) fn finish_window(&self, canvas: &Canvas, land: Channels) -> Result<Channels, Cancelled> {
+        if self.method == ErosionMethod::Ridges { self.with_strata(canvas, land) } else { Ok(land) }
     }
 
     fn finished(

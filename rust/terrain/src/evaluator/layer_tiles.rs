@@ -221,11 +221,10 @@ impl LayerTiles {
             let layer = &self.prepared[index];
             let canvas = canvas.for_layer(layer.seed());
             land = match layer.as_erosion() {
-                Some(erosion) => layer.mix(
-                    &canvas,
-                    &land,
-                    self.erode(erosion, index + 1, level, canvas.window, canvas.workers)?,
-                )?,
+                Some(erosion) => {
+                    let eroded = self.erode(erosion, index + 1, level, canvas.window, canvas.workers)?;
+                    layer.mix(&canvas, &land, erosion.finish_window(&canvas, eroded)?)?
+                }
                 None => layer.apply(&canvas, &land)?,
             };
         }

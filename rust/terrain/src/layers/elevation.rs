@@ -94,27 +94,39 @@ struct Placement {
     ground_per_cell: f64,
 }
 
-impl PreparedElevation {
-    fn placement(&self, canvas: &Canvas) -> Placement {
-        let [x, y, width, height] = self.settings.region.map(f64::from);
+impl ElevationLayer {
+    /// The metres of the terrain from one sample of the map to the next, on the wider side.
+    pub(crate) fn map_cell_size(&self, canvas: &Canvas) -> Option<f32> {
+        let step = self.placement(self.map.data.as_ref()?, canvas).step;
+        Some(canvas.cell_size / step.abs().min_element() as f32)
+    }
+
+    fn placement(&self, map: &Elevation, canvas: &Canvas) -> Placement {
+        let [x, y, width, height] = self.region.map(f64::from);
         // What hangs over the edge of the map is cut off.
         let corner = DVec2::new(x, y).min(DVec2::splat(0.999));
         let size = DVec2::new(width, height).min(1.0 - corner);
-        let last = (self.map.samples.size() - 1).as_dvec2();
-        let spacing = self.map.spacing.unwrap_or(DVec2::ONE);
+        let last = (map.samples.size() - 1).as_dvec2();
+        let spacing = map.spacing.unwrap_or(DVec2::ONE);
         // A fitted region covers the terrain, and is cut to its shape.
-        let ground_per_cell = match (self.settings.scale_mode, self.map.spacing) {
+        let ground_per_cell = match (self.scale_mode, map.spacing) {
             (ElevationScale::Fit, _) => (size * last * spacing / canvas.home_cells).min_element(),
             (ElevationScale::TrueSize, Some(_)) => canvas.cell_size.into(),
             (ElevationScale::TrueSize, None) => canvas.stride,
         };
-        let south = DVec2::new(1.0, if self.map.is_south_first { -1.0 } else { 1.0 });
+        let south = DVec2::new(1.0, if map.is_south_first { -1.0 } else { 1.0 });
         let middle = (corner + size / 2.0) * last;
         Placement {
             middle: last / 2.0 + (middle - last / 2.0) * south,
             step: ground_per_cell / spacing * south,
             ground_per_cell,
         }
+    }
+}
+
+impl PreparedElevation {
+    fn placement(&self, canvas: &Canvas) -> Placement {
+        self.settings.placement(&self.map, canvas)
     }
 
     fn resampled(&self, canvas: &Canvas) -> Result<Raster, Cancelled> {
