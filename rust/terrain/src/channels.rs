@@ -14,6 +14,8 @@ pub enum Channel {
     Flow,
     /// The metres of scree and silt on the vertex.
     Sediment,
+    /// The metres of water on the vertex, which are negative above the water table. The sampler makes it, and no layer.
+    Water,
 }
 
 /// Selects the channels that a reader needs, so that the others are not copied.
@@ -26,7 +28,7 @@ pub enum Selection<'a> {
 impl Selection<'_> {
     pub const HEIGHTS: Self = Self::Only(&[]);
 
-    fn contains(self, channel: Channel) -> bool {
+    pub(crate) fn contains(self, channel: Channel) -> bool {
         match self {
             Self::All => true,
             Self::Only(channels) => channels.contains(&channel),
@@ -38,7 +40,7 @@ impl Channel {
     /// The factor by which a layer's strength scales the channel. A weak layer leaves less silt, but its rivers drain as much land.
     pub(crate) fn scale_at(self, strength: f32) -> f32 {
         match self {
-            Self::Flow => 1.0,
+            Self::Flow | Self::Water => 1.0,
             Self::Sediment => strength.abs(),
         }
     }

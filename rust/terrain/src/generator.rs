@@ -12,7 +12,7 @@ use crate::layers::FlattenLayer;
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::sampler::Sampler;
-use crate::{ByteBuffer, CaveSettings, Heightfield, Landscape, Overlay};
+use crate::{ByteBuffer, CaveSettings, Geography, GeographySettings, Heightfield, Landscape, Overlay};
 
 pub struct TerrainGenerator {
     pub(crate) recipe: LandRecipe,
@@ -22,6 +22,8 @@ pub struct TerrainGenerator {
     pub(crate) clearings: Vec<FlattenLayer>,
     pub(crate) caves: Option<CaveSettings>,
     pub(crate) threads: usize,
+    pub(crate) geography: GeographySettings,
+    /// Its geography is that of earlier land, which is taken over as far as it still holds.
     pub(crate) overlay: Overlay,
 }
 
@@ -38,14 +40,17 @@ impl TerrainGenerator {
     pub fn heightmap<B: ByteBuffer>(&self, cache: &LayerCache, progress: &Progress) -> Result<B, Cancelled> {
         let mut bytes = B::with_len(self.resolution().element_product() * size_of::<f32>());
         let heights = bytemuck::cast_slice_mut(bytes.bytes_mut());
-        if self.recipe.layers.is_empty() && !self.recipe.is_endless && self.overlay.is_empty() {
+        if self.recipe.layers.is_empty()
+            && !self.recipe.is_endless
+            && self.overlay.is_empty()
+            && self.geography.is_empty()
+        {
             // Plain noise is so quick that a copy would double its time, so it is written in place.
             progress.set_total(self.resolution().y as u64);
             self.recipe.base.noise().fill(self.window, heights, self.threads, progress)?;
         } else {
-            let (sampler, mut padded) = self.sample_window(cache, Selection::HEIGHTS, progress, 0)?;
-            sampler.cover(0, self.window_on(&sampler).grown(1), &mut padded.heights);
-            heights.copy_from_slice(&padded.heights.without_rim().values);
+            let land = self.generate(cache, progress, 0)?;
+            heights.iter_mut().zip(land.field().rows().flatten()).for_each(|(own, height)| *own = *height);
         }
         Ok(bytes)
     }
@@ -57,9 +62,9 @@ impl TerrainGenerator {
         progress: &Progress,
         later_work: u64,
     ) -> Result<Landscape, Cancelled> {
-        let (sampler, padded) = self.sample_window(cache, Selection::All, progress, later_work)?;
+        let (sampler, padded) = self.sample_window(cache, progress, later_work)?;
         let base = self.recipe.base;
-        Ok(Landscape {
+        let land = Landscape {
             layers_field: Heightfield::from_padded(padded.heights.clone(), base.cell_size),
             field: OnceLock::new(),
             padded_window: padded,
@@ -70,7 +75,10 @@ impl TerrainGenerator {
             clearings: self.clearings.as_slice().into(),
             cover: Arc::default(),
             threads: self.threads,
-        })
+        };
+        let workers = Workers { threads: self.threads, progress: &progress.uncounted() };
+        let geography = Geography::plan(&self.geography, &land, workers)?;
+        Ok(land.with_overlay(Overlay { geography, ..self.overlay.clone() }))
     }
 
     fn window_on(&self, sampler: &Sampler) -> Window {
@@ -81,7 +89,6 @@ impl TerrainGenerator {
     fn sample_window(
         &self,
         cache: &LayerCache,
-        selection: Selection,
         progress: &Progress,
         later_work: u64,
     ) -> Result<(Sampler, Channels), Cancelled> {
@@ -91,7 +98,7 @@ impl TerrainGenerator {
         let window = self.window_on(&sampler);
         // Reading the window counts as progress only when no larger work follows.
         let progress = if later_work == 0 { progress } else { &progress.uncounted() };
-        let padded = sampler.sample(0, window.grown(1), selection, Workers { progress, ..workers })?;
+        let padded = sampler.sample(0, window.grown(1), Selection::All, Workers { progress, ..workers })?;
         sampler.overlay = self.overlay.clone();
         Ok((sampler, padded))
     }

@@ -4,25 +4,44 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, I64Vec2, USizeVec2};
-use karst_base::Cancelled;
+use glam::{DVec2, I64Vec2, USizeVec2, Vec2};
+use karst_base::{Cancelled, Progress};
 
-use crate::channels::{Channels, Selection};
+use crate::channels::{Channel, Channels, Selection};
 use crate::evaluator::{Evaluator, Extent};
 use crate::heightfield::{Heightfield, SurfacePoint};
 use crate::noise::Window;
 use crate::raster::Workers;
+use crate::water::{Reading, WaterSample};
 use crate::{Overlay, Raster};
 
 /// Transforms round a little, so a position this many cells past the rim still counts as on it.
 const RIM_TOLERANCE: f64 = 1e-3;
+
+/// Ground that is further above the water table than this many metres counts as this far.
+pub(crate) const DRY_HEIGHT: f32 = 100.0;
+
+/// The water at the vertices of a window.
+pub struct WaterField {
+    pub ground: Raster,
+    /// The water table, which is minus infinity far from all water.
+    pub levels: Raster,
+    /// In metres a second.
+    pub flows: Vec<Vec2>,
+}
+
+impl WaterField {
+    pub fn is_wet(&self, index: usize) -> bool {
+        self.levels.values[index] > self.ground.values[index]
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Sampler {
     evaluator: Arc<dyn Evaluator>,
     pub extent: Extent,
     pub overlay: Overlay,
-    cell_size: f32,
+    pub cell_size: f32,
 }
 
 impl Sampler {
@@ -31,9 +50,16 @@ impl Sampler {
     }
 
     /// Puts the overlay on the layers' heights in a window.
-    pub fn cover(&self, level: u32, window: Window, heights: &mut Arc<Raster>) {
+    pub fn cover(
+        &self,
+        level: u32,
+        window: Window,
+        heights: &mut Arc<Raster>,
+        reading: Reading,
+        visit: impl FnMut(usize, &WaterSample),
+    ) -> Result<(), Cancelled> {
         if self.overlay.is_empty() {
-            return;
+            return Ok(());
         }
         // Past the edge of bounded land the last values repeat, and only level 0 has one more.
         let padding = i64::from(level == 0);
@@ -45,7 +71,7 @@ impl Sampler {
                 .map(|index| cell(index) + self.extent.origin[axis])
                 .collect::<Vec<_>>()
         });
-        self.overlay.apply([&columns, &rows], heights);
+        self.overlay.apply(level, [&columns, &rows], heights, reading, visit)
     }
 
     /// Lists the quads of a window that are holes. A coarse quad is one if the fine quad in its middle is.
@@ -70,20 +96,58 @@ impl Sampler {
         selection: Selection,
         workers: Workers,
     ) -> Result<Channels, Cancelled> {
-        let mut land = self.evaluator.evaluate(level, window, selection, workers)?;
-        self.cover(level, window, &mut land.heights);
-        Ok(land)
+        let land = self.evaluator.evaluate(level, window, selection, workers)?;
+        self.covered(land, level, window, selection, Reading::Computing(workers))
     }
 
-    /// Reads the same heights as [`Self::sample`], if they are cached.
-    pub fn cached_heights(&self, level: u32, window: Window) -> Option<Raster> {
-        let mut heights = Arc::new(self.evaluator.cached_heights(level, window)?);
-        self.cover(level, window, &mut heights);
-        Some(Arc::unwrap_or_clone(heights))
+    /// Reads the same heights and water as [`Self::sample`], if they are cached.
+    pub fn cached(&self, level: u32, window: Window, selection: Selection) -> Option<Channels> {
+        let land = self.evaluator.cached_heights(level, window)?.into();
+        self.covered(land, level, window, selection, Reading::Cached).ok()
+    }
+
+    fn covered(
+        &self,
+        mut land: Channels,
+        level: u32,
+        window: Window,
+        selection: Selection,
+        reading: Reading,
+    ) -> Result<Channels, Cancelled> {
+        if self.overlay.geography.water.is_none() || !selection.contains(Channel::Water) {
+            return self.cover(level, window, &mut land.heights, reading, |_, _| {}).map(|()| land);
+        }
+        let mut levels = Raster::filled(window.size, 0.0);
+        // A coarse level would miss a narrow river between its vertices.
+        let slack = if level > 0 { 0.55 * (1 << level) as f32 } else { f32::MIN };
+        self.cover(level, window, &mut land.heights, reading, |index, water| {
+            let is_near = water.to_river < slack - 1.0;
+            levels.values[index] =
+                if is_near { water.level.max(water.ground + water.river_depth) } else { water.level };
+        })?;
+        let depths = levels.zip(&land.heights, |level, ground| (level - ground).max(-DRY_HEIGHT));
+        Ok(land.with(Channel::Water, depths))
+    }
+
+    pub fn water_field(&self, level: u32, window: Window, workers: Workers) -> Result<WaterField, Cancelled> {
+        let mut ground = self.evaluator.evaluate(level, window, Selection::HEIGHTS, workers)?.heights;
+        let mut levels = Raster::filled(window.size, f32::NEG_INFINITY);
+        let mut flows = vec![Vec2::ZERO; levels.values.len()];
+        self.cover(level, window, &mut ground, Reading::Computing(workers), |index, water| {
+            levels.values[index] = water.level;
+            flows[index] = water.flow;
+        })?;
+        Ok(WaterField { ground: Arc::unwrap_or_clone(ground), levels, flows })
     }
 
     /// Reads the same heights as [`Self::sample`] for one quad, without the cost of a raster.
     fn quad(&self, first: I64Vec2, threads: usize) -> [f32; 4] {
+        if !self.overlay.geography.is_empty() {
+            let workers = Workers { threads, progress: &Progress::default() };
+            let land =
+                self.sample(0, Window { first, size: USizeVec2::splat(2) }, Selection::HEIGHTS, workers);
+            return land.map_or([f32::NAN; 4], |land| land.heights.quad(USizeVec2::ZERO));
+        }
         let corners = self.evaluator.quad(first, threads);
         if self.overlay.is_empty() {
             return corners;
@@ -103,18 +167,17 @@ impl Sampler {
 
     /// Finds the point of the drawn triangles at a cell. `position` becomes its X and Z.
     pub fn surface_at(&self, cell: DVec2, position: DVec2, threads: usize) -> Option<SurfacePoint> {
+        let (quad, within) = self.quad_at(cell)?;
+        Some(SurfacePoint::on_quad(self.quad(quad, threads), within, position, self.cell_size))
+    }
+
+    /// Returns the first vertex of the quad that holds a cell, and the shares of the way across it.
+    pub fn quad_at(&self, cell: DVec2) -> Option<(I64Vec2, DVec2)> {
         let [first, last] = self.extent.limits;
         let inside = cell.max(first).min(last);
-        if !cell.is_finite() || !cell.abs_diff_eq(inside, RIM_TOLERANCE) {
-            return None;
-        }
         let quad = inside.floor().min(last - 1.0);
-        Some(SurfacePoint::on_quad(
-            self.quad(quad.as_i64vec2(), threads),
-            inside - quad,
-            position,
-            self.cell_size,
-        ))
+        (cell.is_finite() && cell.abs_diff_eq(inside, RIM_TOLERANCE))
+            .then(|| (quad.as_i64vec2(), inside - quad))
     }
 
     /// Makes later reads of the windows quick, using all workers.

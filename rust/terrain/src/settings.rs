@@ -9,7 +9,7 @@ use crate::evaluator::LandRecipe;
 use crate::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_LAYERS, StampLayer, check_rings};
 use crate::noise::{Fractal, NoiseKind, NoiseSettings, Window};
 use crate::raster::Workers;
-use crate::{CaveSettings, Overlay, Stamps, TerrainGenerator};
+use crate::{CaveSettings, GeographySettings, Overlay, Stamps, TerrainGenerator};
 
 const MAX_SIDE: i32 = 16_385;
 /// The mesh of this many vertices takes 870 MB.
@@ -45,6 +45,7 @@ pub struct TerrainSettings {
     /// This is what the layers' biome masks read.
     pub biomes: Option<PaintedBiomes>,
     pub caves: Option<CaveSettings>,
+    pub geography: GeographySettings,
     pub endless: bool,
     /// 0 uses all cores. The result does not depend on it.
     pub threads: i64,
@@ -68,6 +69,7 @@ impl Default for TerrainSettings {
             early_stamps: Stamps::default(),
             biomes: None,
             caves: None,
+            geography: GeographySettings::default(),
             endless: false,
             threads: 0,
         }
@@ -95,6 +97,7 @@ impl TerrainSettings {
                 .check(self.cell_size)
                 .map_err(|cause| SettingError(format!("in layer {index}, {cause}")))?;
         }
+        self.geography.check(self.cell_size)?;
         self.caves.map_or(Ok(()), |caves| caves.check(self.cell_size))?;
         let Self { noise: kind, fractal, amplitude, frequency, octaves, lacunarity, persistence, .. } = *self;
         let window = Window { first, size: self.resolution.as_usizevec2() };
@@ -130,6 +133,7 @@ impl TerrainSettings {
             window,
             clearings,
             caves: self.caves,
+            geography: self.geography.clone(),
             threads,
             overlay: Overlay::default(),
         })

@@ -146,6 +146,12 @@ impl BuiltInLook {
             let bed = Mask { kind: MaskInput::Flow, flow_range, flow_falloff: 6.0, ..Mask::default() };
             scree.splice(0..0, [sediment, steeper(bare_slope - 6.0, 10.0), or(bed)]);
         }
+        scree.push(or(Mask {
+            kind: MaskInput::Water,
+            water_range: [-MAX_HEIGHT, 0.03],
+            water_falloff: 0.2,
+            ..Mask::default()
+        }));
         let rock = vec![
             steeper(bare_slope - 8.0, 10.0),
             level(lines.snow_line - 0.08, 0.08),

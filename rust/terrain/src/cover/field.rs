@@ -20,6 +20,8 @@ use crate::{Landscape, PaintKind, Raster};
 /// Water shows between these sizes of a river, and plants are lusher between the next two.
 const WATER_SIZES: [f32; 2] = [0.56, 0.7];
 const GULLY_SIZES: [f32; 2] = [0.16, 0.42];
+/// Up to this share of water, the shader only darkens the ground.
+const WET_SHARE: f32 = 0.36;
 
 pub struct SurfaceField {
     pub(super) place: Placement,
@@ -28,6 +30,10 @@ pub struct SurfaceField {
     pub(super) dryness: Raster,
     /// How much of each cell is drawn as a river.
     pub(super) water: Option<Raster>,
+    /// The depth of real water, which is negative above it.
+    depths: Option<Raster>,
+    /// How much of each cell is road.
+    paved: Option<Raster>,
     cover: Arc<Cover>,
 }
 
@@ -49,8 +55,16 @@ impl SurfaceField {
                 let weight = share * share * share * share;
                 (sums.0 + weight * rule.grass_density, sums.1 + weight)
             });
-        let water = self.water.as_ref().map_or(0.0, |water| self.place.read(water, cell));
+        let drawn_river = self.water.as_ref().filter(|_| self.depths.is_none());
+        let water = drawn_river.map_or(0.0, |water| self.place.read(water, cell));
         wanted / total * (1.0 - smoothstep(0.0, 0.4, water))
+    }
+
+    /// How free a cell is of roads, and perhaps of water, from 0 to 1.
+    pub fn open_ground_at(&self, cell: DVec2, avoids_water: bool) -> f32 {
+        let paved = self.paved.as_ref().map_or(0.0, |paved| self.place.read(paved, cell));
+        let depth = self.depths.as_ref().filter(|_| avoids_water).map(|depths| self.place.read(depths, cell));
+        smoothstep(0.6, 0.1, paved) * depth.map_or(1.0, |depth| smoothstep(-0.02, -0.12, depth))
     }
 
     /// The surface that wants the most grass at a cell, or the strongest if none wants any.
@@ -73,12 +87,12 @@ fn mottle(land: &Landscape, canvas: &Canvas, size: f32, purpose: &str) -> Result
     canvas.noise(&recipe, purpose, 0)
 }
 
-/// Returns the surfaces' shares, and how much of each cell is painted.
+/// Returns the surfaces' shares, how much of each cell is painted, and how much is road.
 pub(super) fn surface_shares(
     land: &Landscape,
     canvas: &Canvas,
     masked: &MaskedLand,
-) -> Result<(Shares, Option<Raster>), Cancelled> {
+) -> Result<(Shares, Option<Raster>, Option<Raster>), Cancelled> {
     let noise = mottle(land, canvas, 45.0, "surface borders")?;
     let mut claims = vec![Some(Raster::filled(canvas.size(), 1.0))];
     for (index, rule) in land.cover.surfaces.iter().enumerate().skip(1) {
@@ -90,8 +104,9 @@ pub(super) fn surface_shares(
         claims.push(claim.map(|claim| claim.zip(&noise, roughen)));
     }
     let mut shares = stack(claims, |claim, uncovered| claim * uncovered);
+    let paved = super::roads::pave(land, canvas, &mut shares);
     let painted = paint_over(&mut shares, land.edits(), PaintKind::Surface, canvas);
-    Ok((shares, painted))
+    Ok((shares, painted, paved))
 }
 
 /// Returns the mean slope at which the ground falls from each cell to its four neighbours. The rim gets zero.
@@ -144,20 +159,28 @@ impl Landscape {
         let sample = self.sample_around(level, window, self.cover.rings().max(1), workers)?;
         let channels = self.cover_channels(&sample);
         let masked = self.with_biomes(&sample.canvas, &channels)?;
-        let (shares, painted) = surface_shares(self, &sample.canvas, &masked)?;
+        let (shares, painted, paved) = surface_shares(self, &sample.canvas, &masked)?;
         let rivers = channels.get(Channel::Flow).map(|flows| flows.clone().map(river_size(self)));
         let dryness = dryness(self, &sample.canvas, &masked, rivers.as_ref())?;
-        let water = rivers.filter(|_| self.cover.has_rivers).map(|rivers| {
+        let depths = channels.get(Channel::Water).cloned();
+        let water = rivers.filter(|_| self.cover.has_rivers && depths.is_none()).map(|rivers| {
             let slopes = masked.slopes(&sample.canvas);
             // Water does not stand on a cliff, and paint covers it.
             let water = rivers.zip(slopes, |size, slope| {
                 smoothstep(WATER_SIZES[0], WATER_SIZES[1], size) * (1.0 - smoothstep(10.0, 35.0, slope))
             });
-            match &painted {
-                Some(painted) => water.zip(painted, |water, painted| water * (1.0 - painted)),
-                None => water,
-            }
+            [&painted, &paved]
+                .into_iter()
+                .flatten()
+                .fold(water, |water, cover| water.zip(cover, |water, cover| water * (1.0 - cover)))
         });
+        // Banks are wet. From afar, where a river is too narrow for its mesh, the ground shows its water too.
+        let is_far = f32::from(level > 0);
+        let wetness = |depth: f32| {
+            WET_SHARE * smoothstep(-0.3, 0.0, depth)
+                + is_far * (1.0 - WET_SHARE) * smoothstep(0.0, 0.5, depth)
+        };
+        let water = water.or_else(|| depths.clone().map(|depths| depths.map(wetness)));
         let heights = Arc::clone(&channels.heights);
         Ok(SurfaceField {
             place: sample.place,
@@ -165,6 +188,8 @@ impl Landscape {
             heights,
             dryness,
             water,
+            depths,
+            paved,
             cover: Arc::clone(&self.cover),
         })
     }
@@ -178,7 +203,7 @@ impl Landscape {
         let cell = self.cell_at(point.xz());
         let query = |window, workers: Workers| {
             let sample = self.sample_around(0, window, self.cover.rings(), workers)?;
-            let (shares, _) =
+            let (shares, ..) =
                 surface_shares(self, &sample.canvas, &self.with_biomes(&sample.canvas, &sample.channels)?)?;
             Ok(sample.place.read_all(&shares, cell).collect())
         };

@@ -5,6 +5,7 @@ mod built_in;
 mod field;
 mod page;
 mod page_layout;
+mod roads;
 mod sampling;
 mod shares;
 mod surface;
@@ -54,6 +55,8 @@ pub struct Cover {
     height_range: [f32; 2],
     /// The surfaces of the walls and of the floors of caves.
     cave_surfaces: [usize; 2],
+    /// That of a road that names none.
+    road_surface: usize,
     has_rivers: bool,
 }
 
@@ -64,6 +67,7 @@ impl Default for Cover {
             biomes: Biomes::default(),
             height_range: [0.0, 1.0],
             cave_surfaces: [0; 2],
+            road_surface: 0,
             has_rivers: false,
         }
     }
@@ -102,6 +106,10 @@ impl CoverSettings {
         };
         let all = self.surfaces_on(terrain, land);
         let dirt = all.iter().position(|surface| surface.built_in_in_use() == BuiltInTexture::Dirt);
+        let named_road =
+            all.iter().position(|surface| surface.resource_name.0.to_lowercase().contains("road"));
+        let bare = all.iter().rposition(|surface| surface.grass_density == 0.0);
+        let road_surface = named_road.or(dirt).or(bare).unwrap_or(all.len() - 1);
         let surfaces: Vec<_> = all.into_iter().map(rule).collect();
         let mut biomes = self.biomes.for_terrain(terrain);
         biomes.shift_shapes(shift);
@@ -113,6 +121,7 @@ impl CoverSettings {
             biomes,
             height_range: self.height_range(terrain, land),
             cave_surfaces,
+            road_surface,
             has_rivers: self.look.draws_rivers,
         }
     }

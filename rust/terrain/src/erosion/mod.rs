@@ -19,6 +19,7 @@ use karst_base::{Cancelled, mix};
 
 use self::breach::{Basins, breach};
 use self::flow::Flow;
+pub(crate) use self::flow::NEIGHBOURS;
 pub(crate) use self::processes::soften;
 use self::processes::typical_drop;
 use self::rivers::{inflow, riverbeds};

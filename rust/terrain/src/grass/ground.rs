@@ -24,6 +24,7 @@ pub struct Ground<'a> {
     pub land: &'a Landscape,
     pub surfaces: SurfaceField,
     needs_grassy_surface: bool,
+    avoids_water: bool,
     masks: LandMasks<'a>,
     field: Heightfield,
     /// The heights have one more vertex on every side.
@@ -56,6 +57,7 @@ impl<'a> Ground<'a> {
             land,
             surfaces: land.surface_field(level, window, workers)?,
             needs_grassy_surface: settings.needs_grassy_surface,
+            avoids_water: settings.avoids_water,
             masks: land.masks_on(&settings.masks, level, window.grown(1), workers)?,
             field: Heightfield::from_padded(Arc::clone(&padded), land.cell_size() * stride as f32),
             padded,
@@ -75,6 +77,7 @@ impl<'a> Ground<'a> {
     /// The share of the tufts that the surfaces and the masks allow.
     pub fn share_at(&self, cell: DVec2) -> f32 {
         let by_surface = if self.needs_grassy_surface { self.surfaces.grass_at(cell) } else { 1.0 };
+        let by_surface = by_surface * self.surfaces.open_ground_at(cell, self.avoids_water);
         if by_surface > 0.0 { by_surface * self.masks.share_at(cell) } else { 0.0 }
     }
 

@@ -53,6 +53,7 @@ settings! {
         view_distance: f32 = 80.0, 0.1..=2000.0;
         detail_distance: f32 = 5.0, 0.1..=2000.0;
         needs_grassy_surface: bool = true;
+        avoids_water: bool = true;
         masks: Vec<Mask> = Vec::new();
     }
     resolved { plant: Option<PlantSize> }

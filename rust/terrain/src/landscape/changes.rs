@@ -31,6 +31,9 @@ impl Landscape {
     }
 
     pub fn change_of(&self, before: &Self, kinds: EditKinds) -> Option<ChangedArea> {
+        if !self.overlay().geography.has_same_water(&before.overlay().geography) {
+            return None;
+        }
         let mut area = ChangedArea::default();
         if !self.is_same_generation(before) {
             let cave_settings = |land: &Self| land.tunnels.as_ref().map(|tunnels| tunnels.settings);
@@ -63,6 +66,7 @@ impl Landscape {
         let (low, high) = self.height_range();
         let stamps =
             self.overlay().stamps.reach_within(cells.map(|corner| corner + self.origin().as_dvec2()));
+        let stamps = stamps + self.overlay().geography.deepest_change();
         // The range of endless land is only an estimate.
         let reach = self.edits().largest_rise() + stamps + if self.is_bounded() { 0.0 } else { high - low };
         if stamps > 0.0 { (low.min(0.0) - reach, high.max(0.0) + reach) } else { (low - reach, high + reach) }

@@ -9,6 +9,7 @@ mod line;
 mod mouths;
 mod piece;
 mod ray;
+mod wetness;
 
 use std::sync::{Arc, OnceLock};
 
@@ -19,6 +20,7 @@ pub use self::line::meet_line;
 pub use self::mouths::find_cave_mouths;
 pub use self::piece::LandPiece;
 pub(crate) use self::piece::Within;
+pub use self::wetness::{Column, Footing};
 use crate::caves::{CaveMesh, Tunnels};
 use crate::change::CellRect;
 use crate::channels::{Channel, Channels, Selection};
@@ -28,6 +30,7 @@ use crate::layers::{Effort, FlattenLayer, LayerKind};
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::sampler::Sampler;
+use crate::water::Reading;
 use crate::{Edits, Heightfield, Overlay, Raster, SurfacePoint};
 
 /// One mesh holds caves of at most this many columns.
@@ -64,7 +67,10 @@ impl Landscape {
         }
         self.field.get_or_init(|| {
             let mut heights = Arc::clone(&self.padded_window.heights);
-            self.sampler.cover(0, self.window().grown(1), &mut heights);
+            let workers = Workers { threads: self.threads, progress: &Progress::default() };
+            self.sampler
+                .cover(0, self.window().grown(1), &mut heights, Reading::Computing(workers), |_, _| {})
+                .expect("nothing can cancel it");
             Heightfield::from_padded(heights, self.cell_size())
         })
     }
@@ -169,7 +175,7 @@ impl Landscape {
 
     /// Like [`Self::heights`], but it gives `None` rather than compute a tile or wait for one.
     pub fn cached_heights(&self, level: u32, first: I64Vec2, size: USizeVec2) -> Option<Raster> {
-        self.sampler.cached_heights(level, Window { first, size })
+        self.sampler.cached(level, Window { first, size }, Selection::HEIGHTS).map(Channels::into_heights)
     }
 
     /// Whether heights that are not cached take long, as those of eroded or learned endless land do.

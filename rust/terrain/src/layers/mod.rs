@@ -118,6 +118,7 @@ impl Layer {
         self.mixing.check_ranges()?;
         masks::check(&self.mixing.masks)?;
         masks::refuse(&self.mixing.masks, MaskInput::Surface, "a layer")?;
+        masks::refuse(&self.mixing.masks, MaskInput::Water, "a layer")?;
         self.kind.settings().check(cell_size)
     }
 

@@ -17,7 +17,7 @@ const MAX_MASKS: usize = 16;
 /// A mask or a layer reads at most this many cells around its own.
 pub(crate) const MAX_RINGS: i64 = 16;
 
-choices!(MaskInput: Height, Slope, Noise, Image, Flow, Curvature, Shape, Sediment, Biome, Surface);
+choices!(MaskInput: Height, Slope, Noise, Image, Flow, Curvature, Shape, Sediment, Biome, Surface, Water);
 choices!(MaskOperation: Multiply, Add, Subtract);
 
 settings! {
@@ -49,6 +49,8 @@ settings! {
         sediment_falloff: f32 = 0.2, 0.0..=MAX_HEIGHT;
         biome: i64 = 0, 0..=MAX_BIOMES as i64 - 1;
         surface: i64 = 0, 0..=MAX_SURFACES as i64 - 1;
+        water_range: [f32; 2] = [0.0, 0.6], -MAX_HEIGHT..=MAX_HEIGHT;
+        water_falloff: f32 = 0.4, 0.0..=MAX_HEIGHT;
         full_share: f32 = 1.0, 0.01..=1.0;
     }
     resolved { shape: MaskShape }

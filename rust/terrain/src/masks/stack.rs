@@ -13,6 +13,7 @@ use crate::canvas::Canvas;
 use crate::channels::{Channel, Channels};
 use crate::math::{lerp, log2, smoothstep};
 use crate::noise::NoiseSettings;
+use crate::sampler::DRY_HEIGHT;
 
 /// Returns a function that is 1 between two values, and fades to 0 over `falloff` beyond them.
 pub fn within([a, b]: [f32; 2], falloff: f32) -> impl Fn(f32) -> f32 {
@@ -106,13 +107,15 @@ impl<'a> MaskField<'a> {
         Ok((!masks.is_empty()).then_some(Self { canvas: *canvas, start, masks }))
     }
 
-    /// `cell` is counted from the canvas's first. Shapes and surfaces are read exactly there, and the rest at the nearest vertex.
+    /// `cell` is counted from the canvas's first. Shapes, surfaces and water are read exactly there, and the rest at the nearest vertex.
     pub fn share_at(&self, cell: DVec2) -> f32 {
         let nearest = (cell + 0.5).as_usizevec2();
         self.masks.iter().fold(self.start, |so_far, (mask, raster)| {
             let own = match raster {
                 None => self.shape_at(mask, cell),
-                Some(own) if mask.kind == MaskInput::Surface => own.bilinear(cell.as_vec2()),
+                Some(own) if matches!(mask.kind, MaskInput::Surface | MaskInput::Water) => {
+                    own.bilinear(cell.as_vec2())
+                }
                 Some(own) => own.at(nearest.x, nearest.y),
             };
             combine(mask, so_far, own)
@@ -183,6 +186,13 @@ fn raster_of(mask: &Mask, canvas: &Canvas, land: &MaskedLand) -> Result<Option<R
         MaskInput::Shape => return Ok(None),
         MaskInput::Sediment => or_zeros(land.channels.get(Channel::Sediment))
             .map(within(mask.sediment_range, mask.sediment_falloff)),
+        MaskInput::Water => {
+            let share = within(mask.water_range, mask.water_falloff);
+            let near = |depths: &Raster| {
+                depths.clone().map(|depth| if depth > -DRY_HEIGHT { share(-depth) } else { 0.0 })
+            };
+            land.channels.get(Channel::Water).map_or_else(|| or_zeros(None), near)
+        }
         MaskInput::Biome => share_of(&land.biomes, mask.biome),
         MaskInput::Surface => share_of(&land.surfaces, mask.surface),
     }))

@@ -242,6 +242,7 @@ impl Preset {
                 mouth_share: self.terrain.cave_mouth_share,
             }),
             early_stamps: Default::default(),
+            geography: Default::default(),
             biomes: None,
             endless: self.endless.unwrap_or(false),
             threads: 0,

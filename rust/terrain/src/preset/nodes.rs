@@ -1,4 +1,4 @@
-//! The scatters and the grass that a preset brings along.
+//! The scatters, the grass and the water that a preset brings along.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,7 @@ pub enum NodeClass {
     KarstScatter,
     KarstGrass,
     KarstLSystem,
+    KarstWater,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]

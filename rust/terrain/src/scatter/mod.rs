@@ -42,6 +42,7 @@ settings! {
         slope_range: [f32; 2] = [0.0, 32.0], 0.0..=90.0;
         flow_range: [f32; 2] = [0.0, 20_000.0], 0.0..=f32::INFINITY;
         avoids_flattened: bool = true;
+        avoids_water: bool = true;
         mask: ScatterMask = ScatterMask::Noise;
         mask_frequency: f32 = 0.008, 0.0..=1000.0;
         mask_coverage: f32 = 0.5, 0.0..=1.0;
@@ -199,7 +200,12 @@ impl ScatterSettings {
         };
         let padded = Window { first, size }.grown(1);
         let uncounted = Workers { progress: &workers.progress.uncounted(), ..workers };
-        let channels = land.sampler.sample(level, padded, Selection::Only(&[Channel::Flow]), uncounted)?;
+        let channels = land.sampler.sample(
+            level,
+            padded,
+            Selection::Only(&[Channel::Flow, Channel::Water]),
+            uncounted,
+        )?;
         let mask = self.single_mask(land, level, padded, &channels.heights, workers)?;
         let listed_masks = land.masks_on(&self.masks, level, padded, uncounted)?;
         let obstacles = self.obstacles(land, level, [low, high], workers.progress)?;
@@ -225,7 +231,12 @@ impl ScatterSettings {
                 && is_between(self.slope_range, atan_degrees(normal.with_y(0.0).length() / normal.y))
                 && is_between(self.flow_range, channels.get(Channel::Flow).map_or(0.0, at))
                 && !clearings.iter().any(|covers| covers(from_centre(cell).as_vec2()))
-                && !(self.avoids_flattened && is_on_pad(cell + origin))
+                && !(self.avoids_flattened
+                    && (is_on_pad(cell + origin) || land.overlay().geography.is_cleared(cell + origin)))
+                && !(self.avoids_water
+                    && channels.get(Channel::Water).is_some_and(|depths| {
+                        is_near_water(depths, cell / stride - padded.first.as_dvec2())
+                    }))
                 && !land.is_near_mouth(cell, height);
             if is_fit || added.contains(&hash) {
                 let level = ((cell - middle) * cell_size).as_vec2();
@@ -251,4 +262,9 @@ impl ScatterSettings {
             cell,
         }
     }
+}
+
+/// Whether any corner of the quad around a place is under water.
+fn is_near_water(depths: &Raster, place: DVec2) -> bool {
+    depths.quad(place.as_usizevec2().min(depths.size() - 2)).iter().any(|&depth| depth > 0.0)
 }

@@ -93,13 +93,12 @@ impl RidgeScale<'_> {
     fn shifts(&self) -> Result<[Raster; 2], Cancelled> {
         let size = self.canvas.size();
         let reach = SHIFT_CELLS * (1.0 - self.layer.fidelity) * self.layer.depth.min(1.0);
-        let [along_x, along_z] =
-            self.canvas.drift(0.12 / self.canvas.cell_size, 1)?.map(|noise| {
-                self.canvas.workers.cells(size, |x, z| {
-                    let from_rim = x.min(z).min(size.x - 1 - x).min(size.y - 1 - z);
-                    noise.at(x, z) * reach * (from_rim as f32 / 6.0).min(1.0)
-                })
-            });
+        let [along_x, along_z] = self.canvas.drift(0.12 / self.canvas.cell_size, 1)?.map(|noise| {
+            self.canvas.workers.cells(size, |x, z| {
+                let from_rim = x.min(z).min(size.x - 1 - x).min(size.y - 1 - z);
+                noise.at(x, z) * reach * (from_rim as f32 / 6.0).min(1.0)
+            })
+        });
         Ok([along_x?, along_z?])
     }
 
@@ -119,8 +118,8 @@ impl RidgeScale<'_> {
     ) -> Result<(Raster, Raster), Cancelled> {
         let workers = self.canvas.workers;
         let outlets = trunks.outlets(land);
-        let effect = (0..self.index)
-            .fold(self.layer.depth, |effect, _| effect * self.layer.fine_effect * FADING);
+        let effect =
+            (0..self.index).fold(self.layer.depth, |effect, _| effect * self.layer.fine_effect * FADING);
         let concavity = CONCAVITY * effect.min(2.0);
         let own_drops = self.smooth_gradients(uneroded, UPLIFT_RADIUS)?;
         let limits = self.steepest_drops(&own_drops);
@@ -144,8 +143,8 @@ impl RidgeScale<'_> {
             let drainage = network.drainage();
             let drops = workers.cells(land.size(), |x, z| {
                 let by_water = pow((drainage.at(x, z) + hillslope) / (1.0 + hillslope), -concavity);
-                let share =
-                    uplift.at(x, z).max(LEAST_UPLIFT * (drop + own_drops.at(x, z))) * by_water / limits.at(x, z);
+                let share = uplift.at(x, z).max(LEAST_UPLIFT * (drop + own_drops.at(x, z))) * by_water
+                    / limits.at(x, z);
                 // Slopes slide before they get steeper than the limit.
                 let held = share / (1.0 + share * share * share * share).sqrt().sqrt();
                 held * limits.at(x, z) * floors.at(x, z) * (0.5 + grain.at(x, z))
@@ -180,7 +179,8 @@ impl RidgeScale<'_> {
         let age = self.layer.age * self.layer.depth.min(1.0);
         let pace = age / (1.001 - age) / 0.7;
         let work = self.softness.clone().zip(drainage, |softness, cells| pace * softness * cells.sqrt());
-        let shares = work.blurred(3.0, self.canvas.workers)?.map(|work| work.max(0.0) / (1.0 + work.max(0.0)));
+        let shares =
+            work.blurred(3.0, self.canvas.workers)?.map(|work| work.max(0.0) / (1.0 + work.max(0.0)));
         self.canvas.workers.cells(land.size(), |x, z| lerp(land.at(x, z), balanced.at(x, z), shares.at(x, z)))
     }
 

@@ -96,8 +96,7 @@ impl RidgeScale<'_> {
         for (cell, &drained) in
             drainage.values.iter().enumerate().filter(|(_, cells)| **cells >= TRUNK_DRAINAGE)
         {
-            trunks.heights.values[cell] =
-                lerp(breached.values[cell], flood.heights.values[cell], SILTING);
+            trunks.heights.values[cell] = lerp(breached.values[cell], flood.heights.values[cell], SILTING);
             trunks.drainage.values[cell] = drained;
         }
         Ok(trunks)
