@@ -13,15 +13,16 @@ use karst_terrain::{Preset, Raster, TerrainSettings};
 const SPAN: f32 = 4096.0;
 
 /// The same mountains at any resolution, and the seconds that they took.
-fn eroded_mountains(side: usize, threads: i64) -> (Raster, f64) {
+fn eroded_mountains(method: &str, side: usize, threads: i64) -> (Raster, f64) {
     let terrain = format!(
         "seed: 3, resolution: ({side}, {side}), cell_size: {}, amplitude: 700, frequency: 0.0007, octaves: 7",
         SPAN / side as f32
     );
-    let mut settings =
-        Preset::parse(&format!("(version: 1, terrain: ({terrain}), layers: [(kind: Erosion())])"))
-            .unwrap()
-            .settings();
+    let mut settings = Preset::parse(&format!(
+        "(version: 1, terrain: ({terrain}), layers: [(kind: Erosion(method: {method}))])"
+    ))
+    .unwrap()
+    .settings();
     settings.threads = threads;
     let start = Instant::now();
     let bytes: Vec<u8> =
@@ -33,7 +34,7 @@ fn eroded_mountains(side: usize, threads: i64) -> (Raster, f64) {
 }
 
 /// Windows that each span the borders of several tiles.
-fn endless() {
+fn endless(method: &str) {
     let lands = [
         "",
         "cell_size: 4, amplitude: 330, frequency: 0.0014, octaves: 7",
@@ -44,8 +45,9 @@ fn endless() {
     for (land, seed) in lands.into_iter().flat_map(|land| (0..6).map(move |seed| (land, seed))) {
         let place =
             format!("seed: {seed}, resolution: (512, 512), offset: ({}, {})", seed * 768, seed * -1536);
-        let text =
-            format!("TerrainPreset(version: 1, terrain: ({place}, {land}), layers: [(kind: Erosion())])");
+        let text = format!(
+            "TerrainPreset(version: 1, terrain: ({place}, {land}), layers: [(kind: Erosion(method: {method}))])"
+        );
         let settings = TerrainSettings { endless: true, ..Preset::parse(&text).unwrap().settings() };
         let land =
             settings.check().unwrap().generate(&LayerCache::default(), &Progress::default(), 0).unwrap();
@@ -68,9 +70,16 @@ fn endless() {
 }
 
 fn main() {
-    endless();
+    for method in ["Amplify", "Ridges"] {
+        println!("\n{method}");
+        endless(method);
+        finite(method);
+    }
+}
+
+fn finite(method: &str) {
     for (side, threads) in [(512, 1), (512, 0), (1024, 0), (4096, 0)] {
-        let runs = (0..if side < 4096 { 5 } else { 1 }).map(|_| eroded_mountains(side, threads));
+        let runs = (0..if side < 4096 { 5 } else { 1 }).map(|_| eroded_mountains(method, side, threads));
         let (heights, time) = runs.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
         print!("Karst, {side}², {}: {time:.2} s", if threads == 1 { "one thread" } else { "all cores" });
         if side == 512 {

@@ -104,7 +104,7 @@ pub(super) fn surface_shares(
         claims.push(claim.map(|claim| claim.zip(&noise, roughen)));
     }
     let mut shares = stack(claims, |claim, uncovered| claim * uncovered);
-    let paved = super::roads::pave(land, canvas, &mut shares);
+    let paved = super::roads::pave(land, canvas, &masked.channels.heights, &mut shares);
     let painted = paint_over(&mut shares, land.edits(), PaintKind::Surface, canvas);
     Ok((shares, painted, paved))
 }

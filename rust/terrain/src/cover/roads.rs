@@ -7,8 +7,16 @@ use crate::canvas::Canvas;
 use crate::math::smoothstep;
 use crate::{Landscape, Raster};
 
+/// The ground under a bridge is paved where the deck is less than this many metres above it, or grass would grow through.
+const LOW_DECK: f32 = 1.0;
+
 /// Returns how much of each cell is road, unless no road comes near.
-pub(super) fn pave(land: &Landscape, canvas: &Canvas, shares: &mut Shares) -> Option<Raster> {
+pub(super) fn pave(
+    land: &Landscape,
+    canvas: &Canvas,
+    heights: &Raster,
+    shares: &mut Shares,
+) -> Option<Raster> {
     let size = canvas.size();
     let cell_at = |index: usize| {
         (canvas.window.first + I64Vec2::new((index % size.x) as i64, (index / size.x) as i64)).as_dvec2()
@@ -21,7 +29,9 @@ pub(super) fn pave(land: &Landscape, canvas: &Canvas, shares: &mut Shares) -> Op
         // On coarse land it is widened to a cell, or it would fall apart into dots.
         let widening = (0.6 * canvas.cell_size - 0.5 * road.settings.width).max(0.0);
         let share_at = |index: usize| {
-            let point = road.nearest_to(cell_at(index)).filter(|point| !point.is_bridge);
+            let point = road
+                .nearest_to(cell_at(index))
+                .filter(|point| !point.is_bridge || point.height - heights.values[index] < LOW_DECK);
             point.map_or(0.0, |point| smoothstep(verge, -0.5 * verge, point.to_edge - widening))
         };
         let own = Raster::new(size, (0..count).map(share_at).collect());

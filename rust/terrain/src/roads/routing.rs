@@ -36,6 +36,8 @@ const BRIDGE_COST: f32 = 25.0;
 const SHARED_ROAD_COST: f32 = 0.6;
 /// The cost in nodes of a turn by none, one and two headings.
 const TURN_COSTS: [f32; 3] = [0.0, 0.5, 2.5];
+/// A way that ends on the ground is looked for until it would cost this many times as much as one that does not.
+const PATIENCE: f32 = 1.2;
 /// The way is kept from crossing itself within this many steps.
 const LOOP_STEPS: usize = 14;
 
@@ -204,7 +206,14 @@ impl<'a> Search<'a> {
             );
         }
         let mut nearest = (f32::MAX, start * HEADINGS);
+        // An arrival above or below the goal's ground will do, if no better one is found soon.
+        let mut rough_arrival: Option<usize> = None;
         while let Some(Reverse(entry)) = self.open.pop() {
+            if rough_arrival.is_some_and(|state| {
+                f32::from_bits((entry >> 32) as u32) > PATIENCE * self.labels[state].cost
+            }) {
+                break;
+            }
             let state = entry as u32 as usize;
             if std::mem::replace(&mut self.labels[state].is_expanded, true) || self.closes_loop(state) {
                 continue;
@@ -216,13 +225,14 @@ impl<'a> Search<'a> {
             if is_on_ground && node == self.goal {
                 return Ok((self.way_to(state), true));
             }
+            rough_arrival = rough_arrival.or((node == self.goal).then_some(state));
             let left = (lattice.place_of(self.goal) - lattice.place_of(node)).as_vec2().length();
             if is_on_ground && left < nearest.0 {
                 nearest = (left, state);
             }
             self.expand(state);
         }
-        Ok((self.way_to(nearest.1), false))
+        Ok((self.way_to(rough_arrival.unwrap_or(nearest.1)), rough_arrival.is_some()))
     }
 
     fn expand(&mut self, state: usize) {

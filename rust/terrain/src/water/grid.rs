@@ -27,7 +27,7 @@ pub struct DrawnNode {
     pub index: usize,
     pub next: Option<usize>,
     pub width: f32,
-    /// How far the river lies below the land, in metres.
+    /// How far the river lies below or above the land, in metres.
     pub cut: f32,
 }
 
@@ -107,8 +107,10 @@ impl NodeGrid {
                 let Some(index) = self.index_of(node.node) else { continue };
                 let next =
                     course.get(position + 1).filter(|next| (next.node - node.node).abs().max_element() == 1);
-                let cut = (self.heights.values[index] - node.height).max(0.0);
-                self.heights.values[index] -= cut;
+                let is_in_lake = water.bowls.iter().any(|bowl| bowl.touches([node.place; 2]));
+                let own = self.heights.values[index];
+                self.heights.values[index] = if is_in_lake { own.min(node.height) } else { node.height };
+                let cut = (own - self.heights.values[index]).abs();
                 self.places[index] = (node.place - self.origin.as_dvec2()).as_vec2();
                 let next = next.and_then(|next| self.index_of(next.node));
                 self.drawn.push(DrawnNode { index, next, width: node.width, cut });

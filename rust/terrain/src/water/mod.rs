@@ -93,7 +93,7 @@ impl Water {
             (level, FULL_AREA, FULL_LENGTH, (widest as u32).clamp(4, WIDEST_LAKE))
         };
         let read_level = if ground.extent.is_bounded { 0 } else { level };
-        let bowls = settings
+        let bowls: Vec<_> = settings
             .lakes
             .iter()
             .map(|lake| Bowl::new(lake, &ground, read_level, f64::from(1 << level), workers))
@@ -101,7 +101,7 @@ impl Water {
         let courses = settings
             .rivers
             .iter()
-            .map(|river| course_of(river, &ground, level, workers))
+            .map(|river| course_of(river, &bowls, &ground, level, workers))
             .collect::<Result<_, _>>()?;
         let maps = Mutex::new(LruCache::new(CACHED_TILES));
         let water = Self {

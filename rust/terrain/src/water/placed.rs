@@ -1,4 +1,4 @@
-//! Lakes and rivers that a designer has placed. They only lower the land, and the water then finds them by itself.
+//! Lakes and rivers that a designer has placed. They only shape the land, and the water then finds them by itself.
 
 use glam::{DVec2, I64Vec2, USizeVec2};
 use karst_base::Cancelled;
@@ -104,6 +104,7 @@ pub struct CourseNode {
 /// Lists the nodes of a drawn river, from its higher end on.
 pub fn course_of(
     river: &DrawnRiver,
+    bowls: &[Bowl],
     ground: &Sampler,
     level: u32,
     workers: Workers,
@@ -125,14 +126,17 @@ pub fn course_of(
         }
     }
     for node in &mut course {
-        node.height = height_at(ground, level, node.place, workers)?;
+        let on_lake = |height, bowl: &Bowl| bowl.dig(node.place, height).max(bowl.rim.min(height));
+        node.height = bowls.iter().fold(height_at(ground, level, node.place, workers)?, on_lake);
     }
     if course.first().zip(course.last()).is_some_and(|(start, end)| start.height < end.height) {
         course.reverse();
     }
+    // It cuts through hills, and is carried over dips that are lower than its end, where it must come out on the ground.
+    let end = course.last().map_or(0.0, |end| end.height);
     let mut lowest = f32::MAX;
-    for node in &mut course {
-        lowest = node.height.min(lowest - LEAST_FALL);
+    for (nodes_left, node) in (0..course.len()).rev().zip(&mut course) {
+        lowest = node.height.min(lowest - LEAST_FALL).max(end + LEAST_FALL * nodes_left as f32);
         node.height = lowest;
     }
     Ok(course)

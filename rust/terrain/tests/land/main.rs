@@ -17,10 +17,13 @@ mod navigation;
 mod noise;
 mod plants;
 mod presets;
+mod ridges;
+mod roads;
 mod scatter;
 mod stamps;
 mod statistics;
 mod textures;
+mod water;
 mod wind;
 
 use karst_base::{Progress, mix};

@@ -8,11 +8,15 @@ mod scale;
 mod strata;
 mod trunks;
 
+use std::sync::Arc;
+
 use glam::I64Vec2;
 use karst_base::Cancelled;
 
 use self::scale::{CoarserLand, RidgeScale};
-use super::{EFFORT, ErosionLayer, drain};
+use super::breach::Basins;
+use super::processes::typical_drop;
+use super::{EFFORT, ErosionLayer};
 use crate::Raster;
 use crate::canvas::Canvas;
 use crate::channels::{Channel, Channels};
@@ -31,12 +35,14 @@ impl ErosionLayer {
         let all_cells: usize = sizes.iter().map(|size| size.element_product()).sum();
         let units = EFFORT * original.size().y as u64;
         let mut last = None;
+        let finest = sizes.len() as u32 - 1;
         for (index, size) in (0..).zip(sizes) {
             let cell_size = canvas.cell_size * (original.size().x - 1) as f32 / (size.x - 1) as f32;
             let scale = RidgeScale {
                 layer: self,
                 canvas: &Canvas { window: Window { first: I64Vec2::ZERO, size }, cell_size, ..*canvas },
                 index,
+                finer_scales: finest - index,
                 softness: softness.resized(size, workers)?.map(|soft| soft.clamp(0.0, 1.0)),
             };
             let uneroded = original.resized(size, workers)?;
@@ -46,7 +52,12 @@ impl ErosionLayer {
         }
         let mut land = self.with_strata(canvas, last.expect("there is always a finest scale").0)?;
         if self.drains_hollows && self.fidelity < 1.0 {
-            land.heights = drain(Raster::clone(&land.heights), 0.5, &[], workers)?.into();
+            // Only strata and young uplands leave hollows, and those are small.
+            let heights = Arc::make_mut(&mut land.heights);
+            let fall = typical_drop(heights) * 1e-3;
+            let basins = Basins::of(heights, workers)?;
+            basins.fill(heights, 0.5);
+            basins.carve(heights, fall);
         }
         Ok(land)
     }
@@ -60,7 +71,13 @@ impl ErosionLayer {
         uneroded: &Raster,
     ) -> Result<Channels, Cancelled> {
         let coarser = coarser.map(|(eroded, uneroded)| coarser_land(eroded, uneroded));
-        RidgeScale { layer: self, canvas, index, softness: self.softness(canvas)? }
-            .erode(coarser.as_ref(), uneroded)
+        RidgeScale {
+            layer: self,
+            canvas,
+            index,
+            finer_scales: self.scales as u32 - 1 - index,
+            softness: self.softness(canvas)?,
+        }
+        .erode(coarser.as_ref(), uneroded)
     }
 }

@@ -3,26 +3,30 @@
 use glam::{USizeVec2, Vec2};
 use karst_base::{Cancelled, derive_seed, mix};
 
-use super::network::Network;
+use super::network::{Descent, Network};
 use super::trunks::Trunks;
 use crate::Raster;
 use crate::canvas::Canvas;
 use crate::channels::{Channel, Channels};
 use crate::erosion::ErosionLayer;
+use crate::erosion::flow::Flow;
 use crate::erosion::processes::typical_drop;
 use crate::heightfield::rim;
 use crate::math::{lerp, pow, smoothstep, tan_degrees};
 
-/// Slopes and drainage are worked out from each other this often.
-const ROUNDS: usize = 3;
+/// Slopes and drainage are worked out from each other this often, from the finest scale up. Coarse scales are cheap,
+/// and have the most to change.
+const ROUNDS: [usize; 4] = [2, 3, 4, 5];
 /// A slope falls with this power of the area that drains through it, as in most real rivers.
 const CONCAVITY: f32 = 0.45;
 /// Each scale's gullies are shallower than the last one's by this factor, or they would hide the large valleys.
 const FADING: f32 = 0.75;
 /// Even a silted hollow rises this much, in the drops of the land before erosion, so that no floor is dead flat.
-const LEAST_UPLIFT: f32 = 0.3;
+const LEAST_UPLIFT: f32 = 0.2;
 /// Each scale moves the valleys of the last by up to this many cells.
 const SHIFT_CELLS: f32 = 3.0;
+/// Water first runs over land that is this much rougher, in typical drops, or it would not gather on smooth slopes.
+const ROUGHNESS: f32 = 2.0;
 /// Uplift is even over about this many cells.
 const UPLIFT_RADIUS: f32 = 4.0;
 
@@ -38,6 +42,7 @@ pub struct RidgeScale<'a> {
     pub canvas: &'a Canvas<'a>,
     /// How many scales are coarser.
     pub index: u32,
+    pub finer_scales: u32,
     pub softness: Raster,
 }
 
@@ -126,12 +131,15 @@ impl RidgeScale<'_> {
         let grain = self.grain("rock")?.blurred(1.0, workers)?;
         let turns = self.grain("turns")?;
         let floors = self.valley_floors(trunks)?;
-        let mut uplift = self.smooth_gradients(land, UPLIFT_RADIUS)?.map(|own| 1.4 * own);
-        let mut network = self.flood(&outlets, land, drop)?;
+        let mut uplift = self.smooth_gradients(land, UPLIFT_RADIUS)?.map(|own| 1.15 * own);
+        let mut flow = Flow::default();
+        flow.route(&grain.clone().zip(land, |grain, height| height + ROUGHNESS * drop * grain), workers)?;
+        let mut drainage = Raster::new(land.size(), flow.drainage);
+        let mut last: Option<Network> = None;
         // Water needs to gather from about this many cells before it cuts.
         let hillslope = 1.0 + self.index as f32;
-        for round in 0..ROUNDS {
-            if round > 0 {
+        for _ in 0..ROUNDS[(self.finer_scales as usize).min(ROUNDS.len() - 1)] {
+            if let Some(network) = &last {
                 let base = network.base_levels();
                 let [wanted, reached] = [land, &network.heights].map(|heights| {
                     heights.clone().zip(&base, |height, base| height - base).blurred(UPLIFT_RADIUS, workers)
@@ -140,20 +148,20 @@ impl RidgeScale<'_> {
                 let ratios = wanted?.zip(&reached?, |wanted, reached| (wanted + small) / (reached + small));
                 uplift = uplift.zip(&ratios, |uplift, ratio| uplift * ratio.clamp(0.4, 2.5));
             }
-            let drainage = network.drainage();
+            let by_water = drainage.map(|cells| pow((cells + hillslope) / (1.0 + hillslope), -concavity));
+            let typical = by_water.blurred(UPLIFT_RADIUS, workers)?;
             let drops = workers.cells(land.size(), |x, z| {
-                let by_water = pow((drainage.at(x, z) + hillslope) / (1.0 + hillslope), -concavity);
-                let share = uplift.at(x, z).max(LEAST_UPLIFT * (drop + own_drops.at(x, z))) * by_water
-                    / limits.at(x, z);
+                let own = uplift.at(x, z).max(LEAST_UPLIFT * (drop + own_drops.at(x, z)));
+                let share = own * by_water.at(x, z) / typical.at(x, z).max(0.1) / limits.at(x, z);
                 // Slopes slide before they get steeper than the limit.
                 let held = share / (1.0 + share * share * share * share).sqrt().sqrt();
                 held * limits.at(x, z) * floors.at(x, z) * (0.5 + grain.at(x, z))
             })?;
-            network = Network::grow(&outlets, &turns, workers.progress, |way| {
-                way.height_for(drops.values[way.cell])
-            })?;
+            let climb = |way: &Descent| way.height_for(drops.values[way.cell]);
+            drainage = last.insert(Network::grow(&outlets, &turns, workers.progress, climb)?).drainage();
         }
-        let mut drainage = network.drainage().zip(&trunks.drainage, f32::max);
+        let network = last.expect("there is at least one round");
+        drainage = drainage.zip(&trunks.drainage, f32::max);
         for (cell, receiver) in network.links().rev() {
             drainage.values[receiver] = drainage.values[receiver].max(drainage.values[cell]);
         }

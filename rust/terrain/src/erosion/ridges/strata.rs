@@ -27,7 +27,10 @@ impl ErosionLayer {
         let bed_at = |x: usize, z: usize| {
             let beds = land.heights.at(x, z) / spacing + 2.0 * folds.at(x, z);
             let is_steep = smoothstep(0.45 * talus, 0.8 * talus, gradients.at(x, z));
-            (beds - beds.floor(), self.strata * is_steep * smoothstep(-0.15, 0.25, outcrops.at(x, z)))
+            (
+                beds - beds.floor(),
+                self.strata * (1.0 - self.fidelity) * is_steep * smoothstep(-0.15, 0.25, outcrops.at(x, z)),
+            )
         };
         let heights = canvas.workers.cells(canvas.size(), |x, z| {
             let (phase, strength) = bed_at(x, z);

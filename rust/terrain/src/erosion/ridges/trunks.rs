@@ -59,7 +59,7 @@ fn inner_cells(size: USizeVec2) -> impl Iterator<Item = USizeVec2> {
 
 impl RidgeScale<'_> {
     /// Lets water find its way over the land from the trunks up, and across hollows by their deepest parts.
-    pub(super) fn flood(&self, outlets: &Raster, land: &Raster, drop: f32) -> Result<Network, Cancelled> {
+    fn flood(&self, outlets: &Raster, land: &Raster, drop: f32) -> Result<Network, Cancelled> {
         let grain = self.grain("flood")?;
         let climb = |&Descent { cell, to_height: from, distance, side_drop }: &Descent| {
             let shallowness = drop / (drop + 0.3 * (from - land.values[cell]).max(0.0));
