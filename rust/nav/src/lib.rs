@@ -30,7 +30,9 @@ mod weights;
 pub use dynamic::{CellEdit, DynamicVolume, EditError, ScrollError, ScrollStep, TrackedScene};
 pub use faces::{Face, surface_faces};
 pub use frame::{GridFrame, MAX_SIDE};
-pub use geometry::{Collider, GeometryPatch, ObstacleId, ProviderId, Shape, StaticGeometry};
+pub use geometry::{
+    Collider, FootingSample, FootingSettings, GeometryPatch, ObstacleId, ProviderId, Shape, StaticGeometry,
+};
 pub use grid::SearchGrid;
 pub use guide::{CoarseGrid, Guide};
 pub use links::{JumpSettings, LinkEndError, PlacedLink, curve_of};

@@ -4,14 +4,15 @@
 //! nothing, and neither does moving one.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, IVec3};
 use karst_base::{SettingError, check_range};
 use rustc_hash::FxHashMap;
 
-use crate::GridFrame;
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, FootingField};
 use crate::octree::cells_between;
+use crate::{FootingSettings, GridFrame};
 
 /// Weights are in fixed point, so that equal costs tie exactly.
 pub(crate) type Weight = u32;
@@ -119,7 +120,7 @@ impl BorderedWeights {
     }
 }
 
-/// Where volumes overlap, the heaviest counts. A cell's own weight goes before them all.
+/// Where volumes overlap, the heaviest counts. A cell's own weight goes before them all, and they go before water and roads.
 #[derive(Clone, Default)]
 pub struct CellWeights {
     /// The volumes are sorted with the heaviest first.
@@ -128,6 +129,42 @@ pub struct CellWeights {
     cell_weights: FxHashMap<IVec3, Box<[Weight; 512]>>,
     /// How many single cells have each weight.
     counts: BTreeMap<Weight, usize>,
+    footings: Option<Footings>,
+}
+
+#[derive(Clone)]
+struct Footings {
+    fields: Vec<Arc<FootingField>>,
+    settings: FootingSettings,
+    /// The size of a cell.
+    cell: DVec3,
+}
+
+impl Footings {
+    fn weight_at(&self, cell: IVec3) -> Option<Weight> {
+        let middle = (cell.as_dvec3() + 0.5) * self.cell;
+        to_weight(
+            self.fields.iter().find_map(|field| field.weight_at(middle, self.cell.y, &self.settings))?.into(),
+        )
+        .ok()
+    }
+
+    fn weights(&self) -> impl Iterator<Item = Weight> {
+        let of_field = |field: &Arc<FootingField>| {
+            [
+                field.has_water.then_some(self.settings.wade_weight),
+                field.has_roads.then_some(self.settings.road_weight),
+            ]
+        };
+        self.fields.iter().flat_map(of_field).filter_map(|weight| to_weight(weight?.into()).ok())
+    }
+
+    /// `cells` is counted in cells.
+    fn has_any_within(&self, cells: Bounds) -> bool {
+        self.fields.iter().any(|field| {
+            field.has_any_within(Bounds { low: cells.low * self.cell, high: cells.high * self.cell })
+        })
+    }
 }
 
 fn index_in_block(cell: IVec3) -> usize {
@@ -156,6 +193,19 @@ impl CellWeights {
         };
         self.volumes = volumes.filter_map(placed).collect();
         self.volumes.sort_by_key(|placed| std::cmp::Reverse(placed.weight));
+    }
+
+    /// Returns whether that has changed anything.
+    pub(crate) fn set_footings(
+        &mut self,
+        fields: Vec<Arc<FootingField>>,
+        settings: FootingSettings,
+        cell: DVec3,
+    ) -> bool {
+        let known = self.footings.iter().flat_map(|known| &known.fields);
+        let has_changed = !known.map(Arc::as_ptr).eq(fields.iter().map(Arc::as_ptr));
+        self.footings = (!fields.is_empty()).then_some(Footings { fields, settings, cell });
+        has_changed
     }
 
     /// Returns a copy without the volumes, in which each block of cell weights is where `moved` puts it, or
@@ -195,7 +245,9 @@ impl CellWeights {
             [self.volumes.first(), self.volumes.last()].into_iter().flatten().map(|placed| placed.weight);
         let cell_weights =
             [self.counts.first_key_value(), self.counts.last_key_value()].into_iter().flatten();
-        volumes.chain(cell_weights.map(|(weight, _)| *weight))
+        volumes
+            .chain(cell_weights.map(|(weight, _)| *weight))
+            .chain(self.footings.iter().flat_map(Footings::weights))
     }
 
     /// Whether every cell weighs one.
@@ -217,9 +269,9 @@ impl CellWeights {
             .get(&(cell >> 3))
             .map(|block| block[index_in_block(cell)])
             .filter(|&weight| weight != 0);
-        own.unwrap_or_else(|| {
-            volumes.find(|placed| placed.contains(cell)).map_or(UNIT_WEIGHT, |placed| placed.weight)
-        })
+        own.or_else(|| volumes.find(|placed| placed.contains(cell)).map(|placed| placed.weight))
+            .or_else(|| self.footings.as_ref()?.weight_at(cell))
+            .unwrap_or(UNIT_WEIGHT)
     }
 
     pub(crate) fn bordered(&self, block: IVec3) -> BorderedWeights {
@@ -235,6 +287,7 @@ impl CellWeights {
             || cells_between(block - 1, block + 1).all(|block| !self.cell_weights.contains_key(&block))
         {
             match near.first() {
+                None if self.footings.as_ref().is_some_and(|footings| footings.has_any_within(middles)) => {}
                 None => return BorderedWeights::Uniform(UNIT_WEIGHT),
                 Some(placed)
                     if middles.corners().iter().all(|corner| placed.contains(corner.floor().as_ivec3())) =>

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec2, DVec3, I64Vec2, Vec3, Vec3Swizzles};
 use karst_base::{Cancelled, Progress};
 
+use crate::FootingSample;
+
 /// No route is searched for on cells smaller than this, in metres, unless a coarser search has failed.
 const FINEST_ROUTE_CELL: f64 = 2.0;
 /// Costly land is read with about this spacing in metres, or on [`COSTLY_LEVEL`] if that is coarser.
@@ -40,6 +42,29 @@ pub trait HeightSource: Send + Sync {
 
     /// Like [`Self::heights`], but it neither computes nor waits.
     fn cached_heights(&self, square: VertexSquare) -> Option<Vec<f32>>;
+
+    /// Returns the water and the roads row by row, or nothing for land that has neither. On a coarse level, a river or a
+    /// road that passes near a vertex counts. Without `progress`, it fails rather than compute or wait.
+    fn footing(
+        &self,
+        _square: VertexSquare,
+        _progress: Option<&Progress>,
+    ) -> Result<Vec<FootingSample>, Cancelled> {
+        Ok(Vec::new())
+    }
+
+    fn has_water(&self) -> bool {
+        false
+    }
+
+    fn has_roads(&self) -> bool {
+        false
+    }
+
+    /// Returns the height of the water at a cell whose heights are cached in full detail.
+    fn water_level_at(&self, _cell: DVec2) -> Option<f64> {
+        None
+    }
 
     fn has_caves(&self) -> bool {
         false
@@ -123,6 +148,14 @@ impl Land {
 
     pub(super) fn to_world(&self, point: DVec3) -> Vec3 {
         self.to_world.transform_point3(point).as_vec3()
+    }
+
+    /// Returns how many metres of water stand over a global position. It is 0 above the water.
+    pub(super) fn depth_over(&self, position: Vec3) -> f32 {
+        let point = self.to_land(position);
+        self.source
+            .water_level_at(point.xz())
+            .map_or(0.0, |level| ((level - point.y) * self.scale.y).max(0.0) as f32)
     }
 
     /// Returns the global normal of ground that rises by so much along a cell of level 0.

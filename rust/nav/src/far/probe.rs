@@ -126,6 +126,11 @@ impl<R: RayCaster> Probe<'_, R> {
             _ => return Err(Refusal::NoFooting),
         };
         let refusal = if floor.is_some() { Refusal::Obstacle } else { Refusal::NoFooting };
+        // One who is in deep water already may go where it is no deeper.
+        let depth = self.land.depth_over(position);
+        if depth > self.traveller.footing.max_wade_depth && depth > self.land.depth_over(start) {
+            return Err(Refusal::NoFooting);
+        }
         let grade = grade_of(normal);
         let rise = position.y - start.y;
         // One who is on a cliff already may go down it.

@@ -61,13 +61,13 @@ impl RouteRequest {
             && level > land.finest_level(distance)
             && !land.is_flat()
         {
-            let mut map = SlopeMap::new(land, level - 1, reading, barriers, traveller.max_grade, *ends);
+            let mut map = SlopeMap::new(land, level - 1, reading, barriers, traveller, *ends);
             if let SearchOutcome::Found(corners) = search(&mut map, *ends, max_length as f32)? {
                 return Ok(Ok(CoarseRoute::new(corners, level - 1)));
             }
         }
         loop {
-            let mut map = SlopeMap::new(land, level, reading, barriers, traveller.max_grade, *ends);
+            let mut map = SlopeMap::new(land, level, reading, barriers, traveller, *ends);
             if traveller.flies {
                 return Ok(Ok(CoarseRoute::new(over_the_land(&mut map, *ends, traveller)?, level)));
             }
@@ -82,7 +82,11 @@ impl RouteRequest {
                     level -= 1
                 }
                 SearchOutcome::Enclosed { .. } if barriers.is_empty() => {
-                    return Ok(Err(TripFailure::TooSteep));
+                    return Ok(Err(if land.source.has_water() {
+                        TripFailure::TooSteepOrDeep
+                    } else {
+                        TripFailure::TooSteep
+                    }));
                 }
                 SearchOutcome::Enclosed { .. } => return Ok(Err(TripFailure::Blocked)),
                 SearchOutcome::TooFar => return Ok(Err(TripFailure::DetourTooLong)),

@@ -1,11 +1,15 @@
 //! One level of the land as cells that cost more the steeper they are. It reads only the pages that a search touches.
 
+use std::collections::hash_map::Entry;
+
 use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use karst_base::Progress;
 use rustc_hash::FxHashMap;
 
 use super::barriers::Barriers;
 use super::land::{Land, VertexSquare, cell_of};
+use super::traveller::Traveller;
+use crate::{FootingSample, FootingSettings};
 
 const PAGE_LEVEL: u32 = 5;
 const PAGE_SIDE: usize = 1 << PAGE_LEVEL;
@@ -32,6 +36,8 @@ impl Reading<'_> {
 
 struct Page {
     heights: Vec<f32>,
+    /// This is empty for land without water and roads.
+    footing: Vec<FootingSample>,
 }
 
 pub(super) struct SlopeMap<'a> {
@@ -40,6 +46,7 @@ pub(super) struct SlopeMap<'a> {
     pub reading: Reading<'a>,
     barriers: &'a Barriers,
     max_grade: f64,
+    footing: FootingSettings,
     /// The cells that hold the start and the goal count as passable, since a part of them is.
     ends: [I64Vec2; 2],
     pages: FxHashMap<I64Vec2, Page>,
@@ -51,7 +58,7 @@ impl<'a> SlopeMap<'a> {
         level: u32,
         reading: Reading<'a>,
         barriers: &'a Barriers,
-        max_grade: f32,
+        traveller: &Traveller,
         ends: [DVec3; 2],
     ) -> Self {
         let ends = ends.map(|end| cell_of(end, level));
@@ -60,7 +67,8 @@ impl<'a> SlopeMap<'a> {
             level,
             reading,
             barriers,
-            max_grade: max_grade.into(),
+            max_grade: traveller.max_grade.into(),
+            footing: traveller.footing,
             ends,
             pages: FxHashMap::default(),
         }
@@ -71,29 +79,46 @@ impl<'a> SlopeMap<'a> {
         self.land.scale.xz() * f64::from(1 << self.level)
     }
 
-    /// Returns the heights at a cell's corners, row by row.
-    pub fn corners(&mut self, cell: I64Vec2) -> Result<[f64; 4], Interrupted> {
-        let place = cell >> PAGE_LEVEL;
-        let within = (cell - (place << PAGE_LEVEL)).as_usizevec2();
-        let index = within.y * (PAGE_SIDE + 1) + within.x;
-        let read = |page: &Page| {
-            [0, 1, PAGE_SIDE + 1, PAGE_SIDE + 2].map(|offset| page.heights[index + offset].into())
-        };
-        if let Some(page) = self.pages.get(&place) {
-            return Ok(read(page));
-        }
-        let square = VertexSquare { level: self.level, first: place << PAGE_LEVEL, side: PAGE_SIDE + 1 };
-        let heights = match self.reading {
-            Reading::Cached if self.pages.len() >= Reading::MAX_CACHED_PAGES => None,
-            Reading::Cached => self.land.source.cached_heights(square),
-            Reading::Computing(progress) => {
-                progress.check().and_then(|()| self.land.source.heights(square, progress)).ok()
-            }
-        };
-        Ok(read(self.pages.entry(place).or_insert(Page { heights: heights.ok_or(Interrupted)? })))
+    /// No metre costs less than this.
+    pub fn least_weight(&self) -> f32 {
+        if self.land.source.has_roads() { self.footing.road_weight.min(1.0) } else { 1.0 }
     }
 
-    /// Returns the cost of a metre in a cell. It is 1 on level ground, and infinite where the cell is too steep.
+    /// Returns the heights at a cell's corners, row by row.
+    pub fn corners(&mut self, cell: I64Vec2) -> Result<[f64; 4], Interrupted> {
+        let (page, indices) = self.page_of(cell)?;
+        Ok(indices.map(|index| page.heights[index].into()))
+    }
+
+    /// Also returns the indices of the cell's corners.
+    fn page_of(&mut self, cell: I64Vec2) -> Result<(&Page, [usize; 4]), Interrupted> {
+        let place = cell >> PAGE_LEVEL;
+        let within = (cell - (place << PAGE_LEVEL)).as_usizevec2();
+        let indices =
+            [0, 1, PAGE_SIDE + 1, PAGE_SIDE + 2].map(|offset| within.y * (PAGE_SIDE + 1) + within.x + offset);
+        let is_full = self.pages.len() >= Reading::MAX_CACHED_PAGES;
+        let vacant = match self.pages.entry(place) {
+            Entry::Occupied(known) => return Ok((known.into_mut(), indices)),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let square = VertexSquare { level: self.level, first: place << PAGE_LEVEL, side: PAGE_SIDE + 1 };
+        let source = &self.land.source;
+        let (heights, progress) = match self.reading {
+            Reading::Cached if is_full => return Err(Interrupted),
+            Reading::Cached => (source.cached_heights(square), None),
+            Reading::Computing(progress) => {
+                (progress.check().and_then(|()| source.heights(square, progress)).ok(), Some(progress))
+            }
+        };
+        let page = Page {
+            heights: heights.ok_or(Interrupted)?,
+            footing: source.footing(square, progress).map_err(|_| Interrupted)?,
+        };
+        Ok((vacant.insert(page), indices))
+    }
+
+    /// Returns the cost of a metre in a cell. It is 1 on level ground, and infinite where the cell is too steep, or its
+    /// water too deep.
     pub fn weight(&mut self, cell: I64Vec2) -> Result<f32, Interrupted> {
         let [first, last] = self.land.source.limits();
         let middle = self.middle_of(cell).xz();
@@ -101,7 +126,18 @@ impl<'a> SlopeMap<'a> {
         if !is_end && (middle.cmplt(first).any() || middle.cmpgt(last).any()) {
             return Ok(f32::INFINITY);
         }
-        let [corner, right, below, opposite] = self.corners(cell)?;
+        let (footing, metres_in_unit) = (self.footing, self.land.scale.y as f32);
+        let (page, indices) = self.page_of(cell)?;
+        let [corner, right, below, opposite] = indices.map(|index| f64::from(page.heights[index]));
+        let samples = || indices.iter().filter_map(|&index| page.footing.get(index));
+        if samples().filter(|sample| sample.road.is_some()).count() >= 2 {
+            return Ok(footing.road_weight);
+        }
+        let depth = samples().map(|sample| sample.depth * metres_in_unit).fold(0.0, f32::max);
+        if depth > footing.max_wade_depth && !is_end {
+            return Ok(f32::INFINITY);
+        }
+        let by_water = if depth > 0.0 { footing.wade_weight } else { 1.0 };
         let scale = self.land.scale.y / self.cell_size();
         let grades =
             [DVec2::new(right, below) - corner, opposite - DVec2::new(below, right)].map(|rise| rise * scale);
@@ -111,7 +147,7 @@ impl<'a> SlopeMap<'a> {
         let steepness =
             grades[0].length_squared().max(grades[1].length_squared()) / (self.max_grade + 1e-3).powi(2);
         let steepness = steepness.min(1.5).powi(2);
-        Ok((1.0 + CLIMB_COST * steepness + RISK_COST * steepness * steepness) as f32)
+        Ok(by_water * (1.0 + CLIMB_COST * steepness + RISK_COST * steepness * steepness) as f32)
     }
 
     /// The two cells share a side.

@@ -139,6 +139,7 @@ impl Frontier {
         let Some((place, cost)) = self.take_best() else { return Ok(None) };
         let cell = self.origin + place.as_i64vec2();
         let cell_size = map.cell_size();
+        let estimate = HEURISTIC_WEIGHT * map.least_weight();
         let metres = |cells: I64Vec2| (cells.as_dvec2() * cell_size).length() as f32;
         let mut weights = [[0.0; 3]; 3];
         for (x, z) in (0..9).map(|index| (index % 3, index / 3)) {
@@ -168,7 +169,7 @@ impl Frontier {
             if self.visits.get(&place).is_none_or(|known| !known.is_expanded && cost < known.cost) {
                 self.visits
                     .insert(place, Visit { cost, step: [step.x as i8, step.y as i8], is_expanded: false });
-                self.open.push(Reverse(((cost + HEURISTIC_WEIGHT * to_go).to_bits(), place.into())));
+                self.open.push(Reverse(((cost + estimate * to_go).to_bits(), place.into())));
             }
         }
         Ok(Some(cell))

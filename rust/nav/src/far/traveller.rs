@@ -2,6 +2,8 @@
 
 use glam::Vec3;
 
+use crate::FootingSettings;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Traveller {
     pub radius: f32,
@@ -10,6 +12,7 @@ pub struct Traveller {
     /// The steepest ground that it walks on, as rise over run.
     pub max_grade: f32,
     pub flies: bool,
+    pub footing: FootingSettings,
 }
 
 impl Traveller {

@@ -31,6 +31,7 @@ const RETRY_TIME: f64 = 10.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TripFailure {
     TooSteep,
+    TooSteepOrDeep,
     DetourTooLong,
     Blocked,
     Enclosed,
@@ -41,6 +42,9 @@ impl TripFailure {
     pub fn message(self) -> &'static str {
         match self {
             Self::TooSteep => "every way over the terrain to the goal is steeper than max_slope",
+            Self::TooSteepOrDeep => {
+                "every way over the terrain to the goal is steeper than max_slope, or deeper than max_wade_depth"
+            }
             Self::DetourTooLong => "no way to the goal keeps within max_slope, short of a very long detour",
             Self::Blocked => "every way to the goal has turned out to be blocked",
             Self::Enclosed => "no way leads out of the place where it stands",
@@ -193,8 +197,10 @@ impl FarTrip {
         let has_land_changed =
             asked.version != land.version || asked.traveller.max_grade != traveller.max_grade;
         let has_failure_expired = self.failure.is_some_and(|(failure, time)| {
-            let is_lasting = matches!(failure, TripFailure::TooSteep | TripFailure::DetourTooLong)
-                && self.barriers.is_empty();
+            let is_lasting = matches!(
+                failure,
+                TripFailure::TooSteep | TripFailure::TooSteepOrDeep | TripFailure::DetourTooLong
+            ) && self.barriers.is_empty();
             has_land_changed
                 || goal_shift > 1.0
                 || land.to_world(asked.from).distance(from) > cell

@@ -10,13 +10,14 @@ use super::convex::Primitive;
 use super::height_field::HeightField;
 use super::mesh::Mesh;
 use super::part::HalfSpace;
-use super::{Bounds, Collider, ColliderPart, Convex, Shape};
+use super::{Bounds, Collider, ColliderPart, Convex, FootingField, Shape};
 
 /// A shape in frame space.
 pub(super) enum Piece {
     Solid(SolidShape),
     HeightField(HeightField),
     HalfSpace(HalfSpace),
+    Footing(FootingField),
 }
 
 #[derive(Clone)]
@@ -61,6 +62,7 @@ pub(crate) struct ColliderGroup {
     pub(super) surface: Option<Arc<Mesh>>,
     pub(super) height_fields: Vec<HeightField>,
     pub(super) half_spaces: Vec<HalfSpace>,
+    pub(super) footing: Option<Arc<FootingField>>,
 }
 
 impl ColliderGroup {
@@ -78,7 +80,8 @@ impl ColliderGroup {
     /// Makes a group that [`Self::patch`] can change.
     pub fn provided(colliders: Vec<Collider>, from_world: DAffine3) -> Self {
         let mut group = Self::default();
-        let is_alone = colliders.len() == 1;
+        let is_alone =
+            colliders.iter().filter(|(shape, _)| !matches!(shape, Shape::Footing { .. })).count() == 1;
         for (shape, transform) in colliders {
             let transform = from_world * transform;
             match group.add_unless_solid(shape, transform) {
@@ -98,13 +101,14 @@ impl ColliderGroup {
             Piece::Solid(shape) => return Some(shape),
             Piece::HeightField(field) => self.height_fields.push(field),
             Piece::HalfSpace(half_space) => self.half_spaces.push(half_space),
+            Piece::Footing(field) => self.footing = Some(Arc::new(field)),
         }
         None
     }
 
     /// Returns a box around everything that the group makes solid.
     pub fn bounds(&self) -> Bounds {
-        if !self.height_fields.is_empty() || !self.half_spaces.is_empty() {
+        if !self.height_fields.is_empty() || !self.half_spaces.is_empty() || self.footing.is_some() {
             return Bounds::EVERYTHING;
         }
         let mut all = self.surface.as_ref().map_or(Bounds::NOTHING, |mesh| mesh.bounds);
@@ -174,6 +178,9 @@ impl Piece {
             }
             Shape::HoledHeightMap { width, heights, holes } => {
                 return HeightField::new(transform, width, &heights, &holes).map(Self::HeightField);
+            }
+            Shape::Footing { width, samples } => {
+                return FootingField::new(transform, width, samples).map(Self::Footing);
             }
             Shape::HalfSpace { normal, distance } => {
                 let normal = normal.as_dvec3();

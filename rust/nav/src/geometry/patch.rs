@@ -23,6 +23,8 @@ pub enum GeometryPatch {
     /// All triangles of the provider's only mesh that lie wholly within `region`, and perhaps some more. The corners
     /// and the region are in the mesh's own space, which `transform` places in the world.
     Triangles { region: [Vec3; 2], corners: Vec<Vec3>, transform: DAffine3 },
+    /// A [`Shape::Footing`](super::Shape::Footing) on the same lattice as the provider's, and a patch for the rest.
+    WithFooting(Collider, Box<GeometryPatch>),
     /// The first of these that fits what the provider has.
     FirstOf(Vec<GeometryPatch>),
 }
@@ -31,7 +33,22 @@ impl ColliderGroup {
     /// Returns boxes around all that has changed, or `None` if the patch does not fit the group, which then stays as
     /// it was.
     pub fn patch(&mut self, patch: GeometryPatch, from_world: DAffine3) -> Option<Vec<Bounds>> {
+        let GeometryPatch::WithFooting((shape, transform), rest) = patch else {
+            return self.footing.is_none().then(|| self.patch_solids(patch, from_world))?;
+        };
+        let Some(Piece::Footing(new)) =
+            Piece::new(shape, from_world * transform).filter(|_| self.footing.is_some())
+        else {
+            return None;
+        };
+        let mut changed = self.patch_solids(*rest, from_world)?;
+        changed.extend(self.footing.as_mut().and_then(|own| Arc::make_mut(own).overwrite(&new)));
+        Some(changed)
+    }
+
+    fn patch_solids(&mut self, patch: GeometryPatch, from_world: DAffine3) -> Option<Vec<Bounds>> {
         match patch {
+            GeometryPatch::WithFooting(..) => None,
             GeometryPatch::Heights((shape, transform)) => {
                 let Some(Piece::HeightField(new)) = Piece::new(shape, from_world * transform) else {
                     return None;
@@ -47,7 +64,7 @@ impl ColliderGroup {
                 Some(Arc::make_mut(mesh).patch(Bounds { low, high }, &corners).into_iter().collect())
             }
             GeometryPatch::FirstOf(patches) => {
-                patches.into_iter().find_map(|patch| self.patch(patch, from_world))
+                patches.into_iter().find_map(|patch| self.patch_solids(patch, from_world))
             }
         }
     }

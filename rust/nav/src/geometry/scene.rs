@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use super::{Bounds, Collider, ColliderGroup, ColliderPart};
+use super::{Bounds, Collider, ColliderGroup, ColliderPart, FootingField};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObstacleId(pub i64);
@@ -63,6 +63,15 @@ impl ColliderScene {
         let mut collider_parts = Vec::new();
         self.groups().for_each(|group| group.add_parts_near(bounds, &mut collider_parts));
         collider_parts
+    }
+
+    pub fn footings(&self) -> impl Iterator<Item = &Arc<FootingField>> {
+        self.provided.iter().filter_map(|(_, group)| group.footing.as_ref())
+    }
+
+    /// Returns how many metres a point is under water. It is negative in the air.
+    pub fn water_depth_at(&self, point: DVec3) -> f64 {
+        self.footings().map(|field| field.depth_at(point)).fold(f64::MIN, f64::max)
     }
 
     pub fn winding(&self, point: DVec3) -> i32 {

@@ -2,6 +2,8 @@
 
 use glam::{DAffine3, UVec2, Vec3};
 
+use super::FootingSample;
+
 /// A shape with its transform to the world.
 pub type Collider = (Shape, DAffine3);
 
@@ -42,6 +44,11 @@ pub enum Shape {
         width: usize,
         heights: Vec<f32>,
         holes: Vec<UVec2>,
+    },
+    /// A terrain's water and roads, with samples laid out as those of a height map. Nothing of it is solid.
+    Footing {
+        width: usize,
+        samples: Vec<FootingSample>,
     },
     /// Points with `normal · point <= distance` are solid.
     HalfSpace {

@@ -24,7 +24,7 @@ impl NavVolume {
         progress: &Progress,
     ) -> Result<Self, BakeError> {
         let mut volume = Self::without_cells(settings, settings.frame()?);
-        volume.scene = volume.scene_of(colliders);
+        volume.set_scene(volume.scene_of(colliders));
         let size = volume.frame.size();
         progress.set_total(size.as_u64vec3().element_product() * settings.radii().count() as u64);
         for radius in settings.radii().map(f64::from) {
@@ -126,7 +126,7 @@ impl NavVolume {
         progress: &Progress,
     ) -> Result<ChangedBox, BakeError> {
         let layer_patches = self.bake_regions(&scene, regions, progress)?;
-        self.scene = scene;
+        self.set_scene(scene);
         Ok(self.apply_regions(layer_patches, regions))
     }
 
@@ -159,7 +159,7 @@ impl NavVolume {
     }
 
     pub(super) fn baker<'a>(&'a self, scene: &'a ColliderScene, radius: f64) -> RegionBaker<'a> {
-        RegionBaker { scene, frame: &self.frame, walking: self.walking, radius }
+        RegionBaker { scene, frame: &self.frame, walking: self.walking, radius, footing: self.footing }
     }
 
     /// Returns the bounds of the replaced cells, in frame space.

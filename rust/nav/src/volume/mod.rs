@@ -37,7 +37,7 @@ use self::links::VolumeLinks;
 use self::settings::{check_cell_size, check_radius};
 use crate::geometry::ColliderScene;
 use crate::octree::Brick;
-use crate::{CellWeights, GridFrame, Octree, SearchGrid, WalkSettings};
+use crate::{CellWeights, FootingSettings, GridFrame, Octree, SearchGrid, WalkSettings};
 
 /// The cells of a brick that a script has made solid, and those that it has made free.
 type EditedBrick = [Brick; 2];
@@ -55,6 +55,7 @@ pub struct NavVolume {
     frame: GridFrame,
     cell_size: f64,
     walking: Option<WalkSettings>,
+    footing: FootingSettings,
     /// The first layer is that of `agent_radius`.
     layers: Vec<RadiusLayer>,
     scene: ColliderScene,
@@ -88,6 +89,7 @@ impl NavVolume {
             frame,
             cell_size: settings.cell_size.into(),
             walking: settings.walking,
+            footing: settings.footing,
             layers: Vec::new(),
             scene: ColliderScene::default(),
             map: None,
@@ -125,6 +127,27 @@ impl NavVolume {
     /// Returns `None` for agents that fly.
     pub fn walk_settings(&self) -> Option<WalkSettings> {
         self.walking
+    }
+
+    pub fn footing_settings(&self) -> FootingSettings {
+        self.footing
+    }
+
+    /// Whether any water lies in the box, or above or below it.
+    pub fn has_water(&self) -> bool {
+        self.scene.footings().any(|field| field.has_water)
+    }
+
+    /// Replaces the scene, and has a walker's weights follow its water and its roads.
+    fn set_scene(&mut self, scene: ColliderScene) {
+        self.scene = scene;
+        let fields = self
+            .scene
+            .footings()
+            .filter(|field| self.walking.is_some() && (field.has_water || field.has_roads));
+        if self.weights.set_footings(fields.cloned().collect(), self.footing, self.frame.cell) {
+            self.forget_weights();
+        }
     }
 
     pub fn is_from_map(&self) -> bool {

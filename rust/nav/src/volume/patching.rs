@@ -32,6 +32,10 @@ impl NavVolume {
         let from_world = self.frame.from_world;
         let mut regions: Vec<_> =
             change.regions.iter().filter_map(|&region| self.clip_to_frame(region)).collect();
+        // The weights let go of the footings first, or a patch would have to copy them.
+        if self.weights.set_footings(Vec::new(), self.footing, self.frame.cell) {
+            self.forget_weights();
+        }
         for (id, patch) in change.patches {
             let group = self.scene.provided.iter_mut().find(|(own, _)| *own == id);
             let changed = group.and_then(|(_, group)| Arc::make_mut(group).patch(patch, from_world));
@@ -40,6 +44,7 @@ impl NavVolume {
         if let Some(fixed) = change.fixed {
             self.scene.fixed = Arc::new(ColliderGroup::new(fixed, from_world));
         }
+        self.set_scene(self.scene.clone());
         let progress = Progress::default();
         let layer_patches = self.bake_regions(&self.scene, &regions, &progress)?;
         let layers = self.layers.iter_mut().zip(&layer_patches);

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::geometry::{Bounds, ColliderScene};
-use crate::octree::{Cube, Subtree, cells_between};
+use crate::octree::{Brick, Cube, FULL_BRICK, Subtree, cells_between, word_and_bit};
 use crate::voxelise::{MAX_BRICKS, voxelise};
 use crate::walkable::WalkableBaker;
-use crate::{BakeError, GridFrame, WalkSettings};
+use crate::{BakeError, FootingSettings, GridFrame, WalkSettings};
 
 /// A range with a side of at least this many cells is enough work to share between threads.
 const PARALLEL_SIDE: i32 = 96;
@@ -34,6 +34,7 @@ pub struct RegionBaker<'a> {
     pub frame: &'a GridFrame,
     pub walking: Option<WalkSettings>,
     pub radius: f64,
+    pub footing: FootingSettings,
 }
 
 impl RegionBaker<'_> {
@@ -62,14 +63,23 @@ impl RegionBaker<'_> {
     /// Bakes every cube or column that a range reaches into once, even where ranges overlap.
     pub fn bake(&self, ranges: &[CellRange], progress: &Progress) -> Result<Patches, BakeError> {
         match self.walkable_baker() {
-            Some(baker) => self.bake_columns(&baker, ranges, progress),
+            Some(baker) => self.bake_columns(|tile| Ok(baker.tile(tile)), ranges, progress),
+            None if self.footing.is_confined_to_water => {
+                self.bake_columns(|tile| self.water_tile(tile), ranges, progress)
+            }
             None => self.bake_cubes(ranges, progress),
         }
     }
 
     fn walkable_baker(&self) -> Option<WalkableBaker<'_>> {
-        let Self { scene, frame, walking, radius } = *self;
-        walking.map(|walking| WalkableBaker { scene, frame, walking, radius })
+        let Self { scene, frame, walking, radius, footing } = *self;
+        walking.map(|walking| WalkableBaker {
+            scene,
+            frame,
+            walking,
+            radius,
+            max_wade_depth: footing.max_wade_depth.into(),
+        })
     }
 
     /// Cubes of about a third of a range's side waste little, and are still few.
@@ -105,9 +115,45 @@ impl RegionBaker<'_> {
         Ok(patches)
     }
 
+    /// The bricks with cells that a swimmer fits into in one tile of 8×8 columns, each with its block's Y.
+    fn water_tile(&self, tile: IVec2) -> Result<Vec<(i32, Brick)>, BakeError> {
+        let Self { scene, frame, radius, .. } = *self;
+        let first = IVec3::new(tile.x, 0, tile.y) * 8;
+        let column = Bounds {
+            low: first.as_dvec3() * frame.cell,
+            high: (first + 8).with_y(frame.size().y).as_dvec3() * frame.cell,
+        };
+        let mut bricks = Vec::new();
+        if !scene.footings().any(|field| field.has_any_within(column)) {
+            return Ok(bricks);
+        }
+        for y in 0..(frame.size().y + 7) / 8 {
+            let cube = Cube::of_block(IVec3::new(tile.x, y, tile.y));
+            let mut brick = FULL_BRICK;
+            for cell in cells_between(cube.corner, cube.last()) {
+                if scene.water_depth_at((cell.as_dvec3() + 0.5) * frame.cell) >= radius {
+                    let (word, bit) = word_and_bit(cell);
+                    brick[word] &= !bit;
+                }
+            }
+            match (brick != FULL_BRICK)
+                .then(|| voxelise(scene, frame, radius, cube, &Progress::default()))
+                .transpose()?
+            {
+                Some(Subtree::Empty) => bricks.push((y, brick)),
+                Some(Subtree::Brick(solid)) => {
+                    bricks.push((y, std::array::from_fn(|word| brick[word] | solid[word])))
+                }
+                _ => {}
+            }
+        }
+        Ok(bricks)
+    }
+
+    /// `free_bricks` lists those of a tile of 8×8 columns that are not all solid.
     fn bake_columns(
         &self,
-        baker: &WalkableBaker,
+        free_bricks: impl Fn(IVec2) -> Result<Vec<(i32, Brick)>, BakeError> + Sync,
         ranges: &[CellRange],
         progress: &Progress,
     ) -> Result<Patches, BakeError> {
@@ -124,7 +170,7 @@ impl RegionBaker<'_> {
         let bake_tile = |&tile: &IVec3| {
             progress
                 .advance((size - tile * 8).min(IVec3::new(8, size.y, 8)).as_u64vec3().element_product())?;
-            Ok(baker.tile(IVec2::new(tile.x, tile.z)))
+            free_bricks(IVec2::new(tile.x, tile.z))
         };
         let tile_bricks = in_pool(|| tiles.par_iter().map(bake_tile).collect::<Result<Vec<_>, BakeError>>())?;
         if tile_bricks.iter().map(Vec::len).sum::<usize>() > MAX_BRICKS {

@@ -8,6 +8,7 @@ use glam::{DAffine3, DVec3, UVec2, Vec3};
 use karst_base::{Progress, mix};
 
 use super::{BakeSettings, NavVolume, RadiusLayer, SceneColliders};
+use crate::FootingSettings;
 use crate::geometry::{Bounds, ColliderGroup};
 use crate::{BakeError, Collider, GridFrame, Octree, SearchGrid, Shape, StaticGeometry, WalkSettings};
 
@@ -57,10 +58,21 @@ impl SavedBake {
         settings: &BakeSettings,
         static_colliders: impl IntoIterator<Item = &'a Collider>,
     ) -> bool {
-        self.settings == BakeSettings { transform: DAffine3::IDENTITY, ..settings.clone() }
+        self.settings
+            == BakeSettings {
+                transform: DAffine3::IDENTITY,
+                footing: self.settings.footing,
+                ..settings.clone()
+            }
             && settings
                 .frame()
                 .is_ok_and(|frame| fingerprint(settings, &frame, static_colliders) == self.fingerprint)
+    }
+
+    /// A file does not hold these settings, so a grid gives it its own.
+    pub fn with_footing(mut self, footing: FootingSettings) -> Self {
+        self.settings.footing = footing;
+        self
     }
 
     /// Creates a volume with the settings that were baked, placed by `transform`.
@@ -71,7 +83,7 @@ impl SavedBake {
     ) -> Result<NavVolume, BakeError> {
         let settings = BakeSettings { transform, ..self.settings.clone() };
         let mut volume = NavVolume::without_cells(&settings, settings.frame()?);
-        volume.scene = volume.scene_of(SceneColliders { static_colliders, obstacles: Vec::new() });
+        volume.set_scene(volume.scene_of(SceneColliders { static_colliders, obstacles: Vec::new() }));
         let layer = |(radius, tree): (f32, &Octree)| RadiusLayer {
             radius: radius.into(),
             grid: SearchGrid::new(tree.clone()),
@@ -169,6 +181,14 @@ fn fingerprint<'a>(
             Shape::Triangles { corners, filled } => (5 + u64::from(*filled), flat(corners)),
             Shape::HalfSpace { normal, distance } => (7, normal.extend(*distance).to_array().into()),
             Shape::HeightMap { width, heights } => (8 + *width as u64, heights.clone()),
+            Shape::Footing { width, samples } => {
+                let limits =
+                    [settings.footing.max_wade_depth, f32::from(settings.footing.is_confined_to_water)];
+                (
+                    mix(*width as u64),
+                    samples.iter().map(|sample| sample.depth.max(0.0)).chain(limits).collect(),
+                )
+            }
             Shape::HoledHeightMap { width, heights, holes } => {
                 let hash_of = |hole: &UVec2| mix(u64::from(hole.x) << 32 | u64::from(hole.y)) | 1;
                 (holes.iter().map(hash_of).fold(8 + *width as u64, u64::wrapping_add), heights.clone())

@@ -3,7 +3,7 @@
 use glam::{DAffine3, IVec3, Vec3};
 use karst_base::{SettingError, check_above_zero, check_range};
 
-use crate::{Collider, GridFrame, MAX_SIDE, ObstacleId, StaticGeometry, WalkSettings};
+use crate::{Collider, FootingSettings, GridFrame, MAX_SIDE, ObstacleId, StaticGeometry, WalkSettings};
 
 pub(super) const MAX_RADII: usize = 8;
 /// A walking bake looks down every column.
@@ -23,6 +23,7 @@ pub struct BakeSettings {
     pub extra_radii: Vec<f32>,
     /// This is `None` for agents that fly.
     pub walking: Option<WalkSettings>,
+    pub footing: FootingSettings,
 }
 
 impl Default for BakeSettings {
@@ -34,6 +35,7 @@ impl Default for BakeSettings {
             agent_radius: 0.5,
             extra_radii: Vec::new(),
             walking: None,
+            footing: FootingSettings::DEFAULT,
         }
     }
 }
@@ -47,6 +49,7 @@ impl BakeSettings {
         for &radius in &self.extra_radii {
             check_radius("one of extra_radii", radius)?;
         }
+        self.footing.check()?;
         let mut cells = IVec3::ZERO;
         for (axis, name) in ["size.x", "size.y", "size.z"].into_iter().enumerate() {
             let side = f64::from(check_above_zero(name, self.size[axis], 1e9)?);

@@ -38,6 +38,7 @@ pub(crate) struct WalkableBaker<'a> {
     pub frame: &'a GridFrame,
     pub walking: WalkSettings,
     pub radius: f64,
+    pub max_wade_depth: f64,
 }
 
 impl WalkableBaker<'_> {
@@ -89,9 +90,11 @@ impl WalkableBaker<'_> {
         floors.dedup_by(|lower, upper| upper.height - lower.height < f64::from(self.walking.height));
 
         let layer = |height: f64| (height / cell.y + 1e-3) as i32;
+        let is_shallow =
+            |floor: &FloorHit| self.scene.water_depth_at(middle.with_y(floor.height)) <= self.max_wade_depth;
         let mut highest = top.y - 1;
         let mut bands = Vec::new();
-        for floor in floors.into_iter().filter(|floor| self.is_walkable(floor)) {
+        for floor in floors.into_iter().filter(|floor| self.is_walkable(floor) && is_shallow(floor)) {
             let stance = Stance { baker: self, column: middle, floor };
             let Some(climb) = stance.climb_among(others) else { continue };
             if !stance.fits_on_terrain(terrains)

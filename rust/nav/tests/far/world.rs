@@ -17,8 +17,14 @@ use karst_nav::{
 
 use crate::common::{at, bake_with, block};
 
-pub const WALKER: Traveller =
-    Traveller { radius: 0.35, height: 1.8, step_height: 0.3, max_grade: 1.0, flies: false };
+pub const WALKER: Traveller = Traveller {
+    radius: 0.35,
+    height: 1.8,
+    step_height: 0.3,
+    max_grade: 1.0,
+    flies: false,
+    footing: karst_nav::FootingSettings::DEFAULT,
+};
 pub const FLYER: Traveller = Traveller { height: 0.7, flies: true, ..WALKER };
 const BOX: Vec3 = Vec3::new(64.0, 48.0, 64.0);
 const TILE_LEVEL: u32 = 6;
