@@ -10,6 +10,7 @@ const SMALL = {
 	NavGrid3D = {size = Vector3(8, 8, 8)},
 	KarstScatter = {view_distance = 20.0},
 	KarstGrass = {view_distance = 8.0, density = 1.0},
+	KarstWater = {sea_enabled = true},
 	KarstLSystem = {iterations = 2},
 	KarstDirector = {population = 2, generations = 1},
 	KarstLearnedLayer = {drains_hollows = false},
@@ -38,6 +39,9 @@ const USERS = {
 const PARENTS = {
 	KarstScatter = "ProceduralTerrain",
 	KarstGrass = "ProceduralTerrain",
+	KarstWater = "ProceduralTerrain",
+	KarstRoad = "ProceduralTerrain",
+	KarstBuoyancy = "RigidBody3D",
 	KarstStamp = "ProceduralTerrain",
 	KarstDirector = "KarstDungeon",
 	KarstDebugView = "DebtCollectorAI",
@@ -81,6 +85,9 @@ func _ready():
 
 func make(type):
 	var object = Api.make(type)
+	if object is KarstRoad:
+		object.curve = Curve3D.new()
+		[Vector3(-6, 0, -5), Vector3(6, 0, 4)].map(object.curve.add_point)
 	return with(object, SMALL.get(type, {})) if object else null
 
 

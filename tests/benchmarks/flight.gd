@@ -1,25 +1,29 @@
 extends SceneTree
-## Flies over endless land in real time, and prints what that costs. Arguments: [KILOMETRES]
+## Flies over endless land in real time, and prints what that costs. Arguments: [KILOMETRES [WORLD]]
 
 const SPEED := 100.0
 const FRAME_USEC := 16667
-const WORLDS := ["noise", "eroded", "eroded, far forest", "eroded, caves, forest"]
+const WORLDS := [
+	"noise", "eroded", "eroded, water", "eroded, far forest, grass", "eroded, caves, forest"
+]
 
 var _metres := 10000.0
 
 
 func _initialize():
 	await process_frame
-	for argument in OS.get_cmdline_user_args():
-		_metres = float(argument) * 1000
+	var arguments = OS.get_cmdline_user_args()
+	if arguments:
+		_metres = float(arguments[0]) * 1000
+	var is_wanted = func(world): return arguments.size() < 2 or arguments[1] in world
 	var physics = ProjectSettings.get_setting("physics/3d/physics_engine")
 	print("\nA flight of %d m at %d m/s on %s, ms of the main thread" % [_metres, SPEED, physics])
 	var titles = ["", "median", "99%", "most", "frame 99%", "chunks/s", "stalls", "target"]
-	print("%-24s %7s %7s %7s %10s %9s %7s %7s" % titles)
-	for world in WORLDS:
+	print("%-26s %7s %7s %7s %10s %9s %7s %7s" % titles)
+	for world in WORLDS.filter(is_wanted):
 		await _fly(world)
 	if physics == "Jolt Physics":
-		for world in WORLDS.slice(-2):
+		for world in WORLDS.slice(-3).filter(is_wanted):
 			await _go_far(world)
 	quit()
 
@@ -43,11 +47,19 @@ func _scene(world):
 		if "far" in world:
 			terrain.view_distance = 4000.0
 			_reach_the_horizon(forest)
+	var extras = []
+	if "water" in world:
+		extras.append(KarstWater.new())
+	if "grass" in world:
+		extras.append(KarstGrass.new())
+	extras.map(terrain.add_child)
 	var body = CharacterBody3D.new()
 	body.add_child(Camera3D.new())
 	body.position.y = 200.0
 	[terrain, body].map(scene.add_child)
 	root.add_child(scene)
+	# Without a display, these build their meshes only once they have been asked to.
+	extras.map(func(extra): extra.finish_streaming())
 	return scene
 
 
@@ -59,6 +71,12 @@ func _reach_the_horizon(forest):
 		var tree = KarstLSystem.new()
 		tree.load_preset(preset)
 		forest.add_child(tree)
+
+
+## Grass grows only around a viewer that is near the ground.
+func _skim(scene):
+	var body = scene.get_child(1)
+	body.position.y = scene.get_child(0).get_height_at(body.position) + 2.0
 
 
 func _fly(world):
@@ -73,6 +91,8 @@ func _fly(world):
 	for frame in roundi(_metres / SPEED * 60):
 		var frame_start = Time.get_ticks_usec()
 		scene.get_child(1).position += Vector3(0.8, 0.0, 0.6) * SPEED / 60
+		if "grass" in world:
+			_skim(scene)
 		await process_frame
 		var took = Time.get_ticks_usec() - frame_start
 		whole.append(took / 1000.0)
@@ -86,7 +106,7 @@ func _fly(world):
 	var figures = [world, own[own.size() / 2], own[most], own[-1], whole[most], rate]
 	var verdict = "" if own[most] <= terrain.frame_budget else "  missed"
 	figures += [after.stalls - before.stalls, terrain.frame_budget, verdict]
-	print("%-24s %7.2f %7.2f %7.2f %10.2f %9.0f %7d %7.2f%s" % figures)
+	print("%-26s %7.2f %7.2f %7.2f %10.2f %9.0f %7d %7.2f%s" % figures)
 	scene.free()
 
 

@@ -130,6 +130,7 @@ func test_a_scene_of_every_class_keeps_its_settings_and_makes_the_same():
 	var results = {
 		heights = scene.get_node("Terrain").get_heightmap().get_data(),
 		shaped = scene.get_node("Shaped").get_heightmap().get_data(),
+		valley = scene.get_node("Valley").get_heightmap().get_data(),
 		covered = cover_of(scene.get_node("Covered")),
 		scatter =
 		scene.get_node("Terrain/Scatter").get_transforms(AABB(Vector3.ONE * -30, Vector3.ONE * 60)),

@@ -17,6 +17,7 @@ const Brushes: GDScript = preload("brushes/brushes.gd")
 const EditFiles: GDScript = preload("terrain/edit_files.gd")
 const BuriedCharacters: GDScript = preload("terrain/buried_characters.gd")
 const StampGizmo: GDScript = preload("terrain/stamp_gizmo.gd")
+const PathDrawing: GDScript = preload("terrain/path_drawing.gd")
 const VIEW_BOTTOM: EditorPlugin.CustomControlContainer = (
 	EditorPlugin.CONTAINER_SPATIAL_EDITOR_BOTTOM
 )
@@ -27,6 +28,7 @@ const VIEW_MENU: EditorPlugin.CustomControlContainer = EditorPlugin.CONTAINER_SP
 
 var trees: TreePanel = TreePanel.new()
 var brushes: Brushes = Brushes.new()
+var path_drawing: PathDrawing = PathDrawing.new()
 var _inspector: Inspector = Inspector.new()
 var _surface_inspector: SurfaceInspector = SurfaceInspector.new()
 var _gizmo: RangeGizmo = RangeGizmo.new()
@@ -41,6 +43,7 @@ func _enter_tree() -> void:
 	plugin.add_control_to_bottom_panel(trees, "Behavior Tree")
 	plugin.add_control_to_container(VIEW_MENU, _progress)
 	plugin.add_control_to_container(VIEW_MENU, brushes.toolbar)
+	plugin.add_control_to_container(VIEW_MENU, path_drawing)
 	plugin.add_control_to_container(VIEW_BOTTOM, brushes.options)
 	plugin.add_control_to_container(VIEW_SIDE, brushes.palette)
 	plugin.add_node_3d_gizmo_plugin(_stamp_gizmo)
@@ -74,11 +77,13 @@ func remove() -> void:
 	plugin.remove_control_from_container(VIEW_SIDE, brushes.palette)
 	plugin.remove_control_from_container(VIEW_BOTTOM, brushes.options)
 	plugin.remove_control_from_container(VIEW_MENU, brushes.toolbar)
+	plugin.remove_control_from_container(VIEW_MENU, path_drawing)
 	plugin.remove_control_from_container(VIEW_MENU, _progress)
 	plugin.remove_control_from_bottom_panel(trees)
 	brushes.palette.free()
 	brushes.options.free()
 	brushes.toolbar.free()
+	path_drawing.free()
 	_progress.free()
 	trees.free()
 
@@ -93,7 +98,9 @@ func save() -> void:
 
 
 func handle_view_input(camera: Camera3D, event: InputEvent) -> int:
-	var is_used: bool = brushes.handle_input(camera, event)
+	var is_used: bool = (
+		brushes.handle_input(camera, event) or path_drawing.handle_input(camera, event)
+	)
 	return EditorPlugin.AFTER_GUI_INPUT_STOP if is_used else EditorPlugin.AFTER_GUI_INPUT_PASS
 
 

@@ -6,6 +6,18 @@ extends KarstLayer
 
 # `cargo run -p karst-layer-scripts` writes this file from the layer's settings. Edit those instead.
 
+## The choices of [member method].
+enum {
+	METHOD_AMPLIFY,  ## Cuts soft valleys into the land, and leaves its tops round.
+	METHOD_RIDGES,  ## Rebuilds the land's slopes from its rivers up, with sharp crests and valleys that branch down to single cells.
+}
+
+## How it erodes.
+@export_enum("Amplify", "Ridges") var method: int = METHOD_AMPLIFY:
+	set(value):
+		method = value
+		emit_changed()
+		notify_property_list_changed()
 ## At how many scales it works, each twice as coarse as the next. Fewer keep the large shapes of the
 ## land as they are.
 @export_range(1, 8, 1) var scales: int = 5:
@@ -43,6 +55,27 @@ extends KarstLayer
 	set(value):
 		drains_hollows = value
 		emit_changed()
+## Young land has only its valleys cut, and keeps its uplands. At 1, all slopes meet in crests.
+@export_range(0, 1, 0.01) var age: float = 0.9:
+	set(value):
+		age = value
+		emit_changed()
+## At 1 it only adds detail: averaged over each cell of the elevation map below it, the land stays
+## as it was. Without a map, it is averaged over the cells of the coarsest scale.
+@export_range(0, 1, 0.01) var fidelity: float = 0.0:
+	set(value):
+		fidelity = value
+		emit_changed()
+## How far hard beds of rock stand out of steep slopes as cliffs.
+@export_range(0, 1, 0.01) var strata: float = 0.4:
+	set(value):
+		strata = value
+		emit_changed()
+## The height from one hard bed to the next. 0 suits the size of the terrain's cells.
+@export_range(0, 500, 0.1, "or_greater", "suffix:m") var strata_spacing: float = 0.0:
+	set(value):
+		strata_spacing = value
+		emit_changed()
 
 @export_group("Hardness", "hardness_")
 ## Rock of hardness 1 is not cut, and stands steeper.
@@ -71,6 +104,17 @@ var hardness_frequency: float = 0.01:
 func _init() -> void:
 	# The inspector's list shows this, where the class's name would be cut off.
 	resource_name = _get_kind()
+
+
+func _validate_property(property: Dictionary) -> void:
+	if property.name == "age" and method != METHOD_RIDGES:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "fidelity" and method != METHOD_RIDGES:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "strata" and method != METHOD_RIDGES:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
+	if property.name == "strata_spacing" and method != METHOD_RIDGES:
+		property.usage &= ~PROPERTY_USAGE_EDITOR
 
 
 func _get_kind() -> String:

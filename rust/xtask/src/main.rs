@@ -100,11 +100,13 @@ fn bench() -> Result<()> {
     let mut in_editor = suites::runner(&godot, &project, &["--editor"], "benchmarks/editor", "");
     process::watch(&mut in_editor, 300, Echo::WithoutNoise)?.check_for("1 passed, 0 failed")?;
     suites::on_each_physics_engine(&project, |_| {
-        ["crowd", "movement", "houses", "far_travel", "flight", "edits"].into_iter().try_for_each(|name| {
-            let script = format!("benchmarks/{name}.gd");
-            process::watch(godot.headless(&project).args(["--script", &script]), 3600, Echo::Everything)?
-                .check()
-        })
+        ["crowd", "movement", "houses", "far_travel", "flight", "edits", "geography"]
+            .into_iter()
+            .try_for_each(|name| {
+                let script = format!("benchmarks/{name}.gd");
+                process::watch(godot.headless(&project).args(["--script", &script]), 3600, Echo::Everything)?
+                    .check()
+            })
     })?;
     println!();
     [

@@ -4,6 +4,10 @@ extends HFlowContainer
 
 const Widgets: GDScript = preload("../widgets.gd")
 const ANCHOR_FILE: String = "../../props/karst_ground_anchor.gd"
+## These follow the land by themselves.
+const LAND_CLASSES: Array[String] = [
+	"ProceduralTerrain", "KarstScatter", "KarstGrass", "KarstWater", "KarstRoad"
+]
 
 var _object: Object
 var _follow: CheckBox = CheckBox.new()
@@ -57,7 +61,7 @@ static func _nodes_of(object: Object) -> Array[Node3D]:
 	for node: Object in (
 		EditorInterface.get_selection().get_selected_nodes() if is_selection else [object]
 	):
-		var is_land: bool = node is ProceduralTerrain or node is KarstScatter
+		var is_land: bool = LAND_CLASSES.any(node.is_class)
 		if (
 			node is Node3D
 			and (node as Node3D).is_inside_tree()

@@ -9,12 +9,14 @@ use karst_scene::convert::ToGlam;
 const BEND_SPACING: f32 = 1.0;
 const MAX_BENDS_PER_LEG: f32 = 200.0;
 
-/// A `Path3D` gives its points, a node with `Marker3D` children those, and any other node itself.
+/// A road gives its centre line, any other `Path3D` gives its points, a node with `Marker3D` children those, and any other node itself.
 pub fn read_route(place: &Gd<Node3D>, stops: &mut Vec<PatrolStop>) {
     if !place.is_inside_tree() {
         return;
     }
-    if let Ok(path) = place.clone().try_cast::<Path3D>() {
+    if place.is_class("KarstRoad") {
+        read_road(place, stops);
+    } else if let Ok(path) = place.clone().try_cast::<Path3D>() {
         read_curve(&path, stops);
     } else {
         let markers = place
@@ -66,4 +68,21 @@ fn read_curve(path: &Gd<Path3D>, stops: &mut Vec<PatrolStop>) {
             stops.extend((1..parts as u32).map(|part| stop(bend(part), true)));
         }
     }
+}
+
+/// Its stops are its ends, or on a loop its start and its middle. The way back from an end is the road too.
+fn read_road(road: &Gd<Node3D>, stops: &mut Vec<PatrolStop>) {
+    let line =
+        road.clone().call("get_center_line", &[]).try_to::<PackedVector3Array>().unwrap_or_default().to_vec();
+    let [first, .., last] = line[..] else { return };
+    let is_loop = first.distance_to(last) < BEND_SPACING;
+    let turning_point = if is_loop { line.len() / 2 } else { line.len() - 1 };
+    let back = line[1..line.len() - 1].iter().rev().filter(|_| !is_loop);
+    let points = line[..line.len() - usize::from(is_loop)].iter().chain(back);
+    let stop = |(index, point): (usize, &Vector3)| PatrolStop {
+        position: point.glam(),
+        is_bend: index != 0 && index != turning_point,
+        ..PatrolStop::default()
+    };
+    stops.extend(points.enumerate().map(stop));
 }

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-pub use karst_nav::{Collider, GeometryPatch, Shape};
+pub use karst_nav::{Collider, FootingSample, GeometryPatch, Shape};
 
 use crate::changes::{ChangeSource, Region};
 use crate::last_error::Failure;

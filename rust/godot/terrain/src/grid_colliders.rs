@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, I64Vec2, USizeVec2, Vec3};
-use karst_base::{Progress, SettingError, check_range};
+use karst_base::{Cancelled, Progress, SettingError, check_range};
 use karst_scene::changes::Region;
 use karst_scene::colliders::{Collider, DeferredColliders, GeometryPatch, Shape};
-use karst_terrain::LandPiece;
+use karst_terrain::{LandPiece, Landscape};
 
 use crate::view::TerrainView;
 
@@ -32,6 +32,18 @@ fn height_map(piece: &LandPiece, to_world: DAffine3) -> Collider {
     (shape, to_world * DAffine3::from_scale(DVec3::splat(piece.field.cell_size().into()).with_y(1.0)))
 }
 
+/// Returns `None` for land without water and roads. `to_world` places the middle of the vertices.
+fn footing(
+    land: &Landscape,
+    vertices: Vertices,
+    to_world: DAffine3,
+    progress: &Progress,
+) -> Result<Option<Collider>, Cancelled> {
+    let samples = crate::footing::samples(land, 0, vertices, Some(progress))?;
+    let transform = to_world * DAffine3::from_scale(DVec3::splat(land.cell_size().into()).with_y(1.0));
+    Ok((!samples.is_empty()).then_some((Shape::Footing { width: vertices.1.x, samples }, transform)))
+}
+
 /// Returns a height of the land that is below all of a piece, and below all of the box `region`.
 fn floor_under(piece: &LandPiece, to_world: DAffine3, [low, high]: Region) -> f32 {
     let deepest = to_world.inverse().transform_point3(low).y - low.distance(high) / to_world.y_axis.length();
@@ -45,13 +57,18 @@ impl TerrainView {
         let Some(vertices) = self.baked_vertices(region)? else { return Ok(None) };
         let land = Arc::clone(&self.land);
         let to_world = self.to_world_around(vertices);
+        let [low, high] = self.cells_under(region);
+        let under_box =
+            land.vertices_between(low - 2.0, high + 2.0).map(|own| (own, self.to_world_around(own)));
         Ok(Some(Box::new(move |progress| {
+            let footing =
+                under_box.map_or(Ok(None), |(own, to_world)| footing(&land, own, to_world, progress))?;
             let piece = land.piece(vertices, true, land.threads(), &progress.uncounted())?;
             if piece.caves.triangles.is_empty() {
-                return Ok(vec![height_map(&piece, to_world)]);
+                return Ok([height_map(&piece, to_world)].into_iter().chain(footing).collect());
             }
             let corners = piece.closed_surface(floor_under(&piece, to_world, region));
-            Ok(vec![(Shape::Triangles { corners, filled: true }, to_world)])
+            Ok([(Shape::Triangles { corners, filled: true }, to_world)].into_iter().chain(footing).collect())
         })))
     }
 
@@ -89,7 +106,11 @@ impl TerrainView {
             });
             patches.push(GeometryPatch::Triangles { region: used, corners, transform });
         }
-        Ok(Some(GeometryPatch::FirstOf(patches)))
+        let solids = GeometryPatch::FirstOf(patches);
+        Ok(Some(match footing(&self.land, part, self.to_world_around(part), &Progress::default()) {
+            Ok(Some(footing)) => GeometryPatch::WithFooting(footing, Box::new(solids)),
+            _ => solids,
+        }))
     }
 
     fn baked_vertices(&self, region: Region) -> Result<Option<Vertices>, SettingError> {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3, USizeVec2, Vec3Swizzles};
 use karst_base::{Cancelled, Progress};
+use karst_scene::colliders::FootingSample;
 use karst_scene::far_grounds::{HeightSource, Land, LandVersion, VertexSquare};
-use karst_terrain::Landscape;
+use karst_terrain::{Column, Landscape};
 
 use crate::view::TerrainView;
 
@@ -33,6 +34,32 @@ impl HeightSource for LandHeights {
 
     fn cached_heights(&self, square: VertexSquare) -> Option<Vec<f32>> {
         Some(self.0.cached_heights(square.level, square.first, USizeVec2::splat(square.side))?.values)
+    }
+
+    fn footing(
+        &self,
+        square: VertexSquare,
+        progress: Option<&Progress>,
+    ) -> Result<Vec<FootingSample>, Cancelled> {
+        crate::footing::samples(
+            &self.0,
+            square.level,
+            (square.first, USizeVec2::splat(square.side)),
+            progress,
+        )
+    }
+
+    fn has_water(&self) -> bool {
+        self.0.overlay().geography.water.is_some()
+    }
+
+    fn has_roads(&self) -> bool {
+        !self.0.overlay().geography.roads.is_empty()
+    }
+
+    fn water_level_at(&self, cell: DVec2) -> Option<f64> {
+        self.0.overlay().geography.water.as_ref()?;
+        self.0.column_at(cell).filter(Column::is_wet).map(|column| column.level.into())
     }
 
     fn has_caves(&self) -> bool {

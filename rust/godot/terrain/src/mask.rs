@@ -9,13 +9,13 @@ use karst_terrain::masks::Mask;
 use crate::properties::{number, pair};
 
 /// Says where something applies: by height, slope, noise, a picture, flow, curvature, the shape of a node, sediment, a
-/// biome or a surface. Add any number to the `masks` of a layer, a surface, a biome, a scatter or grass, and they
+/// biome, a surface or water. Add any number to the `masks` of a layer, a surface, a biome, a scatter or grass, and they
 /// combine in order.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct KarstMask {
     /// What it reads. A layer's masks read the land before that layer, and all others the finished land.
-    #[export(enum = (Height, Slope, Noise, Image, Flow, Curvature, Shape, Sediment, Biome, Surface))]
+    #[export(enum = (Height, Slope, Noise, Image, Flow, Curvature, Shape, Sediment, Biome, Surface, Water))]
     #[var(set)]
     kind: Watched<i64>,
     /// Turn it off to see the result without it.
@@ -123,6 +123,15 @@ pub struct KarstMask {
     /// constants.
     #[export(range = (0.0, 31.0, 1.0))]
     surface: Watched<i64>,
+    /// The least and the greatest height of the ground above the water. Below 0 is under water, and the default is its banks.
+    #[export]
+    #[var(hint = NONE, hint_string = "suffix:m")]
+    #[init(val = pair(Mask::default().water_range))]
+    water_range: Watched<Vector2>,
+    /// The metres of height over which it fades out beyond that.
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = number(Mask::default().water_falloff))]
+    water_falloff: Watched<f64>,
     /// It covers fully where its biome or surface has this share of the ground. Lower it to take in a soft border too,
     /// such as to keep trees well off a painted path.
     #[export(range = (0.01, 1.0, 0.01))]
@@ -145,6 +154,7 @@ impl IResource for KarstMask {
             Some("sediment") => Self::KIND_SEDIMENT,
             Some("biome") => Self::KIND_BIOME,
             Some("surface") => Self::KIND_SURFACE,
+            Some("water") => Self::KIND_WATER,
             Some("full") if *self.kind == Self::KIND_BIOME => return,
             Some("full") => Self::KIND_SURFACE,
             _ => return,
@@ -187,6 +197,9 @@ impl KarstMask {
     /// It covers the ground on which `surface` lies, painted or not. Only scatters and grass can have it.
     #[constant]
     const KIND_SURFACE: i64 = 9;
+    /// It covers the ground beside and under a `KarstWater`, by `water_range`. Layers cannot have it.
+    #[constant]
+    const KIND_WATER: i64 = 10;
     /// Keeps only what both this mask and those before it cover.
     #[constant]
     const OPERATION_MULTIPLY: i64 = 0;

@@ -1,4 +1,4 @@
-//! The scatters and the grass that a preset brings along, on their way into it and back.
+//! The scatters, the grass and the water that a preset brings along, on their way into it and back.
 
 use godot::builtin::AnyArray;
 use godot::classes::ClassDb;
@@ -16,7 +16,8 @@ use crate::properties::{PropertyReader, load_file, own_file, resources_of};
 
 /// What a preset has brought has this metadata, so that the next preset takes it away again.
 pub const BROUGHT_META: &str = "_karst_preset";
-const CLASSES: [NodeClass; 3] = [NodeClass::KarstScatter, NodeClass::KarstGrass, NodeClass::KarstLSystem];
+const CLASSES: [NodeClass; 4] =
+    [NodeClass::KarstWater, NodeClass::KarstScatter, NodeClass::KarstGrass, NodeClass::KarstLSystem];
 const MASKS: &str = "masks";
 const AVOIDED: &str = "avoided_scatters";
 
@@ -144,7 +145,7 @@ fn class_of(node: &Gd<Node>) -> Option<NodeClass> {
     CLASSES.into_iter().find(|class| node.is_class(&format!("{class:?}")))
 }
 
-/// Reads the scatters and the grass among a terrain's children.
+/// Reads the scatters, the grass and the water among a terrain's children.
 pub fn read_nodes(reader: &mut PropertyReader) -> Result<Vec<PresetNode>, SettingError> {
     let children = reader.owner.get_children();
     let is_plant = |node: &Gd<Node>| class_of(node).is_some_and(|class| class != NodeClass::KarstLSystem);

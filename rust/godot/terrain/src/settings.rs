@@ -8,7 +8,7 @@ use karst_terrain::cover::{Biomes, PageLayout};
 use karst_terrain::fields::Fields;
 use karst_terrain::layers::Layer;
 use karst_terrain::masks::{self, MaskInput};
-use karst_terrain::{Landscape, MAX_CAVE_COLUMNS, Preset, TerrainSettings};
+use karst_terrain::{Landscape, MAX_CAVE_COLUMNS, Preset, Stamps, TerrainSettings};
 
 use crate::layer::{self, KarstLayer};
 use crate::look::read_biomes;
@@ -27,6 +27,8 @@ pub struct ValidatedSettings {
     pub terrain: TerrainSettings,
     /// This is `None` for land that is drawn as one mesh.
     pub chunks: Option<ChunkSettings>,
+    /// The late stamps, if water or roads are planned on them.
+    pub stamps_under_geography: Stamps,
     /// These name what the designer has still to fill in.
     pub warnings: Vec<String>,
 }
@@ -105,13 +107,13 @@ impl ValidatedSettings {
                 0..=MAX_CAVE_COLUMNS,
             )
             .map_err(|cause| SettingError(format!("{cause}; set lod_mode to LOD_AUTO")))?;
-            return Ok(Self { terrain, chunks: None, warnings });
+            return Ok(Self { terrain, chunks: None, stamps_under_geography: Stamps::default(), warnings });
         }
         // Finite land is seen whole, so any valid distance will do for it.
         let view_distance =
             if terrain.endless { reader.value::<f64>("view_distance")? as f32 } else { terrain.cell_size };
         let chunks = ChunkSettings { chunk_size: reader.value("chunk_size")?, view_distance };
         TileLayout::check(chunks.chunk_size, view_distance, terrain.cell_size)?;
-        Ok(Self { terrain, chunks: Some(chunks), warnings })
+        Ok(Self { terrain, chunks: Some(chunks), stamps_under_geography: Stamps::default(), warnings })
     }
 }

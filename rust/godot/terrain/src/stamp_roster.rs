@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine2, DAffine3, DVec2, Vec3Swizzles};
+use glam::{DAffine2, DAffine3, DVec2, DVec3, Vec3Swizzles};
 use godot::prelude::*;
 use karst_scene::convert::ToGlam;
 use karst_scene::objects::global_transform;
@@ -17,6 +17,13 @@ pub struct CellFrame {
     /// The world cell under the terrain's node.
     pub centre: DVec2,
     pub cell_size: f32,
+}
+
+impl CellFrame {
+    /// Returns the world cell under a position in the terrain's space.
+    pub fn cell_under(&self, position: DVec3) -> DVec2 {
+        position.xz() / f64::from(self.cell_size) + self.centre
+    }
 }
 
 impl Default for CellFrame {
@@ -47,7 +54,7 @@ pub struct StampRoster {
 }
 
 /// Unlike a ratio of global transforms, this does not change when the terrain moves, and is right outside the tree.
-fn transform_on(terrain: &Gd<Node3D>, node: &Gd<Node3D>) -> DAffine3 {
+pub fn transform_on(terrain: &Gd<Node3D>, node: &Gd<Node3D>) -> DAffine3 {
     match node
         .get_parent()
         .and_then(|parent| parent.try_cast::<Node3D>().ok())
@@ -69,13 +76,16 @@ fn pose_of(to_terrain: DAffine3, frame: CellFrame) -> StampPose {
     }
 }
 
-fn collect(parent: &Node, found: &mut Vec<Gd<KarstStamp>>) {
+/// Lists the nodes of a class that belong to a terrain, in the order of the scene tree.
+pub fn nodes_below<T: Inherits<Node>>(parent: &Node) -> Vec<Gd<T>> {
+    let mut found = Vec::new();
     for child in parent.get_children().iter_shared().filter(|child| !child.is_queued_for_deletion()) {
         found.extend(child.clone().try_cast().ok());
         if child.get_child_count() > 0 && !child.is_class("ProceduralTerrain") {
-            collect(&child, found);
+            found.extend(nodes_below(&child));
         }
     }
+    found
 }
 
 impl StampRoster {
@@ -111,8 +121,7 @@ impl StampRoster {
     }
 
     pub fn read_all(&mut self, terrain: &Gd<Node3D>, frame: CellFrame) {
-        let mut nodes = Vec::new();
-        collect(terrain, &mut nodes);
+        let nodes = nodes_below::<KarstStamp>(terrain);
         self.entries = nodes.iter().map(|node| self.read(terrain, node.clone(), frame)).collect();
         self.indices = nodes.iter().map(Gd::instance_id).zip(0..).collect();
         self.frame = frame;

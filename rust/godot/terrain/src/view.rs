@@ -116,6 +116,11 @@ impl TerrainView {
         Some(to_land.transform_point3(self.surface_at(position)?.0).with_y(height))
     }
 
+    /// Returns the global position of a point that has a world cell in X and Z, and a height of the land in Y.
+    pub fn global_of(&self, point: DVec3) -> DVec3 {
+        self.to_world_from(point.xz() - self.land.origin().as_dvec2()).transform_point3(DVec3::Y * point.y)
+    }
+
     /// Returns NaN off the terrain.
     pub fn height_at(&self, position: Vector3) -> f64 {
         self.surface_at(position).map_or(f64::NAN, |(point, _)| point.y)

@@ -74,8 +74,10 @@ impl SceneSnapshot {
         let Self { settings, jumps, static_colliders, obstacles, baseline } = self;
         let static_colliders = static_colliders.resolve(&Progress::default())?;
         let is_stale = !saved.matches(&settings, static_colliders.colliders());
-        let mut volume =
-            saved.to_volume(settings.transform, SceneColliders { static_colliders, obstacles })?;
+        let mut volume = saved
+            .clone()
+            .with_footing(settings.footing)
+            .to_volume(settings.transform, SceneColliders { static_colliders, obstacles })?;
         volume.find_jumps(jumps, &Progress::default())?;
         Ok((BakeResult { volume, baseline, saved_bytes: None }, is_stale))
     }

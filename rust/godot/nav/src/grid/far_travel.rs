@@ -33,7 +33,7 @@ impl NavGrid3D {
         if self.is_beyond_moving_box(position) { GlideRule::Always } else { GlideRule::RatherThanFall }
     }
 
-    /// A grid that follows nothing, or that cannot be asked, leaves the whole trip to its ordinary search.
+    /// A grid that follows nothing, is for swimmers or cannot be asked leaves the whole trip to its ordinary search.
     pub(crate) fn next_leg(
         &mut self,
         trip: &mut FarTrip,
@@ -42,8 +42,10 @@ impl NavGrid3D {
         radius: f64,
         layers: u32,
     ) -> Leg {
-        let is_following =
-            self.base().is_inside_tree() && self.cells.volume().is_some_and(|volume| !volume.is_from_map());
+        let is_following = self.base().is_inside_tree()
+            && self.cells.volume().is_some_and(|volume| {
+                !volume.is_from_map() && !volume.footing_settings().is_confined_to_water
+            });
         let Some(target) = self.follow_target_position().filter(|_| is_following) else { return Leg::ToGoal };
         let Some(land) = self.land_under([from, goal]) else { return Leg::Pending };
         let traveller = self.traveller(radius);
@@ -89,6 +91,7 @@ impl NavGrid3D {
     /// Beyond the box, a body keeps to the same limits as the cells were baked with.
     fn traveller(&self, radius: f64) -> Traveller {
         let radius = if radius > 0.0 { radius } else { self.agent_radius } as f32;
+        let footing = self.cells.volume().map_or(self.footing_settings(), |volume| volume.footing_settings());
         match self.cells.volume().and_then(|volume| volume.walk_settings()) {
             Some(walking) => Traveller {
                 radius,
@@ -96,8 +99,16 @@ impl NavGrid3D {
                 step_height: walking.step_height,
                 max_grade: walking.max_slope.to_radians().tan(),
                 flies: false,
+                footing,
             },
-            None => Traveller { radius, height: 2.0 * radius, step_height: 0.0, max_grade: 0.0, flies: true },
+            None => Traveller {
+                radius,
+                height: 2.0 * radius,
+                step_height: 0.0,
+                max_grade: 0.0,
+                flies: true,
+                footing,
+            },
         }
     }
 }

@@ -40,6 +40,8 @@ impl INode3D for NavGrid3D {
         let applies = match property.property_name.to_string().as_str() {
             "agent_height" | "step_height" | "max_slope" | "max_drop" | "max_jump_height"
             | "max_jump_distance" => self.mode == Self::MODE_WALK,
+            "max_wade_depth" | "wade_weight" | "road_weight" => self.mode == Self::MODE_WALK,
+            "confined_to_water" => self.mode != Self::MODE_WALK,
             "heuristic" | "heuristic_weight" => {
                 planner.is_some_and(|planner| planner.uses_heuristic) && !self.is_guided()
             }

@@ -93,6 +93,23 @@ pub struct NavGrid3D {
     #[init(val = 45.0)]
     max_slope: f64,
 
+    /// A walker keeps out of a `KarstWater` that is deeper than this. Counts from the next bake, as all of this group does.
+    #[export_group(name = "Water and Roads")]
+    #[export(range = (0.0, 3.0, 0.01, or_greater, suffix = "m"))]
+    #[init(val = 0.8)]
+    max_wade_depth: f64,
+    /// What a metre in shallower water costs a walker, relative to one on open ground.
+    #[export(range = (0.001, 1000.0, 0.001, exp))]
+    #[init(val = 4.0)]
+    wade_weight: f64,
+    /// What a metre on a `KarstRoad` costs a walker. Below 1 it prefers roads.
+    #[export(range = (0.001, 1000.0, 0.001, exp))]
+    #[init(val = 0.6)]
+    road_weight: f64,
+    /// In `MODE_FLY`, only the cells under water are free, which suits swimmers.
+    #[export]
+    confined_to_water: bool,
+
     /// The grid uses each `NavigationLink3D` that is on one of these layers. It can change at any time.
     #[export_group(name = "Links")]
     #[export(flags_3d_navigation)]

@@ -3,7 +3,9 @@
 use godot::prelude::*;
 use karst_base::{SettingError, check_range};
 use karst_nav::team::{TeamAlgorithm, TeamSettings};
-use karst_nav::{Algorithm, BakeSettings, Heuristic, Planner, PlannerTuning, SearchSettings, WalkSettings};
+use karst_nav::{
+    Algorithm, BakeSettings, FootingSettings, Heuristic, Planner, PlannerTuning, SearchSettings, WalkSettings,
+};
 use karst_scene::convert::{ToGlam, choose};
 use karst_scene::objects::global_transform;
 
@@ -24,7 +26,17 @@ impl NavGrid3D {
             agent_radius: self.agent_radius as f32,
             extra_radii: self.extra_radii.to_vec(),
             walking: choose("mode", self.mode, &[None, Some(walking)])?,
+            footing: self.footing_settings(),
         })
+    }
+
+    pub(super) fn footing_settings(&self) -> FootingSettings {
+        FootingSettings {
+            max_wade_depth: self.max_wade_depth as f32,
+            wade_weight: self.wade_weight as f32,
+            road_weight: self.road_weight as f32,
+            is_confined_to_water: self.confined_to_water && self.mode != Self::MODE_WALK,
+        }
     }
 
     pub(super) fn search_settings(&self) -> Result<SearchSettings, SettingError> {
@@ -88,6 +100,13 @@ impl NavGrid3D {
             }
             Some(data) => warnings.extend(data.bake().err().map(|failure| failure.message)),
             None => {}
+        }
+        if self
+            .cells
+            .volume()
+            .is_some_and(|volume| volume.footing_settings().is_confined_to_water && !volume.has_water())
+        {
+            warnings.push("it is confined_to_water, and no KarstWater has water in its box".into());
         }
         if self.editor_state.is_bake_stale() {
             warnings.push(STALE_BAKE.into());

@@ -60,6 +60,10 @@ pub struct KarstGrass {
     #[export]
     #[init(val = true)]
     needs_grassy_surface: bool,
+    /// It keeps out of a `KarstWater`. Turn this off for reeds, and give them a mask of `KIND_WATER`.
+    #[export]
+    #[init(val = true)]
+    avoids_water: bool,
     /// It grows only as much as these, combined in order, allow. After a script has changed one of them, call `generate()`.
     #[export]
     masks: WatchedArray<Option<Gd<KarstMask>>>,

@@ -22,7 +22,7 @@ const TILES_CHILD: &str = "Tufts";
 #[derive(PartialEq)]
 struct PropertyValues {
     numbers: [u64; 12],
-    switches: [bool; 2],
+    switches: [bool; 3],
     resources: Vec<Option<InstanceId>>,
 }
 
@@ -145,7 +145,7 @@ impl KarstGrass {
         PropertyValues {
             // Bits are compared, since NaN is not equal to itself.
             numbers: numbers.map(f64::to_bits),
-            switches: [self.needs_grassy_surface, self.casts_shadows],
+            switches: [self.needs_grassy_surface, self.avoids_water, self.casts_shadows],
             resources: masks.chain([self.mesh.as_ref().map(Gd::instance_id)]).collect(),
         }
     }

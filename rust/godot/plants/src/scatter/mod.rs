@@ -97,6 +97,10 @@ pub struct KarstScatter {
     #[export]
     #[init(val = true)]
     avoids_flattened: bool,
+    /// Keeps the rivers, lakes and sea of a `KarstWater` clear.
+    #[export]
+    #[init(val = true)]
+    avoids_water: bool,
     /// It keeps `avoid_distance` clear of the things of these scatters, which stand on the same terrain. Of two scatters,
     /// only one avoids the other.
     #[export]

@@ -222,6 +222,7 @@ fn traveller_of(body: &AgentBody) -> Traveller {
         step_height: body.step_height,
         max_grade: (1.0 - normal_y * normal_y).sqrt() / normal_y,
         flies: body.flies,
+        footing: karst_nav::FootingSettings::DEFAULT,
     }
 }
 

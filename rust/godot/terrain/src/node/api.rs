@@ -289,6 +289,10 @@ impl ProceduralTerrain {
             return;
         }
         Self::follow_stamps(&this);
+        Self::follow_geography(&this);
+        if !this.is_instance_valid() {
+            return;
+        }
         Self::apply_pending_change(&this);
         Self::finish_chunks(&this);
         Self::finish_look(&this, 1.0);

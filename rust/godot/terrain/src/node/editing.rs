@@ -61,6 +61,11 @@ impl ProceduralTerrain {
         }
         Overlay {
             stamps: lock(&self.stamps).late_for(&settings.early_stamps),
+            geography: self
+                .data
+                .current()
+                .map(|current| current.land.overlay().geography.clone())
+                .unwrap_or_default(),
             edits: self.edits_for(cell_size).unwrap_or_default(),
         }
     }
@@ -99,7 +104,7 @@ impl ProceduralTerrain {
         let early = stamps.early.clone();
         let frame = frame.unwrap_or(stamps.frame);
         stamps.read_changed(&this.clone().upcast(), frame);
-        if stamps.early != early {
+        if stamps.early != early || !lock(&node.geography).is_empty() {
             node.preview.note_change();
         }
         drop(stamps);

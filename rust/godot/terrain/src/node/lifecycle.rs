@@ -10,6 +10,7 @@ use karst_scene::far_grounds::forget_far_grounds;
 use karst_scene::last_error::{Failure, fail};
 use karst_scene::objects::{emit, global_transform, in_editor};
 use karst_scene::threads;
+use karst_terrain::Overlay;
 
 use super::ProceduralTerrain;
 use crate::collision::{CollisionLand, StandingBodies};
@@ -42,6 +43,10 @@ impl ProceduralTerrain {
 
     fn with_stamps_and_paint(&self, mut settings: ValidatedSettings) -> ValidatedSettings {
         settings.terrain.early_stamps = self.read_early_stamps(&settings.terrain);
+        settings.terrain.geography = self.read_geography(&settings.terrain);
+        if !settings.terrain.geography.is_empty() {
+            settings.stamps_under_geography = self.overlay(&settings.terrain).stamps;
+        }
         if let Some(painted) = &mut settings.terrain.biomes {
             painted.edits = self.edits_for(settings.terrain.cell_size).unwrap_or_default();
         }
@@ -178,7 +183,10 @@ impl ProceduralTerrain {
         }
         // Edits and stamps may have changed while a worker generated. The meshes then have to catch up.
         let meshed = land;
-        let overlay = this.bind().overlay(&settings.terrain);
+        let overlay = Overlay {
+            geography: meshed.overlay().geography.clone(),
+            ..this.bind().overlay(&settings.terrain)
+        };
         let is_as_meshed = overlay.is_same(meshed.overlay());
         let land = if is_as_meshed { Arc::clone(&meshed) } else { Arc::new(meshed.with_overlay(overlay)) };
         let meanwhile = land.change_since(&meshed).filter(|area| !area.rectangles.is_empty());
@@ -223,6 +231,9 @@ impl ProceduralTerrain {
             && !collider_change.is_some_and(|area| Self::collision(this).apply_change(&land, area))
         {
             code = Self::rebuild_colliders(this);
+        }
+        if is_current() {
+            Self::update_roads(this);
         }
         if is_current() {
             this.bind().update_ticking(this.is_inside_tree());

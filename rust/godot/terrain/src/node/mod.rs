@@ -7,6 +7,7 @@ mod api;
 mod edit_api;
 mod editing;
 mod follower;
+mod geography;
 mod lifecycle;
 mod origin;
 mod parts;
@@ -17,6 +18,7 @@ mod ticking;
 
 use std::rc::Rc;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{ArrayMesh, Image, Material, NavigationRegion3D};
@@ -28,6 +30,7 @@ use karst_scene::last_error::LastError;
 use karst_scene::objects::{connect_ready, in_editor, unborrowed};
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{Watched, WatchedArray};
+use karst_terrain::GeographySettings;
 use karst_terrain::cover::{BuiltInLook, Climate};
 use karst_terrain::{LayerCache, PresetTerrain};
 
@@ -304,6 +307,9 @@ pub struct ProceduralTerrain {
     data: TerrainData,
     /// Reading the settings brings this up to date, and does not borrow the node mutably.
     stamps: Mutex<StampRoster>,
+    /// The water and the roads as they were last read.
+    geography: Mutex<GeographySettings>,
+    has_geography_changed: AtomicBool,
     pending_change: Option<PendingChange>,
     mesher: Mesher,
     collision: Collision,

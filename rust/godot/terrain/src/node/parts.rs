@@ -148,7 +148,7 @@ impl ProceduralTerrain {
     }
 
     /// The physics layers that the land is solid on. There are none while collision is off.
-    pub(super) fn solid_layers(&self) -> u32 {
+    pub(crate) fn solid_layers(&self) -> u32 {
         if self.collision_enabled { self.collision_layer as u32 } else { 0 }
     }
 

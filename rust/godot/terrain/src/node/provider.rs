@@ -18,6 +18,7 @@ use crate::view::TerrainView;
 struct TerrainHandle(Gd<ProceduralTerrain>);
 
 pub fn register() {
+    crate::water::register();
     COLLIDER_PROVIDERS.add(TERRAIN_GROUP, |node| Some(Box::new(TerrainHandle(node.try_cast().ok()?))));
     GROUNDS.add(TERRAIN_GROUP, |node| Some(Box::new(TerrainHandle(node.try_cast().ok()?))));
 }
