@@ -51,7 +51,8 @@ func hot_and_cold():
 
 func places(reach = 60.0, side = 16):
 	var place = func(index): return Vector3(index % side + 0.5, 0, index / side + 0.5) / side
-	return range(side * side).map(func(index): return (place.call(index) * 2 - Vector3(1, 0, 1)) * reach)
+	var spread = func(index): return (place.call(index) * 2 - Vector3(1, 0, 1)) * reach
+	return range(side * side).map(spread)
 
 
 func copy_of_our_material():

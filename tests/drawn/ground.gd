@@ -3,7 +3,9 @@ extends "res://surfaces_suite.gd"
 
 const Pictures = preload("res://pictures.gd")
 const SIDE = 160
-const COLORS = [Color(0.7, 0.1, 0.1), Color(0.1, 0.7, 0.1), Color(0.1, 0.1, 0.7), Color(0.7, 0.7, 0.1)]
+const COLORS = [
+	Color(0.7, 0.1, 0.1), Color(0.1, 0.7, 0.1), Color(0.1, 0.1, 0.7), Color(0.7, 0.7, 0.1)
+]
 
 var _view = with(SubViewport.new(), {size = Vector2i(SIDE, SIDE)})
 var _camera = with(Camera3D.new(), {projection = Camera3D.PROJECTION_ORTHOGONAL, size = 100.0})
@@ -121,7 +123,8 @@ func test_a_copy_of_the_shader_and_a_baked_scene_look_like_the_terrain():
 	check(difference(ours, await picture()) < 0.1)
 	terrain.free()
 	check(difference(ours, await picture()) > 10.0)
-	add(ResourceLoader.load("user://drawn.tscn", "", ResourceLoader.CACHE_MODE_IGNORE_DEEP).instantiate())
+	var saved = ResourceLoader.load("user://drawn.tscn", "", ResourceLoader.CACHE_MODE_IGNORE_DEEP)
+	add(saved.instantiate())
 	check(difference(ours, await picture()) < 0.8)
 
 

@@ -23,7 +23,7 @@ func test_clicks_put_points_on_the_ground_and_the_preview_builds_the_road_on_a_w
 	await click_ground(THERE)
 	check(road.get_center_line().is_empty() or not land.is_generating())
 	await worker_done(func(): return not road.get_center_line().is_empty())
-	check_near(road.get_center_line()[-1], road.curve.get_point_position(1), 1.5)
+	check_near((road.get_center_line()[-1] - THERE).slide(Vector3.UP), Vector3.ZERO, 0.5)
 	await undo()
 	await worker_done(func(): return road.get_center_line().is_empty())
 	check_contains(road.get_last_error(), "at least two points")

@@ -59,7 +59,8 @@ func test_a_walker_prefers_a_road_by_road_weight():
 	await frames(2)
 	var ends = [Vector3(0, 0, -45), Vector3(0, 0, 45)]
 	check_near(crossing_of(way(walking_grid(), terrain, ends[0], ends[1])), 20.0, 3.0)
-	check_near(crossing_of(way(walking_grid({road_weight = 1.0}), terrain, ends[0], ends[1])), 0.0, 1.0)
+	var indifferent = walking_grid({road_weight = 1.0})
+	check_near(crossing_of(way(indifferent, terrain, ends[0], ends[1])), 0.0, 1.0)
 
 
 func test_a_swimmers_grid_has_cells_only_under_water():
@@ -86,7 +87,8 @@ func test_a_collector_patrols_a_road_over_its_bridge_and_back():
 	var road = add_road(terrain, [[-25, -30], [10, -15], [10, 15], [-25, 30]])
 	var line = road.get_center_line()
 	for grid in [walking_grid(), null]:
-		var settings = {nav_grid = grid, patrol_route = road, normal_patrol_speed = 8.0, patrol_wait = 0.1}
+		var settings = {nav_grid = grid, patrol_route = road, normal_patrol_speed = 8.0}
+		settings.patrol_wait = 0.1
 		var collector = add(DebtCollectorAI.new(), settings.merged({position = line[0] + Vector3.UP}))
 		for end in [line[-1], line[0]]:
 			var has_arrived = func():
@@ -103,6 +105,8 @@ func test_a_far_route_takes_the_bridge_and_fails_without_one():
 	var terrain = add(ProceduralTerrain.new(), PLAIN)
 	var water = add_river(terrain)
 	await frames(2)
+	# This closes the way round the river's spring.
+	terrain.raise(Vector3(-126, 0, 0), 10.0, -6.0)
 	var grid = walking_grid({size = Vector3(32, 24, 32), follow_target = player})
 	var body = add(Traveller.make("agent", grid, 12.0), {position = Vector3(60, 1, -90)})
 	var goal = on_ground(terrain, Vector3(60, 0, 90))

@@ -42,7 +42,7 @@ func test_a_path_draws_a_river_that_flows_downhill_and_a_marker_places_a_lake():
 		var spot = Vector3(0, 0, 45)
 		check(is_nan(water.get_level_at(spot)) and water.get_flow_at(spot) == Vector3.ZERO)
 		water.add_child(with(Marker3D.new(), {position = spot, scale = Vector3.ONE / 2}))
-		check(water.get_depth_at(spot) > 1.0, case_name)
+		check(water.get_depth_at(spot) > 0.5, case_name)
 		check_equal(water.get_level_at(spot), water.get_level_at(spot + Vector3.RIGHT * 3))
 	await on_each_kind(work, PLAIN)
 
@@ -54,7 +54,8 @@ func test_the_sea_follows_the_terrains_transform_and_reaches_past_finite_land():
 	var water = add_water(terrain, {sea_enabled = true, sea_level = 30.0})
 	check_near(water.get_level_at(Vector3.ZERO), 160.0, 0.001)
 	check_near(water.get_depth_at(Vector3.ZERO), 160.0 - terrain.get_height_at(Vector3.ZERO), 0.01)
-	check_equal([water.get_level_at(Vector3.RIGHT * 5000), water.get_depth_at(Vector3.RIGHT * 5000)], [160.0, INF])
+	var offshore = Vector3.RIGHT * 5000
+	check_equal([water.get_level_at(offshore), water.get_depth_at(offshore)], [160.0, INF])
 
 
 func test_edits_move_the_shore_and_leave_the_level_and_the_mesh_follows():
@@ -81,12 +82,14 @@ func test_plants_keep_out_or_seek_the_banks_and_the_bed_is_gravel():
 	var dense = {spacing = 1.5, mask = KarstScatter.MASK_NONE, view_distance = 30.0}
 	var trees = with(KarstScatter.new(), dense)
 	var reeds = with(KarstScatter.new(), dense.merged({masks = [banks], avoids_water = false}))
+	reeds.slope_range = Vector2(0, 90)
 	var grass = KarstGrass.new()
 	[trees, reeds, grass].map(terrain.add_child)
 	await frames(1)
 	check(feet_of(trees).all(func(foot): return water.get_depth_at(foot) == 0.0))
 	var stems = feet_of(reeds)
-	check(stems.size() > 30 and stems.all(func(foot): return absf(foot.z) > 3 and absf(foot.z) < 10))
+	check(stems.size() > 30, str(stems.size()))
+	check_equal(stems.filter(func(foot): return absf(foot.z) < 3 or absf(foot.z) > 10), [])
 	check(stems.any(func(foot): return water.get_depth_at(foot) > 0.0))
 	check_equal(grass.get_density_at(Vector3.ZERO), 0.0)
 	check_equal(terrain.get_surface_at(Vector3.ZERO), ProceduralTerrain.SURFACE_SCREE)

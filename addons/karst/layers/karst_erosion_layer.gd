@@ -9,7 +9,7 @@ extends KarstLayer
 ## The choices of [member method].
 enum {
 	METHOD_AMPLIFY,  ## Cuts soft valleys into the land, and leaves its tops round.
-	METHOD_RIDGES,  ## Rebuilds the land's slopes from its rivers up, with sharp crests and valleys that branch down to single cells.
+	METHOD_RIDGES,  ## Makes sharp crests, and valleys that branch down to single cells.
 }
 
 ## How it erodes.
