@@ -45,15 +45,28 @@ impl Raster {
     fn filtered(&self, [columns, rows]: [Taps; 2], workers: Workers) -> Result<Self, Cancelled> {
         let left = columns.iter().map(|(first, _)| *first).min().unwrap_or(0);
         let right = columns.iter().map(|(first, weights)| first + weights.len()).max().unwrap_or(0);
-        workers.raster(USizeVec2::new(columns.len(), rows.len()), |z, row| {
+        // Most columns of a blur have the taps of the column before, and a run of those is summed with vector instructions.
+        let runs: Vec<_> = columns.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1).collect();
+        workers.raster(USizeVec2::new(columns.len(), rows.len()), |z, mut row| {
             let mut mixed = vec![0.0; right - left];
             for (source, &weight) in (rows[z].0..).zip(&rows[z].1).filter(|(_, weight)| **weight != 0.0) {
                 for (sum, value) in mixed.iter_mut().zip(&self.row(source)[left..right]) {
                     *sum += value * weight;
                 }
             }
-            for (cell, (first, weights)) in row.iter_mut().zip(&columns) {
-                *cell = mixed[first - left..].iter().zip(weights).map(|(value, weight)| value * weight).sum();
+            for run in &runs {
+                let (cells, (first, weights)) =
+                    (row.split_off_mut(..run.len()).expect("the runs cover the row"), &run[0]);
+                let values = &mixed[first - left..];
+                if let [cell] = cells {
+                    *cell = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
+                    continue;
+                }
+                // A sum of floats starts at minus zero, so both ways give the same bits.
+                cells.fill(-0.0);
+                for (tap, weight) in weights.iter().enumerate() {
+                    cells.iter_mut().zip(&values[tap..]).for_each(|(cell, value)| *cell += value * weight);
+                }
             }
         })
     }

@@ -32,7 +32,7 @@ fn the_presets_with_biomes_survive_saving_and_keep_their_worlds() {
         assert_eq!(Preset::parse(&preset.text().unwrap()).unwrap(), preset);
         fingerprint(&generated(&preset.settings()).field().heights().values)
     });
-    assert_eq!(hashes, [11763305399431538745, 6632983930623420165]);
+    assert_eq!(hashes, [16166039127263071592, 18434240657442168933]);
 }
 
 #[test]

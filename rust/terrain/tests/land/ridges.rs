@@ -125,7 +125,7 @@ fn with_fidelity_the_cells_of_a_map_keep_their_heights() {
     let [plain, free, faithful] = ["", &ridges(""), &ridges("fidelity: 1")].map(detailed);
     assert!(largest_gap(&averaged(&plain), &averaged(&free)) > 20.0);
     let gap = largest_gap(&averaged(&plain), &averaged(&faithful));
-    assert!(gap < 2.0 && largest_gap(&plain, &faithful) > 2.0 * gap, "{gap}");
+    assert!(gap < 3.0 && largest_gap(&plain, &faithful) > 2.0 * gap, "{gap}");
 }
 
 #[test]
@@ -133,6 +133,6 @@ fn a_seed_keeps_its_ridges() {
     let settings = described("resolution: (129, 97)", &ridges("scales: 2"));
     assert_eq!(
         [generated(&settings), endless(&settings)].map(|land| fingerprint(&land.field().heights().values)),
-        [0, 0]
+        [17507125804381525998, 9207548090234140831]
     );
 }

@@ -228,5 +228,5 @@ fn a_seed_keeps_its_water_from_any_window() {
         fingerprint(&[water.ground.values, water.levels.values].concat())
     };
     assert_eq!(hash(&land("", true)), hash(&land("offset: (9000, 77)", true)));
-    assert_eq!([hash(&land("", false)), hash(&land("", true))], [0, 0]);
+    assert_eq!([hash(&land("", false)), hash(&land("", true))], [13727549398205399486, 12586436030409118359]);
 }

@@ -3,7 +3,7 @@
 use glam::{USizeVec2, Vec2};
 use karst_base::{Cancelled, derive_seed, mix};
 
-use super::network::{Descent, Network};
+use super::network::{Descent, Growth, Network};
 use super::trunks::Trunks;
 use crate::Raster;
 use crate::canvas::Canvas;
@@ -157,8 +157,9 @@ impl RidgeScale<'_> {
                 let held = share / (1.0 + share * share * share * share).sqrt().sqrt();
                 held * limits.at(x, z) * floors.at(x, z) * (0.5 + grain.at(x, z))
             })?;
-            let climb = |way: &Descent| way.height_for(drops.values[way.cell]);
-            drainage = last.insert(Network::grow(&outlets, &turns, workers.progress, climb)?).drainage();
+            let growth = Growth { outlets: &outlets, values: &drops, grain: &turns, tolerance: drop / 64.0 };
+            let climb = |way: &Descent| way.height_for(way.value);
+            drainage = last.insert(Network::grow(growth, workers.progress, climb)?).drainage();
         }
         let network = last.expect("there is at least one round");
         drainage = drainage.zip(&trunks.drainage, f32::max);

@@ -3,7 +3,7 @@
 use glam::{USizeVec2, Vec2};
 use karst_base::Cancelled;
 
-use super::network::{Descent, Network};
+use super::network::{Descent, Growth, Network};
 use super::scale::{CoarserLand, RidgeScale};
 use crate::Raster;
 use crate::erosion::flow::{NEARNESS, NEIGHBOURS};
@@ -61,16 +61,17 @@ impl RidgeScale<'_> {
     /// Lets water find its way over the land from the trunks up, and across hollows by their deepest parts.
     fn flood(&self, outlets: &Raster, land: &Raster, drop: f32) -> Result<Network, Cancelled> {
         let grain = self.grain("flood")?;
-        let climb = |&Descent { cell, to_height: from, distance, side_drop }: &Descent| {
-            let shallowness = drop / (drop + 0.3 * (from - land.values[cell]).max(0.0));
+        let climb = |&Descent { cell, value: ground, to_height: from, distance, side_drop }: &Descent| {
+            let shallowness = drop / (drop + 0.3 * (from - ground).max(0.0));
             let rise = distance * LEAST_FALL * drop * (0.5 + shallowness) * (0.2 + 1.6 * grain.values[cell]);
             // A cell above its neighbours keeps its height, but for a hair that makes it choose the steepest way down.
-            let fall = (land.values[cell] - from).max(0.0) / distance;
+            let fall = (ground - from).max(0.0) / distance;
             let sideways = side_drop.min(fall);
-            let height = land.values[cell] - 1e-2 * (fall * fall + sideways * sideways).sqrt();
+            let height = ground - 1e-2 * (fall * fall + sideways * sideways).sqrt();
             height.max(from + rise)
         };
-        Network::grow(outlets, &self.grain("turns")?, self.canvas.workers.progress, climb)
+        let growth = Growth { outlets, values: land, grain: &self.grain("turns")?, tolerance: drop / 4096.0 };
+        Network::grow(growth, self.canvas.workers.progress, climb)
     }
 
     /// Lays out the rivers of the coarsest scale.
