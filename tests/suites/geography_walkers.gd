@@ -89,8 +89,10 @@ func test_a_collector_patrols_a_road_over_its_bridge_and_back():
 	for grid in [walking_grid(), null]:
 		var settings = {nav_grid = grid, patrol_route = road, normal_patrol_speed = 8.0}
 		settings.patrol_wait = 0.1
-		var collector = add(DebtCollectorAI.new(), settings.merged({position = line[0] + Vector3.UP}))
-		for end in [line[-1], line[0]]:
+		# It starts on the way, from where a straight line to either end would leave the road.
+		settings.position = line[line.size() * 2 / 5] + Vector3.UP
+		var collector = add(DebtCollectorAI.new(), settings)
+		for end in [line[0], line[-1], line[0]]:
 			var has_arrived = func():
 				check(distance_to_line(line, collector.position) < 2.5, str(collector.position))
 				check(not collector.position.y < water.get_level_at(collector.position))

@@ -20,6 +20,8 @@ pub struct PatrolStop {
     pub position: Vec3,
     /// The point is a bend of a curve, which is walked through without a halt.
     pub is_bend: bool,
+    /// A character that is off the route joins it at the nearest such point, rather than cut across to its stop.
+    pub is_on_road: bool,
     /// The character waits here for this many seconds, in place of its own `patrol_wait`.
     pub wait: Option<f32>,
     pub facing: Option<Vec3>,
@@ -68,9 +70,20 @@ impl PatrolProgress {
         };
         let set_off_from = last.filter(|&last| std::mem::take(&mut self.has_arrived) && last != goal);
         self.goal = Some(goal);
-        self.heading_for = set_off_from.unwrap_or(goal);
+        self.heading_for = self.nearest_road_point(goal, position).or(set_off_from).unwrap_or(goal);
         self.pass_point();
         Some(self.stops[goal].position)
+    }
+
+    /// Looks along the stretch that leads to `goal` from the stop before it.
+    fn nearest_road_point(&self, goal: usize, position: Vec3) -> Option<usize> {
+        let count = self.stops.len();
+        let before =
+            |steps: usize| (if self.is_reversed { goal + steps } else { goal + count - steps }) % count;
+        let length = (1..count).find(|&steps| !self.stops[before(steps)].is_bend)?;
+        let distance = |index: &usize| self.stops[*index].position.distance_squared(position);
+        let on_road = (0..=length).map(before).filter(|&index| self.stops[index].is_on_road);
+        on_road.min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     /// Returns the bend to go through next on the way to `goal`, if that is its stop.
@@ -140,6 +153,25 @@ mod tests {
             place.x as usize
         };
         (0..9).map(&mut visit).collect()
+    }
+
+    #[test]
+    fn a_road_is_joined_at_its_nearest_point_at_first_and_after_a_chase() {
+        let point = |x: i32| PatrolStop {
+            position: Vec3::X * x as f32,
+            is_bend: x % 10 != 0,
+            is_on_road: true,
+            ..PatrolStop::default()
+        };
+        for (x, next_x) in [(3.0, 2.0), (7.0, 8.0)] {
+            let stops = (0..10).chain((1..=10).rev()).map(point).collect();
+            let mut round = PatrolProgress { stops, ..PatrolProgress::default() };
+            let mut next_from = |x: f32| {
+                let goal = round.advance(PatrolOrder::Loop, Vec3::new(x, 0.0, 5.0), &mut Stream::new(1, ""));
+                round.bend_toward(goal.unwrap()).unwrap().x
+            };
+            assert_eq!([next_from(x), next_from(5.0)], [next_x, 5.0 + next_x - x]);
+        }
     }
 
     #[test]

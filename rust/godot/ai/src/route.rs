@@ -41,6 +41,7 @@ fn stop_at(marker: &Node3D) -> PatrolStop {
         is_bend: false,
         wait: wait.filter(|wait| *wait >= 0.0).map(|wait| wait as f32),
         facing: (-transform.basis.col_c().glam()).with_y(0.0).try_normalize().filter(|_| is_turned),
+        ..PatrolStop::default()
     }
 }
 
@@ -82,6 +83,7 @@ fn read_road(road: &Gd<Node3D>, stops: &mut Vec<PatrolStop>) {
     let stop = |(index, point): (usize, &Vector3)| PatrolStop {
         position: point.glam(),
         is_bend: index != 0 && index != turning_point,
+        is_on_road: true,
         ..PatrolStop::default()
     };
     stops.extend(points.enumerate().map(stop));
