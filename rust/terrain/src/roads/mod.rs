@@ -5,6 +5,7 @@ mod profile;
 mod routing;
 mod shaping;
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3, I64Vec2, Vec2, Vec3Swizzles};
@@ -69,6 +70,8 @@ pub enum RoadProblem {
     NoRoute { from: usize, reached: DVec3 },
     /// To keep its grade, it misses a road, a level site or the ground at its end by so many metres.
     Step { place: DVec3, height: f32 },
+    /// An end of it is on a bridge that leads nowhere.
+    EndsInWater(DVec3),
     /// It lies more than `max_cut` above or below the ground, by so many metres in all.
     DeepCut { place: DVec3, depth: f32 },
 }
@@ -94,12 +97,19 @@ impl Road {
         workers: Workers,
     ) -> Result<Arc<Self>, Cancelled> {
         let cell_size = land.cell_size();
-        let (line, line_problem) = centre_line(settings, land, workers)?;
+        let (mut line, line_problem) = centre_line(settings, land, workers)?;
         if line.len() < 2 {
             return Ok(Arc::new(Self::new(settings, cell_size, &[], Profile::default(), line_problem)));
         }
         let mut grades = Grades::along(&line, settings, cell_size);
-        let survey = Survey::of(settings, land, &line, &grades, workers)?;
+        let mut survey = Survey::of(settings, land, &line, &grades, workers)?;
+        if survey.spans().next().is_some() {
+            survey
+                .spans()
+                .for_each(|span| straighten(&mut line, span, f64::from(settings.width / cell_size)));
+            grades = Grades::along(&line, settings, cell_size);
+            survey = Survey::of(settings, land, &line, &grades, workers)?;
+        }
         // In tight bends and at junctions the ground comes out steeper than the plan, which is then eased there.
         for attempts_left in (0..ATTEMPTS).rev() {
             let (profile, problem) = Profile::of(settings, cell_size, &line, &survey, &grades);
@@ -205,6 +215,17 @@ impl Road {
             ground.map_or(point, |column| point.with_y(column.ground.into()))
         };
         self.centre_line().zip(&self.profile.is_bridge).map(on_land).collect()
+    }
+}
+
+/// Makes a bridge straight, unless that would move it by more than `slack` cells.
+fn straighten(line: &mut [DVec2], span: RangeInclusive<usize>, slack: f64) {
+    // The straight line may meet the banks a little further out.
+    let (first, last) = (span.start().saturating_sub(1), (span.end() + 1).min(line.len() - 1));
+    let (start, end) = (line[first], line[last]);
+    let on_chord = |index: usize| start.lerp(end, (index - first) as f64 / (last - first) as f64);
+    if (first..=last).all(|index| line[index].distance(on_chord(index)) <= slack) {
+        (first..=last).for_each(|index| line[index] = on_chord(index));
     }
 }
 

@@ -1,13 +1,16 @@
 //! The heights along a road. They stay near the ground, keep the grade, clear water, and meet what is level already.
 
+use std::ops::RangeInclusive;
+
 use glam::{DVec2, DVec3};
 use karst_base::Cancelled;
 
 use super::shaping::level_half_width;
 use super::{RoadProblem, RoadSettings};
-use crate::Landscape;
+use crate::math::lerp;
 use crate::raster::Workers;
 use crate::segments::NearIndex;
+use crate::{Column, Landscape};
 
 /// The triangles of the ground add a little to the grade, so the plan keeps to this share of it.
 const GRADE_SHARE: f32 = 0.94;
@@ -89,6 +92,7 @@ pub struct Survey {
     ground: Vec<f32>,
     sides: Vec<[f32; 2]>,
     is_bridge: Vec<bool>,
+    is_wet: Vec<bool>,
     limits: Limits,
 }
 
@@ -146,7 +150,16 @@ impl Survey {
                 None => {}
             }
         }
-        Ok(Self { ground, sides, is_bridge, limits })
+        Ok(Self { ground, sides, is_bridge, is_wet: columns.iter().map(Column::is_wet).collect(), limits })
+    }
+
+    /// Lists the first and the last point of each bridge.
+    pub fn spans(&self) -> impl Iterator<Item = RangeInclusive<usize>> {
+        let mut next = 0;
+        self.is_bridge.chunk_by(PartialEq::eq).filter_map(move |run| {
+            next += run.len();
+            (run[0] && run.len() > 1).then(|| next - run.len()..=next - 1)
+        })
     }
 }
 
@@ -176,7 +189,8 @@ impl Profile {
         grades: &Grades,
     ) -> (Self, Option<RoadProblem>) {
         let count = line.len();
-        let Survey { ground, sides, is_bridge, limits } = survey;
+        let Survey { ground, sides, is_bridge, is_wet, limits } = survey;
+        let dead_end = [0, count - 1].into_iter().find(|&end| is_wet[end] && limits.highest[end] == f32::MAX);
         let mut wanted = limits.clone();
         let without_ends = wanted.spread(grades);
         for end in [0, count - 1] {
@@ -204,19 +218,31 @@ impl Profile {
             }
         }
 
+        // A deck does not sag with the ground below it.
+        for (first, last) in survey.spans().map(RangeInclusive::into_inner) {
+            for index in first..last {
+                let on_chord =
+                    lerp(heights[first], heights[last], (index - first) as f32 / (last - first) as f32);
+                heights[index] = heights[index].max(on_chord.min(limits.highest[index]));
+            }
+        }
+
+        let place_of = |index: usize| DVec3::new(line[index].x, heights[index].into(), line[index].y);
         let worst = |measure: &dyn Fn(usize) -> f32, allowed: f32| {
             let (index, value) =
                 (0..count).map(|index| (index, measure(index))).max_by(|a, b| a.1.total_cmp(&b.1))?;
-            (value > allowed)
-                .then(|| (DVec3::new(line[index].x, heights[index].into(), line[index].y), value))
+            (value > allowed).then(|| (place_of(index), value))
         };
         let miss = |index: usize| {
             (wanted.lowest[index] - heights[index]).max(heights[index] - wanted.highest[index])
         };
         let depth =
             |index: usize| if is_bridge[index] { 0.0 } else { (heights[index] - ground[index]).abs() };
-        let problem = worst(&miss, 2.0 * STEP_TOLERANCE)
-            .map(|(place, height)| RoadProblem::Step { place, height })
+        let problem = dead_end
+            .map(|end| RoadProblem::EndsInWater(place_of(end)))
+            .or_else(|| {
+                worst(&miss, 2.0 * STEP_TOLERANCE).map(|(place, height)| RoadProblem::Step { place, height })
+            })
             .or_else(|| {
                 worst(&depth, 1.25 * settings.max_cut)
                     .map(|(place, depth)| RoadProblem::DeepCut { place, depth })

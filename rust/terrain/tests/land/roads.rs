@@ -54,8 +54,9 @@ fn every_road_keeps_its_grade_stays_dry_and_meets_the_ground_and_other_roads() {
             let (road, name) = (planned(&land, index), format!("road {index}, seed {seed}, {terrain}"));
             let (place, grade) = road.steepest_on(&land).unwrap();
             let has_step = matches!(road.problem, Some(RoadProblem::Step { .. }));
+            let ends_in_water = matches!(road.problem, Some(RoadProblem::EndsInWater(_)));
             assert!(grade <= 0.12 * 1.02 || has_step && index == 1, "{name}: {grade} at {place}");
-            assert!(index == 1 || road.problem.is_none(), "{name}: {:?}", road.problem);
+            assert!(index == 1 || road.problem.is_none() || ends_in_water, "{name}: {:?}", road.problem);
             for point in road.centre_line_on(&land) {
                 let column = land.column_at(point.xz() - land.origin().as_dvec2()).unwrap();
                 assert!(
@@ -116,6 +117,11 @@ fn it_goes_round_a_lake_and_crosses_a_river_where_that_is_narrow() {
         bridge.line[0].distance(bridge.line[bridge.line.len() - 1]) < 22.0 && bridge.line[0].x.abs() > 25.0,
         "{bridge:?}"
     );
+    let [start, end] = [bridge.line[0], bridge.line[bridge.line.len() - 1]];
+    assert!(
+        bridge.line.iter().all(|point| (point - start).reject_from(end - start).length() < 0.05),
+        "{bridge:?}"
+    );
 }
 
 #[test]
@@ -130,13 +136,17 @@ fn it_leaves_a_level_site_level() {
 }
 
 #[test]
-fn one_that_is_off_the_land_or_has_one_point_says_so() {
+fn one_that_is_off_the_land_ends_in_water_or_has_one_point_says_so() {
     let land = generated(&with_roads(
         described("", ""),
         &[road(true, &[[500.0, 0.0], [600.0, 0.0]]), road(false, &[[100.0, 0.0], [600.0, 0.0]])],
     ));
     assert_eq!(planned(&land, 0).problem, Some(RoadProblem::OffTheLand));
     assert!(matches!(planned(&land, 1).problem, Some(RoadProblem::LeavesTheLand(place)) if place.x > 125.0));
+    let sea = WaterSettings { sea_enabled: true, sea_level: 10.0, ..WaterSettings::default() };
+    let seaward = [road(false, &[[70.0, 0.0], [127.0, 0.0]])];
+    let island = generated(&with_roads(watered(described("amplitude: 0", CONE), sea), &seaward));
+    assert!(matches!(planned(&island, 0).problem, Some(RoadProblem::EndsInWater(place)) if place.x > 125.0));
     assert!(road(false, &[[0.0, 0.0]]).check(1.0).unwrap_err().0.contains("two points"));
 }
 
@@ -171,5 +181,5 @@ fn a_seed_keeps_its_road() {
         watered(described("", ""), WaterSettings::default()),
         &[road(true, &[[-100.0, 90.0], [100.0, -90.0]])],
     ));
-    assert_eq!(fingerprint(&land.field().heights().values), 0);
+    assert_eq!(fingerprint(&land.field().heights().values), 5102418643360055505);
 }

@@ -32,6 +32,12 @@ pub fn describe(road: &Road, view: &TerrainView) -> Option<String> {
         RoadProblem::LeavesTheLand(place) => {
             format!("It goes off the terrain at {}, and ends there.", at(place))
         }
+        RoadProblem::EndsInWater(place) => {
+            format!(
+                "It ends in water at {}, on a bridge that leads nowhere. Move that point onto dry land.",
+                at(place)
+            )
+        }
         RoadProblem::NoRoute { from, reached } => {
             format!(
                 "No route from point {from} to point {} keeps a grade of {max_grade}, so it ends at {}. {advice}.",
