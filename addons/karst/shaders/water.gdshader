@@ -86,5 +86,15 @@ void fragment() {
 	ROUGHNESS = mix(0.05 + 0.13 * smoothstep(0.1, 2.0, pixel), 0.7, white);
 	SPECULAR = 0.3;
 	ALPHA = opacity * shown;
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	// No shader with PREMUL_ALPHA_FACTOR compiles there.
+	if (shown <= 0.0) {
+		discard;
+	}
+	ALBEDO *= shown;
+	EMISSION *= shown;
+	SPECULAR *= shown;
+#else
 	PREMUL_ALPHA_FACTOR = shown;
+#endif
 }
