@@ -125,7 +125,8 @@ func test_a_copy_of_the_shader_and_a_baked_scene_look_like_the_terrain():
 	check(difference(ours, await picture()) > 10.0)
 	var saved = ResourceLoader.load("user://drawn.tscn", "", ResourceLoader.CACHE_MODE_IGNORE_DEEP)
 	add(saved.instantiate())
-	check(difference(ours, await picture()) < 0.8)
+	# The engine makes the mipmaps of a baked scene, and not in linear light, so those are darker.
+	check(difference(ours, await picture()) < 2.5)
 
 
 func test_a_colour_works_as_a_property_and_as_a_uniform():
