@@ -86,7 +86,7 @@ func repacked_edits(file):
 
 func damaged(sample):
 	var bytes = FileAccess.get_file_as_bytes(path_of(sample))
-	if sample == "land.edits":
+	if sample.ends_with(".edits"):
 		return repacked_edits(bytes)
 	if sample == "cells.res":
 		return signed(damaged_bytes(load(path_of(sample)).data.slice(0, -8)))
