@@ -6,7 +6,8 @@ const ELEVATION = "ncols 3\nnrows 3\ncellsize 100\n10 20 15\n30 90 10\n15 10 40\
 const MAP = "type octile\nheight 2\nwidth 3\nmap\n...\n.@.\n"
 ## Small, since each is made hundreds of times.
 const SMALL = {
-	ProceduralTerrain = {resolution = Vector2i(17, 17), view_distance = 40.0, chunk_size = 16},
+	ProceduralTerrain =
+	{resolution = Vector2i(17, 17), view_distance = 40.0, chunk_size = 16, texture_size = 256},
 	NavGrid3D = {size = Vector3(8, 8, 8)},
 	KarstScatter = {view_distance = 20.0},
 	KarstGrass = {view_distance = 8.0, density = 1.0},

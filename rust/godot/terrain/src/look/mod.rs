@@ -320,11 +320,15 @@ impl Look {
             return Some(material.drawn.clone());
         };
         let land = &current.land;
-        let (contents, images) = self.texture_plan().pack_all();
-        let stored = images.map(|layers| (!layers.is_empty()).then(|| arrays.add(layers, true)).to_variant());
+        let (contents, files) = snapshot::encoded_surfaces(self.texture_plan());
+        let stored = files.map(|layers| {
+            (!layers.is_empty())
+                .then(|| arrays.add(layers.into_iter().map(PackedByteArray::from)))
+                .to_variant()
+        });
         let mut uniforms = self.uniforms(current, land.centre(), false, &contents, stored);
         if material.draws_surfaces() {
-            uniforms.extend(window_page_uniforms(land, |layers| arrays.add(layers, false)));
+            uniforms.extend(window_page_uniforms(land, |layers| arrays.add(layers)));
         }
         uniforms.extend(self.overrides.iter().cloned());
         uniforms.retain(|(name, _)| material.is_built_in() || material.declares(name));

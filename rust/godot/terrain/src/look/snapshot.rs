@@ -1,12 +1,15 @@
 //! Materials that hold all that they need, for a mesh that leaves the terrain.
 
+use std::sync::Mutex;
+
 use godot::classes::{GDScript, Image, ImageTexture, Material, ShaderMaterial, Texture2DArray};
 use godot::prelude::*;
-use karst_base::Progress;
+use karst_base::{Progress, lock};
 use karst_terrain::Landscape;
 use karst_terrain::cover::PageLayout;
 
 use super::pages::{compute_pages, page_images, page_uniforms, table_image};
+use super::textures::{ArrayContents, TexturePlan};
 use super::uniforms::Uniforms;
 
 /// The quality at which surfaces are stored in a baked mesh. Without loss, the built-in ones would take 35 MB.
@@ -33,6 +36,33 @@ pub fn window_page_uniforms(
     )
 }
 
+/// What the surfaces' arrays hold, and a WebP file for each layer of both.
+type EncodedSurfaces = (ArrayContents, [Vec<Vec<u8>>; 2]);
+
+/// Encoding takes seconds, so a script that bakes many terrains with the built-in textures does it once.
+pub fn encoded_surfaces(plan: TexturePlan) -> EncodedSurfaces {
+    static BUILT_IN: Mutex<Option<(TexturePlan, EncodedSurfaces)>> = Mutex::new(None);
+    if let Some((_, known)) = lock(&BUILT_IN).as_ref().filter(|(own, _)| *own == plan) {
+        return known.clone();
+    }
+    let (contents, images) = plan.clone().pack_all();
+    let encoded = (contents, images.map(|layers| layers.into_iter().map(webp_of).collect()));
+    if plan.is_built_in() {
+        *lock(&BUILT_IN) = Some((plan, encoded.clone()));
+    }
+    encoded
+}
+
+fn webp_of(mut image: Gd<Image>) -> Vec<u8> {
+    image.clear_mipmaps();
+    // WebP drops the colour of pixels whose alpha is 0.
+    let mut bytes = image.get_data();
+    bytes.as_mut_slice().iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = (*alpha).max(1));
+    let (width, height, format) = (image.get_width(), image.get_height(), image.get_format());
+    image.set_data(width, height, false, format, &bytes);
+    image.save_webp_to_buffer_ex().lossy(true).quality(BAKED_QUALITY).done().to_vec()
+}
+
 /// Texture arrays that can be saved. The engine's own read their layers back from the graphics card, which a headless
 /// run does not have, and store them unpacked.
 pub struct StoredArrays {
@@ -48,23 +78,15 @@ impl StoredArrays {
         Self { script, arrays: Vec::new() }
     }
 
-    pub fn add(&mut self, layers: Vec<Gd<Image>>, is_lossy: bool) -> Gd<Texture2DArray> {
-        let stored = |mut image: Gd<Image>| {
-            if !is_lossy {
-                return image.to_variant();
-            }
-            image.clear_mipmaps();
-            // WebP drops the colour of pixels whose alpha is 0.
-            let mut bytes = image.get_data();
-            bytes.as_mut_slice().iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = (*alpha).max(1));
-            let (width, height, format) = (image.get_width(), image.get_height(), image.get_format());
-            image.set_data(width, height, false, format, &bytes);
-            image.save_webp_to_buffer_ex().lossy(true).quality(BAKED_QUALITY).done().to_variant()
-        };
+    /// Each layer is an image, or the bytes of a WebP file.
+    pub fn add(&mut self, layers: impl IntoIterator<Item = impl ToGodot>) -> Gd<Texture2DArray> {
         let mut array = Texture2DArray::new_gd();
         array.set_script(&self.script);
         array.set("is_waiting", &true.to_variant());
-        array.set("stored", &layers.into_iter().map(stored).collect::<VarArray>().to_variant());
+        array.set(
+            "stored",
+            &layers.into_iter().map(|layer| layer.to_variant()).collect::<VarArray>().to_variant(),
+        );
         self.arrays.push(array.clone());
         array
     }

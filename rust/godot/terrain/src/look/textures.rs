@@ -64,6 +64,10 @@ impl TexturePlan {
         Self { keys, side: longest.next_power_of_two().clamp(4, largest_side.next_power_of_two()) }
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.keys.iter().flat_map(LayerKey::textures).next().is_none()
+    }
+
     /// Packs the layers that are not done, on all cores.
     fn pack(
         &self,
