@@ -56,6 +56,8 @@ func _enter_tree() -> void:
 	add_child(EditFiles.new(plugin))
 	add_child(BuriedCharacters.new())
 	add_child(brushes)
+	brushes.toolbar.item_rect_changed.connect(_make_room_for_toolbar, CONNECT_DEFERRED)
+	brushes.toolbar.visibility_changed.connect(_make_room_for_toolbar, CONNECT_DEFERRED)
 	_inspector.tree_requested.connect(edit)
 	_surface_inspector.surface_added.connect(brushes.paint_with)
 
@@ -110,3 +112,11 @@ func get_unsaved_status(scene: String = "") -> String:
 		return EditFiles.get_unsaved_status(scene)
 	var files: PackedStringArray = trees.get_unsaved_files()
 	return "" if files.is_empty() else "Save these behavior trees?\n" + "\n".join(files)
+
+
+## When a narrow editor wraps its toolbar, it can leave the second row under the 3D view.
+func _make_room_for_toolbar() -> void:
+	var above: Node = brushes.toolbar.get_parent() if is_instance_valid(brushes.toolbar) else null
+	while above is Container:
+		(above as Container).queue_sort()
+		above = above.get_parent()
