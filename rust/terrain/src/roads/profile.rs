@@ -130,10 +130,11 @@ impl Survey {
         let overhang = (half_width / line[0].distance(line[1])).ceil() as usize + 1;
         let mut is_bridge = vec![false; count];
         for (index, column) in columns.iter().enumerate().filter(|(_, column)| column.is_wet()) {
-            for near in index.saturating_sub(overhang)..(index + overhang + 1).min(count) {
-                is_bridge[near] = true;
-                limits.lowest[near] = limits.lowest[near].max(column.level + DECK_CLEARANCE);
-            }
+            let near = index.saturating_sub(overhang)..(index + overhang + 1).min(count);
+            is_bridge[near.clone()].fill(true);
+            limits.lowest[near]
+                .iter_mut()
+                .for_each(|lowest| *lowest = lowest.max(column.level + DECK_CLEARANCE));
         }
         let is_on_site = land.level_sites_along(line);
         for (index, &cell) in line.iter().enumerate() {

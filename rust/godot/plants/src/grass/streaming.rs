@@ -43,7 +43,10 @@ impl KarstGrass {
             return;
         }
         let Some((terrain, _)) = Self::terrain_and_view(&this) else {
-            return this.is_instance_valid().then(|| this.bind_mut().clear()).unwrap_or_default();
+            if this.is_instance_valid() {
+                this.bind_mut().clear();
+            }
+            return;
         };
         if !std::mem::replace(&mut this.bind_mut().has_ticked, true) && !in_editor() {
             Self::build_now(&this);
