@@ -79,6 +79,7 @@ func test_a_crossing_gets_a_bridge_or_the_designers_scene_and_the_river_runs_on(
 		check_equal(bridges.size(), 1, case_name)
 		await frames(3)
 		for point in road.get_center_line():
+			terrain.load_collision_at(point)
 			check_near(ray_down(point + Vector3(0.3, 0, 0)).position.y, point.y, 0.08, case_name)
 		check(ray_down(Vector3.ZERO).position.y > water.get_level_at(Vector3.ZERO) + 1.0)
 		check_near(water.get_depth_at(Vector3.ZERO), 2.5, 0.3)
