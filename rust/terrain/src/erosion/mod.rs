@@ -47,7 +47,7 @@ choices! {
     ErosionMethod:
     /// Cuts soft valleys into the land, and leaves its tops round.
     Amplify,
-    /// Rebuilds the land's slopes from its rivers up, with sharp crests and valleys that branch down to single cells.
+    /// Makes sharp crests, and valleys that branch down to single cells.
     Ridges,
 }
 
