@@ -72,6 +72,11 @@ impl<T: Send + 'static> Job<T> {
             Err(TryRecvError::Disconnected) => Some(Err(JobPanicked)),
         }
     }
+
+    /// Blocks until the work has ended.
+    pub fn wait(self) -> Result<T, JobPanicked> {
+        self.result.recv().map_err(|_| JobPanicked)
+    }
 }
 
 impl<T> Drop for Job<T> {
@@ -92,17 +97,14 @@ pub(crate) fn cancel_and_join_all() {
 mod tests {
     use super::*;
 
-    fn wait<T: Send + 'static>(job: &Job<T>) -> Result<T, JobPanicked> {
-        std::iter::repeat_with(|| job.poll()).flatten().next().unwrap()
-    }
-
     #[test]
     fn a_job_hands_back_its_result_and_progress() {
         let job = Job::start(|progress| {
             progress.set_total(4);
             progress.advance(3).map(|()| "done")
         });
-        assert_eq!(wait(&job), Ok(Ok("done")));
+        let result = std::iter::repeat_with(|| job.poll()).flatten().next();
+        assert_eq!(result, Some(Ok(Ok("done"))));
         assert_eq!(job.ratio(), 0.75);
     }
 
@@ -120,7 +122,7 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_an_error() {
-        assert_eq!(wait(&Job::<()>::start(|_| panic!("on purpose"))), Err(JobPanicked));
-        assert_eq!(wait(&Job::<()>::queue(|_| panic!("on purpose"))), Err(JobPanicked));
+        assert_eq!(Job::<()>::start(|_| panic!("on purpose")).wait(), Err(JobPanicked));
+        assert_eq!(Job::<()>::queue(|_| panic!("on purpose")).wait(), Err(JobPanicked));
     }
 }

@@ -119,6 +119,11 @@ impl FarTrip {
         self.question.is_some()
     }
 
+    /// Whether a worker is searching for its route. Legs that it hands out meanwhile are guesses.
+    pub fn is_routing(&self) -> bool {
+        self.routing.is_some()
+    }
+
     pub fn next_leg(&mut self, request: LegRequest<impl RayCaster>) -> Leg {
         let LegRequest { land, grid, from, goal, .. } = request;
         if !from.is_finite() || !goal.is_finite() || grid.is_some_and(|grid| grid.decides_alone(from, goal)) {

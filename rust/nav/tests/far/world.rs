@@ -170,7 +170,7 @@ impl World {
         volume
     }
 
-    /// Asks until the answer is not pending.
+    /// Asks until the answer is not pending. Walking takes no time here, so only a trip's first leg may be a guess.
     pub fn next_leg(
         &mut self,
         volume: Option<&NavVolume>,
@@ -178,7 +178,8 @@ impl World {
         from: Vec3,
         goal: Vec3,
     ) -> Leg {
-        for _ in 0..200_000 {
+        let may_guess = !self.trip.is_under_way();
+        for attempt in 0..200_000 {
             let leg = self.trip.next_leg(LegRequest {
                 land: &self.land,
                 grid: volume.map(|volume| volume.query(SearchSettings::default(), 0.0).unwrap()),
@@ -190,7 +191,7 @@ impl World {
                 goal,
                 now: 0.0,
             });
-            if leg != Leg::Pending {
+            if leg != Leg::Pending && (!self.trip.is_routing() || may_guess && attempt == 0) {
                 return leg;
             }
             std::thread::sleep(std::time::Duration::from_micros(200));
