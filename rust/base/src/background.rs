@@ -86,6 +86,16 @@ pub(crate) fn submit(priority: Priority, work: impl FnOnce() + Send + 'static) {
     WORK_ADDED.notify_one();
 }
 
+/// Counts the items that wait for a thread or are running.
+pub fn queued_work() -> usize {
+    lock(&STATE).queues.iter().map(|queue| queue.running + queue.waiting.len()).sum()
+}
+
+/// Frees a large value on another thread, since handing its memory back can take milliseconds.
+pub fn drop_in_background(value: impl Send + 'static) {
+    submit(Priority::Streaming, move || drop(value));
+}
+
 /// Finishes the queued work and joins every thread. Later work starts the pool again.
 pub(crate) fn shut_down() {
     // Work that is still running may submit more and so start another thread, hence the loop.

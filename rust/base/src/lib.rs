@@ -3,6 +3,7 @@
 mod background;
 mod job;
 mod limits;
+mod paced_queue;
 mod parallel;
 mod progress;
 mod random;
@@ -12,9 +13,11 @@ mod sync;
 mod text;
 mod work_queue;
 
+pub use background::{drop_in_background, queued_work};
 pub use job::{Job, JobPanicked};
 pub use limits::{SettingError, check_above_zero, check_range};
-pub use parallel::{for_each_parallel, in_pool, limit_pool};
+pub use paced_queue::{PacedQueue, PacedTicket};
+pub use parallel::{for_each_parallel, in_pool, limit_pool, usable_threads};
 pub use progress::{Cancelled, Progress};
 pub use random::{Stream, derive_seed, mix, unmix};
 pub use ron_paths::{follow_moves, named_files, resolve_path};

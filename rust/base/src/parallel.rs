@@ -3,14 +3,18 @@
 //! Karst does not use rayon's global pool. That one cannot be joined, so its threads would outlive the library
 //! when the editor reloads it.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::progress::Cancelled;
 use crate::sync::lock;
+
+const LINGER_TIME: Duration = Duration::from_millis(4);
 
 struct Pool {
     workers: Arc<ThreadPool>,
@@ -52,12 +56,35 @@ pub(crate) fn shut_down() {
     }
 }
 
+/// Returns how many threads [`for_each_parallel`] uses at most, given its `threads`.
+pub fn usable_threads(threads: usize) -> usize {
+    let in_pool = || pool().map_or(1, |pool| pool.current_num_threads());
+    match threads {
+        0 => in_pool(),
+        1 => 1,
+        _ => threads.min(in_pool()),
+    }
+}
+
 /// Runs `work` so that the rayon calls inside it use Karst's pool.
 pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     match pool() {
         Some(pool) => pool.install(work),
         None => work(),
     }
+}
+
+/// Keeps a worker awake for the next loop. One that sleeps is often woken on the caller's core, and gains nothing there.
+fn linger() {
+    thread_local!(static IS_LINGERING: Cell<bool> = const { Cell::new(false) });
+    if IS_LINGERING.replace(true) {
+        return;
+    }
+    let start = Instant::now();
+    while start.elapsed() < LINGER_TIME && rayon::yield_now() == Some(rayon::Yield::Idle) {
+        std::thread::yield_now();
+    }
+    IS_LINGERING.set(false);
 }
 
 /// Works through `items` on at most `threads` threads, the caller's among them; 0 means all cores.
@@ -77,7 +104,10 @@ pub fn for_each_parallel<I: Send>(
     match (wanted > 1).then(pool).flatten() {
         Some(pool) => pool.in_place_scope(|scope| {
             for _ in 1..wanted.min(pool.current_num_threads()) {
-                scope.spawn(|_| drain());
+                scope.spawn(|_| {
+                    drain();
+                    rayon::spawn(linger);
+                });
             }
             drain();
         }),

@@ -44,6 +44,10 @@ impl Progress {
         Self { cancelled: Arc::clone(&self.cancelled), ..Self::default() }
     }
 
+    pub fn done(&self) -> u64 {
+        self.done.load(Relaxed)
+    }
+
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }

@@ -5,8 +5,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
+use std::sync::Mutex;
 
-use karst_base::Cancelled;
+use karst_base::{Cancelled, for_each_parallel, lock};
+use multiversion::multiversion;
 use rustc_hash::FxHashMap;
 
 use super::flow::{NEARNESS, neighbour_rows, offsets};
@@ -17,6 +20,8 @@ use crate::raster::Workers;
 /// The basin of all that drains off the rim.
 const OUTSIDE: u32 = 0;
 const UNKNOWN: u32 = u32::MAX;
+/// One thread looks for passes among this many cells at a time.
+const CELLS_IN_BAND: usize = 1 << 17;
 
 /// Two neighbouring cells in different basins. Passes sort by height, and then by their cells.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,24 +48,7 @@ impl Basins {
         let count = heights.values.len();
         let mut receivers = vec![0; count];
         let mut labels = vec![UNKNOWN; count];
-        let around = offsets(size.x);
-        workers.rows(&mut receivers, size.x, |z, row| {
-            for (cell, receiver) in (z * size.x..).zip(row.iter_mut()) {
-                *receiver = cell as u32;
-            }
-            if z > 0 && z < size.y - 1 {
-                let mut steepest = vec![(0.0, 0); size.x - 2];
-                for (direction, others) in neighbour_rows(heights, z, 1, size.x - 2).into_iter().enumerate() {
-                    for ((best, height), other) in steepest.iter_mut().zip(&heights.row(z)[1..]).zip(others) {
-                        let slope = (height - other) * NEARNESS[direction];
-                        *best = if slope > best.0 { (slope, around[direction] as i32) } else { *best };
-                    }
-                }
-                for (receiver, best) in row[1..].iter_mut().zip(steepest) {
-                    *receiver = receiver.wrapping_add_signed(best.1);
-                }
-            }
-        })?;
+        workers.rows(&mut receivers, size.x, |z, row| find_receivers(heights, z, row))?;
         let mut pits = Vec::new();
         let mut trail = Vec::new();
         for start in 0..count {
@@ -83,41 +71,63 @@ impl Basins {
         }
         let mut basins = Self { receivers, labels, spill_levels: vec![f32::MIN; pits.len() + 1], pits };
         workers.progress.check()?;
-        basins.connect(heights);
+        basins.connect(heights, &basins.passes(heights, workers)?);
         workers.progress.check()?;
         Ok(basins)
     }
 
     /// Returns the lowest pass between each pair of basins, once in each direction, sorted by the basin of
     /// the first cell.
-    fn passes(&self, heights: &Raster) -> Vec<(u32, Pass)> {
-        let width = heights.size().x;
+    fn passes(&self, heights: &Raster, workers: Workers) -> Result<Vec<(u32, Pass)>, Cancelled> {
         let labels = &self.labels;
+        let both_ways = Mutex::new(Vec::new());
+        for_each_parallel(workers.threads, (0..labels.len()).step_by(CELLS_IN_BAND), |first| {
+            let lowest = self.lowest_passes(heights, first..first + CELLS_IN_BAND);
+            let reversed = lowest.iter().map(|pass| Pass { cells: [pass.cells[1], pass.cells[0]], ..*pass });
+            lock(&both_ways).extend(reversed.chain(lowest.iter().copied()));
+            workers.progress.check()
+        })?;
+        let mut passes: Vec<_> =
+            lock(&both_ways).iter().map(|&pass| (labels[pass.cells[0] as usize], pass)).collect();
+        // Two basins that meet in several bands have a pass from each, and only the lowest is wanted.
+        let unordered =
+            |pass: &Pass| (pass.level, pass.cells[0].min(pass.cells[1]), pass.cells[0].max(pass.cells[1]));
+        let basins = |(from, pass): &(u32, Pass)| (*from, labels[pass.cells[1] as usize]);
+        passes.sort_unstable_by_key(|entry| (basins(entry), unordered(&entry.1)));
+        passes.dedup_by_key(|entry| basins(entry));
+        Ok(passes)
+    }
+
+    /// Returns the lowest pass between each pair of basins, of those whose first cell is in a range.
+    fn lowest_passes(&self, heights: &Raster, cells: Range<usize>) -> Vec<Pass> {
+        let width = heights.size().x;
         let mut lowest = FxHashMap::<(u32, u32), Pass>::default();
         // A pair of cells that wraps around the end of a row is on the rim, so both are in the same basin.
         for step in [1, width - 1, width, width + 1] {
-            for (cell, (&a, &b)) in
-                labels.iter().zip(&labels[step..]).enumerate().filter(|(_, (a, b))| a != b)
-            {
-                let level = sort_key(heights.values[cell].max(heights.values[cell + step]));
-                let pass = Pass { level, cells: [cell as u32, (cell + step) as u32] };
-                lowest
-                    .entry((a.min(b), a.max(b)))
-                    .and_modify(|known| *known = pass.min(*known))
-                    .or_insert(pass);
+            let end = cells.end.min(self.labels.len() - step);
+            for first in (cells.start..end).step_by(32) {
+                let own = &self.labels[first..end.min(first + 32)];
+                let pairs = own.iter().zip(&self.labels[first + step..]).enumerate();
+                let mut differing =
+                    pairs.fold(0_u32, |bits, (index, (a, b))| bits | u32::from(a != b) << index);
+                while differing != 0 {
+                    let cell = first + differing.trailing_zeros() as usize;
+                    differing &= differing - 1;
+                    let [a, b] = [self.labels[cell], self.labels[cell + step]];
+                    let level = sort_key(heights.values[cell].max(heights.values[cell + step]));
+                    let pass = Pass { level, cells: [cell as u32, (cell + step) as u32] };
+                    lowest
+                        .entry((a.min(b), a.max(b)))
+                        .and_modify(|known| *known = pass.min(*known))
+                        .or_insert(pass);
+                }
             }
         }
-        let both_ways = lowest
-            .into_values()
-            .flat_map(|pass| [pass, Pass { cells: [pass.cells[1], pass.cells[0]], ..pass }]);
-        let mut passes: Vec<_> = both_ways.map(|pass| (labels[pass.cells[0] as usize], pass)).collect();
-        passes.sort_unstable();
-        passes
+        lowest.into_values().collect()
     }
 
     /// Floods inward from the rim. In each basin, it reverses the flow path from the pass down to the pit.
-    fn connect(&mut self, heights: &Raster) {
-        let passes = self.passes(heights);
+    fn connect(&mut self, heights: &Raster, passes: &[(u32, Pass)]) {
         let mut is_reached = vec![false; self.spill_levels.len()];
         let leaving = |basin: u32| {
             let first = passes.partition_point(|(from, _)| *from < basin);
@@ -173,14 +183,37 @@ impl Basins {
     }
 }
 
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+fn find_receivers(heights: &Raster, z: usize, row: &mut [u32]) {
+    let size = heights.size();
+    row.fill(0);
+    if z > 0 && z < size.y - 1 {
+        let mut steepest = vec![0.0_f32; size.x - 2];
+        let neighbours =
+            neighbour_rows(heights, z, 1, size.x - 2).into_iter().zip(NEARNESS).zip(offsets(size.x));
+        for ((others, nearness), offset) in neighbours {
+            let cells = steepest.iter_mut().zip(&mut row[1..]).zip(&heights.row(z)[1..]).zip(others);
+            for (((max, step), height), other) in cells {
+                let slope = (height - other) * nearness;
+                *step = if slope > *max { offset as u32 } else { *step };
+                *max = if slope > *max { slope } else { *max };
+            }
+        }
+    }
+    for (cell, step) in (z as u32 * size.x as u32..).zip(row) {
+        *step = cell.wrapping_add(*step);
+    }
+}
+
 /// Carves once for each of `radii` and blurs that cut, so that the final sharp cut has little left to do.
 pub fn breach(mut heights: Raster, radii: &[f32], fall: f32, workers: Workers) -> Result<Raster, Cancelled> {
     for &radius in radii {
         let mut carved = heights.clone();
         Basins::of(&heights, workers)?.carve(&mut carved, fall);
-        let cut = carved.zip(&heights, |after, before| before - after);
+        let cut = workers.zip(carved, &heights, |after, before| before - after)?;
         // A blur spreads a trench of one cell thin, so it is deepened a little.
-        heights = heights.zip(&cut.blurred(radius, workers)?, |height, cut| height - cut.max(0.0) * 1.5);
+        heights = workers
+            .zip(heights, &cut.blurred(radius, workers)?, |height, cut| height - cut.max(0.0) * 1.5)?;
     }
     Basins::of(&heights, workers)?.carve(&mut heights, fall);
     Ok(heights)

@@ -1,9 +1,12 @@
 //! Multiple flow direction routing. Water flows to all lower neighbours, and each cell is ordered after all
 //! cells that feed it.
 
-use karst_base::Cancelled;
+use std::ops::{Index, IndexMut};
+
+use karst_base::{Cancelled, for_each_parallel};
 use multiversion::multiversion;
 
+use super::flow_order::{FlowOrder, Role};
 use crate::Raster;
 use crate::math::pow;
 use crate::raster::Workers;
@@ -30,20 +33,47 @@ pub fn neighbour_rows(heights: &Raster, z: usize, left: usize, count: usize) -> 
 }
 
 /// A flow weight for each neighbour. The steepest has 255, and one that is not lower has 0.
-type FlowWeights = [u8; 8];
+pub(super) type FlowWeights = [u8; 8];
 
 #[derive(Default)]
 pub struct Flow {
     shares: Vec<FlowWeights>,
-    /// For each cell, the number of neighbours that feed it and have not been visited.
-    pending_donors: Vec<u8>,
+    /// For each cell, the number of neighbours that feed it.
+    donor_counts: Vec<u8>,
     offsets: [isize; 8],
+    order: FlowOrder,
     /// The cells at which water enters in addition to their own rain, with the amount.
     pub springs: Vec<(usize, f32)>,
-    /// The cells in topological order, from the ridges down.
-    pub order: Vec<u32>,
     /// The area that drains through each cell, counted in cells.
     pub drainage: Vec<f32>,
+}
+
+/// The values of some rows, indexed by the cells of the whole raster.
+pub struct Rows<'a> {
+    first_cell: usize,
+    values: &'a mut [f32],
+}
+
+impl Rows<'_> {
+    fn empty() -> Self {
+        Self { first_cell: 0, values: &mut [] }
+    }
+}
+
+impl Index<usize> for Rows<'_> {
+    type Output = f32;
+
+    #[inline(always)]
+    fn index(&self, cell: usize) -> &f32 {
+        &self.values[cell - self.first_cell]
+    }
+}
+
+impl IndexMut<usize> for Rows<'_> {
+    #[inline(always)]
+    fn index_mut(&mut self, cell: usize) -> &mut f32 {
+        &mut self.values[cell - self.first_cell]
+    }
 }
 
 impl Flow {
@@ -59,38 +89,117 @@ impl Flow {
                 compute_flow_weights(heights, z, row);
             }
         })?;
-        self.pending_donors.resize(count, 0);
-        workers.rows(&mut self.pending_donors, size.x, |z, row| count_donors(heights, z, row))?;
-        self.accumulate();
+        self.donor_counts.resize(count, 0);
+        workers.rows(&mut self.donor_counts, size.x, |z, row| count_donors(heights, z, row))?;
+        self.order.sort(&self.shares, &mut self.donor_counts, size.x, workers)?;
+
+        let mut drainage = std::mem::take(&mut self.drainage);
+        drainage.clear();
+        drainage.resize(count, 1.0);
+        for &(cell, water) in &self.springs {
+            drainage[cell] += water;
+        }
+        self.carry_downstream(&mut drainage, &mut [], workers, |_, _, water| water)?;
+        self.drainage = drainage;
         Ok(())
     }
 
-    /// Scans the rows in order. When that completes an earlier cell, the water is followed into it at once.
-    fn accumulate(&mut self) {
-        let Self { shares, pending_donors, offsets, springs, order, drainage } = self;
-        order.clear();
-        drainage.clear();
-        drainage.resize(shares.len(), 1.0);
-        for &(cell, water) in springs.iter() {
-            drainage[cell] += water;
-        }
-        let mut ready = Vec::new();
-        for scanned in 0..shares.len() {
-            if pending_donors[scanned] == 0 {
-                ready.push(scanned);
-            }
-            while let Some(cell) = ready.pop() {
-                order.push(cell as u32);
-                let water = drainage[cell];
-                for_each_receiver(shares[cell], offsets, cell, |receiver, share| {
-                    drainage[receiver] += water * share;
-                    pending_donors[receiver] -= 1;
-                    if pending_donors[receiver] == 0 && receiver < scanned {
-                        ready.push(receiver);
+    /// Visits each cell after all that feed it. `pass_on` gets the cell, `values` around it and the amount that has
+    /// reached it. What it returns is left in `amounts`, and shared out among the cell's receivers.
+    pub fn carry_downstream(
+        &self,
+        amounts: &mut [f32],
+        values: &mut [f32],
+        workers: Workers,
+        pass_on: impl Fn(usize, &mut Rows, f32) -> f32 + Sync,
+    ) -> Result<(), Cancelled> {
+        let mut values_by_band = self.split(values);
+        let bands = self.order.bands.iter().zip(self.split(amounts));
+        let bands =
+            bands.map(|(band, amounts)| (band, amounts, values_by_band.next().unwrap_or_else(Rows::empty)));
+        for_each_parallel(
+            workers.threads,
+            bands.collect::<Vec<_>>().into_iter(),
+            |(band, mut amounts, mut values)| {
+                for cell in band.cells.iter().map(|&cell| cell as usize) {
+                    let amount = pass_on(cell, &mut values, amounts[cell]);
+                    amounts[cell] = amount;
+                    match self.order.role(cell) {
+                        Role::Own => self.share_out(cell, amount, &mut amounts),
+                        _ => self.share_among(Role::is_in_band, cell, amount, &mut amounts),
                     }
-                });
+                }
+                workers.progress.check()
+            },
+        )?;
+        drop(values_by_band);
+
+        let mut amounts = Rows { first_cell: 0, values: amounts };
+        let mut values = Rows { first_cell: 0, values };
+        for cell in self.order.shared.iter().map(|&cell| cell as usize) {
+            if self.order.role(cell) == Role::Shared {
+                amounts[cell] = pass_on(cell, &mut values, amounts[cell]);
             }
+            self.share_among(|role| role == Role::Shared, cell, amounts[cell], &mut amounts);
         }
+        Ok(())
+    }
+
+    /// Visits each cell after all that it feeds, with `values` around it.
+    pub fn for_each_upstream(
+        &self,
+        values: &mut [f32],
+        workers: Workers,
+        visit: impl Fn(usize, &mut Rows) + Sync,
+    ) -> Result<(), Cancelled> {
+        let shared = self.order.shared.iter().rev().map(|&cell| cell as usize);
+        for cell in shared.filter(|&cell| self.order.role(cell) == Role::Shared) {
+            visit(cell, &mut Rows { first_cell: 0, values });
+        }
+        for_each_parallel(
+            workers.threads,
+            self.order.bands.iter().zip(self.split(values)),
+            |(band, mut values)| {
+                band.cells.iter().rev().for_each(|&cell| visit(cell as usize, &mut values));
+                workers.progress.check()
+            },
+        )
+    }
+
+    fn split<'a>(&self, values: &'a mut [f32]) -> impl ExactSizeIterator<Item = Rows<'a>> + Send + use<'a> {
+        let length = self.order.band_length;
+        values
+            .chunks_mut(length)
+            .enumerate()
+            .map(move |(band, values)| Rows { first_cell: band * length, values })
+    }
+
+    /// Neighbours that get nothing have zero added, since a branch for each would be mispredicted.
+    #[inline(always)]
+    fn share_out(&self, cell: usize, amount: f32, amounts: &mut Rows) {
+        let shares = self.shares[cell];
+        if shares == [0; 8] {
+            return;
+        }
+        let unit = share_unit(shares);
+        let mut parts = [0.0; 8];
+        parts.iter_mut().zip(shares).for_each(|(part, share)| *part = amount * (f32::from(share) * unit));
+        let width = self.offsets[6] as usize;
+        let around = &mut amounts.values[cell - amounts.first_cell - width - 1..][..2 * width + 3];
+        let (north, rest) = around.split_at_mut(width);
+        let (level, south) = rest.split_at_mut(width);
+        north[..3].iter_mut().zip(&parts[..3]).for_each(|(sum, part)| *sum += part);
+        level[0] += parts[3];
+        level[2] += parts[4];
+        south[..3].iter_mut().zip(&parts[5..]).for_each(|(sum, part)| *sum += part);
+    }
+
+    fn share_among(&self, is_wanted: impl Fn(Role) -> bool, cell: usize, amount: f32, amounts: &mut Rows) {
+        self.receivers(cell, |receiver, share| {
+            if is_wanted(self.order.role(receiver)) {
+                amounts[receiver] += amount * share;
+            }
+        });
     }
 
     /// Visits each cell that a cell drains to, with the share of the water that it gets.
@@ -122,13 +231,18 @@ impl Flow {
 }
 
 #[inline(always)]
-fn for_each_receiver(
+fn share_unit(shares: FlowWeights) -> f32 {
+    1.0 / shares.iter().map(|&share| u32::from(share)).sum::<u32>() as f32
+}
+
+#[inline(always)]
+pub(super) fn for_each_receiver(
     shares: FlowWeights,
     offsets: &[isize; 8],
     cell: usize,
     mut visit: impl FnMut(usize, f32),
 ) {
-    let unit = 1.0 / shares.iter().map(|&share| u32::from(share)).sum::<u32>() as f32;
+    let unit = share_unit(shares);
     let mut left = u64::from_le_bytes(shares);
     while left != 0 {
         let direction = left.trailing_zeros() as usize / 8 % 8;

@@ -5,6 +5,7 @@
 
 mod breach;
 mod flow;
+mod flow_order;
 mod processes;
 mod ridges;
 mod rivers;

@@ -42,18 +42,17 @@ pub fn cut(
             4.0 * cutting.rate / cutting.typical_drop,
         );
     })?;
-    let heights = &mut heights.values;
     let limit = cutting.limit * cutting.typical_drop;
-    for cell in flow.order.iter().rev().map(|&cell| cell as usize) {
-        let Some((receiver, nearness)) = flow.steepest(cell) else { continue };
+    flow.for_each_upstream(&mut heights.values, workers, |cell, heights| {
+        let Some((receiver, nearness)) = flow.steepest(cell) else { return };
+        let height = heights[cell];
         let floor = heights[receiver];
-        let drop = heights[cell] - heights[receiver];
+        let drop = height - floor;
         // This solves remaining + power · remaining² = drop. The root lies between zero and the drop.
         let remaining = 2.0 * drop / (1.0 + (1.0 + power.values[cell] * nearness * nearness * drop).sqrt());
-        let lowest = (heights[cell] - limit * softness.values[cell]).max(floor.next_up());
-        heights[cell] = (floor + remaining).max(lowest).min(heights[cell]);
-    }
-    Ok(())
+        let lowest = (height - limit * softness.values[cell]).max(floor.next_up());
+        heights[cell] = (floor + remaining).max(lowest).min(height);
+    })
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
@@ -100,16 +99,21 @@ fn slump_row(heights: &Raster, talus: &Raster, z: usize, row: &mut [f32]) {
 
 /// Carries a load downstream, and drops what exceeds the flow's capacity. Each cell supplies `supply`
 /// typical drops' worth if it is typically steep.
-pub fn deposit(heights: &mut Raster, flow: &Flow, typical_drop: f32, supply: f32) {
+pub fn deposit(
+    heights: &mut Raster,
+    flow: &Flow,
+    typical_drop: f32,
+    supply: f32,
+    workers: Workers,
+) -> Result<(), Cancelled> {
     /// The load that a flow can carry, for each cell of drainage and each typical drop that it falls.
     const CAPACITY: f32 = 1.2;
-    let heights = &mut heights.values;
-    let mut loads = vec![0.0_f32; heights.len()];
-    for cell in flow.order.iter().map(|&cell| cell as usize) {
-        let Some((receiver, nearness)) = flow.steepest(cell) else { continue };
+    let mut loads = vec![0.0_f32; heights.values.len()];
+    flow.carry_downstream(&mut loads, &mut heights.values, workers, |cell, heights, arriving| {
+        let Some((receiver, nearness)) = flow.steepest(cell) else { return arriving };
         let height = heights[cell];
-        let drop = (heights[cell] - heights[receiver]) * nearness;
-        let mut load = loads[cell] + supply * drop.min(typical_drop);
+        let drop = (height - heights[receiver]) * nearness;
+        let mut load = arriving + supply * drop.min(typical_drop);
         let excess = load - CAPACITY * flow.drainage[cell] * drop;
         if excess > 0.0 {
             // The cell stays below every cell that feeds it, so it creates no dam.
@@ -118,8 +122,8 @@ pub fn deposit(heights: &mut Raster, flow: &Flow, typical_drop: f32, supply: f32
             heights[cell] = height + dropped;
             load -= dropped;
         }
-        flow.receivers(cell, |receiver, share| loads[receiver] += load * share);
-    }
+        load
+    })
 }
 
 /// Fills creases and blunts spikes until the skewness of the land's curvature is down to `skew`. A lower skew
@@ -130,7 +134,8 @@ pub fn soften(mut heights: Raster, skew: f32, workers: Workers) -> Result<Raster
     const CREASE: f32 = 0.6;
     const CREST: f32 = 3.0;
     for _ in 0..MAX_PASSES {
-        let hollowness = heights.blurred(1.0, workers)?.zip(&heights, |around, height| around - height);
+        let hollowness =
+            workers.zip(heights.blurred(1.0, workers)?, &heights, |around, height| around - height)?;
         let values = hollowness.values.iter().map(|&value| f64::from(value));
         let (squares, cubes) = values.fold((0.0, 0.0), |(squares, cubes), value| {
             (squares + value * value, cubes + value * value * value)
@@ -141,23 +146,26 @@ pub fn soften(mut heights: Raster, skew: f32, workers: Workers) -> Result<Raster
         }
         let excess =
             |hollowness: f32| hollowness - hollowness.clamp(-CREST * rms as f32, CREASE * rms as f32);
-        heights = heights.zip(&hollowness, |height, hollowness| height + excess(hollowness));
+        heights = workers.zip(heights, &hollowness, |height, hollowness| height + excess(hollowness))?;
     }
     Ok(heights)
 }
 
 /// Returns the mean drop to the lowest neighbour, in metres for each cell.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
 pub fn typical_drop(heights: &Raster) -> f32 {
     let size = heights.size();
+    let mut drops = vec![0.0_f32; size.x - 2];
     let mut sum = 0.0;
     for z in 1..size.y - 1 {
-        let around = neighbour_rows(heights, z, 1, size.x - 2);
-        let drop = |(x, height): (usize, &f32)| {
-            (0..8).fold(0.0, |max, direction| {
-                f32::max(max, (height - around[direction][x]) * NEARNESS[direction])
-            })
-        };
-        sum += f64::from(heights.row(z)[1..size.x - 1].iter().enumerate().map(drop).sum::<f32>());
+        drops.fill(0.0);
+        for (others, nearness) in neighbour_rows(heights, z, 1, size.x - 2).into_iter().zip(NEARNESS) {
+            for ((max, height), other) in drops.iter_mut().zip(&heights.row(z)[1..]).zip(others) {
+                let drop = (height - other) * nearness;
+                *max = if drop > *max { drop } else { *max };
+            }
+        }
+        sum += f64::from(drops.iter().sum::<f32>());
     }
     (sum / (size - 2).element_product() as f64) as f32
 }

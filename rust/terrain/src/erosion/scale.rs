@@ -165,7 +165,7 @@ impl Scale<'_> {
             heights = slump(&heights, &talus, self.workers)?;
         }
         flow.route(&heights, self.workers)?;
-        deposit(&mut heights, flow, drop, 1.5 * self.layer.deposition);
+        deposit(&mut heights, flow, drop, 1.5 * self.layer.deposition, self.workers)?;
         Ok(heights)
     }
 }
@@ -206,7 +206,11 @@ fn limit_slope(raster: &mut Raster, steepest: f32) {
                 *cell = cell.min(above[1] + steepest).min(above[0].min(above[2]) + diagonal);
             }
             for x in 1..width {
-                row[x] = row[x].min(row[x - 1] + steepest);
+                let limit = row[x - 1] + steepest;
+                // A branch is quicker than `min` here, since it is seldom taken and leaves no chain from cell to cell.
+                if limit < row[x] {
+                    row[x] = limit;
+                }
             }
         }
         raster.values.reverse();

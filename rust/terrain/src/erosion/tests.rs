@@ -86,7 +86,7 @@ fn silt_settles_where_a_slope_meets_a_plain() {
         let before = workers.cells(SIZE, |x, _| (x as f32 - 45.0).max(0.0) + 0.01 * x as f32).unwrap();
         let mut after = before.clone();
         flow.route(&before, workers).unwrap();
-        deposit(&mut after, &flow, 1.0, 0.5);
+        deposit(&mut after, &flow, 1.0, 0.5, workers).unwrap();
         let silt = after.zip(&before, |after, before| after - before);
         assert!(silt.at(45, 35) > 0.1 && silt.at(70, 35) == 0.0 && silt.range().0 == 0.0);
     });

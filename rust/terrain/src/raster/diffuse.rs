@@ -12,44 +12,43 @@ impl Raster {
     /// Replaces each NaN so that the surface there is like a stretched membrane. If all values are NaN, all
     /// become zero.
     pub(crate) fn fill_gaps(&mut self) {
-        let gaps: Vec<u32> =
-            (0..).zip(&self.values).filter(|(_, value)| value.is_nan()).map(|(index, _)| index).collect();
-        if gaps.len() == self.values.len() {
-            return self.values.fill(0.0);
-        }
-        if gaps.is_empty() {
-            return;
+        let width = self.size.x;
+        let gaps: Vec<Vec<u32>> = self.values.chunks_exact(width).map(gaps_in).collect();
+        match gaps.iter().map(Vec::len).sum() {
+            0 => return,
+            count if count == self.values.len() => return self.values.fill(0.0),
+            _ => {}
         }
         let mut coarse = self.halved();
-        let size = self.size;
         coarse.fill_gaps();
-        let coordinates = |index: u32| ((index % size.x as u32) as usize, (index / size.x as u32) as usize);
-        for &index in &gaps {
-            // Each coarse cell's centre lies a quarter of its width from a fine one's.
-            let pair = |at: usize, side: usize| {
-                [
-                    at / 2,
-                    if at.is_multiple_of(2) {
-                        (at / 2).saturating_sub(1)
-                    } else {
-                        (at / 2 + 1).min(side - 1)
-                    },
-                ]
-            };
-            let [x0, x1] = pair(coordinates(index).0, coarse.size.x);
-            let [z0, z1] = pair(coordinates(index).1, coarse.size.y);
-            let sum =
-                9.0 * coarse.at(x0, z0) + 3.0 * (coarse.at(x1, z0) + coarse.at(x0, z1)) + coarse.at(x1, z1);
-            self.values[index as usize] = sum / 16.0;
+        // Each coarse cell's centre lies a quarter of its width from a fine one's.
+        let pair = |at: usize, side: usize| [at / 2, (at / 2 + at % 2 * 2).saturating_sub(1).min(side - 1)];
+        for (z, (row, gaps)) in self.values.chunks_exact_mut(width).zip(&gaps).enumerate() {
+            let [near, far] = pair(z, coarse.size.y).map(|z| coarse.row(z));
+            for &x in gaps {
+                let [x0, x1] = pair(x as usize, coarse.size.x);
+                row[x as usize] = (9.0 * near[x0] + 3.0 * (near[x1] + far[x0]) + far[x1]) / 16.0;
+            }
         }
-        for sweep in 0..SWEEPS {
-            let relax = |&index: &u32| {
-                let (x, z) = coordinates(index);
-                let across = self.at(x.saturating_sub(1), z) + self.at((x + 1).min(size.x - 1), z);
-                let down = self.at(x, z.saturating_sub(1)) + self.at(x, (z + 1).min(size.y - 1));
-                self.values[index as usize] = (across + down) / 4.0;
-            };
-            if sweep % 2 == 0 { gaps.iter().for_each(relax) } else { gaps.iter().rev().for_each(relax) }
+        for _ in 0..SWEEPS / 2 {
+            for (z, gaps) in gaps.iter().enumerate() {
+                self.relax(z, gaps.iter());
+            }
+            for (z, gaps) in gaps.iter().enumerate().rev() {
+                self.relax(z, gaps.iter().rev());
+            }
+        }
+    }
+
+    /// Sets some cells of a row to the mean of their neighbours, one after another.
+    #[inline(always)]
+    fn relax<'a>(&mut self, z: usize, columns: impl Iterator<Item = &'a u32>) {
+        let last = self.size - 1;
+        let [north, here, south] = [z.saturating_sub(1), z, (z + 1).min(last.y)].map(|z| z * self.size.x);
+        let values = &mut self.values[..];
+        for x in columns.map(|&x| x as usize) {
+            let across = values[here + x.saturating_sub(1)] + values[here + (x + 1).min(last.x)];
+            values[here + x] = (across + (values[north + x] + values[south + x])) / 4.0;
         }
     }
 
@@ -60,12 +59,26 @@ impl Raster {
             let cells = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
                 self.at((2 * x + right).min(self.size.x - 1), (2 * z + down).min(self.size.y - 1))
             });
-            let (sum, count) = cells
-                .iter()
-                .filter(|value| !value.is_nan())
-                .fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+            let (sum, count) = cells.iter().fold((0.0, 0.0), |(sum, count), &value| {
+                let is_known = !value.is_nan();
+                (sum + if is_known { value } else { 0.0 }, count + f32::from(u8::from(is_known)))
+            });
             sum / count
         };
-        Self::new(size, (0..size.y).flat_map(|z| (0..size.x).map(move |x| mean(x, z))).collect())
+        let mut values = Vec::with_capacity(size.element_product());
+        (0..size.y).for_each(|z| values.extend((0..size.x).map(|x| mean(x, z))));
+        Self::new(size, values)
     }
+}
+
+/// Gaps are scattered too irregularly for a branch, so every column is written and only a gap is kept.
+fn gaps_in(row: &[f32]) -> Vec<u32> {
+    let mut gaps = vec![0; row.len()];
+    let mut count = 0;
+    for (x, value) in (0..).zip(row) {
+        gaps[count] = x;
+        count += usize::from(value.is_nan());
+    }
+    gaps.truncate(count);
+    gaps
 }

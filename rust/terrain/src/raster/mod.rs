@@ -44,6 +44,19 @@ impl Workers<'_> {
         self.rows(&mut raster.values, size.x, fill).map(|()| raster)
     }
 
+    /// Like [`Raster::zip`], on all threads.
+    pub fn zip(
+        &self,
+        mut raster: Raster,
+        other: &Raster,
+        combine: impl Fn(f32, f32) -> f32 + Sync,
+    ) -> Result<Raster, Cancelled> {
+        self.rows(&mut raster.values, other.size.x, |z, row| {
+            row.iter_mut().zip(other.row(z)).for_each(|(value, &other)| *value = combine(*value, other));
+        })?;
+        Ok(raster)
+    }
+
     /// A raster with `value(x, z)` in each cell.
     pub fn cells(
         &self,

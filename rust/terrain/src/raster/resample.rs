@@ -1,12 +1,16 @@
 //! Resizes and blurs rasters. Both are separable filters: weighted sums along one axis and then the other.
 
+use std::ops::Range;
+
 use glam::{DVec2, USizeVec2};
 use karst_base::Cancelled;
+use multiversion::multiversion;
 
 use super::{Raster, Workers};
 
-/// For each sample of the result: its first source sample, and the weights from there on.
-type Taps = Vec<(usize, Vec<f32>)>;
+/// A sample's first source sample, and the weights from there on.
+type Tap = (usize, Vec<f32>);
+type Taps = Vec<Tap>;
 
 /// The Catmull-Rom kernel, which passes through the samples with no crease at them.
 #[inline(always)]
@@ -38,7 +42,49 @@ fn taps(source: usize, centres: impl Iterator<Item = f64>, reach: f64, kernel: i
         }
         (first as usize, weights)
     };
-    centres.map(for_centre).collect()
+    // Away from the ends, centres that lie alike between their samples have the same weights.
+    let is_inside = |centre: f64| centre - reach >= 0.0 && centre + reach <= last as f64;
+    let mut recent: Vec<(f64, Tap)> = Vec::new();
+    let tap = |centre: f64| {
+        let is_alike = |known: f64| {
+            is_inside(centre) && known.fract() == centre.fract() && (2.0 * centre).fract() == 0.0
+        };
+        if let Some((known, (first, weights))) = recent.iter().find(|(known, _)| is_alike(*known)) {
+            return (first.wrapping_add_signed((centre - known) as isize), weights.clone());
+        }
+        let tap = for_centre(centre);
+        if is_alike(centre) {
+            recent.push((centre, tap.clone()));
+        }
+        tap
+    };
+    centres.map(tap).collect()
+}
+
+/// Each of `runs` is a stretch of columns with the same weights. They read the columns of `span`.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+fn filter_row(source: &Raster, row_taps: &Tap, runs: &[&[Tap]], span: Range<usize>, row: &mut [f32]) {
+    let mut mixed = vec![0.0; span.len()];
+    for (z, &weight) in (row_taps.0..).zip(&row_taps.1).filter(|(_, weight)| **weight != 0.0) {
+        for (sum, value) in mixed.iter_mut().zip(&source.row(z)[span.clone()]) {
+            *sum += value * weight;
+        }
+    }
+    let mut rest = row;
+    for run in runs {
+        let cells = rest.split_off_mut(..run.len()).expect("the runs cover the row");
+        let (first, weights) = &run[0];
+        let values = &mixed[first - span.start..];
+        if let [cell] = cells {
+            *cell = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
+            continue;
+        }
+        // A sum of floats starts at minus zero, so both ways give the same bits.
+        cells.fill(-0.0);
+        for (tap, weight) in weights.iter().enumerate() {
+            cells.iter_mut().zip(&values[tap..]).for_each(|(cell, value)| *cell += value * weight);
+        }
+    }
 }
 
 impl Raster {
@@ -47,27 +93,8 @@ impl Raster {
         let right = columns.iter().map(|(first, weights)| first + weights.len()).max().unwrap_or(0);
         // Most columns of a blur have the taps of the column before, and a run of those is summed with vector instructions.
         let runs: Vec<_> = columns.chunk_by(|a, b| a.0 + 1 == b.0 && a.1 == b.1).collect();
-        workers.raster(USizeVec2::new(columns.len(), rows.len()), |z, mut row| {
-            let mut mixed = vec![0.0; right - left];
-            for (source, &weight) in (rows[z].0..).zip(&rows[z].1).filter(|(_, weight)| **weight != 0.0) {
-                for (sum, value) in mixed.iter_mut().zip(&self.row(source)[left..right]) {
-                    *sum += value * weight;
-                }
-            }
-            for run in &runs {
-                let (cells, (first, weights)) =
-                    (row.split_off_mut(..run.len()).expect("the runs cover the row"), &run[0]);
-                let values = &mixed[first - left..];
-                if let [cell] = cells {
-                    *cell = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
-                    continue;
-                }
-                // A sum of floats starts at minus zero, so both ways give the same bits.
-                cells.fill(-0.0);
-                for (tap, weight) in weights.iter().enumerate() {
-                    cells.iter_mut().zip(&values[tap..]).for_each(|(cell, value)| *cell += value * weight);
-                }
-            }
+        workers.raster(USizeVec2::new(columns.len(), rows.len()), |z, row| {
+            filter_row(self, &rows[z], &runs, left..right, row);
         })
     }
 
