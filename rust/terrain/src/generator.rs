@@ -22,6 +22,7 @@ pub struct TerrainGenerator {
     pub(crate) clearings: Vec<FlattenLayer>,
     pub(crate) caves: Option<CaveSettings>,
     pub(crate) threads: usize,
+    pub(crate) is_coarse: bool,
     pub(crate) geography: GeographySettings,
     /// Its geography is that of earlier land, which is taken over as far as it still holds.
     pub(crate) overlay: Overlay,
@@ -75,6 +76,7 @@ impl TerrainGenerator {
             clearings: self.clearings.as_slice().into(),
             cover: Arc::default(),
             threads: self.threads,
+            is_coarse: self.is_coarse,
         };
         let workers = Workers { threads: self.threads, progress: &progress.uncounted() };
         let geography = Geography::plan(&self.geography, &land, workers)?;

@@ -6,6 +6,7 @@ mod change;
 mod channels;
 pub mod chunks;
 pub mod cover;
+mod disk_cache;
 mod edits;
 pub mod elevation;
 mod erosion;
@@ -42,12 +43,15 @@ mod wind;
 pub use caves::{CaveMesh, CaveSettings, CaveVertex};
 pub use change::{CellRect, ChangedArea};
 pub use channels::{Channel, Channels};
+pub use disk_cache::DiskCache;
 pub use edits::{Brush, BrushTool, EditKinds, Edits, EditsFileError, MAX_BRUSH_CELLS, PaintKind};
 pub use evaluator::LayerCache;
 pub use generator::TerrainGenerator;
 pub use geography::{Geography, GeographySettings, MAX_ROADS};
 pub use heightfield::{CollisionTile, Heightfield, SurfacePoint};
-pub use landscape::{Column, Footing, LandPiece, Landscape, MAX_CAVE_COLUMNS, find_cave_mouths, meet_line};
+pub use landscape::{
+    Column, Footing, HeightEstimate, LandPiece, Landscape, MAX_CAVE_COLUMNS, find_cave_mouths, meet_line,
+};
 pub use noise::{Fractal, NoiseKind};
 pub use overlay::Overlay;
 pub use preset::{NodeClass, Preset, PresetNode, PresetTerrain};

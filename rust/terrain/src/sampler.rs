@@ -106,6 +106,16 @@ impl Sampler {
         self.covered(land, level, window, selection, Reading::Cached).ok()
     }
 
+    /// Guesses the heights of a window on level 0, without water and roads. It never waits.
+    pub fn guessed(&self, window: Window) -> Option<Raster> {
+        let mut heights = self.evaluator.guessed_heights(window)?;
+        for (index, height) in (0..).zip(&mut heights.values) {
+            let cell = I64Vec2::new(index % window.size.x as i64, index / window.size.x as i64);
+            *height = self.overlay.height_at(window.first + self.extent.origin + cell, *height);
+        }
+        Some(heights)
+    }
+
     fn covered(
         &self,
         mut land: Channels,

@@ -5,7 +5,7 @@ use karst_base::{Progress, SettingError, check_above_zero, check_range};
 
 use crate::canvas::{BaseTerrain, Canvas};
 use crate::cover::PaintedBiomes;
-use crate::evaluator::LandRecipe;
+use crate::evaluator::{LandRecipe, check_erosion_cost};
 use crate::layers::{FlattenLayer, Footprint, Layer, LayerKind, MAX_LAYERS, StampLayer, check_rings};
 use crate::noise::{Fractal, NoiseKind, NoiseSettings, Window};
 use crate::raster::Workers;
@@ -49,6 +49,8 @@ pub struct TerrainSettings {
     pub endless: bool,
     /// 0 uses all cores. The result does not depend on it.
     pub threads: i64,
+    /// These settings are the result of [`Self::coarse`].
+    pub is_coarse: bool,
 }
 
 impl Default for TerrainSettings {
@@ -72,6 +74,7 @@ impl Default for TerrainSettings {
             geography: GeographySettings::default(),
             endless: false,
             threads: 0,
+            is_coarse: false,
         }
     }
 }
@@ -98,7 +101,7 @@ impl TerrainSettings {
                 .map_err(|cause| SettingError(format!("in layer {index}, {cause}")))?;
         }
         self.geography.check(self.cell_size)?;
-        self.caves.map_or(Ok(()), |caves| caves.check(self.cell_size))?;
+        self.caves.map_or(Ok(()), |caves| caves.check(self.cell_size, self.vertices_in_full_detail()))?;
         let Self { noise: kind, fractal, amplitude, frequency, octaves, lacunarity, persistence, .. } = *self;
         let window = Window { first, size: self.resolution.as_usizevec2() };
         let base = BaseTerrain {
@@ -116,6 +119,9 @@ impl TerrainSettings {
             layer.mixing.biomes = self.biomes.clone();
         }
         check_rings(&recipe.layers)?;
+        if self.endless {
+            check_erosion_cost(&recipe.layers)?;
+        }
         pass_on_map_cells(&mut recipe);
         if !self.early_stamps.is_empty() {
             let place = recipe.layers.iter().position(Layer::is_erosion).unwrap_or(recipe.layers.len());
@@ -135,6 +141,7 @@ impl TerrainSettings {
             caves: self.caves,
             geography: self.geography.clone(),
             threads,
+            is_coarse: self.is_coarse,
             overlay: Overlay::default(),
         })
     }
@@ -161,6 +168,28 @@ impl TerrainSettings {
             flatten.footprint = flatten.footprint.shifted(middle.as_vec2());
         }
         clearings
+    }
+
+    /// Returns settings for land of about the same shape that takes far less time, or `None` if there are none. It is
+    /// eroded only at the coarsest scale, and has neither water nor roads.
+    pub fn coarse(&self) -> Option<Self> {
+        let mut coarse = Self { geography: GeographySettings::default(), ..self.clone() };
+        for layer in coarse.layers.iter_mut().filter(|layer| layer.is_in_use()) {
+            if let LayerKind::Erosion(erosion) = &mut layer.kind {
+                erosion.is_coarse = true;
+            }
+        }
+        (coarse != *self).then_some(Self { is_coarse: true, ..coarse })
+    }
+
+    /// About this many are meshed in full detail for the first view, with chunks of the usual size.
+    fn vertices_in_full_detail(&self) -> usize {
+        const AROUND_A_VIEWER: usize = 350 * 350;
+        if self.endless {
+            AROUND_A_VIEWER
+        } else {
+            self.resolution.as_usizevec2().element_product().min(AROUND_A_VIEWER)
+        }
     }
 
     /// Whether the land has flow and sediment.

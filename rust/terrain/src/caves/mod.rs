@@ -17,6 +17,8 @@ pub(crate) use self::tunnels::Tunnels;
 const STEPS_ACROSS: f32 = 4.0;
 const MAX_STEPS_IN_CELL: f32 = 8.0;
 const MAX_LAYERS: f32 = 256.0;
+/// One core takes about a minute over this many points of the grid, and their triangles take gigabytes.
+const MAX_POINTS: usize = 400_000_000;
 
 /// Lengths are in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +39,8 @@ impl Default for CaveSettings {
 }
 
 impl CaveSettings {
-    pub(crate) fn check(&self, cell_size: f32) -> Result<(), SettingError> {
+    /// `vertices` is how many of the terrain's must be meshed with caves before a game can start.
+    pub(crate) fn check(&self, cell_size: f32, vertices: usize) -> Result<(), SettingError> {
         let with_hint = |hint: &'static str| move |cause| SettingError(format!("{cause}; {hint}"));
         let narrowest = (cell_size * STEPS_ACROSS / MAX_STEPS_IN_CELL).max(0.01);
         check_range("cave_tunnel_width", self.tunnel_width, narrowest..=10_000.0)
@@ -47,7 +50,18 @@ impl CaveSettings {
             .map_err(with_hint("caves are at most 64 tunnel widths deep"))?;
         check_range("cave_depth_range.x", self.depth_range[0], 0.0..=self.depth_range[1])?;
         check_range("cave_density", self.density, 0.0..=1.0)?;
-        check_range("cave_mouth_share", self.mouth_share, 0.0..=1.0).map(drop)
+        check_range("cave_mouth_share", self.mouth_share, 0.0..=1.0)?;
+        let layers = ((self.depth_range[1] - self.depth_range[0]) / self.step()) as usize;
+        let points = vertices * self.steps_in_cell(cell_size).pow(2) * layers;
+        if points > MAX_POINTS && self.density > 0.0 {
+            return Err(SettingError(format!(
+                "these caves would take minutes, since the first view needs {} million points of their grid and the \
+                 limit is {} million; raise cave_tunnel_width, or make cave_depth_range narrower",
+                points / 1_000_000,
+                MAX_POINTS / 1_000_000
+            )));
+        }
+        Ok(())
     }
 
     /// Returns the distance between two layers of the grid.

@@ -27,9 +27,9 @@ use self::rivers::{inflow, riverbeds};
 use self::scale::{Drainage, ErodedLand, Scale};
 use crate::Raster;
 use crate::canvas::Canvas;
-use crate::channels::{Channel, Channels};
+use crate::channels::{Channel, Channels, Selection};
 use crate::fields::{Source, choices, settings};
-use crate::noise::NoiseSettings;
+use crate::noise::{NoiseSettings, Window};
 use crate::raster::Workers;
 
 /// One row takes about as long as this many rows of noise.
@@ -109,7 +109,7 @@ settings! {
         /// A [Texture2D] or an [Image] whose red channel replaces the three settings above.
         hardness_image: Source<Raster> = Source::default();
     }
-    resolved { map_cell_size: Option<f32> }
+    resolved { map_cell_size: Option<f32>, is_coarse: bool }
 }
 
 /// Returns the channels of land that erosion has left alone.
@@ -140,6 +140,9 @@ impl ErosionLayer {
 
     /// Erodes a finite terrain, one scale after another.
     pub(crate) fn erode_whole(&self, canvas: &Canvas, original: &Raster) -> Result<Channels, Cancelled> {
+        if self.is_coarse {
+            return self.erode_coarsely(canvas, original);
+        }
         if self.method == ErosionMethod::Ridges {
             return self.ridge_whole(canvas, original);
         }
@@ -170,6 +173,23 @@ impl ErosionLayer {
         let land = land.expect("there is always a finest scale");
         let eroded = self.finished(canvas, land, flow, SILTING)?;
         workers.progress.advance(units / 5).map(|()| eroded)
+    }
+
+    /// Erodes only the coarsest scale, and stretches the result.
+    fn erode_coarsely(&self, canvas: &Canvas, original: &Raster) -> Result<Channels, Cancelled> {
+        let size = self.sizes(original.size())[0];
+        let stride = (original.size().x - 1) as f64 / (size.x - 1) as f64;
+        let coarse = Canvas {
+            window: Window { first: (canvas.window.first.as_dvec2() / stride).as_i64vec2(), size },
+            cell_size: canvas.cell_size * stride as f32,
+            centre: canvas.centre / stride,
+            home_cells: canvas.home_cells / stride,
+            stride,
+            ..*canvas
+        };
+        let layer = Self { is_coarse: false, scales: 1, ..self.clone() };
+        let eroded = layer.erode_whole(&coarse, &original.resized(size, canvas.workers)?)?;
+        eroded.try_map(Selection::All, |raster| raster.resized(original.size(), canvas.workers))
     }
 
     /// Erodes one scale of a tile of an endless world, `scale` steps below the coarsest. `coarser` is the same square

@@ -7,6 +7,7 @@ use karst_base::{Cancelled, Progress};
 
 use super::interface::{Evaluator, Extent, LandRecipe};
 use super::layer_tiles::LayerTiles;
+use super::stored_erosion::StoredErosion;
 use crate::Raster;
 use crate::channels::{Channels, Selection};
 use crate::layers::HeightFunction;
@@ -31,6 +32,7 @@ impl EndlessLand {
     pub fn new(
         recipe: &LandRecipe,
         previous: Option<Arc<Self>>,
+        stored: &StoredErosion,
         progress: &Progress,
     ) -> Result<(Arc<Self>, usize), Cancelled> {
         if let Some(same) = previous.as_ref().filter(|previous| previous.tiles.recipe() == recipe) {
@@ -38,12 +40,13 @@ impl EndlessLand {
         }
         let workers = Workers { threads: 1, progress: &progress.uncounted() };
         let previous = previous.as_deref();
-        let tiles = LayerTiles::new(recipe.clone(), previous.map(|previous| &previous.tiles), workers)?;
+        let tiles =
+            LayerTiles::new(recipe.clone(), previous.map(|previous| &previous.tiles), stored, workers)?;
 
         let mut without_erosion = recipe.clone();
         without_erosion.layers.retain(|layer| !layer.is_erosion());
         let uneroded = (without_erosion.layers.len() < recipe.layers.len())
-            .then(|| LayerTiles::new(without_erosion, previous.map(Self::without_erosion), workers))
+            .then(|| LayerTiles::new(without_erosion, previous.map(Self::without_erosion), stored, workers))
             .transpose()?;
         let height_range = estimate_height_range(uneroded.as_ref().unwrap_or(&tiles), workers)?;
         let prepared_layers = recipe.layers.len() - tiles.reused_layers();
@@ -101,6 +104,10 @@ impl Evaluator for EndlessLand {
 
     fn cached_heights(&self, level: u32, window: Window) -> Option<Raster> {
         self.tiles.cached_heights(level, window)
+    }
+
+    fn guessed_heights(&self, window: Window) -> Option<Raster> {
+        self.tiles.guessed_heights(window)
     }
 
     fn prefetch(&self, level: u32, windows: &[Window], workers: Workers) -> Result<(), Cancelled> {

@@ -4,6 +4,7 @@ use glam::{DVec2, I64Vec2, Vec2};
 use karst_base::Cancelled;
 
 use super::interface::{Evaluator, Extent, LandRecipe};
+use super::stored_erosion::{ErosionInputs, StoredErosion};
 use crate::Raster;
 use crate::canvas::{BaseTerrain, Canvas};
 use crate::channels::{Channels, Selection};
@@ -60,6 +61,7 @@ impl LayerResults {
 pub fn evaluate(
     recipe: &LandRecipe,
     reused: Option<LayerResults>,
+    stored: &StoredErosion,
     workers: Workers,
     later_work: u64,
     keep: impl Fn(&LayerResults),
@@ -78,7 +80,21 @@ pub fn evaluate(
             layer,
             &WholeTerrain { canvas, terrain_seed: recipe.base.seed, heights: &results.last.heights },
         )?;
-        results.push(layer.clone(), prepared.apply(&canvas, &results.last)?);
+        let below = &results.last;
+        let result = match prepared.as_erosion() {
+            Some(layer) => {
+                let slot = stored.slot(ErosionInputs {
+                    layer,
+                    canvas: &canvas,
+                    scale: None,
+                    rasters: vec![&below.heights],
+                });
+                let eroded = slot.get_or_compute(&canvas, || layer.erode_whole(&canvas, &below.heights))?;
+                prepared.mix(&canvas, below, eroded)?
+            }
+            None => prepared.apply(&canvas, below)?,
+        };
+        results.push(layer.clone(), result);
         keep(&results);
         workers.progress.advance(layer.effort().uncounted_per_row() * rows)?;
     }

@@ -64,6 +64,11 @@ pub trait Evaluator: Send + Sync {
         self.evaluate(level, window, Selection::HEIGHTS, workers).ok().map(Channels::into_heights)
     }
 
+    /// Returns heights of level 0 that are quick to get, and may be far from the true ones. It never waits.
+    fn guessed_heights(&self, window: Window) -> Option<Raster> {
+        self.cached_heights(0, window)
+    }
+
     /// Computes on all workers what reading the windows one by one would compute on one.
     fn prefetch(&self, _level: u32, _windows: &[Window], _workers: Workers) -> Result<(), Cancelled> {
         Ok(())

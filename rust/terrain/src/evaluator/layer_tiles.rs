@@ -6,9 +6,11 @@
 use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2, USizeVec2, Vec2};
-use karst_base::{Cancelled, for_each_parallel};
+use karst_base::{Cancelled, Progress, for_each_parallel};
 
+use super::erosion_plan::{ERODED_TILES, ErosionPlan, ErosionSource, cached_tile_count, on_level_above};
 use super::interface::LandRecipe;
+use super::stored_erosion::{ErosionInputs, StoredErosion};
 use crate::Raster;
 use crate::canvas::{BaseTerrain, Canvas};
 use crate::channels::{Channels, Selection};
@@ -18,12 +20,8 @@ use crate::noise::Window;
 use crate::raster::Workers;
 use crate::tiles::{Lattice, TileCache, TileKey};
 
-/// These lengths are even, so that a tile's corners are cells of the level above.
-const ERODED_TILES: Lattice = Lattice { pitch: 192, fade: 24, margin: 40 };
 /// Finished tiles take up to 77 MB.
 const CACHED_FINISHED_CELLS: usize = 6 << 20;
-/// Erosion's tiles take up to 115 MB.
-const CACHED_ERODED_TILES: usize = 128;
 /// The home square's height range is read on a level that gives it about this many cells a side.
 const HOME_SURVEY_SIDE: usize = 512;
 
@@ -37,11 +35,17 @@ pub struct LayerTiles {
     finished: TileCache,
     /// These tiles are what the erosion layer at their step makes, before it is mixed in.
     eroded: TileCache,
+    stored: StoredErosion,
 }
 
 impl LayerTiles {
     /// Shares the prepared layers and the tiles that a change from `previous` leaves as they were.
-    pub fn new(recipe: LandRecipe, previous: Option<&Self>, workers: Workers) -> Result<Self, Cancelled> {
+    pub fn new(
+        recipe: LandRecipe,
+        previous: Option<&Self>,
+        stored: &StoredErosion,
+        workers: Workers,
+    ) -> Result<Self, Cancelled> {
         // Noise is quickest in strips of 128. Under erosion, every cell too many is costly.
         let pitch = if recipe.layers.iter().any(Layer::is_erosion) { 64 } else { 127 };
         // The last bits of a height depend on where its tile begins.
@@ -50,12 +54,13 @@ impl LayerTiles {
         {
             Some(previous) => previous.fork(recipe),
             None => Self {
+                eroded: TileCache::new(cached_tile_count(&recipe.layers)),
+                stored: stored.clone(),
                 recipe,
                 prepared: Vec::new(),
                 reused_layers: 0,
                 pitch,
                 finished: TileCache::new(CACHED_FINISHED_CELLS / (pitch * pitch) as usize),
-                eroded: TileCache::new(CACHED_ERODED_TILES),
             },
         };
         while let Some(layer) = tiles.recipe.layers.get(tiles.prepared.len()) {
@@ -81,13 +86,16 @@ impl LayerTiles {
         if let Some(area) = &local_change {
             finished.invalidate(depth, area);
         }
+        let eroded = self.eroded.fork(|step| step <= unchanged);
+        eroded.resize(cached_tile_count(&recipe.layers));
         Self {
             recipe,
             prepared: self.prepared[..unchanged].to_vec(),
             reused_layers: unchanged,
             pitch: self.pitch,
             finished,
-            eroded: self.eroded.fork(|step| step <= unchanged),
+            eroded,
+            stored: self.stored.clone(),
         }
     }
 
@@ -124,6 +132,20 @@ impl LayerTiles {
         lattice.assemble(window, Selection::HEIGHTS, tile).ok().map(Channels::into_heights)
     }
 
+    /// Applies only the layers that are quick, and uses no cache, since another thread may hold that.
+    pub fn guessed_heights(&self, window: Window) -> Option<Raster> {
+        let workers = Workers { threads: 1, progress: &Progress::default() };
+        let rings = rings_read(&self.recipe.layers);
+        let canvas = self.canvas(0, window.grown(rings), workers);
+        let mut land = self.compute(0, 0, canvas.window, workers).ok()?;
+        for (layer, prepared) in self.recipe.layers.iter().zip(&self.prepared) {
+            if !layer.is_slow() {
+                land = prepared.apply(&canvas.for_layer(prepared.seed()), &land).ok()?;
+            }
+        }
+        workers.cells(window.size, |x, z| land.heights.at(x + rings, z + rings)).ok()
+    }
+
     /// Computes the tiles that some windows need. Coarse levels come first, and the tiles of one level run side by side.
     pub fn prefetch(&self, level: u32, windows: &[Window], workers: Workers) -> Result<(), Cancelled> {
         if workers.threads == 1 {
@@ -132,24 +154,17 @@ impl LayerTiles {
         let alone = Workers { threads: 1, ..workers };
         let lattice = self.lattice(self.prepared.len());
         let finished = missing_tiles(&self.finished, lattice, self.prepared.len(), level, windows);
-        let last_erosion =
-            (1..).zip(&self.prepared).filter_map(|(depth, layer)| Some((depth, layer.as_erosion()?))).last();
-        if let Some((depth, erosion)) = last_erosion {
-            let from_start = finished
-                .iter()
-                .filter(|&&place| self.cached_start(level, place).is_none_or(|(done, _)| done < depth));
-            let mut windows: Vec<_> = from_start.map(|&place| lattice.window_of(place)).collect();
-            let mut rounds = Vec::new();
-            for level in level..erosion.scales as u32 {
-                let tiles = missing_tiles(&self.eroded, ERODED_TILES, depth, level, &windows);
-                windows = tiles.iter().map(|&place| on_level_above(ERODED_TILES.window_of(place))).collect();
-                rounds.push((level, tiles));
-            }
-            for (level, tiles) in rounds.into_iter().rev() {
-                for_each_parallel(workers.threads, tiles.into_iter(), |place| {
-                    self.eroded_tile(erosion, TileKey { step: depth, level, place }, alone).map(drop)
-                })?;
-            }
+        let depth = self.prepared.len();
+        let mut plan = ErosionPlan::new(&self.recipe.layers, |key| self.eroded.contains(key));
+        for &place in &finished {
+            let done = self.cached_start(level, place).map_or(0, |(done, _)| done);
+            plan.add_land(done + 1..=depth, level, lattice.window_of(place));
+        }
+        for round in plan.rounds() {
+            for_each_parallel(workers.threads, round.into_iter(), |key| {
+                let erosion = self.prepared[key.step - 1].as_erosion();
+                erosion.map_or(Ok(()), |erosion| self.eroded_tile(erosion, key, alone).map(drop))
+            })?;
         }
         for_each_parallel(workers.threads, finished.into_iter(), |place| {
             self.finished_tile(level, place, alone).map(drop)
@@ -240,21 +255,28 @@ impl LayerTiles {
         window: Window,
         workers: Workers,
     ) -> Result<Channels, Cancelled> {
-        let coarsest = erosion.scales as u32 - 1;
-        if level > coarsest + 1 {
-            // From so far its valleys are too small to see, and each further level would cost four times as much.
-            return Ok(erosion::uneroded(self.compute(depth - 1, level, window, workers)?.into_heights()));
+        match ErosionSource::of(erosion, level, window) {
+            ErosionSource::LandBelow => {
+                Ok(erosion::uneroded(self.compute(depth - 1, level, window, workers)?.into_heights()))
+            }
+            ErosionSource::FinerLevel(finer) => {
+                let finer = self.erode(erosion, depth, level - 1, finer, workers)?;
+                finer.try_map(Selection::All, |raster| {
+                    workers.cells(window.size, |x, z| raster.at(2 * x, 2 * z))
+                })
+            }
+            ErosionSource::CoarserLevel(coarser) => {
+                let shift = (window.first - 2 * coarser.first).as_vec2();
+                let place = |x: usize, z: usize| (Vec2::new(x as f32, z as f32) + shift) / 2.0;
+                let coarser = self.erode(erosion, depth, level + 1, coarser, workers)?;
+                coarser.try_map(Selection::All, |raster| {
+                    workers.cells(window.size, |x, z| raster.bilinear(place(x, z)))
+                })
+            }
+            ErosionSource::Tiles => ERODED_TILES.assemble(window, Selection::All, |place| {
+                self.eroded_tile(erosion, TileKey { step: depth, level, place }, workers)
+            }),
         }
-        if level > coarsest {
-            let finer = Window { first: window.first * 2, size: window.size * 2 - 1 };
-            let finer = self.erode(erosion, depth, level - 1, finer, workers)?;
-            return finer.try_map(Selection::All, |raster| {
-                workers.cells(window.size, |x, z| raster.at(2 * x, 2 * z))
-            });
-        }
-        ERODED_TILES.assemble(window, Selection::All, |place| {
-            self.eroded_tile(erosion, TileKey { step: depth, level, place }, workers)
-        })
     }
 
     fn eroded_tile(
@@ -274,7 +296,20 @@ impl LayerTiles {
             let coarser = (scale > 0).then(|| {
                 Ok((self.erode(erosion, depth, level + 1, above, workers)?, before(level + 1, above)?))
             });
-            erosion.erode_tile(&canvas, scale, coarser.transpose()?, before(level, window)?)
+            let coarser: Option<(Channels, Raster)> = coarser.transpose()?;
+            let below = before(level, window)?;
+            let mut rasters = vec![&below];
+            if let Some((eroded, uneroded)) = &coarser {
+                rasters.extend([&*eroded.heights, uneroded]);
+                rasters.extend(eroded.selected(Selection::All).map(|(_, raster)| &**raster));
+            }
+            let slot = self.stored.slot(ErosionInputs {
+                layer: erosion,
+                canvas: &canvas,
+                scale: Some(scale),
+                rasters,
+            });
+            slot.get_or_compute(&canvas, || erosion.erode_tile(&canvas, scale, coarser, below))
         })
     }
 }
@@ -291,10 +326,6 @@ fn missing_tiles(
     tiles.sort_by_key(I64Vec2::to_array);
     tiles.dedup();
     tiles
-}
-
-fn on_level_above(window: Window) -> Window {
-    Window { first: window.first / 2, size: window.size / 2 + 1 }
 }
 
 /// The land below the layer that is being prepared, of which only samples are affordable.

@@ -4,17 +4,22 @@
 //! The rest of the crate sees only an [`Evaluator`] and its [`Extent`].
 
 mod endless;
+mod erosion_plan;
 mod finite;
 mod interface;
 mod layer_tiles;
+mod stored_erosion;
 
 use std::sync::{Arc, Mutex};
 
 use karst_base::{Cancelled, lock};
 
 use self::endless::EndlessLand;
+pub(crate) use self::erosion_plan::check_erosion_cost;
 use self::finite::LayerResults;
 pub(crate) use self::interface::{Evaluator, Extent, LandRecipe};
+use self::stored_erosion::StoredErosion;
+use crate::DiskCache;
 use crate::raster::Workers;
 
 #[derive(Default)]
@@ -35,12 +40,20 @@ struct CacheState {
 ///
 /// Clones share their memory, so work that is cancelled still leaves the layers that it finished.
 #[derive(Clone, Default)]
-pub struct LayerCache(Arc<Mutex<CacheState>>);
+pub struct LayerCache {
+    state: Arc<Mutex<CacheState>>,
+    stored: StoredErosion,
+}
 
 impl LayerCache {
+    /// Has the results of erosion kept on disk too, or stops that.
+    pub fn set_disk_cache(&self, cache: Option<Arc<DiskCache>>) {
+        self.stored.set(cache);
+    }
+
     /// Counts the layers of all generations so far that could not be taken from the cache.
     pub fn computed_layer_count(&self) -> usize {
-        lock(&self.0).computed_layers
+        lock(&self.state).computed_layers
     }
 
     /// Announces its own units of progress and `later_work` more, which it leaves to the caller.
@@ -52,20 +65,20 @@ impl LayerCache {
     ) -> Result<Arc<dyn Evaluator>, Cancelled> {
         if recipe.is_endless {
             workers.progress.set_total(later_work);
-            let previous = match &lock(&self.0).land {
+            let previous = match &lock(&self.state).land {
                 CachedLand::Endless(land) => Some(Arc::clone(land)),
                 _ => None,
             };
-            let (land, computed_layers) = EndlessLand::new(recipe, previous, workers.progress)?;
+            let (land, computed_layers) = EndlessLand::new(recipe, previous, &self.stored, workers.progress)?;
             self.store(CachedLand::Endless(Arc::clone(&land)), computed_layers);
             return Ok(land);
         }
-        let reused = match &lock(&self.0).land {
+        let reused = match &lock(&self.state).land {
             CachedLand::Finite(results) => results.reusable_for(recipe),
             _ => None,
         };
         let keep = |results: &LayerResults| self.store(CachedLand::Finite(results.clone()), 1);
-        let land = finite::evaluate(recipe, reused, workers, later_work, keep)?;
+        let land = finite::evaluate(recipe, reused, &self.stored, workers, later_work, keep)?;
         if recipe.layers.is_empty() {
             self.store(CachedLand::Nothing, 0);
         }
@@ -73,7 +86,7 @@ impl LayerCache {
     }
 
     fn store(&self, land: CachedLand, computed_layers: usize) {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         state.land = land;
         state.computed_layers += computed_layers;
     }

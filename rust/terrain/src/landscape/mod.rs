@@ -5,6 +5,7 @@
 
 mod changes;
 mod coarse;
+mod estimate;
 mod line;
 mod mouths;
 mod piece;
@@ -16,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, DVec3, I64Vec2, USizeVec2, Vec3Swizzles};
 use karst_base::{Cancelled, Progress};
 
+pub use self::estimate::HeightEstimate;
 pub use self::line::meet_line;
 pub use self::mouths::find_cave_mouths;
 pub use self::piece::LandPiece;
@@ -26,7 +28,7 @@ use crate::change::CellRect;
 use crate::channels::{Channel, Channels, Selection};
 use crate::cover::Cover;
 use crate::evaluator::{Extent, LandRecipe};
-use crate::layers::{Effort, FlattenLayer, LayerKind};
+use crate::layers::{FlattenLayer, Layer, LayerKind};
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::sampler::Sampler;
@@ -53,6 +55,7 @@ pub struct Landscape {
     pub(crate) clearings: Arc<[FlattenLayer]>,
     pub(crate) cover: Arc<Cover>,
     pub(crate) threads: usize,
+    pub(crate) is_coarse: bool,
 }
 
 impl Landscape {
@@ -180,7 +183,7 @@ impl Landscape {
 
     /// Whether heights that are not cached take long, as those of eroded or learned endless land do.
     pub fn is_slow_to_compute(&self) -> bool {
-        !self.is_bounded() && self.recipe.layers.iter().any(|layer| matches!(layer.effort(), Effort::Slow(_)))
+        !self.is_bounded() && self.recipe.layers.iter().any(Layer::is_slow)
     }
 
     /// Finds the first vertex and the size of the grid that holds all land between two cells.

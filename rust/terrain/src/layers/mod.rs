@@ -163,6 +163,10 @@ impl Layer {
         matches!(self.kind, LayerKind::Erosion(_))
     }
 
+    pub(crate) fn is_slow(&self) -> bool {
+        matches!(self.effort(), Effort::Slow(_))
+    }
+
     pub(crate) fn effort(&self) -> Effort {
         self.kind.settings().effort()
     }

@@ -246,6 +246,7 @@ impl Preset {
             biomes: None,
             endless: self.endless.unwrap_or(false),
             threads: 0,
+            is_coarse: false,
         };
         let biomes =
             self.layers.iter().any(Layer::reads_biomes).then(|| self.cover().biomes.for_terrain(&settings));

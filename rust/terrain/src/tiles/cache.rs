@@ -44,6 +44,10 @@ impl TileCache {
         }
     }
 
+    pub fn resize(&self, capacity: usize) {
+        lock(&self.entries).resize(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN));
+    }
+
     pub fn memory_bytes(&self) -> usize {
         lock(&self.entries).len() * self.largest_tile_bytes.load(Relaxed)
     }

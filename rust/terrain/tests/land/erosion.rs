@@ -131,3 +131,29 @@ fn progress_comes_to_its_end() {
 fn erosion_maps(land: &Landscape) -> [Raster; 2] {
     [Channel::Flow, Channel::Sediment].map(|channel| land.window_channel(channel).unwrap())
 }
+
+#[test]
+fn bands_of_rows_on_many_threads_give_the_bits_of_one_thread() {
+    for terrain in [
+        "resolution: (301, 410)",
+        "resolution: (70, 900), noise_type: White",
+        "resolution: (200, 200), amplitude: 0.001",
+    ] {
+        let heights = |threads| {
+            let settings =
+                karst_terrain::TerrainSettings { threads, ..crate::described(terrain, "(kind: Erosion())") };
+            crate::generated(&settings).field().heights()
+        };
+        assert!(heights(1) == heights(0), "{terrain}");
+    }
+}
+
+#[test]
+fn endless_land_takes_three_erosion_layers_and_more_only_of_few_scales() {
+    let check = |count: usize, scales: u32| {
+        let layers = format!("(kind: Erosion(scales: {scales})),").repeat(count);
+        karst_terrain::TerrainSettings { endless: true, ..crate::described("", &layers) }.check().is_ok()
+    };
+    assert!(check(1, 8) && check(2, 8) && check(3, 5) && check(5, 1));
+    assert!(!check(5, 5) && !check(32, 8));
+}

@@ -2,6 +2,7 @@ mod caves;
 mod changes;
 mod chunks;
 mod cover;
+mod disk_cache;
 mod edits;
 mod elevation;
 mod elevation_formats;
