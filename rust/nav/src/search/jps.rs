@@ -8,6 +8,10 @@
 //! around it, while one from the pocket is soon out and away. Either end's lowest key is a lower
 //! bound on the cost, so a meeting is optimal as soon as one of them reaches it.
 //!
+//! When both ends lie in pockets, each floods the open space all the same. A long search therefore goes on as BAE*
+//! (Sadhukhan, 2013), whose keys also count how far a cell's cost exceeds the estimate from its own end. The two
+//! lowest keys then bound the cost together, so each end only has to find its own way out.
+//!
 //! Where the rules of the space break the pruning, nothing is pruned, which leaves two racing A*s.
 //!
 //! A cell that a link leaves is a jump point, and the scans start afresh from the link's other end.
@@ -25,6 +29,11 @@ use crate::moves::{COSTS, Move, STAY, STRAIGHT, Successors, moves_in, octile};
 
 /// The end that is ahead may do this many times the work of the other.
 const LEADER_WORK_RATIO: u64 = 6;
+
+/// After this many scanned cells, the ends stop racing and add up their bounds.
+const RACE_LENGTH: u64 = 20_000;
+/// From then on keys rise faster, so a scan goes on while its key is within this of the lowest.
+const KEY_SLACK: u64 = 2 * STRAIGHT;
 
 #[derive(Default)]
 pub struct Jps {
@@ -85,6 +94,8 @@ struct Search<'a, const UNIFORM: bool> {
     scanned: [u64; 2],
     /// The current scan stops at cells with a higher key.
     key_limit: u64,
+    /// The race is over, and keys are those of BAE*.
+    adds_bounds: bool,
 }
 
 /// How many steps a scan may go. Long scans spare the queue, but are wasted when the way is open, so
@@ -102,19 +113,38 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
         }
         let best = Label::UNSEEN.cost();
         let closest = ClosestCell::new(ends[0]);
-        Self { memory, space, ends, meeting: None, best, closest, scanned: [0; 2], key_limit: 0 }
+        Self {
+            memory,
+            space,
+            ends,
+            meeting: None,
+            best,
+            closest,
+            scanned: [0; 2],
+            key_limit: 0,
+            adds_bounds: false,
+        }
     }
 
     fn run(&mut self, budget: &mut SearchBudget) -> CellPath {
         let distance = octile(self.ends[0], self.ends[1]) / STRAIGHT;
         while let [Some(forward), Some(backward)] = self.memory.queues.each_ref().map(Queue::best_rank)
-            && forward.max(backward).0 < self.best
+            && self.lower_bound(forward.0, backward.0) < self.best
         {
+            if self.is_race_over(budget) {
+                self.end_race();
+                continue;
+            }
             let steps = scan_limit(self.scanned[0] + self.scanned[1], distance);
             // A partial path is made of the start's side alone, so then the other gets no lead.
             let lead = if budget.wants_partial { 1 } else { LEADER_WORK_RATIO };
-            let (forward_share, backward_share) =
-                if forward >= backward { (LEADER_WORK_RATIO, 1) } else { (1, lead) };
+            let (forward_share, backward_share) = if self.adds_bounds {
+                (1, 1)
+            } else if forward >= backward {
+                (LEADER_WORK_RATIO, 1)
+            } else {
+                (1, lead)
+            };
             let has_budget = if self.scanned[0] * backward_share <= self.scanned[1] * forward_share {
                 self.expand::<0>(forward.0, steps, budget)?
             } else {
@@ -128,6 +158,46 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
         let mut cells = self.path_from_start(meeting);
         cells.extend(&self.memory.pages.trace(self.space, 1, meeting)[1..]);
         Ok(cells)
+    }
+
+    fn lower_bound(&self, forward_key: u64, backward_key: u64) -> u64 {
+        if self.adds_bounds { forward_key.midpoint(backward_key) } else { forward_key.max(backward_key) }
+    }
+
+    /// Shortcuts make the estimate inconsistent, and a partial path goes by plain keys.
+    fn is_race_over(&self, budget: &SearchBudget) -> bool {
+        !self.adds_bounds
+            && self.scanned[0] + self.scanned[1] > RACE_LENGTH
+            && !budget.wants_partial
+            && self.space.shortcuts.is_none()
+    }
+
+    #[cold]
+    fn end_race(&mut self) {
+        self.adds_bounds = true;
+        self.requeue::<0>();
+        self.requeue::<1>();
+    }
+
+    fn requeue<const SIDE: usize>(&mut self) {
+        for slot in self.memory.queues[SIDE].take_all() {
+            let label = self.memory.pages.labels(slot)[SIDE];
+            if label.is_queued() {
+                let cell = self.memory.pages.cell(slot);
+                let key = self.key::<SIDE>(cell, label.cost(), label.cost() + self.estimate::<SIDE>(cell));
+                self.memory.queues[SIDE].push(key, label.cost(), slot);
+            }
+        }
+    }
+
+    /// `total` is the cost plus the estimate.
+    #[inline(always)]
+    fn key<const SIDE: usize>(&self, cell: IVec3, cost: u64, total: u64) -> u64 {
+        match SIDE {
+            _ if !self.adds_bounds => total,
+            0 => (total + cost).saturating_sub(self.estimate::<1>(cell)),
+            _ => (total + cost).saturating_sub(self.estimate::<0>(cell)),
+        }
     }
 
     fn path_from_start(&mut self, cell: IVec3) -> Vec<IVec3> {
@@ -155,7 +225,7 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
         if SIDE == 0 {
             self.closest.offer(place.cell, key - place.cost.min(key));
         }
-        self.key_limit = key;
+        self.key_limit = key + if self.adds_bounds { KEY_SLACK } else { 0 };
         let arrival = if !UNIFORM && label.arrival() == BY_LINK { STAY } else { label.arrival() };
         for step in moves_in(self.successors(slot, arrival)) {
             self.scan::<SIDE>(place, step, steps);
@@ -188,7 +258,7 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
             self.meeting = Some(cell);
         }
         self.scanned[SIDE] += 1;
-        let key = cost + self.estimate::<SIDE>(cell);
+        let key = self.key::<SIDE>(cell, cost, cost + self.estimate::<SIDE>(cell));
         self.memory.queues[SIDE].push(key, cost, slot);
     }
 
@@ -230,11 +300,12 @@ impl<'a, const UNIFORM: bool> Search<'a, UNIFORM> {
                 self.best = through;
                 self.meeting = Some(at.cell);
             }
-            let key = at.cost + self.estimate::<SIDE>(at.cell);
-            let next = if key < self.best { self.successors(at.slot, step) } else { 0 };
+            let total = at.cost + self.estimate::<SIDE>(at.cell);
+            let key = self.key::<SIDE>(at.cell, at.cost, total);
+            let next = if total < self.best { self.successors(at.slot, step) } else { 0 };
             let is_jump_point = next & !natural != 0
                 || next != 0 && (steps_left == 0 || key > self.key_limit)
-                || self.has_link::<SIDE>(at.slot) && key < self.best;
+                || self.has_link::<SIDE>(at.slot) && total < self.best;
             self.memory.pages.labels(at.slot)[SIDE] = Label::new(at.cost, step, is_jump_point);
             if is_jump_point {
                 return self.memory.queues[SIDE].push(key, at.cost, at.slot);

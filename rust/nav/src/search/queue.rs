@@ -34,6 +34,11 @@ impl Queue {
         self.0.peek().map(|Reverse(entry)| ((entry >> 64) as u64, !(entry >> 32) as u32))
     }
 
+    /// Empties it, and returns its cells in no particular order.
+    pub fn take_all(&mut self) -> Vec<Slot> {
+        self.0.drain().map(|Reverse(entry)| entry as Slot).collect()
+    }
+
     /// The first entry's key and cell.
     pub fn peek(&self) -> Option<(u64, Slot)> {
         self.0.peek().map(|Reverse(entry)| ((entry >> 64) as u64, *entry as Slot))
