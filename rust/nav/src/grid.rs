@@ -5,10 +5,13 @@ use std::sync::OnceLock;
 use glam::IVec3;
 
 use crate::clusters::Clusters;
-use crate::components::{Components, PendingRepair};
+use crate::components::Components;
 use crate::floors::SpanCache;
-use crate::octree::{CellBox, Cube, Leaf, Subtree, cells_between};
+use crate::octree::{Brick, Cube, EMPTY_BRICK, FULL_BRICK, Leaf, Subtree, cells_between, word_and_bit};
 use crate::{CoarseGrid, Octree};
+
+/// When a cube above this level is replaced, the components are found again, and not repaired block by block.
+const MAX_REPAIRED_LEVEL: u32 = 2;
 
 #[derive(Clone)]
 pub struct SearchGrid {
@@ -59,36 +62,52 @@ impl SearchGrid {
     }
 
     pub fn set_solid(&mut self, cell: IVec3, solid: bool) {
-        if self.tree.is_solid(cell) != solid && self.tree.set_solid(cell, solid) {
+        if self.tree.contains(cell) && self.tree.is_solid(cell) != solid {
+            let mut brick = *self.tree.stored_brick(cell >> 3);
+            let (word, bit) = word_and_bit(cell);
+            brick[word] ^= bit;
+            self.replace_brick(cell >> 3, brick);
             self.invalidate(cell, cell);
         }
     }
 
     pub(crate) fn replace(&mut self, cube: Cube, subtree: Subtree) {
-        self.tree.replace(cube, subtree);
+        if self.has_components() && cube.level <= MAX_REPAIRED_LEVEL {
+            self.replace_bricks(cube, &subtree);
+        } else {
+            self.tree.replace(cube, subtree);
+            self.components.take();
+        }
         self.invalidate(cube.corner, cube.last());
     }
 
-    /// Sets the components aside before some cubes are replaced, unless those are too many or too far apart.
-    pub(crate) fn begin_repair(
-        &mut self,
-        cubes: impl Iterator<Item = Cube> + Clone,
-    ) -> Option<PendingRepair> {
-        let count = |low: IVec3, high: IVec3| (high - low + 1).as_i64vec3().element_product();
-        let low = cubes.clone().map(|cube| cube.corner).reduce(IVec3::min)?;
-        let high = cubes.clone().map(|cube| cube.last()).reduce(IVec3::max)?;
-        let replaced: i64 = cubes.map(|cube| count(cube.corner, cube.last())).sum();
-        let limit = (16 * replaced).min(count(IVec3::ONE, self.tree.size()) / 4);
-        let components = self.components.take().filter(|_| count(low, high) <= limit)?;
-        Some(PendingRepair::new(components, &self.tree, CellBox { low, high }))
+    fn replace_bricks(&mut self, cube: Cube, subtree: &Subtree) {
+        match subtree {
+            _ if !self.tree.contains(cube.corner) => {}
+            Subtree::Split(parts) => parts
+                .iter()
+                .enumerate()
+                .for_each(|(index, part)| self.replace_bricks(cube.octant(index), part)),
+            _ if cube.level > 0 => (0..8).for_each(|index| self.replace_bricks(cube.octant(index), subtree)),
+            Subtree::Empty => self.replace_brick(cube.corner >> 3, EMPTY_BRICK),
+            Subtree::Full => self.replace_brick(cube.corner >> 3, FULL_BRICK),
+            Subtree::Brick(brick) => self.replace_brick(cube.corner >> 3, **brick),
+        }
     }
 
-    pub(crate) fn finish_repair(&mut self, repair: PendingRepair) {
-        self.components = repair.finish(&self.tree).map_or_else(OnceLock::new, OnceLock::from);
+    fn replace_brick(&mut self, block: IVec3, brick: Brick) {
+        if *self.tree.stored_brick(block) == brick {
+            return;
+        }
+        let Some(components) = self.components.get_mut() else {
+            return self.tree.replace(Cube::of_block(block), Subtree::Brick(Box::new(brick)));
+        };
+        if !components.replace_brick(&mut self.tree, block, brick) {
+            self.components.take();
+        }
     }
 
     fn invalidate(&mut self, low: IVec3, high: IVec3) {
-        self.components.take();
         self.coarse.take();
         self.clusters.invalidate(low, high);
         self.spans.invalidate(&self.tree, low, high);

@@ -5,10 +5,11 @@
 
 mod repair;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use glam::IVec3;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::repair::PendingRepair;
 use crate::Octree;
 use crate::octree::{Brick, Cube, EMPTY_BRICK, FULL_BRICK, Leaf, word_and_bit};
 
@@ -31,6 +32,32 @@ pub(crate) struct Components {
     unused_regions: usize,
     /// All labels are below this.
     label_count: u32,
+    /// For each label that a repair has merged with another, the one that stands for both.
+    merged: FxHashMap<u32, u32>,
+    unrewarded_work: WorkCounter,
+}
+
+/// Counts the work of repairs since a label was last read.
+#[derive(Default)]
+struct WorkCounter(AtomicUsize);
+
+impl WorkCounter {
+    /// Returns the new count.
+    fn add(&mut self, work: usize) -> usize {
+        *self.0.get_mut() += work;
+        *self.0.get_mut()
+    }
+
+    fn reset(&self) {
+        self.0.store(0, Relaxed);
+    }
+}
+
+impl Clone for WorkCounter {
+    /// A copy is made for a worker, which should hand back labels in any case.
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Components {
@@ -70,13 +97,14 @@ impl Components {
 
     /// Returns the component of a cell, or `None` if the cell is solid.
     pub fn label(&self, tree: &Octree, cell: IVec3) -> Option<u32> {
-        self.label_in(tree.contains(cell).then(|| tree.leaf_at(cell).0.corner)?, cell)
+        self.unrewarded_work.reset();
+        let regions = self.regions_in(tree.contains(cell).then(|| tree.leaf_at(cell).0.corner)?);
+        let (word, bit) = word_and_bit(cell);
+        regions.iter().find(|region| region.cells[word] & bit != 0).map(|region| self.resolve(region.label))
     }
 
-    /// `leaf` is the corner of the leaf that holds the cell.
-    fn label_in(&self, leaf: IVec3, cell: IVec3) -> Option<u32> {
-        let (word, bit) = word_and_bit(cell);
-        self.regions_in(leaf).iter().find(|region| region.cells[word] & bit != 0).map(|region| region.label)
+    fn resolve(&self, label: u32) -> u32 {
+        self.merged.get(&label).copied().unwrap_or(label)
     }
 
     fn regions_in(&self, leaf: IVec3) -> &[Region] {
@@ -103,14 +131,7 @@ impl Components {
         let lower = regions(lower);
         let upper = regions(upper);
         for (a, b) in lower.flat_map(|a| upper.clone().map(move |b| (a, b))) {
-            let below = &self.regions[a as usize].cells;
-            let above = &self.regions[b as usize].cells;
-            let touch = match axis {
-                0 => (0..8).any(|z| below[z] >> 7 & above[z] & LOW_X != 0),
-                1 => (0..8).any(|z| below[z] >> 56 & above[z] != 0),
-                _ => below[7] & above[0] != 0,
-            };
-            if touch {
+            if regions_touch(&self.regions[a as usize].cells, &self.regions[b as usize].cells, axis) {
                 let a = self.root(a);
                 let b = self.root(b);
                 self.regions[a.max(b) as usize].label = a.min(b);
@@ -125,6 +146,15 @@ impl Components {
             index = parent;
         }
         index
+    }
+}
+
+/// Whether the cells of two leaves meet, where the second follows the first along an axis.
+fn regions_touch(below: &Brick, above: &Brick, axis: usize) -> bool {
+    match axis {
+        0 => (0..8).any(|z| below[z] >> 7 & above[z] & LOW_X != 0),
+        1 => (0..8).any(|z| below[z] >> 56 & above[z] != 0),
+        _ => below[7] & above[0] != 0,
     }
 }
 

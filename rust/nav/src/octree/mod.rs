@@ -245,7 +245,8 @@ impl Octree {
         }
     }
 
-    fn stored_brick(&self, block: IVec3) -> &Brick {
+    /// Its bits for cells outside the box have no meaning.
+    pub(crate) fn stored_brick(&self, block: IVec3) -> &Brick {
         match self.leaf_at(block * 8).1 {
             Leaf::Free => &EMPTY_BRICK,
             Leaf::Solid => &FULL_BRICK,

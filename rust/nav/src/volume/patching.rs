@@ -47,16 +47,7 @@ impl NavVolume {
         self.set_scene(self.scene.clone());
         let progress = Progress::default();
         let layer_patches = self.bake_regions(&self.scene, &regions, &progress)?;
-        let layers = self.layers.iter_mut().zip(&layer_patches);
-        let repairs: Vec<_> = layers
-            .map(|(layer, patches)| layer.grid.begin_repair(patches.iter().map(|(cube, _)| *cube)))
-            .collect();
         let changed = self.apply_regions(layer_patches, &regions);
-        for (layer, repair) in self.layers.iter_mut().zip(repairs) {
-            if let Some(repair) = repair {
-                layer.grid.finish_repair(repair);
-            }
-        }
         self.prepare_jumps(&progress).map_err(BakeError::from)?;
         Ok(changed)
     }

@@ -13,6 +13,8 @@ use crate::{BakeError, FootingSettings, GridFrame, WalkSettings};
 
 /// A range with a side of at least this many cells is enough work to share between threads.
 const PARALLEL_SIDE: i32 = 96;
+/// Up to this many tiles of 8×8 columns are baked on the calling thread.
+const MAX_SERIAL_TILES: usize = 4;
 
 /// New contents for cubes, which must be applied in this order.
 pub type Patches = Vec<(Cube, Subtree)>;
@@ -172,23 +174,26 @@ impl RegionBaker<'_> {
                 .advance((size - tile * 8).min(IVec3::new(8, size.y, 8)).as_u64vec3().element_product())?;
             free_bricks(IVec2::new(tile.x, tile.z))
         };
-        let tile_bricks = in_pool(|| tiles.par_iter().map(bake_tile).collect::<Result<Vec<_>, BakeError>>())?;
+        // A small change must not wait for a pool that is busy with a long bake.
+        let tile_bricks: Vec<_> = if tiles.len() <= MAX_SERIAL_TILES {
+            tiles.iter().map(bake_tile).collect::<Result<_, BakeError>>()?
+        } else {
+            in_pool(|| tiles.par_iter().map(bake_tile).collect::<Result<_, BakeError>>())?
+        };
         if tile_bricks.iter().map(Vec::len).sum::<usize>() > MAX_BRICKS {
             return Err(BakeError::TooDetailed);
         }
 
-        // Everything but the bands above floors is solid, so the columns are filled before the bands go in.
-        let mut patches = Vec::new();
-        if tiles.len() as i32 == (size.x + 7) / 8 * ((size.z + 7) / 8) {
-            patches.push((Cube::around(size), Subtree::Full));
-        } else {
-            let columns = tiles.iter().flat_map(|&tile| cells_between(tile, tile.with_y((size.y - 1) >> 3)));
-            patches.extend(columns.map(|block| (Cube::of_block(block), Subtree::Full)));
-        }
+        // Everything but the bands above floors is solid. A part is replaced block by block, each only once, so that
+        // nothing is cut off in between.
+        let is_whole = tiles.len() as i32 == (size.x + 7) / 8 * ((size.z + 7) / 8);
+        let mut patches = Vec::from_iter(is_whole.then_some((Cube::around(size), Subtree::Full)));
         for (tile, bricks) in tiles.into_iter().zip(tile_bricks) {
-            for (y, brick) in bricks {
-                patches.push((Cube::of_block(tile.with_y(y)), Subtree::Brick(Box::new(brick))));
-            }
+            let solid =
+                (0..=(size.y - 1) >> 3).filter(|y| !is_whole && bricks.iter().all(|(own, _)| own != y));
+            let solid: Vec<_> = solid.map(|y| (y, Subtree::Full)).collect();
+            let mixed = bricks.into_iter().map(|(y, brick)| (y, Subtree::Brick(Box::new(brick))));
+            patches.extend(mixed.chain(solid).map(|(y, subtree)| (Cube::of_block(tile.with_y(y)), subtree)));
         }
         Ok(patches)
     }
