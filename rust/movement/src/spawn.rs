@@ -19,7 +19,11 @@ const NEARBY_CELLS: [[i32; 2]; 9] =
 
 /// Knows where characters stand, and finds room for new ones.
 #[derive(Default)]
-pub struct SpawnSeparator(FxHashMap<(WorldId, IVec2), Vec<UprightCapsule>>);
+pub struct SpawnSeparator {
+    cells: FxHashMap<(WorldId, IVec2), Vec<UprightCapsule>>,
+    /// For each spiral, how many of its first spots are of no use. A heap would otherwise try them again for each body.
+    used_spots: FxHashMap<(WorldId, [u32; 8]), u16>,
+}
 
 fn cell_of(capsule: &UprightCapsule) -> IVec2 {
     (capsule.feet.xz() / CELL_SIZE).floor().as_ivec2()
@@ -27,7 +31,7 @@ fn cell_of(capsule: &UprightCapsule) -> IVec2 {
 
 impl SpawnSeparator {
     pub fn occupy(&mut self, world_id: WorldId, capsule: UprightCapsule) {
-        self.0.entry((world_id, cell_of(&capsule))).or_default().push(capsule);
+        self.cells.entry((world_id, cell_of(&capsule))).or_default().push(capsule);
     }
 
     /// Returns how far a new body must move to be clear of all others and of `obstacles`, and reserves that spot.
@@ -41,17 +45,26 @@ impl SpawnSeparator {
     ) -> Vec3 {
         let spacing = 2.0 * body.capsule.radius + 0.3;
         // The spiral starts on the spot itself, and goes on straight behind the body.
-        let spiral = (0..MAX_TRIED_SPOTS).map(|index| {
+        let spot = |index: u16| {
             let turn = Quat::from_rotation_y(f32::from(index.saturating_sub(1)) * GOLDEN_ANGLE);
             turn * -body.forward * spacing * f32::from(index).sqrt()
-        });
+        };
+        let UprightCapsule { feet, radius, height } = body.capsule;
+        let numbers =
+            [feet.x, feet.y, feet.z, radius, height, body.forward.x, body.forward.y, body.forward.z];
+        let spiral = (body.world_id, numbers.map(f32::to_bits));
         let head = body.capsule.head();
         let mut is_reachable = |offset: Vec3| {
             offset == Vec3::ZERO
                 || rays.cast_ray(head, head + offset + offset.normalize() * body.capsule.radius).is_none()
         };
-        let mut free_spots = spiral.filter(|&offset| !self.is_taken(body, offset, obstacles));
-        let offset = free_spots.find(|&offset| is_reachable(offset)).unwrap_or_default();
+        let first = self.used_spots.get(&spiral).copied().unwrap_or(0);
+        let free = (first..MAX_TRIED_SPOTS)
+            .find(|&index| !self.is_taken(body, spot(index), obstacles) && is_reachable(spot(index)));
+        if free != Some(0) {
+            self.used_spots.insert(spiral, free.unwrap_or(MAX_TRIED_SPOTS));
+        }
+        let offset = free.map_or(Vec3::ZERO, spot);
         self.occupy(body.world_id, body.capsule.translated(offset));
         offset
     }
@@ -59,7 +72,7 @@ impl SpawnSeparator {
     fn is_taken(&self, body: &AgentBody, offset: Vec3, obstacles: &[UprightCapsule]) -> bool {
         let capsule = body.capsule.translated(offset);
         let cells = NEARBY_CELLS.into_iter().map(|step| cell_of(&capsule).saturating_add(step.into()));
-        let characters = cells.filter_map(|cell| self.0.get(&(body.world_id, cell))).flatten();
+        let characters = cells.filter_map(|cell| self.cells.get(&(body.world_id, cell))).flatten();
         characters.chain(obstacles).any(|other| {
             let is_on_same_spot =
                 (capsule.feet - other.feet).xz().length() < 0.5 * (capsule.radius + other.radius);
