@@ -10,6 +10,7 @@ const INTERNAL = [
 	"KarstEditorPlugin",
 	"KarstElevationImporter",
 	"KarstLoader",
+	"KarstHeightRequest",
 	"KarstPathRequest",
 	"KarstProbe",
 	"KarstTicker",

@@ -82,7 +82,7 @@ fn body_and_place<'a>(
 }
 
 fn is_reachable(map: &mut impl NavigationMap, body: &AgentBody, place: Vec3) -> bool {
-    match map.find_path(body.position(), place) {
+    match map.find_path_ends(body.position(), place) {
         PathResult::Found(path) => {
             !path.is_cut_off && path.points.last().is_some_and(|end| end.distance(place) <= OFF_MAP_REACH)
         }

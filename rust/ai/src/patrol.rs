@@ -124,7 +124,7 @@ pub fn find_point(
         let mut draws =
             std::iter::repeat_with(|| Vec3::from_array([(); 3].map(|()| random.between(-1.0, 1.0))) * spread);
         let candidate = home + draws.find(|draw| draw.length() <= 1.0)? * radius;
-        let reached = match world.find_path(body.position(), candidate) {
+        let reached = match world.find_path_ends(body.position(), candidate) {
             PathResult::Found(path) => path.points.last().copied(),
             PathResult::Unreachable(_) | PathResult::Pending => None,
             PathResult::NoMap if body.flies => {

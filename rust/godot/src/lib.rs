@@ -2,9 +2,6 @@
 
 mod loader;
 
-// Nothing here names this crate, but linking it registers its classes.
-use karst_godot_nav as _;
-
 use godot::init::InitStage;
 use godot::prelude::*;
 
@@ -32,6 +29,9 @@ unsafe impl ExtensionLibrary for Karst {
             karst_godot_editor::register_probe();
         } else if stage == InitStage::MainLoop {
             karst_godot_plants::register_wind();
+            karst_scene::monitors::register();
+            karst_godot_nav::register_monitors();
+            karst_godot_terrain::register_monitors();
         }
     }
 
@@ -39,6 +39,7 @@ unsafe impl ExtensionLibrary for Karst {
         // Reloading the library skips the main loop's stage.
         if matches!(stage, InitStage::MainLoop | InitStage::Scene) {
             karst_godot_terrain::release_layer_scripts();
+            karst_scene::monitors::unregister();
         }
         if stage == InitStage::Scene {
             loader::unregister();

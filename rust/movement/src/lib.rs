@@ -44,7 +44,7 @@ pub use motor::{Contact, KinematicBody, Motor, MotorState, MovableNode, Movement
 pub use mover::Mover;
 pub use navmesh_borders::NavmeshBorders;
 pub use path::{LinkKind, Path, PathLink};
-pub use queries::{MapBorder, NavigationMap, PathResult, RayCaster, RayHit, RouteCheck};
+pub use queries::{LateAnswer, MapBorder, NavigationMap, PathResult, RayCaster, RayHit, RouteCheck};
 pub use settings::{
     ARRIVAL_DISTANCE, AvoidanceSettings, FlightLimits, MoverSettings, OFF_MAP_REACH, ReplanPolicy,
 };

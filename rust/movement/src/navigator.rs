@@ -139,7 +139,10 @@ impl Navigator {
         }
         let check = self.route.as_mut().map(|route| route.check(map, body, goal, settings));
         if check != Some(RouteCheck::Open) {
-            self.events.is_path_cut |= check == Some(RouteCheck::Cut);
+            if check == Some(RouteCheck::Cut) {
+                self.events.is_path_cut = true;
+                self.route = None;
+            }
             self.plan(map, trip, false);
         }
         for _ in 0..MAX_STRETCHES {
@@ -171,9 +174,17 @@ impl Navigator {
         }
     }
 
-    fn plan(&mut self, map: &mut impl NavigationMap, Trip { body, goal, .. }: Trip, continues: bool) {
+    fn plan(&mut self, map: &mut impl NavigationMap, Trip { body, goal, settings }: Trip, continues: bool) {
         let mut result = map.plan_route(body.position(), goal, continues);
         if continues && result == PathResult::Pending {
+            return;
+        }
+        if let Some(route) = &mut self.route
+            && result == PathResult::Pending
+            && map.is_searching()
+            && route.leads_toward(body, goal, settings)
+        {
+            route.awaits_successor = true;
             return;
         }
         let mut is_detour = false;

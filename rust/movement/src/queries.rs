@@ -53,14 +53,36 @@ pub enum RouteCheck {
     Outdated,
 }
 
+/// How a route that was asked for some ticks ago differs from one that is planned now.
+#[derive(Clone, Copy, Debug)]
+pub struct LateAnswer {
+    pub goal: Vec3,
+    pub is_of_older_map: bool,
+}
+
 /// A navmesh or a grid, if the body has one, together with the physics around it.
 pub trait NavigationMap: RayCaster + Sized {
     /// Answers a question, without any effect on the route that the body follows.
     fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult;
 
+    /// Like [`Self::find_path`], but the points between the path's ends may be left out.
+    fn find_path_ends(&mut self, from: Vec3, to: Vec3) -> PathResult {
+        self.find_path(from, to)
+    }
+
     /// Plans the route that the body will follow. If `continues`, it is at the end of the last, which was partial.
     fn plan_route(&mut self, from: Vec3, to: Vec3, _continues: bool) -> PathResult {
         self.find_path(from, to)
+    }
+
+    /// Whether the last route is pending because a worker is searching for it.
+    fn is_searching(&mut self) -> bool {
+        false
+    }
+
+    /// Describes the last route, if a worker has planned it.
+    fn late_answer(&mut self) -> Option<LateAnswer> {
+        None
     }
 
     /// Returns a number that changes whenever the map does.

@@ -25,6 +25,8 @@ pub struct Route {
     pub is_off_line: bool,
     /// The body has been pushed to where a wall hides the path.
     pub is_lost: bool,
+    /// A worker is planning its successor.
+    pub awaits_successor: bool,
     /// The map's revision when the path was last known to be open.
     map_revision: u64,
     last_position: Vec3,
@@ -41,16 +43,28 @@ impl Route {
             PathResult::Unreachable(reason) => Plan::Unreachable(reason),
             PathResult::Found(path) => Plan::Path(PathFollower::new(path, body)),
         };
+        let late = map.late_answer();
+        // A failure on an older map is tried again, as after any other change.
+        let is_stale = late.is_some_and(|late| late.is_of_older_map) && matches!(plan, Plan::Unreachable(_));
         Self {
             plan,
-            goal,
+            goal: late.map_or(goal, |late| late.goal),
+            awaits_successor: false,
             age: 0.0,
             is_detour: false,
-            is_off_line: false,
+            is_off_line: late.is_some(),
             is_lost: false,
-            map_revision: map.map_revision(),
+            map_revision: map.map_revision() ^ u64::from(is_stale),
             last_position: body.position(),
         }
+    }
+
+    /// Whether the body may go on along it while a worker plans for a new goal.
+    pub fn leads_toward(&self, body: &AgentBody, goal: Vec3, settings: &MoverSettings) -> bool {
+        let left = self.follower().map_or(0.0, |follower| follower.remaining_length(body));
+        !self.is_lost
+            && left > 2.0 * settings.arrival_distance + body.capsule.radius
+            && self.goal.distance(goal) < left / 2.0
     }
 
     pub fn follower(&self) -> Option<&PathFollower> {
@@ -72,6 +86,7 @@ impl Route {
         let policy = settings.replan;
         let mut tolerance = policy.distance;
         let has_expired = match &self.plan {
+            _ if self.awaits_successor => return RouteCheck::Outdated,
             Plan::Pending => return RouteCheck::Outdated,
             // Without a path, a body that retries at all does so at each interval.
             Plan::NoMap | Plan::Unreachable(_) => policy.interval > 0.0,

@@ -27,7 +27,7 @@ mod voxelise;
 mod walkable;
 mod weights;
 
-pub use dynamic::{CellEdit, DynamicVolume, EditError, ScrollError, ScrollStep, TrackedScene};
+pub use dynamic::{CellEdit, DynamicVolume, EditError, ScrollStep, TrackedScene, UpdateOutcome, WorkerError};
 pub use faces::{Face, surface_faces};
 pub use frame::{GridFrame, MAX_SIDE};
 pub use geometry::{
@@ -42,7 +42,7 @@ pub use route::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
     BakeFileError, BakeSettings, ChangedBox, Continuation, FlowFields, LocalChange, NavQuery, NavVolume,
-    PatchError, SavedBake, SceneColliders, WorldBox,
+    Obstacles, PatchError, SavedBake, SceneColliders, WorldBox,
 };
 pub use voxelise::BakeError;
 pub use walkable::WalkSettings;

@@ -123,3 +123,29 @@ fn a_change_cancels_a_scroll_only_if_it_reaches_the_box_or_its_destination() {
     cells.rebake_regions(&regions, Vec::new()).unwrap();
     assert!(!cells.is_scrolling());
 }
+
+#[test]
+fn a_worker_moves_obstacles_and_what_happens_meanwhile_is_kept() {
+    let mut cells = baked();
+    cells.sync_scene(crate_at(-20.0), Vec::new());
+    cells.start_obstacle_update(crate_at(10.0), false);
+    cells.edit(IVec3::ZERO, CellEdit::Solid(true), false).unwrap();
+    cells.move_to(at(100.0, 0.0, 0.0)).unwrap();
+    assert!(is_solid_at(&cells, 80.0) && !is_solid_at(&cells, 110.0));
+    cells.finish_update();
+    assert!(!is_solid_at(&cells, 80.0) && is_solid_at(&cells, 110.0));
+    assert!(cells.volume().unwrap().cells().is_solid(IVec3::ZERO));
+    assert!(!cells.poll_update().has_rebaked);
+}
+
+#[test]
+fn a_rebake_on_a_worker_gets_the_obstacles_that_moved_meanwhile() {
+    let mut cells = baked();
+    cells.sync_scene(crate_at(-20.0), Vec::new());
+    cells.start_rebake(vec![column_at(0.0)], false, |_| Ok(vec![block([1.0; 3], at(0.0, 0.0, 0.0))].into()));
+    cells.sync_scene(crate_at(10.0), Vec::new());
+    assert!(cells.is_rebaking() && !is_solid_at(&cells, 0.0));
+    cells.finish_update();
+    assert_eq!([-20.0, 0.0, 10.0].map(|x| is_solid_at(&cells, x)), [false, true, true]);
+    assert!(cells.poll_update().has_rebaked);
+}

@@ -29,7 +29,7 @@ pub use debugger_feed::DebuggerFeed;
 pub use tree::KarstBehaviorTree;
 
 pub fn register() {
-    systems::ticker::register_settings();
+    systems::ticker::RAY_BUDGET.register();
     karst_scene::origin::SHIFT_CHARACTER.get_or_init(|| systems::handle::shift_origin);
     karst_scene::far_grounds::PREPARE_NEW_CHARACTERS.get_or_init(|| systems::far_travel::prepare_newcomers);
 }

@@ -95,21 +95,21 @@ impl ColliderReader {
 
     /// Reads the colliders of each node that a `KarstNavObstacle` marks.
     pub fn obstacles(&self) -> Vec<(ObstacleId, Vec<Collider>)> {
-        let read = |marker: Gd<KarstNavObstacle>| {
-            let parent = marker
-                .get_parent()
-                .filter(|parent| marker.bind().enabled && !parent.is_queued_for_deletion())?;
-            let id = ObstacleId(parent.instance_id().to_i64());
-            let mut collector = ShapeCollector {
-                reader: self,
-                includes_moving_bodies: true,
-                fills_meshes: false,
-                colliders: Vec::new(),
-            };
-            collector.add_node(parent);
-            Some((id, collector.colliders))
+        members(OBSTACLE_GROUP).into_iter().filter_map(|marker| self.obstacle(marker)).collect()
+    }
+
+    pub fn obstacle(&self, marker: Gd<KarstNavObstacle>) -> Option<(ObstacleId, Vec<Collider>)> {
+        let parent =
+            marker.get_parent().filter(|parent| marker.bind().enabled && !parent.is_queued_for_deletion())?;
+        let id = ObstacleId(parent.instance_id().to_i64());
+        let mut collector = ShapeCollector {
+            reader: self,
+            includes_moving_bodies: true,
+            fills_meshes: false,
+            colliders: Vec::new(),
         };
-        members(OBSTACLE_GROUP).into_iter().filter_map(read).collect()
+        collector.add_node(parent);
+        Some((id, collector.colliders))
     }
 }
 

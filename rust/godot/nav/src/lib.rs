@@ -16,4 +16,5 @@ mod path;
 mod request;
 
 pub use grid::NavGrid3D;
+pub use grid::register_monitors;
 pub use links::reached_link_details;

@@ -33,7 +33,11 @@ fn is_setting_up(parent: &Node) -> bool {
 /// A child is found by its mark, so it survives a reload of the library.
 pub fn generated_child<C: Inherits<Node>>(parent: &Node, role: &str) -> Option<Gd<C>> {
     let has_role = |child: &Gd<Node>| is_generated(child) && child.get_meta(GENERATED) == role.to_variant();
-    let added = parent.get_children_ex().include_internal(true).done().iter_shared().find(has_role);
+    // Such children come last, so a parent's thousands of others need not be looked at.
+    let all = parent.get_child_count_ex().include_internal(true).done();
+    let mut last = (parent.get_child_count()..all)
+        .filter_map(|index| parent.get_child_ex(index).include_internal(true).done());
+    let added = last.find(has_role);
     added.or_else(|| waiting(parent).iter_shared().find(has_role))?.try_cast().ok()
 }
 
@@ -83,4 +87,17 @@ pub fn remove_generated_child(parent: &mut Node, role: &str) {
     }
     // It is only queued for freeing, because a signal handler may be in the middle of using it.
     child.queue_free();
+}
+
+/// Has a generated child take the place of the one with this role. That one is returned, still in the tree.
+pub fn take_over_role(parent: &Node, role: &str, successor: &Gd<Node3D>) -> Option<Gd<Node3D>> {
+    let mut old = generated_child::<Node3D>(parent, role);
+    if let Some(old) = &mut old {
+        old.set_meta(GENERATED, &"".to_variant());
+        old.set_name(&format!("Old{role}"));
+    }
+    let mut successor = successor.clone();
+    successor.set_meta(GENERATED, &role.to_variant());
+    successor.set_name(role);
+    old
 }

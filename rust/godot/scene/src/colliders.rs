@@ -34,6 +34,11 @@ pub trait ColliderProvider: ChangeSource {
         0
     }
 
+    /// Whether its last generation came from a worker, so that no script can have counted on the frame.
+    fn is_from_worker(&self) -> bool {
+        false
+    }
+
     /// Children that only serve as templates, so that their own colliders do not count.
     fn template_children(&self) -> Vec<Gd<Node3D>> {
         Vec::new()

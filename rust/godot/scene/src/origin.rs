@@ -24,10 +24,15 @@ pub fn shift_world(terrain: &Gd<Node3D>, by: Vector3) {
 }
 
 struct WorldShift {
-    staying: Vec<Gd<Node>>,
+    staying: Vec<InstanceId>,
     world: Option<Gd<World3D>>,
     by: Vector3,
     joints: Vec<Gd<Joint3D>>,
+    /// These names are made once, since every node of the world is asked.
+    scatter_class: GString,
+    viewport_class: GString,
+    joint_class: GString,
+    method: StringName,
 }
 
 impl WorldShift {
@@ -35,9 +40,19 @@ impl WorldShift {
         let staying: Vec<_> =
             std::iter::successors(Some(terrain.clone().upcast::<Node>()), |node| node.get_parent()).collect();
         let root = staying.last().cloned();
-        let mut shift = Self { staying, world: terrain.get_world_3d(), by, joints: Vec::new() };
+        let staying = staying.iter().map(Gd::instance_id).collect();
+        let mut shift = Self {
+            staying,
+            world: terrain.get_world_3d(),
+            by,
+            joints: Vec::new(),
+            scatter_class: "KarstScatter".into(),
+            viewport_class: "Viewport".into(),
+            joint_class: "Joint3D".into(),
+            method: "_shift_origin".into(),
+        };
         if let Some(root) = root {
-            shift.carry(root, false);
+            shift.carry(root, false, false);
         }
         // A joint with one body holds it to a place in the world, which it takes anew when its body is set.
         for mut joint in shift.joints.into_iter().filter(Gd::is_instance_valid) {
@@ -51,38 +66,45 @@ impl WorldShift {
         }
     }
 
-    /// `is_carried` tells whether the node's parent has moved.
-    fn carry(&mut self, node: Gd<Node>, is_carried: bool) {
-        let Some(node) = node.is_instance_valid().then_some(node) else { return };
-        let world = node.is_inside_tree().then(|| node.get_viewport()?.find_world_3d()).flatten();
-        let is_elsewhere = world != self.world;
+    /// `is_carried` tells whether the node's parent has moved, and `is_elsewhere` whether that is in another world.
+    fn carry(&mut self, node: Gd<Node>, is_carried: bool, mut is_elsewhere: bool) {
+        if !node.is_instance_valid() || !node.is_inside_tree() {
+            return;
+        }
+        let id = node.instance_id_unchecked();
+        let spatial = node.clone().try_cast::<Node3D>().ok();
+        if spatial.is_none() && node.is_class(&self.viewport_class) {
+            is_elsewhere = node.get_viewport().and_then(|viewport| viewport.find_world_3d()) != self.world;
+        }
         // A scatter keeps to its terrain by itself.
-        let stays = is_elsewhere || self.staying.contains(&node) || node.is_class("KarstScatter");
-        let spatial = node.clone().try_cast::<Node3D>().ok().filter(|_| !stays);
-        if let Some(spatial) = spatial.clone() {
+        let is_scatter = spatial.is_some() && node.is_class(&self.scatter_class);
+        let spatial = spatial.filter(|_| !is_elsewhere && !is_scatter && !self.staying.contains(&id));
+        if let Some(spatial) = &spatial {
             let is_moved = is_carried && !spatial.is_set_as_top_level();
             // Physics must not take the jump of a character's parent for a move.
             if !is_moved || spatial.is_class("CharacterBody3D") {
                 let to =
                     spatial.get_global_transform().translated(if is_moved { Vector3::ZERO } else { self.by });
-                teleport(spatial, to);
+                teleport(spatial.clone(), to);
             }
         }
         // Below a node of another world, a viewport may still lead into this one.
         if !is_elsewhere {
-            self.joints.extend(node.clone().try_cast().ok());
-            if let Some(shift_character) = SHIFT_CHARACTER.get() {
-                shift_character(node.instance_id(), self.by.glam());
+            if node.is_class(&self.joint_class) {
+                self.joints.push(node.clone().cast());
             }
-            if node.has_method("_shift_origin") {
-                node.clone().call("_shift_origin", vslice![self.by]);
+            if let Some(shift_character) = SHIFT_CHARACTER.get() {
+                shift_character(id, self.by.glam());
+            }
+            if node.has_method(&self.method) {
+                node.clone().call(&self.method, vslice![self.by]);
             }
         }
-        if node.is_instance_valid() {
-            let is_carried = spatial.is_some() || is_carried && node.is_class("KarstScatter");
+        if node.is_instance_valid() && node.get_child_count() > 0 {
+            let is_carried = spatial.is_some() || is_carried && is_scatter;
             // The children are listed first, since a script may free one of them.
             let children: Vec<_> = node.get_children().iter_shared().collect();
-            children.into_iter().for_each(|child| self.carry(child, is_carried));
+            children.into_iter().for_each(|child| self.carry(child, is_carried, is_elsewhere));
         }
     }
 }

@@ -3,9 +3,9 @@
 //! The engines go over all shapes of a body when one changes. Squares therefore start large, and are split where edits come.
 
 use glam::{DVec2, I64Vec2, USizeVec2, Vec3};
-use godot::classes::{CollisionShape3D, HeightMapShape3D, StaticBody3D};
+use godot::classes::{CollisionShape3D, HeightMapShape3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
-use karst_base::Progress;
+use karst_base::{Cancelled, Progress};
 use karst_terrain::{CaveMesh, ChangedArea, Landscape};
 
 use crate::collision_shapes::{ShapeData, add_shape, parts};
@@ -14,6 +14,11 @@ const LARGE_CELLS: usize = 256;
 const SMALL_CELLS: usize = 64;
 /// Land with edits starts with small squares, unless that makes more than this many.
 const MAX_SMALL_SQUARES: usize = 256;
+/// Jolt takes about as long over a square of this many cells as a frame can spare, and more for the later sizes.
+const STAGED_CELLS: [usize; 3] = [SMALL_CELLS, 96, 128];
+/// A larger size is taken where a smaller would make more squares than this.
+const MAX_STAGED_SQUARES: usize = 512;
+const STAGED_TRIANGLES: usize = 512;
 
 /// The first vertex and the number of vertices.
 type Vertices = (I64Vec2, USizeVec2);
@@ -22,6 +27,8 @@ struct Square {
     vertices: Vertices,
     holders: Vec<Gd<CollisionShape3D>>,
 }
+
+pub type SquareParts = (Vertices, Vec<ShapeData>);
 
 #[derive(Default)]
 pub struct BodyShapes(Vec<Square>);
@@ -39,10 +46,25 @@ fn parts_of(land: &Landscape, vertices: Vertices) -> Vec<ShapeData> {
     parts(&piece.field, &piece.caves, usize::MAX)
 }
 
+/// Cuts the land into shapes that are each quick to build.
+pub fn small_squares(land: &Landscape, progress: &Progress) -> Result<Vec<SquareParts>, Cancelled> {
+    let whole = (I64Vec2::ZERO, land.size());
+    let fitting = STAGED_CELLS.into_iter().find(|&side| split(whole, side).count() <= MAX_STAGED_SQUARES);
+    let square = |vertices| {
+        let piece = land.piece(vertices, false, land.threads(), progress)?;
+        Ok((vertices, parts(&piece.field, &piece.caves, STAGED_TRIANGLES)))
+    };
+    split(whole, fitting.unwrap_or(STAGED_CELLS[2])).map(square).collect()
+}
+
+fn offset_of(land: &Landscape, (first, size): Vertices) -> Vec3 {
+    let middle = first.as_dvec2() + (size - 1).as_dvec2() / 2.0 - land.centre();
+    Vec3::new(middle.x as f32, 0.0, middle.y as f32) * land.cell_size()
+}
+
 impl Square {
     fn new(body: &mut Gd<StaticBody3D>, land: &Landscape, vertices: Vertices, parts: Vec<ShapeData>) -> Self {
-        let middle = vertices.0.as_dvec2() + (vertices.1 - 1).as_dvec2() / 2.0 - land.centre();
-        let offset = Vec3::new(middle.x as f32, 0.0, middle.y as f32) * land.cell_size();
+        let offset = offset_of(land, vertices);
         Self { vertices, holders: parts.into_iter().map(|part| add_shape(body, part, offset)).collect() }
     }
 
@@ -87,6 +109,14 @@ impl BodyShapes {
         )
     }
 
+    pub fn holder_ids(&self) -> impl Iterator<Item = InstanceId> {
+        self.0.iter().flat_map(|square| &square.holders).map(Gd::instance_id_unchecked)
+    }
+
+    fn holders(&self) -> impl Iterator<Item = Gd<CollisionShape3D>> {
+        self.0.iter().flat_map(|square| &square.holders).filter(|holder| holder.is_instance_valid()).cloned()
+    }
+
     pub fn apply_change(&mut self, body: &mut Gd<StaticBody3D>, land: &Landscape, area: &ChangedArea) {
         let touched: Vec<_> = self.0.extract_if(.., |square| area.touches(square.corners(), 0)).collect();
         for old in touched {
@@ -108,5 +138,58 @@ impl BodyShapes {
             old.holders.into_iter().filter(Gd::is_instance_valid).for_each(Gd::free);
         }
         karst_scene::physics::publish_new_shapes(body);
+    }
+}
+
+/// The shapes of new land, which join the body one at a time and stay disabled until all are there.
+pub struct StagedShapes {
+    body: Gd<StaticBody3D>,
+    waiting: Vec<SquareParts>,
+    pub added: BodyShapes,
+}
+
+impl StagedShapes {
+    pub fn new(body: Gd<StaticBody3D>, waiting: Vec<SquareParts>) -> Self {
+        Self { body, waiting, added: BodyShapes::default() }
+    }
+
+    /// Adds one shape. Returns whether there was any.
+    pub fn step(&mut self, land: &Landscape) -> bool {
+        let Some((vertices, parts)) = self.waiting.last_mut().filter(|_| self.body.is_instance_valid())
+        else {
+            return false;
+        };
+        if self.added.0.last().is_none_or(|square| square.vertices != *vertices) {
+            self.added.0.push(Square { vertices: *vertices, holders: Vec::new() });
+        }
+        if let Some((part, square)) = parts.pop().zip(self.added.0.last_mut()) {
+            // Jolt builds a shape as it is added, and keeps that work while the shape is disabled.
+            let mut holder = add_shape(&mut self.body, part, offset_of(land, *vertices));
+            holder.set_disabled(true);
+            square.holders.push(holder);
+        }
+        if parts.is_empty() {
+            self.waiting.pop();
+        }
+        true
+    }
+
+    /// Whether the body still has all that was added. A change of the collision's settings replaces its shapes.
+    pub fn is_intact(&self) -> bool {
+        let mut holders = self.added.0.iter().flat_map(|square| &square.holders);
+        self.body.is_instance_valid() && self.body.is_inside_tree() && holders.all(Gd::is_instance_valid)
+    }
+
+    /// Enables the new shapes in place of the old.
+    pub fn switch_from(&self, old: &BodyShapes) {
+        let mut server = PhysicsServer3D::singleton();
+        let body = self.body.get_rid();
+        let space = server.body_get_space(body);
+        // Outside a space, the engine does not go over all shapes for each one that changes.
+        server.body_set_space(body, Rid::Invalid);
+        old.holders().for_each(|mut holder| holder.set_disabled(true));
+        self.added.holders().for_each(|mut holder| holder.set_disabled(false));
+        server.body_set_space(body, space);
+        karst_scene::physics::publish_new_shapes(&self.body);
     }
 }

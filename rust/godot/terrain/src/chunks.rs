@@ -96,6 +96,10 @@ impl Chunks {
         Self::new(factory, holder, layout, |_, _, family| land_level(family), Arc::new(source))
     }
 
+    pub fn material(&self) -> &Gd<Material> {
+        &self.builder.factory.material
+    }
+
     pub fn set_material(&mut self, material: Gd<Material>) {
         for chunk in self.tiles().flat_map(|tile| &tile.parts) {
             chunk.mesh.clone().surface_set_material(0, &material);

@@ -8,7 +8,9 @@ use godot::classes::{CharacterBody3D, RigidBody3D, StaticBody3D};
 use godot::prelude::*;
 use karst_scene::burial::{self, BurialCause};
 use karst_scene::character::body_node::BodyNode;
-use karst_scene::children::{add_generated_child, generated_child, is_generated, remove_generated_child};
+use karst_scene::children::{
+    add_generated_child, child_or_new, generated_child, is_generated, remove_generated_child,
+};
 use karst_scene::last_error::Failure;
 use karst_scene::lendable::Lendable;
 use karst_scene::objects::in_editor;
@@ -16,7 +18,7 @@ use karst_scene::physics;
 use karst_terrain::chunks::TrackedBody;
 use karst_terrain::{CaveMesh, ChangedArea, Landscape};
 
-use crate::body_shapes::BodyShapes;
+use crate::body_shapes::{BodyShapes, SquareParts, StagedShapes};
 use crate::collision_shapes::GroundTiles;
 use crate::part::{Part, PartOwner};
 use crate::streaming::{TileHolder, TrackedBodies};
@@ -37,11 +39,9 @@ pub struct CollisionLand {
     pub expects_edits: bool,
 }
 
-impl CollisionLand {
-    /// Caves that are too many for one mesh are too many for one body.
-    fn needs_tiles(&self) -> bool {
-        !self.land.is_bounded() || self.is_chunked && self.land.has_caves()
-    }
+/// Caves that are too many for one mesh are too many for one body.
+pub fn needs_tiles(land: &Landscape, is_chunked: bool) -> bool {
+    !land.is_bounded() || is_chunked && land.has_caves()
 }
 
 #[derive(Default)]
@@ -68,6 +68,15 @@ impl Collision {
         self.body_shapes.set(None);
         self.is_stale = true;
         self.postponed = None;
+    }
+
+    /// Puts staged shapes in place, and returns the old ones, which are disabled.
+    pub fn take_staged(&mut self, staged: StagedShapes) -> BodyShapes {
+        let old = self.body_shapes.take().unwrap_or_default();
+        staged.switch_from(&old);
+        self.body_shapes.set(Some(staged.added));
+        self.is_stale = false;
+        old
     }
 
     pub fn postpone(&mut self, area: &ChangedArea) {
@@ -132,7 +141,7 @@ impl<O: PartOwner> Part<'_, O, Collision> {
         });
         let Some(mut terrain) = self.node() else { return Ok(()) };
         match wanted {
-            Some(wanted) if wanted.needs_tiles() => {
+            Some(wanted) if needs_tiles(&wanted.land, wanted.is_chunked) => {
                 let holder = TileHolder::new(&mut terrain, COLLIDER_CHILD, &wanted.land, wanted.centre);
                 self.with(|collision| collision.tiles.set(Some(GroundTiles::of_land(holder, wanted.layer))));
             }
@@ -156,6 +165,19 @@ impl<O: PartOwner> Part<'_, O, Collision> {
             _ => remove_generated_child(&mut terrain, COLLIDER_CHILD),
         }
         Ok(())
+    }
+
+    /// Prepares to give the one body new shapes. Returns `None` if the terrain has tiles in its place.
+    pub fn stage(&self, squares: Vec<SquareParts>, layer: u32) -> Option<StagedShapes> {
+        let mut terrain =
+            self.node().filter(|_| self.with(|collision| collision.has_tiles()) == Some(false))?;
+        let mut body = child_or_new::<StaticBody3D>(&mut terrain, COLLIDER_CHILD);
+        body.set_collision_layer(layer);
+        if physics::is_refused(&body) {
+            remove_generated_child(&mut terrain, COLLIDER_CHILD);
+            return None;
+        }
+        Some(StagedShapes::new(body, squares))
     }
 
     /// Builds the tiles that the bodies could touch, now.

@@ -1,6 +1,7 @@
 //! A terrain's physics shapes: all at once, or tile by tile.
 
 use glam::Vec3;
+
 use godot::classes::{CollisionShape3D, ConcavePolygonShape3D, HeightMapShape3D, Shape3D, StaticBody3D};
 use godot::prelude::*;
 use karst_base::Progress;

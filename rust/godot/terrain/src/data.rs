@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine3, DVec2, IVec2};
 use godot::classes::Image;
 use godot::prelude::*;
+use karst_base::drop_in_background;
 use karst_scene::changes::{ChangeHistory, EVERYWHERE, Region};
 use karst_terrain::{ChangedArea, Landscape};
 
@@ -70,6 +71,7 @@ impl TerrainData {
             change.filter(|_| is_in_same_place).map_or(vec![EVERYWHERE], |area| view.regions_of(area, 0.0)),
         );
         self.generation += 1;
+        drop_in_background(self.current.take().map(|old| old.land));
         self.current = Some(GeneratedLand {
             settings,
             land: view.land,

@@ -9,7 +9,7 @@ use karst_base::check_range;
 use karst_terrain::elevation::{Elevation, Hints, MAX_FILE_BYTES, MAX_SIDECAR_BYTES, Sidecars};
 use karst_terrain::fields::Choice;
 
-use super::mesh::raster_image;
+use super::mesh::{EngineBytes, raster_image};
 use karst_scene::background::{self, Background};
 use karst_scene::files::read_file;
 use karst_scene::last_error::{Failure, LastError, fail};
@@ -19,7 +19,7 @@ use karst_scene::threads::threads;
 /// A file's bytes and sidecars, with the elevation that was decoded from them.
 struct LoadedFile {
     path: String,
-    bytes: Vec<u8>,
+    bytes: EngineBytes,
     sidecars: Sidecars,
     elevation: Elevation,
 }
@@ -76,7 +76,7 @@ pub struct KarstElevationMap {
     #[var(set)]
     source_sidecars: VarDictionary,
     /// The elevation is decoded when it is first needed.
-    elevation: OnceLock<Result<Arc<Elevation>, String>>,
+    elevation: Arc<OnceLock<Result<Arc<Elevation>, String>>>,
     job: Background<LoadedFile>,
     last_error: LastError,
     base: Base<Resource>,
@@ -327,6 +327,19 @@ impl KarstElevationMap {
         (!self.source_bytes.is_empty()).then(|| self.elevation.get_or_init(decode).clone()).transpose()
     }
 
+    /// Returns work that any thread can do, after which [`Self::elevation`] is quick. `None` if it is already.
+    pub fn decoder(&self) -> Option<impl FnOnce() + Send + use<>> {
+        let hints =
+            self.hints().ok().filter(|_| !self.source_bytes.is_empty() && self.elevation.get().is_none())?;
+        let bytes = EngineBytes(self.source_bytes.clone());
+        let (path, sidecars, elevation) =
+            (self.source_path.to_string(), self.sidecars(), Arc::clone(&self.elevation));
+        Some(move || {
+            let decoded = || decode(bytes.as_slice(), &path, &sidecars, &hints);
+            elevation.get_or_init(|| decoded().map(Arc::new).map_err(|failure| failure.message));
+        })
+    }
+
     /// Returns a path from which the map can be loaded again.
     pub fn origin(&self) -> GString {
         Some(self.base().get_path())
@@ -346,7 +359,7 @@ impl KarstElevationMap {
     }
 
     fn invalidate(&mut self) {
-        self.elevation.take();
+        self.elevation = Arc::default();
         unborrowed(self, |mut this| this.emit_changed());
     }
 
@@ -376,15 +389,13 @@ impl KarstElevationMap {
     fn prepare_load(&self, path: &GString) -> impl FnOnce() -> Result<LoadedFile, Failure> + Send + use<> {
         // An exported game has the imported resource in place of the file.
         let imported = (!FileAccess::file_exists(path)).then(|| Self::imported(path)).flatten();
-        let files = match imported {
-            Some(map) => Ok((map.bind().source_bytes.to_vec(), map.bind().sidecars())),
-            None => read_with_sidecars(path),
-        };
+        let stored =
+            imported.map(|map| (EngineBytes(map.bind().source_bytes.clone()), map.bind().sidecars()));
         let path = path.to_string();
         let hints = self.hints();
         move || {
-            let (bytes, sidecars) = files?;
-            let elevation = decode(&bytes, &path, &sidecars, &hints?)?;
+            let (bytes, sidecars) = stored.map_or_else(|| read_with_sidecars(&GString::from(&path)), Ok)?;
+            let elevation = decode(bytes.as_slice(), &path, &sidecars, &hints?)?;
             Ok(LoadedFile { path, bytes, sidecars, elevation })
         }
     }
@@ -399,12 +410,12 @@ impl KarstElevationMap {
         }
         let mut map = this.bind_mut();
         map.source_path = GString::from(&path);
-        map.source_bytes = bytes.into();
+        map.source_bytes = bytes.0;
         map.source_sidecars = VarDictionary::new();
         for (extension, bytes) in sidecars.0 {
             map.source_sidecars.set(extension.as_str(), &PackedByteArray::from(bytes));
         }
-        map.elevation = OnceLock::from(Ok(Arc::new(elevation)));
+        map.elevation = Arc::new(OnceLock::from(Ok(Arc::new(elevation))));
         map.last_error.clear();
         drop(map);
         this.emit_changed();
@@ -413,8 +424,8 @@ impl KarstElevationMap {
     }
 }
 
-fn read_with_sidecars(path: &GString) -> Result<(Vec<u8>, Sidecars), Failure> {
-    let bytes = read_file(path, MAX_FILE_BYTES)?.to_vec();
+fn read_with_sidecars(path: &GString) -> Result<(EngineBytes, Sidecars), Failure> {
+    let bytes = EngineBytes(read_file(path, MAX_FILE_BYTES)?);
     let read_sidecar = |path: &str| {
         FileAccess::file_exists(path).then(|| Ok(read_file(&path.into(), MAX_SIDECAR_BYTES)?.to_vec()))
     };

@@ -10,10 +10,13 @@ use karst_terrain::chunks::{
 };
 use karst_terrain::cover::CoverSettings;
 use karst_terrain::shading::erosion_texture;
-use karst_terrain::{ByteBuffer, CaveMesh, ChangedArea, Landscape, LayerCache, Overlay, Surface};
+use karst_terrain::{CaveMesh, ChangedArea, Landscape, LayerCache, Overlay, Surface};
 
+use crate::body_shapes::{SquareParts, small_squares};
 use crate::chunks::{compute_family, land_level};
+use crate::collision::needs_tiles;
 use crate::look::{FIRST_VIEW_SHARE, NewLook, compute_pages};
+use crate::mesh::EngineBytes;
 use crate::settings::{ChunkSettings, ValidatedSettings};
 use crate::streaming::Parts;
 
@@ -21,13 +24,13 @@ use crate::streaming::Parts;
 const EXPECTED_FAMILIES: u64 = 150;
 
 /// The buffers of land that is drawn as one mesh.
-pub struct WholeSurfaces<B> {
-    pub ground: Surface<B>,
+pub struct WholeSurfaces {
+    pub ground: Surface<EngineBytes>,
     pub caves: CaveMesh,
     pub cave_surface: Option<Surface<MeshBuffer>>,
 }
 
-impl<B: ByteBuffer> WholeSurfaces<B> {
+impl WholeSurfaces {
     pub fn of(land: &Landscape, progress: &Progress) -> Result<Self, Cancelled> {
         let caves = land.window_caves(progress)?;
         Ok(Self {
@@ -38,8 +41,8 @@ impl<B: ByteBuffer> WholeSurfaces<B> {
     }
 }
 
-pub enum Meshes<B> {
-    Whole(WholeSurfaces<B>),
+pub enum Meshes {
+    Whole(WholeSurfaces),
     /// These are the families that the viewers need and that the terrain does not have yet.
     Chunks(TileLayout, Vec<(Tile, Parts<ChunkMesh>)>),
 }
@@ -61,19 +64,23 @@ pub struct GenerationRequest {
     /// These positions are in metres from the node.
     pub viewers: Vec<DVec2>,
     pub previous: Option<PreviousLand>,
+    /// The one body of finite land is to be built over many frames.
+    pub stages_body: bool,
 }
 
-pub struct GenerationResult<B> {
+pub struct GenerationResult {
     pub settings: ValidatedSettings,
     pub land: Arc<Landscape>,
     /// This is set if the land differs from the previous one only in some places.
     pub change: Option<ChangedArea>,
     pub look: NewLook,
-    pub meshes: Meshes<B>,
+    pub meshes: Meshes,
+    /// The shapes for that body, if they were asked for and all of them are new.
+    pub squares: Option<Vec<SquareParts>>,
 }
 
 impl GenerationRequest {
-    pub fn run<B: ByteBuffer>(self, progress: &Progress) -> Result<GenerationResult<B>, Failure> {
+    pub fn run(self, progress: &Progress) -> Result<GenerationResult, Failure> {
         let settings = self.settings?;
         let later_work = settings.chunks.map_or(settings.terrain.resolution.y as u64, |_| EXPECTED_FAMILIES);
         let land = settings.terrain.check()?.with_overlay(self.overlay).generate(
@@ -120,7 +127,10 @@ impl GenerationRequest {
             viewers,
             keeps_chunks,
         };
+        let is_staged =
+            self.stages_body && change.is_none() && !needs_tiles(&land, settings.chunks.is_some());
+        let squares = is_staged.then(|| small_squares(&land, &progress.uncounted())).transpose()?;
         settings.check_functions()?;
-        Ok(GenerationResult { settings, land, change, look, meshes })
+        Ok(GenerationResult { settings, land, change, look, meshes, squares })
     }
 }

@@ -10,6 +10,7 @@ mod chunks;
 mod collision;
 mod collision_shapes;
 mod data;
+mod disk_cache;
 mod edits;
 mod elevation_map;
 mod export;
@@ -19,6 +20,7 @@ mod functions;
 mod generation;
 mod geography;
 mod grid_colliders;
+mod height_request;
 mod height_source;
 mod layer;
 mod look;
@@ -47,7 +49,9 @@ mod whole_mesh;
 pub use elevation_map::KarstElevationMap;
 pub use functions::release_all as release_layer_scripts;
 pub use mask::KarstMask;
-pub use node::{ProceduralTerrain, TERRAIN_FOLLOWERS, TERRAIN_GROUP, TerrainFollower, register};
+pub use node::{
+    ProceduralTerrain, TERRAIN_FOLLOWERS, TERRAIN_GROUP, TerrainFollower, register, register_monitors,
+};
 pub use pictures::Pictures;
 pub use preset::KarstTerrainPreset;
 pub use properties::PropertyReader;

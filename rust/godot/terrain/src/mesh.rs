@@ -14,8 +14,19 @@ use karst_scene::convert::ToEngine;
 /// This flag says that the buffers have the layout of Godot 4.2 and later, which later engines convert.
 const FORMAT_VERSION_2: u64 = 1 << 35;
 
-/// Lets the main thread generate straight into the engine's memory.
+/// Lets any thread generate straight into the engine's memory. Copying the mesh of 1025² vertices there would take the
+/// main thread over 20 ms.
 pub struct EngineBytes(pub PackedByteArray);
+
+// SAFETY: the array is plain memory that is copied on write, with an atomic count of references. The engine's allocator
+// works on any thread.
+unsafe impl Send for EngineBytes {}
+
+impl EngineBytes {
+    pub fn as_slice(&self) -> &[u8] {
+        self.0.as_slice()
+    }
+}
 
 impl ByteBuffer for EngineBytes {
     fn with_len(len: usize) -> Self {
@@ -102,21 +113,4 @@ pub fn heightmap(field: &Heightfield) -> Option<Gd<Image>> {
 
 pub fn raster_image(raster: &Raster) -> Option<Gd<Image>> {
     image(raster.size(), &PackedByteArray::from(bytemuck::cast_slice(&raster.values)))
-}
-
-/// A buffer that a generation has filled.
-pub trait IntoEngineBytes: ByteBuffer {
-    fn into_engine_bytes(self) -> PackedByteArray;
-}
-
-impl IntoEngineBytes for EngineBytes {
-    fn into_engine_bytes(self) -> PackedByteArray {
-        self.0
-    }
-}
-
-impl IntoEngineBytes for Vec<u8> {
-    fn into_engine_bytes(self) -> PackedByteArray {
-        self.as_slice().into()
-    }
 }

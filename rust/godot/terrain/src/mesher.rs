@@ -4,26 +4,26 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, I64Vec2};
-use godot::classes::{Material, MeshInstance3D};
+use godot::classes::{Material, MeshInstance3D, ShaderMaterial};
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_scene::children::{child_or_new, remove_generated_child};
+use karst_scene::children::{child_or_new, remove_generated_child, take_over_role};
 use karst_scene::lendable::Lendable;
 use karst_scene::objects::{emit, in_editor};
 use karst_scene::threads;
-use karst_terrain::chunks::{MAX_LEVELS, Tile, Viewer};
+use karst_terrain::chunks::{MAX_LEVELS, Tile, TileLayout, Viewer};
 use karst_terrain::{ChangedArea, Landscape};
 
 use crate::chunks::{Chunk, Chunks};
 use crate::generation::{Meshes, WholeSurfaces};
-use crate::mesh::{EngineBytes, IntoEngineBytes};
 use crate::part::{Part, PartOwner};
-use crate::streaming::{TileEvent, TileHolder, TileNode, TileNodes};
+use crate::streaming::{Leftovers, TileEvent, TileHolder, TileNode, TileNodes};
 use crate::view::TerrainView;
 use crate::whole_mesh::{ShownMesh, WholeMesh};
 
 const MESH_CHILD: &str = "Mesh";
 const CHUNKS_CHILD: &str = "Chunks";
+const STAGED_CHILD: &str = "NextChunks";
 const LOADED: &str = "chunk_loaded";
 const UNLOADED: &str = "chunk_unloaded";
 
@@ -56,8 +56,7 @@ impl Mesher {
     /// `land` must be the land that is drawn.
     pub fn whole_mesh(&self, land: &Landscape, material: impl FnOnce() -> Option<Gd<Material>>) -> WholeMesh {
         let build = || {
-            let surfaces =
-                WholeSurfaces::<EngineBytes>::of(land, &Progress::default()).expect("nothing can cancel it");
+            let surfaces = WholeSurfaces::of(land, &Progress::default()).expect("nothing can cancel it");
             WholeMesh::new(surfaces, land, material().as_ref())
         };
         self.whole.get_or_init(build).clone()
@@ -78,6 +77,10 @@ impl Mesher {
         if let Some(whole) = self.whole.get() {
             whole.apply_material(material().as_ref());
         }
+    }
+
+    pub fn missing_chunk_count(&self) -> usize {
+        self.chunks.get().map_or(0, |chunks| 4 * chunks.planner.missing().len())
     }
 
     pub fn has_chunks(&self) -> bool {
@@ -153,7 +156,7 @@ impl Mesher {
         let count = |count: fn(&Chunks) -> usize| self.chunks.get().map_or(0, count);
         [
             ("chunks", count(|chunks| chunks.tiles().count())),
-            ("chunks_missing", count(|chunks| 4 * chunks.planner.missing().len())),
+            ("chunks_missing", self.missing_chunk_count()),
             ("chunks_built", count(|chunks| chunks.built_count as usize)),
         ]
     }
@@ -170,16 +173,19 @@ fn chunk_arguments(tile: Tile, parts: &[Chunk]) -> Vec<[Variant; 3]> {
 }
 
 /// The new land of a generation, as far as the mesher needs it.
-pub struct NewLand<'a, B> {
+pub struct NewLand<'a> {
     pub land: &'a Arc<Landscape>,
     pub change: Option<&'a ChangedArea>,
-    pub meshes: Meshes<B>,
+    pub meshes: Meshes,
     pub material: Gd<Material>,
+    /// These have been built ahead, in place of the families of `meshes`.
+    pub staged_chunks: Option<Chunks>,
+    pub leftovers: &'a Leftovers,
 }
 
 impl<O: PartOwner> Part<'_, O, Mesher> {
     /// Draws new land. After a local change, the chunks elsewhere stay. The signals wait for [`Self::send_signals`].
-    pub fn draw<B: IntoEngineBytes>(&self, NewLand { land, change, meshes, material }: NewLand<B>) {
+    pub fn draw(&self, NewLand { land, change, meshes, material, staged_chunks, leftovers }: NewLand) {
         // Scripts are promised both signals for every chunk at a new generation, so those that stay get them too.
         self.queue_for_all_chunks(UNLOADED);
         self.with(|mesher| {
@@ -206,10 +212,26 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
                     Some(area) => _ = self.lend_chunks(|chunks| chunks.replace_now(land, area, families)),
                     None => {
                         remove_generated_child(&mut terrain, MESH_CHILD);
-                        let holder = TileHolder::new(&mut terrain, CHUNKS_CHILD, land, land.centre());
-                        let mut chunks = Chunks::of_land(holder, layout, material);
-                        let awaits_viewers = families.is_empty() && !in_editor();
+                        let mut chunks = match staged_chunks {
+                            Some(mut chunks) => {
+                                if let Some(mut old) =
+                                    take_over_role(&terrain, CHUNKS_CHILD, &chunks.builder.holder.node)
+                                {
+                                    old.hide();
+                                    leftovers.add(old.instance_id());
+                                }
+                                if *chunks.material() != material {
+                                    chunks.set_material(material);
+                                }
+                                chunks
+                            }
+                            None => {
+                                let holder = TileHolder::new(&mut terrain, CHUNKS_CHILD, land, land.centre());
+                                Chunks::of_land(holder, layout, material)
+                            }
+                        };
                         chunks.add_computed(families);
+                        let awaits_viewers = chunks.built_count == 0 && !in_editor();
                         self.with(|mesher| {
                             mesher.chunks.set(Some(chunks));
                             mesher.awaits_viewers = awaits_viewers;
@@ -220,6 +242,14 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
                 self.queue_for_all_chunks(LOADED);
             }
         }
+    }
+
+    /// Makes an empty set of chunks for new land. They stay hidden until [`Self::draw`] gets them.
+    pub fn stage(&self, land: &Arc<Landscape>, layout: TileLayout) -> Option<Chunks> {
+        let material =
+            self.with(|mesher| mesher.material.clone())?.unwrap_or_else(|| ShaderMaterial::new_gd().upcast());
+        let holder = TileHolder::new(&mut self.node()?.upcast::<Node>(), STAGED_CHILD, land, land.centre());
+        Some(Chunks::of_land(holder, layout, material))
     }
 
     /// Moves to land that differs only within an area. Chunks there stay until workers have made their successors.

@@ -7,7 +7,7 @@ use godot::builtin::{Aabb, Vector3};
 use karst_scene::changes::{EVERYWHERE, Region};
 use karst_scene::convert::{ToEngine, precise};
 use karst_terrain::chunks::TrackedBody;
-use karst_terrain::{CellRect, ChangedArea, Landscape, find_cave_mouths, meet_line};
+use karst_terrain::{CellRect, ChangedArea, HeightEstimate, Landscape, find_cave_mouths, meet_line};
 
 pub struct TerrainView {
     pub land: Arc<Landscape>,
@@ -124,6 +124,21 @@ impl TerrainView {
     /// Returns NaN off the terrain.
     pub fn height_at(&self, position: Vector3) -> f64 {
         self.surface_at(position).map_or(f64::NAN, |(point, _)| point.y)
+    }
+
+    /// Never waits for land to be computed. On a tilted terrain that could, it goes along the terrain's own vertical.
+    pub fn estimate_height(&self, position: Vector3) -> HeightEstimate {
+        if !self.land.may_keep_waiting() {
+            return HeightEstimate { height: self.height_at(position), is_exact: !self.land.is_coarse() };
+        }
+        let to_world = self.land_to_world();
+        let point =
+            to_world.inverse().transform_point3(precise(position).with_y(self.to_world.translation.y));
+        let off_the_land = HeightEstimate { height: f64::NAN, is_exact: true };
+        self.land.estimate_height(point.xz()).map_or(off_the_land, |estimate| HeightEstimate {
+            height: to_world.transform_point3(point.with_y(estimate.height)).y,
+            is_exact: estimate.is_exact && to_world.y_axis.xz() == DVec2::ZERO,
+        })
     }
 
     pub fn is_hole_at(&self, position: Vector3) -> bool {

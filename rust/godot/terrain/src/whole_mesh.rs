@@ -10,7 +10,7 @@ use karst_scene::convert::{ToEngine, ToGlam};
 use karst_terrain::{CaveMesh, ChangedArea, Landscape, SurfacePatch};
 
 use crate::generation::WholeSurfaces;
-use crate::mesh::{self, IntoEngineBytes};
+use crate::mesh;
 
 /// The window of the land as one mesh, with the caves that are in it.
 #[derive(Clone)]
@@ -20,14 +20,10 @@ pub struct WholeMesh {
 }
 
 impl WholeMesh {
-    pub fn new<B: IntoEngineBytes>(
-        surfaces: WholeSurfaces<B>,
-        land: &Landscape,
-        material: Option<&Gd<Material>>,
-    ) -> Self {
+    pub fn new(surfaces: WholeSurfaces, land: &Landscape, material: Option<&Gd<Material>>) -> Self {
         let WholeSurfaces { ground, caves, cave_surface } = surfaces;
         let (low, high) = land.field().bounds();
-        let ground = mesh::plain_surface(ground.map(B::into_engine_bytes), (low, high));
+        let ground = mesh::plain_surface(ground.map(|bytes| bytes.0), (low, high));
         let below = cave_surface.map(|surface| {
             mesh::chunk_surface(
                 surface.map(mesh::bytes_of),
@@ -48,7 +44,7 @@ impl WholeMesh {
     }
 }
 
-type CaveJob = Job<Result<WholeSurfaces<Vec<u8>>, Cancelled>>;
+type CaveJob = Job<Result<WholeSurfaces, Cancelled>>;
 
 /// The one mesh that a terrain draws. Edits are written into its buffers on the graphics card.
 pub struct ShownMesh {

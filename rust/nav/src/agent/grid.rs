@@ -3,6 +3,7 @@
 use glam::Vec3;
 use karst_movement::{MapBorder, RayCaster};
 
+use super::search_queue::SearchTicket;
 use crate::far::{FarTrip, Leg};
 use crate::{Continuation, QueryResult, Route};
 
@@ -29,6 +30,21 @@ pub trait AgentGrid {
 
     /// Plans the next segment of such a path.
     fn plan_segment(&mut self, from: Vec3, to: Vec3, continuation: Continuation) -> QueryResult;
+
+    /// Like [`Self::plan_path`], for a caller who needs only the path's ends.
+    fn plan_ends(&mut self, from: Vec3, to: Vec3) -> QueryResult {
+        self.plan_path(from, to)
+    }
+
+    /// Has a worker do what [`Self::plan_segment`] does. Returns `None` if the grid answers at once.
+    fn start_search(&mut self, _from: Vec3, _to: Vec3, _continuation: Continuation) -> Option<SearchTicket> {
+        None
+    }
+
+    /// Returns `None` until the result is due.
+    fn take_search(&mut self, _ticket: &SearchTicket) -> Option<Route> {
+        None
+    }
 
     /// Whether a route is still open from the leg that leads to its point `next`.
     fn is_route_open(&mut self, route: &Route, next: usize) -> bool;

@@ -1,9 +1,10 @@
 //! Plans one body's routes on a grid, a segment at a time where the grid asks for that.
 
 use glam::Vec3;
-use karst_movement::{Path, PathResult, RayCaster, RouteCheck};
+use karst_movement::{LateAnswer, Path, PathResult, RayCaster, RouteCheck};
 
 use super::grid::AgentGrid;
+use super::search_queue::SearchTicket;
 use crate::far::{FarTrip, Leg};
 use crate::{Continuation, PathStatus, QueryError, QueryResult, QueryStatus, Route};
 
@@ -12,6 +13,10 @@ const MAX_BUDGET_DOUBLINGS: u32 = 32;
 const MAX_PROBED_DISTANCE: f32 = 64.0;
 /// A far trip that has failed is asked again once in this many ticks, since the grid does not see what may mend it.
 const FAR_RETRY_TICKS: u64 = 30;
+/// A search on a worker is of no use once one of its ends has moved by this many metres.
+const MAX_DRIFT: f32 = 4.0;
+/// A far goal may move by this share of its distance.
+const GOAL_DRIFT_SHARE: f32 = 0.25;
 
 /// The last route that was planned for the body.
 struct PlannedRoute {
@@ -21,6 +26,36 @@ struct PlannedRoute {
     continues: bool,
     /// Where a moving box was, if the goal lay beyond it. The route then ends at its border only for now.
     box_position: Option<Vec3>,
+}
+
+/// A search on a worker, and what it was asked.
+struct PendingSearch {
+    ticket: SearchTicket,
+    grid_id: u64,
+    revision: u64,
+    grid_position: Vec3,
+    ends: [Vec3; 2],
+}
+
+impl PendingSearch {
+    fn start(grid: &mut impl AgentGrid, ends: [Vec3; 2], continuation: Continuation) -> Option<Self> {
+        let ticket = grid.start_search(ends[0], ends[1], continuation)?;
+        Some(Self {
+            ticket,
+            grid_id: grid.id(),
+            revision: grid.revision(),
+            grid_position: grid.position(),
+            ends,
+        })
+    }
+
+    /// A body goes on along its old path meanwhile, and its goal may move too.
+    fn still_serves(&self, grid: &impl AgentGrid, from: Vec3, to: Vec3) -> bool {
+        self.grid_id == grid.id()
+            && self.grid_position == grid.position()
+            && self.ends[0].distance(from) <= MAX_DRIFT
+            && self.ends[1].distance(to) <= MAX_DRIFT.max(GOAL_DRIFT_SHARE * from.distance(to))
+    }
 }
 
 /// The default is that of a character.
@@ -37,6 +72,9 @@ pub struct GridPlanner {
     /// The last route is a leg of the far trip that the grid did not plan.
     is_off_grid: bool,
     ticks_since_far_failure: Option<u64>,
+    search: Option<PendingSearch>,
+    /// This is set if a worker planned the last route.
+    late_answer: Option<LateAnswer>,
 }
 
 impl GridPlanner {
@@ -48,11 +86,12 @@ impl GridPlanner {
         self.last = None;
     }
 
-    /// Forgets all but the far trip, whose search would never end if a moving goal began it anew.
+    /// Forgets all but the searches under way, which would never end if a moving goal began them anew.
     pub fn reset(&mut self) {
         *self = Self {
             is_for_agent: self.is_for_agent,
             far_trip: std::mem::take(&mut self.far_trip),
+            search: self.search.take(),
             ..Self::default()
         };
     }
@@ -68,7 +107,18 @@ impl GridPlanner {
     }
 
     pub fn status(&self) -> Option<QueryStatus> {
+        if self.is_searching() {
+            return Some(Ok(PathStatus::Partial));
+        }
         self.last.as_ref().map(|last| last.result.as_ref().map(|route| route.status).map_err(|error| *error))
+    }
+
+    pub(super) fn is_searching(&self) -> bool {
+        self.search.is_some()
+    }
+
+    pub(super) fn late_answer(&self) -> Option<LateAnswer> {
+        self.late_answer
     }
 
     /// Returns the [`AgentGrid::id`] of the grid that the last route was planned on.
@@ -76,9 +126,16 @@ impl GridPlanner {
         self.last.as_ref().map(|last| last.grid_id)
     }
 
-    pub(super) fn find_path(&self, grid: &mut impl AgentGrid, from: Vec3, to: Vec3) -> PathResult {
+    /// `plan` is [`AgentGrid::plan_path`] or [`AgentGrid::plan_ends`].
+    pub(super) fn find_path<G: AgentGrid>(
+        &self,
+        grid: &mut G,
+        from: Vec3,
+        to: Vec3,
+        plan: fn(&mut G, Vec3, Vec3) -> QueryResult,
+    ) -> PathResult {
         if !to.is_finite() || !grid.is_beyond_moving_box(from) && !grid.is_beyond_moving_box(to) {
-            self.path_result(&grid.plan_path(from, to), false)
+            self.path_result(&plan(grid, from, to), false)
         } else if from.distance(to) <= MAX_PROBED_DISTANCE {
             PathResult::NoMap
         } else {
@@ -97,6 +154,10 @@ impl GridPlanner {
         let leg = grid.next_leg(&mut self.far_trip, rays, from, to);
         self.is_off_grid = matches!(leg, Leg::OffGrid(_));
         self.ticks_since_far_failure = matches!(leg, Leg::Failed(_)).then_some(0);
+        self.late_answer = None;
+        if !matches!(leg, Leg::ToGoal | Leg::OnGrid(_)) {
+            self.search = None;
+        }
         let (status, path_result) = match leg {
             Leg::ToGoal => return self.plan_on_grid(grid, from, to, continues),
             Leg::OnGrid(end) => return self.plan_leg(grid, from, end, continues),
@@ -119,6 +180,7 @@ impl GridPlanner {
     /// The route ends before the goal, and holds only until the box moves.
     fn plan_leg(&mut self, grid: &mut impl AgentGrid, from: Vec3, end: Vec3, continues: bool) -> PathResult {
         let mut path_result = self.plan_on_grid(grid, from, end, continues);
+        self.late_answer = None;
         if let (PathResult::Found(path), Some(PlannedRoute { result: Ok(route), box_position, .. })) =
             (&mut path_result, &mut self.last)
         {
@@ -145,13 +207,33 @@ impl GridPlanner {
         if is_at_border && last.is_some_and(|last| last.box_position == box_position) {
             return PathResult::Pending;
         }
-        // A budget too small to see past an obstacle leads nowhere, so it is doubled until it does.
-        if last.is_some_and(|last| last.continues && last.start == from) {
-            self.budget_doublings = (self.budget_doublings + 1).min(MAX_BUDGET_DOUBLINGS);
-        }
-        let coarse = last_route.map_or(&[][..], |route| &route.coarse);
-        let result =
-            grid.plan_segment(from, to, Continuation { coarse, budget_doublings: self.budget_doublings });
+        self.search.take_if(|search| !search.still_serves(grid, from, to));
+        let result = if let Some(search) = self.search.take() {
+            let Some(route) = grid.take_search(&search.ticket) else {
+                self.search = Some(search);
+                return PathResult::Pending;
+            };
+            if search.revision != grid.revision() && route.has_path() && !grid.is_route_open(&route, 0) {
+                return PathResult::Pending;
+            }
+            self.late_answer = Some(LateAnswer {
+                goal: search.ends[1],
+                is_of_older_map: search.revision != grid.revision(),
+            });
+            Ok(route)
+        } else {
+            // A budget too small to see past an obstacle leads nowhere, so it is doubled until it does.
+            if last.is_some_and(|last| last.continues && last.start == from) {
+                self.budget_doublings = (self.budget_doublings + 1).min(MAX_BUDGET_DOUBLINGS);
+            }
+            let coarse = last_route.map_or(&[][..], |route| &route.coarse);
+            let continuation = Continuation { coarse, budget_doublings: self.budget_doublings };
+            self.search = PendingSearch::start(grid, [from, to], continuation);
+            if self.search.is_some() {
+                return PathResult::Pending;
+            }
+            grid.plan_segment(from, to, continuation)
+        };
         let path_result = self.path_result(&result, box_position.is_some());
         self.last = Some(PlannedRoute { result, grid_id: grid.id(), start: from, continues, box_position });
         path_result

@@ -1,7 +1,9 @@
 //! The map that a mover travels on: a grid if it has one, and otherwise what the engine offers.
 
 use glam::Vec3;
-use karst_movement::{AgentBody, MapBorder, NavigationMap, PathResult, RayCaster, RayHit, RouteCheck};
+use karst_movement::{
+    AgentBody, LateAnswer, MapBorder, NavigationMap, PathResult, RayCaster, RayHit, RouteCheck,
+};
 
 use super::grid::AgentGrid;
 use super::planner::GridPlanner;
@@ -26,9 +28,24 @@ impl<G, F: RayCaster> RayCaster for TravelMap<'_, G, F> {
 impl<G: AgentGrid, F: NavigationMap> NavigationMap for TravelMap<'_, G, F> {
     fn find_path(&mut self, from: Vec3, to: Vec3) -> PathResult {
         match &mut self.surroundings.grid {
-            Some(grid) => self.planner.find_path(grid, from, to),
+            Some(grid) => self.planner.find_path(grid, from, to, G::plan_path),
             None => self.surroundings.fallback.find_path(from, to),
         }
+    }
+
+    fn find_path_ends(&mut self, from: Vec3, to: Vec3) -> PathResult {
+        match &mut self.surroundings.grid {
+            Some(grid) => self.planner.find_path(grid, from, to, G::plan_ends),
+            None => self.surroundings.fallback.find_path(from, to),
+        }
+    }
+
+    fn is_searching(&mut self) -> bool {
+        self.surroundings.grid.is_some() && self.planner.is_searching()
+    }
+
+    fn late_answer(&mut self) -> Option<LateAnswer> {
+        self.surroundings.grid.as_ref().and(self.planner.late_answer())
     }
 
     fn plan_route(&mut self, from: Vec3, to: Vec3, continues: bool) -> PathResult {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, IVec3};
 use karst_base::{Cancelled, Job, JobPanicked, Progress};
 
+use super::tracked_scene::TrackedScene;
 use crate::{BakeError, NavVolume, StaticGeometry};
 
 /// One move of a box toward its target.
@@ -24,37 +25,44 @@ impl ScrollStep {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ScrollError {
+pub enum WorkerError {
     #[error(transparent)]
     Bake(#[from] BakeError),
     #[error(transparent)]
     Panicked(#[from] JobPanicked),
+    /// The owner must rebake from the whole scene.
+    #[error("a patch does not fit the colliders that were baked")]
+    PatchDoesNotFit,
 }
 
 /// Dropping it cancels the work.
 pub(super) struct ScrollJob {
     pub step: ScrollStep,
+    /// The obstacles that the result will have.
+    pub tracked: TrackedScene,
     job: Job<Result<NavVolume, BakeError>>,
 }
 
 impl ScrollJob {
     pub fn start(
         volume: Arc<NavVolume>,
+        tracked: TrackedScene,
         step: ScrollStep,
         prepares_clusters: bool,
         static_colliders: impl FnOnce(&Progress) -> Result<StaticGeometry, Cancelled> + Send + 'static,
     ) -> Self {
+        let obstacles = tracked.clone();
         let job = Job::start(move |progress| {
-            let scrolled = volume.scrolled(step.blocks, static_colliders(progress)?, progress)?;
-            if prepares_clusters {
-                scrolled.prepare_clusters();
-            }
+            let mut scrolled = volume.scrolled(step.blocks, static_colliders(progress)?, progress)?;
+            // The owner sets them again, and then hears of any that cannot be baked.
+            let _ = scrolled.set_obstacles(obstacles.changes_since(&TrackedScene::default()), progress);
+            scrolled.prepare_queries(prepares_clusters, progress)?;
             Ok(scrolled)
         });
-        Self { step, job }
+        Self { step, tracked, job }
     }
 
-    pub fn poll(&self) -> Option<Result<NavVolume, ScrollError>> {
+    pub fn poll(&self) -> Option<Result<NavVolume, WorkerError>> {
         self.job.poll().map(|result| Ok(result??))
     }
 }

@@ -4,15 +4,16 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, IVec3};
-use karst_base::{Cancelled, Progress, SettingError};
+use karst_base::{Cancelled, Progress, SettingError, drop_in_background};
 
 use super::backlog::{self, Backlog};
-use super::scroll_job::{ScrollError, ScrollJob, ScrollStep};
+use super::scroll_job::{ScrollJob, ScrollStep, WorkerError};
 use super::tracked_scene::TrackedScene;
+use super::update_job::{UpdateJob, UpdateOutcome};
 use crate::geometry::merge_overlapping;
 use crate::{
-    BakeError, ChangedBox, Collider, CostVolume, LocalChange, NavVolume, ObstacleId, PatchError, PlacedLink,
-    ProviderId, StaticGeometry, WorldBox,
+    BakeError, ChangedBox, CostVolume, LocalChange, NavVolume, Obstacles, PatchError, PlacedLink, ProviderId,
+    StaticGeometry, WorldBox,
 };
 
 /// A script's change to one cell.
@@ -36,16 +37,20 @@ pub enum EditError {
 #[derive(Default)]
 pub struct DynamicVolume {
     /// Queries on worker threads share the volume, so it is copied if it changes under them.
-    volume: Option<Arc<NavVolume>>,
+    pub(super) volume: Option<Arc<NavVolume>>,
     /// The transform that the volume was last moved to.
-    transform: Option<DAffine3>,
+    pub(super) transform: Option<DAffine3>,
     revision: u64,
     /// Encloses the changes that the owner has not taken yet.
     changed: ChangedBox,
-    tracked: TrackedScene,
+    pub(super) tracked: TrackedScene,
     /// The placed links that the volume has, and its transform when it got them.
-    applied_links: Option<(Option<DAffine3>, Vec<PlacedLink>)>,
+    pub(super) applied_links: Option<(Option<DAffine3>, Vec<PlacedLink>)>,
+    /// The same for the cost volumes.
+    pub(super) applied_cost_volumes: Option<(Option<DAffine3>, Vec<CostVolume>)>,
     scroll: Option<ScrollJob>,
+    pub(super) update: Option<UpdateJob>,
+    pub(super) outcome: UpdateOutcome,
     /// Edits made while a worker builds the next volume. That volume does not have them, so they are replayed.
     pending_edits: Vec<(IVec3, CellEdit)>,
     /// Where providers have changed since the last scroll began. The boxes are measured from the lowest corner of
@@ -99,6 +104,9 @@ impl DynamicVolume {
         if is_baking || self.is_scrolling() {
             self.pending_edits.push((cell, edit));
         }
+        if let Some(update) = &mut self.update {
+            update.edits.push((cell, edit));
+        }
         self.apply_edit(cell, edit)
     }
 
@@ -108,20 +116,41 @@ impl DynamicVolume {
     }
 
     /// Applies whatever differs from the last call. Returns an error for each obstacle that could not be baked.
-    pub fn sync_scene(
-        &mut self,
-        obstacles: Vec<(ObstacleId, Vec<Collider>)>,
-        cost_volumes: Vec<CostVolume>,
-    ) -> Vec<BakeError> {
-        let difference = self.tracked.update(self.transform, obstacles, cost_volumes);
-        let mut errors = Vec::new();
-        for (id, colliders) in difference.obstacles {
-            errors.extend(self.change_cells(|volume| volume.set_obstacle(id, colliders)).err());
+    pub fn sync_scene(&mut self, obstacles: Obstacles, cost_volumes: Vec<CostVolume>) -> Vec<BakeError> {
+        // These are newer than the obstacles that a worker has.
+        if !self.is_rebaking() {
+            self.update = None;
         }
-        if let Some(cost_volumes) = difference.cost_volumes {
-            let Ok(()) = self.change_cells::<Infallible>(|volume| Ok(volume.set_cost_volumes(&cost_volumes)));
-        }
+        let errors = self.apply_obstacles(TrackedScene::of(self.transform, obstacles));
+        self.sync_cost_volumes(cost_volumes);
         errors
+    }
+
+    pub(super) fn apply_obstacles(&mut self, wanted: TrackedScene) -> Vec<BakeError> {
+        let changes = wanted.changes_since(&self.tracked);
+        self.tracked = wanted;
+        let all_at_once =
+            |volume: &mut NavVolume| volume.set_obstacles(changes.clone(), &Progress::default());
+        if changes.is_empty() || self.change_cells(all_at_once).is_ok() {
+            return Vec::new();
+        }
+        // One that cannot be baked must not keep out the others.
+        let apply = |(id, colliders)| self.change_cells(|volume| volume.set_obstacle(id, colliders)).err();
+        changes.into_iter().filter_map(apply).collect()
+    }
+
+    /// Applies the cost volumes, if they differ from those of the last call.
+    pub fn sync_cost_volumes(&mut self, cost_volumes: Vec<CostVolume>) {
+        let current = (self.transform, cost_volumes);
+        if self.volume.is_some() && self.applied_cost_volumes.as_ref() != Some(&current) {
+            let is_idle = current.1.is_empty()
+                && self.applied_cost_volumes.as_ref().is_none_or(|(_, last)| last.is_empty());
+            if !is_idle {
+                let Ok(()) =
+                    self.change_cells::<Infallible>(|volume| Ok(volume.set_cost_volumes(&current.1)));
+            }
+            self.applied_cost_volumes = Some(current);
+        }
     }
 
     /// Applies the placed links, if they differ from those of the last call.
@@ -153,6 +182,7 @@ impl DynamicVolume {
         regions: &[WorldBox],
         static_colliders: impl Into<StaticGeometry>,
     ) -> Result<(), BakeError> {
+        self.finish_update();
         self.cancel_scroll();
         self.change_cells(|volume| volume.rebake_regions(regions, static_colliders))
     }
@@ -212,6 +242,7 @@ impl DynamicVolume {
 
     /// See [`NavVolume::patch`]. New colliders for the scene's own nodes cancel a scroll, which has the old ones.
     pub fn patch(&mut self, change: LocalChange) -> Result<(), PatchError> {
+        self.finish_update();
         if change.fixed.is_some() {
             self.cancel_scroll();
         }
@@ -243,18 +274,20 @@ impl DynamicVolume {
         static_colliders: impl FnOnce(&Progress) -> Result<StaticGeometry, Cancelled> + Send + 'static,
     ) {
         let Some(volume) = self.volume.clone() else { return };
-        self.scroll = Some(ScrollJob::start(volume, step, prepares_clusters, static_colliders));
+        self.scroll =
+            Some(ScrollJob::start(volume, self.tracked.clone(), step, prepares_clusters, static_colliders));
         self.pending_edits.clear();
         self.missed_changes.clear();
     }
 
     /// Puts the cells of a finished scroll in place. The owner must then move its node by the step, and call
     /// [`Self::move_to`], [`Self::sync_scene`] and [`Self::sync_links`].
-    pub fn poll_scroll(&mut self) -> Option<Result<ScrollStep, ScrollError>> {
+    pub fn poll_scroll(&mut self) -> Option<Result<ScrollStep, WorkerError>> {
         let result = self.scroll.as_ref()?.poll()?;
-        let step = self.scroll.take()?.step;
+        let ScrollJob { step, tracked, .. } = self.scroll.take()?;
         Some(result.map(|volume| {
             self.set_volume(volume);
+            self.tracked = tracked;
             self.tracked.invalidate();
             self.backlog.scrolled += step.offset;
             for (cell, edit) in std::mem::take(&mut self.pending_edits) {
@@ -266,13 +299,15 @@ impl DynamicVolume {
     }
 
     fn set_volume(&mut self, volume: NavVolume) {
-        self.volume = Some(Arc::new(volume));
+        drop_in_background(self.volume.replace(Arc::new(volume)));
+        self.update = None;
+        self.applied_cost_volumes = None;
         self.transform = None;
         self.applied_links = None;
         self.revision += 1;
     }
 
-    fn apply_edit(&mut self, cell: IVec3, edit: CellEdit) -> Result<(), EditError> {
+    pub(super) fn apply_edit(&mut self, cell: IVec3, edit: CellEdit) -> Result<(), EditError> {
         if !self.volume.as_ref().ok_or(EditError::NotBaked)?.cells().contains(cell) {
             return Err(EditError::Outside(cell));
         }
@@ -293,13 +328,18 @@ impl DynamicVolume {
         &mut self,
         change: impl FnOnce(&mut NavVolume) -> Result<ChangedBox, E>,
     ) -> Result<(), E> {
-        if let Some(volume) = &mut self.volume
-            && let Some([low, high]) = change(Arc::make_mut(volume))?
-        {
+        if let Some(volume) = &mut self.volume {
+            let changed = change(Arc::make_mut(volume))?;
+            self.note_change(changed);
+        }
+        Ok(())
+    }
+
+    pub(super) fn note_change(&mut self, changed: ChangedBox) {
+        if let Some([low, high]) = changed {
             let [known_low, known_high] = self.changed.unwrap_or([low, high]);
             self.changed = Some([low.min(known_low), high.max(known_high)]);
             self.revision += 1;
         }
-        Ok(())
     }
 }

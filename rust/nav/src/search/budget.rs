@@ -7,6 +7,8 @@ use crate::PathStatus;
 
 /// The most expanded cells that are recorded for drawing.
 const MAX_RECORDED: usize = 200_000;
+/// Expansions are added to the progress in batches of this many, since each report takes an atomic operation.
+const REPORT_PERIOD: u64 = 32;
 
 /// The cells of a path, which may end before the goal, or the reason why there is no path.
 pub type CellPath = Result<Vec<IVec3>, PathStatus>;
@@ -26,7 +28,9 @@ impl SearchBudget<'_> {
         if is_memory_full {
             return Err(PathStatus::OutOfBudget);
         }
-        self.progress.check().map_err(|_| PathStatus::Cancelled)?;
+        let is_report_due = self.expansions % REPORT_PERIOD == REPORT_PERIOD - 1;
+        let state = if is_report_due { self.progress.advance(REPORT_PERIOD) } else { self.progress.check() };
+        state.map_err(|_| PathStatus::Cancelled)?;
         if self.expansions >= self.limit {
             return Ok(false);
         }

@@ -17,6 +17,9 @@ pub type WorldBox = [DVec3; 2];
 /// A box outside which no cell has changed, or `None` if no cell has.
 pub type ChangedBox = Option<WorldBox>;
 
+/// An obstacle that is gone has no colliders.
+pub type Obstacles = Vec<(ObstacleId, Vec<Collider>)>;
+
 impl NavVolume {
     pub fn bake(
         settings: &BakeSettings,
@@ -47,19 +50,31 @@ impl NavVolume {
         id: ObstacleId,
         colliders: Vec<Collider>,
     ) -> Result<ChangedBox, BakeError> {
+        self.set_obstacles(vec![(id, colliders)], &Progress::default())
+    }
+
+    /// Like [`Self::set_obstacle`] for many, whose cells are baked only once where they overlap.
+    pub fn set_obstacles(
+        &mut self,
+        obstacles: Obstacles,
+        progress: &Progress,
+    ) -> Result<ChangedBox, BakeError> {
         let mut scene = self.scene.clone();
-        let group =
-            (!colliders.is_empty()).then(|| Arc::new(ColliderGroup::new(colliders, self.frame.from_world)));
-        let after = group.as_ref().map(|group| group.bounds());
-        let before = match group {
-            Some(group) => scene.obstacles.insert(id, group),
-            None => scene.obstacles.remove(&id),
-        };
-        let regions = match (before.map(|group| group.bounds()), after) {
-            (Some(before), Some(after)) if before.overlaps(after) => vec![before.merged(after)],
-            (before, after) => before.into_iter().chain(after).collect(),
-        };
-        self.rebake_with_scene(scene, &regions, &Progress::default())
+        let mut regions = Vec::new();
+        for (id, colliders) in obstacles {
+            let group = (!colliders.is_empty())
+                .then(|| Arc::new(ColliderGroup::new(colliders, self.frame.from_world)));
+            let after = group.as_ref().map(|group| group.bounds());
+            let before = match group {
+                Some(group) => scene.obstacles.insert(id, group),
+                None => scene.obstacles.remove(&id),
+            };
+            match (before.map(|group| group.bounds()), after) {
+                (Some(before), Some(after)) if before.overlaps(after) => regions.push(before.merged(after)),
+                (before, after) => regions.extend(before.into_iter().chain(after)),
+            }
+        }
+        self.rebake_with_scene(scene, &regions, progress)
     }
 
     /// Whether a change of the colliders within a world box can change any cell. The box may be infinite.
@@ -78,6 +93,15 @@ impl NavVolume {
         regions: &[WorldBox],
         static_colliders: impl Into<StaticGeometry>,
     ) -> Result<ChangedBox, BakeError> {
+        self.rebake_cancellably(regions, static_colliders, &Progress::default())
+    }
+
+    pub(crate) fn rebake_cancellably(
+        &mut self,
+        regions: &[WorldBox],
+        static_colliders: impl Into<StaticGeometry>,
+        progress: &Progress,
+    ) -> Result<ChangedBox, BakeError> {
         let regions: Vec<_> = regions.iter().filter_map(|&region| self.clip_to_frame(region)).collect();
         let static_colliders =
             if self.is_from_map() { StaticGeometry::default() } else { static_colliders.into() };
@@ -85,9 +109,18 @@ impl NavVolume {
             obstacles: self.scene.obstacles.clone(),
             ..ColliderScene::new(static_colliders, self.frame.from_world)
         };
-        let changed = self.rebake_with_scene(scene, &regions, &Progress::default())?;
-        self.prepare_jumps(&Progress::default())?;
+        let changed = self.rebake_with_scene(scene, &regions, progress)?;
+        self.prepare_jumps(progress)?;
         Ok(changed)
+    }
+
+    /// Computes what the next query would otherwise have to, after a change.
+    pub(crate) fn prepare_queries(&self, with_clusters: bool, progress: &Progress) -> Result<(), BakeError> {
+        self.layers.iter().for_each(|layer| layer.grid.find_components());
+        if with_clusters {
+            self.prepare_clusters();
+        }
+        Ok(self.prepare_jumps(progress)?)
     }
 
     /// Converts the part of a world box that is near the volume to frame space. Clipping comes first, because

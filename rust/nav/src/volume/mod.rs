@@ -21,7 +21,7 @@ mod walkers;
 
 use std::sync::Arc;
 
-pub use baking::{ChangedBox, WorldBox};
+pub use baking::{ChangedBox, Obstacles, WorldBox};
 pub use flow::FlowFields;
 use glam::{DAffine3, IVec3};
 use karst_base::SettingError;

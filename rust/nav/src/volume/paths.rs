@@ -103,7 +103,7 @@ impl NavQuery<'_> {
     /// Like [`Self::route`], for callers that need only the points. When the ends see each other there is no
     /// search, and the route has neither cells nor a cost.
     pub fn route_points(&self, searcher: &mut Searcher, from: DVec3, to: DVec3) -> Route {
-        self.direct_or_search(searcher, from, to, None)
+        self.direct_or_search(searcher, from, to, None, &Progress::default())
     }
 
     /// Like [`Self::route_points`], but PRA* refines only one segment. To get the next, call this again from
@@ -115,6 +115,29 @@ impl NavQuery<'_> {
         to: DVec3,
         continuation: Continuation,
     ) -> Route {
+        self.segment(searcher, [from, to], continuation, &Progress::default())
+    }
+
+    /// Returns a route's two ends without the way between them, which needs no search.
+    pub fn route_ends(&self, from: DVec3, to: DVec3) -> Route {
+        match self.endpoints(from, to) {
+            Ok(ends) if self.is_reachable(from, to) => {
+                let mut route = Route::failed(PathStatus::Found);
+                self.set_points(&mut route, ends, ends.map(|end| end.anchor).into());
+                route
+            }
+            Ok(_) => Route::failed(PathStatus::Unreachable),
+            Err(status) => Route::failed(status),
+        }
+    }
+
+    pub(super) fn segment(
+        &self,
+        searcher: &mut Searcher,
+        [from, to]: [DVec3; 2],
+        continuation: Continuation,
+        progress: &Progress,
+    ) -> Route {
         let max_expansions = self
             .settings
             .max_expansions
@@ -124,6 +147,7 @@ impl NavQuery<'_> {
             from,
             to,
             Some(continuation.coarse),
+            progress,
         )
     }
 
@@ -133,13 +157,13 @@ impl NavQuery<'_> {
         from: DVec3,
         to: DVec3,
         segment_of: Option<&[IVec3]>,
+        progress: &Progress,
     ) -> Route {
         let ends = match self.endpoints(from, to) {
             Ok(ends) => ends,
             Err(status) => return Route::failed(status),
         };
-        self.direct_route(ends)
-            .unwrap_or_else(|| self.search(searcher, ends, segment_of, &Progress::default()))
+        self.direct_route(ends).unwrap_or_else(|| self.search(searcher, ends, segment_of, progress))
     }
 
     /// Returns the straight route, if it is open and nothing can be cheaper.

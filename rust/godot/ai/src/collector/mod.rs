@@ -26,7 +26,7 @@ use crate::character::mover::MoverPart;
 use crate::character::senses::SensesPart;
 use crate::character::{CharacterParts, NodeAdapter, SettingsReader};
 use crate::collector::placeholder::{refresh_placeholders, update_placeholder_mesh};
-use crate::collector::watcher::{WatchedCharacter, add_watcher};
+use crate::collector::watcher::add_watcher;
 use crate::shared::hide_properties;
 use crate::systems::handle::CharacterHandle;
 use crate::systems::{commands, placement, saving, settings, sync};
@@ -342,13 +342,6 @@ impl DebtCollectorAI {
     }
 }
 
-#[godot_dyn]
-impl WatchedCharacter for DebtCollectorAI {
-    fn handle(&self) -> &CharacterHandle {
-        &self.character
-    }
-}
-
 struct CollectorAdapter;
 
 impl NodeAdapter for CollectorAdapter {
@@ -474,6 +467,10 @@ impl DebtCollectorAI {
         self.grid.is_some() && !self.get_nav_grid().is_some_and(|grid| grid.bind().is_for_walking())
     }
 
+    fn is_chasing(&self) -> bool {
+        self.character.readout().state == BehaviorState::Chase
+    }
+
     fn warnings(&self) -> PackedStringArray {
         let mut warnings =
             settings::find_mistakes(&self.character, |reader| self.read_settings(reader)).warnings();
@@ -501,8 +498,8 @@ impl DebtCollectorAI {
         // This stays set while the placeholders come and go, so that they do not ask for another round.
         this.bind_mut().are_placeholders_due = true;
         let flies = this.bind().flies();
-        refresh_placeholders(&mut this.clone().upcast(), flies);
-        Self::update_look(&this);
+        let is_chasing = this.bind().is_chasing();
+        refresh_placeholders(&mut this.clone().upcast(), flies, is_chasing);
         this.bind_mut().are_placeholders_due = false;
         this.bind().character.invalidate();
         this.update_configuration_warnings();
@@ -510,7 +507,7 @@ impl DebtCollectorAI {
 
     fn update_look(this: &Gd<Self>) {
         let flies = this.bind().flies();
-        let is_chasing = this.bind().character.readout().state == BehaviorState::Chase;
+        let is_chasing = this.bind().is_chasing();
         update_placeholder_mesh(this, flies, is_chasing);
     }
 }

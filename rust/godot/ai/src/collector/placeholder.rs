@@ -7,9 +7,10 @@ use godot::classes::{
     ArrayMesh, BoxMesh, CapsuleMesh, CapsuleShape3D, CollisionShape3D, CylinderMesh, Mesh, MeshInstance3D,
     SphereMesh, StandardMaterial3D, SurfaceTool,
 };
+use godot::obj::NewAlloc;
 use godot::prelude::*;
 
-use karst_scene::children::{child_or_new, generated_child, is_generated, remove_generated_child};
+use karst_scene::children::{add_generated_child, generated_child, is_generated, remove_generated_child};
 use karst_scene::objects::shared;
 use karst_scene::shapes::shape_bounds;
 
@@ -17,53 +18,93 @@ const WALKER_SIZE: Vector3 = Vector3::new(0.7, 1.8, 0.7);
 const FLYER_SIZE: Vector3 = Vector3::splat(0.7);
 
 /// Adds or removes the placeholders, according to the children that the designer has given it.
-pub fn refresh_placeholders(character: &mut Gd<Node3D>, flies: bool) {
+pub fn refresh_placeholders(character: &mut Gd<Node3D>, flies: bool, is_chasing: bool) {
     let size = if flies { FLYER_SIZE } else { WALKER_SIZE };
+    let middle = if flies { Vector3::ZERO } else { Vector3::UP * size.y / 2.0 };
+    // A crowd is often spawned bare, and looking through no children still takes a while.
+    let is_bare = character.get_child_count() == 0;
     let is_shape =
         |child: Gd<Node>| child.is_class("CollisionShape3D") || child.is_class("CollisionPolygon3D");
-    if character.get_children().iter_shared().any(|child| !is_generated(&child) && is_shape(child)) {
+    let has_shape = !is_bare
+        && character.get_children().iter_shared().any(|child| !is_generated(&child) && is_shape(child));
+    if has_shape {
         remove_generated_child(character, "Shape");
     } else {
-        let mut capsule = CapsuleShape3D::new_gd();
-        capsule.set_radius(size.x / 2.0);
-        capsule.set_height(size.y);
-        let mut shape = child_or_new::<CollisionShape3D>(character, "Shape");
-        shape.set_shape(&capsule);
-        shape.set_position(if flies { Vector3::ZERO } else { Vector3::UP * size.y / 2.0 });
+        set_up_child(character, "Shape", |shape: &mut Gd<CollisionShape3D>| {
+            shape.set_shape(&shared_capsule(flies, size));
+            shape.set_position(middle);
+        });
     }
 
-    let visuals = character.find_children_ex("*").type_("GeometryInstance3D").owned(false).done();
     // A name tag or a puff of smoke is no body.
     let is_body = |node: Gd<Node>| {
         !is_generated(&node)
             && !["Label3D", "GPUParticles3D", "CPUParticles3D"].iter().any(|class| node.is_class(*class))
     };
-    if visuals.iter_shared().any(is_body) {
+    let visuals = || character.find_children_ex("*").type_("GeometryInstance3D").owned(false).done();
+    if !is_bare && visuals().iter_shared().any(is_body) {
         return remove_generated_child(character, "Look");
     }
-    let bounds =
-        character.clone().try_cast().ok().and_then(shape_bounds).filter(|bounds| bounds.size.y > 0.0);
-    let bounds = bounds.unwrap_or(Aabb::new(Vector3::ZERO, size));
-    let mut look = child_or_new::<MeshInstance3D>(character, "Look");
-    look.set_transform(Transform3D::new(
-        Basis::from_scale(Vector3::splat(bounds.size.y / size.y)),
-        bounds.center(),
-    ));
+    let bounds = if has_shape {
+        let bounds =
+            character.clone().try_cast().ok().and_then(shape_bounds).filter(|bounds| bounds.size.y > 0.0);
+        bounds.unwrap_or(Aabb::new(Vector3::ZERO, size))
+    } else {
+        Aabb::new(middle - size / 2.0, size)
+    };
+    set_up_child(character, "Look", |look: &mut Gd<MeshInstance3D>| {
+        look.set_transform(Transform3D::new(
+            Basis::from_scale(Vector3::splat(bounds.size.y / size.y)),
+            bounds.center(),
+        ));
+        look.set_mesh(&shared_mesh(flies, is_chasing));
+    });
+}
+
+/// A new child is set up before it is added, so that the servers hear of it only once.
+fn set_up_child<C: Inherits<Node> + NewAlloc>(
+    parent: &mut Node,
+    role: &str,
+    set_up: impl FnOnce(&mut Gd<C>),
+) {
+    if let Some(mut child) = generated_child(parent, role) {
+        return set_up(&mut child);
+    }
+    let mut child = C::new_alloc();
+    set_up(&mut child);
+    add_generated_child(parent, role, &child);
+}
+
+fn shared_capsule(flies: bool, size: Vector3) -> Gd<CapsuleShape3D> {
+    thread_local! {
+        static WALKER: Cell<Option<InstanceId>> = const { Cell::new(None) };
+        static FLYER: Cell<Option<InstanceId>> = const { Cell::new(None) };
+    }
+    shared(if flies { &FLYER } else { &WALKER }, || {
+        let mut capsule = CapsuleShape3D::new_gd();
+        capsule.set_radius(size.x / 2.0);
+        capsule.set_height(size.y);
+        capsule
+    })
 }
 
 pub fn update_placeholder_mesh(character: &Node, flies: bool, is_chasing: bool) {
+    if let Some(mut look) = generated_child::<MeshInstance3D>(character, "Look") {
+        look.set_mesh(&shared_mesh(flies, is_chasing));
+    }
+}
+
+fn shared_mesh(flies: bool, is_chasing: bool) -> Gd<ArrayMesh> {
     thread_local! {
         static CALM_WALKER: Cell<Option<InstanceId>> = const { Cell::new(None) };
         static CHASING_WALKER: Cell<Option<InstanceId>> = const { Cell::new(None) };
         static CALM_FLYER: Cell<Option<InstanceId>> = const { Cell::new(None) };
         static CHASING_FLYER: Cell<Option<InstanceId>> = const { Cell::new(None) };
     }
-    if let Some(mut look) = generated_child::<MeshInstance3D>(character, "Look") {
-        let slot = [[&CALM_WALKER, &CHASING_WALKER], [&CALM_FLYER, &CHASING_FLYER]][usize::from(flies)]
-            [usize::from(is_chasing)];
-        let eyes = if is_chasing { CHASING_EYES } else { CALM_EYES };
-        look.set_mesh(&shared(slot, || if flies { flyer(eyes) } else { walker(eyes) }));
-    }
+    let slot = [[&CALM_WALKER, &CHASING_WALKER], [&CALM_FLYER, &CHASING_FLYER]][usize::from(flies)]
+        [usize::from(is_chasing)];
+    let eyes = if is_chasing { CHASING_EYES } else { CALM_EYES };
+    shared(slot, || if flies { flyer(eyes) } else { walker(eyes) })
 }
 
 /// A primitive, with its place relative to the middle of the body.

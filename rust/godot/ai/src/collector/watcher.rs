@@ -8,13 +8,8 @@ use godot::prelude::*;
 use karst_scene::children::{add_generated_child, generated_child};
 use karst_scene::objects::{connect_ready, unborrowed};
 
+use super::DebtCollectorAI;
 use crate::systems::commands;
-use crate::systems::handle::CharacterHandle;
-
-/// A node whose notifications a [`KarstWatcher`] child takes.
-pub trait WatchedCharacter {
-    fn handle(&self) -> &CharacterHandle;
-}
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = Node)]
@@ -33,9 +28,9 @@ impl INode for KarstWatcher {
             return;
         }
         let parent = self.base().get_parent();
-        let collector = parent.and_then(|parent| parent.try_dynify::<dyn WatchedCharacter>().ok());
+        let collector = parent.and_then(|parent| parent.try_cast::<DebtCollectorAI>().ok());
         if let Some(character) =
-            collector.and_then(|collector| collector.dyn_bind().handle().on_notification(what.into()))
+            collector.and_then(|collector| collector.bind().character.on_notification(what.into()))
         {
             unborrowed(self, |_| commands::retire(&character));
         }

@@ -9,7 +9,7 @@ use karst_ai::{
 };
 use karst_godot_nav::maps::{GridHandle, NavmeshFallback};
 use karst_movement::{
-    AgentBody, MapBorder, NavigationMap, ObjectId, PathResult, RayCaster, RayHit, RouteCheck,
+    AgentBody, LateAnswer, MapBorder, NavigationMap, ObjectId, PathResult, RayCaster, RayHit, RouteCheck,
 };
 use karst_nav::agent::{Surroundings, TravelMap};
 use karst_scene::character::body_node::BodyNode;
@@ -113,6 +113,18 @@ impl NavigationMap for EngineEnvironment<'_> {
 
     fn plan_route(&mut self, from: Vec3, to: Vec3, continues: bool) -> PathResult {
         self.with_map(|map| map.plan_route(from, to, continues)).unwrap_or(PathResult::NoMap)
+    }
+
+    fn find_path_ends(&mut self, from: Vec3, to: Vec3) -> PathResult {
+        self.with_map(|map| map.find_path_ends(from, to)).unwrap_or(PathResult::NoMap)
+    }
+
+    fn is_searching(&mut self) -> bool {
+        self.with_map(|map| map.is_searching()) == Some(true)
+    }
+
+    fn late_answer(&mut self) -> Option<LateAnswer> {
+        self.with_map(|map| map.late_answer())?
     }
 
     fn check_route(&mut self, next: usize) -> RouteCheck {

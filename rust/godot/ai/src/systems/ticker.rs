@@ -6,40 +6,26 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use godot::classes::ProjectSettings;
 use godot::prelude::*;
-use godot::register::info::PropertyHint;
+
 use karst_ai::TurnScheduler;
 use karst_base::lock;
 use karst_scene::changes::ChangeTracker;
 use karst_scene::character::crowd::{CROWD, KarstCrowdKeeper};
 use karst_scene::ground::GROUNDS;
+use karst_scene::monitors::{Area, timed};
 use karst_scene::objects::{scene_tree, set_ticking, shared};
+use karst_scene::project_settings::CountSetting;
 
 use crate::character::Character;
 use crate::crowd::Crowd;
 use crate::systems::census::Census;
 use crate::systems::{far_travel, placement, turn};
 
-const BUDGET_SETTING: &str = "karst/ai/rays_per_tick";
-const DEFAULT_BUDGET: i64 = 96;
+pub const RAY_BUDGET: CountSetting =
+    CountSetting { name: "karst/ai/rays_per_tick", default: 96, usual_max: 4096 };
 
 thread_local!(static TICKER: Cell<Option<InstanceId>> = const { Cell::new(None) });
-
-pub fn register_settings() {
-    let mut settings = ProjectSettings::singleton();
-    if !settings.has_setting(BUDGET_SETTING) {
-        settings.set_setting(BUDGET_SETTING, &DEFAULT_BUDGET.to_variant());
-    }
-    settings.set_initial_value(BUDGET_SETTING, &DEFAULT_BUDGET.to_variant());
-    let info: VarDictionary = vdict! {
-        "name" => BUDGET_SETTING,
-        "type" => VariantType::INT,
-        "hint" => PropertyHint::RANGE,
-        "hint_string" => "0,4096,1,or_greater",
-    };
-    settings.add_property_info(&info);
-}
 
 /// Lives as long as a character holds it.
 #[derive(GodotClass)]
@@ -63,7 +49,7 @@ impl KarstTicker {
         let root = scene_tree().and_then(|tree| tree.get_root());
         let step = root.map_or(0.0, |root| root.get_physics_process_delta_time()) as f32;
         if step > 0.0 {
-            state.borrow_mut().tick(&crowd, step);
+            timed(Area::Characters, || state.borrow_mut().tick(&crowd, step));
         }
     }
 
@@ -118,9 +104,7 @@ impl TickerState {
 
         wake_those_in_the_way(&characters);
 
-        let budget = ProjectSettings::singleton().get_setting_with_override(BUDGET_SETTING);
-        let budget = budget.try_to::<i64>().unwrap_or(DEFAULT_BUDGET).clamp(0, u32::MAX.into()) as u32;
-        for index in self.turns.begin(characters.len(), step, budget) {
+        for index in self.turns.begin(characters.len(), step, RAY_BUDGET.get()) {
             let ray_count = turn::tick(&characters[index], crowd, step, self.turns.grant());
             self.turns.spend(ray_count);
         }

@@ -39,11 +39,11 @@ impl NavGrid3D {
         Self::start_bake(this, false);
     }
 
-    /// Whether `bake_async()` is under way, or a large edit of the land is still being baked.
+    /// Whether `bake_async()` is under way, or new land or a large edit of it is still being baked.
     #[threads(any)]
     #[func]
     fn is_baking(&self) -> bool {
-        self.bake_job.is_running() || self.cells.has_backlog()
+        self.bake_job.is_running() || self.cells.has_backlog() || self.cells.is_rebaking()
     }
 
     /// Stops `bake_async()`, which then emits nothing.
@@ -140,7 +140,11 @@ impl NavGrid3D {
         }
         if (data.is_none() || Self::load_bake(this.clone(), data) != Error::OK) && this.is_instance_valid() {
             // A damaged file has been reported by now. The grid bakes anyway, so that the game still runs.
-            Self::bake(this);
+            if this.bind().works_in_background {
+                Self::start_bake(this, false);
+            } else {
+                Self::bake(this);
+            }
         }
     }
 
@@ -204,7 +208,7 @@ impl NavGrid3D {
         for error in node.jump_settings().checked().1 {
             node.report(error);
         }
-        node.sync_scene();
+        node.sync_scene(true);
         for error in edit_errors {
             node.report_edit_error(error);
         }

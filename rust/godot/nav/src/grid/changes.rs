@@ -6,6 +6,7 @@ use karst_base::Progress;
 use karst_nav::{CellEdit, WorldBox};
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::last_error::Failure;
+use karst_scene::monitors::{Area, timed};
 use karst_scene::objects::emit;
 use karst_scene::threads::threads;
 
@@ -24,7 +25,7 @@ impl NavGrid3D {
 
     #[func(gd_self)]
     fn _follow_scene(this: Gd<Self>) {
-        Self::follow_scene(this, true);
+        timed(Area::Navigation, || Self::follow_scene(this, true));
     }
 
     /// Bakes again after static colliders have come, gone or moved within a global box. Edits of cells
@@ -46,7 +47,8 @@ impl NavGrid3D {
 
     /// Cells outside the box count as solid, and so do all before the first bake.
     #[func]
-    fn is_cell_solid(&self, cell: Vector3i) -> bool {
+    fn is_cell_solid(&mut self, cell: Vector3i) -> bool {
+        self.await_rebake();
         self.cells.volume().is_none_or(|volume| volume.cells().is_solid(cell.glam()))
     }
 
@@ -58,7 +60,8 @@ impl NavGrid3D {
 
     /// What it costs to be in a cell, relative to open space.
     #[func]
-    fn get_cell_weight(&self, cell: Vector3i) -> f64 {
+    fn get_cell_weight(&mut self, cell: Vector3i) -> f64 {
+        self.await_rebake();
         self.cells.volume().map_or(1.0, |volume| volume.weights().get(cell.glam()))
     }
 
@@ -71,7 +74,13 @@ impl NavGrid3D {
 
 impl NavGrid3D {
     fn follow_scene(mut this: Gd<Self>, spreads_work: bool) {
-        let is_rebaked = Self::follow_providers(&mut this, spreads_work);
+        if !spreads_work {
+            this.bind_mut().cells.finish_update();
+        }
+        let mut is_rebaked = Self::poll_update(&mut this);
+        if this.is_instance_valid() && !(spreads_work && this.bind().is_busy_in_background()) {
+            is_rebaked |= Self::follow_providers(&mut this, spreads_work);
+        }
         if !this.is_instance_valid() || is_rebaked && !emit(&this, "baked", &[]) {
             return;
         }
@@ -83,7 +92,11 @@ impl NavGrid3D {
         if !this.is_instance_valid() {
             return;
         }
-        this.bind_mut().sync_scene();
+        if !spreads_work {
+            // A move that has just ended, or a patch that did not fit, may have started a worker.
+            this.bind_mut().cells.finish_update();
+        }
+        this.bind_mut().sync_scene(spreads_work);
         Self::refresh_overlay(this.clone());
         let changed = this.bind_mut().cells.take_changed_box();
         if let Some([low, high]) = changed {

@@ -28,7 +28,7 @@ impl NavGrid3D {
         let size = node.size;
         let warnings = node.warnings();
         let has_changed = node.editor_state.set_shown(size, warnings);
-        node.sync_scene();
+        node.sync_scene(false);
         drop(node);
         if has_changed {
             this.update_gizmos();

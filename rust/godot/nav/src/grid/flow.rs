@@ -22,6 +22,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> PackedVector3Array {
+        self.await_rebake();
         let result = self.shared_route([from, to].map(precise), radius, navigation_layers as u32, None);
         result.as_ref().map(points_of).unwrap_or_default()
     }
@@ -36,6 +37,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> Vector3 {
+        self.await_rebake();
         let result = self.shared_route([from, to].map(precise), radius, navigation_layers as u32, None);
         let found = result.ok().zip(self.cells.volume());
         found.map_or(Vector3::ZERO, |(route, volume)| volume.first_direction(&route, precise(from)).engine())
@@ -44,7 +46,7 @@ impl NavGrid3D {
     /// How many paths have come from a flow field so far, and so needed no search of their own.
     #[func]
     fn get_shared_path_count(&self) -> i64 {
-        self.searchers.flow_fields.shared_count() as i64
+        (self.searchers.flow_fields.shared_count() + self.searchers.of_agents.shared_count()) as i64
     }
 }
 

@@ -1,13 +1,13 @@
 //! Moves a grid's node along with its `follow_target`.
 
-use godot::global::Error;
 use godot::prelude::*;
-use karst_nav::{ScrollError, ScrollStep};
+use karst_nav::ScrollStep;
 use karst_scene::convert::{ToEngine, precise};
 use karst_scene::far_grounds::far_grounds;
 use karst_scene::last_error::Failure;
 use karst_scene::objects::{emit, global_transform};
 
+use super::background::failure_of;
 use super::{NavGrid3D, not_baked};
 
 impl NavGrid3D {
@@ -21,8 +21,7 @@ impl NavGrid3D {
         let finished = this.bind_mut().cells.poll_scroll();
         let failure = match finished {
             Some(Ok(step)) => return Self::finish_scroll(this, step),
-            Some(Err(ScrollError::Bake(cause))) => Some(cause.into()),
-            Some(Err(ScrollError::Panicked(cause))) => Some(Failure::new(Error::ERR_BUG, cause)),
+            Some(Err(error)) => Some(failure_of(error)),
             None => Self::start_scroll_if_due(this).err(),
         };
         if let Some(failure) = failure {
@@ -32,7 +31,7 @@ impl NavGrid3D {
 
     fn start_scroll_if_due(this: &mut Gd<Self>) -> Result<(), Failure> {
         let mut node = this.bind_mut();
-        if node.cells.is_scrolling() || node.bake_job.is_running() {
+        if node.cells.is_scrolling() || node.bake_job.is_running() || node.cells.is_rebaking() {
             return Ok(());
         }
         let Some(target) = node.follow_target_position() else { return Ok(()) };
@@ -53,7 +52,7 @@ impl NavGrid3D {
         // The step is added to the current position, because the origin may have shifted since it began.
         let position = global_transform(this).translation + step.offset;
         this.set_global_position(position.engine());
-        this.bind_mut().sync_scene();
+        this.bind_mut().sync_scene(true);
         Self::patch_missed_changes(this);
         if this.is_instance_valid() {
             emit(this, "moved", vslice![step.cells().engine()]);

@@ -69,6 +69,7 @@ impl NavGrid3D {
     /// ("link", "drop" or "jump"), an `owner`, a `link_entry_position` and a `link_exit_position`.
     #[func]
     fn get_links(&mut self) -> Array<VarDictionary> {
+        self.await_rebake();
         if let Err(cause) = self.sync_transform() {
             self.report(cause);
         }

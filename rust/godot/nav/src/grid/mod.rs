@@ -3,6 +3,7 @@
 //! Its state is in parts that do not know the node. The files that add methods to it only connect those parts to
 //! the scene.
 
+mod background;
 mod bake_job;
 mod baking;
 mod changes;
@@ -13,6 +14,7 @@ mod flow;
 mod following;
 mod lifecycle;
 mod links;
+mod obstacle_scan;
 mod provider_changes;
 mod queries;
 mod roster;
@@ -31,9 +33,11 @@ use karst_scene::last_error::{Failure, LastError};
 use karst_scene::model::KarstModel;
 use karst_scene::threads::{guarded, threads};
 
+pub use self::background::register_monitors;
 use self::bake_job::BakeResult;
 use self::editor_state::EditorState;
 use self::links::LinkWarnings;
+use self::obstacle_scan::ObstacleScan;
 use self::provider_changes::ProviderTracker;
 use self::roster::ConvoyRoster;
 use self::searchers::Searchers;
@@ -63,6 +67,10 @@ pub struct NavGrid3D {
     #[export]
     #[var(get, set)]
     follow_target: PhantomVar<Option<Gd<Node3D>>>,
+    /// Workers do the bakes after a change, follow the obstacles, and search for agents and characters. No frame then
+    /// waits for those, but their results come some frames later. Turn it on in a new game.
+    #[export]
+    works_in_background: bool,
     /// The editor's Bake button. It shows the cells, and stores them in `bake_data` if there is one.
     #[var(no_set, get, usage_flags = [EDITOR], hint = TOOL_BUTTON, hint_string = "Bake,Bake")]
     bake_button: PhantomVar<Callable>,
@@ -223,6 +231,7 @@ pub struct NavGrid3D {
     provider_changes: ProviderTracker,
     bake_job: Background<BakeResult>,
     searchers: Searchers,
+    obstacle_scan: ObstacleScan,
     #[init(val = Stream::new(0, "reachable points"))]
     random_points: Stream,
     /// The target is kept by its id, because it may be freed.

@@ -23,6 +23,10 @@ pub struct ProviderChanges {
     boxes: Vec<(ProviderId, WorldBox)>,
     /// Land is generated around a building site when the building has come or moved, so the nodes are read again.
     reads_nodes: bool,
+    /// A worker is to bake the patches.
+    goes_to_worker: bool,
+    /// Some land has come from a worker.
+    is_from_worker: bool,
     /// The grid's colliders may have a change that its cells lack. Comparing colliders then finds too little.
     rebakes_whole_boxes: bool,
 }
@@ -42,6 +46,8 @@ impl ProviderTracker {
                 .map(|(id, region)| (ProviderId(id.to_i64()), region))
                 .collect(),
             reads_nodes,
+            goes_to_worker: false,
+            is_from_worker: reads_nodes && providers.iter().any(|provider| provider.is_from_worker()),
             rebakes_whole_boxes: std::mem::take(&mut self.has_read_scene) || reads_nodes,
         }
     }
@@ -57,6 +63,7 @@ impl ProviderChanges {
         self.is_everywhere |= later.is_everywhere;
         self.boxes.extend(later.boxes);
         self.reads_nodes |= later.reads_nodes;
+        self.is_from_worker |= later.is_from_worker;
         self.rebakes_whole_boxes |= later.rebakes_whole_boxes;
     }
 
@@ -75,9 +82,12 @@ impl NavGrid3D {
     pub(super) fn follow_providers(this: &mut Gd<Self>, spreads_work: bool) -> bool {
         let mut has_baked = Self::follow_new_changes(this, spreads_work);
         let has_backlog = |this: &Gd<Self>| this.is_instance_valid() && this.bind().cells.has_backlog();
-        while has_backlog(this) && this.bind_mut().sync_transform().is_ok() {
+        while has_backlog(this)
+            && !this.bind().cells.is_rebaking()
+            && this.bind_mut().sync_transform().is_ok()
+        {
             let boxes = this.bind_mut().cells.take_postponed();
-            Self::rebake_boxes(this, boxes);
+            Self::rebake_boxes(this, boxes, false);
             has_baked = true;
             if spreads_work {
                 break;
@@ -98,27 +108,38 @@ impl NavGrid3D {
         if is_placed {
             changes.boxes = node.cells.changes_to_patch(changes.boxes);
         }
+        changes.goes_to_worker =
+            spreads_work && (node.works_in_background || changes.is_from_worker && changes.is_everywhere);
         // The cells are right in the frame after a generation, however much that has changed.
-        if is_placed && spreads_work && !changes.reads_nodes {
+        if is_placed && spreads_work && !changes.reads_nodes && !changes.goes_to_worker {
             node.cells.postpone_if_large(&mut changes.boxes);
         }
         drop(node);
         (changes.is_everywhere || !changes.boxes.is_empty())
             && Self::apply_changes(this, &changes) == Error::OK
+            && !changes.goes_to_worker
     }
 
     /// Gives the cells of a finished scroll the changes that were made while they were baked.
     pub(super) fn patch_missed_changes(this: &mut Gd<Self>) {
         let mut node = this.bind_mut();
         let mut boxes = node.cells.take_missed_changes();
-        node.cells.postpone_if_large(&mut boxes);
+        let goes_to_worker = node.works_in_background;
+        if !goes_to_worker {
+            node.cells.postpone_if_large(&mut boxes);
+        }
         drop(node);
-        Self::rebake_boxes(this, boxes);
+        Self::rebake_boxes(this, boxes, goes_to_worker);
     }
 
-    fn rebake_boxes(this: &mut Gd<Self>, boxes: Vec<(ProviderId, WorldBox)>) {
+    fn rebake_boxes(this: &mut Gd<Self>, boxes: Vec<(ProviderId, WorldBox)>, goes_to_worker: bool) {
         if !boxes.is_empty() {
-            let changes = ProviderChanges { boxes, rebakes_whole_boxes: true, ..ProviderChanges::default() };
+            let changes = ProviderChanges {
+                boxes,
+                goes_to_worker,
+                rebakes_whole_boxes: true,
+                ..ProviderChanges::default()
+            };
             Self::apply_changes(this, &changes);
         }
     }
@@ -152,6 +173,10 @@ impl NavGrid3D {
         if !this.is_instance_valid() {
             return Error::FAILED;
         }
+        if changes.goes_to_worker {
+            let started = Self::start_rebake(this, changes.regions());
+            return started.map_or_else(|failure| this.bind().report(failure), |()| Error::OK);
+        }
         Self::rebake(this.clone(), &changes.regions())
     }
 
@@ -176,6 +201,12 @@ impl NavGrid3D {
             let patch = COLLIDER_PROVIDERS.cast(&node)?.patch(reader.mask, region, changed).ok()?;
             change.patches.extend(patch.map(|patch| (id, patch)));
         }
-        this.is_instance_valid().then(|| this.bind_mut().cells.patch(change).ok())?
+        let mut node = this.is_instance_valid().then(|| this.bind_mut())?;
+        if !changes.goes_to_worker {
+            return node.cells.patch(change).ok();
+        }
+        let uses_clusters = node.uses_clusters();
+        node.cells.start_patch(change, uses_clusters);
+        Some(())
     }
 }

@@ -9,7 +9,7 @@ use karst_nav::{
 };
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::last_error::Failure;
-use karst_scene::threads::threads;
+use karst_scene::threads::{is_main, threads};
 
 use super::{NavGrid3D, not_baked};
 use crate::model;
@@ -22,31 +22,31 @@ impl NavGrid3D {
     /// A smoothed path between two global positions. Empty when there is none; `get_last_error()`
     /// then says why. A `radius` above 0 picks the smallest baked radius that is large enough.
     /// `navigation_layers` decide which links the path may take, and which cost volumes apply to it.
-    #[func]
+    #[func(gd_self)]
     fn find_path(
-        &mut self,
+        this: Gd<Self>,
         from: Vector3,
         to: Vector3,
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> PackedVector3Array {
-        let result = self.search(radius, |query, searcher| {
+        let result = Self::search_for_script(this, radius, |query, searcher| {
             query.with_layers(navigation_layers as u32).route_points(searcher, precise(from), precise(to))
         });
         result.as_ref().map(points_of).unwrap_or_default()
     }
 
     /// Like `find_path()`, with the status, cost and cells.
-    #[func]
+    #[func(gd_self)]
     fn query_path(
-        &mut self,
+        this: Gd<Self>,
         from: Vector3,
         to: Vector3,
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> Gd<KarstPath> {
         let progress = Progress::default();
-        KarstPath::from_result(self.search(radius, |query, searcher| {
+        KarstPath::from_result(Self::search_for_script(this, radius, |query, searcher| {
             query.with_layers(navigation_layers as u32).route(searcher, precise(from), precise(to), &progress)
         }))
     }
@@ -61,6 +61,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> Signal {
+        self.await_rebake();
         let pending = self
             .queue_search(precise(from), precise(to), radius, navigation_layers as u32)
             .unwrap_or_else(|error| PendingResults::Ready(QueryResults::repeated(Err(error), 1)));
@@ -76,15 +77,15 @@ impl NavGrid3D {
     }
 
     /// The way between two cells, neither snapped nor smoothed.
-    #[func]
+    #[func(gd_self)]
     fn find_cell_path(
-        &mut self,
+        this: Gd<Self>,
         from: Vector3i,
         to: Vector3i,
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> Gd<KarstPath> {
-        KarstPath::from_result(self.search(radius, |query, searcher| {
+        KarstPath::from_result(Self::search_for_script(this, radius, |query, searcher| {
             query.with_layers(navigation_layers as u32).cell_route(searcher, from.glam(), to.glam())
         }))
     }
@@ -97,6 +98,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> bool {
+        self.await_rebake();
         path.is_some_and(|path| {
             path.bind().route().is_some_and(|route| {
                 route.has_path() && self.is_route_open(route, 0, radius, navigation_layers as u32)
@@ -113,6 +115,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> bool {
+        self.await_rebake();
         self.with_query(radius, |query, _| {
             query.with_layers(navigation_layers as u32).is_reachable(precise(from), precise(to))
         })
@@ -128,6 +131,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> bool {
+        self.await_rebake();
         self.with_query(radius, |query, _| {
             query.with_layers(navigation_layers as u32).has_line_of_sight(precise(from), precise(to))
         })
@@ -142,6 +146,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> Vector3 {
+        self.await_rebake();
         or_infinite(self.with_query(radius, |query, _| {
             query.with_layers(navigation_layers as u32).nearest_free_point(precise(position))
         }))
@@ -157,6 +162,7 @@ impl NavGrid3D {
         #[opt(default = 0.0)] radius: f64,
         #[opt(default = 1)] navigation_layers: i64,
     ) -> Vector3 {
+        self.await_rebake();
         let mut random = self.random_points.clone();
         let point = self.with_query(radius, |query, _| {
             query.with_layers(navigation_layers as u32).random_reachable_point(
@@ -232,7 +238,7 @@ impl NavGrid3D {
         self.frame().is_some_and(|frame| frame.contains(precise(position)))
     }
 
-    fn clamp_to_box(&mut self, ends: [Vector3; 2]) -> Option<[DVec3; 2]> {
+    pub(super) fn clamp_to_box(&mut self, ends: [Vector3; 2]) -> Option<[DVec3; 2]> {
         self.cells.volume()?;
         let frame = self.frame()?;
         Some(ends.map(|end| frame.clamp_if_outside(precise(end))))
@@ -281,6 +287,33 @@ impl NavGrid3D {
     ) -> QueryResult {
         let route = self.with_query(radius, search)?;
         self.last_error.note(route.status.message());
+        Ok(route)
+    }
+
+    /// Like [`Self::search`], but another thread than the main one does not keep the node borrowed meanwhile.
+    fn search_for_script(
+        mut this: Gd<Self>,
+        radius: f64,
+        search: impl FnOnce(NavQuery, &mut Searcher) -> Route,
+    ) -> QueryResult {
+        let mut node = this.bind_mut();
+        node.await_rebake();
+        if is_main() {
+            return node.search(radius, search);
+        }
+        let (settings, guide) =
+            node.with_query(radius, |query, searcher| (query.settings(), searcher.guide.clone()))?;
+        let volume = node.cells.volume().cloned().ok_or(QueryError::NotBaked)?;
+        let searchers = node.searchers.idle.clone();
+        drop(node);
+        let query = volume.query(settings, radius).map_err(|_| QueryError::InvalidSettings)?;
+        let route = searchers.lend(|searcher| {
+            searcher.guide = guide;
+            search(query, searcher)
+        });
+        if this.is_instance_valid() {
+            this.bind().last_error.note(route.status.message());
+        }
         Ok(route)
     }
 

@@ -7,6 +7,7 @@ use karst_nav::{CostVolume, EditError, GridFrame, WorldBox};
 use karst_scene::last_error::Failure;
 use karst_scene::objects::{global_transform, in_editor, members};
 
+use super::obstacle_scan::ObstacleScan;
 use super::{NavGrid3D, not_baked};
 use crate::colliders::ColliderReader;
 use crate::cost_volume::{COST_VOLUME_GROUP, KarstCostVolume};
@@ -40,7 +41,8 @@ impl NavGrid3D {
         self.cells.move_to(transform)
     }
 
-    pub(super) fn sync_scene(&mut self) {
+    /// With `spreads_work`, a grid that works in the background leaves the obstacles to a worker.
+    pub(super) fn sync_scene(&mut self, spreads_work: bool) {
         let Ok(reader) = self.collider_reader(false) else { return };
         if self.sync_transform().is_err() {
             return;
@@ -53,8 +55,18 @@ impl NavGrid3D {
             return;
         }
         let cost_volumes = self.read_cost_volumes(&reader);
-        for error in self.cells.sync_scene(reader.obstacles(), cost_volumes) {
-            self.report(error);
+        if spreads_work && self.works_in_background {
+            self.cells.sync_cost_volumes(cost_volumes);
+            if !self.cells.is_updating()
+                && let Some(obstacles) = self.obstacle_scan.advance(&reader, self.cells.transform())
+            {
+                self.cells.start_obstacle_update(obstacles, self.uses_clusters());
+            }
+        } else {
+            self.obstacle_scan = ObstacleScan::default();
+            for error in self.cells.sync_scene(reader.obstacles(), cost_volumes) {
+                self.report(error);
+            }
         }
         self.sync_links();
     }

@@ -3,15 +3,30 @@
 use std::sync::{Arc, Mutex};
 
 use karst_base::{Job, Progress, lock};
+use karst_nav::agent::SearchQueue;
 use karst_nav::{FlowFields, Searcher};
+
+/// The searchers of queries on other threads. There are only as many as have ever run at once.
+#[derive(Clone, Default)]
+pub struct IdleSearchers(Arc<Mutex<Vec<Searcher>>>);
+
+impl IdleSearchers {
+    pub fn lend<T>(&self, search: impl FnOnce(&mut Searcher) -> T) -> T {
+        let reused = lock(&self.0).pop();
+        let mut searcher = reused.unwrap_or_default();
+        let result = search(&mut searcher);
+        lock(&self.0).push(searcher);
+        result
+    }
+}
 
 #[derive(Default)]
 pub struct Searchers {
     /// A grid that is never asked allocates nothing.
     blocking: Option<Box<Searcher>>,
-    /// The idle searchers of async queries. There are only as many as have ever run at once.
-    idle: Arc<Mutex<Vec<Searcher>>>,
+    pub idle: IdleSearchers,
     pub flow_fields: FlowFields,
+    pub of_agents: SearchQueue,
 }
 
 impl Searchers {
@@ -27,13 +42,7 @@ impl Searchers {
         &self,
         search: impl FnOnce(&mut Searcher, &Progress) -> T + Send + 'static,
     ) -> Job<T> {
-        let idle = Arc::clone(&self.idle);
-        Job::queue(move |progress| {
-            let reused = lock(&idle).pop();
-            let mut searcher = reused.unwrap_or_default();
-            let result = search(&mut searcher, progress);
-            lock(&idle).push(searcher);
-            result
-        })
+        let idle = self.idle.clone();
+        Job::queue(move |progress| idle.lend(|searcher| search(searcher, progress)))
     }
 }

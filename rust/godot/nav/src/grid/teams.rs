@@ -44,18 +44,22 @@ fn cells_of(name: &str, cells: &AnyArray) -> Result<Vec<IVec3>, SettingError> {
 impl NavGrid3D {
     /// A path for each agent, from arrays of cells, such that no two share a cell, swap places or cross in one step. Its `get_cells()` has a
     /// cell for each time step, and it stays in the last one. If there is no plan, all have the same status, and `get_last_error()` says why.
-    #[func]
+    #[func(gd_self)]
     fn plan_agents(
-        &mut self,
+        mut this: Gd<Self>,
         starts: AnyArray,
         goals: AnyArray,
         #[opt(default = 0.0)] radius: f64,
     ) -> Array<Gd<KarstPath>> {
-        let results = match self.team_query(&starts, &goals, radius) {
+        // The node is not borrowed during the search, so that a worker's does not hold up the main thread.
+        let query = this.bind_mut().team_query(&starts, &goals, radius);
+        let results = match query {
             Ok(query) => query.run(&Progress::default()),
             Err(results) => results,
         };
-        self.last_error.note(&results.message);
+        if this.is_instance_valid() {
+            this.bind().last_error.note(&results.message);
+        }
         results.into_paths()
     }
 
@@ -97,6 +101,7 @@ impl NavGrid3D {
         goals: &AnyArray,
         radius: f64,
     ) -> Result<TeamQuery, QueryResults> {
+        self.await_rebake();
         let count = starts.len().max(goals.len()).min(MAX_AGENTS + 1);
         let mut check = || {
             let starts = cells_of("starts", starts).map_err(|cause| self.report_invalid(cause))?;

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use godot::prelude::*;
 use karst_movement::{MapBorder, RayCaster};
-use karst_nav::agent::AgentGrid;
+use karst_nav::agent::{AgentGrid, SearchTicket};
 use karst_nav::far::{FarTrip, Leg};
 use karst_nav::{Continuation, QueryResult, Route};
 use karst_scene::convert::{ToEngine, ToGlam};
@@ -45,6 +45,23 @@ impl AgentGrid for GridHandle {
 
     fn plan_segment(&mut self, from: Vec3, to: Vec3, continuation: Continuation) -> QueryResult {
         self.grid.bind_mut().plan_segment(from.engine(), to.engine(), self.radius, self.layers, continuation)
+    }
+
+    fn plan_ends(&mut self, from: Vec3, to: Vec3) -> QueryResult {
+        self.grid.bind_mut().path_ends(from.engine(), to.engine(), self.radius, self.layers)
+    }
+
+    fn start_search(&mut self, from: Vec3, to: Vec3, continuation: Continuation) -> Option<SearchTicket> {
+        self.grid.bind_mut().start_search(
+            [from.engine(), to.engine()],
+            self.radius,
+            self.layers,
+            continuation,
+        )
+    }
+
+    fn take_search(&mut self, ticket: &SearchTicket) -> Option<Route> {
+        self.grid.bind_mut().take_search(ticket)
     }
 
     fn is_route_open(&mut self, route: &Route, next: usize) -> bool {

@@ -137,9 +137,10 @@ impl Look {
     }
 
     /// Has all applied again. The built-in material is made anew, so that the meshes that have this one keep it.
-    pub fn renew(&mut self) {
-        self.material.take_if(|material| material.is_built_in());
+    /// Hold the result until the next material has been made, or their shader is compiled again.
+    pub fn renew(&mut self) -> Option<impl Sized + use<>> {
         self.is_outdated = true;
+        self.material.take_if(|material| material.is_built_in())
     }
 
     pub fn take_land(&mut self, land: &Arc<Landscape>, layout: PageLayout, new: NewLook) {

@@ -4,7 +4,7 @@ use godot::classes::{ArrayMesh, Image, NavigationMesh, NavigationMeshSourceGeome
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
-use karst_scene::background;
+
 use karst_scene::burial::{self, BurialCause};
 use karst_scene::convert::{ToEngine, ToGlam};
 use karst_scene::far_grounds::BODY_GROUP;
@@ -14,8 +14,9 @@ use karst_scene::threads::{check_access, threads};
 use karst_terrain::{Channel, Landscape};
 
 use super::follower::followers_of;
-use super::lifecycle::Arrival;
+
 use super::{ProceduralTerrain, TERRAIN_GROUP};
+use crate::disk_cache::shared_disk_cache;
 use crate::look::StoredArrays;
 use crate::mesh::{self, EngineBytes, raster_image};
 use crate::preset::{self, BUILT_IN_PRESETS, KarstTerrainPreset};
@@ -47,13 +48,13 @@ impl ProceduralTerrain {
     /// Stops `generate_async()`, which then emits nothing.
     #[func]
     fn cancel_generation(&mut self) {
-        self.job.cancel();
+        self.abandon_generation();
     }
 
-    /// Whether `generate_async()` is still at work.
+    /// Whether `generate_async()` is still at work, or `starts_coarse` has yet to bring the full detail.
     #[func]
     fn is_generating(&self) -> bool {
-        self.job.is_running()
+        self.expects_land()
     }
 
     /// The heights for the current settings, without touching the scene. Null on an error. Only the main thread can
@@ -64,6 +65,7 @@ impl ProceduralTerrain {
             let settings = this.bind().read_settings_and_pictures()?;
             let generator = settings.terrain.check()?.with_overlay(this.bind().overlay(&settings.terrain));
             let cache = this.bind().layer_cache.clone();
+            cache.set_disk_cache(this.bind().disk_cache_enabled.then(shared_disk_cache));
             let heights: EngineBytes = generator.heightmap(&cache, &Progress::default())?;
             settings.check_functions()?;
             Ok(mesh::image(generator.resolution(), &heights.0))
@@ -392,14 +394,6 @@ impl ProceduralTerrain {
     fn _get_ready(mut this: Gd<Self>) {
         if std::mem::take(&mut this.bind_mut().awaits_ready_signal) {
             Self::generate_if_due(this);
-        }
-    }
-
-    #[func(gd_self)]
-    fn _poll_job(this: Gd<Self>) {
-        if let Some(result) = background::poll(&this, "generation_progressed", |node| &mut node.job) {
-            let is_preview = in_editor() && this.is_inside_tree();
-            Self::install(&this, result, if is_preview { Arrival::Preview } else { Arrival::FromWorker });
         }
     }
 

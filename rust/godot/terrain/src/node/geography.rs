@@ -47,7 +47,7 @@ impl ProceduralTerrain {
     /// In a game, it generates again if the water or a road has changed. A generation on a worker is left to finish first.
     pub fn follow_geography(this: &Gd<Self>) {
         let node = this.bind();
-        if node.job.is_running() || !node.has_geography_changed.swap(false, Relaxed) {
+        if node.expects_land() || !node.has_geography_changed.swap(false, Relaxed) {
             return;
         }
         let Some(current) = node.data.current().filter(|_| this.is_inside_tree()) else { return };

@@ -13,10 +13,14 @@ use karst_scene::threads;
 use karst_terrain::Overlay;
 
 use super::ProceduralTerrain;
+use super::background::Prerequisite;
+use super::staging::StagedParts;
+use crate::body_shapes::StagedShapes;
 use crate::collision::{CollisionLand, StandingBodies};
 use crate::data::Placement;
+use crate::disk_cache::shared_disk_cache;
+
 use crate::generation::{GenerationRequest, GenerationResult, PreviousLand};
-use crate::mesh::{EngineBytes, IntoEngineBytes};
 use crate::mesher::{Mesher, NewLand};
 use crate::preview::{PreviewStep, Reading};
 use crate::properties::PropertyReader;
@@ -27,6 +31,8 @@ pub(super) enum Arrival {
     /// A caller is waiting, so the textures are made at once too.
     Awaited,
     FromWorker,
+    /// The stand-in of `starts_coarse`, of which scripts are not told.
+    Coarse,
     /// The editor's preview gets its colliders later.
     Preview,
 }
@@ -60,7 +66,7 @@ impl ProceduralTerrain {
         self.read_settings()
     }
 
-    fn request(
+    pub(super) fn request(
         this: &Gd<Self>,
         settings: Result<ValidatedSettings, SettingError>,
         viewers: Vec<DVec2>,
@@ -84,7 +90,9 @@ impl ProceduralTerrain {
             loaded_families: self.mesher.loaded_families(),
         });
         let overlay = settings.as_ref().map(|settings| self.overlay(&settings.terrain)).unwrap_or_default();
+        self.layer_cache.set_disk_cache(self.disk_cache_enabled.then(shared_disk_cache));
         GenerationRequest {
+            stages_body: false,
             settings,
             overlay,
             cover: self.look.settings(),
@@ -103,12 +111,26 @@ impl ProceduralTerrain {
                 .current()
                 .is_some_and(|current| node.read_settings().is_ok_and(|now| now == current.settings))
         };
-        let is_due = node.generate_on_ready && !node.job.is_running() && !in_editor() && !is_current();
+        let is_due = node.generate_on_ready && !node.expects_land() && !in_editor() && !is_current();
+        let starts_coarse = node.starts_coarse;
         drop(node);
-        if is_due {
+        if is_due && !(starts_coarse && Self::generate_coarsely(&this)) {
             // Cameras and players may not be in place until the first frame.
             Self::generate_now(&this, Vec::new());
         }
+    }
+
+    /// Returns `false` if the land has no quicker stand-in.
+    fn generate_coarsely(this: &Gd<Self>) -> bool {
+        let Ok(settings) = this.bind().read_settings_and_pictures() else { return false };
+        let Some(terrain) = settings.terrain.coarse() else { return false };
+        let request = Self::request(this, Ok(ValidatedSettings { terrain, ..settings }), Vec::new());
+        let result = request.run(&Progress::default());
+        if result.is_ok() {
+            Self::generate_after(this, Prerequisite::NextFrame);
+        }
+        Self::install(this, result, Arrival::Coarse, StagedParts::default());
+        true
     }
 
     /// Serves those who ask for the land before the terrain's turn to get ready has come.
@@ -122,21 +144,10 @@ impl ProceduralTerrain {
     }
 
     pub(super) fn generate_now(this: &Gd<Self>, viewers: Vec<DVec2>) -> Error {
-        this.clone().bind_mut().job.cancel();
+        this.clone().bind_mut().abandon_generation();
         let settings = this.bind().read_settings_and_pictures();
         let request = Self::request(this, settings, viewers);
-        Self::install(this, request.run::<EngineBytes>(&Progress::default()), Arrival::Awaited)
-    }
-
-    pub(super) fn restart_generation(this: &Gd<Self>) {
-        let settings = this.bind().read_settings_and_pictures();
-        Self::start_generation(this, settings);
-    }
-
-    fn start_generation(this: &Gd<Self>, settings: Result<ValidatedSettings, SettingError>) {
-        let viewers = Self::viewer_positions(this);
-        let request = Self::request(this, settings, viewers);
-        this.clone().bind_mut().job.start(&this.clone().upcast(), move |progress| request.run(progress));
+        Self::install(this, request.run(&Progress::default()), Arrival::Awaited, StagedParts::default())
     }
 
     pub(super) fn update_preview(mut this: Gd<Self>) {
@@ -164,17 +175,18 @@ impl ProceduralTerrain {
     }
 
     /// Puts new land in place.
-    pub(super) fn install<B: IntoEngineBytes>(
+    pub(super) fn install(
         this: &Gd<Self>,
-        result: Result<GenerationResult<B>, Failure>,
+        result: Result<GenerationResult, Failure>,
         arrival: Arrival,
+        staged: StagedParts,
     ) -> Error {
         let is_preview = arrival == Arrival::Preview;
-        let GenerationResult { settings, land, change, look, meshes } = match result {
+        let GenerationResult { settings, land, change, look, meshes, .. } = match result {
             Ok(result) => result,
             Err(failure) => return fail(this, |node| &mut node.last_error, "generation_failed", failure),
         };
-        for warning in settings.warnings.iter().filter(|_| !in_editor()) {
+        for warning in settings.warnings.iter().filter(|_| !in_editor() && arrival != Arrival::Coarse) {
             godot::global::push_warning(vslice![format!("ProceduralTerrain: {warning}")]);
         }
         Self::apply_pending_change(this);
@@ -194,6 +206,7 @@ impl ProceduralTerrain {
         let mut change = mesh_change.clone();
         change.iter_mut().zip(&meanwhile).for_each(|(change, meanwhile)| change.extend(meanwhile));
         let standing = Self::standing_bodies(this);
+        let budget = this.bind().budget();
 
         let mut handle = this.clone();
         let mut node = handle.bind_mut();
@@ -206,18 +219,33 @@ impl ProceduralTerrain {
         node.report_unusable_edits(land.cell_size());
         node.tracker.invalidate();
         let collider_change = change.as_ref().filter(|_| !is_preview);
+        node.is_land_from_worker = arrival == Arrival::FromWorker;
+        let collider_change = match staged.shapes.filter(StagedShapes::is_intact) {
+            Some(shapes) => {
+                node.collision.take_staged(shapes).holder_ids().for_each(|id| budget.leftovers.add(id));
+                Some(meanwhile.clone().unwrap_or_default())
+            }
+            None => collider_change.cloned(),
+        };
         if collider_change.is_none() {
             node.collision.invalidate();
         }
         drop(node);
         let material = Self::renew_look(this);
-        if arrival == Arrival::Awaited {
+        if matches!(arrival, Arrival::Awaited | Arrival::Coarse) {
             Self::finish_textures(this);
         }
         // Each step below can run a script, which may free the node or generate again.
         let is_current = || Self::land_of(this).is_some_and(|now| now.is_same_generation(&land));
 
-        Self::mesher(this).draw(NewLand { land: &meshed, change: mesh_change.as_ref(), meshes, material });
+        Self::mesher(this).draw(NewLand {
+            land: &meshed,
+            change: mesh_change.as_ref(),
+            meshes,
+            material,
+            staged_chunks: staged.chunks,
+            leftovers: &budget.leftovers,
+        });
         if let Some(area) = meanwhile.filter(|_| is_current()) {
             Self::mesher(this).with(Mesher::forget_whole_mesh);
             Self::mesher(this).follow(&land, &area);
@@ -228,7 +256,7 @@ impl ProceduralTerrain {
         let mut code = Error::OK;
         if is_current()
             && !is_preview
-            && !collider_change.is_some_and(|area| Self::collision(this).apply_change(&land, area))
+            && !collider_change.is_some_and(|area| Self::collision(this).apply_change(&land, &area))
         {
             code = Self::rebuild_colliders(this);
         }
@@ -244,6 +272,9 @@ impl ProceduralTerrain {
             Self::announce_look(this);
         }
         Self::mesher(this).send_signals();
+        if arrival == Arrival::Coarse {
+            return code;
+        }
         if is_current() {
             emit(this, "land_replaced", &[]);
         }
@@ -256,9 +287,11 @@ impl ProceduralTerrain {
         code
     }
 
-    /// Only bodies on tiled colliders are tracked, so only those are lifted.
+    /// Bodies are lifted where they are tracked anyway, on tiled colliders, and from a coarse stand-in.
     fn standing_bodies(this: &Gd<Self>) -> StandingBodies {
-        let is_tracking = this.bind().collision.has_tiles() && this.is_inside_tree() && !in_editor();
+        let is_coarse = Self::land_of(this).is_some_and(|land| land.is_coarse());
+        let is_tracking =
+            (is_coarse || this.bind().collision.has_tiles()) && this.is_inside_tree() && !in_editor();
         let Some(view) = Self::view(this).filter(|_| is_tracking) else { return StandingBodies::default() };
         this.clone().bind_mut().tracker.invalidate();
         StandingBodies::measure(&view, &Self::bodies(this, &view))

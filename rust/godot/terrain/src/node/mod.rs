@@ -4,15 +4,18 @@
 //! `ticking` decide in which order the parts run.
 
 mod api;
+mod background;
 mod edit_api;
 mod editing;
 mod follower;
 mod geography;
+mod height_api;
 mod lifecycle;
 mod origin;
 mod parts;
 mod provider;
 mod shading;
+mod staging;
 mod surface_api;
 mod ticking;
 
@@ -27,6 +30,7 @@ use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use karst_scene::background::Background;
 use karst_scene::convert::shortest;
 use karst_scene::last_error::LastError;
+use karst_scene::lendable::Lendable;
 use karst_scene::objects::{connect_ready, in_editor, unborrowed};
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::{Watched, WatchedArray};
@@ -34,9 +38,11 @@ use karst_terrain::GeographySettings;
 use karst_terrain::cover::{BuiltInLook, Climate};
 use karst_terrain::{LayerCache, PresetTerrain};
 
+use self::background::Prerequisite;
 use self::editing::PendingChange;
 pub use self::follower::{TERRAIN_FOLLOWERS, TerrainFollower};
-pub use self::provider::register;
+pub use self::provider::{register, register_monitors};
+use self::staging::StagedLand;
 use crate::biome::KarstBiome;
 use crate::collision::{Collision, single_body};
 use crate::data::TerrainData;
@@ -160,7 +166,7 @@ pub struct ProceduralTerrain {
     #[var(hint = ENUM, hint_string = "16:16,32:32,64:64,128:128")]
     #[init(val = Watched::new(32))]
     chunk_size: Watched<i64>,
-    /// The main thread's time in each frame for chunks, colliders and scatters.
+    /// The main thread's time in each frame for chunks, colliders, scatters and the land of `generate_async()`.
     #[export(range = (0.1, 16.0, 0.1, or_greater, suffix = "ms"))]
     #[init(val = 2.0)]
     frame_budget: f64,
@@ -300,6 +306,14 @@ pub struct ProceduralTerrain {
     #[export]
     #[init(val = true)]
     generate_on_ready: bool,
+    /// The game starts at once on land that is eroded only coarsely, without water and roads. The full detail follows
+    /// from a worker, with `generated`. Until then `is_generating()` is true, and heights are those of the coarse land.
+    #[export]
+    starts_coarse: bool,
+    /// Keeps the results of erosion in `user://karst_cache`, so that the next start need not compute them. The project
+    /// setting `karst/terrain/disk_cache_megabytes` limits that folder.
+    #[export]
+    disk_cache_enabled: bool,
     /// 0 uses every core. The land does not depend on it.
     #[export(range = (0.0, 64.0, 1.0, or_greater))]
     max_threads: Watched<i64>,
@@ -320,7 +334,10 @@ pub struct ProceduralTerrain {
     preview: Preview,
     layer_cache: LayerCache,
     pictures: Pictures,
-    job: Background<GenerationResult<Vec<u8>>>,
+    prerequisite: Option<Prerequisite>,
+    job: Background<GenerationResult>,
+    staged: Lendable<StagedLand>,
+    is_land_from_worker: bool,
     /// The node has had its notification of being ready, and generates at the signal that follows.
     #[init(val = { connect_ready(&base.to_init_gd()); false })]
     awaits_ready_signal: bool,

@@ -64,7 +64,7 @@ impl ProceduralTerrain {
         let by = (view.to_world.translation - view.to_world_from(centre).translation).engine();
         this.clone().bind_mut().offset.replace(offset.as_ivec2().engine());
         this.clone().bind_mut().data.recentre(centre, offset.as_ivec2());
-        let was_generating = this.bind().job.is_running();
+        let was_generating = this.bind().expects_land();
 
         this.clone().bind_mut().recentre_look();
         Self::collision(this).recentre(centre);

@@ -9,7 +9,8 @@ use karst_scene::convert::ToGlam;
 use karst_scene::far_grounds::{FarGround, LandVersion};
 use karst_scene::ground::{GROUNDS, Ground};
 use karst_scene::last_error::Failure;
-use karst_scene::objects::global_transform;
+use karst_scene::monitors;
+use karst_scene::objects::{global_transform, members};
 
 use super::{ProceduralTerrain, TERRAIN_GROUP};
 use crate::height_source::far_land;
@@ -19,8 +20,14 @@ struct TerrainHandle(Gd<ProceduralTerrain>);
 
 pub fn register() {
     crate::water::register();
+    crate::disk_cache::register_setting();
     COLLIDER_PROVIDERS.add(TERRAIN_GROUP, |node| Some(Box::new(TerrainHandle(node.try_cast().ok()?))));
     GROUNDS.add(TERRAIN_GROUP, |node| Some(Box::new(TerrainHandle(node.try_cast().ok()?))));
+}
+
+pub fn register_monitors() {
+    let missing = |terrain: &Gd<ProceduralTerrain>| terrain.bind().mesher.missing_chunk_count();
+    monitors::add("missing_chunks", move || members(TERRAIN_GROUP).iter().map(missing).sum::<usize>() as f64);
 }
 
 impl TerrainHandle {
@@ -55,6 +62,10 @@ impl ColliderProvider for TerrainHandle {
 
     fn patch(&self, mask: u32, region: Region, changed: Region) -> Result<Option<GeometryPatch>, Failure> {
         Ok(self.view_on(mask).map_or(Ok(None), |view| view.collider_patch(region, changed))?)
+    }
+
+    fn is_from_worker(&self) -> bool {
+        self.0.bind().is_land_from_worker
     }
 
     fn generation(&self) -> u64 {

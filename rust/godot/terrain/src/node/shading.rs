@@ -42,7 +42,7 @@ impl ProceduralTerrain {
 
     /// Sets up the look of new land, and returns its material.
     pub(super) fn renew_look(this: &Gd<Self>) -> Gd<Material> {
-        this.clone().bind_mut().look.renew();
+        let _old_material = this.clone().bind_mut().look.renew();
         Self::read_look(this);
         this.clone().bind_mut().apply_look(this).expect("new land has a material")
     }

@@ -40,6 +40,9 @@ impl ProceduralTerrain {
             Self::stream_chunks(this, &budget);
         }
         Self::stream_look(this, &budget);
+        if !budget.leftovers.is_empty() {
+            budget.steps(StreamingTask::Leftovers, false, || budget.leftovers.step());
+        }
         mesher.announce_if_finished();
     }
 

@@ -5,6 +5,9 @@ use std::time::{Duration, Instant};
 
 use godot::classes::Engine;
 use godot::prelude::*;
+use karst_scene::monitors::{self, Area};
+
+use super::leftovers::Leftovers;
 
 /// The tasks are listed in the order in which a frame does them.
 #[derive(Clone, Copy)]
@@ -14,11 +17,12 @@ pub enum StreamingTask {
     Pages,
     ScatterColliders,
     ScatterInstances,
+    Leftovers,
 }
 
 /// How full the frame's budget may get with each task, so that none starves those after it. The rest is for a step
 /// that takes longer than those before it.
-const SHARES: [f64; 5] = [0.55, 0.65, 0.7, 0.72, 0.8];
+const SHARES: [f64; 6] = [0.55, 0.65, 0.7, 0.72, 0.8, 0.6];
 /// Colliders that are behind get this share. What is seen can wait, but a missing collider stalls a frame.
 const CATCHING_UP: f64 = 0.9;
 
@@ -31,6 +35,7 @@ pub struct FrameBudget {
     has_stepped: Cell<bool>,
     /// Each task's longest step of late.
     longest_steps: [Cell<Duration>; SHARES.len()],
+    pub leftovers: Leftovers,
 }
 
 impl FrameBudget {
@@ -58,7 +63,9 @@ impl FrameBudget {
         self.begin_frame_if_new();
         let start = Instant::now();
         let result = work();
-        self.spent.set(self.spent.get() + start.elapsed());
+        let took = start.elapsed();
+        self.spent.set(self.spent.get() + took);
+        monitors::add_time(Area::Terrain, took);
         result
     }
 

@@ -90,10 +90,15 @@ impl<F: TileFactory> VisibleTiles<F> {
     pub fn add_computed(&mut self, families: Vec<(Tile, Parts<F::Part>)>) {
         for (family, parts) in families {
             if !self.planner.has(family) {
-                let nodes = self.builder.add_all(family, parts);
-                self.insert(family, nodes);
+                self.add_family(family, parts);
             }
         }
+    }
+
+    /// Adds a family whose parts have been computed, which must not be loaded yet.
+    pub fn add_family(&mut self, family: Tile, parts: Parts<F::Part>) {
+        let nodes = self.builder.add_all(family, parts);
+        self.insert(family, nodes);
     }
 
     fn build_now(&mut self, families: &[Tile]) -> Vec<TileEvent<F::Added>> {

@@ -63,15 +63,27 @@ impl FlowFields {
         &mut self,
         query: &NavQuery,
         searcher: &mut Searcher,
+        ends: [DVec3; 2],
+        continuation: Option<Continuation>,
+    ) -> Route {
+        self.counted_route(query, searcher, ends, continuation, &Progress::default())
+    }
+
+    /// Like [`Self::route`], and adds the expansions of its search to a progress.
+    pub(crate) fn counted_route(
+        &mut self,
+        query: &NavQuery,
+        searcher: &mut Searcher,
         [from, to]: [DVec3; 2],
         continuation: Option<Continuation>,
+        progress: &Progress,
     ) -> Route {
         // A designer who has limited the expansions wants no request to do more.
         let can_share =
             query.settings.max_expansions.is_none() && std::ptr::eq(self.volume.as_ptr(), query.volume);
         let Some(ends) = can_share.then(|| self.endpoints(query, from, to)).flatten() else {
             return match continuation {
-                Some(continuation) => query.next_segment(searcher, from, to, continuation),
+                Some(continuation) => query.segment(searcher, [from, to], continuation, progress),
                 None => query.route_points(searcher, from, to),
             };
         };
@@ -88,7 +100,7 @@ impl FlowFields {
             return route;
         }
         let segment_of = continuation.map(|continuation| continuation.coarse);
-        let route = query.search(searcher, ends, segment_of, &Progress::default());
+        let route = query.search(searcher, ends, segment_of, progress);
         field.note_search(&route);
         route
     }
