@@ -11,7 +11,19 @@ var terrain = ProceduralTerrain.new()
 var grid = NavGrid3D.new()
 var player = Node3D.new()
 var collectors = Node3D.new()
-var counts = {chunks = 0, moves = 0, answers = 0, spawned = 0, chases = 0}
+var scatter = KarstScatter.new()
+var commuter = KarstNavAgent.new()
+var counts = {
+	chunks = 0,
+	moves = 0,
+	answers = 0,
+	spawned = 0,
+	chases = 0,
+	craters = 0,
+	strokes = 0,
+	felled = 0,
+	links = 0
+}
 
 
 func _initialize():
@@ -43,7 +55,6 @@ func build():
 	terrain.amplitude = 10.0
 	terrain.view_distance = 300.0
 	terrain.origin_shift_distance = 1000.0
-	var scatter = KarstScatter.new()
 	scatter.meshes = [BoxMesh.new()]
 	scatter.view_distance = 100.0
 	scatter.collision_shape = BoxShape3D.new()
@@ -53,9 +64,46 @@ func build():
 	player.add_to_group("karst_viewers")
 	grid.size = Vector3(64, 32, 64)
 	grid.follow_target = player
+	grid.works_in_background = true
 	grid.moved.connect(count.bind("moves"))
 	for node in [player, terrain, grid, collectors]:
 		root.add_child(node)
+	build_crossing()
+
+
+## Two floors and a link between them, in a world of their own, which no shift of the origin moves.
+func build_crossing():
+	var world = SubViewport.new()
+	world.own_world_3d = true
+	var link = NavigationLink3D.new()
+	link.start_position = Vector3.LEFT * 2
+	link.end_position = Vector3.RIGHT * 2
+	for x in [-3, 3]:
+		var slab = CSGBox3D.new()
+		slab.size = Vector3(4, 1, 4)
+		slab.position = Vector3(x, -0.5, 0)
+		slab.use_collision = true
+		world.add_child(slab)
+	var floors = NavGrid3D.new()
+	floors.mode = NavGrid3D.MODE_WALK
+	floors.size = Vector3(12, 6, 6)
+	floors.cell_size = 0.5
+	floors.link_layers = 1
+	var body = Node3D.new()
+	body.position.x = -4
+	body.add_child(commuter)
+	commuter.nav_grid = floors
+	commuter.link_reached.connect(count.bind("links"))
+	[link, floors, body].map(world.add_child)
+	root.add_child(world)
+	commuter.target_position = Vector3.RIGHT * 4
+	commuter.target_reached.connect(func(): commuter.target_position *= -1, CONNECT_DEFERRED)
+
+
+func change_the_land():
+	counts.craters += int(terrain.raise(near_player(), 4.0, -1.0) == OK)
+	counts.strokes += int(terrain.paint(near_player(), 5.0, ProceduralTerrain.SURFACE_DIRT) == OK)
+	counts.felled += scatter.remove_instances(near_player(), 8.0).size()
 
 
 func play(frame):
@@ -63,9 +111,14 @@ func play(frame):
 	player.position.y = terrain.get_height_at(player.position)
 	if frame % 10 == 0:
 		grid.query_path_async(near_player(), near_player()).connect(count.bind("answers"))
+	commuter.move_parent(3.0)
+	if frame % 60 == 30:
+		change_the_land()
 	if frame % 600 == 0:
 		grid.bake_async()
 	if frame % 3600 == 1800:
+		# Each minute is a new level, so the edits of the last are rightly let go.
+		terrain.edits = null
 		terrain.seed += 1
 		terrain.generate_async()
 	if random.randf() < 0.05:
