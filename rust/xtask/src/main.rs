@@ -10,6 +10,7 @@ mod oldest_api;
 mod package;
 mod process;
 mod smoke;
+mod stalls;
 mod stress;
 mod suites;
 
@@ -30,6 +31,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   soak [MINUTES]  play for an hour of game time, and fail if memory piles up
   fuzz [SECONDS [FORMAT]]  fuzz each format that Karst reads, for a minute
   bench           measure the speed ratios
+  stalls [FILTER] measure the longest frames under stress, beside the first release
   package         write target/dist/karst-<version>.zip
   install PATH    build, and put the addon into the Godot project at PATH
   libraries       build this platform's libraries for a release
@@ -138,6 +140,8 @@ fn main() -> ExitCode {
         ["fuzz", seconds] => fuzz::run(seconds, None),
         ["fuzz", seconds, format] => fuzz::run(seconds, Some(format)),
         ["bench"] => bench(),
+        ["stalls"] => prepare("tests").and_then(|(godot, _)| stalls::run(&godot, "")),
+        ["stalls", filter] => prepare("tests").and_then(|(godot, _)| stalls::run(&godot, filter)),
         ["package"] => package::write().map(drop),
         ["install", project] => package::install(Path::new(project)),
         ["libraries"] => addon::LIBRARY_KINDS.into_iter().try_for_each(addon::build_for_release),
