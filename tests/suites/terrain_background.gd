@@ -218,5 +218,29 @@ func test_monitors_show_the_work():
 	add_camera(FAR)
 	await frames(2)
 	check(Performance.get_custom_monitor("Karst/missing_chunks") > 0)
-	for queue in ["queued_work", "waiting_searches", "baking_grids"]:
+	for queue in ["queued_work", "waiting_searches", "updating_grids"]:
 		check(Performance.get_custom_monitor("Karst/" + queue) >= 0, queue)
+
+
+func test_new_finite_land_lifts_what_it_would_bury():
+	var terrain = add(ProceduralTerrain.new(), {resolution = Vector2i(65, 65)})
+	var place = func(index): return on_ground(terrain, Vector3(index * 3, 0, 9), 0.5)
+	var balls = range(-8, 8).map(func(index): return add_ball(place.call(index)))
+	terrain.seed = 5
+	terrain.generate()
+	for ball in balls:
+		check(ball.position.y > terrain.get_height_at(ball.position) + 0.49, ball.position)
+
+
+func test_a_scatter_waits_for_the_finished_land():
+	var properties = eroded({resolution = Vector2i(129, 129), starts_coarse = true})
+	var terrain = with(ProceduralTerrain.new(), properties)
+	var scatter = KarstScatter.new()
+	terrain.add_child(scatter)
+	add_child(terrain)
+	await frames(1)
+	while terrain.is_generating():
+		check(scatter.is_streaming() and scatter.get_child_count(true) == 0)
+		await frames(1)
+	await worker_done(func(): return not scatter.is_streaming())
+	check(scatter.get_child_count(true) > 0)

@@ -238,17 +238,21 @@ impl StandingBodies {
         Self(bodies.map(with_height).filter(|(_, height)| *height > -0.1).collect())
     }
 
-    /// Takes only those within an area, and keeps no more of their height than they are tall. One on a bridge then stays
-    /// where it is until the ground reaches its feet.
+    /// Takes only those within an area, [`Self::at_feet`].
     pub fn within(view: &TerrainView, tracked: &TrackedBodies, area: &ChangedArea) -> Self {
         let nodes = tracked.within(area, 0.0).cloned().collect();
-        let mut standing = Self::measure(view, &TrackedBodies { bodies: Vec::new(), nodes });
-        for (node, height) in &mut standing.0 {
+        Self::measure(view, &TrackedBodies { bodies: Vec::new(), nodes }).at_feet()
+    }
+
+    /// Keeps no more of each body's height than it is tall. One on a bridge then stays where it is until the ground
+    /// reaches its feet.
+    pub fn at_feet(mut self) -> Self {
+        for (node, height) in &mut self.0 {
             let transform = node.get_global_transform();
             let body = BodyNode::new(node.clone()).body_at(transform, false);
             *height = height.min(body.map_or(0.0, |body| transform.origin.y - body.capsule.feet.y));
         }
-        standing
+        self
     }
 
     pub fn lift_onto(self, terrain: &Gd<Node3D>) {

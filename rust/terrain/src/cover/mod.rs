@@ -122,7 +122,8 @@ impl CoverSettings {
             height_range: self.height_range(terrain, land),
             cave_surfaces,
             road_surface,
-            has_rivers: self.look.draws_rivers,
+            // The rivers of coarse land would be far too wide.
+            has_rivers: self.look.draws_rivers && !land.is_coarse(),
         }
     }
 }

@@ -183,6 +183,8 @@ pub struct KarstScatter {
     /// One of those has been placed anew.
     are_rules_outdated: bool,
     has_ticked: bool,
+    /// Its terrain has no finished land yet, and is generating some.
+    awaits_land: bool,
     was_streaming: bool,
     default_tree: Option<Gd<Mesh>>,
     trunk: trunks::TrunkShape,
@@ -283,10 +285,11 @@ impl KarstScatter {
     /// Whether any that should be in view are still missing.
     #[func]
     fn is_streaming(&self) -> bool {
-        self.instances.get().is_some_and(|instances| {
-            let impostors = &instances.builder.factory.impostors;
-            !instances.is_complete() || impostors.as_ref().is_some_and(|impostors| impostors.is_baking())
-        })
+        self.awaits_land
+            || self.instances.get().is_some_and(|instances| {
+                let impostors = &instances.builder.factory.impostors;
+                !instances.is_complete() || impostors.as_ref().is_some_and(|impostors| impostors.is_baking())
+            })
     }
 
     /// The terrain that it stands on: its nearest ancestor that is one, or else the first terrain in its world.

@@ -31,7 +31,13 @@ impl KarstScatter {
     #[func(gd_self)]
     fn _stream(mut this: Gd<Self>) {
         let is_first_frame = !std::mem::replace(&mut this.bind_mut().has_ticked, true);
-        let Some((terrain, view)) = Self::terrain_and_view(&this) else { return this.bind_mut().clear() };
+        let Some((terrain, view)) = Self::terrain_and_view(&this) else {
+            let terrain = this.bind().get_terrain();
+            let mut node = this.bind_mut();
+            node.awaits_land = terrain.is_some_and(|terrain| terrain.bind().is_generating());
+            return node.clear();
+        };
+        this.bind_mut().awaits_land = false;
         let budget = terrain.bind().budget();
         if is_first_frame && !in_editor() {
             Self::finish_streaming(this.clone());
@@ -94,13 +100,14 @@ impl KarstScatter {
         Self::lend_colliders(this, |colliders| colliders.ensure(bodies, 0.0));
     }
 
+    /// Nothing is placed on coarse land, since all of it would move when the detail arrives.
     pub(super) fn terrain_and_view(this: &Gd<Self>) -> Option<(Gd<ProceduralTerrain>, TerrainView)> {
         let terrain = this
             .is_instance_valid()
             .then(|| this.bind().get_terrain())?
             .filter(|terrain| terrain.is_inside_tree())?;
         let view = ProceduralTerrain::current_view(&terrain).filter(|_| this.is_instance_valid())?;
-        Some((terrain, view))
+        (!view.land.is_coarse()).then_some((terrain, view))
     }
 
     fn clear(&mut self) {
@@ -180,7 +187,7 @@ impl KarstScatter {
         let Some((terrain, view)) = Self::terrain_and_view(this) else {
             let failure = Failure::new(
                 Error::ERR_UNCONFIGURED,
-                "there is no generated ProceduralTerrain in the tree to stand on",
+                "there is no generated ProceduralTerrain in the tree to stand on, or its land is still coarse",
             );
             return if this.is_instance_valid() {
                 this.bind().last_error.report("KarstScatter", failure)

@@ -53,7 +53,7 @@ impl ProceduralTerrain {
 
     /// Whether `generate_async()` is still at work, or `starts_coarse` has yet to bring the full detail.
     #[func]
-    fn is_generating(&self) -> bool {
+    pub fn is_generating(&self) -> bool {
         self.expects_land()
     }
 

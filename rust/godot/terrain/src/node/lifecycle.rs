@@ -287,14 +287,15 @@ impl ProceduralTerrain {
         code
     }
 
-    /// Bodies are lifted where they are tracked anyway, on tiled colliders, and from a coarse stand-in.
     fn standing_bodies(this: &Gd<Self>) -> StandingBodies {
-        let is_coarse = Self::land_of(this).is_some_and(|land| land.is_coarse());
-        let is_tracking =
-            (is_coarse || this.bind().collision.has_tiles()) && this.is_inside_tree() && !in_editor();
-        let Some(view) = Self::view(this).filter(|_| is_tracking) else { return StandingBodies::default() };
-        this.clone().bind_mut().tracker.invalidate();
-        StandingBodies::measure(&view, &Self::bodies(this, &view))
+        let lifts_bodies = this.bind().collision_enabled && this.is_inside_tree() && !in_editor();
+        let Some(view) = Self::view(this).filter(|_| lifts_bodies) else { return StandingBodies::default() };
+        if view.land.is_coarse() || this.bind().collision.has_tiles() {
+            this.clone().bind_mut().tracker.invalidate();
+            StandingBodies::measure(&view, &Self::bodies(this, &view))
+        } else {
+            StandingBodies::measure(&view, &Self::bodies_now(this, &view)).at_feet()
+        }
     }
 
     pub(super) fn rebuild_colliders(this: &Gd<Self>) -> Error {
