@@ -184,3 +184,13 @@ func test_on_a_walking_grid_it_takes_the_stairs_to_the_floor_above():
 	player(-3, -7.6).position.y += 2.4
 	await check_catches(collector, 25)
 	check_near(collector.position.y, 2.4, 0.05)
+
+
+func test_a_walker_whose_grid_is_freed_does_not_take_off():
+	var grid = add(NavGrid3D.new(), {size = Vector3(16, 8, 16), mode = NavGrid3D.MODE_WALK})
+	var collector = guard({nav_grid = grid})
+	await seconds(0.2)
+	grid.free()
+	player(0, -6)
+	await check_catches(collector, 6.0)
+	check_near(collector.position.y, 0.0, 0.05)

@@ -14,7 +14,7 @@ use crate::{root, target_folder};
 
 const RELEASED_COMMIT: &str = "43e8de5";
 const SCRIPTS: [&str; 2] = ["stalls.gd", "frame_meter.gd"];
-const LONGEST_SECONDS: u64 = 120;
+const LONGEST_SECONDS: u64 = 60;
 
 /// Each has its name in `stalls.gd`, what its size counts, and its sizes. The last is about ten times the work of the
 /// first, where that is legal.

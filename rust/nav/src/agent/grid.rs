@@ -17,6 +17,11 @@ pub trait AgentGrid {
 
     fn position(&self) -> Vec3;
 
+    /// Whether a worker is baking cells that will replace these, so that a failure says little.
+    fn expects_new_cells(&self) -> bool {
+        false
+    }
+
     /// Whether `target` is outside a box that follows some node, so that the box may yet come to contain it.
     fn is_beyond_moving_box(&mut self, target: Vec3) -> bool;
 

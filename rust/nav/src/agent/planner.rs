@@ -234,6 +234,9 @@ impl GridPlanner {
             }
             grid.plan_segment(from, to, continuation)
         };
+        if grid.expects_new_cells() && result.as_ref().is_ok_and(|route| !route.has_path()) {
+            return PathResult::Pending;
+        }
         let path_result = self.path_result(&result, box_position.is_some());
         self.last = Some(PlannedRoute { result, grid_id: grid.id(), start: from, continues, box_position });
         path_result

@@ -24,6 +24,8 @@ pub(super) struct UpdateJob {
     pub edits: Vec<(IVec3, CellEdit)>,
     /// Whether it has new static colliders. Otherwise it has only moved obstacles.
     is_rebake: bool,
+    /// Whether it bakes the whole box anew.
+    is_everywhere: bool,
 }
 
 /// What has become of the updates on workers.
@@ -40,6 +42,10 @@ impl DynamicVolume {
 
     pub fn is_rebaking(&self) -> bool {
         self.update.as_ref().is_some_and(|update| update.is_rebake)
+    }
+
+    pub fn is_rebaking_everything(&self) -> bool {
+        self.update.as_ref().is_some_and(|update| update.is_everywhere)
     }
 
     /// Has a worker apply the obstacles that differ. It does nothing while another update is under way.
@@ -63,11 +69,15 @@ impl DynamicVolume {
         if self.is_rebaking() {
             regions = vec![[DVec3::NEG_INFINITY, DVec3::INFINITY]];
         }
+        let is_everywhere = regions.contains(&[DVec3::NEG_INFINITY, DVec3::INFINITY]);
         self.cancel_scroll();
         self.start_update(self.tracked.clone(), true, prepares_clusters, move |volume, progress| {
             let colliders = static_colliders(progress).map_err(BakeError::from)?;
             Ok(volume.rebake_cancellably(&regions, colliders, progress)?)
         });
+        if let Some(update) = &mut self.update {
+            update.is_everywhere = is_everywhere;
+        }
     }
 
     /// Has a worker do what [`Self::patch`] does, after waiting for any rebake that is under way.
@@ -100,7 +110,7 @@ impl DynamicVolume {
             volume.prepare_queries(prepares_clusters, progress)?;
             Ok(Updated { volume, changed })
         });
-        self.update = Some(UpdateJob { job, tracked, edits: Vec::new(), is_rebake });
+        self.update = Some(UpdateJob { job, tracked, edits: Vec::new(), is_rebake, is_everywhere: false });
     }
 
     /// Puts the cells of a finished update in place. Returns what has happened since the last call.
@@ -116,7 +126,7 @@ impl DynamicVolume {
 
     /// Waits for the update that is under way, and puts its cells in place.
     pub fn finish_update(&mut self) {
-        if let Some(UpdateJob { job, tracked, edits, is_rebake }) = self.update.take() {
+        if let Some(UpdateJob { job, tracked, edits, is_rebake, .. }) = self.update.take() {
             self.take_update(job.wait().map_err(WorkerError::from).flatten(), tracked, edits, is_rebake);
         }
     }

@@ -32,9 +32,10 @@ impl MoverConfig {
         Gd::try_from_instance_id(self.grid?).ok()
     }
 
-    fn wants_to_fly(&self) -> bool {
+    /// A body whose grid has been freed goes on as before.
+    fn wants_to_fly(&self, flew: bool) -> bool {
         match self.grid {
-            Some(_) => !self.grid().is_some_and(|grid| grid.bind().is_for_walking()),
+            Some(_) => self.grid().map_or(flew, |grid| !grid.bind().is_for_walking()),
             None => self.flies,
         }
     }
@@ -72,7 +73,7 @@ impl MoverPart {
     /// Returns whether it has changed between walking and flying.
     pub fn update_flight(&self) -> bool {
         let config = self.config.borrow();
-        let flies = config.wants_to_fly();
+        let flies = config.wants_to_fly(self.flies.get());
         self.step_height.set(config.grid().map_or(0.0, |grid| grid.bind().baked_step_height()));
         self.flies.replace(flies) != flies
     }

@@ -464,7 +464,8 @@ impl DebtCollectorAI {
     }
 
     fn flies(&self) -> bool {
-        self.grid.is_some() && !self.get_nav_grid().is_some_and(|grid| grid.bind().is_for_walking())
+        let flew = self.character.parts.mover.as_ref().is_some_and(|mover| mover.flies.get());
+        self.grid.is_some() && self.get_nav_grid().map_or(flew, |grid| !grid.bind().is_for_walking())
     }
 
     fn is_chasing(&self) -> bool {

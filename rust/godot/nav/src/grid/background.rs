@@ -19,7 +19,7 @@ pub fn register_monitors() {
     };
     monitors::add("waiting_searches", sum(|grid| grid.searchers.of_agents.waiting_count()));
     monitors::add(
-        "baking_grids",
+        "updating_grids",
         sum(|grid| usize::from(grid.bake_job.is_running() || grid.cells.is_updating())),
     );
 }
@@ -75,6 +75,10 @@ impl NavGrid3D {
             target.is_some_and(|target| self.cells.scroll_step_toward(precise(target)).is_some())
         };
         self.works_in_background && (self.cells.is_updating() || is_scroll_due())
+    }
+
+    pub(crate) fn is_rebaking_new_land(&self) -> bool {
+        self.cells.is_rebaking_everything()
     }
 
     /// Call it before a script's query. Without `works_in_background`, that is promised the cells of the present land.

@@ -31,6 +31,10 @@ impl AgentGrid for GridHandle {
         self.grid.get_global_position().glam()
     }
 
+    fn expects_new_cells(&self) -> bool {
+        self.grid.bind().is_rebaking_new_land()
+    }
+
     fn is_beyond_moving_box(&mut self, target: Vec3) -> bool {
         self.grid.bind_mut().is_beyond_moving_box(target)
     }
