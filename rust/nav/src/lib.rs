@@ -1,6 +1,7 @@
 //! Paths through 3D space without an engine: a voxel octree, voxelising, searches and smoothing.
 
 pub mod agent;
+mod capacity;
 mod cell_line;
 mod clusters;
 mod components;
@@ -41,8 +42,8 @@ pub use octree::Octree;
 pub use route::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
-    BakeFileError, BakeSettings, ChangedBox, Continuation, FlowFields, LocalChange, NavQuery, NavVolume,
-    Obstacles, PatchError, SavedBake, SceneColliders, WorldBox,
+    BakeFileError, BakeSettings, ChangedBox, Continuation, FlowFields, GridFlood, LocalChange, NavQuery,
+    NavVolume, Obstacles, PatchError, SavedBake, SceneColliders, WorldBox,
 };
 pub use voxelise::BakeError;
 pub use walkable::WalkSettings;

@@ -15,7 +15,7 @@ pub fn read_map(bytes: &[u8]) -> Result<Octree, TextError> {
         "type" | "height" | "width" => file.read_flat(),
         _ => Err(file.error(first, "a map starts with `voxel X Y Z` (.3dmap) or `type octile` (.map)")),
     }?;
-    tree.shrink_to_fit();
+    tree.settle_capacity();
     Ok(tree)
 }
 

@@ -68,7 +68,7 @@ impl Components {
             cubes.extend(components.add(tree, cube, leaf))
         });
         components.connect(tree, cubes);
-        components.regions.shrink_to_fit();
+        crate::capacity::settle_capacity(&mut components.regions);
         components
     }
 

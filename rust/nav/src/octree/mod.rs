@@ -130,13 +130,13 @@ impl Octree {
     pub(crate) fn from_subtree(size: IVec3, subtree: Subtree) -> Self {
         let mut tree = Self::new(size);
         tree.root = tree.add_subtree(subtree);
-        tree.shrink_to_fit();
+        tree.settle_capacity();
         tree
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.nodes.slots.shrink_to_fit();
-        self.bricks.slots.shrink_to_fit();
+    pub(crate) fn settle_capacity(&mut self) {
+        crate::capacity::settle_capacity(&mut self.nodes.slots);
+        crate::capacity::settle_capacity(&mut self.bricks.slots);
     }
 
     pub fn size(&self) -> IVec3 {

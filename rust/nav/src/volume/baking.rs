@@ -38,7 +38,7 @@ impl NavVolume {
             {
                 tree.replace(cube, subtree);
             }
-            tree.shrink_to_fit();
+            tree.settle_capacity();
             volume.layers.push(RadiusLayer { radius, grid: SearchGrid::new(tree) });
         }
         Ok(volume)
