@@ -69,6 +69,28 @@ pub fn walk_straight(rays: &mut impl RayCaster, body: &AgentBody, goal: Vec3) ->
     Some(end)
 }
 
+/// Returns where a short step toward `to` ends, if the body has room for it and could also step back.
+pub fn step_from(rays: &mut impl RayCaster, body: &AgentBody, from: Vec3, to: Vec3) -> Option<Vec3> {
+    if body.flies {
+        return rays.cast_ray(from, to).is_none().then_some(to);
+    }
+    let offset = (to - from).with_y(0.0);
+    let end = probe_stride(rays, body, from, offset, SHIN_HEIGHT + offset.length(), true).ok()?;
+    // The rays of a stride run beside the body, and miss what is just ahead of it.
+    has_room(rays, body, end, 4).then_some(end)
+}
+
+/// Checks that nothing reaches into a polygon around a walker's shins. Each corner costs a ray.
+pub fn has_room(rays: &mut impl RayCaster, body: &AgentBody, feet: Vec3, corner_count: u8) -> bool {
+    let corner = |index: u8| {
+        let (z, x) = (std::f32::consts::TAU * f32::from(index) / f32::from(corner_count)).sin_cos();
+        feet + Vec3::new(x, 0.0, z) * body.capsule.radius + Vec3::Y * SHIN_HEIGHT
+    };
+    (0..corner_count).all(|index| {
+        rays.cast_ray(corner(index), corner(index + 1)).is_none_or(|hit| body.can_stand_on(hit.normal))
+    })
+}
+
 /// Returns what keeps the body from moving by a short `offset` from where it is.
 pub fn find_blockage(
     rays: &mut impl RayCaster,

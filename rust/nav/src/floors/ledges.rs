@@ -53,7 +53,7 @@ impl<'a> Floors<'a> {
     }
 
     /// Returns the safe point of one floor's column that is nearest to `point`, at the height of `point`.
-    pub(super) fn nearest_safe_point_on(&self, floor: Floor<'a>, point: DVec3) -> Option<DVec3> {
+    pub fn nearest_safe_point_on(&self, floor: Floor<'a>, point: DVec3) -> Option<DVec3> {
         let patches = self.safe_patches(floor);
         let count = if patches == ALL_PATCHES { 1 } else { self.patch_count() };
         let side = f64::from(count).recip();

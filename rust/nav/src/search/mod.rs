@@ -3,13 +3,13 @@
 mod budget;
 mod cell_search;
 mod coarse_route;
+mod dijkstra;
 mod jps;
 mod lines;
 mod pages;
 mod planner;
 mod planners;
 mod queue;
-mod reverse;
 mod searcher;
 mod settings;
 mod shortcuts;
@@ -17,9 +17,9 @@ mod space;
 mod tuning;
 mod weighted_pruning;
 
+pub(crate) use dijkstra::{DijkstraSearch, Onward, Place};
 pub use planner::Planner;
 pub use planners::Algorithm;
-pub(crate) use reverse::{Onward, Place, ReverseSearch};
 pub(crate) use searcher::Query;
 pub use searcher::Searcher;
 pub use settings::SearchSettings;

@@ -5,6 +5,7 @@ mod baking;
 mod barriers;
 mod borders;
 mod edits;
+mod flood;
 mod flow;
 mod layer_cache;
 mod linked_paths;
@@ -22,6 +23,7 @@ mod walkers;
 use std::sync::Arc;
 
 pub use baking::{ChangedBox, Obstacles, WorldBox};
+pub use flood::GridFlood;
 pub use flow::FlowFields;
 use glam::{DAffine3, IVec3};
 use karst_base::SettingError;

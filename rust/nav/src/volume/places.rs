@@ -35,7 +35,7 @@ impl NavQuery<'_> {
         position.is_finite().then(|| self.endpoint(inside))?.map(|end| end.cell)
     }
 
-    fn endpoint_within_box(&self, position: DVec3) -> Option<Endpoint> {
+    pub(super) fn endpoint_within_box(&self, position: DVec3) -> Option<Endpoint> {
         self.volume.frame.contains(position).then(|| self.endpoint(position))?
     }
 

@@ -7,7 +7,7 @@ use glam::DVec3;
 use crate::NavQuery;
 use crate::links::CellLink;
 use crate::moves::STRAIGHT;
-use crate::search::{Onward, Place, ReverseSearch, SearchSpace};
+use crate::search::{DijkstraSearch, Onward, Place, SearchSpace};
 
 /// Each block of 8³ cells remembers this many corners that paths through it have headed for.
 const HINTS_PER_PAGE: usize = 4;
@@ -75,7 +75,7 @@ impl CornerTree {
         &mut self,
         query: &NavQuery,
         space: &SearchSpace,
-        search: &mut ReverseSearch,
+        search: &mut DijkstraSearch,
         start: DVec3,
         mut place: Place,
     ) -> u32 {

@@ -5,7 +5,7 @@ use karst_movement::PathLink;
 
 use super::corners::CornerTree;
 use crate::moves::Successors;
-use crate::search::{ReverseSearch, SearchSpace};
+use crate::search::{DijkstraSearch, SearchSpace};
 use crate::volume::paths::Endpoint;
 use crate::{NavQuery, PathStatus, Route};
 
@@ -61,7 +61,7 @@ pub(super) struct FlowField {
     searches: u64,
     search_work: u64,
     approach: Option<Approach>,
-    grown: Option<(ReverseSearch, CornerTree)>,
+    grown: Option<(DijkstraSearch, CornerTree)>,
 }
 
 fn space_of<'a>(query: &'a NavQuery) -> SearchSpace<'a> {
@@ -128,7 +128,7 @@ impl FlowField {
     pub fn grow(&mut self, query: &NavQuery, successors: &mut Successors, cell: IVec3, max_pages: usize) {
         let space = space_of(query);
         let (search, _) = self.grown.get_or_insert_with(|| {
-            (ReverseSearch::new(&space, self.goal.cell), CornerTree::new(query, self.goal.anchor))
+            (DijkstraSearch::toward(&space, self.goal.cell), CornerTree::new(query, self.goal.anchor))
         });
         // The work so far is scaled up to the agent's distance, by area or by volume.
         let scale = (cell - self.goal.cell).as_dvec3().length() / (search.reach() + 1) as f64;

@@ -1,4 +1,4 @@
-//! Dijkstra's algorithm from a goal outward, which stops and goes on as far as it is needed.
+//! Dijkstra's algorithm from one cell outward, which stops and goes on as far as it is needed.
 
 use std::collections::BTreeMap;
 
@@ -35,7 +35,7 @@ pub enum Onward {
 
 /// Every call must get the same `space`.
 #[derive(Default)]
-pub struct ReverseSearch {
+pub struct DijkstraSearch {
     pages: Pages<1>,
     /// All cells of earlier buckets have their final costs.
     bucket: u64,
@@ -43,12 +43,18 @@ pub struct ReverseSearch {
     /// The buckets that only a heavy cell or a link reaches.
     far: BTreeMap<u64, Vec<Slot>>,
     expansions: u64,
+    /// The costs are those of the ways to the first cell, and not from it.
+    is_backward: bool,
 }
 
-impl ReverseSearch {
-    pub fn new(space: &SearchSpace, goal: IVec3) -> Self {
+impl DijkstraSearch {
+    pub fn toward(space: &SearchSpace, goal: IVec3) -> Self {
+        Self { is_backward: true, ..Self::starting_at(space, goal) }
+    }
+
+    pub fn starting_at(space: &SearchSpace, start: IVec3) -> Self {
         let mut search = Self::default();
-        let slot = search.pages.slot(space, goal);
+        let slot = search.pages.slot(space, start);
         search.offer(slot, 0, STAY);
         search
     }
@@ -76,11 +82,12 @@ impl ReverseSearch {
         (self.pages.labels(slot)[0].cost() / STRAIGHT < self.bucket).then_some(Place { cell, slot })
     }
 
-    /// Returns the cost of the way to the goal, in cells.
+    /// Returns the cost of the way, in cells.
     pub fn cost(&mut self, place: Place) -> f64 {
         self.pages.labels(place.slot)[0].cost() as f64 / STRAIGHT as f64
     }
 
+    /// The search must be one toward a goal.
     pub fn onward(&mut self, space: &SearchSpace, place: Place) -> Onward {
         match self.pages.labels(place.slot)[0].arrival() {
             STAY => Onward::Arrived,
@@ -151,12 +158,15 @@ impl ReverseSearch {
             && (!space.is_weighted || self.pages.uneven_weights_around(slot).is_none());
         let moves = if can_prune { successors.get(label.arrival(), solid) } else { space.moves(solid) };
         for step in moves_in(moves) {
-            let cost = label.cost() + self.pages.move_cost(space, slot, step, true);
+            let cost = label.cost() + self.pages.move_cost(space, slot, step, self.is_backward);
             let (next, _) = self.pages.step(space, slot, cell, step);
             self.offer(next, cost, step);
         }
-        if space.links.is_some() && self.pages.has_link(slot, true) && label.cost() < MAX_COST_BEFORE_LINK {
-            space.for_each_link(cell, true, |entry, cost| {
+        if space.links.is_some()
+            && self.pages.has_link(slot, self.is_backward)
+            && label.cost() < MAX_COST_BEFORE_LINK
+        {
+            space.for_each_link(cell, self.is_backward, |entry, cost| {
                 let slot = self.pages.slot(space, entry);
                 self.offer(slot, label.cost() + cost, BY_LINK);
             });
