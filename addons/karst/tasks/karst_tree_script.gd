@@ -1,7 +1,8 @@
 @icon("../icons/task.svg")
 class_name KarstTreeScript
 extends RefCounted
-## The base of [KarstTask], [KarstCondition] and [KarstService]. Extend one of those.
+## The base of [KarstTask], [KarstCondition], [KarstDecorator], [KarstService] and
+## [KarstQueryTest]. Extend one of those.
 ##
 ## Each character gets its own instance for each place where its tree names the script. Variables
 ## last until the tree is swapped or reset. They are not saved, so put anything that must be saved

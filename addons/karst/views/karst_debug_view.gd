@@ -5,9 +5,10 @@ extends Node3D
 ## Draws what its parent senses and plans, while the game runs.
 ##
 ## The parent is a [DebtCollectorAI], a [KarstPerception] or a [KarstBehaviorPlayer]. It shows the
-## cone of sight, the path, the active branch, the timers, and why each target is seen or not. While
-## it is not [member Node3D.visible], it costs nothing.
+## cone of sight, the path, the active branch, the timers, the last point query, and why each target
+## is seen or not. While it is not [member Node3D.visible], it costs nothing.
 
+const QueryView: GDScript = preload("query_view.gd")
 const STAGE_COLORS: Array[Color] = [Color(0.4, 0.9, 1.0), Color(1, 0.8, 0.2), Color(1, 0.3, 0.25)]
 const SEEN: Color = Color(0.4, 1.0, 0.4)
 const UNSEEN: Color = Color(1.0, 0.55, 0.35)
@@ -22,6 +23,8 @@ const LINE_WIDTH: float = 0.07
 @export var shows_path: bool = true
 ## Whether to draw a line toward each target, as far as the line of sight reaches.
 @export var shows_sight_lines: bool = true
+## Whether to mark each candidate of the last point query with its score, or why it was dropped.
+@export var shows_query: bool = true
 ## Whether to show the state, the active branch, the timers and the reasons as text.
 @export var shows_text: bool = true
 ## No text is shown beyond this distance from the camera, so that a crowd stays readable.
@@ -29,6 +32,7 @@ const LINE_WIDTH: float = 0.07
 
 var _mesh: ImmediateMesh = ImmediateMesh.new()
 var _label: Label3D = null
+var _query_view: QueryView = null
 var _triangles: PackedVector3Array = []
 var _colors: PackedColorArray = []
 
@@ -54,7 +58,8 @@ func _ready() -> void:
 	_label.pixel_size = 0.0009
 	_label.outline_size = 10
 	_label.vertical_alignment = VERTICAL_ALIGNMENT_BOTTOM
-	for part: Node3D in [lines, _label]:
+	_query_view = QueryView.new()
+	for part: Node3D in [lines, _label, _query_view]:
 		part.top_level = true
 		# This metadata keeps a collector from mistaking these nodes for its own body.
 		part.set_meta(&"_karst_generated", "Debug")
@@ -78,6 +83,8 @@ func _process(_delta: float) -> void:
 				var color: Color = SEEN if sight_result["reason"] == "seen" else UNSEEN
 				_add_line(info["eye"], sight_result["point"], color)
 	_commit()
+	_query_view.global_transform = Transform3D.IDENTITY
+	_query_view.show_query(info.get("query", {}) if shows_query else {}, text_range)
 	_label.text = get_text() if shows_text else ""
 	_label.visibility_range_end = text_range
 	_label.global_position = feet + Vector3.UP * 3.0
@@ -100,6 +107,8 @@ func get_text() -> String:
 	if info.has("branch"):
 		var branch: PackedStringArray = info["branch"]
 		lines.append("%s: %s" % [info["state"], " > ".join(branch)])
+	for token: String in info.get("tokens", []):
+		lines.append("token " + token)
 	if info.get("suspicion", 0.0) > 0.0:
 		lines.append("suspicion %d%%" % roundi(info["suspicion"] * 100.0))
 	for timer: String in info["timers"]:

@@ -14,6 +14,7 @@ use crate::blackboard::{Blackboard, BlackboardKey, BlackboardValue};
 use crate::brain_host::BrainHost;
 use crate::brain_settings::BrainSettings;
 use crate::brain_state::{BrainState, RandomStreams};
+use crate::claims::HeldSpot;
 use crate::collector::rules::{CollectorMemory, CollectorRules};
 use crate::environment::BrainEnvironment;
 use crate::event::CharacterEvent;
@@ -30,6 +31,10 @@ pub struct RestoredBrain {
     pub(crate) runner: TreeRunner,
     pub(crate) blackboard: Blackboard,
     pub(crate) collector: CollectorMemory,
+    /// The reserved spot and its scope.
+    pub(crate) spot: Option<(Vec3, Option<usize>)>,
+    /// The centre of its squad's search, and the lookouts.
+    pub(crate) search: Option<(Vec3, Vec<Vec3>)>,
 }
 
 pub struct Brain {
@@ -54,6 +59,10 @@ impl Brain {
         Arc::clone(self.runner.borrow().tree())
     }
 
+    pub fn is_in_a_run(&self) -> bool {
+        self.runner.borrow().run_state().named_state().is_some()
+    }
+
     pub fn tree_calls_scene(&self) -> bool {
         self.runner.borrow().tree().calls_scene()
     }
@@ -68,6 +77,15 @@ impl Brain {
 
     pub fn behavior_state(&self) -> BehaviorState {
         self.state.borrow().behavior
+    }
+
+    /// Returns the tree's own name for the state, if it has given one.
+    pub fn state_name(&self) -> Option<Arc<str>> {
+        self.state.borrow().state_name.clone()
+    }
+
+    fn slot_run(&self) -> Option<(Rc<TreeRunner>, usize)> {
+        self.state.borrow().claims.slot.as_ref()?.run.clone()
     }
 
     pub fn home(&self) -> Option<Vec3> {
@@ -85,12 +103,21 @@ impl Brain {
     }
 
     pub fn branch_names(&self) -> Vec<String> {
-        self.runner.borrow().run_state().branch_names().map(str::to_owned).collect()
+        let names =
+            |runner: &TreeRunner| runner.run_state().branch_names().map(str::to_owned).collect::<Vec<_>>();
+        let mut all = names(&self.runner.borrow());
+        all.extend(self.slot_run().iter().flat_map(|(runner, _)| names(runner)));
+        all
     }
 
     /// The first call starts the recording.
     pub fn trace(&self) -> TreeTrace {
-        self.runner.borrow().trace(self.state.borrow().clock)
+        let now = self.state.borrow().clock;
+        let mut trace = self.runner.borrow().trace(now);
+        if let Some((runner, task)) = self.slot_run() {
+            trace.insert_below(task, runner.trace(now));
+        }
+        trace
     }
 
     pub fn stop_tracing(&self) {
@@ -137,19 +164,25 @@ impl Brain {
 
     /// Exits every task that runs. It must not be called from within a turn.
     pub fn stop(&self, input: ThinkInput, world: &mut impl BrainEnvironment) {
-        self.runner.borrow().stop(&mut self.host(input, world));
+        let mut host = self.host(input, world);
+        self.runner.borrow().stop(&mut host);
+        host.0.release_slot();
+        self.state.borrow_mut().claims = Default::default();
     }
 
     /// Call it after [`Self::stop`]. The new tree starts from its root, and keys that both have keep their values.
     pub fn use_tree(&self, tree: Arc<BehaviorTree>) {
         self.blackboard.borrow_mut().adopt(&tree.schema);
+        self.state.borrow_mut().slot_memory.joined_trees.clear();
         self.runner.replace(TreeRunner::new(tree));
     }
 
     /// Call it after [`Self::stop`]. It makes the brain as it was before its first turn.
     pub fn reset(&self, events: &mut Vec<CharacterEvent>) {
         self.runner.replace(TreeRunner::new(self.tree()));
+        self.blackboard.borrow_mut().adopt(&self.tree().schema);
         self.blackboard.borrow_mut().clear();
+        events.extend(self.state_name().map(|_| CharacterEvent::StateNameChanged));
         if self.state.replace(BrainState::new(0)).behavior != BehaviorState::Patrol {
             events.push(CharacterEvent::StateChanged(BehaviorState::Patrol));
         }
@@ -158,7 +191,20 @@ impl Brain {
 
     /// Call it after [`Self::stop`], and after the senses were loaded. Scripts that were running are entered again.
     pub fn load(&self, restored: RestoredBrain, input: ThinkInput, world: &mut impl BrainEnvironment) {
-        let RestoredBrain { mut state, runner, blackboard, collector } = restored;
+        let RestoredBrain { mut state, runner, blackboard, collector, spot, search } = restored;
+        if let Some(((position, scope), body)) = spot.zip(input.body) {
+            state.claims.spot = Some(HeldSpot {
+                spot: input.crowd_index.spots.reserve(body, input.squad_name, position),
+                scope,
+            });
+        }
+        if let Some(((center, lookouts), squad)) = search.zip(self.blackboard.borrow().squad()) {
+            squad.search_around(center, 0.0);
+            lookouts.into_iter().rev().for_each(|eye| squad.add_lookout(eye));
+        }
+        if state.state_name != self.state_name() {
+            input.events.borrow_mut().push(CharacterEvent::StateNameChanged);
+        }
         world.read_patrol_stops(state.schedule_entry, &mut state.patrol.stops);
         if state.behavior != self.behavior_state() {
             input.events.borrow_mut().push(CharacterEvent::StateChanged(state.behavior));
@@ -170,7 +216,9 @@ impl Brain {
         self.blackboard.borrow_mut().take_values(blackboard);
         self.state.replace(state);
         self.runner.replace(runner);
-        self.runner.borrow().resume(&mut self.host(input, world));
+        let mut host = self.host(input, world);
+        host.0.renew_slot();
+        self.runner.borrow().resume(&mut host);
     }
 
     /// Runs the tree, `elapsed` seconds after its last turn. Returns the move, and the seconds after which a timer
@@ -184,7 +232,12 @@ impl Brain {
         self.begin_turn(input, elapsed);
         let events_before_tree = input.events.borrow().len();
         let runner = self.runner.borrow();
-        let wake_at = runner.tick(&mut self.host(input, world), elapsed);
+        let mut host = self.host(input, world);
+        host.0.renew_slot();
+        let wake_at = runner.tick(&mut host, elapsed);
+        let slot_run = self.slot_run();
+        let in_slot = slot_run.as_ref().and_then(|(runner, _)| runner.run_state().named_state());
+        let named = runner.run_state().named_state().map(|named| in_slot.unwrap_or_default().below(named));
 
         let state = &mut *self.state.borrow_mut();
         let target = input.perception.borrow().target;
@@ -192,7 +245,13 @@ impl Brain {
         // Between two runs of the tree the last state holds, but a chase cannot outlast its target.
         let between_runs =
             if target.is_none() && before == BehaviorState::Chase { BehaviorState::Idle } else { before };
-        state.behavior = runner.run_state().behavior_state().unwrap_or(between_runs);
+        state.behavior = named.map_or(between_runs, |named| named.state.unwrap_or(BehaviorState::Idle));
+        if let Some(named) = named.filter(|named| named.name != state.state_name.as_ref()) {
+            state.state_name = named.name.cloned();
+            let mut events = input.events.borrow_mut();
+            let index = events_before_tree.min(events.len());
+            events.insert(index, CharacterEvent::StateNameChanged);
+        }
         if state.behavior != before {
             // These events go before those of the tree, so that a chase starts before its catch.
             let mut events = input.events.borrow_mut();
@@ -239,7 +298,7 @@ impl Brain {
         self.state.borrow_mut().locomotion.skip(seconds);
     }
 
-    fn host<'a, W>(&'a self, input: ThinkInput<'a>, world: &'a mut W) -> BrainHost<'a, W> {
+    pub(crate) fn host<'a, W>(&'a self, input: ThinkInput<'a>, world: &'a mut W) -> BrainHost<'a, W> {
         BrainHost(TaskContext {
             input,
             world,
@@ -248,6 +307,7 @@ impl Brain {
             collector: self.collector_rules(),
             now: self.state.borrow().clock,
             node: 0,
+            node_base: 0,
         })
     }
 
@@ -259,6 +319,13 @@ impl Brain {
         let perception = input.perception.borrow();
         let target = perception.target();
         state.clock += f64::from(elapsed);
+        blackboard.follow_squad();
+        if target.is_some()
+            && *blackboard.get(BlackboardKey::TARGET) == Unset
+            && let Some(squad) = blackboard.squad()
+        {
+            squad.end_search();
+        }
         state.locomotion.begin_turn();
         state.locomotion.mover.settings.avoidance = input.settings.avoidance;
         state.locomotion.mover.settings.flight = input.settings.flight;

@@ -4,12 +4,14 @@ use karst_movement::{AvoidanceSettings, FlightLimits};
 
 use crate::patrol::PatrolOrder;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ScheduleEntry {
     /// The entry begins at this hour, from 0 to 24.
     pub hour: f32,
     /// This takes the place of the patrol radius.
     pub radius: f32,
+    /// Unless this is empty, the character uses slots that have this tag.
+    pub tag: String,
 }
 
 /// Distances are in metres and times in seconds.
@@ -26,6 +28,7 @@ pub struct BrainSettings {
     pub patrol_wait_deviation: f32,
     pub patrol_order: PatrolOrder,
     pub search_radius: f32,
+    pub searches_hiding_places: bool,
     pub schedule: Vec<ScheduleEntry>,
 }
 
@@ -42,6 +45,7 @@ impl Default for BrainSettings {
             patrol_wait_deviation: 1.0,
             patrol_order: PatrolOrder::Loop,
             search_radius: 6.0,
+            searches_hiding_places: false,
             schedule: Vec::new(),
         }
     }

@@ -1,12 +1,17 @@
 //! All that a brain remembers besides its blackboard and its place in the tree.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use karst_base::Stream;
 use karst_movement::{ARRIVAL_DISTANCE, AgentBody};
 
 use crate::brain_settings::BrainSettings;
+use crate::claims::Claims;
 use crate::locomotion::{Locomotion, LocomotionOrder};
 use crate::patrol::PatrolProgress;
+use crate::query::asking::QueryState;
+use crate::slots::SlotMemory;
 use crate::states::BehaviorState;
 use crate::steering::behavior::SteeringGoal;
 
@@ -35,6 +40,11 @@ pub struct BrainState {
     /// The character's own game time, as of its last turn.
     pub clock: f64,
     pub behavior: BehaviorState,
+    /// The tree's own name for the state.
+    pub state_name: Option<Arc<str>>,
+    pub claims: Claims,
+    pub queries: Box<QueryState>,
+    pub slot_memory: SlotMemory,
     pub locomotion: Locomotion,
     /// Unless a script sets it, this is where the character stood in its first turn.
     pub home: Option<Vec3>,
@@ -53,6 +63,10 @@ impl BrainState {
         Self {
             clock: 0.0,
             behavior: BehaviorState::default(),
+            state_name: None,
+            claims: Claims::default(),
+            queries: Box::default(),
+            slot_memory: SlotMemory::default(),
             locomotion: Locomotion::default(),
             home: None,
             guard_facing: None,
@@ -105,5 +119,7 @@ impl BrainState {
             stop.position += by;
         }
         self.locomotion.shift_origin(by);
+        self.claims.shift_origin(by);
+        self.queries.shift_origin();
     }
 }

@@ -36,6 +36,8 @@ pub enum FieldInput {
     },
     /// The field holds the properties of a script.
     Properties,
+    /// The field is any RON, which is edited as text.
+    Ron,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +60,8 @@ pub struct CatalogField {
     pub name: &'static str,
     pub input: FieldInput,
     pub default: FieldDefault,
+    /// Unless this is empty, the field applies only if the first of its struct is one of these words, which spaces separate.
+    pub only_for: &'static str,
 }
 
 impl CatalogField {
@@ -73,11 +77,19 @@ impl CatalogField {
     pub const PROPERTIES: Self = Self::optional("properties", FieldInput::Properties, "{}");
 
     pub const fn required(name: &'static str, input: FieldInput, initial: &'static str) -> Self {
-        Self { name, input, default: FieldDefault::Required(initial) }
+        Self { name, input, default: FieldDefault::Required(initial), only_for: "" }
     }
 
     pub const fn optional(name: &'static str, input: FieldInput, default: &'static str) -> Self {
-        Self { name, input, default: FieldDefault::Optional(default) }
+        Self { name, input, default: FieldDefault::Optional(default), only_for: "" }
+    }
+
+    pub const fn only_for(self, words: &'static str) -> Self {
+        Self { only_for: words, ..self }
+    }
+
+    pub fn applies_to(&self, word: &str) -> bool {
+        self.only_for.is_empty() || self.only_for.split(' ').any(|known| known == word)
     }
 }
 

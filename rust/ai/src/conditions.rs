@@ -81,11 +81,13 @@ fn body_and_place<'a>(
     Some((context.input.body?, context.locate(key)?.position))
 }
 
+pub fn path_arrives(path: &karst_movement::Path, place: Vec3) -> bool {
+    !path.is_cut_off && path.points.last().is_some_and(|end| end.distance(place) <= OFF_MAP_REACH)
+}
+
 fn is_reachable(map: &mut impl NavigationMap, body: &AgentBody, place: Vec3) -> bool {
     match map.find_path_ends(body.position(), place) {
-        PathResult::Found(path) => {
-            !path.is_cut_off && path.points.last().is_some_and(|end| end.distance(place) <= OFF_MAP_REACH)
-        }
+        PathResult::Found(path) => path_arrives(&path, place),
         PathResult::Unreachable(_) | PathResult::Pending => false,
         PathResult::NoMap if body.flies => map.cast_ray(body.position(), place).is_none(),
         PathResult::NoMap => walk_straight(map, body, place).is_some(),

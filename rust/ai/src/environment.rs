@@ -1,10 +1,12 @@
 //! What a brain needs from the engine.
 
-use karst_movement::{NavigationMap, ObjectId};
+use karst_movement::ObjectId;
 
 use crate::blackboard::{Blackboard, BlackboardKey, BlackboardValue};
 use crate::patrol::PatrolStop;
+use crate::query::world::QueryWorld;
 use crate::senses::queries::SenseQueries;
+use crate::slots::SlotAccess;
 use crate::states::TaskStatus;
 
 /// A script that a tree names, with the properties to set on it.
@@ -24,6 +26,10 @@ pub enum ScriptHook {
     /// A service ticks likewise. Its result does not count.
     Serve(f32),
     Check,
+    /// A decorator watches its running node, this many seconds after it last did.
+    Watch(f32),
+    /// A decorator is told how its node has ended, and gives the result.
+    Finish(TaskStatus),
     Exit,
 }
 
@@ -73,7 +79,7 @@ pub trait SceneAccess {
     fn report_error(&mut self, message: String);
 }
 
-pub trait BrainEnvironment: NavigationMap + SenseQueries + SceneAccess {
+pub trait BrainEnvironment: QueryWorld + SenseQueries + SceneAccess + SlotAccess {
     /// Checks whether an object is a physics body, which cannot be walked into.
     fn is_solid(&mut self, id: ObjectId) -> bool;
 

@@ -28,6 +28,12 @@ pub enum CharacterEvent {
     },
     TargetLetOff(ObjectId),
     StateChanged(BehaviorState),
+    /// It shows another name for its state, which may be one of its tree's own.
+    StateNameChanged,
+    AllyDamaged {
+        ally: ObjectId,
+        source: Option<ObjectId>,
+    },
     /// The target's own debt or the memory of escapes calls for another level of annoyance.
     AnnoyanceModifiersChanged,
     /// An `EmitEvent` task ran. The scene has queued its name and value.

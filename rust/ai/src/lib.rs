@@ -6,19 +6,25 @@
 mod blackboard;
 mod brain;
 mod brain_host;
+mod brain_requests;
 mod brain_settings;
 mod brain_state;
 mod catalog;
+mod claims;
 mod collector;
 mod conditions;
 mod environment;
 mod event;
 mod locomotion;
 mod patrol;
+mod query;
 mod saved;
 mod saved_values;
 mod scheduling;
 mod senses;
+mod slots;
+mod spots;
+mod squad;
 mod states;
 mod steering;
 mod tag;
@@ -26,8 +32,11 @@ mod task_support;
 mod tasks;
 mod tree;
 
-pub use blackboard::{Blackboard, BlackboardError, BlackboardKey, BlackboardValue, ValueType};
+pub use blackboard::{
+    Blackboard, BlackboardError, BlackboardKey, BlackboardValue, KeyDeclaration, MAX_ARRAY_LENGTH, ValueType,
+};
 pub use brain::{Brain, RestoredBrain};
+pub use brain_requests::QueryAbout;
 pub use brain_settings::{BrainSettings, ScheduleEntry};
 pub use brain_state::PLACES_STREAM;
 pub use catalog::{CatalogEntry, PartCategory};
@@ -38,6 +47,9 @@ pub use collector::rules::CollectorRules;
 pub use environment::{BrainEnvironment, SceneAccess, ScriptCall, ScriptHook, TaskArgument};
 pub use event::CharacterEvent;
 pub use patrol::{PatrolOrder, PatrolStop};
+pub use query::CandidateReport;
+pub use query::definition::PointQuery;
+pub use query::world::QueryWorld;
 pub use saved::format::NodeName;
 pub use saved::state::{SavedPlacement, SavedState};
 pub use scheduling::timer::{ThinkTimer, TickWork};
@@ -53,6 +65,8 @@ pub use senses::settings::{Attitude, SenseSettings, SightByDebt, SightRadii, Sus
 pub use senses::sight::SightResult;
 pub use senses::tracking::TrackedTarget;
 pub use senses::zone::{AlarmMode, Zone};
+pub use slots::{Slot, SlotAccess, SlotChange, SlotEvent, SlotHolder, SlotTable};
+pub use squad::Squad;
 pub use states::{AlertStage, BehaviorState, Sense, TaskStatus};
 pub use steering::behavior::{BehaviorKind, MAX_BEHAVIORS, SteeringBehavior, SteeringGoal, SteeringTarget};
 pub use steering::pursuit::intercept_time;

@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use glam::Vec3;
 use karst_base::lock;
 use karst_movement::{
-    AgentBody, Crowd, MoveFailure, MoveIntent, Mover, NavigationMap, ObjectId, RayCaster, TravelStatus,
+    ARRIVAL_DISTANCE, AgentBody, Crowd, KnownWay, MoveFailure, MoveIntent, Mover, NavigationMap, ObjectId,
+    RayCaster, TravelStatus,
 };
 
 use crate::brain_settings::BrainSettings;
@@ -19,6 +20,9 @@ const MAX_STEADY_TIME: f32 = 0.2;
 /// A tree may try again and again. It hears of one failure once, until the goal has moved this many metres.
 const NEW_GOAL_DISTANCE: f32 = 2.0;
 const SQUEEZED_TIME: f32 = 0.6;
+/// A body stops this near to a place that it has claimed, in metres, unless that takes it more than `CREEP_TIME` seconds.
+const EXACT_DISTANCE: f32 = 0.04;
+const CREEP_TIME: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum LocomotionOrder {
@@ -60,6 +64,13 @@ pub struct Locomotion {
     pub facing: Option<Vec3>,
     /// The body that it is going to, and so does not make way for.
     pub approached: Option<ObjectId>,
+    /// The goal is a place that the character has claimed.
+    pub is_goal_exact: bool,
+    /// The body makes way for nobody in this turn.
+    pub holds_ground: bool,
+    time_near_goal: f32,
+    /// The way to its last spot, if it has no map.
+    pub known_way: Vec<Vec3>,
     pub mover: Mover,
     pub steerer: Steerer,
     /// Why the last trip failed, until one succeeds.
@@ -78,6 +89,7 @@ impl Locomotion {
         self.stand();
         self.facing = None;
         self.approached = None;
+        self.holds_ground = false;
         if let Some(claim) = &mut self.claim {
             claim.is_renewed = false;
         }
@@ -105,6 +117,7 @@ impl Locomotion {
 
     pub fn release(&mut self, node: usize) {
         if self.claim.take_if(|claim| claim.node == node).is_some() {
+            self.steerer.forget_cover();
             self.stand();
             self.forget_route();
         }
@@ -133,8 +146,18 @@ impl Locomotion {
         speed: f32,
         step: f32,
     ) -> TravelStatus {
+        let is_near = self.is_goal_exact && body.offset_to(goal).length() <= ARRIVAL_DISTANCE;
+        self.time_near_goal = if is_near { self.time_near_goal + step } else { 0.0 };
+        let creeps = self.is_goal_exact && self.time_near_goal < CREEP_TIME;
+        self.mover.settings.arrival_distance = if creeps { EXACT_DISTANCE } else { ARRIVAL_DISTANCE };
         let failed = self.trip_result.take().filter(|result| matches!(result, TravelStatus::Failed(_)));
-        let status = failed.unwrap_or_else(|| self.mover.go_to(map, body, goal, speed, step));
+        let status = match failed {
+            Some(failed) => failed,
+            None if self.known_way.last() == Some(&goal) => {
+                self.mover.go_to(&mut KnownWay { map, points: &self.known_way }, body, goal, speed, step)
+            }
+            None => self.mover.go_to(map, body, goal, speed, step),
+        };
         match status {
             TravelStatus::Moving => self.order = LocomotionOrder::GoTo { goal, speed },
             TravelStatus::Arrived => {
@@ -183,6 +206,10 @@ impl Locomotion {
         step: f32,
     ) -> MoveIntent {
         let velocity = match crowd {
+            Some(crowd) if self.holds_ground && self.order == LocomotionOrder::Stand => {
+                lock(crowd).report_unyielding(body, settings.avoidance, Vec3::ZERO);
+                self.mover.commit_alone(map, body, step)
+            }
             Some(crowd) => self.mover.commit(map, &mut lock(crowd), body, step),
             None => self.mover.commit_alone(map, body, step),
         };
@@ -235,6 +262,7 @@ impl Locomotion {
             last.position += by;
         }
         self.mover.shift_origin(by);
+        self.known_way.iter_mut().for_each(|point| *point += by);
         self.steerer = Steerer::with_velocity(self.steerer.velocity);
     }
 }

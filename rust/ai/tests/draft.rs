@@ -185,6 +185,7 @@ fn the_catalog_has_each_kind_field_and_option_that_the_reader_has() {
             let address = if is_decorator { "root/decorators/0" } else { "root" };
             for field in draft.form(address) {
                 let values = match field.widget {
+                    FormWidget::Ron => vec![text(r#"{"a": 1.0}"#)],
                     FormWidget::Options(options) => {
                         options.into_iter().map(|(name, _)| BlackboardValue::Text(name)).collect()
                     }
@@ -256,4 +257,19 @@ proptest! {
             prop_assert_eq!(&kinds(&draft), &before);
         }
     }
+}
+
+#[test]
+fn a_key_keeps_its_sharing_and_its_starting_value_when_it_is_renamed() {
+    let mut draft = of_root("kind: WaitAtStop");
+    draft.set_key("", "mood", ValueType::Float).unwrap();
+    draft.set_key_shared("mood", true).unwrap();
+    draft.set_field("root", "starting_values/mood_type", &text("Float")).unwrap();
+    draft.set_field("root", "starting_values/mood", &BlackboardValue::Float(0.5)).unwrap();
+    draft.set_key("mood", "morale", ValueType::Float).unwrap();
+    let tree = BehaviorTree::parse(draft.text()).unwrap();
+    let key = tree.keys().iter().find(|key| key.name == "morale").unwrap();
+    assert!(key.is_shared && key.starting_value == BlackboardValue::Float(0.5));
+    draft.remove_key("morale").unwrap();
+    BehaviorTree::parse(draft.text()).unwrap();
 }

@@ -35,15 +35,25 @@ impl CharacterRecord {
     /// Returns every position. As in a running game, each vector on the blackboard counts as one.
     pub fn positions(&mut self) -> Vec<&mut SavedVector> {
         let mut all: Vec<_> = self.body.iter_mut().map(|body| &mut body.position).collect();
-        if let Some(BrainRecord { home, last_known_position, predicted_position, blackboard, link, .. }) =
-            &mut self.mind
+        if let Some(BrainRecord {
+            home,
+            last_known_position,
+            predicted_position,
+            blackboard,
+            link,
+            spot,
+            slot_keys,
+            search,
+            ..
+        }) = &mut self.mind
         {
             all.extend([home, last_known_position, predicted_position].into_iter().flatten());
             all.extend(link.iter_mut().flat_map(|link| [&mut link.from, &mut link.to]));
-            all.extend(blackboard.values_mut().filter_map(|value| match value {
-                ValueRecord::Vector(point) => Some(point),
-                _ => None,
-            }));
+            all.extend(
+                blackboard.values_mut().chain(slot_keys.values_mut()).flat_map(ValueRecord::positions),
+            );
+            all.extend(spot.iter_mut().map(|(point, _)| point));
+            all.extend(search.iter_mut().flat_map(|(center, lookouts)| lookouts.iter_mut().chain([center])));
         }
         if let Some(SensesRecord { contacts, clue, search, .. }) = &mut self.senses {
             all.extend(contacts.iter_mut().map(|contact| &mut contact.capsule.feet));
@@ -83,6 +93,29 @@ pub struct BrainRecord {
     pub run: SavedRun,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<LinkRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state_name: Option<String>,
+    /// The reserved spot, and the node with which that ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spot: Option<(SavedVector, Option<usize>)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slot: Option<SlotRecord>,
+    /// The keys that the trees of slots have added.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub slot_keys: BTreeMap<String, ValueRecord>,
+    /// The centre of its squad's search, and the places from which that has looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<(SavedVector, Vec<SavedVector>)>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename = "slot", deny_unknown_fields)]
+pub struct SlotRecord {
+    pub node: NodeName,
+    pub scope: usize,
+    pub post: Option<usize>,
+    pub used_since: Option<SavedAmount>,
+    pub run: Option<SavedRun>,
 }
 
 /// A link that the body is on.
@@ -124,6 +157,18 @@ pub enum ValueRecord {
     Text(String),
     Vector(SavedVector),
     Object(NodeName),
+    /// An item that was not set, or whose node has gone, is `None`.
+    Array(Vec<Option<Self>>),
+}
+
+impl ValueRecord {
+    fn positions(&mut self) -> Vec<&mut SavedVector> {
+        match self {
+            Self::Vector(point) => vec![point],
+            Self::Array(items) => items.iter_mut().flatten().flat_map(Self::positions).collect(),
+            _ => Vec::new(),
+        }
+    }
 }
 
 #[derive(Deserialize, Serialize)]

@@ -26,6 +26,12 @@ use crate::tree::definition::BehaviorTree;
 use crate::tree::runner::saved::SavedRun;
 use crate::tree::runner::traversal::TreeRunner;
 
+use super::format::SlotRecord;
+use crate::blackboard::BlackboardSchema;
+use crate::slots::HeldSlot;
+use crate::squad::{MAX_LOOKOUTS, Squad};
+use crate::tree::file::reader::MAX_KEYS;
+
 const NEWEST_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -154,20 +160,26 @@ impl SavedState {
         name: &dyn Fn(ObjectId) -> Option<NodeName>,
     ) {
         let state = brain.state.borrow();
+        brain.blackboard().borrow_mut().follow_squad();
         let board = brain.blackboard().borrow();
         let collector = brain.collector_rules().map(|rules| rules.borrow().memory()).unwrap_or_default();
-        let entry = |(key, value): (&str, &BlackboardValue)| {
-            let text = match value {
-                BlackboardValue::Unset => return None,
-                BlackboardValue::Bool(value) => ValueRecord::Bool(*value),
-                BlackboardValue::Int(value) => ValueRecord::Int(*value),
-                BlackboardValue::Float(value) => ValueRecord::Float(SavedTime(*value)),
-                BlackboardValue::Text(value) => ValueRecord::Text(value.clone()),
-                BlackboardValue::Vector(value) => ValueRecord::Vector(SavedVector(*value)),
-                BlackboardValue::Object(id) => ValueRecord::Object(name(*id)?),
-            };
-            Some((key.to_owned(), text))
+        let entry =
+            |(key, value): (&str, &BlackboardValue)| Some((key.to_owned(), ValueRecord::of(value, name)?));
+        let own_key_count = brain.tree().keys().len();
+        let slot = |held: &HeldSlot| {
+            Some(SlotRecord {
+                node: name(held.id)?,
+                scope: held.scope,
+                post: held.schedule_entry,
+                used_since: held.used_since.map(SavedAmount),
+                run: held
+                    .run
+                    .as_ref()
+                    .map(|(runner, _)| SavedRun::capture(runner.run_state()))
+                    .or(held.saved_run.clone()),
+            })
         };
+        let search = board.squad().map(Squad::search).filter(|(_, lookouts)| !lookouts.is_empty());
         self.0.mind = Some(BrainRecord {
             tree,
             clock: SavedAmount(state.clock + f64::from(time_since_think)),
@@ -184,7 +196,14 @@ impl SavedState {
             catch_ready_at: SavedTime(collector.catch_ready_at),
             grudge: SavedAmount(collector.remembered_escapes),
             random: (state.random.seed, state.random.places.position(), state.random.choices.position()),
-            blackboard: board.declared_entries().filter_map(entry).collect(),
+            blackboard: board.declared_entries().take(own_key_count).filter_map(entry).collect(),
+            slot_keys: board.declared_entries().skip(own_key_count).filter_map(entry).collect(),
+            state_name: state.state_name.as_deref().map(String::from),
+            spot: state.claims.spot.as_ref().map(|held| (SavedVector(held.spot.position.get()), held.scope)),
+            slot: state.claims.slot.as_deref().and_then(slot),
+            search: search.map(|(center, lookouts)| {
+                (SavedVector(center), lookouts.into_iter().map(SavedVector).collect())
+            }),
             last_known_position: board.vector(BlackboardKey::LAST_KNOWN_POSITION).map(SavedVector),
             predicted_position: board.vector(BlackboardKey::PREDICTED_POSITION).map(SavedVector),
             run: SavedRun::capture(brain.runner.borrow().run_state()),
@@ -289,20 +308,20 @@ impl SavedState {
         let saved = self.0.mind.as_ref().ok_or("the text holds no behaviour tree's state")?;
         let runner =
             saved.run.restore(tree).map(TreeRunner::from).ok_or("the saved run does not fit its tree")?;
-        let mut board = Blackboard::new(&tree.schema);
+        let mut schema = BlackboardSchema::clone(&tree.schema);
+        for (name, text) in saved.slot_keys.iter().take(MAX_KEYS) {
+            if let Some(kind) = text.value(find).kind().filter(|_| schema.find(name).is_err()) {
+                schema.declare(name, kind).map_err(|cause| cause.to_string())?;
+            }
+        }
+        let mut board = Blackboard::new(&Arc::new(schema));
+        // A key that the save lacks was not set, unless the tree has changed since.
+        if saved.run.fits(tree) {
+            board.unset_all();
+        }
         let mut lost = Vec::new();
-        for (name, text) in &saved.blackboard {
-            let value = match text {
-                ValueRecord::Bool(value) => BlackboardValue::Bool(*value),
-                ValueRecord::Int(value) => BlackboardValue::Int(*value),
-                ValueRecord::Float(value) => BlackboardValue::Float(value.0),
-                ValueRecord::Text(value) => BlackboardValue::Text(value.clone()),
-                ValueRecord::Vector(value) => BlackboardValue::Vector(value.0),
-                ValueRecord::Object(node) => {
-                    find(node, false).map_or(BlackboardValue::Unset, BlackboardValue::Object)
-                }
-            };
-            lost.extend(board.set_named(name, value).is_err().then(|| name.clone()));
+        for (name, text) in saved.blackboard.iter().chain(&saved.slot_keys) {
+            lost.extend(board.set_named(name, text.value(find)).is_err().then(|| name.clone()));
         }
         for (key, point) in [
             (BlackboardKey::LAST_KNOWN_POSITION, saved.last_known_position),
@@ -315,6 +334,21 @@ impl SavedState {
         state.random.choices.seek(saved.random.2);
         state.clock = saved.clock.0;
         state.behavior = saved.state;
+        state.state_name = saved.state_name.as_deref().map(Arc::from);
+        // Claims end with nodes, whose numbers mean nothing in a tree of another shape.
+        let is_same_tree = saved.run.fits(tree);
+        state.claims.slot = saved.slot.as_ref().filter(|_| is_same_tree).and_then(|slot| {
+            Some(Box::new(HeldSlot {
+                schedule_entry: slot.post,
+                used_since: slot.used_since.map(|time| time.0),
+                saved_run: slot.run.clone(),
+                ..HeldSlot::new(find(&slot.node, false)?, Vec3::INFINITY, slot.scope)
+            }))
+        });
+        let spot = saved.spot.filter(|_| is_same_tree).map(|(position, scope)| (position.0, scope));
+        let search = saved.search.as_ref().map(|(center, lookouts)| {
+            (center.0, lookouts.iter().take(MAX_LOOKOUTS).map(|eye| eye.0).collect())
+        });
         state.schedule_entry = saved.post;
         state.home = saved.home.map(|home| home.0);
         state.guard_facing = saved.post_facing.and_then(|facing| facing.0.with_y(0.0).try_normalize());
@@ -325,6 +359,6 @@ impl SavedState {
         state.patrol.has_arrived = saved.route.arrived;
         let collector =
             CollectorMemory { catch_ready_at: saved.catch_ready_at.0, remembered_escapes: saved.grudge.0 };
-        Ok((RestoredBrain { state, runner, blackboard: board, collector }, lost))
+        Ok((RestoredBrain { state, runner, blackboard: board, collector, spot, search }, lost))
     }
 }

@@ -39,6 +39,12 @@ pub enum Stimulus {
     /// The number is the share of its range that the noise has come.
     Noise(NoiseEvent, f32),
     Damage(Option<ObjectId>),
+    /// An ally at this position was hurt.
+    AllyDamage {
+        ally: ObjectId,
+        position: Vec3,
+        source: Option<ObjectId>,
+    },
     Alarm(SharedSighting),
 }
 

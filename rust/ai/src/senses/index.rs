@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::senses::neighbor::Neighbor;
 use crate::senses::perceivable::{Perceivable, SharedSighting};
 use crate::senses::zone::{Zone, ZoneStatus, smallest_zone_at};
+use crate::spots::SpotReservations;
 use crate::tag::NameTag;
 
 /// These cell sizes, in metres, are about a range of sight and about the distance that a flock keeps.
@@ -37,6 +38,10 @@ pub struct CrowdIndex {
     filters: FxHashMap<IndexFilter, SpatialHash>,
     max_visibility: f32,
     pub zones: Vec<Zone>,
+    /// These last from tick to tick.
+    pub(crate) spots: SpotReservations,
+    /// The work that point queries may still do in this tick, counted in rays.
+    pub query_budget: std::cell::Cell<u32>,
     /// Each is paired with its flock.
     neighbors: Vec<(Neighbor, NameTag)>,
     neighbor_grid: SpatialHash,
@@ -52,6 +57,8 @@ impl Default for CrowdIndex {
             filters: FxHashMap::default(),
             max_visibility: 1.0,
             zones: Vec::new(),
+            spots: SpotReservations::default(),
+            query_budget: u32::MAX.into(),
             neighbors: Vec::new(),
             neighbor_grid: SpatialHash::new(NARROW_CELL),
             witnesses: Vec::new(),

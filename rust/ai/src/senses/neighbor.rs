@@ -11,4 +11,5 @@ pub struct Neighbor {
     pub velocity: Vec3,
     /// This is zero for one that has no mover.
     pub radius: f32,
+    pub squad: crate::tag::NameTag,
 }

@@ -74,6 +74,18 @@ impl Perception {
         self.inbox.add(Stimulus::Damage(source));
     }
 
+    /// Checks whether it would learn of damage to `victim` while it stands at `position`.
+    pub fn notices_damage_to(&self, victim: &Perceivable, position: Vec3) -> bool {
+        let settings = &self.settings;
+        settings.notices_ally_damage
+            && settings.is_ally(victim.team)
+            && position.distance(victim.capsule.feet) <= settings.ally_range
+    }
+
+    pub fn report_ally_damage(&mut self, victim: &Perceivable, source: Option<ObjectId>) {
+        self.inbox.add(Stimulus::AllyDamage { ally: victim.id, position: victim.capsule.feet, source });
+    }
+
     pub fn hear_alarm(&mut self, sighting: SharedSighting) {
         self.inbox.add(Stimulus::Alarm(sighting));
     }

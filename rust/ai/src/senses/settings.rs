@@ -74,6 +74,8 @@ pub struct SenseSettings {
     pub notices_neutrals: bool,
     pub notices_friends: bool,
     pub ally_range: f32,
+    pub notices_ally_damage: bool,
+
     pub known_disguises: Vec<NameTag>,
     pub meter: SuspicionSettings,
 }
@@ -98,6 +100,7 @@ impl Default for SenseSettings {
             notices_neutrals: false,
             notices_friends: false,
             ally_range: 20.0,
+            notices_ally_damage: false,
             known_disguises: Vec::new(),
             meter: SuspicionSettings {
                 is_enabled: false,

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use glam::Vec3;
 use karst_movement::{AgentBody, MAX_DISTANCE, ObjectId};
 
 use crate::event::CharacterEvent;
@@ -335,7 +336,11 @@ impl<W: SenseQueries> SenseUpdate<'_, W> {
         while let Some(report) = self.perception.inbox.pop() {
             match report {
                 Stimulus::Noise(noise, faintness) => self.listen(noise, faintness),
-                Stimulus::Damage(source) => self.feel_damage(source),
+                Stimulus::Damage(source) => self.react_to_damage(source, Sense::Damage, self.body.position()),
+                Stimulus::AllyDamage { ally, position, source } => {
+                    self.events.push(CharacterEvent::AllyDamaged { ally, source });
+                    self.react_to_damage(source, Sense::Team, position);
+                }
                 Stimulus::Alarm(sighting) => self.accept_sighting(sighting),
             }
         }
@@ -365,18 +370,16 @@ impl<W: SenseQueries> SenseUpdate<'_, W> {
         self.perception.clue = Some(Clue { position: noise.position, found_at: self.perception.clock });
     }
 
-    fn feel_damage(&mut self, source: Option<ObjectId>) {
+    /// Without a source, it looks into the place where the victim stood.
+    fn react_to_damage(&mut self, source: Option<ObjectId>, sense: Sense, position: Vec3) {
         match source.and_then(|id| self.find(id, true)) {
             Some(source) if self.perception.settings.is_ally(source.team) => {}
-            Some(source) => self.learn(&source, Sense::Damage, |contact| {
+            Some(source) => self.learn(&source, sense, |contact| {
                 contact.is_provoked = true;
                 contact.pardoned_until = 0.0;
                 contact.alert();
             }),
-            None => {
-                self.perception.clue =
-                    Some(Clue { position: self.body.position(), found_at: self.perception.clock })
-            }
+            None => self.perception.clue = Some(Clue { position, found_at: self.perception.clock }),
         }
     }
 

@@ -2,19 +2,18 @@
 
 use glam::{Quat, Vec3};
 use karst_base::Stream;
-use karst_movement::{ARRIVAL_DISTANCE, AgentBody, MoveIntent, RayCaster, UprightCapsule, WallFollower};
+use karst_movement::{ARRIVAL_DISTANCE, AgentBody, MoveIntent, RayCaster};
 
 use crate::senses::index::CrowdIndex;
 use crate::steering::behavior::{BehaviorKind, SteeringGoal};
-use crate::steering::cover::{direction_past_obstacle, find_cover};
 use crate::steering::flock::Flock;
+use crate::steering::hiding::Hider;
+use crate::steering::obstacles::direction_past_obstacle;
 use crate::steering::pursuit::lead;
 use crate::tag::NameTag;
 
 /// A behaviour of weight 1 asks for the force that would reach its velocity in this many seconds.
 const RESPONSE_TIME: f32 = 0.2;
-/// A search for cover is repeated after this many seconds.
-const COVER_INTERVAL: f32 = 0.5;
 /// A wanderer's course drifts by this many radians for the square root of a second.
 const WANDER_DRIFT: f32 = 2.2;
 
@@ -52,15 +51,13 @@ impl<W> SteeringContext<'_, W> {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Steerer {
     pub velocity: Vec3,
     force: Vec3,
     /// A wanderer's course is off its heading by these radians: sideways, and upward.
     wander: (f32, f32),
-    cover: Option<Vec3>,
-    cover_age: Option<f32>,
-    wall_follower: WallFollower,
+    hider: Option<Box<Hider>>,
 }
 
 /// What all behaviours share during one step.
@@ -74,6 +71,11 @@ struct SteeringStep<'a, 'b, W> {
 impl Steerer {
     pub fn with_velocity(velocity: Vec3) -> Self {
         Self { velocity, ..Self::default() }
+    }
+
+    /// Gives up its hiding place.
+    pub fn forget_cover(&mut self) {
+        self.hider = None;
     }
 
     /// Returns the move for its current velocity. With `faces_forward`, the body also turns the way it goes.
@@ -98,6 +100,9 @@ impl Steerer {
         context: &mut SteeringContext<W>,
         step: f32,
     ) -> bool {
+        if self.hider.is_some() && goals.iter().all(|goal| goal.behavior.kind != BehaviorKind::Hide) {
+            self.forget_cover();
+        }
         let flies = context.body.flies;
         let heading = self.velocity.normalize_or(context.body.forward);
         let mut current = SteeringStep { context, limits, heading, step };
@@ -179,25 +184,15 @@ impl Steerer {
                 let (change, is_there) = arrive(between, reach);
                 (change.map(|change| change + drift), is_there)
             }
-            BehaviorKind::Hide => match self.cover(current, goal.target.position, reach) {
-                Some(spot) => {
-                    let to_spot = body.offset_to(spot);
-                    // It cannot turn at once, so it gives obstacles a wider berth and slows for them.
-                    let wide = AgentBody {
-                        capsule: UprightCapsule { radius: body.capsule.radius + 0.3, ..body.capsule },
-                        ..*body
-                    };
-                    let round = self.wall_follower.choose_direction(
-                        current.context.world,
-                        &wide,
-                        to_spot,
-                        speed * current.step,
-                    );
-                    let round = round.filter(|round| round.dot(to_spot) < 0.99 * to_spot.length());
-                    arrive(round.map_or(to_spot, |round| round * to_spot.length().min(0.9)), 1.5)
+            BehaviorKind::Hide => {
+                let SteeringContext { world, crowd_index, .. } = &mut *current.context;
+                let hider = self.hider.get_or_insert_default();
+                hider.update(*world, body, crowd_index, goal.target.position, reach, current.step);
+                match hider.aim(body) {
+                    Some(aim) => (arrive(aim, 1.5).0, hider.has_arrived(*world, body, goal.target.position)),
+                    None => (run(-way).filter(|_| distance < reach && hider.has_found_none()), false),
                 }
-                None => (run(-way).filter(|_| distance < reach), false),
-            },
+            }
             BehaviorKind::Separation => current.context.flock().separation(reach).map_or((None, true), push),
             BehaviorKind::Alignment => (current.context.flock().mean_heading(reach).and_then(run), false),
             BehaviorKind::Cohesion => {
@@ -237,30 +232,6 @@ impl Steerer {
         let course = if context.body.flies { level.with_y(self.wander.1) } else { level };
         let way_home = context.body.offset_to(context.home);
         course + way_home.normalize_or_zero() * (5.0 * (way_home.length() / leash - 0.6)).clamp(0.0, 4.0)
-    }
-
-    fn cover<W: RayCaster>(
-        &mut self,
-        current: &mut SteeringStep<W>,
-        threat: Vec3,
-        reach: f32,
-    ) -> Option<Vec3> {
-        self.cover_age = self.cover_age.map(|age| age + current.step).filter(|&age| age < COVER_INTERVAL);
-        if self.cover_age.is_none() {
-            let body = current.context.body;
-            let lift = body.capsule.chest() - body.position();
-            let lookout = if body.flies { threat } else { threat + lift };
-            let is_open = |spot: &Vec3, context: &mut SteeringContext<W>| {
-                let aside = (*spot - threat).cross(Vec3::Y).normalize_or_zero() * body.capsule.radius;
-                [aside, -aside]
-                    .iter()
-                    .any(|&side| context.world.cast_ray(lookout, *spot + lift + side).is_none())
-            };
-            let kept = self.cover.filter(|spot| !is_open(spot, current.context));
-            self.cover = kept.or_else(|| find_cover(current.context.world, body, threat, reach));
-            self.cover_age = Some(0.0);
-        }
-        self.cover
     }
 }
 

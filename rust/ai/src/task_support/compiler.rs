@@ -15,7 +15,7 @@ const MAX_SECONDS: f32 = 1e6;
 pub type CompileResult<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// A value of any type, as it is written in a file.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename = "value")]
 pub enum ValueSyntax {
     #[default]
@@ -25,6 +25,7 @@ pub enum ValueSyntax {
     Float(f64),
     Text(String),
     Vector(f32, f32, f32),
+    Array(Vec<Self>),
     /// This stands for whatever the key holds at the time.
     Key(String),
 }
@@ -39,6 +40,9 @@ impl ValueSyntax {
             Self::Float(value) => BlackboardValue::Float(value),
             Self::Text(value) => BlackboardValue::Text(value),
             Self::Vector(x, y, z) => BlackboardValue::Vector(Vec3::new(x, y, z)),
+            Self::Array(items) => {
+                BlackboardValue::Array(items.into_iter().map(Self::literal).collect::<Result<_, _>>()?)
+            }
             Self::Key(name) => return Err(name),
         })
     }
@@ -54,7 +58,11 @@ pub struct TaskCompiler {
     pub files: Vec<String>,
     pub has_moving_tasks: bool,
     pub calls_scene: bool,
-    script_count: usize,
+    /// The next script gets this index.
+    pub script_count: usize,
+    /// What the part that is being read claims is released when the node of this index ends.
+    pub claim_scope: Option<usize>,
+    pub uses_slots: bool,
 }
 
 impl TaskCompiler {
@@ -77,6 +85,10 @@ impl TaskCompiler {
     }
 
     pub fn argument(&self, syntax: ValueSyntax) -> CompileResult<TaskArgument> {
+        if matches!(&syntax, ValueSyntax::Array(items) if items.iter().any(|item| matches!(item, ValueSyntax::Key(_))))
+        {
+            return Err("an Array cannot have a Key among its items".into());
+        }
         Ok(match syntax.literal() {
             Ok(value) => TaskArgument::Literal(value),
             Err(name) => TaskArgument::Key(self.schema.find(&name)?),

@@ -21,6 +21,10 @@ use crate::steering::behavior::SteeringTarget;
 /// All that a brain is given for one turn.
 #[derive(Clone, Copy)]
 pub struct ThinkInput<'a> {
+    /// Tells this character from all others, even from one that acts for the same node.
+    pub id: ObjectId,
+    pub squad_name: crate::tag::NameTag,
+
     pub settings: &'a BrainSettings,
     /// This is `None` for a character that has no place in the world. Tasks that need one then fail.
     pub body: Option<&'a AgentBody>,
@@ -46,6 +50,8 @@ pub struct TaskContext<'a, W> {
     pub now: f64,
     /// The index of the node whose task is ticking.
     pub node: usize,
+    /// This is added to the indices of the nodes of the tree that runs. It is not zero in the tree of a slot.
+    pub node_base: usize,
 }
 
 /// Returns a random time within `deviation` of `seconds`. Without a deviation, nothing is drawn.

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::blackboard::{BlackboardKey, BlackboardValue};
 use crate::brain_settings::BrainSettings;
+use crate::brain_state::BrainState;
 use crate::environment::BrainEnvironment;
 use crate::senses::perceivable::Perceivable;
 use crate::task_support::context::TaskContext;
@@ -36,10 +37,11 @@ pub fn go_to_point(
     goal: Vec3,
     pace: Pace,
 ) -> TravelStatus {
-    let locomotion = &mut context.state.borrow_mut().locomotion;
+    let BrainState { locomotion, claims, .. } = &mut *context.state.borrow_mut();
     if !locomotion.claim(context.node) {
         return TravelStatus::Moving;
     }
+    locomotion.is_goal_exact = claims.has_place(goal);
     locomotion.go_to(context.world, body, goal, pace.speed(context.input.settings), context.input.step)
 }
 

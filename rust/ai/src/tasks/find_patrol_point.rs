@@ -23,6 +23,8 @@ pub struct FindPatrolPointSyntax {
 #[derive(Debug)]
 pub struct FindPatrolPoint {
     key: BlackboardKey,
+    /// A slot that the schedule has sent it to is held until this node ends.
+    scope: Option<usize>,
 }
 
 impl BuiltInTask for FindPatrolPoint {
@@ -33,7 +35,7 @@ impl BuiltInTask for FindPatrolPoint {
     const CAN_BE_SERVICE: bool = true;
 
     fn compile(syntax: FindPatrolPointSyntax, compiler: &mut TaskCompiler) -> CompileResult<Self> {
-        Ok(Self { key: compiler.writable_point_key(&syntax.key)? })
+        Ok(Self { key: compiler.writable_point_key(&syntax.key)?, scope: compiler.claim_scope })
     }
 
     fn tick(
@@ -43,17 +45,26 @@ impl BuiltInTask for FindPatrolPoint {
         _: f32,
     ) -> TaskStatus {
         let Some(body) = context.input.body else { return TaskStatus::Failed };
-        let point = next_patrol_point(context, body);
+        let center = read_stops(context, body);
+        let point =
+            context.claim_scheduled_slot(center, self.scope).or_else(|| next_patrol_point(context, body));
         context.store_point(self.key, point)
     }
+}
+
+/// Returns the first stop, or else the character's home.
+fn read_stops(context: &mut TaskContext<impl BrainEnvironment>, body: &AgentBody) -> Vec3 {
+    let BrainState { patrol, schedule_entry, home, .. } = &mut *context.state.borrow_mut();
+    patrol.stops.clear();
+    context.world.read_patrol_stops(*schedule_entry, &mut patrol.stops);
+    patrol.stops.first().map(|stop| stop.position).or(*home).unwrap_or(body.position())
 }
 
 /// A route is walked from stop to stop. Around its home, or around a single scheduled place, the character strolls.
 fn next_patrol_point(context: &mut TaskContext<impl BrainEnvironment>, body: &AgentBody) -> Option<Vec3> {
     let settings = context.input.settings;
     let BrainState { patrol, schedule_entry, home, random, .. } = &mut *context.state.borrow_mut();
-    patrol.stops.clear();
-    context.world.read_patrol_stops(*schedule_entry, &mut patrol.stops);
+
     let scheduled_radius =
         schedule_entry.and_then(|entry| settings.schedule.get(entry)).map(|entry| entry.radius);
     let (center, radius) = match (&patrol.stops[..], scheduled_radius) {

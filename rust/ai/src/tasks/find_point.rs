@@ -13,6 +13,11 @@ use crate::task_support::compiler::{CompileResult, TaskCompiler};
 use crate::task_support::context::TaskContext;
 use crate::task_support::task::{BuiltInTask, TaskMemory};
 
+use std::sync::{Arc, LazyLock};
+
+use crate::query::definition::{MAX_RADIUS, PointQuery};
+use crate::query::run::QueryOutcome;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FindPointSyntax {
@@ -21,8 +26,13 @@ pub struct FindPointSyntax {
     radius: Option<f32>,
 }
 
+static SEARCH: LazyLock<PointQuery> = LazyLock::new(|| PointQuery::built_in("(preset: Search)"));
+
 #[derive(Debug)]
 pub struct FindPoint {
+    /// Around the predicted position, it can look where the target could be hiding.
+    search: Option<Arc<PointQuery>>,
+    scope: Option<usize>,
     key: BlackboardKey,
     around: BlackboardKey,
     /// Without one, the character's search radius applies.
@@ -41,7 +51,11 @@ impl BuiltInTask for FindPoint {
     const CAN_BE_SERVICE: bool = true;
 
     fn compile(syntax: FindPointSyntax, compiler: &mut TaskCompiler) -> CompileResult<Self> {
+        let is_search = compiler.place_key(&syntax.around)? == BlackboardKey::PREDICTED_POSITION;
+        let search = || Arc::new(SEARCH.with_radius(syntax.radius.map(|radius| radius.min(MAX_RADIUS))));
         Ok(Self {
+            search: is_search.then(search),
+            scope: compiler.claim_scope,
             key: compiler.writable_point_key(&syntax.key)?,
             around: compiler.place_key(&syntax.around)?,
             radius: syntax
@@ -57,6 +71,21 @@ impl BuiltInTask for FindPoint {
         _: &mut TaskMemory,
         _: f32,
     ) -> TaskStatus {
+        let search = self.search.as_ref().filter(|_| context.input.settings.searches_hiding_places);
+        match search.map(|search| context.advance_query(search, self.scope)) {
+            Some(QueryOutcome::Pending) => TaskStatus::Running,
+            Some(QueryOutcome::Found(found)) => context.store_point(self.key, Some(found.position)),
+            Some(QueryOutcome::Nothing) | None => self.store_random_point(context),
+        }
+    }
+
+    fn serve(&self, context: &mut TaskContext<impl BrainEnvironment>, _: f32) {
+        self.store_random_point(context);
+    }
+}
+
+impl FindPoint {
+    fn store_random_point(&self, context: &mut TaskContext<impl BrainEnvironment>) -> TaskStatus {
         let Some(body) = context.input.body else { return TaskStatus::Failed };
         let radius = self.radius.unwrap_or(context.input.settings.search_radius);
         let point = context.locate(self.around).and_then(|center| {

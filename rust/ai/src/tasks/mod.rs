@@ -2,21 +2,26 @@
 
 mod call_method;
 mod catch_target;
+mod claim_slot;
 mod emit_event;
 mod find_patrol_point;
 mod find_point;
+mod find_slot;
+mod find_spot;
 mod follow;
 mod investigate;
 mod look_around;
 mod make_noise;
 mod move_to;
 mod play_animation;
+mod release_slot;
 mod rotate_to_face;
 mod script;
 mod set_key;
 mod set_tree;
 mod steer;
 mod tile_step;
+mod use_slot;
 mod wait;
 mod wait_at_stop;
 
@@ -35,6 +40,11 @@ task_list! {
     tile_step::TileStep,
     find_patrol_point::FindPatrolPoint,
     find_point::FindPoint,
+    find_spot::FindSpot,
+    use_slot::UseSlot,
+    find_slot::FindSlot,
+    claim_slot::ClaimSlot,
+    release_slot::ReleaseSlot,
     set_key::SetKey,
     make_noise::MakeNoise,
     catch_target::CatchTarget,

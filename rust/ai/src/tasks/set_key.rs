@@ -32,15 +32,19 @@ impl BuiltInTask for SetKey {
     const CAN_BE_SERVICE: bool = true;
 
     fn compile(syntax: SetKeySyntax, compiler: &mut TaskCompiler) -> CompileResult<Self> {
+        let argument = compiler.argument(syntax.value)?;
         let schema = &compiler.schema;
-        match syntax.value.literal() {
-            Ok(value) => {
+        match argument {
+            TaskArgument::Literal(value) => {
                 let (key, value) = schema.fit(&syntax.key, value)?;
                 Ok(Self { key, value: TaskArgument::Literal(value) })
             }
-            Err(source) => {
+            TaskArgument::Key(source) => {
                 let key = schema.find_writable(&syntax.key)?;
-                Ok(Self { key, value: TaskArgument::Key(schema.find_of_kind(&source, schema.kind(key))?) })
+                Ok(Self {
+                    key,
+                    value: TaskArgument::Key(schema.find_of_kind(schema.name(source), schema.kind(key))?),
+                })
             }
         }
     }

@@ -7,13 +7,16 @@ use crate::task_support::compiler::{CompileResult, TaskCompiler};
 use crate::task_support::context::{TaskContext, varied_time};
 use crate::task_support::task::{BuiltInTask, NoFields, TaskMemory};
 
+use crate::task_support::travel::Pace;
+
 #[derive(Debug)]
 pub struct WaitAtStop;
 
 impl BuiltInTask for WaitAtStop {
     type Syntax = NoFields;
 
-    const HELP: &str = "Waits for as long as the patrol's stop says.";
+    const HELP: &str =
+        "Waits for as long as the patrol's stop says, or uses the slot that the schedule has sent it to.";
     const FIELDS: &[CatalogField] = &[];
 
     fn compile(_: NoFields, _: &mut TaskCompiler) -> CompileResult<Self> {
@@ -21,6 +24,9 @@ impl BuiltInTask for WaitAtStop {
     }
 
     fn enter(&self, context: &mut TaskContext<impl BrainEnvironment>, memory: &mut TaskMemory) {
+        if slot_entry(context).is_some() {
+            return;
+        }
         let settings = context.input.settings;
         let deviation = settings.patrol_wait_deviation.min(settings.patrol_wait);
         let wait_of_stop = context.state.borrow().patrol.stop().and_then(|stop| stop.wait);
@@ -35,8 +41,22 @@ impl BuiltInTask for WaitAtStop {
         &self,
         context: &mut TaskContext<impl BrainEnvironment>,
         memory: &mut TaskMemory,
-        _: f32,
+        elapsed: f32,
     ) -> TaskStatus {
+        if let Some(entry) = slot_entry(context) {
+            let is_over = context.state.borrow().schedule_entry != Some(entry);
+            return if is_over {
+                TaskStatus::Succeeded
+            } else {
+                context.use_slot(Pace::Patrol, None, memory, elapsed)
+            };
+        }
+        // Its slot was not there any more when a game was loaded.
+        if memory.deadline == f64::INFINITY
+            && context.input.settings.schedule.iter().any(|entry| !entry.tag.is_empty())
+        {
+            self.enter(context, memory);
+        }
         if context.input.body.is_none() {
             return TaskStatus::Failed;
         }
@@ -46,4 +66,15 @@ impl BuiltInTask for WaitAtStop {
         }
         memory.wait_status(context.now)
     }
+
+    fn exit(&self, context: &mut TaskContext<impl BrainEnvironment>) {
+        if slot_entry(context).is_some() {
+            context.release_slot();
+        }
+    }
+}
+
+/// Returns the entry of the schedule for which the character holds a slot. In a slot's own tree there is none.
+fn slot_entry(context: &TaskContext<impl BrainEnvironment>) -> Option<usize> {
+    context.state.borrow().claims.slot.as_ref()?.schedule_entry.filter(|_| context.node_base == 0)
 }

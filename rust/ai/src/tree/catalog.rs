@@ -25,8 +25,31 @@ pub fn is_key_field(name: &str) -> bool {
 pub const NODE_FIELDS: [CatalogField; 3] = [
     CatalogField::optional("name", FieldInput::Text, "None"),
     CatalogField::optional("state", FieldInput::Choice("Patrol Chase Investigate Search Idle"), "None"),
-    CatalogField::optional("weight", FieldInput::Float, "1.0"),
+    CatalogField::optional("state_name", FieldInput::Text, "None"),
 ];
+
+pub const WEIGHT: CatalogField = CatalogField::optional("weight", FieldInput::Float, "1.0");
+
+pub const SCORES: CatalogField = CatalogField::optional(
+    "scores",
+    FieldInput::Structs {
+        fields: &[
+            CatalogField::required("key", FieldInput::AnyKey, r#""suspicion""#),
+            CatalogField::optional("from", FieldInput::Float, "0.0"),
+            CatalogField::optional("to", FieldInput::Float, "1.0"),
+            CatalogField::optional(
+                "curve",
+                FieldInput::Choice("Linear Quadratic Root Smooth Bell Step"),
+                "Linear",
+            ),
+        ],
+        new_entry: r#"(key: "suspicion")"#,
+    },
+    "[]",
+);
+
+/// A tree declares these, and a subtree is given them.
+pub const PARAMETERS: CatalogField = CatalogField::optional("parameters", FieldInput::Ron, "{}");
 pub const SERVICE_FIELDS: [CatalogField; 2] =
     [CatalogField::required("interval", FieldInput::Float, "0.5"), CatalogField::DEVIATION];
 
@@ -51,12 +74,26 @@ const STRUCTURE: &[CatalogEntry] = &[
         "Runs its first child, and repeats its second meanwhile.",
         &[CatalogField::optional("finish", FieldInput::Choice("Immediate Delayed"), "Immediate")],
     ),
+    composite(
+        "Parallel",
+        "Runs all its children side by side.",
+        &[CatalogField::optional(
+            "until",
+            FieldInput::Choice("AllSucceed AnySucceeds AnyEnds"),
+            "AllSucceed",
+        )],
+    ),
+    composite(
+        "UtilitySelector",
+        "Runs the child with the best score.",
+        &[CatalogField::optional("inertia", FieldInput::Float, "0.1")],
+    ),
     // A subtree takes no children in the editor, so it is listed among the tasks.
     CatalogEntry {
         kind: "Subtree",
         category: PartCategory::Task,
         help: "Runs the tree in another file.",
-        fields: &[CatalogField::TREE_PATH],
+        fields: &[CatalogField::TREE_PATH, PARAMETERS],
     },
 ];
 
@@ -130,6 +167,29 @@ const DECORATORS: &[CatalogEntry] = &[
         &[CatalogField::required("times", FieldInput::Int, "2")],
     ),
     decorator("LoopForever", "Repeats its node until that fails.", &[]),
+    decorator(
+        "ForEach",
+        "Runs its node once for each item of an array.",
+        &[
+            CatalogField::required("key", FieldInput::AnyKey, r#""""#),
+            CatalogField { name: "item", ..CatalogField::DECLARED_KEY },
+        ],
+    ),
+    decorator(
+        "Token",
+        "Lets only so many of a squad run their node at once.",
+        &[
+            CatalogField::required("name", FieldInput::Text, r#""attack""#),
+            CatalogField::required("count", FieldInput::Int, "2"),
+            CatalogField::optional("key", FieldInput::PlaceKey, "None"),
+            CatalogField::optional("aborts", FieldInput::Choice("None LowerPriority"), "None"),
+        ],
+    ),
+    decorator(
+        "ScriptDecorator",
+        "Lets a script of your own abort or repeat its node, or change the result.",
+        &[CatalogField::SCRIPT_PATH, CatalogField::PROPERTIES],
+    ),
     decorator("Invert", "Swaps success and failure.", &[]),
     decorator("ForceSuccess", "Turns failure into success.", &[]),
 ];

@@ -1,12 +1,17 @@
 //! A tree once it has been read and checked.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::utility::Consideration;
 use crate::blackboard::BlackboardSchema;
+use crate::blackboard::{BlackboardKey, KeyDeclaration};
+use crate::claims::TokenRule;
 use crate::conditions::Condition;
+use crate::environment::ScriptCall;
 use crate::states::BehaviorState;
 use crate::tasks::Task;
 
@@ -22,10 +27,24 @@ pub struct BehaviorTree {
     pub(super) has_moving_tasks: bool,
     pub(super) calls_scene: bool,
     pub(super) files: Vec<String>,
+    pub(super) source: TreeSource,
     pub(crate) schema: Arc<BlackboardSchema>,
 }
 
+/// The text of a tree and of its subtrees, from which it can be read again with the keys of another tree.
+#[derive(Debug, Default)]
+pub struct TreeSource {
+    pub path: String,
+    pub text: String,
+    pub subtrees: BTreeMap<String, String>,
+}
+
 impl BehaviorTree {
+    /// Returns the keys that it declares.
+    pub fn keys(&self) -> &[KeyDeclaration] {
+        self.schema.declared()
+    }
+
     /// Checks whether any of its parts calls a script or a node, which might move or free the character.
     pub fn calls_scene(&self) -> bool {
         self.calls_scene
@@ -56,6 +75,10 @@ pub struct TreeNode {
     /// The index after the last node below this one.
     pub(super) end: usize,
     pub(super) state: Option<BehaviorState>,
+    /// The tree's own name for the state.
+    pub(super) state_name: Option<Arc<str>>,
+    /// A utility selector multiplies these with the weight.
+    pub(super) scores: Vec<Consideration>,
     /// A random selector draws this node in proportion to its weight.
     pub(super) weight: f32,
     pub(super) decorators: Range<usize>,
@@ -70,7 +93,25 @@ pub enum NodeBehavior {
     Sequence,
     RandomSelector,
     SimpleParallel(ParallelFinish),
+    Parallel(ParallelEnd),
+    /// Another child must beat the running one by this much.
+    UtilitySelector {
+        inertia: f32,
+    },
     Task(Task),
+}
+
+/// When a parallel of any number of children ends.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename = "Until")]
+pub enum ParallelEnd {
+    /// It fails as soon as one child does.
+    #[default]
+    AllSucceed,
+    /// It fails once all children have.
+    AnySucceeds,
+    /// It has the result of the first child that ends.
+    AnyEnds,
 }
 
 /// What becomes of a background branch when the main one ends.
@@ -107,6 +148,14 @@ pub enum DecoratorRule {
     TimeLimit(f32),
     /// A loop without a count runs for ever.
     Loop(Option<u32>),
+    /// A loop with a round for each item of an array.
+    ForEach {
+        array: BlackboardKey,
+        item: BlackboardKey,
+    },
+    Token(TokenRule),
+    /// A script that can refuse, abort and repeat its node, and change its result.
+    Scripted(ScriptCall),
     Invert,
     ForceSuccess,
 }

@@ -5,3 +5,4 @@ pub mod definition;
 pub mod draft;
 pub mod file;
 pub mod runner;
+pub mod utility;

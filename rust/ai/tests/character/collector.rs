@@ -186,7 +186,8 @@ fn it_walks_as_smoothly_between_turns_as_in_them() {
 #[test]
 fn a_schedule_sends_it_to_the_place_of_the_hour() {
     let mut simulation = Simulation::new();
-    simulation.settings.schedule = [8.0, 20.0].map(|hour| ScheduleEntry { hour, radius: 0.0 }).into();
+    simulation.settings.schedule =
+        [8.0, 20.0].map(|hour| ScheduleEntry { hour, radius: 0.0, tag: String::new() }).into();
     simulation.settings.patrol_wait = 1000.0;
     for (hour, x) in [(12.0, 5.0), (21.0, 10.0), (3.0, 10.0), (8.0, 5.0)] {
         simulation.hour = hour;

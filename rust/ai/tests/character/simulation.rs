@@ -91,6 +91,10 @@ impl SceneAccess for BoxWorld {
     fn report_error(&mut self, _: String) {}
 }
 
+impl QueryWorld for BoxWorld {}
+
+impl SlotAccess for BoxWorld {}
+
 impl BrainEnvironment for BoxWorld {
     fn is_solid(&mut self, _: ObjectId) -> bool {
         true
@@ -206,6 +210,9 @@ impl Simulation {
     pub fn with_input<T>(&mut self, work: impl FnOnce(&Brain, ThinkInput, &mut BoxWorld) -> T) -> T {
         let Self { settings, body, perception, crowd_index, events, hour, .. } = self;
         let input = ThinkInput {
+            id: body.id,
+            squad_name: NameTag::NONE,
+
             settings,
             body: Some(body),
             perception,

@@ -81,6 +81,7 @@ impl INode for KarstBehaviorPlayer {
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let mut warnings =
             settings::find_mistakes(&self.character, |reader| self.read_settings(reader)).warnings();
+        warnings.extend(self.starting_value_warning());
         if self.behavior_tree.is_none() {
             warnings.push("It has nothing to run. Drop a .ron file on behavior_tree, such as addons/karst/trees/debt_collector.ron.");
         }
@@ -153,6 +154,7 @@ impl KarstBehaviorPlayer {
         checks.number(&mut config.settings.patrol_speed, "patrol_speed", *self.patrol_speed, SPEEDS);
         checks.number(&mut config.settings.chase_speed, "chase_speed", *self.chase_speed, SPEEDS);
         let senses = self.base().get_parent().and_then(|agent| senses_of(&agent));
+        config.borrowed_sight_mask = senses.as_ref().map(|senses| senses.bind().blocking_layers());
         config.borrowed_perception = senses.and_then(|senses| senses.bind().character.perception());
         // A door or a lift with a tree that never walks must not be put on the ground.
         let mut movement = mover.config.borrow_mut();

@@ -54,7 +54,7 @@ impl IRefCounted for KarstBlackboard {
 #[threads(group)]
 #[godot_api]
 impl KarstBlackboard {
-    /// A key has a new value: at once if a script set it, and after the character's turn if its tree or senses did.
+    /// A key has a new value: at once if a script set it, and after the character's turn if its tree, its senses or its squad did.
     #[signal]
     fn value_changed(key: StringName, value: Variant);
 
@@ -128,6 +128,7 @@ impl KarstBlackboard {
 }
 
 pub fn read_key(board: &RefCell<Blackboard>, key: &StringName) -> Result<Variant, Failure> {
+    board.borrow_mut().follow_squad();
     let value = board.borrow().get_named(&key.to_string()).map(to_variant);
     value.map_err(|cause| Failure::new(Error::ERR_DOES_NOT_EXIST, cause))
 }

@@ -61,6 +61,9 @@ pub struct Crowd {
     pub scene_index: SceneIndex,
     /// These are heard in the next tick.
     pub noises: RefCell<Vec<NoiseEvent>>,
+    /// Each world has squads of its own.
+    pub squads: RefCell<rustc_hash::FxHashMap<(Option<InstanceId>, karst_ai::NameTag), karst_ai::Squad>>,
+
     navmeshes: TickCache<WorldId, Option<Arc<Navmesh>>>,
     peer_ids: TickCache<InstanceId, Option<i32>>,
 }

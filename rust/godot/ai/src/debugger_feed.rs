@@ -49,12 +49,9 @@ impl DebuggerFeed {
         let named = all.iter().map(|(node, character)| (title(node, character), id(node), character));
         let listed = named.filter(|(name, ..)| name.to_lowercase().contains(&self.filter)).take(MAX_LISTED);
         let state = |character: &Character| {
-            if character.brain().is_some() { character.readout().state.name() } else { "" }
+            if character.brain().is_some() { character.state_name().to_string() } else { String::new() }
         };
-        report.set(
-            "characters",
-            &rows(listed.map(|(name, id, character)| (name, state(character).into(), 0, id))),
-        );
+        report.set("characters", &rows(listed.map(|(name, id, character)| (name, state(character), 0, id))));
         if let Some((node, character)) =
             all.iter().find(|(node, _)| self.chosen == 0 || id(node) == self.chosen)
         {
@@ -101,6 +98,10 @@ fn display_value(value: &BlackboardValue) -> String {
         BlackboardValue::Text(text) => text.chars().take(200).collect(),
         BlackboardValue::Object(id) => object_of::<Node>(*id)
             .map_or_else(|| to_variant(value).to_string(), |node| node.get_name().to_string()),
+        BlackboardValue::Array(items) => {
+            let first: Vec<String> = items.iter().take(8).map(display_value).collect();
+            format!("{}: {}", items.len(), first.join("; "))
+        }
         _ => to_variant(value).to_string(),
     }
 }
@@ -114,7 +115,8 @@ fn describe(character: &Character, report: &mut VarDictionary) {
             } else {
                 node.last_result.map(lowercase_name).unwrap_or_default()
             };
-            (node.name.clone(), status, node.depth, 0)
+            let score = node.score.map_or(String::new(), |score| format!(" ({score:.2})"));
+            (node.name.clone() + &score, status, node.depth, 0)
         });
         report.set("tree", &rows(nodes));
         let events = trace.events.iter().map(|event| {
@@ -125,9 +127,12 @@ fn describe(character: &Character, report: &mut VarDictionary) {
         });
         report.set("events", &pairs(events));
         let blackboard = brain.blackboard().borrow();
+        let is_shared =
+            |name: &str| blackboard.declarations().iter().any(|key| key.name == name && key.is_shared);
+        let label = |name: &str| if is_shared(name) { format!("{name} (shared)") } else { name.into() };
         report.set(
             "blackboard",
-            &pairs(blackboard.entries().map(|(name, value)| (name.into(), display_value(value)))),
+            &pairs(blackboard.entries().map(|(name, value)| (label(name), display_value(value)))),
         );
     }
     let Some(senses) = character.perception() else { return };
@@ -141,6 +146,7 @@ fn describe(character: &Character, report: &mut VarDictionary) {
         let text = info.get(key).map(|text| text.to_string()).filter(|text| !text.is_empty());
         lines.extend(text.map(|text| (title.to_owned(), text)));
     }
+    lines.extend(character.brain().into_iter().flat_map(|brain| claims_and_query(character, brain)));
     lines.extend(senses.contacts().iter().map(|contact| {
         (
             format!("knows {}", display_value(&BlackboardValue::Object(contact.id))),
@@ -162,4 +168,25 @@ fn describe(character: &Character, report: &mut VarDictionary) {
         (name.to_string(), format!("{:.1} s left", left.try_to::<f64>().unwrap_or(0.0)))
     }));
     report.set("senses", &pairs(lines.into_iter()));
+}
+
+fn claims_and_query(character: &Character, brain: &karst_ai::Brain) -> Vec<(String, String)> {
+    let mut lines: Vec<_> =
+        brain.token_names().iter().map(|name| ("token".to_owned(), name.to_string())).collect();
+    lines.extend(
+        brain.reserved_spot().map(|spot| ("spot".into(), display_value(&BlackboardValue::Vector(spot)))),
+    );
+    let slot = crate::systems::brain_access::claimed_slot(character).map(Gd::upcast::<Node>);
+    lines.extend(slot.and_then(|slot| {
+        Some(("slot".into(), format!("{}/{}", slot.get_parent()?.get_name(), slot.get_name())))
+    }));
+    brain.with_query_report(|candidates, _| {
+        let mut counts = std::collections::BTreeMap::<&str, usize>::new();
+        candidates.iter().for_each(|candidate| *counts.entry(candidate.note).or_default() += 1);
+        let title = |note: &str| {
+            if note.is_empty() { "query passed".into() } else { format!("query dropped: {note}") }
+        };
+        lines.extend(counts.into_iter().map(|(note, count)| (title(note), count.to_string())));
+    });
+    lines
 }

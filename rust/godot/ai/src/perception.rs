@@ -186,6 +186,10 @@ impl NodeAdapter for PerceptionAdapter {
 }
 
 impl KarstPerception {
+    pub(super) fn blocking_layers(&self) -> u32 {
+        *self.sight_mask as u32
+    }
+
     fn read_settings(&self, reader: &mut SettingsReader) {
         self.read_senses(reader);
         settings::read_think_interval(reader, *self.think_interval);

@@ -19,6 +19,10 @@ pub struct KarstScheduleEntry {
     /// How far around a single place it strolls.
     #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
     radius: Watched<f64>,
+    /// With a tag, it uses the slots of smart objects that have it, within `radius` of the place, or within 30 m if that is 0.
+    /// While none is free, it does what it would do without a tag.
+    #[export]
+    tag: Watched<StringName>,
 }
 
 /// Leaves out empty and faulty entries.
@@ -31,7 +35,7 @@ pub fn read_schedule(
     config.schedule_places.clear();
     for entry in entries.iter_shared().flatten() {
         let entry = entry.bind();
-        let mut read = ScheduleEntry { hour: f32::NAN, radius: 0.0 };
+        let mut read = ScheduleEntry { hour: f32::NAN, radius: 0.0, tag: entry.tag.to_string() };
         checks.number(&mut read.hour, "an hour of its schedule", *entry.hour, 0.0..=24.0);
         checks.number(&mut read.radius, "a radius of its schedule", *entry.radius, DISTANCES);
         if !read.hour.is_nan() {

@@ -45,6 +45,20 @@ impl KarstBehaviorTree {
         }
     }
 
+    /// The keys that it declares. Each has a `name`, a Variant `type`, a `starting_value` and `is_shared`.
+    #[func]
+    fn get_keys(&self) -> Array<VarDictionary> {
+        let describe = |key: &karst_ai::KeyDeclaration| {
+            vdict! {
+                "name" => key.name.as_str(),
+                "type" => crate::values::variant_type(key.kind),
+                "starting_value" => &crate::values::to_variant(&key.starting_value),
+                "is_shared" => key.is_shared,
+            }
+        };
+        self.tree.iter().flat_map(|tree| tree.keys()).map(describe).collect()
+    }
+
     /// Why the last text could not be read, with its line and column, or nothing if it could.
     #[func]
     pub fn get_last_error(&self) -> GString {
@@ -77,6 +91,11 @@ impl KarstBehaviorTree {
             (_, None) => Err(SettingError("its behavior tree is empty; load a .ron file instead".into())),
             _ => Ok(()),
         }
+    }
+
+    pub fn warnings(tree: Option<&Gd<Self>>) -> PackedStringArray {
+        let mistake = tree.and_then(|tree| tree.bind().check().err());
+        karst_scene::watched::SettingChecks { mistake }.warnings()
     }
 
     fn read(&mut self, text: GString, origin: &GString) -> Error {

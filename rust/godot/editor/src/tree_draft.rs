@@ -139,7 +139,7 @@ impl KarstTreeDraft {
         self.change(|draft| draft.remove(&address.to_string()));
     }
 
-    /// Each key's `name`, `type` and `is_built_in`.
+    /// Each key's `name`, `type`, `is_built_in` and `is_shared`.
     #[func]
     fn get_keys(&self) -> Array<VarDictionary> {
         let describe = |key: karst_ai::KeyRow| {
@@ -147,6 +147,7 @@ impl KarstTreeDraft {
                 "name" => key.name.as_str(),
                 "type" => key.kind.map(|kind| format!("{kind:?}")).unwrap_or_default().as_str(),
                 "is_built_in" => key.is_built_in,
+                "is_shared" => key.is_shared,
             }
         };
         self.draft.iter().flat_map(TreeDraft::keys).map(describe).collect()
@@ -161,10 +162,22 @@ impl KarstTreeDraft {
         });
     }
 
+    /// Says whether a squad shares a key.
+    #[func]
+    fn set_key_shared(&mut self, name: GString, is_shared: bool) {
+        self.change(|draft| draft.set_key_shared(&name.to_string(), is_shared));
+    }
+
     /// Parts that use it become mistakes.
     #[func]
     fn remove_key(&mut self, name: GString) {
         self.change(|draft| draft.remove_key(&name.to_string()));
+    }
+
+    /// Whether a field that has `is_ron` can take this text.
+    #[func]
+    fn is_ron(text: GString) -> bool {
+        TreeDraft::is_ron(&text.to_string())
     }
 
     /// Each built-in part's `group`, `kind`, `title`, `help`, and `text` for `insert()`.
@@ -188,11 +201,16 @@ impl KarstTreeDraft {
         CATALOG.iter().flat_map(parts).collect()
     }
 
-    /// The same for a script, in the group `Tasks`, `Decorators` or `Services`.
+    /// The same for a script, in the group `Tasks`, `Decorators` or `Services`. A `KarstDecorator` has the
+    /// kind `ScriptDecorator`.
     #[func]
-    fn get_script_entry(path: GString, group: GString) -> VarDictionary {
+    fn get_script_entry(
+        path: GString,
+        group: GString,
+        #[opt(default = "Script")] kind: GString,
+    ) -> VarDictionary {
         let path = path.to_string();
-        palette_entry(&group.to_string(), "Script", &path, &format!("Script(path: {path:?})"))
+        palette_entry(&group.to_string(), &kind.to_string(), &path, &format!("{kind}(path: {path:?})"))
     }
 }
 
@@ -224,6 +242,7 @@ fn palette_entry(group: &str, kind: &str, help: &str, template: &str) -> VarDict
 }
 
 fn property(FormField { name, widget, value, .. }: FormField) -> VarDictionary {
+    let is_ron = widget == FormWidget::Ron;
     let (hint, hint_string, value) = match widget {
         FormWidget::Options(options) => {
             let index = options
@@ -236,7 +255,7 @@ fn property(FormField { name, widget, value, .. }: FormField) -> VarDictionary {
         }
         FormWidget::File(filter) => (PropertyHint::FILE_PATH, filter.into(), to_variant(&value)),
         FormWidget::Count(_) => (PropertyHint::RANGE, "0,32,1".into(), to_variant(&value)),
-        FormWidget::Plain => (PropertyHint::NONE, String::new(), to_variant(&value)),
+        FormWidget::Plain | FormWidget::Ron => (PropertyHint::NONE, String::new(), to_variant(&value)),
     };
     vdict! {
         "name" => name.as_str(),
@@ -245,5 +264,6 @@ fn property(FormField { name, widget, value, .. }: FormField) -> VarDictionary {
         "hint_string" => hint_string.as_str(),
         "usage" => PropertyUsageFlags::EDITOR,
         "value" => &value,
+        "is_ron" => is_ron,
     }
 }

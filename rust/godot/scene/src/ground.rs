@@ -17,6 +17,9 @@ pub trait Ground: ChangeSource {
 
     fn is_in_cave(&self, position: Vector3) -> bool;
 
+    /// Returns the index of the strongest surface, or `None` where there is no ground.
+    fn surface_at(&self, position: Vector3) -> Option<usize>;
+
     /// Returns how far all origin shifts so far have moved its world, or `None` if it cannot shift the origin.
     fn origin(&self) -> Option<DVec3>;
 

@@ -14,10 +14,16 @@ pub enum Area {
     Terrain,
     Navigation,
     Characters,
+    /// This is a part of the characters' time.
+    Queries,
 }
 
-const AREAS: [(Area, &str); 3] =
-    [(Area::Terrain, "terrain"), (Area::Navigation, "navigation"), (Area::Characters, "characters")];
+const AREAS: [(Area, &str); 4] = [
+    (Area::Terrain, "terrain"),
+    (Area::Navigation, "navigation"),
+    (Area::Characters, "characters"),
+    (Area::Queries, "queries"),
+];
 
 thread_local! {
     /// Each area has a ring of frames, each with its number and its time.

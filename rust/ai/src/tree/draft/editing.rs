@@ -52,6 +52,7 @@ pub struct KeyRow {
     /// This is `None` if the text names no known type.
     pub kind: Option<ValueType>,
     pub is_built_in: bool,
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -148,7 +149,7 @@ impl TreeDraft {
             let start = line_starts.get(line - 1).copied().unwrap_or(0);
             let at = start + self.text[start..].chars().take(column - 1).map(char::len_utf8).sum::<usize>();
             match rows.iter_mut().rfind(|([first, end], _)| (*first..*end).contains(&at)) {
-                Some((_, row)) => row.mistakes.push(message),
+                Some((_, row)) => row.mistakes.push(format!("{message} (line {line}, column {column})")),
                 None => others.push(format!("line {line}: {message}")),
             }
         }
@@ -160,10 +161,16 @@ impl TreeDraft {
         let Some(term) = self.tree().at(&place) else { return };
         let kind = self.tree().at(&kind).cloned().unwrap_or_default();
         let name = term.get("name").filter(|_| part == PartKind::Node).and_then(|name| unquoted(&name.word));
-        let script = kind.get("path").filter(|_| kind.word == "Script").and_then(|path| unquoted(&path.word));
+        let script = kind
+            .get("path")
+            .filter(|_| kind.word.starts_with("Script"))
+            .and_then(|path| unquoted(&path.word));
         let own = term.items.iter().filter(|item| {
             part != PartKind::Decorator
-                && matches!(item.label.as_deref(), Some("state" | "weight" | "interval"))
+                && matches!(
+                    item.label.as_deref(),
+                    Some("state" | "state_name" | "weight" | "scores" | "interval")
+                )
         });
         let fields = kind
             .items
@@ -171,9 +178,10 @@ impl TreeDraft {
             .filter(|item| script.is_none() || item.label.as_deref() != Some("path"))
             .chain(own);
         let words = fields.map(|item| match item.label.as_deref() {
-            Some("key" | "test" | "behavior" | "path" | "name" | "method" | "properties") | None => {
-                item.term.flat().replace('"', "")
-            }
+            Some(
+                "key" | "test" | "behavior" | "path" | "name" | "method" | "properties" | "preset" | "tag",
+            )
+            | None => item.term.flat().replace('"', ""),
             Some(label) => format!("{label}: {}", item.term.flat().replace('"', "")),
         });
         let shown = script
@@ -265,7 +273,8 @@ impl TreeDraft {
         let own = self.tree().get("blackboard").into_iter().flat_map(|map| &map.items).filter_map(|item| {
             Some(KeyRow {
                 name: unquoted(item.label.as_ref()?)?,
-                kind: RonText::new(&item.term.word).parse().ok(),
+                kind: RonText::new(&item.term.items.first().unwrap_or(item).term.word).parse().ok(),
+                is_shared: item.term.word == "Shared",
                 is_built_in: false,
             })
         });
@@ -273,6 +282,7 @@ impl TreeDraft {
             name: name.into(),
             kind: Some(kind),
             is_built_in: true,
+            is_shared: false,
         }))
         .collect()
     }
@@ -286,7 +296,13 @@ impl TreeDraft {
                 format!("there is a key `{name}` already")
             });
         }
+        let is_shared = self.keys().iter().any(|key| key.name == old && key.is_shared);
         self.edit(|tree| {
+            let starting_values =
+                tree.at_mut(&[label("starting_values")]).into_iter().flat_map(|map| &mut map.items);
+            for item in starting_values.filter(|item| item.label == Some(quoted(old))) {
+                item.label = Some(quoted(name));
+            }
             let is_old = |word: &str| unquoted(word).is_some_and(|word| word == old);
             let mut declared = tree.at_mut(&[label("blackboard")]).into_iter().flat_map(|map| &mut map.items);
             if let Some(item) = declared.find(|item| item.label.as_deref().is_some_and(is_old)) {
@@ -302,18 +318,33 @@ impl TreeDraft {
                     }
                 });
             }
-            tree.put(&[label("blackboard"), label(&quoted(name))], RonTerm::of(&format!("{kind:?}")));
+            tree.put(&[label("blackboard"), label(&quoted(name))], declaration(kind, is_shared));
+            Ok(())
+        })
+    }
+
+    pub fn set_key_shared(&mut self, name: &str, is_shared: bool) -> Result<(), String> {
+        let kind =
+            self.keys().into_iter().find(|key| key.name == name && !key.is_built_in).and_then(|key| key.kind);
+        let kind = kind.ok_or(format!("the tree declares no key `{name}` of a known type"))?;
+        self.edit(|tree| {
+            tree.put(&[label("blackboard"), label(&quoted(name))], declaration(kind, is_shared));
             Ok(())
         })
     }
 
     pub fn remove_key(&mut self, name: &str) -> Result<(), String> {
         self.edit(|tree| {
+            tree.take(&[label("starting_values"), label(&quoted(name))]);
             tree.take(&[label("blackboard"), label(&quoted(name))])
                 .map(drop)
                 .ok_or(format!("there is no key `{name}` to remove"))
         })
     }
+}
+
+fn declaration(kind: ValueType, is_shared: bool) -> RonTerm {
+    RonTerm::of(&if is_shared { format!("Shared({kind:?})") } else { format!("{kind:?}") })
 }
 
 /// Adds an empty entry where a part is to go, and returns the steps to it.
@@ -355,7 +386,11 @@ fn make_room(
 fn fill(tree: &mut RonTerm, place: &[RonStep], mut item: RonItem) {
     let Some((RonStep::Index(index), list)) = place.split_last() else { return };
     let parent = tree.at(&list[..list.len() - 1]).and_then(|parent| parent.get("kind"));
-    if parent.is_none_or(|kind| kind.word != "RandomSelector") {
+    let parent = parent.map_or("", |kind| &kind.word);
+    if parent != "UtilitySelector" {
+        item.term.take(&[label("scores")]);
+    }
+    if parent != "UtilitySelector" && parent != "RandomSelector" {
         item.term.take(&[label("weight")]);
     }
     if let Some(list) = tree.at_mut(list) {

@@ -10,12 +10,23 @@ use crate::tree::catalog::{NODE_FIELDS, SERVICE_FIELDS, find_catalog_entry};
 use crate::tree::draft::editing::{KeyRow, PartKind, TreeDraft};
 use crate::tree::draft::term::{RonStep, RonTerm, quoted, unquoted};
 
+use crate::tree::catalog::{PARAMETERS, SCORES, WEIGHT};
+use crate::tree::file::parameters::{PARAMETER, declared_parameters, parameter_name};
+
 const NOTHING: &str = "(none)";
 /// This is the default of a value that must be there, because what holds it is.
 const REQUIRED: FieldDefault = FieldDefault::Required("");
 const MAX_LIST: i64 = 32;
-const VALUE_KINDS: [&str; 7] =
-    ["Unset", "Bool(true)", "Int(0)", "Float(0.0)", "Text(\"\")", "Vector(0.0, 0.0, 0.0)", "Key(\"target\")"];
+const VALUE_KINDS: [&str; 8] = [
+    "Unset",
+    "Bool(true)",
+    "Int(0)",
+    "Float(0.0)",
+    "Text(\"\")",
+    "Vector(0.0, 0.0, 0.0)",
+    "Array([])",
+    "Key(\"target\")",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FormWidget {
@@ -26,6 +37,8 @@ pub enum FormWidget {
     File(&'static str),
     /// The field is the length of a list, whose new entries are this RON.
     Count(&'static str),
+    /// The field is RON, as text.
+    Ron,
 }
 
 #[derive(Clone, Debug)]
@@ -46,7 +59,7 @@ fn literal(value: &BlackboardValue) -> Option<String> {
         BlackboardValue::Float(value) => format!("{:?}", format!("{value:.9e}").parse().unwrap_or(*value)),
         BlackboardValue::Text(text) => quoted(text),
         BlackboardValue::Vector(Vec3 { x, y, z }) => format!("Vector({x:?}, {y:?}, {z:?})"),
-        BlackboardValue::Unset | BlackboardValue::Object(_) => return None,
+        BlackboardValue::Unset | BlackboardValue::Object(_) | BlackboardValue::Array(_) => return None,
     })
 }
 
@@ -76,13 +89,68 @@ struct FormBuilder<'a> {
 
 impl FormBuilder<'_> {
     fn add_all(&mut self, prefix: &str, place: &[RonStep], fields: &[CatalogField]) {
-        for &CatalogField { name, input, default } in fields {
+        let written = |field: &CatalogField| self.whole.at(place)?.get(field.name);
+        let first = fields.first().and_then(written).map_or("", |term| &term.word);
+        let shown: Vec<_> =
+            fields.iter().filter(|field| field.applies_to(first) || written(field).is_some()).collect();
+        for &CatalogField { name, input, default, .. } in shown {
             self.add(&format!("{prefix}{name}"), below(place, RonStep::Label(name.into())), input, default);
+        }
+    }
+
+    /// Adds what belongs to the whole tree.
+    fn add_tree_fields(&mut self) {
+        self.add_all("tree/", &[], &[PARAMETERS]);
+        for key in self
+            .keys
+            .clone()
+            .into_iter()
+            .filter(|key| !key.is_built_in && key.kind != Some(ValueType::Object))
+        {
+            let place = vec![RonStep::Label("starting_values".into()), RonStep::Label(quoted(&key.name))];
+            self.add(
+                &format!("starting_values/{}", key.name),
+                place,
+                FieldInput::Value,
+                FieldDefault::Optional("Unset"),
+            );
+            let own_kind = key.kind.map(|kind| format!("{kind:?}"));
+            let choice = self
+                .fields
+                .iter_mut()
+                .rfind(|field| field.name == format!("starting_values/{}_type", key.name));
+            if let Some(FormField { widget: FormWidget::Options(options), value, .. }) = choice {
+                options.retain(|(name, _)| {
+                    name == "Unset"
+                        || Some(name) == own_kind.as_ref()
+                        || *value == BlackboardValue::Text(name.clone())
+                });
+            }
+        }
+    }
+
+    /// Adds a choice for each field of a kind, which lets one of the tree's parameters stand for it.
+    fn add_parameter_choices(&mut self, place: &[RonStep], fields: &[CatalogField]) {
+        let parameters = declared_parameters(self.whole);
+        for field in fields.iter().filter(|_| !parameters.is_empty()) {
+            let place = below(place, RonStep::Label(field.name.into()));
+            let uses = parameters.keys().map(|name| (name.clone(), format!("{PARAMETER}({})", quoted(name))));
+            let chosen = self.whole.at(&place).and_then(parameter_name).unwrap_or(NOTHING.into());
+            self.fields.push(FormField {
+                name: format!("from_parameters/{}", field.name),
+                widget: FormWidget::Options(
+                    [(NOTHING.into(), field.default.text().into())].into_iter().chain(uses).collect(),
+                ),
+                value: BlackboardValue::Text(chosen),
+                place,
+                default: if let FieldDefault::Optional(text) = field.default { Some(text) } else { None },
+            });
         }
     }
 
     fn add(&mut self, name: &str, place: Vec<RonStep>, input: FieldInput, default: FieldDefault) {
         let term = self.whole.at(&place).cloned().unwrap_or_else(|| RonTerm::of(default.text()));
+        let input = if parameter_name(&term).is_some() { FieldInput::Ron } else { input };
         let default = if let FieldDefault::Optional(text) = default { Some(text) } else { None };
         let text = unquoted(&term.word).unwrap_or_default();
         let by_word = |texts: &[&str]| {
@@ -137,6 +205,7 @@ impl FormBuilder<'_> {
                 "AtMost(0.0)",
             ])),
             FieldInput::Values => count("Unset"),
+            FieldInput::Ron => (FormWidget::Ron, BlackboardValue::Text(term.flat())),
             FieldInput::Structs { new_entry, .. } => count(new_entry),
             FieldInput::Properties => return self.add_properties(&place, &term),
         };
@@ -153,6 +222,7 @@ impl FormBuilder<'_> {
             (FieldInput::Value, "Int") => self.add(name, nth(0), FieldInput::Int, REQUIRED),
             (FieldInput::Value, "Float") => self.add(name, nth(0), FieldInput::Float, REQUIRED),
             (FieldInput::Value, "Text") => self.add(name, nth(0), FieldInput::Text, REQUIRED),
+            (FieldInput::Value, "Array") => self.add(name, nth(0), FieldInput::Ron, REQUIRED),
             (FieldInput::Value, "Key") => self.add(name, nth(0), FieldInput::AnyKey, REQUIRED),
             (FieldInput::Value, "Vector") => self.add_plain(name.into(), place.to_vec(), term),
             (FieldInput::Test, "Equals" | "NotEquals") => {
@@ -192,15 +262,25 @@ impl FormBuilder<'_> {
 }
 
 impl TreeDraft {
+    pub fn is_ron(text: &str) -> bool {
+        RonTerm::read_all(text).is_ok_and(|all| all.items.len() <= 1)
+    }
+
     pub fn form(&self, address: &str) -> Vec<FormField> {
         let Some((place, part, kind)) = self.resolve(address) else { return Vec::new() };
         let mut form = FormBuilder { whole: self.tree(), keys: self.keys(), fields: Vec::new() };
         if part == PartKind::Node {
             let parent =
                 self.tree().at(&place[..place.len().saturating_sub(2)]).and_then(|parent| parent.get("kind"));
-            let has_weight = parent.is_some_and(|kind| kind.word == "RandomSelector")
-                || self.tree().at(&place).is_some_and(|node| node.get("weight").is_some());
-            form.add_all("", &place, &NODE_FIELDS[..2 + usize::from(has_weight)]);
+            let parent = parent.map_or("", |kind| &kind.word);
+            let has = |field: &str| self.tree().at(&place).is_some_and(|node| node.get(field).is_some());
+            form.add_all("", &place, &NODE_FIELDS);
+            if parent == "RandomSelector" || parent == "UtilitySelector" || has("weight") {
+                form.add_all("", &place, &[WEIGHT]);
+            }
+            if parent == "UtilitySelector" || has("scores") {
+                form.add_all("", &place, &[SCORES]);
+            }
             // A task's own `name` is another field.
             form.fields[0].name = "title".into();
         }
@@ -208,12 +288,14 @@ impl TreeDraft {
         if ["Selector", "Sequence", "RandomSelector"].contains(&word) {
             form.add("kind", kind.clone(), FieldInput::Choice("Selector Sequence RandomSelector"), REQUIRED);
         }
-        form.add_all(
-            "",
-            &kind,
-            find_catalog_entry(word, part == PartKind::Decorator).map_or(&[], |entry| entry.fields),
-        );
+        let fields =
+            find_catalog_entry(word, part == PartKind::Decorator).map_or(&[][..], |entry| entry.fields);
+        form.add_all("", &kind, fields);
         form.add_all("", &place, if part == PartKind::Service { &SERVICE_FIELDS } else { &[] });
+        form.add_parameter_choices(&kind, fields);
+        if place.len() == 1 {
+            form.add_tree_fields();
+        }
         form.fields
     }
 
@@ -231,6 +313,14 @@ impl TreeDraft {
             _ if field.value.equals(value) => return Ok(()),
             (FormWidget::Options(options), BlackboardValue::Text(chosen)) => {
                 options.iter().find(|(name, _)| name == chosen).map(|(_, text)| text.clone())
+            }
+            (FormWidget::Ron, BlackboardValue::Text(text)) => {
+                let all = RonTerm::read_all(text).map_err(|cause| format!("`{name}`: {}", cause.message))?;
+                match &all.items[..] {
+                    [] => field.default.map(String::from),
+                    [only] => Some(only.term.flat()),
+                    _ => None,
+                }
             }
             (FormWidget::Count(template), &BlackboardValue::Int(count)) => {
                 return self.resize(&field.place, count.clamp(0, MAX_LIST) as usize, template);

@@ -5,20 +5,24 @@ use karst_base::{RonText, TextError};
 const WIDTH: usize = 110;
 const MAX_NESTING: usize = 128;
 /// A new field goes among those that are there in this order. Fields that are not listed go last.
-const ORDER: [&str; 10] = [
+const ORDER: [&str; 14] = [
     "version",
+    "parameters",
     "blackboard",
+    "starting_values",
     "root",
     "name",
     "kind",
     "state",
+    "state_name",
     "weight",
+    "scores",
     "decorators",
     "services",
     "children",
 ];
 /// These lists and maps have a line for each entry, so that a change to one is a change of one line.
-const ALWAYS_OPEN: [&str; 2] = ["blackboard", "children"];
+const ALWAYS_OPEN: [&str; 4] = ["blackboard", "starting_values", "tests", "children"];
 
 /// A word, number or string, or a bracket with what it holds, or a word before a bracket.
 #[derive(Clone, Debug, Default)]

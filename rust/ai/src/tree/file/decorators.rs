@@ -3,6 +3,7 @@
 use karst_base::check_range;
 
 use crate::blackboard::{BlackboardValue, ValueType};
+use crate::claims::TokenRule;
 use crate::conditions::{Condition, Relation};
 use crate::task_support::compiler::{CompileResult, TaskCompiler, ValueSyntax, check_seconds};
 use crate::tree::definition::{AbortMode, DecoratorRule};
@@ -51,6 +52,25 @@ pub fn compile_decorator(
             (DecoratorRule::Loop(Some(check_range("times", times, 1..=u32::MAX)?)), AbortMode::None)
         }
         DecoratorSyntax::LoopForever => (DecoratorRule::Loop(None), AbortMode::None),
+        DecoratorSyntax::ForEach { key, item } => {
+            let array = compiler.schema.find_of_kind(&key, ValueType::Array)?;
+            let item = compiler.schema.find_writable(&item)?;
+            if compiler.schema.kind(item) == ValueType::Array {
+                return Err("the `item` of a ForEach cannot be of type Array".into());
+            }
+            (DecoratorRule::ForEach { array, item }, AbortMode::None)
+        }
+        DecoratorSyntax::Token { aborts, .. } if aborts.own_branch() => {
+            return Err("a Token is held while its node runs, so it can only abort `LowerPriority`".into());
+        }
+        DecoratorSyntax::Token { name, count, key, aborts } => {
+            let about = key.map(|key| compiler.schema.find_of_kind(&key, ValueType::Object)).transpose()?;
+            let count = check_range("count", count, 1..=10_000)?;
+            (DecoratorRule::Token(TokenRule { name: name.into(), count, about }), aborts)
+        }
+        DecoratorSyntax::ScriptDecorator { path, properties } => {
+            (DecoratorRule::Scripted(compiler.script_call(&path, properties)?), AbortMode::None)
+        }
         DecoratorSyntax::Invert => (DecoratorRule::Invert, AbortMode::None),
         DecoratorSyntax::ForceSuccess => (DecoratorRule::ForceSuccess, AbortMode::None),
     })

@@ -8,10 +8,11 @@ use std::sync::LazyLock;
 use serde::de::{DeserializeSeed, EnumAccess, VariantAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::parameters::Arguments;
 use crate::catalog::PartCategory;
 use crate::tasks::TaskSyntax;
 use crate::tree::catalog::CATALOG;
-use crate::tree::definition::ParallelFinish;
+use crate::tree::definition::{ParallelEnd, ParallelFinish};
 
 static KIND_NAMES: LazyLock<Vec<&'static str>> = LazyLock::new(|| {
     CATALOG.iter().filter(|entry| entry.category != PartCategory::Decorator).map(|entry| entry.kind).collect()
@@ -26,7 +27,9 @@ pub enum KindFields {
     Selector,
     Sequence,
     RandomSelector,
-    SimpleParallel(ParallelSyntax),
+    SimpleParallel(SimpleParallelSyntax),
+    Parallel(ParallelSyntax),
+    UtilitySelector(UtilitySelectorSyntax),
     Subtree(SubtreeSyntax),
     Task(TaskSyntax),
 }
@@ -35,6 +38,24 @@ pub enum KindFields {
 #[serde(deny_unknown_fields)]
 pub struct ParallelSyntax {
     #[serde(default)]
+    pub until: ParallelEnd,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UtilitySelectorSyntax {
+    #[serde(default = "default_inertia")]
+    pub inertia: f32,
+}
+
+fn default_inertia() -> f32 {
+    0.1
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SimpleParallelSyntax {
+    #[serde(default)]
     pub finish: ParallelFinish,
 }
 
@@ -42,6 +63,8 @@ pub struct ParallelSyntax {
 #[serde(deny_unknown_fields)]
 pub struct SubtreeSyntax {
     pub path: String,
+    #[serde(default)]
+    pub parameters: Arguments,
 }
 
 impl<'de> Deserialize<'de> for KindSyntax {
@@ -66,7 +89,11 @@ impl<'de> Visitor<'de> for KindVisitor {
             "Sequence" => variant.unit_variant().map(|()| KindFields::Sequence),
             "RandomSelector" => variant.unit_variant().map(|()| KindFields::RandomSelector),
             "SimpleParallel" => {
-                ParallelSyntax::deserialize(VariantFields(variant)).map(KindFields::SimpleParallel)
+                SimpleParallelSyntax::deserialize(VariantFields(variant)).map(KindFields::SimpleParallel)
+            }
+            "Parallel" => ParallelSyntax::deserialize(VariantFields(variant)).map(KindFields::Parallel),
+            "UtilitySelector" => {
+                UtilitySelectorSyntax::deserialize(VariantFields(variant)).map(KindFields::UtilitySelector)
             }
             "Subtree" => SubtreeSyntax::deserialize(VariantFields(variant)).map(KindFields::Subtree),
             _ => TaskSyntax::deserialize_fields(name, VariantFields(variant)).map(KindFields::Task),

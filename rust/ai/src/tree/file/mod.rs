@@ -2,5 +2,6 @@
 
 pub mod decorators;
 pub mod kind;
+pub mod parameters;
 pub mod reader;
 pub mod syntax;

@@ -14,15 +14,23 @@ use crate::tree::file::decorators::compile_decorator;
 use crate::tree::file::kind::KindFields;
 use crate::tree::file::syntax::{NodeSyntax, ServiceSyntax, TreeHeader, TreeSyntax};
 
+use super::kind::SubtreeSyntax;
+use super::parameters::{Arguments, with_arguments};
+use super::syntax::SharedKeySyntax;
+use crate::blackboard::BlackboardSchema;
+use crate::task_support::compiler::ValueSyntax;
+use crate::tree::definition::TreeSource;
+use crate::tree::utility::Consideration;
+
 const NEWEST_VERSION: u32 = 1;
 const MAX_DEPTH: usize = 24;
 const MAX_NODES: usize = 10_000;
 const MAX_MISTAKES: usize = 200;
-const MAX_KEYS: usize = 1000;
+pub(crate) const MAX_KEYS: usize = 1000;
 /// One node can have this many decorators, and as many services.
 const MAX_DECORATORS: usize = 64;
 /// A subtree counts toward this limit each time that it is used.
-const MAX_TEXT_BYTES: usize = 16 << 20;
+pub(super) const MAX_TEXT_BYTES: usize = 16 << 20;
 
 /// Gives the text of a file, or why it cannot.
 pub(crate) type ReadFile<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
@@ -48,15 +56,34 @@ impl BehaviorTree {
     /// Relative paths in `text` start from the folder of `path`.
     pub fn parse_file(text: &str, path: &str, read: &mut ReadFile) -> Result<Self, TextError> {
         let mut reader = TreeReader::new(path, read);
-        reader.add_file(text, None, 1)?;
-        let TaskCompiler { schema, files, has_moving_tasks, calls_scene, .. } = reader.compiler;
-        Ok(Self { schema: Arc::new(schema), files, has_moving_tasks, calls_scene, ..reader.tree })
+        reader.add_file(text, &Arguments::new(), None, 1)?;
+        reader.tree.source.path = path.into();
+        reader.tree.source.text = text.into();
+        Ok(reader.finish())
+    }
+
+    /// Reads it again, to run inside a tree that has these keys. Its own keys come after those.
+    pub(crate) fn joined_to(
+        &self,
+        schema: &BlackboardSchema,
+        first_script_index: usize,
+    ) -> Result<Self, String> {
+        let TreeSource { path, text, subtrees } = &self.source;
+        let mut read = |path: &str| subtrees.get(path).cloned().ok_or_else(|| format!("cannot open {path}"));
+        let mut reader = TreeReader::new(path, &mut read);
+        reader.compiler.schema = schema.clone();
+        reader.compiler.script_count = first_script_index;
+        reader.add_file(text, &Arguments::new(), None, 1).map_err(|cause| format!("in {path}, {cause}"))?;
+        if reader.compiler.uses_slots {
+            return Err(format!("{path} runs in a slot, so it cannot claim or use another"));
+        }
+        Ok(reader.finish())
     }
 
     /// Returns all mistakes, where `parse_file` stops at the first.
     pub(crate) fn mistakes(text: &str, path: &str, read: &mut ReadFile) -> Vec<TextError> {
         let mut reader = TreeReader { mistakes: Some(Vec::new()), ..TreeReader::new(path, read) };
-        let last = reader.add_file(text, None, 1).err();
+        let last = reader.add_file(text, &Arguments::new(), None, 1).err();
         reader.mistakes.into_iter().flatten().chain(last).collect()
     }
 }
@@ -93,6 +120,11 @@ impl<'r> TreeReader<'r> {
         }
     }
 
+    fn finish(self) -> BehaviorTree {
+        let TaskCompiler { schema, files, has_moving_tasks, calls_scene, .. } = self.compiler;
+        BehaviorTree { schema: Arc::new(schema), files, has_moving_tasks, calls_scene, ..self.tree }
+    }
+
     /// Collects a mistake if mistakes are being listed. A subtree's first is passed up to the node that names it.
     fn attempt<T>(
         &mut self,
@@ -110,22 +142,55 @@ impl<'r> TreeReader<'r> {
         }
     }
 
-    fn add_file(&mut self, text: &str, parent: Option<usize>, depth: usize) -> Result<(), TextError> {
-        let file = RonText::new(text);
-        check_header(file)?;
-        let TreeSyntax { blackboard, root, .. } = file.parse()?;
+    fn add_file(
+        &mut self,
+        text: &str,
+        arguments: &Arguments,
+        parent: Option<usize>,
+        depth: usize,
+    ) -> Result<(), TextError> {
+        check_header(RonText::new(text))?;
+        let text = with_arguments(text, arguments)?;
+        let file = RonText::new(&text);
+        let TreeSyntax { blackboard, starting_values, root, .. } = file.parse()?;
         for (name, part) in blackboard {
-            self.attempt(|reader| {
-                locate_mistake(
-                    file,
-                    part,
-                    reader.compiler.schema.declare(&name, file.parse_part(part)?).map_err(Into::into),
-                )
-            })?;
+            self.attempt(|reader| reader.declare_key(file, &name, part))?;
             let count = check_range("the number of keys", self.compiler.schema.key_count(), 0..=MAX_KEYS);
             locate_mistake(file, part, count.map_err(Into::into))?;
         }
+        for (name, part) in starting_values {
+            self.attempt(|reader| {
+                locate_mistake(file, part, reader.set_starting_value(&name, file.parse_part(part)?))
+            })?;
+        }
         self.add_node(file, root, parent, depth)
+    }
+
+    fn declare_key<'a>(
+        &mut self,
+        file: RonText<'a>,
+        name: &str,
+        part: Unparsed<'a>,
+    ) -> Result<(), TextError> {
+        let schema = &mut self.compiler.schema;
+        let declared = if part.text().starts_with("Shared") {
+            let SharedKeySyntax::Shared(kind) = file.parse_part(part)?;
+            schema.declare(name, kind).and_then(|()| schema.share(name))
+        } else {
+            schema.declare(name, file.parse_part(part)?)
+        };
+        locate_mistake(file, part, declared.map_err(Into::into))
+    }
+
+    fn set_starting_value(&mut self, name: &str, value: ValueSyntax) -> CompileResult<()> {
+        let value = value.literal().map_err(|_| format!("the starting value of `{name}` cannot be a Key"))?;
+        Ok(self.compiler.schema.start_with(name, value)?)
+    }
+
+    fn nearest_sequence(&self, node: Option<usize>) -> Option<usize> {
+        let nodes = &self.tree.nodes;
+        std::iter::successors(node, |&node| nodes[node].parent)
+            .find(|&node| matches!(nodes[node].behavior, NodeBehavior::Sequence))
     }
 
     fn add_node<'a>(
@@ -145,14 +210,21 @@ impl<'r> TreeReader<'r> {
         let index = self.tree.nodes.len();
         let kind_name = text.kind.name;
         let mut subtree = None;
+        self.compiler.claim_scope = self.nearest_sequence(parent);
+        let scores = self.attempt(|reader| {
+            let scores = text.scores.into_iter().map(|score| Consideration::compile(score, &reader.compiler));
+            locate_mistake(file, part, scores.collect())
+        })?;
         let behavior = match text.kind.fields {
             KindFields::Selector => NodeBehavior::Selector,
             KindFields::Sequence => NodeBehavior::Sequence,
             KindFields::RandomSelector => NodeBehavior::RandomSelector,
             KindFields::SimpleParallel(parallel) => NodeBehavior::SimpleParallel(parallel.finish),
+            KindFields::Parallel(parallel) => NodeBehavior::Parallel(parallel.until),
+            KindFields::UtilitySelector(syntax) => NodeBehavior::UtilitySelector { inertia: syntax.inertia },
             // With one child, a selector passes on its result and does nothing else.
             KindFields::Subtree(syntax) => {
-                subtree = Some(syntax.path);
+                subtree = Some(syntax);
                 NodeBehavior::Selector
             }
             KindFields::Task(task) => self
@@ -167,6 +239,8 @@ impl<'r> TreeReader<'r> {
             parent,
             end: 0,
             state: text.state,
+            state_name: text.state_name.map(Arc::from),
+            scores: scores.unwrap_or_default(),
             weight: text.weight.unwrap_or(1.0),
             decorators: decorators.len()..decorators.len() + text.decorators.len(),
             services: services.len()..services.len() + text.services.len(),
@@ -182,13 +256,16 @@ impl<'r> TreeReader<'r> {
                 )
             })?;
         }
+        self.compiler.claim_scope = Some(index);
         for part in text.services {
             let service =
                 self.attempt(|reader| locate_mistake(file, part, reader.service(file.parse_part(part)?)))?;
             self.tree.services.extend(service);
         }
-        if let Some(path) = subtree {
-            self.attempt(|reader| locate_mistake(file, part, reader.add_subtree(&path, index, depth + 1)))?;
+        if let Some(subtree) = subtree {
+            self.attempt(|reader| {
+                locate_mistake(file, part, reader.add_subtree(&subtree, index, depth + 1))
+            })?;
         }
         for child in text.children {
             self.attempt(|reader| reader.add_node(file, child, Some(index), depth + 1))?;
@@ -202,32 +279,41 @@ impl<'r> TreeReader<'r> {
         check_range("the number of nodes", self.tree.nodes.len() + 1, 1..=MAX_NODES)?;
         check_range("the number of decorators on a node", text.decorators.len(), 0..=MAX_DECORATORS)?;
         check_range("the number of services on a node", text.services.len(), 0..=MAX_DECORATORS)?;
+        let parent = parent.map(|parent| &self.tree.nodes[parent].behavior);
+        let is_scored = matches!(parent, Some(NodeBehavior::UtilitySelector { .. }));
         if let Some(weight) = text.weight {
             check_range("weight", weight, 0.0..=1e9)?;
-            if !matches!(
-                parent.map(|parent| &self.tree.nodes[parent].behavior),
-                Some(NodeBehavior::RandomSelector)
-            ) {
-                return Err("only the children of a RandomSelector have a weight".into());
+            if !is_scored && !matches!(parent, Some(NodeBehavior::RandomSelector)) {
+                return Err("only the children of a RandomSelector or a UtilitySelector have a weight".into());
             }
         }
+        check_range("the number of scores on a node", text.scores.len(), 0..=MAX_DECORATORS)?;
+        if !is_scored && !text.scores.is_empty() {
+            return Err("only the children of a UtilitySelector have scores".into());
+        }
+        if text.state_name.as_ref().is_some_and(String::is_empty) {
+            return Err("a `state_name` cannot be empty".into());
+        }
+        if let KindFields::UtilitySelector(syntax) = &text.kind.fields {
+            check_range("inertia", syntax.inertia, 0.0..=1e9)?;
+        }
         match (&text.kind.fields, text.children.len()) {
-            (KindFields::Selector | KindFields::Sequence | KindFields::RandomSelector, 0) => {
-                Err(format!("a {} needs at least one child", text.kind.name).into())
+            (KindFields::Task(_) | KindFields::Subtree(_), 0) | (KindFields::SimpleParallel(_), 2) => Ok(()),
+            (KindFields::Task(_) | KindFields::Subtree(_), _) => {
+                Err("only a selector, a sequence or a parallel can have children".into())
             }
-            (KindFields::Selector | KindFields::Sequence | KindFields::RandomSelector, _)
-            | (KindFields::SimpleParallel(_), 2) => Ok(()),
             (KindFields::SimpleParallel(_), _) => {
                 Err("a SimpleParallel needs two children: the main one, then the background".into())
             }
-            (_, 0) => Ok(()),
-            _ => Err("only a Selector, Sequence, RandomSelector or SimpleParallel can have children".into()),
+            (_, 0) => Err(format!("a {} needs at least one child", text.kind.name).into()),
+            _ => Ok(()),
         }
     }
 
     fn add_decorator(&mut self, node: usize, rule: DecoratorRule, aborts: AbortMode) -> CompileResult<()> {
         let BehaviorTree { nodes, decorators, observers, .. } = &mut self.tree;
-        let is_loop = |rule: &DecoratorRule| matches!(rule, DecoratorRule::Loop(_));
+        let is_loop =
+            |rule: &DecoratorRule| matches!(rule, DecoratorRule::Loop(_) | DecoratorRule::ForEach { .. });
         if is_loop(&rule)
             && decorators[nodes[node].decorators.start..].iter().any(|other| is_loop(&other.rule))
         {
@@ -247,16 +333,18 @@ impl<'r> TreeReader<'r> {
         Ok(())
     }
 
-    fn add_subtree(&mut self, path: &str, parent: usize, depth: usize) -> CompileResult<()> {
-        let path = self.compiler.file_path(path)?;
+    fn add_subtree(&mut self, subtree: &SubtreeSyntax, parent: usize, depth: usize) -> CompileResult<()> {
+        let path = self.compiler.file_path(&subtree.path)?;
         if self.compiler.open_files.contains(&path) {
             return Err(format!("{path} includes itself").into());
         }
         let text = (self.read)(&path)?;
         self.bytes = check_range("the size of all subtrees", self.bytes + text.len(), 0..=MAX_TEXT_BYTES)?;
         self.compiler.open_files.push(path.clone());
-        self.add_file(&text, Some(parent), depth).map_err(|cause| format!("in {path}, {cause}"))?;
+        self.add_file(&text, &subtree.parameters, Some(parent), depth)
+            .map_err(|cause| format!("in {path}, {cause}"))?;
         self.compiler.open_files.pop();
+        self.tree.source.subtrees.insert(path, text);
         Ok(())
     }
 
@@ -277,110 +365,4 @@ impl<'r> TreeReader<'r> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn mistakes_name_their_line_and_cause() {
-        let wait = "kind: Wait(seconds: 1)";
-        for (node, cause) in [
-            ("kind: Dance".to_owned(), "Selector"),
-            (format!("{wait}, colour: 1"), "decorators"),
-            ("kind: Wait(secs: 1)".into(), "seconds"),
-            ("kind: Wait(seconds: NaN)".into(), "seconds is NaN"),
-            ("kind: Wait(seconds: 1, deviation: 2)".into(), "deviation"),
-            ("kind: Wait(10.0)".into(), "`name: value`"),
-            ("kind: CallMethod(method: \"\")".into(), "needs a `method`"),
-            ("kind: SetKey(key: \"\", value: Unset)".into(), "needs a key"),
-            ("kind: Selector".into(), "at least one child"),
-            (format!("{wait}, children: [({wait})]"), "can have children"),
-            ("kind: MoveTo(key: \"hom\")".into(), "`home_position`"),
-            ("kind: MoveTo(key: \"searching\")".into(), "of type Bool, not Vector or Object"),
-            ("kind: Steer(behavior: Flee)".into(), "Flee needs a `key`"),
-            ("kind: Steer(behavior: Wander, distance: -1)".into(), "distance"),
-            ("kind: Subtree(path: \"a.ron\")".into(), "a.ron"),
-            (format!("kind: SimpleParallel(), children: [({wait})]"), "two children"),
-            (format!("{wait}, weight: 2"), "RandomSelector"),
-            (format!("{wait}, decorators: [LoopForever, Loop(times: 2)]"), "one loop"),
-            (format!("{wait}, decorators: [Chance(probability: 2)]"), "probability"),
-            (
-                format!("{wait}, decorators: [Compare(key: \"target\", test: Equals, other: \"suspicion\")]"),
-                "Float",
-            ),
-            (format!("{wait}, services: [({wait}, interval: 1)]"), "cannot be a service"),
-            ("kind: FindPatrolPoint(key: \"home_position\")".into(), "built in"),
-            (format!("{wait}, decorators: [Blackboard(key: \"target\", aborts: Both)]"), "no priorities"),
-            (format!("{wait}, decorators: [Blackboard(key: \"target\", test: Below(1))]"), "not a number"),
-            (format!("{wait}, services: [(kind: CatchTarget, interval: -1)]"), "interval"),
-        ] {
-            let text = format!("(version: 1,\nroot: (kind: Sequence, children: [\n({node})]))");
-            let error = BehaviorTree::parse(&text).unwrap_err();
-            assert!(error.line == 3 && error.message.contains(cause), "{node}: {error}");
-        }
-    }
-
-    #[test]
-    fn a_newer_file_is_reported_as_newer() {
-        assert!(
-            BehaviorTree::parse("(novelty: [1], version: 2)")
-                .unwrap_err()
-                .message
-                .contains("format version 2")
-        );
-    }
-
-    #[test]
-    fn depth_is_allowed_up_to_its_limit() {
-        let nested = |depth: usize| {
-            let open = "(kind: Selector, children: [".repeat(depth - 1);
-            let close = "])".repeat(depth - 1);
-            BehaviorTree::parse(&format!("(version: 1, root: {open}(kind: Wait(seconds: 1)){close})"))
-        };
-        nested(MAX_DEPTH).unwrap();
-        assert!(nested(MAX_DEPTH + 1).unwrap_err().message.contains("depth"));
-        assert!(nested(100_000).unwrap_err().message.contains("too deeply"));
-    }
-
-    #[test]
-    fn every_truncation_of_the_default_tree_is_an_error() {
-        let text = include_str!("../../../../../addons/karst/trees/debt_collector.ron").trim_end();
-        assert!((0..text.len()).all(|length| BehaviorTree::parse(&text[..length]).is_err()));
-        BehaviorTree::parse(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
-    }
-
-    fn parse_among(files: &[(&str, &str)]) -> Result<BehaviorTree, TextError> {
-        let text = |root: &str| format!("(version: 1, blackboard: {{\"a\": Int}},\nroot: ({root}))");
-        let mut read = |path: &str| {
-            files.iter().find(|file| file.0 == path).map(|file| text(file.1)).ok_or("no such file".to_owned())
-        };
-        BehaviorTree::parse_file(&text(files[0].1), files[0].0, &mut read)
-    }
-
-    #[test]
-    fn a_subtree_is_found_from_the_file_that_names_it() {
-        let tree = parse_among(&[
-            ("res://ai/main.ron", r#"kind: Subtree(path: "../parts/./a.ron")"#),
-            ("res://parts/a.ron", r#"kind: Subtree(path: "b.ron")"#),
-            ("res://parts/b.ron", r#"kind: Script(path: "res://c.gd")"#),
-        ]);
-        assert_eq!(tree.unwrap().files(), ["res://parts/a.ron", "res://parts/b.ron", "res://c.gd"]);
-    }
-
-    #[test]
-    fn a_mistake_in_a_subtree_names_both_places() {
-        for (inner, cause) in
-            [("kind: Dance", "Dance"), (r#"kind: Subtree(path: "a.ron")"#, "includes itself")]
-        {
-            let error =
-                parse_among(&[("res://a.ron", r#"kind: Subtree(path: "b.ron")"#), ("res://b.ron", inner)]);
-            let error = error.unwrap_err();
-            assert!(error.line == 2 && error.message.starts_with("in res://b.ron, line 2"), "{error}");
-            assert!(error.message.contains(cause), "{error}");
-        }
-    }
-
-    #[test]
-    fn the_idle_tree_is_one_task() {
-        assert_eq!(IDLE_TREE.nodes.len(), 1);
-    }
-}
+mod tests;

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use karst_base::Unparsed;
 use serde::Deserialize;
 
+use crate::blackboard::ValueType;
 use crate::conditions::Relation;
 use crate::states::BehaviorState;
 use crate::task_support::compiler::ValueSyntax;
 use crate::tree::definition::AbortMode;
 use crate::tree::file::kind::KindSyntax;
+use crate::tree::utility::ConsiderationSyntax;
 
 /// This is read first, so that a newer file is reported as that and not by its first unknown field.
 #[derive(Deserialize)]
@@ -26,6 +28,11 @@ pub struct TreeSyntax<'a> {
     _version: u32,
     #[serde(borrow, default)]
     pub blackboard: BTreeMap<String, Unparsed<'a>>,
+    #[serde(borrow, default)]
+    pub starting_values: BTreeMap<String, Unparsed<'a>>,
+    /// These have been put into the text by the time that it is read.
+    #[serde(borrow, default, rename = "parameters")]
+    _parameters: BTreeMap<String, Unparsed<'a>>,
     #[serde(borrow)]
     pub root: Unparsed<'a>,
 }
@@ -36,13 +43,22 @@ pub struct NodeSyntax<'a> {
     pub name: Option<String>,
     pub kind: KindSyntax,
     pub state: Option<BehaviorState>,
+    pub state_name: Option<String>,
     pub weight: Option<f32>,
+    #[serde(default)]
+    pub scores: Vec<ConsiderationSyntax>,
     #[serde(borrow, default)]
     pub decorators: Vec<Unparsed<'a>>,
     #[serde(borrow, default)]
     pub services: Vec<Unparsed<'a>>,
     #[serde(borrow, default)]
     pub children: Vec<Unparsed<'a>>,
+}
+
+/// The type of a key that a squad shares. Any other key has a bare [`ValueType`].
+#[derive(Deserialize)]
+pub enum SharedKeySyntax {
+    Shared(ValueType),
 }
 
 #[derive(Default, Deserialize)]
@@ -125,6 +141,22 @@ pub enum DecoratorSyntax {
         times: u32,
     },
     LoopForever,
+    ForEach {
+        key: String,
+        item: String,
+    },
+    Token {
+        name: String,
+        count: u32,
+        key: Option<String>,
+        #[serde(default)]
+        aborts: AbortMode,
+    },
+    ScriptDecorator {
+        path: String,
+        #[serde(default)]
+        properties: BTreeMap<String, ValueSyntax>,
+    },
     Invert,
     ForceSuccess,
 }

@@ -1,6 +1,7 @@
 //! What decorators do before, during and after the run of their node.
 
 use crate::conditions::Condition;
+use crate::environment::ScriptHook;
 use crate::states::TaskStatus;
 use crate::tree::definition::{Decorator, DecoratorRule};
 use crate::tree::runner::host::TreeHost;
@@ -35,6 +36,10 @@ fn passes(run: &RunState, host: &mut impl TreeHost, decorator: &Decorator, state
             }
             is_over
         }
+        DecoratorRule::Token(rule) => host.is_token_free(rule),
+        DecoratorRule::Scripted(script) => {
+            host.run_script(script, ScriptHook::Check) == TaskStatus::Succeeded
+        }
         _ => true,
     };
     state.was_passing.set(is_passing);
@@ -62,9 +67,17 @@ pub fn may_start(run: &RunState, host: &mut impl TreeHost, index: usize) -> bool
     is_open
 }
 
+/// Checks whether a node could start, without drawing its chances.
+pub fn would_start(run: &RunState, host: &mut impl TreeHost, index: usize) -> bool {
+    decorators_of(run, index).all(|(decorator, state)| passes(run, host, decorator, state))
+}
+
 pub fn start_decorators(run: &RunState, host: &mut impl TreeHost, index: usize) {
     for (decorator, state) in decorators_of(run, index) {
         state.rounds.set(0);
+        if let DecoratorRule::Token(rule) = &decorator.rule {
+            host.take_token(index, rule);
+        }
         if let DecoratorRule::TimeLimit(seconds) = decorator.rule {
             state.deadline.set(host.now() + f64::from(seconds));
             run.wake_by(state.deadline.get());
@@ -72,19 +85,73 @@ pub fn start_decorators(run: &RunState, host: &mut impl TreeHost, index: usize) 
     }
 }
 
-pub fn may_continue(run: &RunState, host: &mut impl TreeHost, index: usize) -> bool {
-    decorators_of(run, index).all(|(decorator, state)| match decorator.rule {
-        DecoratorRule::TimeLimit(_) => {
-            run.wake_by(state.deadline.get());
-            host.now() < state.deadline.get()
+/// Takes the tokens that a node held when a game was saved.
+pub fn resume_decorators(run: &RunState, host: &mut impl TreeHost, index: usize) {
+    for (decorator, _) in decorators_of(run, index) {
+        if let DecoratorRule::Token(rule) = &decorator.rule {
+            host.take_token(index, rule);
         }
-        _ => !decorator.aborts.own_branch() || passes(run, host, decorator, state),
+    }
+}
+
+/// Returns the result with which a decorator aborts its running node, if one does.
+pub fn forced_result(
+    run: &RunState,
+    host: &mut impl TreeHost,
+    index: usize,
+    elapsed: f32,
+) -> Option<TaskStatus> {
+    decorators_of(run, index).find_map(|(decorator, state)| {
+        let may_continue = match &decorator.rule {
+            DecoratorRule::TimeLimit(_) => {
+                run.wake_by(state.deadline.get());
+                host.now() < state.deadline.get()
+            }
+            // A character that was disabled or loaded has no token, and one that has changed its target has the wrong one.
+            DecoratorRule::Token(rule) => host.take_token(index, rule),
+            DecoratorRule::Scripted(script) => {
+                return Some(host.run_script(script, ScriptHook::Watch(elapsed)))
+                    .filter(|&status| status != TaskStatus::Running);
+            }
+            _ => !decorator.aborts.own_branch() || passes(run, host, decorator, state),
+        };
+        (!may_continue).then_some(TaskStatus::Failed)
+    })
+}
+
+/// Gives the next round of a loop over an array its item. Returns the loop's result if there is no such round.
+pub fn begin_round(run: &RunState, host: &mut impl TreeHost, index: usize) -> Option<TaskStatus> {
+    decorators_of(run, index).find_map(|(decorator, state)| {
+        let DecoratorRule::ForEach { array, item } = decorator.rule else { return None };
+        match host.load_item(array, state.rounds.get() as usize, item) {
+            Some(fits) => (!fits).then_some(TaskStatus::Failed),
+            None => Some(TaskStatus::Succeeded),
+        }
+    })
+}
+
+/// Lets scripts change the result of a node that has ended. `Running` asks for another round.
+pub fn scripted_result(
+    run: &RunState,
+    host: &mut impl TreeHost,
+    index: usize,
+    status: TaskStatus,
+) -> TaskStatus {
+    decorators_of(run, index).fold(status, |status, (decorator, _)| match &decorator.rule {
+        DecoratorRule::Scripted(script) if status != TaskStatus::Running => {
+            host.run_script(script, ScriptHook::Finish(status))
+        }
+        _ => status,
     })
 }
 
 pub fn loops_again(run: &RunState, index: usize) -> bool {
     decorators_of(run, index).any(|(decorator, state)| {
-        let DecoratorRule::Loop(times) = decorator.rule else { return false };
+        let times = match decorator.rule {
+            DecoratorRule::Loop(times) => times,
+            DecoratorRule::ForEach { .. } => None,
+            _ => return false,
+        };
         state.rounds.set(state.rounds.get().saturating_add(1));
         times.is_none_or(|times| state.rounds.get() < times)
     })

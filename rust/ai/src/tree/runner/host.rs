@@ -1,6 +1,9 @@
 //! What a runner needs from whoever carries out the leaves of its tree.
 
+use crate::blackboard::BlackboardKey;
+use crate::claims::TokenRule;
 use crate::conditions::Condition;
+use crate::environment::{ScriptCall, ScriptHook};
 use crate::states::TaskStatus;
 use crate::task_support::context::varied_time;
 use crate::task_support::task::TaskMemory;
@@ -11,6 +14,7 @@ use crate::tasks::Task;
 pub enum NodeAttachment<'a> {
     Condition(&'a Condition),
     Service(&'a Task),
+    Script(&'a ScriptCall),
 }
 
 /// Carries out tasks, conditions and services. Exactly one exit follows each enter.
@@ -23,7 +27,7 @@ pub trait TreeHost {
 
     fn holds(&mut self, condition: &Condition) -> bool;
 
-    fn enter(&mut self, task: &Task, memory: &mut TaskMemory);
+    fn enter(&mut self, node: usize, task: &Task, memory: &mut TaskMemory);
 
     /// `elapsed` is the time since the last tick of this task, and so zero on the first.
     fn tick(&mut self, node: usize, task: &Task, memory: &mut TaskMemory, elapsed: f32) -> TaskStatus;
@@ -38,6 +42,22 @@ pub trait TreeHost {
     fn enter_attachment(&mut self, attachment: NodeAttachment);
 
     fn exit_attachment(&mut self, attachment: NodeAttachment);
+
+    /// Releases what was claimed for as long as this node runs.
+    fn release_claims(&mut self, node: usize);
+
+    /// Returns what a utility selector's curve reads from a key, or `None` for a place that is not known.
+    fn measure(&mut self, key: BlackboardKey) -> Option<f32>;
+
+    /// Copies an item of an array into a key. Returns `None` beyond the array's end, and else whether the item fits.
+    fn load_item(&mut self, array: BlackboardKey, index: usize, item: BlackboardKey) -> Option<bool>;
+
+    fn is_token_free(&mut self, rule: &TokenRule) -> bool;
+
+    /// Returns whether the node holds the token now. [`Self::release_claims`] gives it back.
+    fn take_token(&mut self, node: usize, rule: &TokenRule) -> bool;
+
+    fn run_script(&mut self, script: &ScriptCall, hook: ScriptHook) -> TaskStatus;
 
     /// Checks whether the run is about to be stopped, so that nothing more should start.
     fn is_interrupted(&self) -> bool;

@@ -1,5 +1,6 @@
 //! Takes one character through a tree, with Unreal's rules for aborts.
 
+mod composites;
 pub mod decorators;
 pub mod host;
 pub mod run_state;

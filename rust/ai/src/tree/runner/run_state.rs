@@ -9,13 +9,30 @@ use crate::states::BehaviorState;
 use crate::task_support::task::TaskMemory;
 use crate::tree::definition::{BehaviorTree, DecoratorRule};
 
+#[derive(Clone, Copy, Default)]
+pub struct NamedState<'a> {
+    pub state: Option<BehaviorState>,
+    /// The tree's own name for it.
+    pub name: Option<&'a Arc<str>>,
+}
+
+impl NamedState<'_> {
+    /// A node that gives a state, but no name, ends the name from above.
+    pub fn below(self, above: Self) -> Self {
+        Self {
+            state: self.state.or(above.state),
+            name: self.name.or(above.name.filter(|_| self.state.is_none())),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct NodeState {
     /// Its decorators have let it in, and its services run.
     pub is_active: Cell<bool>,
     /// Its task or children run. Between two rounds of a loop, they do not.
     pub has_begun: Cell<bool>,
-    /// Its random selector has drawn it.
+    /// Its random selector has drawn it, its parallel has seen it end, or its utility selector has seen it fail.
     pub was_drawn: Cell<bool>,
     /// The index of the running child. Zero means none, since the root is nobody's child.
     pub child: Cell<u32>,
@@ -73,10 +90,15 @@ impl RunState {
         std::iter::successors(active(0), below)
     }
 
-    /// Returns the state of the deepest running node that names one, or `None` between two runs of the tree.
-    pub fn behavior_state(&self) -> Option<BehaviorState> {
-        self.branch()
-            .fold(None, |state, node| self.tree.nodes[node].state.or(state).or(Some(BehaviorState::Idle)))
+    /// Returns what the deepest running nodes name as the state, or `None` between two runs of the tree.
+    pub fn named_state(&self) -> Option<NamedState<'_>> {
+        self.branch().fold(None, |above, node| {
+            let node = &self.tree.nodes[node];
+            Some(
+                NamedState { state: node.state, name: node.state_name.as_ref() }
+                    .below(above.unwrap_or_default()),
+            )
+        })
     }
 
     /// Names every running node, each before its children, and a main branch before its background.

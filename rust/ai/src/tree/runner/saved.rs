@@ -10,7 +10,7 @@ use crate::task_support::task::TaskMemory;
 use crate::tree::definition::{BehaviorTree, DecoratorRule, NodeBehavior};
 use crate::tree::runner::run_state::{DecoratorState, RunState, ServiceTimer};
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SavedRun {
     /// The tree's fingerprint. The numbers below mean nothing in a tree with another.
@@ -21,7 +21,7 @@ pub struct SavedRun {
     services: Vec<(SavedTime, SavedTime)>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct SavedNode {
     index: usize,
@@ -33,7 +33,7 @@ struct SavedNode {
     count: u32,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct SavedDecorator {
     watching: bool,
@@ -123,7 +123,10 @@ fn is_possible(run: &RunState, index: usize) -> bool {
     let state = &run.nodes[index];
     let child = run.nodes[index].child.get() as usize;
     let is_reached = run.tree.nodes[index].parent.is_none_or(|parent| {
-        let is_parallel = matches!(run.tree.nodes[parent].behavior, NodeBehavior::SimpleParallel(_));
+        let is_parallel = matches!(
+            run.tree.nodes[parent].behavior,
+            NodeBehavior::SimpleParallel(_) | NodeBehavior::Parallel(_)
+        );
         run.nodes[parent].has_begun.get() && (is_parallel || run.nodes[parent].child.get() as usize == index)
     });
     (child == 0 || state.has_begun.get() && run.tree.children(index).any(|known| known == child))

@@ -7,10 +7,12 @@ use super::host::{NodeAttachment, TreeHost};
 use super::saved::SavedRun;
 use super::trace::TraceEvent;
 use super::traversal::TreeRunner;
+use crate::claims::TokenRule;
 use crate::conditions::Condition;
 use crate::task_support::task::TaskMemory;
 use crate::tasks::Task;
 use crate::{BehaviorTree, Blackboard, BlackboardValue, NodeResult, TaskStatus};
+use crate::{BlackboardKey, ScriptCall, ScriptHook};
 
 /// Tasks are waits, known by their `seconds`. 1 to 9 run for ever, 10 to 19 succeed, and 20 to 29 fail.
 /// 30 to 39 succeed on their third tick, and 40 to 49 fail on it. Scripts log their hooks, and hold.
@@ -49,7 +51,7 @@ impl TreeHost for LoggingHost {
         if let Condition::IsSet(key) = *condition { self.board.get(key).is_set() } else { true }
     }
 
-    fn enter(&mut self, task: &Task, _: &mut TaskMemory) {
+    fn enter(&mut self, _: usize, task: &Task, _: &mut TaskMemory) {
         self.log.push(format!("+{}", number(task)));
     }
 
@@ -78,6 +80,28 @@ impl TreeHost for LoggingHost {
 
     fn exit_attachment(&mut self, attachment: NodeAttachment) {
         self.log.extend(script_index(attachment).map(|index| format!("-script{index}")));
+    }
+
+    fn release_claims(&mut self, _: usize) {}
+
+    fn measure(&mut self, key: BlackboardKey) -> Option<f32> {
+        Some(self.board.get(key).is_set().into())
+    }
+
+    fn load_item(&mut self, _: BlackboardKey, _: usize, _: BlackboardKey) -> Option<bool> {
+        None
+    }
+
+    fn is_token_free(&mut self, _: &TokenRule) -> bool {
+        true
+    }
+
+    fn take_token(&mut self, _: usize, _: &TokenRule) -> bool {
+        true
+    }
+
+    fn run_script(&mut self, _: &ScriptCall, _: ScriptHook) -> TaskStatus {
+        TaskStatus::Failed
     }
 
     fn is_interrupted(&self) -> bool {

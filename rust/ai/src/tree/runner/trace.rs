@@ -28,6 +28,8 @@ pub struct TraceNode {
     pub depth: usize,
     pub is_running: bool,
     pub last_result: Option<NodeResult>,
+    /// The last that a utility selector gave it.
+    pub score: Option<f32>,
 }
 
 /// The node at this index ended `age` seconds ago.
@@ -44,9 +46,27 @@ pub struct TreeTrace {
     pub events: Vec<TraceEvent>,
 }
 
+impl TreeTrace {
+    /// Lists the tree that runs inside a task below that task.
+    pub(crate) fn insert_below(&mut self, task: usize, inner: Self) {
+        let depth = self.nodes[task].depth + 1;
+        let count = inner.nodes.len();
+        self.nodes.splice(
+            task + 1..task + 1,
+            inner.nodes.into_iter().map(|node| TraceNode { depth: node.depth + depth, ..node }),
+        );
+        self.events.iter_mut().filter(|event| event.node > task).for_each(|event| event.node += count);
+        self.events.extend(
+            inner.events.into_iter().map(|event| TraceEvent { node: event.node + task + 1, ..event }),
+        );
+        self.events.sort_by(|a, b| a.age.total_cmp(&b.age));
+    }
+}
+
 #[derive(Default)]
 struct TraceRecording {
     last_results: Vec<Option<NodeResult>>,
+    scores: Vec<Option<f32>>,
     /// Each event has its time, its node and its result.
     events: VecDeque<(f64, usize, NodeResult)>,
 }
@@ -61,15 +81,23 @@ impl TraceRecorder {
         let mut recording = self.0.borrow_mut();
         let recording = recording.get_or_insert_default();
         recording.last_results.resize(nodes.len(), None);
+        recording.scores.resize(nodes.len(), None);
         let describe = |node: usize| TraceNode {
             name: nodes[node].name.clone(),
             depth: std::iter::successors(nodes[node].parent, |&parent| nodes[parent].parent).count(),
             is_running: run.nodes[node].is_active.get(),
             last_result: recording.last_results[node],
+            score: recording.scores[node],
         };
         let events =
             recording.events.iter().map(|&(time, node, result)| TraceEvent { age: now - time, node, result });
         TreeTrace { nodes: (0..nodes.len()).map(describe).collect(), events: events.collect() }
+    }
+
+    pub fn record_score(&self, node: usize, score: f32) {
+        if let Some(recording) = self.0.borrow_mut().as_mut() {
+            recording.scores[node] = Some(score);
+        }
     }
 
     pub fn stop(&self) {

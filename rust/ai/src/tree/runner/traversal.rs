@@ -1,23 +1,24 @@
-//! Ticks a tree. Nodes and composites call each other, so they share this file.
+//! Ticks a tree: starts, repeats and ends its nodes.
 
 use std::sync::Arc;
 
 use crate::states::TaskStatus;
-use crate::task_support::task::TaskMemory;
-use crate::tree::definition::{BehaviorTree, DecoratorRule, NodeBehavior, ParallelFinish};
+use crate::tree::definition::{BehaviorTree, DecoratorRule, NodeBehavior};
 use crate::tree::runner::decorators::{
-    aborting_branch, end_decorators, final_status, loops_again, may_continue, may_start, start_decorators,
+    end_decorators, final_status, loops_again, may_start, start_decorators,
 };
 use crate::tree::runner::host::{NodeAttachment, TreeHost};
 use crate::tree::runner::run_state::{RunState, ServiceTimer};
 use crate::tree::runner::trace::{NodeResult, TraceRecorder, TreeTrace};
 
+use super::decorators::{begin_round, forced_result, resume_decorators, scripted_result};
+
 /// What goes down the tree with a tick.
 #[derive(Clone, Copy)]
-struct TickPass {
-    elapsed: f32,
+pub(super) struct TickPass {
+    pub elapsed: f32,
     /// The node of the observer that caused an abort. Sequences on the way to it skip their earlier steps.
-    heading_for: usize,
+    pub heading_for: usize,
 }
 
 impl TickPass {
@@ -25,7 +26,7 @@ impl TickPass {
 }
 
 pub struct TreeRunner {
-    run: RunState,
+    pub(super) run: RunState,
     pub recorder: TraceRecorder,
 }
 
@@ -56,6 +57,7 @@ impl TreeRunner {
     /// Starts again what was running when a game was saved, since the engine has kept nothing of it.
     pub fn resume(&self, host: &mut impl TreeHost) {
         for (index, state) in self.run.nodes.iter().enumerate().filter(|(_, state)| state.is_active.get()) {
+            resume_decorators(&self.run, host, index);
             self.attachments(index).for_each(|attachment| host.enter_attachment(attachment));
             if let NodeBehavior::Task(task) = &self.run.tree.nodes[index].behavior
                 && state.has_begun.get()
@@ -68,13 +70,17 @@ impl TreeRunner {
     /// Runs until its tasks need more time, and returns when a timer next wants a tick. A tree that
     /// ends starts again on the next one.
     pub fn tick(&self, host: &mut impl TreeHost, elapsed: f32) -> f64 {
-        self.run.wake_at.set(f64::INFINITY);
         let was_running = self.run.nodes[0].is_active.get();
-        if self.run_node(host, 0, TickPass { elapsed, heading_for: 0 }) != TaskStatus::Running && was_running
-        {
+        if self.tick_root(host, elapsed) != TaskStatus::Running && was_running {
             self.run.wake_by(host.now());
         }
         self.run.wake_at.get()
+    }
+
+    /// Does the same for a tree that runs inside a task, and returns its status.
+    pub fn tick_root(&self, host: &mut impl TreeHost, elapsed: f32) -> TaskStatus {
+        self.run.wake_at.set(f64::INFINITY);
+        self.run_node(host, 0, TickPass { elapsed, heading_for: 0 })
     }
 
     /// Exits all that runs.
@@ -82,7 +88,7 @@ impl TreeRunner {
         self.abort(host, 0);
     }
 
-    fn run_node(&self, host: &mut impl TreeHost, index: usize, pass: TickPass) -> TaskStatus {
+    pub(super) fn run_node(&self, host: &mut impl TreeHost, index: usize, pass: TickPass) -> TaskStatus {
         if host.is_interrupted() {
             return TaskStatus::Running;
         }
@@ -93,12 +99,12 @@ impl TreeRunner {
             }
             self.activate(host, index);
             self.run_rounds(host, index, TickPass { elapsed: 0.0, ..pass })
-        } else if may_continue(&self.run, host, index) {
+        } else if let Some(result) = forced_result(&self.run, host, index, pass.elapsed) {
+            self.abort(host, index);
+            return final_status(&self.run, index, result);
+        } else {
             self.run_services(host, index);
             self.run_rounds(host, index, pass)
-        } else {
-            self.abort(host, index);
-            return final_status(&self.run, index, TaskStatus::Failed);
         };
         if status == TaskStatus::Running {
             return status;
@@ -111,8 +117,17 @@ impl TreeRunner {
     fn run_rounds(&self, host: &mut impl TreeHost, index: usize, mut pass: TickPass) -> TaskStatus {
         loop {
             let took_time = self.run.nodes[index].has_begun.get();
+            if !took_time && let Some(result) = begin_round(&self.run, host, index) {
+                return result;
+            }
             let status = self.run_body(host, index, pass);
-            if status != TaskStatus::Succeeded || !loops_again(&self.run, index) {
+            if status == TaskStatus::Running {
+                return status;
+            }
+            let status = scripted_result(&self.run, host, index, status);
+            if status == TaskStatus::Failed
+                || status == TaskStatus::Succeeded && !loops_again(&self.run, index)
+            {
                 return status;
             }
             self.end_body(host, index);
@@ -138,10 +153,12 @@ impl TreeRunner {
             NodeBehavior::Sequence => self.run_in_order(host, index, pass, TaskStatus::Succeeded),
             NodeBehavior::RandomSelector => self.run_at_random(host, index, pass),
             &NodeBehavior::SimpleParallel(finish) => self.run_in_parallel(host, index, pass, finish),
+            &NodeBehavior::Parallel(until) => self.run_all(host, index, pass, until),
+            &NodeBehavior::UtilitySelector { inertia } => self.run_by_score(host, index, pass, inertia),
             NodeBehavior::Task(task) => {
                 let mut memory = state.memory.get();
                 if is_new {
-                    host.enter(task, &mut memory);
+                    host.enter(index, task, &mut memory);
                 }
                 if is_new && host.is_interrupted() {
                     return TaskStatus::Running;
@@ -182,10 +199,12 @@ impl TreeRunner {
     fn attachments(&self, index: usize) -> impl DoubleEndedIterator<Item = NodeAttachment<'_>> {
         let tree = &*self.run.tree;
         let node = &tree.nodes[index];
-        let conditions = tree.decorators[node.decorators.clone()].iter().filter_map(|decorator| {
-            let DecoratorRule::Holds { condition, .. } = &decorator.rule else { return None };
-            Some(NodeAttachment::Condition(condition))
-        });
+        let conditions =
+            tree.decorators[node.decorators.clone()].iter().filter_map(|decorator| match &decorator.rule {
+                DecoratorRule::Holds { condition, .. } => Some(NodeAttachment::Condition(condition)),
+                DecoratorRule::Scripted(script) => Some(NodeAttachment::Script(script)),
+                _ => None,
+            });
         conditions.chain(
             tree.services[node.services.clone()].iter().map(|service| NodeAttachment::Service(&service.task)),
         )
@@ -202,7 +221,7 @@ impl TreeRunner {
         }
     }
 
-    fn abort(&self, host: &mut impl TreeHost, index: usize) {
+    pub(super) fn abort(&self, host: &mut impl TreeHost, index: usize) {
         self.end(host, index, NodeResult::Aborted);
     }
 
@@ -212,111 +231,9 @@ impl TreeRunner {
             self.end_body(host, index);
             self.attachments(index).rev().for_each(|attachment| host.exit_attachment(attachment));
             self.run.nodes[index].is_active.set(false);
+            host.release_claims(index);
             end_decorators(&self.run, host, index);
             self.recorder.record(host.now(), index, ending);
-        }
-    }
-
-    /// A selector goes on after a failure, and a sequence after a success.
-    fn run_in_order(
-        &self,
-        host: &mut impl TreeHost,
-        index: usize,
-        mut pass: TickPass,
-        continues_on: TaskStatus,
-    ) -> TaskStatus {
-        let nodes = &self.run.tree.nodes;
-        let state = &self.run.nodes[index];
-        let mut child = state.child.get() as usize;
-        if child == 0 {
-            child = index + 1;
-            // A selector tries its earlier children anyway, so that they keep observing.
-            while continues_on == TaskStatus::Succeeded
-                && (nodes[child].end..nodes[index].end).contains(&pass.heading_for)
-            {
-                child = nodes[child].end;
-            }
-        } else if let Some((top, observer)) = aborting_branch(&self.run, host, index, child) {
-            self.abort(host, child);
-            child = top;
-            pass.heading_for = observer;
-        }
-        loop {
-            state.child.set(child as u32);
-            let status = self.run_node(host, child, pass);
-            child = nodes[child].end;
-            if status != continues_on || child == nodes[index].end {
-                return status;
-            }
-        }
-    }
-
-    /// Draws its children by weight, without putting any back, until one succeeds.
-    fn run_at_random(&self, host: &mut impl TreeHost, index: usize, pass: TickPass) -> TaskStatus {
-        let state = &self.run.nodes[index];
-        let mut running = Some(state.child.get() as usize).filter(|&child| child != 0);
-        if running.is_none() {
-            self.run.tree.children(index).for_each(|child| self.run.nodes[child].was_drawn.set(false));
-        }
-        while let Some(child) = running.take().or_else(|| self.draw_child(host, index)) {
-            state.child.set(child as u32);
-            self.run.nodes[child].was_drawn.set(true);
-            match self.run_node(host, child, pass) {
-                TaskStatus::Failed => {}
-                status => return status,
-            }
-        }
-        TaskStatus::Failed
-    }
-
-    fn draw_child(&self, host: &mut impl TreeHost, index: usize) -> Option<usize> {
-        let weight = |child: usize| self.run.tree.nodes[child].weight;
-        let left = self
-            .run
-            .tree
-            .children(index)
-            .filter(|&child| !self.run.nodes[child].was_drawn.get() && weight(child) > 0.0);
-        let mut draw = host.draw() * left.clone().map(weight).sum::<f32>();
-        let drawn = left.clone().find(|&child| {
-            draw -= weight(child);
-            draw < 0.0
-        });
-        drawn.or(left.last())
-    }
-
-    /// The background starts again each time that it ends, for as long as the main branch runs.
-    fn run_in_parallel(
-        &self,
-        host: &mut impl TreeHost,
-        index: usize,
-        pass: TickPass,
-        finish: ParallelFinish,
-    ) -> TaskStatus {
-        let state = &self.run.nodes[index];
-        let main = index + 1;
-        let background = self.run.tree.nodes[main].end;
-        if state.child.get() as usize != background {
-            state.child.set(main as u32);
-            let status = self.run_node(host, main, pass);
-            if status == TaskStatus::Running {
-                let was_running = self.run.nodes[background].is_active.get();
-                if self.run_node(host, background, pass) != TaskStatus::Running && was_running {
-                    self.run.wake_by(host.now());
-                }
-                return status;
-            }
-            if finish == ParallelFinish::Immediate || !self.run.nodes[background].is_active.get() {
-                return status;
-            }
-            state.child.set(background as u32);
-            state.memory.set(TaskMemory {
-                counter: (status == TaskStatus::Succeeded).into(),
-                ..TaskMemory::default()
-            });
-        }
-        match self.run_node(host, background, pass) {
-            TaskStatus::Running => TaskStatus::Running,
-            _ => (state.memory.get().counter == 1).into(),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use godot::prelude::*;
-use karst_ai::{BehaviorTree, Brain, BrainSettings, CollectorRules, Perception};
+use karst_ai::{BehaviorTree, Brain, BrainSettings, CollectorRules, NameTag, Perception};
 use rustc_hash::FxHashMap;
 
 use crate::blackboard::KarstBlackboard;
@@ -20,6 +20,9 @@ pub struct BrainConfig {
     pub schedule_places: Vec<NodePath>,
     /// These are the senses of a `KarstPerception` nearby.
     pub borrowed_perception: Option<Rc<RefCell<Perception>>>,
+    pub borrowed_sight_mask: Option<u32>,
+    pub squad: NameTag,
+    pub exits_when_disabled: bool,
 }
 
 pub struct BrainPart {
@@ -35,6 +38,12 @@ pub struct BrainPart {
     pub scripts: RefCell<FxHashMap<usize, Result<Gd<RefCounted>, String>>>,
     /// Each `Emitted` event has the arguments of its signal here.
     pub queued_events: RefCell<VecDeque<[Variant; 2]>>,
+    /// The squad that it is in. `None` has it join again.
+    pub squad_name: Cell<Option<NameTag>>,
+    pub needs_starting_values: Cell<bool>,
+    pub has_had_starting_values: Cell<bool>,
+    /// What `state_name_changed` last told. It is `None` until then.
+    pub announced_state_name: RefCell<Option<StringName>>,
     own_perception: Rc<RefCell<Perception>>,
     /// This is made only when a script asks for it, since changes of keys are tracked from then on.
     blackboard_object: OnceCell<Gd<KarstBlackboard>>,
@@ -55,6 +64,10 @@ impl BrainPart {
             next_tree: RefCell::default(),
             scripts: RefCell::default(),
             queued_events: RefCell::default(),
+            squad_name: Cell::default(),
+            needs_starting_values: Cell::new(true),
+            has_had_starting_values: Cell::default(),
+            announced_state_name: RefCell::default(),
             own_perception: perception,
             blackboard_object: OnceCell::new(),
         }

@@ -119,6 +119,8 @@ pub struct Lifecycle {
 /// These stop a running tree, so one that a task gives waits until the turn is over.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct PendingCommands {
+    /// The tree only stops, and starts from its root in the next turn.
+    pub stops: bool,
     pub changes_tree: bool,
     pub resets: bool,
     pub retires: bool,
@@ -161,6 +163,10 @@ impl Character {
         }
     }
 
+    pub fn id(&self) -> karst_movement::ObjectId {
+        karst_movement::ObjectId(self.owner_id.to_i64())
+    }
+
     /// Returns the node that owns the character, and emits its signals.
     pub fn owner(&self) -> Option<Gd<Node>> {
         Gd::try_from_instance_id(self.owner_id).ok()
@@ -195,6 +201,11 @@ impl Character {
         }
     }
 
+    pub fn sight_mask(&self) -> u32 {
+        let borrowed = || self.parts.brain.as_ref()?.config.borrow().borrowed_sight_mask;
+        self.parts.senses.as_ref().map(|senses| senses.sight_mask.get()).or_else(borrowed).unwrap_or(u32::MAX)
+    }
+
     pub fn is_tree_running(&self) -> bool {
         self.parts.brain.as_ref().is_some_and(|brain| brain.is_running.get())
     }
@@ -216,10 +227,17 @@ impl Character {
         self.lifecycle.is_spawned.set(false);
         self.withdraw();
         self.invalidate();
+        self.parts.brain.iter().for_each(|part| part.squad_name.set(None));
     }
 
-    /// Takes it out of what others sense and avoid.
+    /// Takes it out of what others sense and avoid, and lets them have what it has claimed.
     pub fn withdraw(&self) {
+        if let Some(slot) = self.brain().and_then(Brain::suspend_claims) {
+            crate::slot_table::release_for_character(slot, self.id());
+        }
+        if let Some(steering) = &self.parts.steering {
+            steering.steerer.borrow_mut().forget_cover();
+        }
         if let Some(snapshot) = self.snapshot.take().filter(|_| self.parts.mover.is_some()) {
             lock(&CROWD).remove(snapshot.neighbor.id);
         }
@@ -265,6 +283,8 @@ impl Character {
     /// Tells the crowd where it is and what it looks for. Without an index, it passes on no sighting.
     pub fn publish(&self, body: &AgentBody, crowd_index: Option<&CrowdIndex>) {
         let mut snapshot = CharacterSnapshot::at(body);
+        snapshot.neighbor.squad =
+            self.parts.brain.as_ref().and_then(|part| part.squad_name.get()).unwrap_or_default();
         if let Some(mover) = &self.parts.mover {
             snapshot.neighbor.radius = body.capsule.radius;
             snapshot.neighbor.velocity = mover.desired_velocity.get();
@@ -279,6 +299,19 @@ impl Character {
     /// Returns what the character shows to scripts. This works from any thread.
     pub fn readout(&self) -> Readout {
         if threads::is_main() { self.current_readout() } else { self.replication.shared.load() }
+    }
+
+    /// Returns the tree's own name for the state, if it has given one. This works from any thread.
+    pub fn own_state_name(&self) -> Option<Arc<str>> {
+        if threads::is_main() && self.replication.remote.get().is_none() {
+            self.brain()?.state_name()
+        } else {
+            lock(&self.replication.state_name).clone()
+        }
+    }
+
+    pub fn state_name(&self) -> StringName {
+        self.own_state_name().as_deref().unwrap_or(self.readout().state.name()).into()
     }
 
     pub fn share_readout(&self) {

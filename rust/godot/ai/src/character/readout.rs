@@ -67,4 +67,6 @@ pub struct Replication {
     /// The multiplayer authority last sent this. It is `None` while this peer runs the character.
     pub remote: Cell<Option<Readout>>,
     pub shared: SharedReadout,
+    /// The tree's own name for the state, as of the last change or as the authority has sent it.
+    pub state_name: std::sync::Mutex<Option<std::sync::Arc<str>>>,
 }

@@ -39,6 +39,7 @@ impl SteeringPart {
 
     pub fn shift_origin(&self, by: Vec3) {
         self.home.set(self.home.get().map(|home| home + by));
+        self.steerer.borrow_mut().forget_cover();
     }
 }
 

@@ -475,6 +475,7 @@ impl DebtCollectorAI {
     fn warnings(&self) -> PackedStringArray {
         let mut warnings =
             settings::find_mistakes(&self.character, |reader| self.read_settings(reader)).warnings();
+        warnings.extend(self.starting_value_warning());
         let size = local_bounds(&self.to_gd().upcast()).size;
         let radius = size.x.max(size.z).max(if self.flies() { size.y } else { 0.0 }) / 2.0;
         if self.get_nav_grid().is_some_and(|grid| grid.bind().clearance() < radius) {

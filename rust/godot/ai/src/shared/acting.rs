@@ -16,6 +16,16 @@ macro_rules! acting {
                 #[export]
                 #[var(set)]
                 behavior_tree: Option<Gd<$crate::tree::KarstBehaviorTree>>,
+                /// Values for keys of its tree, in place of those that the tree starts with. A `NodePath` stands for a node.
+                /// They count when the tree starts, and after `reset()`.
+                #[export]
+                starting_values: VarDictionary,
+                /// Those of one squad share tokens, searches and the shared keys of their trees. If it is empty, its `team` is its squad.
+                #[export]
+                squad: Watched<StringName>,
+                /// Whether turning `enabled` off exits its running tasks. Otherwise they go on where they were.
+                #[export]
+                exits_when_disabled: Watched<bool>,
                 /// With the node's path, decides every random choice. Its moves may still differ between machines,
                 /// since they use the platform's trigonometry and the engine's physics.
                 #[export]
@@ -64,10 +74,15 @@ macro_rules! acting {
                 #[init(val = Watched::new(6.0))]
                 search_radius: Watched<f64>,
 
+                /// Whether a search goes to the places where the target could be hiding, and its squad divides them.
+                /// Otherwise it goes to random ones.
+                #[export]
+                searches_hiding_places: Watched<bool>,
                 /// One of the `STATE_` constants. Read-only.
                 #[var(get, no_set)]
                 state: PhantomVar<i64>,
-                /// `state` as a word, such as `chase`, to name the state of an `AnimationTree` with. Read-only.
+                /// `state` as a word, such as `chase`, or the `state_name` of a running node of its tree.
+                /// It can name the state of an `AnimationTree`. Read-only.
                 #[var(get, no_set)]
                 state_name: PhantomVar<StringName>,
                 /// How fast it really goes, for a walker along the ground. Read-only.
@@ -93,6 +108,18 @@ macro_rules! acting {
                 /// `state` has a new value.
                 #[signal]
                 fn state_changed(state: i64);
+
+                /// `state_name` has a new value.
+                #[signal]
+                fn state_name_changed(state_name: StringName);
+
+                /// It has arrived at the slot of a smart object. This is emitted at the end of the frame.
+                #[signal]
+                fn slot_use_started(slot: Option<Gd<Node3D>>);
+
+                /// That use is over, for whatever reason. The slot is null if it was freed.
+                #[signal]
+                fn slot_use_ended(slot: Option<Gd<Node3D>>);
 
                 /// The state became `STATE_CHASE`.
                 #[signal]
@@ -153,6 +180,38 @@ macro_rules! acting {
                     $crate::systems::brain_access::set_key_value(&character, &key, &value)
                 }
 
+                /// A spot within `radius` that it can reach, where all of its body is hidden from an eye at `threat`.
+                /// `Vector3.INF` if there is none. The spot is reserved for it until its next query or `release_spot()`.
+                #[threads(main)]
+                #[func(gd_self)]
+                fn find_cover(this: Gd<Self>, threat: Vector3, radius: f32) -> Vector3 {
+                    let character = this.bind().character.clone();
+                    $crate::systems::queries::find_cover(&character, threat, radius)
+                }
+
+                /// The best spot of a query, or `Vector3.INF`. The text has the fields of a `FindSpot` task, such as
+                /// `(preset: Flank, radius: 15.0)`. `about` is a `Node3D` or a position, or null for the query's own `about`.
+                #[threads(main)]
+                #[func(gd_self)]
+                fn find_spot(this: Gd<Self>, query: GString, about: Variant) -> Vector3 {
+                    let character = this.bind().character.clone();
+                    $crate::systems::queries::find_spot(&character, &query, &about)
+                }
+
+                /// Lets others have the spot that its last query has reserved.
+                #[threads(main)]
+                #[func]
+                fn release_spot(&self) {
+                    self.character.brain().into_iter().for_each(karst_ai::Brain::release_spot);
+                }
+
+                /// The slot of a smart object that it holds, or null.
+                #[threads(main)]
+                #[func]
+                fn get_claimed_slot(&self) -> Option<Gd<Node3D>> {
+                    $crate::systems::brain_access::claimed_slot(&self.character)
+                }
+
                 /// The names of the running nodes of its tree, from the root to the task.
                 #[func]
                 fn get_active_branch(&self) -> PackedStringArray {
@@ -174,7 +233,7 @@ macro_rules! acting {
                 #[threads(any)]
                 #[func]
                 fn get_state_name(&self) -> StringName {
-                    self.character.readout().state.name().into()
+                    self.character.state_name()
                 }
 
                 #[threads(any)]
@@ -243,7 +302,7 @@ macro_rules! acting {
                 use karst_scene::watched::{DISTANCES, TIMES};
                 $crate::systems::settings::read_think_interval(reader, *self.think_interval);
                 self.read_moving(reader);
-                let SettingsReader { character, checks, tree, .. } = reader;
+                let SettingsReader { character, checks, tree, tags } = reader;
                 let Some(part) = &character.parts.brain else { return };
                 let Some(rules) = part.brain.collector_rules() else { return };
                 let config = &mut *part.config.borrow_mut();
@@ -260,6 +319,9 @@ macro_rules! acting {
                     checks.number(setting, name, value, range);
                 }
                 checks.choice(&mut settings.patrol_order, "patrol_order", *self.patrol_order, &[Loop, BackAndForth, Random]);
+                settings.searches_hiding_places = *self.searches_hiding_places;
+                config.squad = tags.tag(&self.squad);
+                config.exits_when_disabled = *self.exits_when_disabled;
                 config.route = self.route;
                 character.settings.seed.set(*self.seed);
                 $crate::schedule::read_schedule(&self.schedule, config, checks);
@@ -267,6 +329,12 @@ macro_rules! acting {
                     *tree = resource.tree();
                     checks.keep(&mut (), resource.check());
                 }
+            }
+
+            fn starting_value_warning(&self) -> Option<GString> {
+                let tree = self.character.brain()?.tree();
+                let tree = self.behavior_tree.as_ref().and_then(|resource| resource.bind().tree()).unwrap_or(tree);
+                $crate::systems::starting_values::find_mistake(&tree, &self.starting_values).map(|text| GString::from(&text))
             }
 
             fn invalidate_settings(&mut self) {

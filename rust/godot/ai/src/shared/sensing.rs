@@ -65,6 +65,9 @@ macro_rules! sensing {
                 #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
                 #[init(val = Watched::new(20.0))]
                 ally_range: Watched<f64>,
+                /// Whether it learns of damage to an ally within `ally_range`, and turns on whoever did it.
+                #[export]
+                notices_ally_damage: Watched<bool>,
                 /// Whether it also senses those who are neither hostile nor friendly. They are never its target.
                 #[export]
                 notices_neutrals: Watched<bool>,
@@ -118,6 +121,10 @@ macro_rules! sensing {
                 /// It heard a noise. The source may be null.
                 #[signal]
                 fn noise_heard(position: Vector3, source: Option<Gd<Node3D>>);
+
+                /// An ally was hurt, while `notices_ally_damage` is on. The ally is null if it was freed, and the source may be null too.
+                #[signal]
+                fn ally_damaged(ally: Option<Gd<Node3D>>, source: Option<Gd<Node3D>>);
 
                 /// Its target came into view, or back into it.
                 #[signal]
@@ -260,6 +267,7 @@ macro_rules! sensing {
                 }
                 meter.is_enabled = self.suspicion_enabled;
                 senses.feels_touch = *self.touch_enabled;
+                senses.notices_ally_damage = *self.notices_ally_damage;
                 senses.notices_neutrals = *self.notices_neutrals;
                 senses.notices_friends = *self.notices_friends;
                 senses.target_group = tags.tag(&self.target_group);

@@ -8,9 +8,11 @@ use karst_scene::objects::global_transform;
 
 use crate::blackboard::{KarstBlackboard, read_key, write_key};
 use crate::character::Character;
+use crate::systems::starting_values;
 
 pub fn key_value(character: &Character, key: &StringName) -> Variant {
     let Some(brain) = character.brain() else { return Variant::nil() };
+    starting_values::apply(character);
     read_key(brain.blackboard(), key).unwrap_or_else(|failure| {
         character.report(failure);
         Variant::nil()
@@ -19,6 +21,7 @@ pub fn key_value(character: &Character, key: &StringName) -> Variant {
 
 pub fn set_key_value(character: &Character, key: &StringName, value: &Variant) -> Error {
     let Some(part) = &character.parts.brain else { return Error::ERR_UNAVAILABLE };
+    starting_values::apply(character);
     if let Err(failure) = write_key(part.brain.blackboard(), key, value) {
         return character.report(failure);
     }
@@ -27,6 +30,7 @@ pub fn set_key_value(character: &Character, key: &StringName, value: &Variant) -
 }
 
 pub fn blackboard_object(character: &Character) -> Option<Gd<KarstBlackboard>> {
+    starting_values::apply(character);
     character.parts.brain.as_ref().map(|part| part.blackboard_object(character.owner_id))
 }
 
@@ -71,4 +75,10 @@ pub fn release_link(character: &Character) {
     if let Some(brain) = character.brain() {
         brain.mover_mut().release_link();
     }
+}
+
+pub fn claimed_slot(character: &Character) -> Option<Gd<Node3D>> {
+    karst_scene::objects::object_of(crate::slot_table::slot_of(karst_scene::objects::id_of(
+        &character.agent()?,
+    ))?)
 }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use karst_ai::{BehaviorTree, Brain, CrowdIndex, ThinkInput};
+use karst_ai::{BehaviorTree, Brain, ThinkInput};
 use karst_movement::AgentBody;
 
 use crate::character::brain::BrainPart;
@@ -32,6 +32,10 @@ pub fn reset(character: &Character) {
     give(character, PendingCommands { resets: true, ..character.commands.get() });
 }
 
+pub fn stop(character: &Character) {
+    give(character, PendingCommands { stops: true, ..character.commands.get() });
+}
+
 /// Lets running scripts exit before the node goes.
 pub fn retire(character: &Character) {
     character.fall_asleep();
@@ -57,6 +61,7 @@ pub fn carry_out(character: &Character) {
             && let Some(tree) = part.next_tree.take()
         {
             part.brain.use_tree(tree);
+            part.needs_starting_values.set(true);
         }
         if commands.resets {
             reset_now(character);
@@ -73,7 +78,7 @@ pub fn carry_out(character: &Character) {
 pub fn with_running_tree<T>(
     character: &Character,
     part: &BrainPart,
-    crowd_index: &CrowdIndex,
+    crowd: &Crowd,
     body: Option<&AgentBody>,
     step: f32,
     work: impl FnOnce(ThinkInput) -> T,
@@ -81,33 +86,39 @@ pub fn with_running_tree<T>(
     let config = part.config.borrow();
     let perception = &part.perception();
     let events = &character.events;
-    part.is_running.set(true);
+    // A task's script may run a query, which comes here again.
+    let was_running = part.is_running.replace(true);
     let result = work(ThinkInput {
         settings: &config.settings,
         body,
         perception,
-        crowd_index,
+        id: character.id(),
+        squad_name: part.squad_name.get().unwrap_or_default(),
+
+        crowd_index: &crowd.index(),
         crowd: character.parts.mover.as_ref().and_then(MoverPart::crowd),
         events,
         hour: hour(),
         step,
     });
-    part.is_running.set(false);
+    part.is_running.set(was_running);
     result
 }
 
-/// Runs `work` on the character's brain outside a turn, and so without a body.
-pub fn between_turns(character: &Character, work: impl FnOnce(&Brain, ThinkInput, &mut EngineEnvironment)) {
+/// Runs `work` on the character's brain outside a turn, and so without rays.
+pub fn between_turns(
+    character: &Character,
+    body: Option<&AgentBody>,
+    work: impl FnOnce(&Brain, ThinkInput, &mut EngineEnvironment),
+) {
     let Some(part) = &character.parts.brain else { return };
     let crowd = Crowd::current().unwrap_or_default();
     let mut environment = EngineEnvironment::new(character, &crowd, None);
-    with_running_tree(character, part, &crowd.index(), None, 1.0, |input| {
-        work(&part.brain, input, &mut environment)
-    });
+    with_running_tree(character, part, &crowd, body, 1.0, |input| work(&part.brain, input, &mut environment));
 }
 
 pub fn stop_tree(character: &Character) {
-    between_turns(character, |brain, input, environment| brain.stop(input, environment));
+    between_turns(character, None, |brain, input, environment| brain.stop(input, environment));
     if let Some(part) = &character.parts.brain {
         // The scripts are dropped outside the borrow, since one may act on its own end.
         drop(part.scripts.take());
@@ -121,6 +132,7 @@ fn reset_now(character: &Character) {
     if let Some(part) = brain {
         part.queued_events.borrow_mut().clear();
         part.brain.reset(&mut events);
+        part.needs_starting_values.set(true);
     }
     if let Some(senses) = senses {
         senses.perception.borrow_mut().forget(&mut events);

@@ -27,7 +27,7 @@ type CharacterMap<'map, 'rays, 'body> =
     TravelMap<'map, GridHandle, NavmeshFallback<&'rays mut CountingRays<'body>>>;
 
 pub struct EngineEnvironment<'a> {
-    character: &'a Character,
+    pub character: &'a Character,
     crowd: &'a Crowd,
     pub rays: CountingRays<'a>,
 }
@@ -38,12 +38,17 @@ impl<'a> EngineEnvironment<'a> {
         Self { character, crowd, rays: CountingRays { body_node, far, count: 0 } }
     }
 
+    pub fn grid(&self) -> Option<GridHandle> {
+        let config = self.character.parts.mover.as_ref()?.config.borrow();
+        Some(GridHandle { grid: config.grid()?, radius: 0.0, layers: config.navigation_layers })
+    }
+
     /// Runs `work` on the character's grid, or else on the navmesh under it.
     fn with_map<T>(&mut self, work: impl FnOnce(&mut CharacterMap<'_, '_, 'a>) -> T) -> Option<T> {
         let mover = self.character.parts.mover.as_ref()?;
         let config = mover.config.borrow();
         let layers = config.navigation_layers;
-        let grid = config.grid().map(|grid| GridHandle { grid, radius: 0.0, layers });
+        let grid = self.grid();
         let body_node = self.rays.body_node.filter(|_| grid.is_none());
         let navmesh = body_node.and_then(|body_node| self.crowd.navmesh(body_node));
         let fallback = NavmeshFallback { rays: &mut self.rays, navmesh, layers, steers_without_map: true };

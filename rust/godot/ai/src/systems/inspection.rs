@@ -96,7 +96,16 @@ pub fn debug_info(character: &Character) -> VarDictionary {
     character.with_body(|_, body| info.set("feet", body.capsule.feet.engine()));
     if let Some(brain) = character.brain() {
         timers = brain.timers();
-        info.set("state", character.readout().state.name());
+        info.set("state", &GString::from(&character.state_name()));
+        if let Some(query) = brain.with_query_report(super::queries::describe) {
+            info.set("query", &query);
+        }
+        info.set("spot", brain.reserved_spot().map_or(Vector3::INF, ToEngine::engine));
+        info.set("slot", &brain_access::claimed_slot(character).to_variant());
+        info.set(
+            "tokens",
+            &brain.token_names().iter().map(|name| GString::from(&**name)).collect::<PackedStringArray>(),
+        );
         info.set("branch", &brain_access::active_branch(character));
         info.set("path", &brain_access::current_path(character));
         info.set("movement", brain.mover().activity());

@@ -56,7 +56,10 @@ fn tree_resource_path(owner: &Gd<Node>) -> Option<String> {
 }
 
 fn refresh_settings(character: &Character) {
-    settings::refresh(character, &Crowd::current().unwrap_or_default().scene_index.tags);
+    let crowd = Crowd::current().unwrap_or_default();
+    settings::refresh(character, &crowd.scene_index.tags);
+    super::squads::keep_joined(character, &crowd);
+    super::starting_values::apply(character);
 }
 
 /// On land whose origin shifts, this records the current origin, and moves saved positions that knew another.
@@ -141,9 +144,14 @@ fn try_load(character: &Character, text: &GString, apply: impl FnOnce(&SavedStat
         }
         refresh_settings(character);
         far_travel::begin_if_far(character);
-        commands::between_turns(character, |brain, input, environment| {
-            brain.load(restored, input, environment)
-        });
+        let body = character
+            .agent_as()
+            .and_then(|node| character.measure(&karst_scene::character::body_node::BodyNode::new(node)));
+        commands::between_turns(
+            character,
+            body.as_ref().map(|measured| &measured.body),
+            |brain, input, environment| brain.load(restored, input, environment),
+        );
     }
     apply(&state);
     commands::carry_out(character);

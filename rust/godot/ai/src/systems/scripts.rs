@@ -16,18 +16,14 @@ pub fn run_hook(
     hook: ScriptHook,
 ) -> Result<TaskStatus, String> {
     let path = &script.path;
-    let known = part.scripts.borrow().get(&script.index).cloned();
-    let instance = known.unwrap_or_else(|| {
-        let instance = instantiate(character, part, script);
-        part.scripts.borrow_mut().insert(script.index, instance.clone());
-        instance
-    });
-    let mut instance = instance?;
+    let mut instance = instance_of(character, part, script)?;
     let (method, arguments, base) = match hook {
         ScriptHook::Enter => ("_enter", None, "KarstTask"),
         ScriptHook::Exit => ("_exit", None, "KarstTask"),
         ScriptHook::Check => ("_check", None, "KarstCondition"),
         ScriptHook::Tick(elapsed) => ("_tick", Some(elapsed.to_variant()), "KarstTask"),
+        ScriptHook::Watch(elapsed) => ("_tick", Some(elapsed.to_variant()), "KarstDecorator"),
+        ScriptHook::Finish(status) => ("_finish", Some((status as i64).to_variant()), "KarstDecorator"),
         ScriptHook::Serve(elapsed) => ("_tick", Some(elapsed.to_variant()), "KarstService"),
     };
     let answer = instance.try_call(method, arguments.as_slice());
@@ -37,17 +33,43 @@ pub fn run_hook(
             .try_to::<bool>()
             .map(TaskStatus::from)
             .map_err(|_| format!("`_check` of {path} must return a bool")),
-        ScriptHook::Tick(_) => {
+        ScriptHook::Tick(_) | ScriptHook::Watch(_) | ScriptHook::Finish(_) => {
             let status = answer.try_to::<i64>().ok().and_then(|status| usize::try_from(status).ok());
             let status = status.and_then(|status| {
                 [TaskStatus::Running, TaskStatus::Succeeded, TaskStatus::Failed].get(status).copied()
             });
             status.ok_or_else(|| {
-                format!("`_tick` of {path} must return RUNNING, SUCCESS or FAILURE, and cannot await")
+                format!("`{method}` of {path} must return RUNNING, SUCCESS or FAILURE, and cannot await")
             })
         }
         _ => Ok(TaskStatus::Succeeded),
     }
+}
+
+pub fn score_point(
+    character: &Character,
+    part: &BrainPart,
+    script: &ScriptCall,
+    point: Vector3,
+) -> Result<f32, String> {
+    let answer = instance_of(character, part, script)?.try_call("_score", vslice![point]).ok();
+    let score = answer.and_then(|answer| answer.try_to_relaxed::<f64>().ok());
+    score.map(|score| score as f32).ok_or_else(|| {
+        format!("{} should extend KarstQueryTest, and its `_score` must return a float", script.path)
+    })
+}
+
+fn instance_of(
+    character: &Character,
+    part: &BrainPart,
+    script: &ScriptCall,
+) -> Result<Gd<RefCounted>, String> {
+    let known = part.scripts.borrow().get(&script.index).cloned();
+    known.unwrap_or_else(|| {
+        let instance = instantiate(character, part, script);
+        part.scripts.borrow_mut().insert(script.index, instance.clone());
+        instance
+    })
 }
 
 fn instantiate(
@@ -62,7 +84,7 @@ fn instantiate(
     let instance =
         is_plain.then(|| script.try_call("new", &[]).ok()?.try_to::<Gd<RefCounted>>().ok()).flatten();
     let mut instance = instance.filter(|instance| instance.has_method("_enter")).ok_or_else(|| {
-        format!("{path} must compile, extend KarstTask, KarstCondition or KarstService, and need no arguments to `_init`")
+        format!("{path} must compile, extend KarstTask, KarstCondition, KarstService, KarstDecorator or KarstQueryTest, and need no arguments to `_init`")
     })?;
     instance.set("agent", &character.agent().to_variant());
     instance.set("blackboard", &part.blackboard_object(character.owner_id).to_variant());

@@ -55,7 +55,12 @@ fn emit_event(character: &Character, owner: &Gd<Node>, event: CharacterEvent) {
         E::ChaseAbandoned => send("chase_abandoned", &[]),
         E::TargetLetOff(id) => send("target_let_off", &[node(id)]),
         E::TargetCaught { target, debt } => send("target_caught", vslice![node(target), debt]),
-        E::StateChanged(state) => send("state_changed", vslice![state as i64]),
+        E::StateChanged(state) => {
+            send("state_changed", vslice![state as i64]);
+            announce_state_name(character, owner);
+        }
+        E::StateNameChanged => announce_state_name(character, owner),
+        E::AllyDamaged { ally, source } => send("ally_damaged", &[node(ally), node_variant(source)]),
         // The collector's adapter has dealt with this.
         E::AnnoyanceModifiersChanged => {}
         E::Emitted => {
@@ -74,5 +79,16 @@ fn emit_event(character: &Character, owner: &Gd<Node>, event: CharacterEvent) {
                 emit(&zone, "alarm_raised", vslice![node(target), character.agent()]);
             }
         }
+    }
+}
+
+/// The state and the tree's name for it often change together, and scripts hear of that once.
+fn announce_state_name(character: &Character, owner: &Gd<Node>) {
+    let Some(part) = character.parts.brain.as_ref().filter(|_| owner.is_instance_valid()) else { return };
+    let own_name = character.own_state_name();
+    *karst_base::lock(&character.replication.state_name) = own_name;
+    let name = character.state_name();
+    if part.announced_state_name.replace(Some(name.clone())).as_ref() != Some(&name) {
+        emit(owner, "state_name_changed", vslice![name]);
     }
 }

@@ -2,7 +2,7 @@
 
 use godot::global::Error;
 use godot::prelude::*;
-use karst_ai::{Neighbor, NoiseEvent, SharedSighting};
+use karst_ai::{NameTag, Neighbor, NoiseEvent, Perceivable, SharedSighting};
 use karst_base::check_range;
 use karst_movement::{ObjectId, WorldId};
 use karst_scene::character::body_node::world_id_of;
@@ -85,10 +85,14 @@ pub fn report_damage(victim: Gd<Node>, source: Option<ObjectId>) -> Error {
     Error::OK
 }
 
-/// Returns whether the victim or one of its ancestors has senses.
+/// Returns whether the victim or one of its ancestors has senses. The first of those with a team has its allies told.
 fn deliver_damage(victim: Gd<Node>, source: Option<ObjectId>) -> bool {
     let Some(crowd) = Crowd::current() else { return false };
-    std::iter::successors(Some(victim), |node| node.get_parent()).any(|node| {
+    let mut ancestors = std::iter::successors(Some(victim), |node| node.get_parent());
+    if let Some(member) = ancestors.clone().find_map(|node| team_member(&crowd, &node)) {
+        tell_allies(&crowd, &member, source);
+    }
+    ancestors.any(|node| {
         let mut has_senses = false;
         crowd.for_each(|character| {
             if character.acts_for(&node) {
@@ -102,6 +106,33 @@ fn deliver_damage(victim: Gd<Node>, source: Option<ObjectId>) -> bool {
         });
         has_senses
     })
+}
+
+fn team_member(crowd: &Crowd, node: &Gd<Node>) -> Option<Perceivable> {
+    let id = karst_scene::objects::id_of(node);
+    let has_team = |member: &Perceivable| member.id == id && member.team != NameTag::NONE;
+    let mut member = crowd.index().get(id).copied().filter(has_team);
+    crowd.for_each(|character| {
+        member = member
+            .or_else(|| character.snapshot.get().map(|snapshot| snapshot.perceivable()).filter(has_team))
+    });
+    member
+}
+
+/// They are told at once, since the victim may be freed before their turns.
+fn tell_allies(crowd: &Crowd, victim: &Perceivable, source: Option<ObjectId>) {
+    crowd.for_each(|character| {
+        let other = character.snapshot.get().map(|snapshot| snapshot.neighbor);
+        let other = other.filter(|other| other.id != victim.id && other.world_id == victim.world_id);
+        if let Some((other, perception)) = other.zip(character.perception())
+            && perception.borrow().notices_damage_to(victim, other.position)
+        {
+            character.timer.wake_now();
+            if character.parts.senses.is_some() {
+                perception.borrow_mut().report_ally_damage(victim, source);
+            }
+        }
+    });
 }
 
 /// Returns the character's senses and where it is, if it can hear anything right now.

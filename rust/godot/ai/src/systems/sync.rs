@@ -20,7 +20,16 @@ pub fn encode_state(character: &Character) -> VarArray {
         _ => NodePath::default(),
     };
     let velocity = readout.desired_velocity.engine();
-    varray![readout.state as i64, readout.stage as i64, &target, readout.suspicion, readout.speed, velocity]
+    let mut values = varray![
+        readout.state as i64,
+        readout.stage as i64,
+        &target,
+        readout.suspicion,
+        readout.speed,
+        velocity
+    ];
+    values.extend(character.own_state_name().map(|name| GString::from(&*name).to_variant()));
+    values
 }
 
 /// Returns whether the values were taken. The authority takes none, and nobody takes malformed ones.
@@ -30,7 +39,12 @@ pub fn apply_remote_state(character: &Character, values: &VarArray) -> bool {
     };
     let before = character.readout();
     character.replication.remote.set(Some(now));
+    let name =
+        values.get(6).and_then(|name| name.try_to::<GString>().ok()).map(|name| name.to_string().into());
+    let is_renamed =
+        std::mem::replace(&mut *karst_base::lock(&character.replication.state_name), name.clone()) != name;
     let mut events = character.events.borrow_mut();
+    events.extend(is_renamed.then_some(CharacterEvent::StateNameChanged));
     if character.parts.senses.is_some() {
         events.extend((before.target != now.target).then_some(CharacterEvent::TargetChanged(now.target)));
         events.extend((before.stage != now.stage).then_some(CharacterEvent::StageChanged(now.stage)));

@@ -25,6 +25,9 @@ use crate::systems::{far_travel, placement, turn};
 pub const RAY_BUDGET: CountSetting =
     CountSetting { name: "karst/ai/rays_per_tick", default: 96, usual_max: 4096 };
 
+/// Point queries may overdraw the budget of rays up to this many times, or a busy crowd would never finish one.
+const QUERY_BUDGET_FACTOR: u32 = 4;
+
 thread_local!(static TICKER: Cell<Option<InstanceId>> = const { Cell::new(None) });
 
 /// Lives as long as a character holds it.
@@ -104,6 +107,7 @@ impl TickerState {
 
         wake_those_in_the_way(&characters);
 
+        crowd.index().query_budget.set(RAY_BUDGET.get().max(1).saturating_mul(QUERY_BUDGET_FACTOR));
         for index in self.turns.begin(characters.len(), step, RAY_BUDGET.get()) {
             let ray_count = turn::tick(&characters[index], crowd, step, self.turns.grant());
             self.turns.spend(ray_count);

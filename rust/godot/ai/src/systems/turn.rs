@@ -10,12 +10,13 @@ use karst_scene::character::motor::MotorNode;
 use karst_scene::objects::object_of;
 
 use crate::character::body::MeasuredBody;
+use crate::character::brain::BrainPart;
 use crate::character::mover::MoverPart;
 use crate::character::steering::SteeringTick;
 use crate::character::{Character, CharacterParts, Lifecycle};
 use crate::crowd::Crowd;
 use crate::systems::environment::EngineEnvironment;
-use crate::systems::{commands, inspection, placement, settings, signals};
+use crate::systems::{commands, inspection, placement, settings, signals, squads, starting_values};
 
 /// Returns the number of rays that it cast.
 #[inline]
@@ -70,6 +71,10 @@ pub fn prepare(character: &Character, crowd: &Crowd) -> bool {
     if !character.settings.is_enabled.get()
         || own_peer.is_some_and(|id| id != owner.get_multiplayer_authority())
     {
+        let exits = |part: &BrainPart| part.config.borrow().exits_when_disabled && part.brain.is_in_a_run();
+        if !character.settings.is_enabled.get() && character.parts.brain.as_ref().is_some_and(exits) {
+            commands::stop(character);
+        }
         character.halt();
         character.withdraw();
         character.timer.wake_after(f64::INFINITY);
@@ -78,6 +83,8 @@ pub fn prepare(character: &Character, crowd: &Crowd) -> bool {
     }
     replication.remote.set(None);
     settings::seed_once(character, &owner);
+    squads::keep_joined(character, crowd);
+    starting_values::apply(character);
     if is_slow_check_due && let Some(body_node) = &mut *character.body.node.borrow_mut() {
         body_node.refresh();
     }
@@ -161,7 +168,7 @@ fn take_turn(character: &Character, crowd: &Crowd, step: f32) -> u32 {
     }
     if let Some(part) = brain {
         let think = |input: ThinkInput| part.brain.think(input, &mut environment, elapsed);
-        (intent, wake_after) = commands::with_running_tree(character, part, &crowd_index, body, step, think);
+        (intent, wake_after) = commands::with_running_tree(character, part, crowd, body, step, think);
     }
     if let (Some(part), Some(mover), Some(body)) = (steering, mover, body)
         && let Some(owner) = character.owner()

@@ -224,6 +224,12 @@ impl NavGrid3D {
         self.shared_route([from, to], radius, layers, Some(continuation))
     }
 
+    /// Returns `None` before the first bake, and for a start that the box does not hold.
+    pub fn start_flood(&mut self, from: Vec3, layers: u32) -> Option<karst_nav::GridFlood> {
+        self.sync_transform().ok()?;
+        karst_nav::GridFlood::new(self.cells.volume()?, layers, from)
+    }
+
     /// See [`NavQuery::find_border`]. The cells are where the node was at the start of the physics frame.
     pub fn find_border(&mut self, from: Vec3, to: Vec3, radius: f64, layers: u32) -> Option<MapBorder> {
         let query = self.cells.volume()?.query(SearchSettings::default(), radius).ok()?;

@@ -58,6 +58,11 @@ impl BodyNode {
         self.collision_mask
     }
 
+    /// This is false for one that was made outside a physics frame, before any other in its viewport.
+    pub fn can_cast_rays(&self) -> bool {
+        self.probe.is_usable()
+    }
+
     pub fn has_shapes(&self) -> bool {
         self.bounds != DEFAULT_WALKER_BOUNDS
     }

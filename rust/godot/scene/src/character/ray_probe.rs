@@ -32,6 +32,10 @@ impl RayProbe {
         Self { ray_cast: RefCell::new(shared_ray_cast(node)), known_solid: Cell::new(None) }
     }
 
+    pub fn is_usable(&self) -> bool {
+        self.ray_cast.borrow().is_some()
+    }
+
     pub fn forget_known_solid(&self) {
         self.known_solid.set(None);
     }

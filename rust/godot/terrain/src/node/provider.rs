@@ -83,6 +83,10 @@ impl Ground for TerrainHandle {
         ProceduralTerrain::current_view(&self.0).is_some_and(|view| view.is_in_cave(position))
     }
 
+    fn surface_at(&self, position: Vector3) -> Option<usize> {
+        ProceduralTerrain::get_surface_at(self.0.clone(), position).try_into().ok()
+    }
+
     fn origin(&self) -> Option<DVec3> {
         let terrain = self.0.bind();
         let cells = DVec3::new(terrain.offset.x.into(), 0.0, terrain.offset.y.into());

@@ -62,7 +62,7 @@ impl ProceduralTerrain {
     /// The index of the strongest surface above or below a global position, or of the floor if that is in a cave. -1
     /// off the terrain and at a hole.
     #[func(gd_self)]
-    fn get_surface_at(this: Gd<Self>, position: Vector3) -> i64 {
+    pub(crate) fn get_surface_at(this: Gd<Self>, position: Vector3) -> i64 {
         let found = Self::ask_of_surface(&this, position, Landscape::strongest_surface_at);
         found.flatten().map_or(-1, |index| index as i64)
     }
