@@ -34,6 +34,58 @@ func set_field(field, value):
 	await frames(2)
 
 
+func test_a_query_and_its_scores_are_built_without_text():
+	await open("tactics.ron", "(version: 1, root: (kind: UtilitySelector()))")
+	panel.keys.add_key()
+	panel.document.apply("", panel.document.draft.set_key.bind("key_1", "spot", "Vector"))
+	panel.document.apply("", panel.document.draft.set_key_shared.bind("spot", true))
+	await add_part("find spot")
+	await set_field("key", "spot")
+	check_contains(panel.outline.describe_mistakes(), "no candidates")
+	check_contains(panel.outline.describe_mistakes(), "(line 9, column 13)")
+	await set_field("preset", "Cover")
+	await set_field("tests", 1)
+	await set_field("tests_1/test", "Height")
+	await set_field("scores", 1)
+	await set_field("scores_1/curve", "Bell")
+	check_equal(panel.outline.describe_mistakes(), "")
+	for part in ["Shared(Vector)", "(test: Height, weight: -1.0)", "curve: Bell"]:
+		check_contains(panel.document.draft.get_text(), part)
+	var inspector = EditorInterface.get_inspector()
+	var headings = inspector.find_children("*", "EditorInspectorCategory", true, false)
+	check_equal(headings.filter(func(it): return it.visible).size(), 1)
+	panel.save_all()
+
+
+func test_a_parameter_is_declared_and_stands_for_a_field():
+	await open("parameters.ron", "(version: 1, root: (kind: Wait(seconds: 1)))")
+	panel.outline.items.root.select(0)
+	await frames(2)
+	for typed in ['{"ti', '{"time": 2.0}']:
+		await set_field("tree/parameters", typed)
+	await set_field("from_parameters/seconds", "time")
+	check_contains(panel.document.draft.get_text(), 'Wait(seconds: Parameter("time"))')
+	check_equal(panel.outline.describe_mistakes(), "")
+	panel.save_all()
+
+
+func test_a_characters_inspector_overrides_starting_values_undoably():
+	var fighter = add(
+		DebtCollectorAI.new(), {behavior_tree = load("res://addons/karst/trees/fighter.ron")}
+	)
+	EditorInterface.inspect_object(fighter)
+	await frames(2)
+	var editors = EditorInterface.get_inspector().find_children("*", "EditorProperty", true, false)
+	var health = editors.filter(func(it): return it.label == "Health")[0]
+	health.emit_changed(health.get_edited_property(), 0.5)
+	await frames(2)
+	check(fighter.starting_values == {"health": 0.5} and health.checked)
+	history(fighter).undo()
+	await frames(2)
+	check(fighter.starting_values.is_empty() and not health.checked)
+	EditorInterface.inspect_object(null)
+
+
 func test_a_tree_is_built_without_text_and_each_step_can_be_undone():
 	var path = await open("built.ron", UNTIDY)
 	panel.save_all()

@@ -10,13 +10,15 @@ const Samples: GDScript = preload("samples.gd")
 const SeedReport: GDScript = preload("seed_report.gd")
 const TerrainPanel: GDScript = preload("terrain/panel.gd")
 const Grounding: GDScript = preload("terrain/grounding.gd")
+const StartingValues: GDScript = preload("trees/starting_values.gd")
+const TreePart: GDScript = preload("trees/tree_part.gd")
 const TreeDocument: GDScript = preload("trees/document.gd")
 
 
 func _can_handle(object: Object) -> bool:
 	var generates: bool = object is ProceduralTerrain or object is KarstLSystem
 	var is_for_levels: bool = _is_level(object) or Samples.can_sample(object)
-	var has_buttons: bool = object is NavGrid3D or _is_character(object)
+	var has_buttons: bool = object is NavGrid3D or _is_character(object) or object is TreePart
 	return generates or is_for_levels or has_buttons or Grounding.applies_to(object)
 
 
@@ -39,6 +41,27 @@ func _parse_begin(object: Object) -> void:
 		row.add_child(Grounding.new(object))
 	if object is DebtCollectorAI or object is KarstBehaviorPlayer:
 		Widgets.add_button(row, "Customise Behaviour", &"Edit", _on_customise_pressed.bind(object))
+
+
+func _parse_end(object: Object) -> void:
+	if object is TreePart:
+		_hide_class_headings.call_deferred()
+
+
+func _parse_property(
+	object: Object,
+	_type: Variant.Type,
+	property: String,
+	_hint: PropertyHint,
+	_hint_string: String,
+	_usage: int,
+	_is_wide: bool
+) -> bool:
+	var has_tree: bool = object is DebtCollectorAI or object is KarstBehaviorPlayer
+	if not has_tree or property != "starting_values" or not StartingValues.applies_to(object):
+		return false
+	add_custom_control(StartingValues.new(object))
+	return true
 
 
 ## Gives a character its own copy of the default tree at `path`, and opens the copy.
@@ -74,6 +97,17 @@ func add_path_preview(grid: NavGrid3D) -> void:
 	history.commit_action()
 	EditorInterface.get_selection().clear()
 	EditorInterface.get_selection().add_node(preview.get_child(1))
+
+
+## The inspector gives every object the headings of its script and its class. They mean nothing for
+## the part of a tree, and no property list can leave them out.
+func _hide_class_headings() -> void:
+	var inspector: EditorInspector = EditorInterface.get_inspector()
+	if inspector.get_edited_object() is TreePart:
+		for heading: Control in inspector.find_children(
+			"*", "EditorInspectorCategory", true, false
+		):
+			heading.visible = heading.tooltip_text.is_empty()
 
 
 func _is_level(object: Object) -> bool:

@@ -4,7 +4,7 @@ extends VBoxContainer
 
 const Widgets: GDScript = preload("../widgets.gd")
 const Document: GDScript = preload("document.gd")
-const TYPES: Array[String] = ["Bool", "Int", "Float", "Text", "Vector", "Object"]
+const TYPES: Array[String] = ["Bool", "Int", "Float", "Text", "Vector", "Object", "Array"]
 
 var table: Tree = Tree.new()
 var _document: Document = null
@@ -12,10 +12,12 @@ var _document: Document = null
 
 func _ready() -> void:
 	Widgets.add_button(self, "Add Blackboard Key", &"Add", add_key)
-	Widgets.set_up_table(table, 2, 250)
+	Widgets.set_up_table(table, 3, 315)
 	table.hide_folding = true
 	table.set_column_expand(1, false)
-	table.set_column_custom_minimum_width(1, Widgets.scaled(104))
+	table.set_column_custom_minimum_width(1, Widgets.scaled(80))
+	table.set_column_expand(2, false)
+	table.set_column_custom_minimum_width(2, Widgets.scaled(50))
 	table.item_edited.connect(_on_edited)
 	table.button_clicked.connect(_remove.unbind(3))
 	add_child(table)
@@ -29,6 +31,7 @@ func show_document(document: Document) -> void:
 		var item: TreeItem = table.create_item()
 		item.set_text(0, key.name)
 		item.set_metadata(0, key.name)
+		item.set_autowrap_mode(0, TextServer.AUTOWRAP_ARBITRARY)
 		if key.is_built_in:
 			item.set_text(1, key.type)
 			for column: int in 2:
@@ -40,7 +43,11 @@ func show_document(document: Document) -> void:
 		item.set_range(1, maxi(TYPES.find(key.type), 0))
 		item.set_editable(0, true)
 		item.set_editable(1, true)
-		item.add_button(1, Widgets.icon(&"Remove"), 0, false, "Remove the key")
+		item.set_cell_mode(2, TreeItem.CELL_MODE_CHECK)
+		item.set_checked(2, key.is_shared)
+		item.set_editable(2, true)
+		item.set_tooltip_text(2, "Whether a squad shares this key")
+		item.add_button(2, Widgets.icon(&"Remove"), 0, false, "Remove the key")
 
 
 func add_key() -> void:
@@ -56,6 +63,12 @@ func add_key() -> void:
 
 func _on_edited() -> void:
 	var item: TreeItem = table.get_edited()
+	if table.get_edited_column() == 2:
+		var share: Callable = _document.draft.set_key_shared
+		_document.apply(
+			"Share Blackboard Key", share.bind(item.get_metadata(0), item.is_checked(2))
+		)
+		return
 	var key: String = item.get_text(0).strip_edges()
 	var type: String = TYPES[int(item.get_range(1))]
 	var change: Callable = _document.draft.set_key.bind(item.get_metadata(0), key, type)

@@ -30,6 +30,9 @@ var _is_rebuilding: bool = false
 func _ready() -> void:
 	Widgets.set_up_table(self, 2, 320)
 	hide_root = false
+	# Titles get the width that they need, and summaries wrap in the rest.
+	set_column_expand(0, false)
+	set_column_clip_content(0, false)
 	select_mode = Tree.SELECT_ROW
 	allow_rmb_select = true
 	allow_reselect = true
@@ -155,6 +158,7 @@ func _add_item(row: Dictionary) -> void:
 	item.set_metadata(0, row)
 	item.set_text(0, row.title)
 	item.set_text(1, row.summary)
+	item.set_autowrap_mode(1, TextServer.AUTOWRAP_WORD_SMART)
 	item.set_custom_color(1, Color(Widgets.color(&"font_color"), 0.65))
 	Palette.style(item, row.group, row.kind)
 	if row.group in ["Decorators", "Services"]:

@@ -17,11 +17,17 @@ const KIND_ICONS: Dictionary[String, StringName] = {
 	"Sequence": &"ArrowRight",
 	"RandomSelector": &"RandomNumberGenerator",
 	"SimpleParallel": &"Panels2Alt",
+	"Parallel": &"Panels3Alt",
+	"UtilitySelector": &"Curve",
 	"Subtree": &"Instance",
 	"Script": &"Script",
+	"ScriptDecorator": &"Script",
 }
 const SCRIPT_GROUPS: Dictionary[String, String] = {
-	"KarstTask": "Tasks", "KarstCondition": "Decorators", "KarstService": "Services"
+	"KarstTask": "Tasks",
+	"KarstCondition": "Decorators",
+	"KarstDecorator": "Decorators",
+	"KarstService": "Services",
 }
 
 var search: LineEdit = LineEdit.new()
@@ -77,14 +83,15 @@ func _add_scripts(folder: EditorFileSystemDirectory) -> void:
 		_add_scripts(folder.get_subdir(index))
 	for index: int in folder.get_file_count():
 		var path: String = folder.get_file_path(index)
-		var group: String = _group_of(path) if path.get_extension() == "gd" else ""
-		if group:
-			var entry: Dictionary = KarstTreeDraft.get_script_entry(path, group)
+		var base: String = _base_of(path) if path.get_extension() == "gd" else ""
+		if base:
+			var kind: String = "ScriptDecorator" if base == "KarstDecorator" else "Script"
+			var entry: Dictionary = KarstTreeDraft.get_script_entry(path, SCRIPT_GROUPS[base], kind)
 			entry.title = path.get_file().get_basename().to_pascal_case()
 			_entries.append(entry)
 
 
-func _group_of(path: String) -> String:
+func _base_of(path: String) -> String:
 	# Loading every script of a large project would take too long.
 	var found: RegExMatch = _extends_pattern.search(FileAccess.get_file_as_string(path))
 	if found == null or ClassDB.class_exists(found.get_string(1)):
@@ -93,7 +100,7 @@ func _group_of(path: String) -> String:
 	while script != null:
 		script = script.get_base_script()
 		if script != null and SCRIPT_GROUPS.has(script.get_global_name()):
-			return SCRIPT_GROUPS[script.get_global_name()]
+			return script.get_global_name()
 	return ""
 
 

@@ -72,6 +72,9 @@ func _set(property: StringName, value: Variant) -> bool:
 	if not _fields.has(property):
 		return false
 	_fields[property].value = value
+	# Text that is still being typed is often no RON yet.
+	if _fields[property].get("is_ron", false) and not KarstTreeDraft.is_ron(value):
+		return true
 	if property.begins_with("properties/") and is_same(value, _fields[property].get("default")):
 		value = null
 	elif value is String and (value as String).begins_with("uid://") and property == &"path":
