@@ -144,7 +144,7 @@ func test_every_ron_snippet_loads():
 	for snippet in snippets().filter(func(it): return it[1] == "ron"):
 		var text = snippet[2]
 		if text.begins_with("("):
-			text = '(version: 1, blackboard: {"target": Object}, root: %s)' % text
+			text = '(version: 1, blackboard: {"target": Object, "spot": Vector}, root: %s)' % text
 		var path = write_file("snippet%d.ron" % checks, text)
 		var user = load(path)
 		if user.get_class() in users:
