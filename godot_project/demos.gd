@@ -15,9 +15,11 @@ const SCENES: Dictionary[String, String] = {
 	"Platform levels": "res://platform/platform.tscn",
 	"A crowd": "res://crowd/crowd.tscn",
 	"A house": "res://house/house.tscn",
+	"Two squads": "res://squads/squads.tscn",
+	"A village": "res://village/village.tscn",
 }
-const BUTTON_SIZE: Vector2 = Vector2(300.0, 38.0)
-const ROW_HEIGHT: float = 44.0
+const BUTTON_SIZE: Vector2 = Vector2(300.0, 33.0)
+const ROW_HEIGHT: float = 37.0
 
 
 func _ready() -> void:

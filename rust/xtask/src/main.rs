@@ -25,7 +25,7 @@ use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  demo [NAME]     build and run a demo: game, chase, terrain, endless, digging, navigation, swarm, stealth, steering, dungeon, platform, crowd or house
+  demo [NAME]     build and run a demo: game, chase, terrain, endless, digging, navigation, swarm, stealth, steering, dungeon, platform, crowd, house, squads or village
   editor          build and open the demo project in the Godot editor
   test [FILTER]   run every test, or only the GDScript tests whose name contains FILTER
   soak [MINUTES]  play for an hour of game time, and fail if memory piles up
@@ -102,7 +102,7 @@ fn bench() -> Result<()> {
     let mut in_editor = suites::runner(&godot, &project, &["--editor"], "benchmarks/editor", "");
     process::watch(&mut in_editor, 300, Echo::WithoutNoise)?.check_for("1 passed, 0 failed")?;
     suites::on_each_physics_engine(&project, |_| {
-        ["crowd", "movement", "houses", "far_travel", "flight", "edits", "geography"]
+        ["crowd", "movement", "houses", "far_travel", "flight", "edits", "geography", "cover"]
             .into_iter()
             .try_for_each(|name| {
                 let script = format!("benchmarks/{name}.gd");

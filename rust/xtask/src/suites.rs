@@ -10,7 +10,7 @@ use crate::engine::{Godot, RENDERERS};
 use crate::process::Echo;
 use crate::{addon, prepare, process, stress};
 
-const DEMOS: [(&str, &str); 13] = [
+const DEMOS: [(&str, &str); 15] = [
     ("game", "res://last_payment/game.tscn"),
     ("chase", "res://chase/chase.tscn"),
     ("terrain", "res://terrain/terrain.tscn"),
@@ -24,6 +24,8 @@ const DEMOS: [(&str, &str); 13] = [
     ("platform", "res://platform/platform.tscn"),
     ("crowd", "res://crowd/crowd.tscn"),
     ("house", "res://house/house.tscn"),
+    ("squads", "res://squads/squads.tscn"),
+    ("village", "res://village/village.tscn"),
 ];
 const PHYSICS_ENGINES: [&str; 2] = ["GodotPhysics3D", "Jolt Physics"];
 const SUITE_SECONDS: u64 = 1200;
