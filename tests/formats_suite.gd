@@ -16,6 +16,8 @@ const READERS = {
 	"collector.ron": "collector",
 	"perception.ron": "perception",
 	"behavior_player.ron": "behavior_player",
+	"tactics.ron": "tree",
+	"seated.ron": "seated",
 	"plant.txt": "plant",
 	"cells.res": "bake",
 	"land.edits": "edits",
@@ -187,6 +189,18 @@ func _open_perception(path, stage):
 
 func _open_behavior_player(path, stage):
 	return await restored("behavior_player", path, stage)
+
+
+func _open_seated(path, stage):
+	var seat = attach(stage, KarstSmartObject.new(), {name = "Seat", tags = [&"seat"]})
+	var tree = KarstBehaviorTree.new()
+	tree.load_file(path_of("tactics.ron"))
+	var collector = attach(stage, DebtCollectorAI.new(), {behavior_tree = tree, name = "Collector"})
+	if collector.load_state(text_of(path)) != OK:
+		return refused_by(collector)
+	var facts = ["alarm", "rounds", "round", "spot"].map(collector.blackboard.get)
+	await frames(5)
+	return facts + [seat.get_user(seat) == collector, collector.get_active_branch()]
 
 
 func _open_plant(path, stage):
