@@ -7,7 +7,7 @@ use glam::{IVec2, Vec3};
 use rustc_hash::FxHashMap;
 
 use crate::body::AgentBody;
-use crate::footing::step_from;
+use crate::footing::{has_room, step_from};
 use crate::queries::RayCaster;
 
 /// The points of a [`RayFlood`] are this many metres apart.
@@ -18,6 +18,10 @@ const MAX_SMOOTHED_POINTS: usize = 24;
 const CLEARANCE: f32 = 0.08;
 /// A walk that ends this many metres above or below its goal is on another floor.
 const FLOOR_TOLERANCE: f32 = 0.6;
+/// A goal that this many steps have not reached is checked for being shut in.
+const STEPS_BEFORE_DOUBT: u32 = 12;
+/// A goal counts as shut in if the way out of it ends within this many points.
+const POCKET_POINTS: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PathLength {
@@ -61,15 +65,19 @@ pub struct RayFlood {
     /// The steps that are left, by the bits of their estimates, which are ordered as the estimates are.
     open: BinaryHeap<Reverse<(u32, usize)>>,
     goal: Vec3,
+    steps_toward_goal: u32,
 }
 
 impl RayFlood {
     pub fn new(body: &AgentBody) -> Self {
+        let capsule = crate::UprightCapsule { radius: body.capsule.radius + CLEARANCE, ..body.capsule };
+        Self::around(AgentBody { capsule, ..*body })
+    }
+
+    fn around(body: AgentBody) -> Self {
         let mut flood = Self {
-            body: AgentBody {
-                capsule: crate::UprightCapsule { radius: body.capsule.radius + CLEARANCE, ..body.capsule },
-                ..*body
-            },
+            body,
+            steps_toward_goal: 0,
             reached: FxHashMap::default(),
             steps: Vec::new(),
             open: BinaryHeap::new(),
@@ -88,6 +96,7 @@ impl RayFlood {
         max_steps: u32,
     ) -> PathLength {
         if std::mem::replace(&mut self.goal, goal) != goal {
+            self.steps_toward_goal = 0;
             let open = std::mem::take(&mut self.open);
             self.open = open.into_iter().map(|Reverse((_, index))| self.entry(index)).collect();
         }
@@ -103,22 +112,52 @@ impl RayFlood {
             if probed == max_steps {
                 return PathLength::Pending;
             }
+            if self.steps_toward_goal == STEPS_BEFORE_DOUBT && self.is_shut_in(rays, goal) {
+                break;
+            }
             self.open.pop();
-            let Step { to, from, length } = self.steps[index];
-            if self.reached.contains_key(&to) {
+            if self.reached.contains_key(&self.steps[index].to) {
+                // The check above is made only once.
+                self.steps_toward_goal += u32::from(self.steps_toward_goal == STEPS_BEFORE_DOUBT);
                 continue;
             }
             probed += 1;
-            let start = self.reached[&from].place;
-            let Some(place) = step_from(rays, &self.body, start, self.level_place(to).with_y(start.y)) else {
-                continue;
-            };
-            self.reach(to, Reached { place, length, from });
+            self.steps_toward_goal += 1;
+            let Some(to) = self.probe(rays, index) else { continue };
             if let Some(length) = corners.contains(&to).then(|| self.finish_from(rays, to, goal)).flatten() {
                 return PathLength::Metres(length);
             }
         }
         PathLength::Unreachable
+    }
+
+    /// Takes a step if the body can, and returns the point that it leads to.
+    fn probe(&mut self, rays: &mut impl RayCaster, index: usize) -> Option<IVec2> {
+        let Step { to, from, length } = self.steps[index];
+        let start = self.reached[&from].place;
+        let place = step_from(rays, &self.body, start, self.level_place(to).with_y(start.y))?;
+        self.reach(to, Reached { place, length, from });
+        Some(to)
+    }
+
+    /// Finds from the goal's side that no way leads to it, as on top of a crate. From the start, that takes a flood of the whole level.
+    fn is_shut_in(&self, rays: &mut impl RayCaster, goal: Vec3) -> bool {
+        let capsule = self.body.capsule.translated(goal - self.body.position());
+        if !self.body.flies && !has_room(rays, &self.body, goal, 4) {
+            return true;
+        }
+        let mut pocket = Self::around(AgentBody { capsule, ..self.body });
+        while pocket.reached.len() < POCKET_POINTS {
+            let Some(Reverse((_, index))) = pocket.open.pop() else {
+                // The start may be in the same small room.
+                let holds_start = |point: &Reached| point.place.distance(self.body.position()) <= SPACING;
+                return !pocket.reached.values().any(holds_start);
+            };
+            if !pocket.reached.contains_key(&pocket.steps[index].to) {
+                pocket.probe(rays, index);
+            }
+        }
+        false
     }
 
     /// Returns the corners of the way to a goal that [`Self::length_to`] has measured, from the start on.
@@ -216,5 +255,14 @@ mod tests {
             flood.length_to(&mut world, Vec3::new(2.5, 2.0, 0.0), 15.0, u32::MAX),
             PathLength::Unreachable
         );
+    }
+
+    #[test]
+    fn a_goal_on_a_crate_or_against_its_side_is_given_up_within_a_few_steps() {
+        let mut world = BoxMap::floor().with(Vec3::new(4.0, 0.0, -1.0), Vec3::new(6.0, 1.5, 1.0));
+        for goal in [Vec3::new(5.0, 1.5, 0.0), Vec3::new(6.1, 0.0, 0.0)] {
+            let mut flood = RayFlood::new(&walker_at(Vec3::ZERO));
+            assert_eq!(flood.length_to(&mut world, goal, 40.0, 20), PathLength::Unreachable, "{goal}");
+        }
     }
 }

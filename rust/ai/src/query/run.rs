@@ -27,7 +27,7 @@ const SPOT_GAP: f32 = 0.25;
 /// Others are looked for within this many metres of a spot's edge.
 const OCCUPANT_REACH: f32 = 3.0;
 /// One run does at most this much work in a turn, counted in rays.
-const SLICE: u32 = 192;
+const SLICE: u32 = 384;
 const MAX_ALLIES: usize = 24;
 const MAX_NUDGES: u8 = 4;
 /// Of two candidates that score alike, the nearer wins.

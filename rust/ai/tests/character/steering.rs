@@ -172,7 +172,10 @@ fn a_hider_gets_a_box_between_itself_and_the_threat() {
         field.world.boxes.push((Vec3::new(4.0, 0.0, -1.0), Vec3::new(6.0, 2.5, 1.0)));
         for _ in 0..600 {
             let feet = field.run(1.5 * STEP);
-            assert!(!(4.0..6.0).contains(&feet.x) || feet.z.abs() > 1.0, "{threat}: through the box");
+            assert!(
+                !(4.0..6.0).contains(&feet.x) || feet.z.abs() > 1.0,
+                "{threat}: through the box at {feet}"
+            );
         }
         let feet = field.position();
         assert!(
