@@ -219,3 +219,16 @@ func test_a_schedule_names_a_tag():
 		check_equal(await user.slot_use_started, (bed if hour == 23 else seat).get_child(0))
 		await seconds(8)
 		check_equal(bed.get_free_slots().size() + seat.get_free_slots().size(), 1)
+
+
+func test_a_seat_on_a_slope_is_used_from_its_marker_whichever_side_one_comes_from():
+	var terrain = add(ProceduralTerrain.new())
+	var on = func(x, z): return Vector3(x, terrain.get_height_at(Vector3(x, 0, z)), z)
+	add_box(Vector3(2, 0.5, 0.5), on.call(4, 0) + Vector3.UP / 4)
+	var object = bench(on.call(4, 0) + Vector3(-0.5, 0, -0.7))
+	for start in [on.call(1, 6), on.call(5, 6), on.call(3, -5), on.call(-2, 0), on.call(9, 0)]:
+		var user = character(start, 'kind: UseSlot(tag: "seat")')
+		var heard = record(user, ["slot_use_started"])
+		await eventually(func(): return not heard.is_empty(), 20.0)
+		check_near((user.position - object.position) * Vector3(1, 0, 1), Vector3.ZERO, 0.15)
+		user.free()

@@ -131,7 +131,10 @@ pub fn probe_border(rays: &mut impl RayCaster, body: &AgentBody, from: Vec3, to:
 /// Checks whether the far end of `offset` is inside a solid. A ray that starts inside a solid does not hit it.
 pub fn ends_in_a_solid(rays: &mut impl RayCaster, body: &AgentBody, offset: Vec3) -> bool {
     let from = body.position() + if body.flies { Vec3::ZERO } else { Vec3::Y * SHIN_HEIGHT };
-    rays.cast_ray(from, from + offset).is_some() && rays.cast_ray(from + offset, from).is_none()
+    // Ground that rises toward the goal is no solid around it.
+    let enters =
+        rays.cast_ray(from, from + offset).is_some_and(|hit| body.flies || !body.can_stand_on(hit.normal));
+    enters && rays.cast_ray(from + offset, from).is_none()
 }
 
 #[cfg(test)]
