@@ -96,6 +96,10 @@ static func hooks(type):
 	if ClassDB.class_exists(type):
 		return []
 	var is_task = scripts()[type].resource_path.contains("/tasks/")
-	var names = ["_enter", "_tick", "_exit", "_check", "_score"] if is_task else ["_make_heights"]
+	var names = (
+		["_enter", "_tick", "_exit", "_check", "_finish", "_score"]
+		if is_task
+		else ["_make_heights"]
+	)
 	var is_hook = func(it): return it.name in names
 	return scripts()[type].get_script_method_list().filter(is_hook)

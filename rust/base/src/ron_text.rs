@@ -98,7 +98,10 @@ impl<'a> RonText<'a> {
             match cause.code {
                 ron::Error::ExceededRecursionLimit => error.message = "the text is nested too deeply".into(),
                 ron::Error::SuggestRawIdentifier(_) | ron::Error::ExpectedIdentifier => {
-                    error.message = "expected a name here; fields are written as `name: value`, and a choice such as `Medium` without quotes".into();
+                    error.message = "expected a name here; fields are written as `name: value`, and a choice has no quotes".into();
+                }
+                ron::Error::ExpectedStructLike => {
+                    error.message = "expected `(` here; a name that takes fields needs `()` even when none is given".into();
                 }
                 _ => {}
             }
