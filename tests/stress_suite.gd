@@ -44,6 +44,7 @@ const PARENTS = {
 	KarstRoad = "ProceduralTerrain",
 	KarstBuoyancy = "RigidBody3D",
 	KarstStamp = "ProceduralTerrain",
+	KarstSlot = "KarstSmartObject",
 	KarstDirector = "KarstDungeon",
 	KarstDebugView = "DebtCollectorAI",
 	KarstSuspicionIndicator = "DebtCollectorAI",
@@ -58,6 +59,7 @@ const COMPANY = {
 	KarstCostVolume = "NavGrid3D",
 	KarstStimulus = "DebtCollectorAI",
 	KarstZone = "DebtCollectorAI",
+	KarstSmartObject = "DebtCollectorAI",
 }
 const FILES = {
 	save_preset = "stress.ron",
@@ -168,6 +170,7 @@ func argument_for(argument, method, object):
 		TYPE_VECTOR3I: Vector3i(2 * int(far), 0, 0),
 		TYPE_AABB: AABB(Vector3(-2, -2, -2), Vector3(4, 4, 4)),
 		TYPE_PACKED_BYTE_ARRAY: FileAccess.get_file_as_bytes("res://frozen/land.edits"),
+		TYPE_PACKED_VECTOR3_ARRAY: PackedVector3Array([Vector3.ZERO, Vector3.ONE]),
 		TYPE_SIGNAL: ready,
 	}[argument.type]
 

@@ -48,6 +48,10 @@ func test_any_method_may_be_called_from_each_signal():
 			var scenario = "drive_" + type.trim_prefix("Karst").to_snake_case()
 			if key in ["link_reached", "move_failed"]:
 				scenario = "drive_traveller"
+			elif key.begins_with("slot_"):
+				scenario = "drive_slot"
+			elif key == "ally_damaged":
+				scenario = "drive_ally"
 			await call(scenario if has_method(scenario) else "drive_character", object, heard)
 			check(not heard.is_empty(), "%s.%s never came" % [type, key])
 			object.disconnect(key, handler)
@@ -178,6 +182,24 @@ func drive_inventory(inventory, _heard):
 	for id in ["bread", "tin_ring", "signet"]:
 		inventory.add(loot.get_item(id))
 	inventory.consume("bread")
+
+
+## The subject is the smart object, or its user.
+func drive_slot(subject, _heard):
+	var is_object = subject is KarstSmartObject
+	var object = subject if is_object else attach(stage, KarstSmartObject.new())
+	var user = stage.get_child(0) if is_object else subject
+	with(object, {use_time = 0.2, position = Vector3(1, 0, 1)})
+	user.behavior_tree = tree_of("kind: UseSlot()")
+	await seconds(3)
+
+
+func drive_ally(senses, _heard):
+	with(senses, {team = &"red", notices_ally_damage = true})
+	var ally = attach(stage, DebtCollectorAI.new(), {team = &"red", position = Vector3.LEFT * 2})
+	await frames(3)
+	KarstPerception.report_damage(ally, bystander)
+	await frames(3)
 
 
 func drive_zone(zone, _heard):

@@ -43,9 +43,9 @@ func is_plain_query(method):
 	return is_query and method.name not in UNREPEATABLE
 
 
-## Objects are new in each answer, so only their presence counts.
+## Objects and their signals are new in each answer, so only their presence counts.
 func comparable(value):
-	return value != null if typeof(value) == TYPE_OBJECT else var_to_bytes(value)
+	return value != null if typeof(value) in [TYPE_OBJECT, TYPE_SIGNAL] else var_to_bytes(value)
 
 
 func test_each_method_works_on_a_worker_or_refuses():

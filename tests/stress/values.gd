@@ -23,6 +23,8 @@ func values_of(type, current = null):
 		TYPE_RECT2: [FLOATS, func(it): return Rect2(it, it, it, it)],
 		TYPE_AABB: [FLOATS, func(it): return AABB(-Vector3.ONE * it, Vector3.ONE * it * 2)],
 		TYPE_PACKED_FLOAT32_ARRAY: [FLOATS, func(it): return PackedFloat32Array([it, it])],
+		TYPE_PACKED_VECTOR3_ARRAY:
+		[FLOATS, func(it): return PackedVector3Array([Vector3.ONE * it])],
 		TYPE_PACKED_BYTE_ARRAY: [[[], [255, 0, 1]], func(it): return PackedByteArray(it)],
 		TYPE_PACKED_STRING_ARRAY: [[[], ["", ""]], func(it): return PackedStringArray(it)],
 		TYPE_ARRAY: [[0, 2, 100], func(it): return resized(current, it)],
