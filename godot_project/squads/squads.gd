@@ -10,7 +10,7 @@ const Tour := preload("tour.gd")
 
 
 func _ready() -> void:
-	($Hud as Hud).show_headline("Of each squad, two attack and one flanks at a time")
+	($Hud as Hud).show_headline("Of each squad, two attack at a time, and one of them may flank")
 	_camera.yaw = 0.25
 	_camera.pitch = 0.8
 	_camera.frame(AABB(Vector3(-17, -13, -15), Vector3.ONE * 34))

@@ -157,6 +157,7 @@ func _add_item(row: Dictionary) -> void:
 	items[address] = item
 	item.set_metadata(0, row)
 	item.set_text(0, row.title)
+	item.set_text_overrun_behavior(0, TextServer.OVERRUN_NO_TRIMMING)
 	item.set_text(1, row.summary)
 	item.set_autowrap_mode(1, TextServer.AUTOWRAP_WORD_SMART)
 	item.set_custom_color(1, Color(Widgets.color(&"font_color"), 0.65))
