@@ -2,7 +2,7 @@
 
 use godot::classes::file_access::ModeFlags;
 use godot::classes::resource_saver::SaverFlags;
-use godot::classes::{DirAccess, FileAccess, GDExtensionManager, ResourceSaver};
+use godot::classes::{DirAccess, FileAccess, GDExtensionManager, ProjectSettings, ResourceSaver};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::decode_text;
@@ -53,6 +53,7 @@ pub fn follow_moves(path: &GString, moves: &VarDictionary) -> Error {
 
 /// The bytes are written beside the file and then renamed, so that a failure leaves the old one whole.
 pub fn write_file(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
+    refuse_folder(path)?;
     let fresh = GString::from(&format!("{path}.{}.tmp", std::process::id()));
     let Some(mut file) = FileAccess::open(&fresh, ModeFlags::WRITE) else {
         return Err(Failure::cannot("write", path, FileAccess::get_open_error()));
@@ -62,13 +63,29 @@ pub fn write_file(path: &GString, bytes: &[u8]) -> Result<(), Failure> {
     // A full disk may show only when the last bytes are flushed.
     let is_whole =
         FileAccess::open(&fresh, ModeFlags::READ).is_some_and(|file| file.get_length() == bytes.len() as u64);
-    match if is_whole { DirAccess::rename_absolute(&fresh, path) } else { Error::ERR_FILE_CANT_WRITE } {
-        Error::OK => Ok(()),
-        code => {
-            DirAccess::remove_absolute(&fresh);
-            Err(Failure::cannot("write", path, code))
-        }
+    if !is_whole {
+        DirAccess::remove_absolute(&fresh);
+        return Err(Failure::cannot("write", path, Error::ERR_FILE_CANT_WRITE));
     }
+    replace_file(&fresh, path)
+}
+
+/// Godot's own rename deletes the target first on Windows, so a failure there would lose both files.
+fn replace_file(fresh: &GString, path: &GString) -> Result<(), Failure> {
+    let [from, to] = [fresh, path].map(|path| ProjectSettings::singleton().globalize_path(path).to_string());
+    std::fs::rename(from, to).map_err(|cause| {
+        Failure::new(
+            Error::ERR_FILE_CANT_WRITE,
+            format!("cannot replace {path}: {cause}; the new file is kept as {fresh}"),
+        )
+    })
+}
+
+fn refuse_folder(path: &GString) -> Result<(), Failure> {
+    if DirAccess::dir_exists_absolute(path) {
+        return Err(Failure::new(Error::ERR_FILE_CANT_WRITE, format!("cannot write {path}: it is a folder")));
+    }
+    Ok(())
 }
 
 /// Like [`write_file`], this leaves the old file whole after a failure. The folder must exist.
@@ -86,6 +103,7 @@ pub fn save_resource_with(
         let resource = resource.clone().upcast::<Resource>();
         check(ResourceSaver::singleton().save_ex(&resource).path(path).flags(flags).done())
     };
+    refuse_folder(path)?;
     if !DirAccess::dir_exists_absolute(&path.get_base_dir()) {
         return check(Error::ERR_FILE_BAD_PATH);
     } else if in_editor() {
@@ -93,8 +111,9 @@ pub fn save_resource_with(
         return save(path);
     }
     let fresh = GString::from(&format!("{path}.new.{}", path.get_extension()));
-    let saved = save(&fresh).and_then(|()| check(DirAccess::rename_absolute(&fresh, path)));
-    saved.inspect_err(|_| _ = FileAccess::file_exists(&fresh).then(|| DirAccess::remove_absolute(&fresh)))
+    save(&fresh)
+        .inspect_err(|_| _ = FileAccess::file_exists(&fresh).then(|| DirAccess::remove_absolute(&fresh)))?;
+    replace_file(&fresh, path)
 }
 
 /// A file of the addon, wherever in the project that has been put.
