@@ -1,12 +1,18 @@
 @tool
 extends EditorExportPlugin
-## Keeps this folder out of exported games, and puts the rest of Karst into each of them.
+## Keeps this folder out of exported games, and puts the rest of Karst into each of them. It stops
+## an export to a platform for which there is no library.
 
 const AUTOLOAD_PREFIX: String = "autoload/_karst_export_"
 const SELECTIVE_FILTERS: Array[int] = [
 	EditorExportPreset.EXPORT_SELECTED_SCENES, EditorExportPreset.EXPORT_SELECTED_RESOURCES
 ]
-const EXCLUDED_FOLDERS: PackedStringArray = ["bin", "editor", "icons"]
+const EXCLUDED_FOLDERS: PackedStringArray = ["bin", "editor", "example", "icons"]
+const MISSING_LIBRARY: String = (
+	"Karst has no library for this export to %s (%s), so the game would lack its nodes. Install the"
+	+ " zip with all platforms, or run `cargo xtask install PATH --target LIST`. There is none for"
+	+ " Web, iOS, 32 bits or double precision."
+)
 
 var _editor_folder: String = (get_script() as Script).resource_path.get_base_dir()
 var _manifest: String = _editor_folder.get_base_dir().path_join("karst.gdextension")
@@ -31,10 +37,13 @@ func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _f
 		_register_as_autoloads(_manifest.get_base_dir())
 
 
-func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
+func _export_file(path: String, _type: String, features: PackedStringArray) -> void:
 	_remove_autoloads()
 	_file_count += 1
-	_has_manifest = _has_manifest or path == _manifest
+	if path == _manifest:
+		_has_manifest = true
+		if not _has_library(features):
+			_refuse(features)
 	if path.begins_with(_editor_folder + "/"):
 		skip()
 
@@ -44,6 +53,28 @@ func _export_end() -> void:
 	if _file_count > 0 and not _has_manifest:
 		var advice: String = "This export lacks Karst. If it uses Karst's nodes, include %s."
 		push_warning(advice % _manifest.get_base_dir())
+
+
+## Returns whether the manifest names a library for these features, and all of those are there.
+func _has_library(features: PackedStringArray) -> bool:
+	var manifest: ConfigFile = ConfigFile.new()
+	manifest.load(_manifest)
+	var has_any: bool = false
+	for key: String in manifest.get_section_keys("libraries"):
+		if Array(key.split(".")).all(func(tag: String) -> bool: return tag in features):
+			var library: String = manifest.get_value("libraries", key)
+			if not FileAccess.file_exists(_manifest.get_base_dir().path_join(library)):
+				return false
+			has_any = true
+	return has_any
+
+
+func _refuse(features: PackedStringArray) -> void:
+	var platform: EditorExportPlatform = get_export_platform()
+	var text: String = MISSING_LIBRARY % [platform.get_os_name(), ", ".join(features)]
+	platform.add_message(EditorExportPlatform.EXPORT_MESSAGE_ERROR, "Karst", text)
+	# A message does not stop an export, but a library that cannot be copied does.
+	add_shared_object(_manifest.get_base_dir().path_join("bin/missing_library"), [], "")
 
 
 func _register_as_autoloads(folder: String) -> void:
