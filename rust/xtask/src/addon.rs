@@ -1,13 +1,13 @@
 //! Builds the libraries, and copies the addon into a project.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{process, root, target_folder};
+use crate::platform::Platform;
+use crate::{process, root};
 
 /// Both libraries are optimised. Only the editor's has the tools and the debugger's probe.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,53 +24,47 @@ pub fn folder() -> PathBuf {
     root().join("addons/karst")
 }
 
-/// Returns the path relative to the addon's folder, as `karst.gdextension` names it.
-pub fn library_name(kind: LibraryKind) -> String {
-    library_for(OS, ARCH, kind)
+pub struct Library {
+    pub platform: Platform,
+    /// The path relative to the addon's folder.
+    pub name: String,
+    pub bytes: Vec<u8>,
 }
 
-pub fn library_for(os: &str, arch: &str, kind: LibraryKind) -> String {
-    let kind = if kind == LibraryKind::Editor { "editor" } else { "game" };
-    match os {
-        "windows" => format!("bin/karst.{os}.{kind}.{arch}.dll"),
-        "macos" => format!("bin/libkarst.{os}.{kind}.dylib"),
-        _ => format!("bin/libkarst.{os}.{kind}.{arch}.so"),
+impl Library {
+    pub fn read(platform: Platform, kind: LibraryKind, built: &Path) -> Result<Self> {
+        let bytes = fs::read(built).with_context(|| format!("the build has left no {}", built.display()))?;
+        Ok(Self { platform, name: platform.library_name(kind), bytes })
     }
 }
 
-fn cargo_build(kind: LibraryKind, target: &[&str]) -> Result<()> {
-    process::run(
-        process::cargo()
-            .args(["build", "--release", "--locked", "-p", "karst"])
-            .args((kind == LibraryKind::Game).then_some("--no-default-features"))
-            .args(target),
-    )
+pub fn build_arguments(kind: LibraryKind) -> impl Iterator<Item = &'static str> {
+    let features = (kind == LibraryKind::Game).then_some("--no-default-features");
+    ["--release", "--locked", "-p", "karst"].into_iter().chain(features)
 }
 
-pub fn build(kind: LibraryKind) -> Result<()> {
-    cargo_build(kind, &["--lib"])?;
-    let built = target_folder().join(format!("release/{DLL_PREFIX}karst{DLL_SUFFIX}"));
-    copy(&built, &folder().join(library_name(kind)))
+/// Returns the library that Cargo names. Its settings can move that, and leave an old one in the usual place.
+pub fn build_with(mut cargo: Command, kind: LibraryKind, target: &[&str]) -> Result<PathBuf> {
+    cargo
+        .args(["build", "--message-format=json-render-diagnostics"])
+        .args(build_arguments(kind))
+        .args(target);
+    let messages = process::read(&mut cargo)?;
+    let last = messages.lines().rfind(|line| line.contains(r#""crate_types":["cdylib"]"#));
+    let artifact: serde_json::Value = serde_json::from_str(last.context("Cargo has built no library")?)?;
+    artifact["filenames"][0].as_str().map(PathBuf::from).context("Cargo names no library")
 }
 
-/// Works like `build`, but makes a universal library on macOS.
-pub fn build_for_release(kind: LibraryKind) -> Result<()> {
-    if OS != "macos" {
-        return build(kind);
-    }
-    let mut lipo = Command::new("lipo");
-    let joined = target_folder().join("universal.dylib");
-    for target in ["x86_64-apple-darwin", "aarch64-apple-darwin"] {
-        cargo_build(kind, &["--lib", "--target", target])?;
-        lipo.arg(target_folder().join(target).join("release/libkarst.dylib"));
-    }
-    process::run(lipo.args(["-create", "-output"]).arg(&joined))?;
-    copy(&joined, &folder().join(library_name(kind)))
+/// Builds this machine's library, and puts it into the addon's folder.
+pub fn build(kind: LibraryKind) -> Result<Library> {
+    let platform = Platform::of_this_machine()?;
+    let library = Library::read(platform, kind, &build_with(process::cargo(), kind, &["--lib"])?)?;
+    replace(&library.bytes, &folder().join(&library.name))?;
+    Ok(library)
 }
 
 pub fn build_panicking_extension() -> Result<PathBuf> {
-    cargo_build(LibraryKind::Editor, &["--example", "panicking"])?;
-    Ok(target_folder().join(format!("release/examples/{DLL_PREFIX}panicking{DLL_SUFFIX}")))
+    build_with(process::cargo(), LibraryKind::Editor, &["--example", "panicking"])
 }
 
 /// Copies the addon into a project. It is not linked, because symbolic links do not survive every checkout.
@@ -88,6 +82,15 @@ pub fn install(project: &Path) -> Result<()> {
 
 pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     files_in(from)?.iter().try_for_each(|name| copy(&from.join(name), &to.join(name)))
+}
+
+/// Copies a project of this repository, without the addon that a task may have put into it.
+pub fn copy_project(from: &Path, to: &Path) -> Result<()> {
+    let names = files_in(from)?;
+    names
+        .iter()
+        .filter(|name| !name.starts_with("addons/"))
+        .try_for_each(|name| copy(&from.join(name), &to.join(name)))
 }
 
 /// Returns the sorted relative paths of all files, with `/` as the separator. Hidden files are left out.
@@ -120,5 +123,7 @@ pub fn replace(bytes: &[u8], to: &Path) -> Result<()> {
     fs::create_dir_all(to.parent().context("a file has no folder")?)?;
     let fresh = to.with_file_name(format!(".fresh-{}", std::process::id()));
     fs::write(&fresh, bytes).with_context(|| format!("cannot write {}", to.display()))?;
-    fs::rename(fresh, to).with_context(|| format!("cannot replace {}", to.display()))
+    fs::rename(&fresh, to).inspect_err(|_| _ = fs::remove_file(&fresh)).with_context(|| {
+        format!("cannot replace {}; if Godot or the game is running, close it and try again", to.display())
+    })
 }

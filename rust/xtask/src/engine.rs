@@ -31,7 +31,7 @@ impl Godot {
         Self::checked(fetched.context("cannot fetch Godot; install 4.5 or later and name it in $GODOT")?)
     }
 
-    fn checked(program: PathBuf) -> Result<Self> {
+    pub fn checked(program: PathBuf) -> Result<Self> {
         let printed =
             process::watch(Command::new(&program).args(["--headless", "--version"]), 60, Echo::Nothing)?;
         let version = printed.lines.iter().find_map(|line| parse_version(line));

@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, runs, tests, measures and packages Karst.
 
 mod addon;
+mod cross;
 mod download;
 mod engine;
 mod fuzz;
@@ -8,6 +9,8 @@ mod notices;
 #[cfg(test)]
 mod oldest_api;
 mod package;
+mod platform;
+mod platforms;
 mod process;
 mod smoke;
 mod stalls;
@@ -21,6 +24,7 @@ use anyhow::{Result, bail};
 
 use crate::addon::LibraryKind;
 use crate::engine::Godot;
+use crate::platform::Platform;
 use crate::process::Echo;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
@@ -32,11 +36,12 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   fuzz [SECONDS [FORMAT]]  fuzz each format that Karst reads, for a minute
   bench           measure the speed ratios
   stalls [FILTER] measure the longest frames under stress, beside the first release
-  package         write target/dist/karst-<version>.zip
-  install PATH    build, and put the addon into the Godot project at PATH
-  libraries       build this platform's libraries for a release
-  join            write the zip from the libraries of all platforms
-  smoke           package, then try the zip in an empty project and in exported games";
+  package [--target LIST]       write target/dist/karst-<version>.zip, for this machine or for the targets
+  install PATH [--target LIST]  build, and put the addon into the Godot project at PATH
+  smoke           package, then try the zip in an empty project and in exported games
+  platforms [LIST]  build for other platforms, and test them under Wine and qemu
+
+LIST has commas between any of windows, linux, linux-arm64, macos and android. The first four together are desktop.";
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in rust/xtask")
@@ -142,13 +147,19 @@ fn main() -> ExitCode {
         ["bench"] => bench(),
         ["stalls"] => prepare("tests").and_then(|(godot, _)| stalls::run(&godot, "")),
         ["stalls", filter] => prepare("tests").and_then(|(godot, _)| stalls::run(&godot, filter)),
-        ["package"] => package::write().map(drop),
-        ["install", project] => package::install(Path::new(project)),
-        ["libraries"] => addon::LIBRARY_KINDS.into_iter().try_for_each(addon::build_for_release),
-        ["join"] => package::join().map(drop),
-        ["smoke"] => {
-            package::write().and_then(|zip| smoke::check(&zip).and_then(|()| smoke::play_the_demo(&zip)))
+        ["package"] => package::write(&[]).map(drop),
+        ["package", "--target", list] => {
+            Platform::parse_list(list).and_then(|targets| package::write(&targets)).map(drop)
         }
+        ["install", project] => package::install(Path::new(project), &[]),
+        ["install", project, "--target", list] => {
+            Platform::parse_list(list).and_then(|targets| package::install(Path::new(project), &targets))
+        }
+        ["smoke"] => {
+            package::write(&[]).and_then(|zip| smoke::check(&zip).and_then(|()| smoke::play_the_demo(&zip)))
+        }
+        ["platforms"] => platforms::check(&Platform::ALL),
+        ["platforms", list] => Platform::parse_list(list).and_then(|platforms| platforms::check(&platforms)),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

@@ -22,6 +22,10 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+pub fn succeeds(command: &mut Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
+}
+
 /// Runs a command, and returns its trimmed standard output.
 pub fn read(command: &mut Command) -> Result<String> {
     let output = command.stderr(Stdio::inherit()).output();
@@ -82,6 +86,10 @@ pub fn watch(command: &mut Command, seconds: u64, echo: Echo) -> Result<Transcri
 }
 
 impl Transcript {
+    pub fn has_failed(&self) -> bool {
+        self.succeeded == Some(false)
+    }
+
     pub fn problem(&self) -> Option<String> {
         let error_line = self.lines.iter().find(|line| ERROR_MARKERS.iter().any(|sign| line.contains(sign)));
         match (self.succeeded, error_line) {

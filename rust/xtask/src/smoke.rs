@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -10,10 +10,11 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::engine::{Godot, with_window};
-use crate::process::Echo;
+use crate::process::{Echo, Transcript};
 use crate::{addon, process, root};
 
 const FINAL_LINE: &str = "smoke test passed";
+const HEADLESS: [&str; 3] = ["--headless", "--fixed-fps", "60"];
 
 /// Writes an SRTM tile that is 1,028 m high as a zip and as a gzip, and two archives that Karst must ignore.
 fn write_elevation_files(project: &Path) -> Result<()> {
@@ -30,13 +31,19 @@ fn write_elevation_files(project: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn check(zip: &Path) -> Result<()> {
-    let godot = Godot::find()?;
-    let scratch = tempfile::tempdir()?;
-    let project = scratch.path().join("a new project");
+/// Makes the smoke test's project in `scratch`, with the addon from the zip.
+fn new_project(zip: &Path, scratch: &Path) -> Result<PathBuf> {
+    let project = scratch.join("a new project");
     addon::copy_folder(&root().join("tests/smoke"), &project)?;
     zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
     write_elevation_files(&project)?;
+    Ok(project)
+}
+
+pub fn check(zip: &Path) -> Result<()> {
+    let godot = Godot::find()?;
+    let scratch = tempfile::tempdir()?;
+    let project = new_project(zip, scratch.path())?;
     let notices = fs::read_to_string(project.join("addons/karst/THIRD_PARTY_NOTICES.txt"))?;
     ensure!(
         notices.contains("godot-core") && notices.contains("Permission is hereby granted"),
@@ -46,6 +53,9 @@ pub fn check(zip: &Path) -> Result<()> {
     println!("The zip in an empty project:");
     godot.import(&project)?;
     process::watch(&mut godot.headless(&project), 120, Echo::Everything)?.check_for(FINAL_LINE)?;
+
+    check_example(&godot, zip, scratch.path())?;
+    check_missing_library(&godot, &project)?;
 
     let chosen = scratch.path().join("chosen scenes/project");
     addon::copy_folder(&project, &chosen)?;
@@ -61,6 +71,70 @@ pub fn check(zip: &Path) -> Result<()> {
     export_and_play(&godot, &chosen, |game| with_window(game, "gl_compatibility"), FINAL_LINE)
 }
 
+/// Plays the example after unzipping, and from a git repository of the same files, as the Asset Library serves them.
+fn check_example(godot: &Godot, zip: &Path, scratch: &Path) -> Result<()> {
+    let [repository, project] = ["repository", "clone"].map(|name| scratch.join(name));
+    zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&repository)?;
+    let git = |arguments: &[&str]| {
+        let settings =
+            ["-c", "user.name=Karst", "-c", "user.email=karst@example.com", "-c", "core.compression=0"];
+        process::read(Command::new("git").current_dir(&repository).args(settings).args(arguments))
+    };
+    git(&["init", "--quiet"])?;
+    git(&["add", "--force", "."])?;
+    git(&["commit", "--quiet", "--no-gpg-sign", "--message=Karst"])?;
+    // Git on Windows changes the line ends.
+    let address = format!("file://{}", repository.display());
+    git(&["-c", "core.autocrlf=true", "clone", "--quiet", &address, &project.to_string_lossy()])?;
+    for (source, project) in [("the zip", repository), ("a git repository", project)] {
+        println!("The example, from {source}:");
+        fs::write(project.join("project.godot"), "config_version=5\n")?;
+        godot.import(&project)?;
+        let mut example = godot.headless(&project);
+        example.arg("--script").arg(root().join("tests/smoke/example.gd"));
+        process::watch(&mut example, 120, Echo::Everything)?.check_for("the example works")?;
+    }
+    Ok(())
+}
+
+/// An export must fail with advice, whether the manifest lacks the platform or the library is gone.
+fn check_missing_library(godot: &Godot, project: &Path) -> Result<()> {
+    let manifest = project.join("addons/karst/karst.gdextension");
+    let whole = fs::read_to_string(&manifest)?;
+    for (old, new) in [("linux.release.", "web.release."), ("linux.game.", "linux.absent.")] {
+        replace_in(&manifest, old, new)?;
+        let exported = export(godot, project, &project.with_file_name("lacking.x86_64"))?;
+        let has_advice = exported.lines.iter().any(|line| line.contains("Karst has no library for"));
+        ensure!(
+            has_advice && exported.has_failed(),
+            "an export without a library printed {:#?}",
+            exported.lines
+        );
+        fs::write(&manifest, &whole)?;
+    }
+    println!("ok   an export without a library fails, and says what to do");
+    Ok(())
+}
+
+/// Plays the project in an emulated editor build, and then exports it for arm64 and plays that.
+pub fn check_on_arm64(zip: &Path, emulated: &Godot, emulator: impl Fn(&Path) -> Command) -> Result<()> {
+    let godot = Godot::find()?;
+    let scratch = tempfile::tempdir()?;
+    let project = new_project(zip, scratch.path())?;
+    godot.import(&project)?;
+    println!("The zip in an empty project, on arm64:");
+    process::watch(&mut emulated.headless(&project), 900, Echo::Everything)?.check_for(FINAL_LINE)?;
+    println!("The same project, exported for arm64:");
+    replace_in(&project.join("export_presets.cfg"), "x86_64", "arm64")?;
+    set_template(emulated, &project)?;
+    let start = |game: &Path| {
+        let mut command = emulator(game);
+        command.args(HEADLESS);
+        command
+    };
+    export_and_play(&godot, &project, start, FINAL_LINE)
+}
+
 fn replace_in(file: &Path, old: &str, new: &str) -> Result<()> {
     Ok(fs::write(file, fs::read_to_string(file)?.replace(old, new))?)
 }
@@ -71,9 +145,7 @@ pub fn play_the_demo(zip: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let demo = root().join("godot_project");
     let project = scratch.path().join("demo");
-    for name in addon::files_in(&demo)?.iter().filter(|name| !name.starts_with("addons/")) {
-        addon::replace(&fs::read(demo.join(name))?, &project.join(name))?;
-    }
+    addon::copy_project(&demo, &project)?;
     zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
     godot.import(&project)?;
     println!("Last Payment, exported:");
@@ -87,8 +159,25 @@ pub fn play_the_demo(zip: &Path) -> Result<()> {
 
 fn headless(game: &Path) -> Command {
     let mut command = Command::new(game);
-    command.args(["--headless", "--fixed-fps", "60"]);
+    command.args(HEADLESS);
     command
+}
+
+/// This leaves a template that has already been set.
+fn set_template(godot: &Godot, project: &Path) -> Result<()> {
+    let template = godot.release_template().unwrap_or_default();
+    let setting = format!("custom_template/release=\"{}\"", template.display());
+    replace_in(&project.join("export_presets.cfg"), "custom_template/release=\"\"", &setting)
+}
+
+fn export(godot: &Godot, project: &Path, game: &Path) -> Result<Transcript> {
+    ensure!(
+        cfg!(all(target_os = "linux", target_arch = "x86_64")),
+        "the export is only set up for Linux on x86-64"
+    );
+    set_template(godot, project)?;
+    let mut export = godot.command(project);
+    process::watch(export.args(["--headless", "--export-release", "Linux"]).arg(game), 300, Echo::Nothing)
 }
 
 /// The project is deleted before the game starts, so that the game cannot depend on any file in it.
@@ -98,18 +187,8 @@ fn export_and_play(
     start: impl FnOnce(&Path) -> Command,
     final_line: &str,
 ) -> Result<()> {
-    ensure!(
-        cfg!(all(target_os = "linux", target_arch = "x86_64")),
-        "the export is only set up for Linux on x86-64"
-    );
-    let template = godot.release_template().unwrap_or_default();
-    let presets = project.join("export_presets.cfg");
-    let setting = format!("custom_template/release=\"{}\"", template.display());
-    replace_in(&presets, "custom_template/release=\"\"", &setting)?;
-    let game = project.with_file_name("game.x86_64");
-    let mut export = godot.command(project);
-    process::watch(export.args(["--headless", "--export-release", "Linux"]).arg(&game), 300, Echo::Nothing)?
-        .check()?;
+    let game = project.with_file_name("game.bin");
+    export(godot, project, &game)?.check()?;
     fs::remove_dir_all(project)?;
     let mut play = start(&game);
     play.current_dir(game.with_file_name(""));

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use crate::addon::{self, LibraryKind};
 use crate::engine::Godot;
+use crate::platform::Platform;
 use crate::process::{self, Echo};
 use crate::{root, target_folder};
 
@@ -38,7 +39,8 @@ const SITUATIONS: [(&str, &str, &[u32]); 14] = [
 /// Builds the release from the repository's history. Returns the folder of its addon.
 fn released_addon() -> Result<PathBuf> {
     let source = target_folder().join("released");
-    let library = source.join("addons/karst").join(addon::library_name(LibraryKind::Editor));
+    let library =
+        source.join("addons/karst").join(Platform::of_this_machine()?.library_name(LibraryKind::Editor));
     if !library.exists() {
         let archive = target_folder().join("released.tar");
         fs::create_dir_all(&source)?;

@@ -29,6 +29,16 @@ const DEMOS: [(&str, &str); 15] = [
 ];
 const PHYSICS_ENGINES: [&str; 2] = ["GodotPhysics3D", "Jolt Physics"];
 const SUITE_SECONDS: u64 = 1200;
+/// The bindings have no Rust tests, and leaving them out spares a build of the `godot` crate.
+pub const ENGINE_FREE_TESTS: [&str; 7] = [
+    "test",
+    "--locked",
+    "--workspace",
+    "--exclude=karst",
+    "--exclude=karst-scene",
+    "--exclude=karst-godot-*",
+    "--no-fail-fast",
+];
 
 #[derive(Default)]
 struct Tally {
@@ -102,19 +112,9 @@ fn shutdown_tests(tally: &mut Tally, godot: &Godot, project: &Path) {
 }
 
 pub fn everything() -> Result<()> {
-    // The bindings have no Rust tests, and leaving them out spares a build of the `godot` crate.
-    let rust_tests = [
-        "test",
-        "--locked",
-        "--workspace",
-        "--exclude=karst",
-        "--exclude=karst-scene",
-        "--exclude=karst-godot-*",
-        "--no-fail-fast",
-    ];
     // The Rust tests run alongside the engine's tests, which keep only one core busy.
     let (in_engine, rust) = std::thread::scope(|scope| {
-        let rust = scope.spawn(|| process::cargo().args(rust_tests).output());
+        let rust = scope.spawn(|| process::cargo().args(ENGINE_FREE_TESTS).output());
         (in_engine(), rust.join().expect("it only waits"))
     });
     let mut tally = in_engine?;
