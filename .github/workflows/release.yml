@@ -14,42 +14,53 @@ defaults:
     shell: bash
 
 jobs:
-  libraries:
+  test:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Linux runners, since a library needs the glibc that it was built with, at most.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, windows-latest, macos-latest]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, windows-latest, macos-latest]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup update stable && rustup default stable
-      - if: runner.os == 'macOS'
-        run: rustup target add x86_64-apple-darwin aarch64-apple-darwin
       # With CI set, tests fail for want of the public maps, which these machines do not have.
       - run: env -u CI cargo xtask test
-      - run: cargo xtask libraries
-      - uses: actions/upload-artifact@v4
-        with:
-          name: libraries-${{ matrix.runner }}
-          path: addons/karst/bin/
-          if-no-files-found: error
 
   package:
-    needs: libraries
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup update stable && rustup default stable
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: libraries-*
-          merge-multiple: true
-          path: addons/karst/bin/
-      - run: cargo xtask join
-      - uses: actions/upload-artifact@v4
+      - run: >-
+          rustup target add x86_64-pc-windows-gnu aarch64-unknown-linux-gnu
+          x86_64-apple-darwin aarch64-apple-darwin aarch64-linux-android
+      # Zig links against an old glibc, whatever the runner has. The runner comes with the Android NDK.
+      - run: |
+          python3 -m venv "$RUNNER_TEMP/zig"
+          "$RUNNER_TEMP/zig/bin/pip" install 'cargo-zigbuild==0.24.*' 'ziglang==0.17.*'
+          echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
+      - run: cargo xtask package --target desktop,android
+      - uses: actions/upload-artifact@v6
         with:
           name: karst
           path: target/dist/*.zip
           if-no-files-found: error
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: [test, package]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ github.repository }}
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: karst
+      - run: |
+          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes
+          gh release upload "$GITHUB_REF_NAME" karst-*.zip --clobber
