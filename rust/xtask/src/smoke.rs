@@ -14,6 +14,8 @@ use crate::process::{Echo, Transcript};
 use crate::{addon, process, root};
 
 const FINAL_LINE: &str = "smoke test passed";
+/// An emulated processor takes minutes.
+const PLAY_SECONDS: u64 = 900;
 const HEADLESS: [&str; 3] = ["--headless", "--fixed-fps", "60"];
 
 /// Writes an SRTM tile that is 1,028 m high as a zip and as a gzip, and two archives that Karst must ignore.
@@ -123,7 +125,8 @@ pub fn check_on_arm64(zip: &Path, emulated: &Godot, emulator: impl Fn(&Path) -> 
     let project = new_project(zip, scratch.path())?;
     godot.import(&project)?;
     println!("The zip in an empty project, on arm64:");
-    process::watch(&mut emulated.headless(&project), 900, Echo::Everything)?.check_for(FINAL_LINE)?;
+    process::watch(&mut emulated.headless(&project), PLAY_SECONDS, Echo::Everything)?
+        .check_for(FINAL_LINE)?;
     println!("The same project, exported for arm64:");
     replace_in(&project.join("export_presets.cfg"), "x86_64", "arm64")?;
     set_template(emulated, &project)?;
@@ -192,7 +195,7 @@ fn export_and_play(
     fs::remove_dir_all(project)?;
     let mut play = start(&game);
     play.current_dir(game.with_file_name(""));
-    let played = process::watch(&mut play, 300, Echo::Everything)?;
+    let played = process::watch(&mut play, PLAY_SECONDS, Echo::Everything)?;
     // A virtual display has no V-Sync.
     let is_warning = |line: &String| line.contains("WARNING") && !line.contains("V-Sync");
     ensure!(!played.lines.iter().any(is_warning), "the exported game printed a warning");
