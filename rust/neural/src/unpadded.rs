@@ -7,7 +7,7 @@
 use multiversion::multiversion;
 use multiversion::target::match_target;
 
-use crate::dense::{LANES, multiply_add};
+use crate::dense::LANES;
 use crate::{Dense, ModelError, Weights};
 
 /// At most this many pixels are computed together. A plane has this many spare pixels after its last.
@@ -124,7 +124,7 @@ fn convolve<const SIDE: usize, const INPUTS: usize, const OUTPUTS: usize, const 
         }),
         "x86_64+fma" => convolve_in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, 6>(panels, from, fused),
         "aarch64" => convolve_in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, 5>(panels, from, fused),
-        _ => convolve_in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, 2>(panels, from, multiply_add),
+        _ => convolve_in_runs::<SIDE, INPUTS, OUTPUTS, RECTIFIES, 2>(panels, from, crate::dense::multiply_add),
     }
 }
 
@@ -202,7 +202,7 @@ mod tests {
             let results = [
                 layer.apply_linear(&from),
                 convolve_in_runs::<3, 5, 20, false, MAX_RUN>(&layer.0.panels, &from, fused),
-                convolve_in_runs::<3, 5, 20, false, 2>(&layer.0.panels, &from, multiply_add),
+                convolve_in_runs::<3, 5, 20, false, 2>(&layer.0.panels, &from, crate::dense::multiply_add),
             ];
             let hidden = layer.apply_with_relu(&from);
             for (x, z) in (0..size[1] - 2).flat_map(|z| (0..size[0] - 2).map(move |x| (x, z))) {
