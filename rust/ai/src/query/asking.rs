@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
+use karst_movement::AgentBody;
 
 use super::CandidateReport;
 use super::definition::{MAX_RADIUS, PointQuery, Reference};
@@ -10,7 +11,8 @@ use super::run::{Asker, QueryOutcome, QueryRun, QuerySubject};
 use crate::blackboard::{BlackboardKey, BlackboardValue};
 use crate::claims::HeldSpot;
 use crate::environment::BrainEnvironment;
-use crate::task_support::context::TaskContext;
+use crate::squad::Squad;
+use crate::task_support::context::{TaskContext, ThinkInput};
 
 #[derive(Default)]
 pub struct QueryState {
@@ -32,6 +34,12 @@ impl QueryState {
     pub fn shift_origin(&mut self) {
         self.runs.clear();
         self.report = None;
+    }
+}
+
+impl<'a> Asker<'a> {
+    fn new(input: ThinkInput<'a>, body: &'a AgentBody, squad: Option<&'a Squad>) -> Self {
+        Self { body, crowd_index: input.crowd_index, squad_name: input.squad_name, squad }
     }
 }
 
@@ -100,12 +108,7 @@ impl<W: BrainEnvironment> TaskContext<'_, W> {
         let locate = |reference| known.iter().find(|(other, _)| *other == reference).map(|(_, found)| *found);
         let radius = query.radius.unwrap_or(self.input.settings.search_radius.clamp(0.1, MAX_RADIUS));
         let squad = self.blackboard.borrow().squad().cloned();
-        let asker = Asker {
-            body,
-            crowd_index: self.input.crowd_index,
-            squad_name: self.input.squad_name,
-            squad: squad.as_ref(),
-        };
+        let asker = Asker::new(self.input, body, squad.as_ref());
         QueryRun::start(query, radius, asker, self.world, locate)
     }
 
@@ -119,12 +122,7 @@ impl<W: BrainEnvironment> TaskContext<'_, W> {
     ) -> QueryOutcome {
         let Some(body) = self.input.body else { return QueryOutcome::Nothing };
         let squad = self.blackboard.borrow().squad().cloned();
-        let asker = Asker {
-            body,
-            crowd_index: self.input.crowd_index,
-            squad_name: self.input.squad_name,
-            squad: squad.as_ref(),
-        };
+        let asker = Asker::new(self.input, body, squad.as_ref());
         let outcome = work(&mut run, asker, self.world);
         let answer = match outcome {
             QueryOutcome::Pending => {
