@@ -112,15 +112,14 @@ impl RayFlood {
             if probed == max_steps {
                 return PathLength::Pending;
             }
+            if self.reached.contains_key(&self.steps[index].to) {
+                self.open.pop();
+                continue;
+            }
             if self.steps_toward_goal == STEPS_BEFORE_DOUBT && self.is_shut_in(rays, goal) {
                 break;
             }
             self.open.pop();
-            if self.reached.contains_key(&self.steps[index].to) {
-                // The check above is made only once.
-                self.steps_toward_goal += u32::from(self.steps_toward_goal == STEPS_BEFORE_DOUBT);
-                continue;
-            }
             probed += 1;
             self.steps_toward_goal += 1;
             let Some(to) = self.probe(rays, index) else { continue };
