@@ -87,6 +87,10 @@ pub fn write_zip(libraries: &[Library]) -> Result<PathBuf> {
     Ok(path)
 }
 
+pub fn unzip(zip: &Path, project: &Path) -> Result<()> {
+    Ok(zip::ZipArchive::new(fs::File::open(zip)?)?.extract(project)?)
+}
+
 /// Returns the minor number of the newest glibc symbol version that a library needs.
 pub fn newest_glibc(library: &[u8]) -> Option<u32> {
     let versions = library.split(|&byte| byte == 0).filter_map(|name| name.strip_prefix(b"GLIBC_2."));

@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 
 use crate::engine::{Godot, with_window};
 use crate::process::{Echo, Transcript};
-use crate::{addon, process, root};
+use crate::{addon, package, process, root};
 
 const FINAL_LINE: &str = "smoke test passed";
 /// An emulated processor takes minutes.
@@ -37,7 +37,7 @@ fn write_elevation_files(project: &Path) -> Result<()> {
 fn new_project(zip: &Path, scratch: &Path) -> Result<PathBuf> {
     let project = scratch.join("a new project");
     addon::copy_folder(&root().join("tests/smoke"), &project)?;
-    zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
+    package::unzip(zip, &project)?;
     write_elevation_files(&project)?;
     Ok(project)
 }
@@ -76,7 +76,7 @@ pub fn check(zip: &Path) -> Result<()> {
 /// Plays the example after unzipping, and from a git repository of the same files, as the Asset Library serves them.
 fn check_example(godot: &Godot, zip: &Path, scratch: &Path) -> Result<()> {
     let [repository, project] = ["repository", "clone"].map(|name| scratch.join(name));
-    zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&repository)?;
+    package::unzip(zip, &repository)?;
     let git = |arguments: &[&str]| {
         let settings =
             ["-c", "user.name=Karst", "-c", "user.email=karst@example.com", "-c", "core.compression=0"];
@@ -149,7 +149,7 @@ pub fn play_the_demo(zip: &Path) -> Result<()> {
     let demo = root().join("godot_project");
     let project = scratch.path().join("demo");
     addon::copy_project(&demo, &project)?;
-    zip::ZipArchive::new(fs::File::open(zip)?)?.extract(&project)?;
+    package::unzip(zip, &project)?;
     godot.import(&project)?;
     println!("Last Payment, exported:");
     let scripted = |game: &Path| {

@@ -11,7 +11,7 @@ use object::{File, Object, ObjectSection, ObjectSymbol};
 use crate::engine::Godot;
 use crate::platform::Platform;
 use crate::process::Echo;
-use crate::{addon, cross, process, root, smoke, suites};
+use crate::{addon, cross, package, process, root, smoke, suites};
 
 /// The tests with these in their names compare results with recorded hashes.
 const GOLDEN_TESTS: [&str; 5] =
@@ -56,7 +56,7 @@ fn frozen_suite(zip: &Path, emulated: &Godot) -> Result<()> {
     let project = tempfile::tempdir()?;
     let project = project.path();
     addon::copy_project(&root().join("tests"), project)?;
-    zip::ZipArchive::new(fs::File::open(zip)?)?.extract(project)?;
+    package::unzip(zip, project)?;
     Godot::find()?.import(project)?;
     println!("The frozen suite on arm64:");
     let mut suite = suites::runner(emulated, project, &[], "suites", "frozen");
