@@ -79,6 +79,20 @@ func test_no_slot_ever_has_two_users_and_all_get_a_turn():
 	await eventually(func(): return had_a_turn.size() == 12, 90.0)
 
 
+func test_a_slot_that_someone_stands_on_is_not_used_from_beside_them():
+	for map in WAYS:
+		note_case(map)
+		ground()
+		await make_map(map)
+		var taken = bench(Vector3.ZERO)
+		var free = bench(Vector3(8, 0, 0))
+		person(taken.position).remove_from_group("player")
+		var user = character(Vector3(0, 0, 3), SIT)
+		check_equal(await user.slot_use_started, free.get_child(0), map)
+		check_near(user.position, free.position, 0.3, map)
+		await clear()
+
+
 func test_every_kind_of_end_releases_the_slot():
 	ground()
 	var root = SIT + ', decorators: [Blackboard(key: "word", test: IsNotSet, aborts: Self)]'

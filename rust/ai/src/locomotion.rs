@@ -150,6 +150,7 @@ impl Locomotion {
         self.time_near_goal = if is_near { self.time_near_goal + step } else { 0.0 };
         let creeps = self.is_goal_exact && self.time_near_goal < CREEP_TIME;
         self.mover.settings.arrival_distance = if creeps { EXACT_DISTANCE } else { ARRIVAL_DISTANCE };
+        self.mover.settings.shares_goal = !self.is_goal_exact;
         let failed = self.trip_result.take().filter(|result| matches!(result, TravelStatus::Failed(_)));
         let status = match failed {
             Some(failed) => failed,

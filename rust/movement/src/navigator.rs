@@ -257,7 +257,8 @@ impl Navigator {
                 self.reset();
                 // A goal that someone stands on is reached from beside them, as one inside something solid is.
                 let is_near = body.offset_to(goal).length() <= OFF_MAP_REACH + body.capsule.radius;
-                let has_arrived = failure == MoveFailure::GoalOccupied && is_near && trip.settings.leaves_map;
+                let may_stop_short = trip.settings.leaves_map && trip.settings.shares_goal;
+                let has_arrived = failure == MoveFailure::GoalOccupied && is_near && may_stop_short;
                 return Err(if has_arrived { arrival(map, trip) } else { TravelStatus::Failed(failure) });
             }
         }

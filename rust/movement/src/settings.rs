@@ -51,6 +51,8 @@ pub struct MoverSettings {
     pub max_path_distance: f32,
     /// Whether the body goes on from the end of its path to a goal within [`OFF_MAP_REACH`].
     pub leaves_map: bool,
+    /// Whether a body that leaves the map has arrived once it is beside those who stand on its goal.
+    pub shares_goal: bool,
     pub replan: ReplanPolicy,
     pub avoidance: AvoidanceSettings,
     pub flight: FlightLimits,
@@ -63,6 +65,7 @@ impl Default for MoverSettings {
             corner_distance: 0.05,
             max_path_distance: 3.0,
             leaves_map: true,
+            shares_goal: true,
             replan: ReplanPolicy { distance: 0.5, share: 0.0, interval: 0.3 },
             avoidance: AvoidanceSettings::default(),
             flight: FlightLimits::default(),

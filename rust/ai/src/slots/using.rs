@@ -82,6 +82,8 @@ impl<W: BrainEnvironment> TaskContext<'_, W> {
             }
         }
         self.face(slot.facing);
+        // Making way during the turn would start the use beside the slot.
+        self.state.borrow_mut().locomotion.holds_ground = true;
         if !body.is_scripted
             && slot.facing.is_some_and(|facing| facing.angle_between(body.forward) > FACING_TOLERANCE)
         {
