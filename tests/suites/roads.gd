@@ -18,6 +18,7 @@ func test_it_keeps_its_grade_is_solid_has_its_surface_and_clears_plants():
 			check(line[index].distance_to(line[index + 1]) <= 4.0)
 			check_near(terrain.get_height_at(line[index]), line[index].y, 0.001)
 			check_equal(terrain.get_surface_at(line[index]), ProceduralTerrain.SURFACE_SNOW)
+		terrain.load_collision_at(line[line.size() / 2])
 		check_solid_at(terrain, line[line.size() / 2])
 		check(feet_of(trees).all(func(foot): return distance_to_line(line, foot) > 4.9))
 	await on_each_kind(work)

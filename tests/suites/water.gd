@@ -24,7 +24,9 @@ func test_with_nothing_set_it_lies_in_solid_beds_and_leaves_with_its_node():
 		for place in places():
 			var depth = water.get_level_at(place) - terrain.get_height_at(place)
 			check_near(water.get_depth_at(place), depth if place in wet else 0.0, 0.001)
-		check_solid_at(terrain, wet[wet.size() / 2] + Vector3(0.3, 0, 0.4))
+		var bed = wet[wet.size() / 2] + Vector3(0.3, 0, 0.4)
+		terrain.load_collision_at(bed)
+		check_solid_at(terrain, bed)
 		check(heights_of(terrain) != dry)
 		water.free()
 		await frames(1)
