@@ -44,6 +44,8 @@ pub const ENGINE_FREE_TESTS: [&str; 7] = [
 struct Tally {
     passed: u32,
     failed: u32,
+    /// These are repeated at the end, since a log is often cut to its last lines.
+    failures: Vec<String>,
 }
 
 impl Tally {
@@ -52,6 +54,7 @@ impl Tally {
             Ok(()) => self.passed += 1,
             Err(cause) => {
                 println!("FAILED {name}: {cause:#}");
+                self.failures.push(format!("{name}: {cause:#}"));
                 self.failed += 1;
             }
         }
@@ -65,6 +68,7 @@ impl Tally {
             transcript.lines.iter().rev().find_map(|line| parse_counts(line)).unwrap_or_default();
         self.passed += passed;
         self.failed += failed;
+        self.failures.extend(failed_tests(&transcript.lines).map(|failure| format!("{title}: {failure}")));
         if let (0, Err(cause)) = (failed, transcript.check_for(" passed, 0 failed")) {
             self.count(title, Err(cause));
         }
@@ -72,11 +76,21 @@ impl Tally {
     }
 
     fn finish(self) -> Result<()> {
+        for failure in &self.failures {
+            println!("FAILED {failure}");
+        }
         println!("\n{} passed, {} failed", self.passed, self.failed);
         ensure!(self.failed == 0, "some tests failed");
         ensure!(self.passed > 0, "no test ran");
         Ok(())
     }
+}
+
+/// Returns the name of each test that the runner reports as failed, with its first cause.
+fn failed_tests(lines: &[String]) -> impl Iterator<Item = String> {
+    lines
+        .windows(2)
+        .filter_map(|pair| Some(format!("{}: {}", pair[0].strip_prefix("FAIL ")?, pair[1].trim())))
 }
 
 fn parse_counts(line: &str) -> Option<(u32, u32)> {
