@@ -156,7 +156,7 @@ fn main() -> ExitCode {
             Platform::parse_list(list).and_then(|targets| package::install(Path::new(project), &targets))
         }
         ["smoke"] => {
-            package::write(&[]).and_then(|zip| smoke::check(&zip).and_then(|()| smoke::play_the_demo(&zip)))
+            package::write(&[]).and_then(|zip| smoke::check(&zip).and_then(|()| smoke::play_the_games(&zip)))
         }
         ["platforms"] => platforms::check(&Platform::ALL),
         ["platforms", list] => Platform::parse_list(list).and_then(|platforms| platforms::check(&platforms)),

@@ -142,16 +142,20 @@ fn replace_in(file: &Path, old: &str, new: &str) -> Result<()> {
     Ok(fs::write(file, fs::read_to_string(file)?.replace(old, new))?)
 }
 
-/// A scripted player finishes Last Payment in an exported build.
-pub fn play_the_demo(zip: &Path) -> Result<()> {
+/// A scripted player finishes Last Payment in an exported build, both as it is now and as it was first released.
+pub fn play_the_games(zip: &Path) -> Result<()> {
+    play_a_game(zip, "godot_project", "Last Payment")?;
+    play_a_game(zip, "tests/frozen/game", "Last Payment of release 0.1.0")
+}
+
+fn play_a_game(zip: &Path, folder: &str, title: &str) -> Result<()> {
     let godot = Godot::find()?;
     let scratch = tempfile::tempdir()?;
-    let demo = root().join("godot_project");
     let project = scratch.path().join("demo");
-    addon::copy_project(&demo, &project)?;
+    addon::copy_project(&root().join(folder), &project)?;
     package::unzip(zip, &project)?;
     godot.import(&project)?;
-    println!("Last Payment, exported:");
+    println!("{title}, exported:");
     let scripted = |game: &Path| {
         let mut command = headless(game);
         command.args(["--", "--scripted"]);
