@@ -1,8 +1,8 @@
-//! Behaviour trees and saved characters.
+//! Behaviour trees, point queries and saved characters.
 
 use std::sync::Arc;
 
-use karst_ai::{BehaviorTree, NodeName, SavedState, TreeDraft};
+use karst_ai::{BehaviorTree, NodeName, PointQuery, QueryAbout, SavedState, TreeDraft};
 use karst_base::decode_text;
 use karst_movement::ObjectId;
 
@@ -34,6 +34,20 @@ pub fn tree(bytes: &[u8]) -> Option<()> {
     let mut simulation = Simulation::new();
     simulation.brain = collector_brain(Arc::new(tree));
     play_and_save(simulation);
+    Some(())
+}
+
+pub const QUERIES: [&str; 2] = [
+    "(preset: Cover, radius: 6.0, height: 1.0)",
+    "(generator: Ring, radius: 5.0, spacing: 2.0, tests: [(test: Distance, min: 1.0, ideal: 4.0, weight: 2.0), (test: SeenFrom)])",
+];
+
+pub fn query(bytes: &[u8]) -> Option<()> {
+    let mut simulation = Simulation::new();
+    let query = PointQuery::parse(&decode_text(bytes), &simulation.brain.blackboard().borrow()).ok()?;
+    let threat = QueryAbout::Eye(glam::Vec3::new(0.0, 1.6, -8.0));
+    let spot = simulation.with_input(|brain, input, world| brain.find_spot(&query, &threat, input, world));
+    assert!(spot.is_none_or(glam::Vec3::is_finite));
     Some(())
 }
 

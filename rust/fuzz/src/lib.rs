@@ -33,9 +33,10 @@ macro_rules! formats {
 }
 
 pub const FORMATS: &[Format] = formats! {
-    characters::tree: frozen(&["tree.ron"]);
-    characters::draft: frozen(&["tree.ron"]);
-    characters::state: frozen(&["collector.ron", "behavior_player.ron", "perception.ron"]);
+    characters::tree: frozen(&["tree.ron", "tactics.ron"]);
+    characters::query: characters::QUERIES.map(Vec::from).into();
+    characters::draft: frozen(&["tree.ron", "tactics.ron"]);
+    characters::state: frozen(&["collector.ron", "behavior_player.ron", "perception.ron", "seated.ron"]);
     levels::dungeon: frozen(&["dungeon.ron"]);
     levels::platform: frozen(&["platform.ron"]);
     levels::loot: frozen(&["loot.ron"]);
@@ -44,8 +45,8 @@ pub const FORMATS: &[Format] = formats! {
     levels::grammar: frozen(&["quests.ron"]);
     nav::map: frozen(&["flat.map", "deep.3dmap"]);
     nav::bake: nav::bakes();
-    terrain::preset: frozen(&["preset.ron"]);
-    terrain::edits: vec![terrain::unpacked_edits(&file("tests/frozen/land.edits"))];
+    terrain::preset: frozen(&["preset.ron", "surfaces.ron"]);
+    terrain::edits: frozen(&["land.edits", "painted.edits"]).iter().map(|file| terrain::unpacked_edits(file)).collect();
     terrain::plant: frozen(&["plant.txt"]);
     terrain::ascii: frozen(&["heights.asc"]);
     terrain::tiff: [frozen(&["heights.tif"]), from_gdal(&["mask.tif", "zstd.tif", "lzw.tif", "bits_11.tif", "mercator_custom.tif"])].concat();

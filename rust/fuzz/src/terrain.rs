@@ -32,7 +32,7 @@ pub fn preset(bytes: &[u8]) -> Option<()> {
 }
 
 /// The magic and the version. The length and the checksum follow.
-const EDITS_START: &[u8] = b"KarstEdt\x01\0\0\0";
+const EDITS_START: &[u8] = b"KarstEdt\x02\0\0\0";
 
 pub fn unpacked_edits(file: &[u8]) -> Vec<u8> {
     let mut plain = Vec::new();
