@@ -52,6 +52,8 @@ func test_a_painted_biome_shows_at_once_and_shapes_the_next_generation():
 		terrain.paint(Vector3.ZERO, 5.0, 2)
 		terrain.generate()
 		check_equal(terrain.get_computed_layer_count(), computed)
+		check_equal(terrain.erase_biome(Vector3.ZERO, 20.0), OK)
+		check_equal([terrain.get_biome_at(Vector3.ZERO), terrain.get_surface_at(Vector3.ZERO)], [0, 2])
 	var biomes = [KarstBiome.new(), with(KarstBiome.new(), {paint_only = true})]
 	await on_each_land({amplitude = 0.0, biomes = biomes, layers = [raised_in(1)]}, work)
 

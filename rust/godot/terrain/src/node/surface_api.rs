@@ -59,6 +59,19 @@ impl ProceduralTerrain {
         Self::try_dab(&this, "paint a biome", tool, position, [radius, strength, PAINT_FALLOFF])
     }
 
+    /// Takes painted biomes off, so that the climate decides again.
+    #[threads(main)]
+    #[func(gd_self)]
+    fn erase_biome(
+        this: Gd<Self>,
+        position: Vector3,
+        radius: f64,
+        #[opt(default = 1.0)] strength: f64,
+    ) -> Error {
+        let tool = |_: &TerrainView| Ok(BrushTool::Paint(PaintKind::Biome, None));
+        Self::try_dab(&this, "erase a biome", tool, position, [radius, strength, PAINT_FALLOFF])
+    }
+
     /// The index of the strongest surface above or below a global position, or of the floor if that is in a cave. -1
     /// off the terrain and at a hole.
     #[func(gd_self)]
