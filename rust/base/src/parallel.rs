@@ -25,7 +25,10 @@ static POOL: Mutex<Option<Pool>> = Mutex::new(None);
 /// Zero means one thread for each core.
 static POOL_THREADS: AtomicUsize = AtomicUsize::new(0);
 
-/// Sets the pool's thread count, for benchmarks. It has no effect once the pool has started.
+/// Sets the pool's thread count. It has no effect once the pool has started.
+///
+/// Only benchmarks use this.
+#[doc(hidden)]
 pub fn limit_pool(threads: usize) {
     POOL_THREADS.store(threads, Relaxed);
 }

@@ -159,14 +159,15 @@ fn pra_hands_out_stretches_that_join_up_and_end_at_the_goal() {
     let agent = volume.query(Algorithm::Pra.into(), 0.0).unwrap();
     let mut searcher = Searcher::default();
     let goal = DVec3::X * 95.0;
-    let mut stretches = vec![agent.next_segment(&mut searcher, -goal, goal, Continuation::default())];
+    let mut stretches =
+        vec![agent.segment(&mut searcher, [-goal, goal], Continuation::default(), &Progress::default())];
     while let Some(last) = stretches.last().filter(|last| last.status == PathStatus::Partial) {
         assert!(!last.coarse.is_empty() && last.cost < 130.0 && stretches.len() < 30);
-        stretches.push(agent.next_segment(
+        stretches.push(agent.segment(
             &mut searcher,
-            last.points[last.points.len() - 1],
-            goal,
+            [last.points[last.points.len() - 1], goal],
             Continuation { coarse: &last.coarse, budget_doublings: 0 },
+            &Progress::default(),
         ));
     }
     assert!(stretches.len() > 2 && stretches.last().unwrap().points.last().unwrap().abs_diff_eq(goal, 1e-9));

@@ -91,7 +91,7 @@ func forget_around(point: Vector3, radius: float) -> void:
 		_next = 0
 
 
-## The colour is premultiplied, and clear where no biome lies.
+## The colour is premultiplied, and clear where no biome lies. Only tests use this.
 func color_at(point: Vector3) -> Color:
 	return _image.get_pixelv(_pixel_of(_grid_point(point)))
 

@@ -120,6 +120,9 @@ impl FarTrip {
     }
 
     /// Whether a worker is searching for its route. Legs that it hands out meanwhile are guesses.
+    ///
+    /// Only tests use this.
+    #[doc(hidden)]
     pub fn is_routing(&self) -> bool {
         self.routing.is_some()
     }

@@ -5,9 +5,9 @@ use karst_movement::PathLink;
 
 use super::NavQuery;
 use super::paths::Endpoint;
+use crate::Route;
 use crate::links::{CellLink, LinkTable};
 use crate::sight_line::is_clear;
-use crate::{CellWeights, Route};
 
 impl<'a> NavQuery<'a> {
     /// Answers for an agent on these navigation layers. Without this, it is on the first layer alone.
@@ -23,11 +23,6 @@ impl<'a> NavQuery<'a> {
     /// Returns the links that the agent may take, or `None` if there are none.
     pub(crate) fn links(&self) -> Option<&'a LinkTable> {
         self.volume.links_for(self.radius_index, self.agent_layers)
-    }
-
-    /// Returns the weights that the cells have for the agent.
-    pub fn weights(&self) -> &'a CellWeights {
-        self.weights
     }
 
     pub(crate) fn box_origin(&self) -> IVec3 {

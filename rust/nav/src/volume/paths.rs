@@ -106,18 +106,6 @@ impl NavQuery<'_> {
         self.direct_or_search(searcher, from, to, None, &Progress::default())
     }
 
-    /// Like [`Self::route_points`], but PRA* refines only one segment. To get the next, call this again from
-    /// that segment's end.
-    pub fn next_segment(
-        &self,
-        searcher: &mut Searcher,
-        from: DVec3,
-        to: DVec3,
-        continuation: Continuation,
-    ) -> Route {
-        self.segment(searcher, [from, to], continuation, &Progress::default())
-    }
-
     /// Returns a route's two ends without the way between them, which needs no search.
     pub fn route_ends(&self, from: DVec3, to: DVec3) -> Route {
         match self.endpoints(from, to) {
@@ -131,7 +119,9 @@ impl NavQuery<'_> {
         }
     }
 
-    pub(super) fn segment(
+    /// Like [`Self::route_points`], but PRA* refines only one segment. To get the next, call this again from
+    /// that segment's end.
+    pub fn segment(
         &self,
         searcher: &mut Searcher,
         [from, to]: [DVec3; 2],

@@ -1,6 +1,7 @@
 //! A stand-in for the grid node, made of the same engine-free parts.
 
 use glam::{DAffine3, Vec3};
+use karst_base::Progress;
 use karst_movement::{MapBorder, NavigationMap, PathResult, RayCaster, RayHit};
 use karst_nav::agent::{AgentGrid, Surroundings};
 use karst_nav::team::{ConvoyGrid, GridVersion, TeamPlanRequest, TeamSettings};
@@ -75,7 +76,7 @@ impl AgentGrid for &mut TestGrid {
         let query = self.query(0.0)?;
         let [from, to] =
             [from, to].map(|end| self.cells.volume().unwrap().frame().clamp_if_outside(end.as_dvec3()));
-        Ok(query.next_segment(&mut Searcher::default(), from, to, continuation))
+        Ok(query.segment(&mut Searcher::default(), [from, to], continuation, &Progress::default()))
     }
 
     fn is_route_open(&mut self, route: &Route, next: usize) -> bool {

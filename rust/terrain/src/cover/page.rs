@@ -1,6 +1,6 @@
 //! A square of the maps from which the ground is shaded. `surfaces.gdshaderinc` decodes it.
 
-use glam::{I64Vec2, USizeVec2, Vec2};
+use glam::{USizeVec2, Vec2};
 use karst_base::{Cancelled, Progress};
 
 use super::SurfaceField;
@@ -46,14 +46,6 @@ impl Page {
         });
         let cell_size = land.cell_size() * field.place.stride as f32;
         Ok(Self { controls: controls(&field, &lines), details: details(&field, &lines, cell_size) })
-    }
-
-    /// Returns the index and the share of each surface of a quad at its first corner.
-    pub fn surfaces_at(&self, quad: I64Vec2) -> [(usize, f32); 3] {
-        let control =
-            self.controls[quad.y as usize * PAGE_CELLS + quad.x as usize].map(|number| number as u32);
-        let share = |slot: usize| (control[slot] & FULL_SHARE as u32) as f32 / FULL_SHARE;
-        [0, 1, 2].map(|slot| ((control[3] >> (8 * slot) & 255) as usize, share(slot)))
     }
 }
 

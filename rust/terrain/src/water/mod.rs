@@ -181,6 +181,9 @@ impl Water {
 
     /// Lists the pieces of all rivers that begin within a rectangle of world cells. Each end has its cell in X and Z, and
     /// the height of the water in Y.
+    ///
+    /// Only tests use this.
+    #[doc(hidden)]
     pub fn river_segments(&self, [low, high]: [DVec2; 2]) -> Vec<[DVec3; 2]> {
         let progress = karst_base::Progress::default();
         let reading = Reading::Computing(Workers { threads: 1, progress: &progress });

@@ -14,6 +14,14 @@ const THREE_SURFACES: &str =
 const HOT_AND_COLD: &str = "climate: (climate_size: 150, climate_cooling: 0),
     biomes: [(temperature_range: (0, 0.5)), (temperature_range: (0.5, 1))]";
 
+/// Decodes the index and the share of each surface at a quad's first corner, as the shader does.
+fn surfaces_at(page: &Page, quad: I64Vec2) -> [(usize, f32); 3] {
+    const FULL_SHARE: u32 = 63;
+    let control = page.controls[quad.y as usize * PAGE_CELLS + quad.x as usize].map(|number| number as u32);
+    let share = |slot: usize| (control[slot] & FULL_SHARE) as f32 / FULL_SHARE as f32;
+    [0, 1, 2].map(|slot| ((control[3] >> (8 * slot) & 255) as usize, share(slot)))
+}
+
 fn preset(parts: &str) -> Preset {
     Preset::parse(&format!("TerrainPreset(version: 1, {parts})")).unwrap()
 }
@@ -77,7 +85,7 @@ fn pages_hold_what_queries_give_also_among_32_surfaces() {
             let position = (place * PAGE_CELLS as i64 + quad).as_dvec2() - land.centre();
             let shares = land.surface_shares_at(DVec3::new(position.x, 1e3, position.y));
             let (index, share) =
-                page.surfaces_at(quad).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+                surfaces_at(&page, quad).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
             assert!((shares[index] - share).abs() < 0.02 && shares.iter().all(|other| *other < share + 0.1));
             seen.insert(index);
         }

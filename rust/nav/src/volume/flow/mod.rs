@@ -57,7 +57,7 @@ impl FlowFields {
         }
     }
 
-    /// Like [`NavQuery::route_points`], or with a `continuation`, like [`NavQuery::next_segment`]. A
+    /// Like [`NavQuery::route_points`], or with a `continuation`, like [`NavQuery::segment`]. A
     /// route that comes from a field has neither cells nor a cost.
     pub fn route(
         &mut self,
