@@ -6,6 +6,7 @@ mod l_system;
 mod materials;
 mod mesh;
 mod scatter;
+mod terrain_lookup;
 mod wind;
 
 pub use wind::register_wind;

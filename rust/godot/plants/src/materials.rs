@@ -21,10 +21,20 @@ pub struct PlantLook {
     pub flexibility: f64,
 }
 
+/// A shader that is in no file cannot include one by a relative path, so `source` is pasted in place of the include.
+pub fn material_with_include(
+    slot: &'static SharedSlot,
+    code: &str,
+    name: &str,
+    source: &str,
+) -> Gd<ShaderMaterial> {
+    shader_material(slot, &with_wind_included(&code.replace(&format!("#include \"{name}\""), source)))
+}
+
 /// A material whose shader includes `plants.gdshaderinc`.
 pub fn plant_material(slot: &'static SharedSlot, code: &str) -> Gd<ShaderMaterial> {
     let shared = include_str!("../../../../addons/karst/shaders/plants.gdshaderinc");
-    shader_material(slot, &with_wind_included(&code.replace("#include \"plants.gdshaderinc\"", shared)))
+    material_with_include(slot, code, "plants.gdshaderinc", shared)
 }
 
 pub fn image_of(texture: &TextureBytes) -> Option<Gd<Image>> {

@@ -4,18 +4,21 @@ mod curvature;
 mod shape;
 mod stack;
 
+use glam::DVec2;
 use karst_base::{SettingError, check_range};
 
 pub use self::shape::{MAX_SHAPE_POINTS, MaskShape, Outline};
 pub(crate) use self::stack::{MaskField, MaskedLand, bounds, noise_patches, rings, within};
-use crate::Raster;
 use crate::cover::{MAX_BIOMES, MAX_SURFACES};
 use crate::fields::{Fields, Source, choices, settings};
 use crate::layers::MAX_HEIGHT;
+use crate::{Landscape, Raster};
 
 const MAX_MASKS: usize = 16;
 /// A mask or a layer reads at most this many cells around its own.
 pub(crate) const MAX_RINGS: i64 = 16;
+/// A shift of the origin rounds the positions of nodes. A shape that is within this many metres has not moved.
+const SHAPE_TOLERANCE: f64 = 0.01;
 
 choices!(MaskInput: Height, Slope, Noise, Image, Flow, Curvature, Shape, Sediment, Biome, Surface, Water);
 choices!(MaskOperation: Multiply, Add, Subtract);
@@ -126,6 +129,20 @@ pub fn missing_input(masks: &[Mask]) -> Option<String> {
 }
 
 /// Moves the shapes of all masks by some metres.
-pub fn shift(masks: &mut [Mask], by: glam::DVec2) {
-    masks.iter_mut().filter(|_| by != glam::DVec2::ZERO).for_each(|mask| mask.shape = mask.shape.shifted(by));
+pub fn shift(masks: &mut [Mask], by: DVec2) {
+    masks.iter_mut().filter(|_| by != DVec2::ZERO).for_each(|mask| mask.shape = mask.shape.shifted(by));
+}
+
+/// Moves the shapes from the terrain's space to the land's. `centre` is the cell under the terrain's node.
+pub(crate) fn move_to_land(masks: &mut [Mask], land: &Landscape, centre: DVec2) {
+    shift(masks, (centre - land.extent().home_centre) * f64::from(land.cell_size()));
+}
+
+/// Takes over each earlier shape that has not really moved, so that the two lists stay equal.
+pub(crate) fn keep_unmoved_shapes(masks: &mut [Mask], earlier: &[Mask]) {
+    for (mask, earlier) in masks.iter_mut().zip(earlier) {
+        if mask.shape.is_near(&earlier.shape, SHAPE_TOLERANCE) {
+            mask.shape = earlier.shape.clone();
+        }
+    }
 }

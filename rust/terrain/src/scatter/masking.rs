@@ -11,22 +11,15 @@ use crate::noise::Window;
 use crate::raster::Workers;
 use crate::{EditKinds, Landscape, Raster};
 
-/// A shift of the origin rounds the positions of nodes. A shape that is within this many metres has not moved.
-const SHAPE_TOLERANCE: f64 = 0.01;
-
 impl ScatterSettings {
     /// Takes the shapes of its masks from the terrain's space to the land. `centre` is the cell under the terrain's node.
     pub fn fix_shapes_to(&mut self, land: &Landscape, centre: DVec2) {
-        masks::shift(&mut self.masks, (centre - land.extent().home_centre) * f64::from(land.cell_size()));
+        masks::move_to_land(&mut self.masks, land, centre);
     }
 
     /// Takes over each shape of earlier settings that has not really moved, so that the two stay equal.
     pub fn keep_shapes_of(&mut self, earlier: &Self) {
-        for (mask, earlier) in self.masks.iter_mut().zip(&earlier.masks) {
-            if mask.shape.is_near(&earlier.shape, SHAPE_TOLERANCE) {
-                mask.shape = earlier.shape.clone();
-            }
-        }
+        masks::keep_unmoved_shapes(&mut self.masks, &earlier.masks);
         self.avoided
             .iter_mut()
             .zip(&earlier.avoided)

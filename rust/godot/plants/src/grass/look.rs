@@ -8,10 +8,10 @@ use godot::classes::{ArrayMesh, BaseMaterial3D, Material, Mesh, RenderingServer,
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 use karst_scene::convert::ToEngine;
-use karst_scene::objects::{SharedSlot, shader_material};
+use karst_scene::objects::SharedSlot;
 use karst_terrain::grass::{BladeMesh, DETAIL_LEVELS};
 
-use crate::wind::with_wind_included;
+use crate::materials::material_with_include;
 
 pub struct Look {
     /// There is one for each level, and the last serves all later ones.
@@ -24,10 +24,9 @@ pub struct Look {
     uniforms: Vec<(&'static str, Variant)>,
 }
 
-/// A shader that is in no file cannot include one by a relative path.
 fn material_of(slot: &'static SharedSlot, code: &str) -> Gd<ShaderMaterial> {
     let shared = include_str!("../../../../../addons/karst/shaders/grass.gdshaderinc");
-    shader_material(slot, &with_wind_included(&code.replace("#include \"grass.gdshaderinc\"", shared)))
+    material_with_include(slot, code, "grass.gdshaderinc", shared)
 }
 
 fn blade_mesh(level: usize, material: &Gd<Material>) -> Gd<Mesh> {

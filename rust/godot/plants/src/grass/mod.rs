@@ -12,10 +12,9 @@ use godot::classes::notify::Node3DNotification;
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_godot_terrain::{KarstMask, Pictures, ProceduralTerrain, TERRAIN_GROUP};
+use karst_godot_terrain::{KarstMask, Pictures, ProceduralTerrain};
 use karst_scene::last_error::LastError;
 use karst_scene::lendable::{Lendable, lend};
-use karst_scene::objects::members;
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::WatchedArray;
 
@@ -23,6 +22,7 @@ use self::bodies::NearBodies;
 use self::recipe::{GrassRecipe, GrassTiles};
 use self::streaming::Attempt;
 use self::uniforms::Style;
+use crate::terrain_lookup::{missing_terrain_warning, terrain_of};
 
 /// Grows grass on a `ProceduralTerrain`, finite or endless, wherever its surfaces have a `grass_density`.
 ///
@@ -138,10 +138,7 @@ impl INode3D for KarstGrass {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let alone = self
-            .get_terrain()
-            .is_none()
-            .then(|| "Add a ProceduralTerrain to the scene, best as this node's parent.".into());
+        let alone = missing_terrain_warning(&self.base());
         let incomplete = self.mask_warning.as_ref().map(GString::from);
         alone.into_iter().chain(incomplete).chain(self.last_error.as_warnings().to_vec()).collect()
     }
@@ -192,9 +189,8 @@ impl KarstGrass {
     /// How many tufts or meshes are in the tiles that it shows.
     #[func]
     fn get_instance_count(&self) -> i64 {
-        let tiles = self.tiles.get().into_iter().flat_map(GrassTiles::tiles);
-        let shown = tiles.filter(|tile| tile.node().is_some_and(|node| node.is_visible()));
-        shown.flat_map(|tile| &tile.parts).map(|batch| batch.ranges.count() as i64).sum()
+        let shown = self.tiles.get().into_iter().flat_map(GrassTiles::shown_parts);
+        shown.map(|batch| batch.ranges.count() as i64).sum()
     }
 
     /// Why its settings were last refused, or nothing if they were not.
@@ -221,15 +217,4 @@ impl KarstGrass {
     fn lend_tiles<T>(this: &Gd<Self>, work: impl FnOnce(&mut GrassTiles) -> T) -> Option<T> {
         lend(this, |node| &mut node.tiles, work)
     }
-}
-
-fn terrain_of(node: &Node3D) -> Option<Gd<ProceduralTerrain>> {
-    let ancestors = std::iter::successors(node.get_parent(), |node| node.get_parent());
-    let is_here = |terrain: &Gd<ProceduralTerrain>| {
-        node.is_inside_tree() && terrain.get_world_3d() == node.get_world_3d()
-    };
-    ancestors
-        .filter_map(|node| node.try_cast().ok())
-        .find(|terrain| !node.is_inside_tree() || is_here(terrain))
-        .or_else(|| members(TERRAIN_GROUP).into_iter().find(is_here))
 }

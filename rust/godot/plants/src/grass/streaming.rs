@@ -15,6 +15,7 @@ use karst_terrain::{EditKinds, Landscape};
 
 use super::KarstGrass;
 use super::recipe::{GrassRecipe, GrassTiles};
+use crate::terrain_lookup::{TerrainAndView, terrain_and_view};
 
 const TILES_CHILD: &str = "Tufts";
 
@@ -33,8 +34,6 @@ pub struct Attempt {
     code: Error,
 }
 
-type TerrainAndView = (Gd<ProceduralTerrain>, TerrainView);
-
 #[godot_api(secondary)]
 impl KarstGrass {
     #[func(gd_self)]
@@ -42,7 +41,7 @@ impl KarstGrass {
         if !this.is_visible_in_tree() {
             return;
         }
-        let Some((terrain, _)) = Self::terrain_and_view(&this) else {
+        let Some((terrain, _)) = terrain_and_view(&this) else {
             if this.is_instance_valid() {
                 this.bind_mut().clear();
             }
@@ -101,18 +100,9 @@ impl KarstGrass {
 
     /// Has the terrain take up the changes of its surfaces and biomes, which it would do only in its next frame.
     pub(super) fn refresh_cover(this: &Gd<Self>) {
-        if let Some((terrain, _)) = Self::terrain_and_view(this) {
+        if let Some((terrain, _)) = terrain_and_view(this) {
             ProceduralTerrain::covered_view(&terrain);
         }
-    }
-
-    fn terrain_and_view(this: &Gd<Self>) -> Option<TerrainAndView> {
-        let terrain = this
-            .is_instance_valid()
-            .then(|| this.bind().get_terrain())?
-            .filter(|terrain| terrain.is_inside_tree())?;
-        let view = ProceduralTerrain::current_view(&terrain).filter(|_| this.is_instance_valid())?;
-        Some((terrain, view))
     }
 
     fn clear(&mut self) {
@@ -155,7 +145,7 @@ impl KarstGrass {
 
     /// Reads the recipe again after a change, and drops the tiles if that differs. It fails only without a terrain.
     pub(super) fn follow_settings(this: &Gd<Self>) -> Result<TerrainAndView, Error> {
-        let Some((terrain, view)) = Self::terrain_and_view(this) else {
+        let Some((terrain, view)) = terrain_and_view(this) else {
             let cause = "there is no generated ProceduralTerrain in the tree to grow on";
             let report = || {
                 this.clone().bind_mut().clear();

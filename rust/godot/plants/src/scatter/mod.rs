@@ -25,9 +25,10 @@ pub use self::model::ModelMesh;
 pub use self::provider::register;
 use self::recipe::{InstanceTiles, ScatterColliders, ScatterRecipe};
 use crate::impostors::Impostors;
-use karst_godot_terrain::{KarstMask, Pictures, ProceduralTerrain, TERRAIN_GROUP};
+use crate::terrain_lookup::{missing_terrain_warning, terrain_of};
+use karst_godot_terrain::{KarstMask, Pictures, ProceduralTerrain};
 use karst_scene::last_error::LastError;
-use karst_scene::objects::{in_editor, members, set_ticking};
+use karst_scene::objects::{in_editor, set_ticking};
 use karst_scene::threads::{guarded, threads};
 use karst_scene::watched::WatchedArray;
 
@@ -222,10 +223,7 @@ impl INode3D for KarstScatter {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let alone = self
-            .get_terrain()
-            .is_none()
-            .then(|| "Add a ProceduralTerrain to the scene, best as this node's parent.".into());
+        let alone = missing_terrain_warning(&self.base());
         let blank =
             (self.mask == Self::MASK_IMAGE && self.mask_image.is_none()).then(|| "Set mask_image.".into());
         alone
@@ -295,22 +293,14 @@ impl KarstScatter {
     /// The terrain that it stands on: its nearest ancestor that is one, or else the first terrain in its world.
     #[func]
     fn get_terrain(&self) -> Option<Gd<ProceduralTerrain>> {
-        let ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
-        let is_here = |terrain: &Gd<ProceduralTerrain>| {
-            self.base().is_inside_tree() && terrain.get_world_3d() == self.base().get_world_3d()
-        };
-        ancestors
-            .filter_map(|node| node.try_cast().ok())
-            .find(|terrain| !self.base().is_inside_tree() || is_here(terrain))
-            .or_else(|| members(TERRAIN_GROUP).into_iter().find(is_here))
+        terrain_of(&self.base())
     }
 
     /// How many it is showing.
     #[func]
     fn get_instance_count(&self) -> i64 {
-        let tiles = self.instances.get().into_iter().flat_map(InstanceTiles::tiles);
-        let shown = tiles.filter(|tile| tile.node().is_some_and(|node| node.is_visible()));
-        shown.flat_map(|tile| &tile.parts).map(|batch| batch.count as i64).sum()
+        let shown = self.instances.get().into_iter().flat_map(InstanceTiles::shown_parts);
+        shown.map(|batch| batch.count as i64).sum()
     }
 
     /// Why placing last failed, or nothing if it worked.

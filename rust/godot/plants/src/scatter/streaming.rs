@@ -22,6 +22,7 @@ use super::recipe::{Batch, InstanceTiles, Kinds, ScatterColliders, ScatterRecipe
 use super::{KarstScatter, model};
 use crate::impostors::Impostors;
 use crate::l_system::default_mesh;
+use crate::terrain_lookup::{TerrainAndView, terrain_and_view};
 
 const INSTANCES_CHILD: &str = "Stand";
 pub(super) const COLLIDERS_CHILD: &str = "Obstacles";
@@ -101,13 +102,8 @@ impl KarstScatter {
     }
 
     /// Nothing is placed on coarse land, since all of it would move when the detail arrives.
-    pub(super) fn terrain_and_view(this: &Gd<Self>) -> Option<(Gd<ProceduralTerrain>, TerrainView)> {
-        let terrain = this
-            .is_instance_valid()
-            .then(|| this.bind().get_terrain())?
-            .filter(|terrain| terrain.is_inside_tree())?;
-        let view = ProceduralTerrain::current_view(&terrain).filter(|_| this.is_instance_valid())?;
-        (!view.land.is_coarse()).then_some((terrain, view))
+    pub(super) fn terrain_and_view(this: &Gd<Self>) -> Option<TerrainAndView> {
+        terrain_and_view(this).filter(|(_, view)| !view.land.is_coarse())
     }
 
     fn clear(&mut self) {

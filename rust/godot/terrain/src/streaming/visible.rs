@@ -215,4 +215,10 @@ impl<F: TileFactory> VisibleTiles<F> {
     pub fn tiles(&self) -> impl Iterator<Item = &TileNode<F::Added>> {
         self.planner.families().flat_map(|(_, nodes)| nodes).flatten()
     }
+
+    /// Lists the parts of the tiles whose nodes are visible.
+    pub fn shown_parts(&self) -> impl Iterator<Item = &F::Added> {
+        let shown = self.tiles().filter(|tile| tile.node().is_some_and(|node| node.is_visible()));
+        shown.flat_map(|tile| &tile.parts)
+    }
 }
