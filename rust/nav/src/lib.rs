@@ -43,7 +43,7 @@ pub use route::{PathStatus, QueryError, QueryResult, QueryStatus, Route};
 pub use search::{Algorithm, Heuristic, Planner, PlannerTuning, SearchSettings, Searcher};
 pub use volume::{
     BakeFileError, BakeSettings, ChangedBox, Continuation, FlowFields, GridFlood, LocalChange, NavQuery,
-    NavVolume, Obstacles, PatchError, SavedBake, SceneColliders, WorldBox,
+    NavVolume, Obstacles, PatchError, QuerySnapshot, SavedBake, SceneColliders, WorldBox,
 };
 pub use voxelise::BakeError;
 pub use walkable::WalkSettings;

@@ -4,7 +4,7 @@ use godot::prelude::*;
 use karst_base::Job;
 use karst_nav::team::TeamRoutes;
 use karst_nav::{PathStatus, QueryResult, Route};
-use karst_scene::objects::{emit, scene_tree};
+use karst_scene::objects::{emit, set_polling};
 
 use crate::path::KarstPath;
 
@@ -64,9 +64,7 @@ impl KarstPathRequest {
     #[func(gd_self)]
     fn poll(mut this: Gd<Self>, _keeps_alive: Variant) {
         let Some(results) = this.bind_mut().take_results() else { return };
-        if let Some(mut tree) = scene_tree() {
-            tree.disconnect("process_frame", &Self::poller(&this));
-        }
+        set_polling(&this, false);
         let team = this.bind_mut().team.take();
         let result = match team {
             Some(team) => {
@@ -82,9 +80,7 @@ impl KarstPathRequest {
 impl KarstPathRequest {
     pub fn start(pending: PendingResults, team: Option<TeamRequest>) -> Signal {
         let request = Gd::from_init_fn(|base| Self { pending: Some(pending), team, base });
-        if let Some(mut tree) = scene_tree() {
-            tree.connect("process_frame", &Self::poller(&request));
-        }
+        set_polling(&request, true);
         Signal::from_object_signal(&request, "completed")
     }
 
@@ -115,10 +111,5 @@ impl KarstPathRequest {
             Ok(Route::failed(status)),
             self.team.as_ref().map_or(1, |team| team.agent_count),
         )
-    }
-
-    /// The bound argument is the reference that keeps the request alive.
-    fn poller(request: &Gd<Self>) -> Callable {
-        Callable::from_object_method(request, "poll").bind(&[request.to_variant()])
     }
 }

@@ -92,6 +92,18 @@ pub fn set_ticking<T: Inherits<Object>>(owner: &Gd<T>, signal: &str, method: &st
     }
 }
 
+/// Has the tree call a request's `poll` in each frame, or stops that. The bound argument keeps the request alive.
+pub fn set_polling<T: Inherits<Object>>(request: &Gd<T>, wanted: bool) {
+    let Some(mut tree) = scene_tree() else { return };
+    let reference = request.clone().upcast::<Object>().to_variant();
+    let poll = Callable::from_object_method(request, "poll").bind(&[reference]);
+    if wanted {
+        tree.connect("process_frame", &poll);
+    } else {
+        tree.disconnect("process_frame", &poll);
+    }
+}
+
 /// The members of a group that are of one class.
 pub fn members<T: Inherits<Node>>(group: &str) -> Vec<Gd<T>> {
     let mut found = Vec::new();

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use karst_base::{Cancelled, Job, Progress};
-use karst_scene::objects::{emit, scene_tree};
+use karst_scene::objects::{emit, set_polling};
 
 use crate::view::TerrainView;
 
@@ -27,9 +27,7 @@ impl KarstHeightRequest {
     #[func(gd_self)]
     fn poll(this: Gd<Self>, _keeps_alive: Variant) {
         let Some(result) = this.bind().job.as_ref().and_then(Job::poll) else { return };
-        if let Some(mut tree) = scene_tree() {
-            tree.disconnect("process_frame", &Self::poller(&this));
-        }
+        set_polling(&this, false);
         let heights = result.ok().and_then(Result::ok).unwrap_or_else(|| vec![f32::NAN; this.bind().count]);
         emit(&this, "completed", vslice![PackedFloat32Array::from(heights)]);
     }
@@ -42,15 +40,8 @@ impl KarstHeightRequest {
             view.map_or(Ok(vec![f32::NAN; count]), |view| heights_at(&view, &points, progress))
         });
         let request = Gd::from_init_fn(|base| Self { job: Some(job), count, base });
-        if let Some(mut tree) = scene_tree() {
-            tree.connect("process_frame", &Self::poller(&request));
-        }
+        set_polling(&request, true);
         Signal::from_object_signal(&request, "completed")
-    }
-
-    /// The bound argument is the reference that keeps the request alive.
-    fn poller(request: &Gd<Self>) -> Callable {
-        Callable::from_object_method(request, "poll").bind(&[request.to_variant()])
     }
 }
 

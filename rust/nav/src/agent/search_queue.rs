@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use glam::{DVec3, IVec3};
 use karst_base::{PacedQueue, PacedTicket};
 
-use crate::{Continuation, FlowFields, Guide, NavVolume, PathStatus, Route, SearchSettings, Searcher};
+use crate::{Continuation, FlowFields, PathStatus, QuerySnapshot, Route, Searcher};
 
 /// Results come as if each physics frame made this many expansions, which takes JPS about 2 ms.
 const EXPANSIONS_PER_FRAME: u64 = 2000;
@@ -15,12 +15,9 @@ const REQUEST_COST: u64 = 40;
 
 pub type SearchTicket = PacedTicket<Route>;
 
-/// The settings and the radius must suit the volume.
+/// The snapshot's settings and radius must suit its volume.
 pub struct SearchRequest {
-    pub volume: Arc<NavVolume>,
-    pub settings: SearchSettings,
-    pub guide: Option<Arc<Guide>>,
-    pub radius: f64,
+    pub snapshot: QuerySnapshot,
     pub layers: u32,
     pub ends: [DVec3; 2],
     /// This and the next are those of a [`Continuation`].
@@ -53,14 +50,11 @@ impl SearchQueue {
     pub fn submit(&self, frame: u64, request: SearchRequest) -> SearchTicket {
         let shared_count = Arc::clone(&self.shared_count);
         self.queue.submit(frame, move |(searcher, fields), progress| {
-            let SearchRequest { volume, coarse, budget_doublings, .. } = &request;
-            let (Ok(()), Ok(query)) =
-                (progress.advance(REQUEST_COST), volume.query(request.settings, request.radius))
-            else {
+            let SearchRequest { snapshot, coarse, budget_doublings, .. } = &request;
+            let (Ok(()), Some(query)) = (progress.advance(REQUEST_COST), snapshot.query(searcher)) else {
                 return Route::failed(PathStatus::Cancelled);
             };
-            searcher.guide.clone_from(&request.guide);
-            fields.keep_up_with(request.shares_searches.then_some(volume));
+            fields.keep_up_with(request.shares_searches.then_some(&snapshot.volume));
             let continuation = Some(Continuation { coarse, budget_doublings: *budget_doublings });
             let route = fields.counted_route(
                 &query.with_layers(request.layers),

@@ -18,6 +18,7 @@ mod region_baker;
 mod saved;
 mod scrolling;
 mod settings;
+mod snapshot;
 mod walkers;
 
 use std::sync::Arc;
@@ -33,6 +34,7 @@ pub(crate) use reachable_space::ReachableSpace;
 use rustc_hash::FxHashMap;
 pub use saved::{BakeFileError, SavedBake};
 pub use settings::{BakeSettings, SceneColliders};
+pub use snapshot::QuerySnapshot;
 
 use self::access::Access;
 use self::links::VolumeLinks;

@@ -100,13 +100,8 @@ impl NavGrid3D {
             return None;
         }
         let ends = self.clamp_to_box(ends)?;
-        let (settings, guide) =
-            self.with_query(radius, |query, searcher| (query.settings(), searcher.guide.clone())).ok()?;
         let request = SearchRequest {
-            volume: self.cells.volume()?.clone(),
-            settings,
-            guide,
-            radius,
+            snapshot: self.snapshot(radius).ok()?,
             layers,
             ends,
             coarse: continuation.coarse.to_vec(),

@@ -5,7 +5,8 @@ use godot::prelude::*;
 use karst_base::Progress;
 use karst_movement::MapBorder;
 use karst_nav::{
-    Continuation, GridFrame, NavQuery, PathStatus, QueryError, QueryResult, Route, SearchSettings, Searcher,
+    Continuation, GridFrame, NavQuery, PathStatus, QueryError, QueryResult, QuerySnapshot, Route,
+    SearchSettings, Searcher,
 };
 use karst_scene::convert::{ToEngine, ToGlam, precise};
 use karst_scene::last_error::Failure;
@@ -280,6 +281,14 @@ impl NavGrid3D {
         Ok(work(query, searcher))
     }
 
+    /// Like [`Self::with_query`], for a search that runs on another thread.
+    pub(super) fn snapshot(&mut self, radius: f64) -> Result<QuerySnapshot, QueryError> {
+        let (settings, guide) =
+            self.with_query(radius, |query, searcher| (query.settings(), searcher.guide.clone()))?;
+        let volume = self.cells.volume().cloned().ok_or(QueryError::NotBaked)?;
+        Ok(QuerySnapshot { volume, settings, guide, radius })
+    }
+
     pub(super) fn report_invalid(&self, failure: impl Into<Failure>) -> QueryError {
         self.report(failure);
         QueryError::InvalidSettings
@@ -307,16 +316,11 @@ impl NavGrid3D {
         if is_main() {
             return node.search(radius, search);
         }
-        let (settings, guide) =
-            node.with_query(radius, |query, searcher| (query.settings(), searcher.guide.clone()))?;
-        let volume = node.cells.volume().cloned().ok_or(QueryError::NotBaked)?;
+        let snapshot = node.snapshot(radius)?;
         let searchers = node.searchers.idle.clone();
         drop(node);
-        let query = volume.query(settings, radius).map_err(|_| QueryError::InvalidSettings)?;
-        let route = searchers.lend(|searcher| {
-            searcher.guide = guide;
-            search(query, searcher)
-        });
+        let route = searchers.lend(|searcher| snapshot.query(searcher).map(|query| search(query, searcher)));
+        let route = route.ok_or(QueryError::InvalidSettings)?;
         if this.is_instance_valid() {
             this.bind().last_error.note(route.status.message());
         }
@@ -330,13 +334,10 @@ impl NavGrid3D {
         radius: f64,
         layers: u32,
     ) -> Result<PendingResults, QueryError> {
-        let (settings, guide) =
-            self.with_query(radius, |query, searcher| (query.settings(), searcher.guide.clone()))?;
-        let volume = self.cells.volume().cloned().ok_or(QueryError::NotBaked)?;
+        let snapshot = self.snapshot(radius)?;
         Ok(PendingResults::Running(self.searchers.queue(move |searcher, progress| {
-            searcher.guide = guide;
-            let route = match (progress.check(), volume.query(settings, radius)) {
-                (Ok(()), Ok(query)) => query.with_layers(layers).route(searcher, from, to, progress),
+            let route = match (progress.check(), snapshot.query(searcher)) {
+                (Ok(()), Some(query)) => query.with_layers(layers).route(searcher, from, to, progress),
                 _ => Route::failed(PathStatus::Cancelled),
             };
             QueryResults::repeated(Ok(route), 1)
