@@ -1,11 +1,24 @@
 //! Finds the rectangles in which two lists of layers make different land.
 
-use glam::DVec2;
+use glam::{DVec2, I64Vec2, USizeVec2};
 
 use crate::layers::{Dependence, Layer, rings_read, unchanged_layers};
 
 /// A rectangle in cells, as its first and its last corner.
 pub type CellRect = [DVec2; 2];
+
+/// A rectangle of vertices, as the cell of its first vertex and the number of vertices along each side.
+pub type VertexRect = (I64Vec2, USizeVec2);
+
+/// Without any points, the first corner lies beyond the last, so the rectangle holds nothing.
+pub fn rect_around(points: impl IntoIterator<Item = DVec2>) -> CellRect {
+    points.into_iter().fold([DVec2::MAX, DVec2::MIN], |[low, high], point| [low.min(point), high.max(point)])
+}
+
+/// Returns the cell in the middle of some vertices.
+pub fn middle_of((first, size): VertexRect) -> DVec2 {
+    first.as_dvec2() + (size - 1).as_dvec2() / 2.0
+}
 
 /// Meshes and scatters read this many cells around their own, for normals and for the level above.
 const READ_MARGIN: u32 = 3;

@@ -41,7 +41,7 @@ pub mod water;
 mod wind;
 
 pub use caves::{CaveMesh, CaveSettings, CaveVertex};
-pub use change::{CellRect, ChangedArea};
+pub use change::{CellRect, ChangedArea, VertexRect, middle_of, rect_around};
 pub use channels::{Channel, Channels};
 pub use disk_cache::DiskCache;
 pub use edits::{Brush, BrushTool, EditKinds, Edits, EditsFileError, MAX_BRUSH_CELLS, PaintKind};

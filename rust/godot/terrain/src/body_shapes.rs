@@ -6,7 +6,7 @@ use glam::{DVec2, I64Vec2, USizeVec2, Vec3};
 use godot::classes::{CollisionShape3D, HeightMapShape3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-use karst_terrain::{CaveMesh, ChangedArea, Landscape};
+use karst_terrain::{CaveMesh, ChangedArea, Landscape, VertexRect, middle_of};
 
 use crate::collision_shapes::{ShapeData, add_shape, parts};
 
@@ -20,27 +20,24 @@ const STAGED_CELLS: [usize; 3] = [SMALL_CELLS, 96, 128];
 const MAX_STAGED_SQUARES: usize = 512;
 const STAGED_TRIANGLES: usize = 512;
 
-/// The first vertex and the number of vertices.
-type Vertices = (I64Vec2, USizeVec2);
-
 struct Square {
-    vertices: Vertices,
+    vertices: VertexRect,
     holders: Vec<Gd<CollisionShape3D>>,
 }
 
-pub type SquareParts = (Vertices, Vec<ShapeData>);
+pub type SquareParts = (VertexRect, Vec<ShapeData>);
 
 #[derive(Default)]
 pub struct BodyShapes(Vec<Square>);
 
-fn split((first, size): Vertices, side: usize) -> impl Iterator<Item = Vertices> {
+fn split((first, size): VertexRect, side: usize) -> impl Iterator<Item = VertexRect> {
     let starts = (0..size.y - 1)
         .step_by(side)
         .flat_map(move |z| (0..size.x - 1).step_by(side).map(move |x| USizeVec2::new(x, z)));
     starts.map(move |start| (first + start.as_i64vec2(), (size - start).min(USizeVec2::splat(side + 1))))
 }
 
-fn parts_of(land: &Landscape, vertices: Vertices) -> Vec<ShapeData> {
+fn parts_of(land: &Landscape, vertices: VertexRect) -> Vec<ShapeData> {
     let piece =
         land.piece(vertices, false, land.threads(), &Progress::default()).expect("nothing can cancel it");
     parts(&piece.field, &piece.caves, usize::MAX)
@@ -57,13 +54,18 @@ pub fn small_squares(land: &Landscape, progress: &Progress) -> Result<Vec<Square
     split(whole, fitting.unwrap_or(STAGED_CELLS[2])).map(square).collect()
 }
 
-fn offset_of(land: &Landscape, (first, size): Vertices) -> Vec3 {
-    let middle = first.as_dvec2() + (size - 1).as_dvec2() / 2.0 - land.centre();
+fn offset_of(land: &Landscape, vertices: VertexRect) -> Vec3 {
+    let middle = middle_of(vertices) - land.centre();
     Vec3::new(middle.x as f32, 0.0, middle.y as f32) * land.cell_size()
 }
 
 impl Square {
-    fn new(body: &mut Gd<StaticBody3D>, land: &Landscape, vertices: Vertices, parts: Vec<ShapeData>) -> Self {
+    fn new(
+        body: &mut Gd<StaticBody3D>,
+        land: &Landscape,
+        vertices: VertexRect,
+        parts: Vec<ShapeData>,
+    ) -> Self {
         let offset = offset_of(land, vertices);
         Self { vertices, holders: parts.into_iter().map(|part| add_shape(body, part, offset)).collect() }
     }

@@ -1,15 +1,14 @@
 //! A terrain's water and roads as navigation reads them.
 
-use glam::{I64Vec2, USizeVec2};
 use karst_base::{Cancelled, Progress};
 use karst_scene::colliders::FootingSample;
-use karst_terrain::Landscape;
+use karst_terrain::{Landscape, VertexRect};
 
 /// Returns nothing for land that has neither. Without `progress`, it fails rather than compute or wait.
 pub fn samples(
     land: &Landscape,
     level: u32,
-    (first, size): (I64Vec2, USizeVec2),
+    (first, size): VertexRect,
     progress: Option<&Progress>,
 ) -> Result<Vec<FootingSample>, Cancelled> {
     let Some(footing) = land.footing(level, first, size, progress)? else { return Ok(Vec::new()) };

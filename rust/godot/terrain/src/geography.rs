@@ -5,9 +5,11 @@ use godot::classes::{Curve3D, Path3D};
 use godot::prelude::*;
 use karst_base::{SettingError, mix};
 use karst_scene::convert::precise;
+use karst_scene::last_error::LastError;
 use karst_terrain::{GeographySettings, MAX_ROADS};
 
 use crate::ProceduralTerrain;
+use crate::problems::NEEDS_TERRAIN_PARENT;
 use crate::road::KarstRoad;
 use crate::stamp_roster::{CellFrame, nodes_below, transform_on};
 use crate::water::KarstWater;
@@ -40,6 +42,12 @@ pub fn read(terrain: &Gd<Node3D>, frame: CellFrame, earlier: &GeographySettings)
 
 pub fn terrain_above(node: &Node) -> Option<Gd<ProceduralTerrain>> {
     std::iter::successors(node.get_parent(), |node| node.get_parent()).find_map(|node| node.try_cast().ok())
+}
+
+/// Returns the configuration warnings of a node that must be below a terrain.
+pub fn child_warnings(node: &Node, last_error: &LastError) -> PackedStringArray {
+    let alone = terrain_above(node).is_none().then(|| NEEDS_TERRAIN_PARENT.into());
+    alone.into_iter().chain(last_error.as_warnings().to_vec()).collect()
 }
 
 /// Returns the world cells under a path. Unless it `follows_curve`, those are only its points.

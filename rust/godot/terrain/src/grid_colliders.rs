@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, I64Vec2, USizeVec2, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use karst_base::{Cancelled, Progress, SettingError, check_range};
 use karst_scene::changes::Region;
 use karst_scene::colliders::{Collider, DeferredColliders, GeometryPatch, Shape};
-use karst_terrain::{LandPiece, Landscape};
+use karst_terrain::{LandPiece, Landscape, VertexRect, middle_of};
 
 use crate::view::TerrainView;
 
@@ -15,9 +15,6 @@ use crate::view::TerrainView;
 const MAX_BAKED_VERTICES: u64 = 4097 * 4097;
 /// With caves, each vertex costs two triangles and a column of the caves' grid.
 const MAX_BAKED_COLUMNS: u64 = 2049 * 2049;
-
-/// The cell of a grid's first vertex, and its size.
-type Vertices = (I64Vec2, USizeVec2);
 
 /// `to_world` places the middle of the piece.
 fn height_map(piece: &LandPiece, to_world: DAffine3) -> Collider {
@@ -35,7 +32,7 @@ fn height_map(piece: &LandPiece, to_world: DAffine3) -> Collider {
 /// Returns `None` for land without water and roads. `to_world` places the middle of the vertices.
 fn footing(
     land: &Landscape,
-    vertices: Vertices,
+    vertices: VertexRect,
     to_world: DAffine3,
     progress: &Progress,
 ) -> Result<Option<Collider>, Cancelled> {
@@ -113,7 +110,7 @@ impl TerrainView {
         }))
     }
 
-    fn baked_vertices(&self, region: Region) -> Result<Option<Vertices>, SettingError> {
+    fn baked_vertices(&self, region: Region) -> Result<Option<VertexRect>, SettingError> {
         let land = &self.land;
         let [low, high] =
             if land.is_bounded() && !land.has_caves() { land.limits() } else { self.cells_under(region) };
@@ -129,7 +126,7 @@ impl TerrainView {
         Ok(Some(vertices))
     }
 
-    fn to_world_around(&self, (first, size): Vertices) -> DAffine3 {
-        self.to_world_from(first.as_dvec2() + (size - 1).as_dvec2() / 2.0)
+    fn to_world_around(&self, vertices: VertexRect) -> DAffine3 {
+        self.to_world_from(middle_of(vertices))
     }
 }

@@ -35,6 +35,7 @@ mod pictures;
 mod preset;
 mod preset_nodes;
 mod preview;
+mod problems;
 mod properties;
 mod road;
 mod settings;

@@ -11,6 +11,7 @@ use karst_terrain::StampSettings;
 use karst_terrain::fields::{Choice, Source};
 
 use crate::elevation_map::KarstElevationMap;
+use crate::problems::{NEEDS_TERRAIN_PARENT, left_out};
 
 /// A terrain has a method of this name, which takes a stamp's id and whether that has come, gone or changed its place in the tree.
 const NOTE_METHOD: &str = "_note_stamp";
@@ -102,9 +103,8 @@ impl INode3D for KarstStamp {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let alone = self.terrain().is_none().then(|| "Make this a child of a ProceduralTerrain.".into());
-        let problem =
-            self.problem.as_ref().map(|cause| GString::from(&format!("It is left out, since {cause}.")));
+        let alone = self.terrain().is_none().then(|| NEEDS_TERRAIN_PARENT.into());
+        let problem = self.problem.as_ref().map(|cause| GString::from(&left_out(cause)));
         alone.into_iter().chain(problem).collect()
     }
 }

@@ -7,7 +7,9 @@ use godot::builtin::{Aabb, Vector3};
 use karst_scene::changes::{EVERYWHERE, Region};
 use karst_scene::convert::{ToEngine, precise};
 use karst_terrain::chunks::TrackedBody;
-use karst_terrain::{CellRect, ChangedArea, HeightEstimate, Landscape, find_cave_mouths, meet_line};
+use karst_terrain::{
+    CellRect, ChangedArea, HeightEstimate, Landscape, find_cave_mouths, meet_line, rect_around,
+};
 
 pub struct TerrainView {
     pub land: Arc<Landscape>,
@@ -42,8 +44,7 @@ impl TerrainView {
         let corner =
             |index: u8| DVec3::select(BVec3::new(index & 1 > 0, index & 2 > 0, index & 4 > 0), high, low);
         let cells = (0..8).map(|index| self.to_cells().transform_point3(corner(index)).xz());
-        let [first, last] =
-            cells.fold([DVec2::MAX, DVec2::MIN], |[first, last], cell| [first.min(cell), last.max(cell)]);
+        let [first, last] = rect_around(cells);
         [first.max(self.land.limits()[0]), last.min(self.land.limits()[1])]
     }
 

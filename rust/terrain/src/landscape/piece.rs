@@ -1,15 +1,15 @@
 //! A rectangle of the land at full detail, for colliders and navigation.
 
-use glam::{I64Vec2, USizeVec2, Vec2, Vec3};
+use glam::{USizeVec2, Vec2, Vec3};
 use karst_base::{Cancelled, Progress};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Landscape;
-use crate::Heightfield;
 use crate::caves::CaveMesh;
 use crate::heightfield::TRIANGLES;
 use crate::noise::Window;
 use crate::raster::Workers;
+use crate::{Heightfield, VertexRect};
 
 /// The bottom of a hole is a funnel this many cells deep, which is too steep for any walker.
 const FUNNEL_DEPTH: f32 = 3.0;
@@ -52,11 +52,11 @@ pub struct LandPiece {
 
 impl Landscape {
     /// Reads a part of a sealed piece. Away from the part's rim, its caves and its closed surface have the same bits
-    /// as those of the whole. Both rectangles are a first cell and a number of vertices.
+    /// as those of the whole.
     pub fn part_of_piece(
         &self,
-        (first, size): (I64Vec2, USizeVec2),
-        whole: (I64Vec2, USizeVec2),
+        (first, size): VertexRect,
+        whole: VertexRect,
         progress: &Progress,
     ) -> Result<LandPiece, Cancelled> {
         let workers = Workers { threads: self.threads, progress: &progress.uncounted() };

@@ -8,7 +8,7 @@ use crate::channels::{Channel, Selection};
 use crate::heightfield::SurfacePoint;
 use crate::noise::Window;
 use crate::raster::Workers;
-use crate::{Raster, WaterField};
+use crate::{Raster, WaterField, rect_around};
 
 /// The ground and the water at one place.
 #[derive(Clone, Copy, Debug)]
@@ -114,8 +114,7 @@ impl Landscape {
 
     /// Returns a test of whether a world cell near a line of them is on a pad or a flatten layer.
     pub(crate) fn level_sites_along(&self, line: &[DVec2]) -> impl Fn(DVec2) -> bool {
-        let corners =
-            line.iter().fold([DVec2::MAX, DVec2::MIN], |[low, high], &cell| [low.min(cell), high.max(cell)]);
+        let corners = rect_around(line.iter().copied());
         let from_centre = |cell: DVec2| {
             ((cell - self.origin().as_dvec2() - self.centre()) * f64::from(self.cell_size())).as_vec2()
         };

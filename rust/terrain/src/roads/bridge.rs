@@ -55,7 +55,7 @@ impl Bridge {
         self.line.iter().map(from_origin).collect()
     }
 
-    fn spans(&self, cell_size: f32) -> Vec<Span> {
+    fn deck_sections(&self, cell_size: f32) -> Vec<Span> {
         let span = |ends: &[Vec3]| {
             let (along, length) = (ends[1] - ends[0]).normalize_and_length();
             let across = Vec3::Y.cross(along).normalize();
@@ -71,7 +71,7 @@ impl Bridge {
     /// Lists the boxes that bodies collide with: the deck, and with `has_rails` a wall along each side.
     pub fn colliders(&self, cell_size: f32, has_rails: bool) -> Vec<Beam> {
         let mut beams = Vec::new();
-        for span in self.spans(cell_size) {
+        for span in self.deck_sections(cell_size) {
             // The pieces overlap, or a bend would leave a gap at its outer edge.
             let length = span.length + 0.1 * self.width;
             beams.push(span.beam(Vec3::NEG_Y * 0.2, Vec3::new(self.width + 0.3, 0.4, length), 1.0));
@@ -85,7 +85,7 @@ impl Bridge {
 
     /// Lists the boxes that are seen. Its piles reach down into the land.
     pub fn beams(&self, land: &Landscape) -> Vec<Beam> {
-        let spans = self.spans(land.cell_size());
+        let spans = self.deck_sections(land.cell_size());
         let edge = 0.5 * self.width + 0.08;
         let mut beams = Vec::new();
         for span in &spans {

@@ -12,12 +12,12 @@ use glam::{DVec2, DVec3, I64Vec2, Vec2, Vec3Swizzles};
 use karst_base::{Cancelled, SettingError, check_range};
 
 pub use self::bridge::{Beam, Bridge};
-use self::profile::{Grades, Profile, Survey};
+use self::profile::{Grades, Profile, Survey, bridge_spans};
 use crate::fields::{Fields, settings};
 use crate::geography::{check_line, resampled};
 use crate::raster::Workers;
 use crate::segments::NearIndex;
-use crate::{CellRect, Landscape, Overlay};
+use crate::{CellRect, Landscape, Overlay, rect_around};
 
 const MAX_LENGTH_CELLS: f64 = 30_000.0;
 const MAX_LENGTH_METRES: f64 = 100_000.0;
@@ -137,7 +137,6 @@ impl Road {
     ) -> Self {
         let origin = line.first().map_or(I64Vec2::ZERO, |first| first.as_i64vec2());
         let places = line.iter().map(|cell| (cell - origin.as_dvec2()).as_vec2()).collect();
-        let bounds = [DVec2::MAX, DVec2::MIN];
         let mut road = Self {
             settings: settings.clone(),
             origin,
@@ -145,14 +144,13 @@ impl Road {
             profile,
             index: NearIndex::default(),
             cell_size,
-            bounds,
+            bounds: rect_around([]),
             problem,
         };
         for segment in 0..road.segment_count() {
             road.index.insert(segment, road.ends_of(segment), road.reach_of(segment));
         }
-        road.bounds =
-            road.rectangles().into_iter().fold(bounds, |all, own| [all[0].min(own[0]), all[1].max(own[1])]);
+        road.bounds = rect_around(road.rectangles().into_iter().flatten());
         road
     }
 
@@ -171,13 +169,10 @@ impl Road {
     }
 
     pub fn bridges(&self) -> Vec<Bridge> {
-        let points: Vec<_> = self.centre_line().zip(&self.profile.is_bridge).collect();
-        let runs = points.chunk_by(|a, b| a.1 == b.1).filter(|run| *run[0].1 && run.len() > 1);
-        runs.map(|run| Bridge {
-            line: run.iter().map(|(point, _)| *point).collect(),
-            width: self.settings.width,
-        })
-        .collect()
+        let line: Vec<_> = self.centre_line().collect();
+        let bridge =
+            |span: RangeInclusive<usize>| Bridge { line: line[span].to_vec(), width: self.settings.width };
+        bridge_spans(&self.profile.is_bridge).map(bridge).collect()
     }
 
     /// Lists rectangles of world cells that hold all that it changes.

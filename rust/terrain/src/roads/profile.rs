@@ -156,12 +156,17 @@ impl Survey {
 
     /// Lists the first and the last point of each bridge.
     pub fn spans(&self) -> impl Iterator<Item = RangeInclusive<usize>> {
-        let mut next = 0;
-        self.is_bridge.chunk_by(PartialEq::eq).filter_map(move |run| {
-            next += run.len();
-            (run[0] && run.len() > 1).then(|| next - run.len()..=next - 1)
-        })
+        bridge_spans(&self.is_bridge)
     }
+}
+
+/// A run of at least two flagged points is a bridge.
+pub(super) fn bridge_spans(is_bridge: &[bool]) -> impl Iterator<Item = RangeInclusive<usize>> {
+    let mut next = 0;
+    is_bridge.chunk_by(PartialEq::eq).filter_map(move |run| {
+        next += run.len();
+        (run[0] && run.len() > 1).then(|| next - run.len()..=next - 1)
+    })
 }
 
 /// Lists the pairs of points at which a road crosses or touches itself.

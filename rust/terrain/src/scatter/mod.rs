@@ -18,7 +18,7 @@ use crate::masks::{Mask, within};
 use crate::math::{atan_degrees, lerp};
 use crate::noise::Window;
 use crate::raster::Workers;
-use crate::{Heightfield, Landscape, Raster};
+use crate::{Heightfield, Landscape, Raster, rect_around};
 
 /// The land is read in squares of this many cells.
 const BLOCK: f64 = 192.0;
@@ -189,9 +189,7 @@ impl ScatterSettings {
             (self.candidates(land, corners), Default::default())
         };
         let cell_size = f64::from(land.cell_size());
-        let [low, high] = candidates
-            .iter()
-            .fold([DVec2::MAX, DVec2::MIN], |[low, high], (cell, _)| [low.min(*cell), high.max(*cell)]);
+        let [low, high] = rect_around(candidates.iter().map(|(cell, _)| *cell));
         let stride = f64::from(1 << level);
         let Some((first, size)) =
             land.vertices_between((low / stride).floor(), (high / stride).floor() + 1.0)

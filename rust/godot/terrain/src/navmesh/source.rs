@@ -6,7 +6,7 @@ use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
 use karst_nav::navmesh::{TILE_CELLS, TileKey, tiles_between};
 use karst_scene::convert::ToEngine;
-use karst_terrain::{CellRect, Landscape};
+use karst_terrain::{CellRect, Landscape, rect_around};
 
 use super::MAX_SOURCE_VERTICES;
 
@@ -55,7 +55,7 @@ pub struct TileSource {
 fn bounds_of([low, high]: [DVec2; 2], transform: DAffine3) -> [DVec2; 2] {
     let corners = [low, low.with_x(high.x), low.with_y(high.y), high];
     let moved = corners.map(|corner| transform.transform_point3(DVec3::new(corner.x, 0.0, corner.y)).xz());
-    moved.iter().fold([DVec2::MAX, DVec2::MIN], |[low, high], &corner| [low.min(corner), high.max(corner)])
+    rect_around(moved)
 }
 
 impl TileLayout {

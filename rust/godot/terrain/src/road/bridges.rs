@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use glam::{Affine3A, DAffine3, Vec3};
+use glam::{Affine3A, Vec3};
 use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::{
     BoxMesh, BoxShape3D, CollisionShape3D, Material, MeshInstance3D, MultiMesh, MultiMeshInstance3D,
@@ -28,7 +28,7 @@ pub struct BridgeLook {
 }
 
 fn engine_transform(pose: Affine3A) -> Transform3D {
-    DAffine3::from_cols_array(&pose.to_cols_array().map(f64::from)).engine()
+    pose.as_daffine3().engine()
 }
 
 impl BridgeLook {

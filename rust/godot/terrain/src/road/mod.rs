@@ -17,7 +17,8 @@ use karst_terrain::Landscape;
 use karst_terrain::roads::{Road, RoadSettings};
 
 use self::bridges::BridgeLook;
-use crate::geography::{Fingerprint, cells_under, terrain_above};
+use crate::geography::{Fingerprint, cells_under, child_warnings, terrain_above};
+use crate::problems::{left_out, report_problem};
 use crate::stamp_roster::CellFrame;
 use crate::{ProceduralTerrain, TerrainView};
 
@@ -106,9 +107,7 @@ impl IPath3D for KarstRoad {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let alone =
-            terrain_above(&self.base()).is_none().then(|| "Make this a child of a ProceduralTerrain.".into());
-        alone.into_iter().chain(self.last_error.as_warnings().to_vec()).collect()
+        child_warnings(&self.base(), &self.last_error)
     }
 }
 
@@ -221,23 +220,14 @@ impl KarstRoad {
     }
 
     pub fn note_refusal(mut this: Gd<Self>, refusal: Option<SettingError>) {
-        let message = refusal.as_ref().map(|cause| format!("It is left out, since {cause}."));
+        let message = refusal.as_ref().map(left_out);
         if std::mem::replace(&mut this.bind_mut().refusal, refusal.clone()) != refusal {
             Self::set_problem(&this, message);
         }
     }
 
     fn set_problem(this: &Gd<Self>, message: Option<String>) {
-        let message = message.unwrap_or_default();
-        if this.bind().last_error.get() == message.as_str() {
-            return;
-        }
-        this.bind().last_error.note(&message);
-        if in_editor() {
-            this.clone().call_deferred("update_configuration_warnings", &[]);
-        } else if !message.is_empty() {
-            godot::global::push_warning(vslice![format!("KarstRoad {}: {message}", this.get_name())]);
-        }
+        report_problem(this, |road| &road.last_error, &message.unwrap_or_default());
     }
 
     pub fn follow_land(mut this: Gd<Self>, view: &TerrainView) {

@@ -20,7 +20,7 @@ use karst_terrain::water::WaterSettings;
 
 pub use self::streaming::register;
 use self::tiles::WaterTiles;
-use crate::geography::{Fingerprint, terrain_above};
+use crate::geography::{Fingerprint, child_warnings, terrain_above};
 use crate::{ProceduralTerrain, TerrainView};
 
 const WATER_GROUP: &str = "karst_waters";
@@ -144,9 +144,7 @@ impl INode3D for KarstWater {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let alone =
-            terrain_above(&self.base()).is_none().then(|| "Make this a child of a ProceduralTerrain.".into());
-        alone.into_iter().chain(self.last_error.as_warnings().to_vec()).collect()
+        child_warnings(&self.base(), &self.last_error)
     }
 }
 

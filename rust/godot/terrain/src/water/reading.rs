@@ -3,12 +3,12 @@
 use godot::classes::{Marker3D, Path3D};
 use godot::prelude::*;
 use karst_base::SettingError;
-use karst_scene::objects::in_editor;
 use karst_terrain::water::{DrawnRiver, PlacedLake, WaterSettings};
 
 use super::KarstWater;
 use crate::ProceduralTerrain;
 use crate::geography::{Fingerprint, cells_under};
+use crate::problems::{left_out, report_problem};
 use crate::stamp_roster::{CellFrame, nodes_below, transform_on};
 
 /// A path without the metadata `width` gets this share of `river_width`.
@@ -63,17 +63,8 @@ impl KarstWater {
     /// `outcome` says whether the terrain uses it, or why it cannot.
     pub fn note_reading(mut this: Gd<Self>, outcome: Result<bool, SettingError>) {
         this.bind_mut().is_in_use = outcome == Ok(true);
-        let message =
-            outcome.err().map(|cause| format!("It is left out, since {cause}.")).unwrap_or_default();
-        if this.bind().last_error.get() == message.as_str() {
-            return;
-        }
-        this.bind().last_error.note(&message);
-        if in_editor() {
-            this.call_deferred("update_configuration_warnings", &[]);
-        } else if !message.is_empty() {
-            godot::global::push_warning(vslice![format!("KarstWater {}: {message}", this.get_name())]);
-        }
+        let message = outcome.as_ref().err().map(left_out).unwrap_or_default();
+        report_problem(&this, |water| &water.last_error, &message);
     }
 
     /// Tells the terrain if a property, a marker or a path has changed since the last call.
