@@ -57,7 +57,7 @@ pub use overlay::Overlay;
 pub use preset::{NodeClass, Preset, PresetNode, PresetTerrain};
 pub use raster::Raster;
 pub use sampler::WaterField;
-pub use scatter::{MAX_AVOIDED_SCATTERS, ScatterInstance, ScatterMask, ScatterSettings};
+pub use scatter::{MAX_AVOIDED_SCATTERS, MeshBatch, ScatterInstance, ScatterMask, ScatterSettings};
 pub use settings::TerrainSettings;
 pub use stamps::{Stamp, StampBlend, StampPose, StampSettings, StampShape, Stamps};
 pub use surface::{ByteBuffer, Surface, SurfacePatch};

@@ -2,22 +2,15 @@
 //!
 //! The engines go over all shapes of a body when one changes. Squares therefore start large, and are split where edits come.
 
-use glam::{DVec2, I64Vec2, USizeVec2, Vec3};
+use glam::{DVec2, I64Vec2};
 use godot::classes::{CollisionShape3D, HeightMapShape3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-use karst_terrain::{CaveMesh, ChangedArea, Landscape, VertexRect, middle_of};
+use karst_terrain::chunks::squares::{initial_squares, offset_of, split_for_edits, staged_squares};
+use karst_terrain::{CaveMesh, ChangedArea, Landscape, VertexRect};
 
 use crate::collision_shapes::{ShapeData, add_shape, parts};
 
-const LARGE_CELLS: usize = 256;
-const SMALL_CELLS: usize = 64;
-/// Land with edits starts with small squares, unless that makes more than this many.
-const MAX_SMALL_SQUARES: usize = 256;
-/// Jolt takes about as long over a square of this many cells as a frame can spare, and more for the later sizes.
-const STAGED_CELLS: [usize; 3] = [SMALL_CELLS, 96, 128];
-/// A larger size is taken where a smaller would make more squares than this.
-const MAX_STAGED_SQUARES: usize = 512;
 const STAGED_TRIANGLES: usize = 512;
 
 struct Square {
@@ -30,13 +23,6 @@ pub type SquareParts = (VertexRect, Vec<ShapeData>);
 #[derive(Default)]
 pub struct BodyShapes(Vec<Square>);
 
-fn split((first, size): VertexRect, side: usize) -> impl Iterator<Item = VertexRect> {
-    let starts = (0..size.y - 1)
-        .step_by(side)
-        .flat_map(move |z| (0..size.x - 1).step_by(side).map(move |x| USizeVec2::new(x, z)));
-    starts.map(move |start| (first + start.as_i64vec2(), (size - start).min(USizeVec2::splat(side + 1))))
-}
-
 fn parts_of(land: &Landscape, vertices: VertexRect) -> Vec<ShapeData> {
     let piece =
         land.piece(vertices, false, land.threads(), &Progress::default()).expect("nothing can cancel it");
@@ -45,18 +31,11 @@ fn parts_of(land: &Landscape, vertices: VertexRect) -> Vec<ShapeData> {
 
 /// Cuts the land into shapes that are each quick to build.
 pub fn small_squares(land: &Landscape, progress: &Progress) -> Result<Vec<SquareParts>, Cancelled> {
-    let whole = (I64Vec2::ZERO, land.size());
-    let fitting = STAGED_CELLS.into_iter().find(|&side| split(whole, side).count() <= MAX_STAGED_SQUARES);
     let square = |vertices| {
         let piece = land.piece(vertices, false, land.threads(), progress)?;
         Ok((vertices, parts(&piece.field, &piece.caves, STAGED_TRIANGLES)))
     };
-    split(whole, fitting.unwrap_or(STAGED_CELLS[2])).map(square).collect()
-}
-
-fn offset_of(land: &Landscape, vertices: VertexRect) -> Vec3 {
-    let middle = middle_of(vertices) - land.centre();
-    Vec3::new(middle.x as f32, 0.0, middle.y as f32) * land.cell_size()
+    staged_squares(land.size()).map(square).collect()
 }
 
 impl Square {
@@ -93,8 +72,7 @@ impl BodyShapes {
     ) -> Self {
         body.get_children().iter_shared().collect::<Vec<_>>().into_iter().rev().for_each(Gd::free);
         let whole = (I64Vec2::ZERO, land.size());
-        let starts_small = expects_edits && split(whole, SMALL_CELLS).count() <= MAX_SMALL_SQUARES;
-        let squares: Vec<_> = split(whole, if starts_small { SMALL_CELLS } else { LARGE_CELLS }).collect();
+        let squares: Vec<_> = initial_squares(land.size(), expects_edits).collect();
         if squares.len() == 1 && land.has_caves() {
             return Self(vec![Square::new(
                 body,
@@ -122,8 +100,7 @@ impl BodyShapes {
     pub fn apply_change(&mut self, body: &mut Gd<StaticBody3D>, land: &Landscape, area: &ChangedArea) {
         let touched: Vec<_> = self.0.extract_if(.., |square| area.touches(square.corners(), 0)).collect();
         for old in touched {
-            let pieces =
-                split(old.vertices, SMALL_CELLS).map(|vertices| (vertices, parts_of(land, vertices)));
+            let pieces = split_for_edits(old.vertices).map(|vertices| (vertices, parts_of(land, vertices)));
             let pieces: Vec<_> = pieces.collect();
             if let ([(_, parts)], Some(mut shape)) = (&pieces[..], old.height_map())
                 && let [ShapeData::Ground(tile, _)] = &parts[..]

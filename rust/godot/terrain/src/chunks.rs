@@ -8,11 +8,11 @@ use godot::classes::{ArrayMesh, Image, Material, MeshInstance3D, RenderingServer
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
 use karst_scene::convert::ToEngine;
-use karst_terrain::chunks::{ChunkMesh, MAX_LEVELS, MeshBuffer, Tile, TileLayout, mesh_family};
+use karst_terrain::chunks::{ChunkMesh, MAX_LEVELS, MeshBuffer, Parts, Tile, TileLayout, mesh_family};
 use karst_terrain::{Landscape, Raster};
 
 use crate::mesh;
-use crate::streaming::{MAX_VIEWERS, PartTarget, Parts, TileFactory, TileHolder, VisibleTiles};
+use crate::streaming::{MAX_VIEWERS, PartTarget, TileFactory, TileHolder, VisibleTiles};
 
 /// The shader's patterns repeat after this many metres, so an origin shift need only be known within that.
 const PATTERN_PERIOD: f64 = 32_768.0;

@@ -6,7 +6,7 @@ use glam::DVec2;
 use karst_base::{Cancelled, Progress, SettingError};
 use karst_scene::last_error::Failure;
 use karst_terrain::chunks::{
-    ChunkMesh, MeshBuffer, Tile, TileLayout, ViewPlanner, Viewer, build_tiles, cave_surface,
+    ChunkMesh, MeshBuffer, Parts, Tile, TileLayout, ViewPlanner, Viewer, build_tiles, cave_surface,
 };
 use karst_terrain::cover::CoverSettings;
 use karst_terrain::shading::erosion_texture;
@@ -18,7 +18,6 @@ use crate::collision::needs_tiles;
 use crate::look::{FIRST_VIEW_SHARE, NewLook, compute_pages};
 use crate::mesh::EngineBytes;
 use crate::settings::{ChunkSettings, ValidatedSettings};
-use crate::streaming::Parts;
 
 /// One viewer needs about this many families. The number serves only for the progress.
 const EXPECTED_FAMILIES: u64 = 150;

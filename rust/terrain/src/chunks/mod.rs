@@ -9,6 +9,8 @@ mod collider_planner;
 mod grid;
 mod indices;
 mod mesh;
+mod replacements;
+pub mod squares;
 mod view_planner;
 
 use glam::{DVec2, I64Vec2};
@@ -17,6 +19,7 @@ use karst_base::{SettingError, check_above_zero};
 pub use self::batches::build_tiles;
 pub use self::collider_planner::{ColliderPlanner, TrackedBody};
 pub use self::mesh::{Attributes, ChunkMesh, Family, cave_surface, mesh_family};
+pub use self::replacements::{Parts, Replacement, Replacements};
 pub use self::view_planner::{ViewPlanner, Viewer};
 use crate::{ChangedArea, Landscape};
 

@@ -1,7 +1,7 @@
 //! A rectangle of the land at full detail, for colliders and navigation.
 
-use glam::{USizeVec2, Vec2, Vec3};
-use karst_base::{Cancelled, Progress};
+use glam::{DAffine3, DVec3, USizeVec2, Vec2, Vec3};
+use karst_base::{Cancelled, Progress, SettingError, check_range};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Landscape;
@@ -9,8 +9,12 @@ use crate::caves::CaveMesh;
 use crate::heightfield::TRIANGLES;
 use crate::noise::Window;
 use crate::raster::Workers;
-use crate::{Heightfield, VertexRect};
+use crate::{CellRect, Heightfield, VertexRect};
 
+/// One `NavGrid3D` bakes at most this many vertices of a terrain.
+const MAX_BAKED_VERTICES: u64 = 4097 * 4097;
+/// With caves, each vertex costs two triangles and a column of the caves' grid.
+const MAX_BAKED_COLUMNS: u64 = 2049 * 2049;
 /// The bottom of a hole is a funnel this many cells deep, which is too steep for any walker.
 const FUNNEL_DEPTH: f32 = 3.0;
 /// The corners of a quad, clockwise from above, each with the step to the neighbour beyond the side that it begins.
@@ -51,6 +55,30 @@ pub struct LandPiece {
 }
 
 impl Landscape {
+    /// Returns the vertices that a navigation grid over some cells bakes, or `None` if the cells are off the land.
+    pub fn baked_vertices(&self, cells: CellRect) -> Result<Option<VertexRect>, SettingError> {
+        let [low, high] = if self.is_bounded() && !self.has_caves() { self.limits() } else { cells };
+        // Caves are walled up at the rim, which must not reach into the box.
+        let Some(vertices) = self.vertices_between(low - 2.0, high + 2.0) else { return Ok(None) };
+        let count = (vertices.1.as_dvec2() * self.cave_steps() as f64).element_product() as u64;
+        check_range(
+            "the number of a terrain's vertices under the box",
+            count,
+            0..=if self.has_caves() { MAX_BAKED_COLUMNS } else { MAX_BAKED_VERTICES },
+        )
+        .map_err(|cause| SettingError(format!("{cause}; shrink size")))?;
+        Ok(Some(vertices))
+    }
+
+    /// Returns the part of `whole` that must be read to describe some of its cells anew.
+    pub fn patch_vertices(&self, whole: VertexRect, [low, high]: CellRect) -> Option<VertexRect> {
+        // The triangles on the rim of a part are not those of the whole, so the part reaches further than is used.
+        let margin = if self.has_caves() { 2.0 } else { 0.0 };
+        let first = whole.0.as_dvec2();
+        let last = first + (whole.1 - 1).as_dvec2();
+        self.vertices_between((low - margin).max(first), (high + margin).min(last))
+    }
+
     /// Reads a part of a sealed piece. Away from the part's rim, its caves and its closed surface have the same bits
     /// as those of the whole.
     pub fn part_of_piece(
@@ -68,6 +96,14 @@ impl Landscape {
 }
 
 impl LandPiece {
+    /// Returns a height of the land that is below all of the piece, and below all of a global box.
+    pub fn floor_under(&self, to_world: DAffine3, [low, high]: [DVec3; 2]) -> f32 {
+        let deepest =
+            to_world.inverse().transform_point3(low).y - low.distance(high) / to_world.y_axis.length();
+        let lowest = self.field.bounds().0.y.min(deepest as f32);
+        self.caves.corners().fold(lowest, |floor, corner| floor.min(corner.y)) - 1.0
+    }
+
     /// Returns the corners of clockwise triangles around all of its rock, down to `floor`. The piece must be sealed.
     pub fn closed_surface(&self, floor: f32) -> Vec<Vec3> {
         let size = self.field.size();
@@ -141,5 +177,42 @@ impl LandPiece {
         let middle = rim.iter().sum::<Vec3>() / rim.len() as f32;
         let tip = middle.with_y(lowest - FUNNEL_DEPTH * self.field.cell_size());
         corners.extend(rim.iter().zip(rim.iter().cycle().skip(1)).flat_map(|(&from, &to)| [from, to, tip]));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{DVec2, I64Vec2};
+
+    use super::*;
+    use crate::{LayerCache, Preset, TerrainSettings};
+
+    fn land(endless: bool) -> Landscape {
+        let preset = Preset::parse("TerrainPreset(version: 1, terrain: (resolution: (33, 33)))").unwrap();
+        let settings = TerrainSettings { endless, ..preset.settings() };
+        settings.check().unwrap().generate(&LayerCache::default(), &Progress::default(), 1).unwrap()
+    }
+
+    #[test]
+    fn a_grid_bakes_all_finite_land_and_a_limited_part_of_endless_land() {
+        let cells = [DVec2::splat(10.0), DVec2::splat(20.0)];
+        assert_eq!(land(false).baked_vertices(cells), Ok(Some((I64Vec2::ZERO, USizeVec2::splat(33)))));
+
+        let endless = land(true);
+        let whole = endless.baked_vertices(cells).unwrap().unwrap();
+        assert_eq!(whole, (I64Vec2::splat(8), USizeVec2::splat(15)));
+        assert_eq!(endless.patch_vertices(whole, [DVec2::ZERO, DVec2::splat(100.0)]), Some(whole));
+        assert!(endless.baked_vertices([DVec2::ZERO, DVec2::splat(5000.0)]).is_err());
+    }
+
+    #[test]
+    fn the_floor_lies_under_the_piece_and_the_box() {
+        let land = land(false);
+        let piece = land.piece((I64Vec2::ZERO, land.size()), true, 1, &Progress::default()).unwrap();
+        let floor = |bottom: f64| {
+            piece.floor_under(DAffine3::IDENTITY, [DVec3::Y * bottom, DVec3::Y * (bottom + 1.0)])
+        };
+        assert!(floor(1000.0) < piece.field.bounds().0.y);
+        assert!(floor(-1000.0) < -1000.0);
     }
 }

@@ -1,6 +1,7 @@
 //! Roads: a line that may find its own way, heights along it that keep to a grade, and the ground cut and filled to those.
 
 mod bridge;
+mod problems;
 mod profile;
 mod routing;
 mod shaping;

@@ -1,6 +1,7 @@
 //! Things scattered over the land. Where each stands is a pure function of the settings and the place.
 
 mod avoidance;
+mod batch;
 mod editing;
 mod masking;
 pub(crate) mod points;
@@ -9,6 +10,7 @@ use glam::{Affine3A, DVec2, I64Vec2, Mat3, Vec3};
 use karst_base::{Cancelled, Progress, SettingError, check_range, derive_seed, mix};
 
 pub use self::avoidance::MAX_AVOIDED_SCATTERS;
+pub use self::batch::MeshBatch;
 use self::points::{Points, hash_of, unit};
 use crate::channels::{Channel, Selection};
 use crate::chunks::TileLayout;

@@ -12,7 +12,7 @@ use godot::prelude::*;
 use karst_base::{Progress, SettingError, check_range};
 use karst_terrain::chunks::{Tile, TileLayout};
 use karst_terrain::impostors::{FLOATS_PER_IMPOSTOR, ImpostorBatch, MAX_IMPOSTOR_KINDS};
-use karst_terrain::{CellRect, Landscape, ScatterInstance, ScatterSettings};
+use karst_terrain::{CellRect, Landscape, MeshBatch, ScatterInstance, ScatterSettings};
 
 use super::model::{self, ModelMesh};
 use crate::impostors::{Impostors, changeover};
@@ -107,13 +107,11 @@ pub type InstanceTiles = VisibleTiles<InstanceFactory>;
 pub type ScatterColliders = ColliderTiles<RepeatedShape>;
 
 pub enum Part {
-    /// A MultiMesh's buffer, and the corners of a box around all of it.
     Meshes {
         kind: usize,
         /// This selects one of the model's meshes.
         index: usize,
-        buffer: Vec<f32>,
-        bounds: [Vec3; 2],
+        batch: MeshBatch,
     },
     Impostors(ImpostorBatch),
     Scene {
@@ -147,16 +145,8 @@ fn parts_of(places: &[ScatterInstance], sizes: &[Option<Vec<(Affine3A, f32)>>]) 
             continue;
         };
         for (index, (in_model, radius)) in meshes.iter().enumerate() {
-            let mut buffer = Vec::new();
-            let mut bounds = [Vec3::MAX, Vec3::MIN];
-            for ScatterInstance { transform, .. } in own.clone() {
-                let at = Vec3::from(transform.translation);
-                let reach = radius * transform.x_axis.length();
-                let rows = glam::Mat4::from(*transform * *in_model).transpose();
-                buffer.extend_from_slice(&rows.to_cols_array()[..12]);
-                bounds = [bounds[0].min(at - reach), bounds[1].max(at + reach)];
-            }
-            parts.extend((!buffer.is_empty()).then_some(Part::Meshes { kind, index, buffer, bounds }));
+            let batch = MeshBatch::new(own.clone(), *in_model, *radius);
+            parts.extend((batch.count() > 0).then_some(Part::Meshes { kind, index, batch }));
         }
     }
     parts
@@ -283,16 +273,17 @@ impl TileFactory for InstanceFactory {
         let ScatterRecipe { kinds, settings, casts_shadows, scale, .. } = &self.recipe;
         let mut tile = target.node;
         match (&kinds.0[kind], part) {
-            (Kind::Model(meshes), Part::Meshes { index, buffer, bounds: [low, high], .. }) => {
+            (Kind::Model(meshes), Part::Meshes { index, batch, .. }) => {
                 let ModelMesh { mesh, material_override, material_overlay, shadows, .. } = &meshes[index];
                 let mut multimesh = MultiMesh::new_gd();
                 let mut view = MultiMeshInstance3D::new_alloc();
-                let count = buffer.len() / 12;
+                let count = batch.count();
+                let [low, high] = batch.bounds;
                 multimesh.set_transform_format(TransformFormat::TRANSFORM_3D);
                 multimesh.set_custom_aabb(Aabb::new(low.engine(), (high - low).engine()));
                 multimesh.set_mesh(mesh);
                 multimesh.set_instance_count(count as i32);
-                multimesh.set_buffer(&PackedFloat32Array::from(buffer.as_slice()));
+                multimesh.set_buffer(&PackedFloat32Array::from(batch.buffer.as_slice()));
                 view.set_multimesh(&multimesh);
                 view.set_material_override(material_override.as_ref());
                 view.set_material_overlay(material_overlay.as_ref());
@@ -304,11 +295,8 @@ impl TileFactory for InstanceFactory {
                     ShadowCastingSetting::OFF
                 });
                 if self.impostors.is_some() {
-                    // The engine measures from the middle of the box, and every foot is within this of that.
-                    let middle = low.midpoint(high);
-                    let foot = |rows: &[f32]| Vec3::new(rows[3], rows[7], rows[11]).distance(middle);
-                    let spread = buffer.chunks(12).map(foot).fold(0.0, f32::max);
-                    view.set_visibility_range_end((settings.impostor_distance + spread) * scale);
+                    // The engine measures from the middle of the box, so the range grows by the spread of the feet.
+                    view.set_visibility_range_end((settings.impostor_distance + batch.spread()) * scale);
                 }
                 tile.add_child(&view);
                 Batch {

@@ -1,7 +1,6 @@
 //! The `KarstRoad` node.
 
 mod bridges;
-mod problems;
 
 use std::sync::{Arc, Weak};
 
@@ -236,7 +235,9 @@ impl KarstRoad {
         let is_new = this.bind().plan.as_ref().map(Arc::as_ptr) != plan.as_ref().map(Arc::as_ptr);
         this.bind_mut().plan.clone_from(&plan);
         if this.bind().refusal.is_none() && (is_new || in_editor()) {
-            Self::set_problem(&this, plan.as_ref().and_then(|road| problems::describe(road, view)));
+            let describe =
+                |road: &Arc<Road>| road.describe_problem(&view.land, |point| view.global_of(point));
+            Self::set_problem(&this, plan.as_ref().and_then(describe));
         }
         let look = BridgeLook::of(&this.bind(), terrain_above(&this));
         let bridges = plan.map(|road| road.bridges()).unwrap_or_default();

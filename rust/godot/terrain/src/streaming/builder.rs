@@ -9,7 +9,7 @@ use godot::prelude::*;
 use karst_base::{Cancelled, Progress, WorkQueue, lock};
 use karst_scene::children::{add_generated_child, remove_generated_child};
 use karst_terrain::Landscape;
-use karst_terrain::chunks::{Tile, TileLayout, build_tiles};
+use karst_terrain::chunks::{Parts, Tile, TileLayout, build_tiles};
 use rustc_hash::FxHashSet;
 
 /// Makes the engine's objects for the parts of a tile.
@@ -39,9 +39,6 @@ pub struct PartTarget<'a> {
     pub holder: &'a TileHolder,
     pub layout: &'a TileLayout,
 }
-
-/// Each part comes with the index of its tile within the family.
-pub type Parts<P> = Vec<(usize, P)>;
 
 /// Computes the parts of a tile from some land, on any thread.
 pub type TileSource<P> =

@@ -5,13 +5,12 @@ mod budget;
 mod builder;
 mod colliders;
 mod leftovers;
-mod replacements;
 mod viewers;
 mod visible;
 
 pub use bodies::ShapeSource;
 pub use budget::{FrameBudget, StreamingTask};
-pub use builder::{PartTarget, Parts, TileFactory, TileHolder, TileNode, TileNodes, TileSource};
+pub use builder::{PartTarget, TileFactory, TileHolder, TileNode, TileNodes, TileSource};
 pub use colliders::{ColliderSource, ColliderTiles};
 pub use leftovers::Leftovers;
 pub use viewers::{

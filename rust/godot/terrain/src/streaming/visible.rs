@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use glam::DVec2;
-use karst_terrain::chunks::{Tile, TileLayout, ViewPlanner, Viewer};
+use karst_terrain::chunks::{Parts, Replacement, Replacements, Tile, TileLayout, ViewPlanner, Viewer};
 use karst_terrain::{ChangedArea, Landscape};
 
 use super::builder::{
-    Parts, TileBuilder, TileFactory, TileHolder, TileKind, TileNode, TileNodes, TileSource, free_nodes,
+    TileBuilder, TileFactory, TileHolder, TileKind, TileNode, TileNodes, TileSource, free_nodes,
 };
-use super::replacements::{Replacement, Replacements};
 
 pub enum TileEvent<A> {
     Loaded(Tile),

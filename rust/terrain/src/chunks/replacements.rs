@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 
 use karst_base::WorkQueue;
-use karst_terrain::chunks::Tile;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::builder::Parts;
+use super::Tile;
+
+/// Each part comes with the index of its tile within the family.
+pub type Parts<P> = Vec<(usize, P)>;
 
 /// New parts for one of a family's four tiles.
 pub struct Replacement<P> {
@@ -86,5 +88,29 @@ impl<P: Send + 'static> Replacements<P> {
             }
         }
         self.ready.pop_front()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::I64Vec2;
+
+    use super::*;
+
+    #[test]
+    fn only_outdated_tiles_are_replaced_and_an_overtaken_family_stays_outdated() {
+        let mut replacements = Replacements::new(WorkQueue::new(1, false, |_, _| Ok(Vec::new())));
+        let [fine, coarse] = [1, 2].map(|level| Tile { level, place: I64Vec2::ZERO });
+        replacements.add(vec![(coarse, 0b0001), (fine, 0b0100)]);
+        assert_eq!(replacements.families(), [fine, coarse]);
+
+        replacements.receive(fine, vec![(0, 'a'), (2, 'b')], false);
+        let ready = replacements.take_ready().unwrap();
+        assert_eq!((ready.family, ready.index, ready.parts), (fine, 2, vec!['b']));
+        assert!(replacements.take_ready().is_none());
+        assert_eq!(replacements.families(), [fine, coarse]);
+
+        replacements.receive(fine, Vec::new(), true);
+        assert_eq!(replacements.families(), [coarse]);
     }
 }
