@@ -1,6 +1,7 @@
 //! Levels in the manner of Spelunky: rooms along a path downward, and a solver that proves that each can be finished.
 
 mod arcs;
+pub mod atlas;
 mod collision;
 mod flight;
 mod generator;

@@ -1,6 +1,5 @@
 //! The `KarstPlatformLevel` node: its properties, and how they become a level.
 
-mod atlas;
 mod built;
 mod guide;
 mod layer_reader;

@@ -5,12 +5,11 @@ use godot::classes::canvas_item::TextureFilter;
 use godot::classes::{TileMapLayer, TileSet, TileSetAtlasSource};
 use godot::prelude::*;
 use karst_base::SettingError;
-use karst_levels::platform::{Level, Tile};
+use karst_levels::platform::{Level, Tile, atlas};
 use karst_scene::children::{add_generated_child, remove_generated_child};
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::in_editor;
 
-use super::atlas;
 use super::built::BuiltLevel;
 use super::guide::GUIDE_CHILD;
 use super::layer_reader::{read_surface, tile_to_global};

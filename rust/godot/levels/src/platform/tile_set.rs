@@ -6,12 +6,12 @@ use godot::classes::image::Format;
 use godot::classes::tile_set::{CellNeighbor, TerrainMode};
 use godot::classes::{Image, ImageTexture, TileData, TileSet, TileSetAtlasSource};
 use godot::prelude::*;
+use karst_levels::platform::atlas::{self, GROUND_ROW, KINDS_ROW, TILE_SIZE};
 use karst_levels::platform::{Surface, Tile};
 use karst_levels::sides_in;
 use karst_scene::convert::ToEngine;
 use karst_scene::objects::shared;
 
-use super::atlas::{self, GROUND_ROW, KINDS_ROW, TILE_SIZE};
 use super::layer_reader::{HAZARD_DATA, LADDER_DATA};
 
 /// These are in the order of the bits of a side mask.

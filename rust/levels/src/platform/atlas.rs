@@ -3,8 +3,9 @@
 
 use glam::IVec2;
 use karst_base::mix;
-use karst_levels::platform::{SpawnRule, Tile};
-use karst_levels::{Grid2D, SIDES, side_mask};
+
+use super::{SpawnRule, Tile};
+use crate::{Grid2D, SIDES, side_mask};
 
 pub const TILE_SIZE: i32 = 16;
 /// This row has one tile for each kind of [`Tile`] except air.
@@ -120,4 +121,15 @@ pub fn backdrop_at(cell: IVec2) -> IVec2 {
 pub fn marker_of(rule: &SpawnRule) -> IVec2 {
     let column = MARKERS.iter().position(|kind| *kind == rule.kind).unwrap_or(rule.group as usize);
     IVec2::new(column as i32, MARKERS_ROW)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_atlas_keeps_its_pixels() {
+        let hash = pixels().cells().fold(0, |hash, (_, color)| mix(hash ^ u64::from(color)));
+        assert_eq!(hash, 16_465_312_927_217_577_209);
+    }
 }
