@@ -34,7 +34,7 @@ mod steady_move;
 mod test_world;
 mod wall_follower;
 
-pub use avoidance::{Crowd, CrowdBody};
+pub use avoidance::{Crowd, CrowdBody, ObstacleTracker, is_worth_avoiding};
 pub use body::{AgentBody, ObjectId, UprightCapsule, WorldId};
 pub use flood::{MapFlood, PathLength, RayFlood};
 pub use floors::is_on_floor_of;
@@ -47,7 +47,7 @@ pub use link_curve::{LinkCurve, LinkShape};
 pub use motor::{Contact, KinematicBody, Motor, MotorState, MovableNode, MovementMode};
 pub use mover::Mover;
 pub use navmesh_borders::NavmeshBorders;
-pub use path::{LinkKind, Path, PathLink};
+pub use path::{LinkKind, Path, PathLink, match_links};
 pub use queries::{LateAnswer, MapBorder, NavigationMap, PathResult, RayCaster, RayHit, RouteCheck};
 pub use settings::{
     ARRIVAL_DISTANCE, AvoidanceSettings, FlightLimits, MoverSettings, OFF_MAP_REACH, ReplanPolicy,

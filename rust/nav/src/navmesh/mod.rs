@@ -3,6 +3,7 @@
 //! Godot joins two polygons of a region only where they share an edge exactly. The mesh is therefore cut along the
 //! tiles' borders, and each edge on a border is split wherever the other side has a vertex.
 
+mod baked_area;
 mod borders;
 mod cutting;
 mod triangles;
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DVec3, IVec2, Vec2, Vec3};
 
+pub use self::baked_area::{baked_area, tile_border, triangles_near};
 use self::borders::Borders;
 
 /// The side of a tile, in the mesh's cells.

@@ -4,7 +4,7 @@ use glam::Vec3;
 use godot::classes::navigation_path_query_result_3d::PathSegmentType;
 use godot::classes::{NavigationPathQueryParameters3D, NavigationPathQueryResult3D, NavigationServer3D};
 use godot::prelude::*;
-use karst_movement::{LinkKind, ObjectId, Path, PathLink};
+use karst_movement::{LinkKind, ObjectId, Path, PathLink, match_links};
 use karst_scene::convert::{ToEngine, ToGlam};
 
 /// Two places on a navmesh that are this many metres above each other are on different floors.
@@ -27,30 +27,16 @@ pub fn query_path(map: Rid, layers: u32, from: Vec3, to: Vec3) -> Path {
     Path { links: links_of(&result, &points), points, is_partial: false, is_cut_off }
 }
 
-/// The server marks one end of a link or both. The leg that lies nearest to the link's own ends is the link.
 fn links_of(result: &NavigationPathQueryResult3D, points: &[Vec3]) -> Vec<PathLink> {
-    let mut links: Vec<PathLink> = Vec::new();
     let types = result.get_path_types();
     let marked =
         types.as_slice().iter().enumerate().filter(|(_, kind)| **kind == PathSegmentType::LINK.ord());
-    for (index, _) in marked {
+    let marks = marked.filter_map(|(index, _)| {
         let server = NavigationServer3D::singleton();
-        let Some(rid) = result.get_path_rids().get(index) else { continue };
+        let rid = result.get_path_rids().get(index)?;
         let ends = [server.link_get_start_position(rid), server.link_get_end_position(rid)].map(ToGlam::glam);
-        let misfit = |start: &usize| {
-            let miss =
-                |[entry, exit]: [Vec3; 2]| points[*start].distance(entry) + points[*start + 1].distance(exit);
-            miss(ends).min(miss([ends[1], ends[0]]))
-        };
-        let legs = (index.saturating_sub(1)..=index)
-            .filter(|start| start + 1 < points.len() && points[*start] != points[start + 1]);
         let kind = LinkKind::Placed(ObjectId(server.link_get_owner_id(rid) as i64));
-        let Some(start) = legs.min_by(|a, b| misfit(a).total_cmp(&misfit(b))) else { continue };
-        match links.last_mut().filter(|last| last.kind == kind) {
-            Some(last) if misfit(&start) < misfit(&last.start) => last.start = start,
-            Some(_) => {}
-            None => links.push(PathLink { start, kind }),
-        }
-    }
-    links
+        Some((index, ends, kind))
+    });
+    match_links(points, marks)
 }

@@ -1,22 +1,12 @@
 //! A node that Karst does not move, and that its movers go round: a player, a loose crate or a `NavigationObstacle3D`.
 
-use glam::Vec3;
 use godot::classes::{CollisionObject3D, NavigationObstacle3D, PhysicsBody3D, RigidBody3D};
 use godot::prelude::*;
-use karst_movement::{Crowd, CrowdBody, ObjectId, WorldId};
+use karst_movement::{Crowd, CrowdBody, ObjectId, ObstacleTracker, WorldId, is_worth_avoiding};
 
 use super::body_node::world_id_of;
 use super::bounds::capsule_of;
 use crate::shapes::shape_bounds;
-
-/// Shapes and layers are read once in this many ticks, and the place of a node at rest once in `REST_PERIOD`.
-const MEASURE_PERIOD: u32 = 30;
-const REST_PERIOD: u32 = 5;
-/// A body that is lower than this, in metres, is debris or a bullet. One with a larger radius is a platform or a vehicle.
-const MIN_HEIGHT: f32 = 0.35;
-const MAX_RADIUS: f32 = 2.0;
-/// A body that seems faster than this, in metres a second, has been put elsewhere.
-const MAX_SPEED: f32 = 50.0;
 
 #[derive(Clone, Copy)]
 struct ObstacleShape {
@@ -31,13 +21,12 @@ pub struct Obstacle {
     is_new: bool,
     /// This is `None` while nobody needs to avoid the node.
     shape: Option<ObstacleShape>,
-    last_feet: Option<Vec3>,
-    is_at_rest: bool,
+    tracker: ObstacleTracker,
 }
 
 impl Obstacle {
     pub fn new(id: InstanceId) -> Self {
-        Self { id, is_new: true, shape: None, last_feet: None, is_at_rest: false }
+        Self { id, is_new: true, shape: None, tracker: ObstacleTracker::default() }
     }
 
     /// Tells the crowd where the node is. Returns false once it has left the scene tree.
@@ -45,8 +34,8 @@ impl Obstacle {
         let id = ObjectId(self.id.to_i64());
         let phase = tick.wrapping_add(id.0 as u32);
         let is_new = std::mem::take(&mut self.is_new);
-        let must_measure = is_new || phase.is_multiple_of(MEASURE_PERIOD);
-        if !must_measure && (self.shape.is_none() || self.is_at_rest && !phase.is_multiple_of(REST_PERIOD)) {
+        let must_measure = is_new || ObstacleTracker::is_shape_due(phase);
+        if !must_measure && (self.shape.is_none() || !self.tracker.is_due(phase)) {
             return true;
         }
         // A node that has left the tree and come back within a tick is listed twice.
@@ -67,13 +56,10 @@ impl Obstacle {
             .and_then(|(node, shape)| Some((capsule_of(shape.bounds, node.get_global_transform())?, shape)));
         let Some((capsule, shape)) = placed else {
             crowd.remove(id);
-            self.last_feet = None;
+            self.tracker.forget_place();
             return node.is_some();
         };
-        let elapsed = if self.is_at_rest { step * REST_PERIOD as f32 } else { step };
-        let moved = self.last_feet.replace(capsule.feet).map(|last| (capsule.feet - last) / elapsed);
-        let velocity = moved.filter(|velocity| velocity.length() < MAX_SPEED).unwrap_or_default();
-        self.is_at_rest = velocity.length() < 0.01;
+        let velocity = self.tracker.velocity(capsule.feet, step);
         crowd.report_obstacle(
             CrowdBody { id, world_id: shape.world_id, capsule, velocity },
             shape.avoidance_layers,
@@ -113,5 +99,5 @@ fn measure(node: &Gd<Node3D>) -> Option<ObstacleShape> {
         avoidance_layers: u32::MAX,
         physics_layers: rigid_body.map(|_| layers),
     };
-    (capsule.height >= MIN_HEIGHT && capsule.radius <= MAX_RADIUS).then_some(shape)
+    is_worth_avoiding(capsule).then_some(shape)
 }

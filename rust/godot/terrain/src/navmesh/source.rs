@@ -4,14 +4,11 @@ use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
 use godot::classes::{NavigationMesh, NavigationMeshSourceGeometryData3D};
 use godot::prelude::*;
 use karst_base::{Cancelled, Progress};
-use karst_nav::navmesh::{TILE_CELLS, TileKey, tiles_between};
+use karst_nav::navmesh::{TileKey, baked_area, tile_border, tiles_between, triangles_near};
 use karst_scene::convert::ToEngine;
 use karst_terrain::{CellRect, Landscape, rect_around};
 
 use super::MAX_SOURCE_VERTICES;
-
-/// Recast needs this many cells around a tile, besides the agent's radius.
-const EXTRA_BORDER_CELLS: f32 = 3.0;
 
 /// The triangles of a region's other nodes, in the region's space.
 pub struct OtherGeometry {
@@ -24,15 +21,8 @@ impl OtherGeometry {
         Self { coordinates: source.get_vertices().to_vec(), indices: source.get_indices().to_vec() }
     }
 
-    fn corners_near(&self, [low, high]: [Vec2; 2]) -> impl Iterator<Item = Vec3> {
-        let vertices = self.coordinates.as_chunks().0;
-        let vertex = |index: i32| vertices.get(index as usize).copied().map(Vec3::from_array);
-        // The engine has turned them counter-clockwise, as it will do again.
-        let triangle = move |&[a, b, c]: &[i32; 3]| Some([vertex(a)?, vertex(c)?, vertex(b)?]);
-        let is_near = move |&[a, b, c]: &[Vec3; 3]| {
-            a.min(b).min(c).xz().cmple(high).all() && a.max(b).max(c).xz().cmpge(low).all()
-        };
-        self.indices.as_chunks().0.iter().filter_map(triangle).filter(is_near).flatten()
+    fn corners_near(&self, area: [Vec2; 2]) -> impl Iterator<Item = Vec3> {
+        triangles_near(&self.coordinates, &self.indices, area).flatten()
     }
 }
 
@@ -62,10 +52,7 @@ impl TileLayout {
     /// Returns `None` for land that is tilted against the region.
     pub fn new(navmesh: &NavigationMesh, land_to_region: DAffine3) -> Option<Self> {
         let cell_size = navmesh.get_cell_size();
-        let cells = (navmesh.get_agent_radius() / cell_size).ceil() + EXTRA_BORDER_CELLS;
-        // The engine warns of a border that rounding has left just short of whole cells.
-        let border = cells * cell_size;
-        let border = if border % cell_size > cell_size / 2.0 { border.next_up() } else { border };
+        let border = tile_border(cell_size, navmesh.get_agent_radius());
         let up = land_to_region.y_axis;
         let is_level = land_to_region.inverse().is_finite() && up.xz().length() <= 1e-6 * up.y.abs();
         is_level.then_some(Self { cell_size, border, land_to_region })
@@ -83,13 +70,6 @@ impl TileLayout {
             .flat_map(move |[low, high]| tiles_between(cell_size, low - border, high + border))
     }
 
-    /// Returns a tile with its border, which the engine rounds up to whole cells.
-    fn baked_area(&self, key: TileKey) -> [Vec2; 2] {
-        let border = (self.border / self.cell_size).ceil();
-        let first = Vec2::new(key[0] as f32, key[1] as f32) * TILE_CELLS as f32;
-        [first - border, first + TILE_CELLS as f32 + border].map(|cells| cells * self.cell_size)
-    }
-
     pub fn source_of(
         &self,
         key: TileKey,
@@ -97,7 +77,7 @@ impl TileLayout {
         others: &OtherGeometry,
         progress: &Progress,
     ) -> Result<TileSource, Cancelled> {
-        let area = self.baked_area(key);
+        let area = baked_area(key, self.cell_size, self.border);
         let metres = bounds_of(area.map(|corner| corner.as_dvec2()), self.land_to_region.inverse());
         let ground =
             land.coarse_triangles(MAX_SOURCE_VERTICES, metres.map(|at| land.cell_at(at)), progress)?;
@@ -119,7 +99,7 @@ impl TileLayout {
             return None;
         }
         let mut navmesh = template.duplicate_resource();
-        let [low, high] = self.baked_area(tile.key);
+        let [low, high] = baked_area(tile.key, self.cell_size, self.border);
         let step = navmesh.get_cell_height();
         let bottom = ((tile.heights[0] / step).floor() - 1.0) * step;
         let size = Vector3::new(high.x - low.x, tile.heights[1] - bottom + 2.0 * step, high.y - low.y);
