@@ -1,31 +1,26 @@
 //! The `DebtCollectorAI` node: its properties and what scripts can call.
 
+mod debt;
 mod placeholder;
 mod watcher;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::{CharacterBody3D, ICharacterBody3D};
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use karst_ai::{
-    Annoyance, BehaviorState, Brain, CharacterEvent, CollectorRules, DEFAULT_TREE, DebtSettings, DebtTracker,
-    SavedState,
-};
-use karst_base::check_range;
+use karst_ai::{Annoyance, BehaviorState, CharacterEvent, CollectorRules, DEFAULT_TREE, SavedState};
 use karst_scene::character::bounds::local_bounds;
 use karst_scene::convert::choose;
-use karst_scene::objects::{emit, in_editor};
+use karst_scene::objects::in_editor;
 use karst_scene::threads::{guarded, threads};
-use karst_scene::watched::{DISTANCES, SPEEDS, SettingChecks, Watched, WatchedArray};
+use karst_scene::watched::{Watched, WatchedArray};
 
 use crate::character::brain::BrainPart;
 use crate::character::mover::MoverPart;
 use crate::character::senses::SensesPart;
 use crate::character::{CharacterParts, NodeAdapter, SettingsReader};
-use crate::collector::placeholder::{refresh_placeholders, update_placeholder_mesh};
 use crate::collector::watcher::add_watcher;
 use crate::shared::hide_properties;
 use crate::systems::handle::CharacterHandle;
@@ -379,90 +374,7 @@ impl NodeAdapter for CollectorAdapter {
     }
 }
 
-/// Pairs the value of each property with its name.
-macro_rules! named {
-    ($node:ident: $($property:ident),*) => {
-        [$((stringify!($property), *$node.$property)),*]
-    };
-}
-
 impl DebtCollectorAI {
-    /// Returns the debts at which the levels begin, if annoyance follows debt.
-    fn debt_thresholds(&self) -> Option<[i64; 3]> {
-        self.annoyance_from_debt.then_some([self.annoyed_debt, self.angry_debt, self.infuriated_debt])
-    }
-
-    fn read_settings(&self, reader: &mut SettingsReader) {
-        self.read_acting(reader);
-        self.read_senses(reader);
-        let SettingsReader { character, checks, .. } = reader;
-        let (Some(part), Some(senses)) = (&character.parts.brain, &character.parts.senses) else { return };
-        let Some(mut rules) = part.brain.collector_rules().map(RefCell::borrow_mut) else { return };
-        let Some(tracker) = &mut rules.debt else { return };
-        character.settings.is_enabled.set(*self.enabled);
-        self.read_debt(&mut tracker.settings, checks);
-
-        let profile = tracker.settings.profile();
-        let brain_settings = &mut part.config.borrow_mut().settings;
-        brain_settings.patrol_speed = profile.patrol_speed;
-        brain_settings.chase_speed = profile.chase_speed;
-        let sense_settings = &mut senses.perception.borrow_mut().settings;
-        let grudge = tracker.modifiers().grudge;
-        sense_settings.sight = profile.sight();
-        sense_settings.sight_by_debt =
-            self.debt_thresholds().map(|thresholds| tracker.settings.sight_by_debt(thresholds, grudge));
-    }
-
-    fn read_debt(&self, settings: &mut DebtSettings, checks: &mut SettingChecks) {
-        let levels = [
-            named!(self: normal_patrol_speed, normal_chase_speed, normal_sight_radius, normal_lose_sight_radius),
-            named!(self: annoyed_patrol_speed, annoyed_chase_speed, annoyed_sight_radius, annoyed_lose_sight_radius),
-            named!(self: angry_patrol_speed, angry_chase_speed, angry_sight_radius, angry_lose_sight_radius),
-            named!(self: infuriated_patrol_speed, infuriated_chase_speed, infuriated_sight_radius, infuriated_lose_sight_radius),
-        ];
-        for (profile, [patrol, chase, sight, lose]) in settings.profiles.iter_mut().zip(levels) {
-            checks.number(&mut profile.patrol_speed, patrol.0, patrol.1, SPEEDS);
-            checks.number(&mut profile.chase_speed, chase.0, chase.1, SPEEDS);
-            checks.number(&mut profile.sight_radius, sight.0, sight.1, DISTANCES);
-            checks.number(&mut profile.lose_sight_radius, lose.0, lose.1, DISTANCES);
-        }
-        settings.debt = self.player_debt;
-        settings.annoyance = Annoyance::ALL[self.annoyance_level as usize];
-        let escapes = check_range("escapes_per_level", *self.escapes_per_level, 0..=1000);
-        checks.keep(&mut settings.escapes_per_level, escapes.map(|count| count as u32));
-        checks.number(
-            &mut settings.escape_memory_time,
-            "escape_memory_time",
-            *self.escape_memory_time,
-            0.001..=f32::INFINITY,
-        );
-    }
-
-    fn follow_debt(mut this: Gd<Self>) {
-        let mut node = this.bind_mut();
-        if let Some(thresholds) = node.debt_thresholds() {
-            node.base_level = Annoyance::from_debt(node.player_debt, thresholds);
-        }
-        drop(node);
-        Self::refresh_annoyance(this);
-    }
-
-    fn refresh_annoyance(this: Gd<Self>) {
-        let node = this.bind();
-        let rules = node.character.brain().and_then(Brain::collector_rules);
-        let modifiers = rules.and_then(|rules| rules.borrow().debt.as_ref().map(DebtTracker::modifiers));
-        let level = modifiers.unwrap_or_default().apply(node.base_level, node.debt_thresholds());
-        node.character.settings.mark_stale();
-        drop(node);
-        Self::set_current_annoyance(this, level);
-    }
-
-    fn set_current_annoyance(mut this: Gd<Self>, level: Annoyance) {
-        if std::mem::replace(&mut this.bind_mut().annoyance_level, level as i64) != level as i64 {
-            emit(&this, "annoyance_changed", vslice![level as i64]);
-        }
-    }
-
     fn flies(&self) -> bool {
         let flew = self.character.parts.mover.as_ref().is_some_and(|mover| mover.flies.get());
         self.grid.is_some() && self.get_nav_grid().map_or(flew, |grid| !grid.bind().is_for_walking())
@@ -488,28 +400,5 @@ impl DebtCollectorAI {
 
     fn grid_changed(&mut self) {
         self.queue_placeholders();
-    }
-
-    fn queue_placeholders(&mut self) {
-        if self.base().is_node_ready() && !std::mem::replace(&mut self.are_placeholders_due, true) {
-            self.base_mut().call_deferred("_refresh_placeholders", &[]);
-        }
-    }
-
-    fn refresh_placeholders(mut this: Gd<Self>) {
-        // This stays set while the placeholders come and go, so that they do not ask for another round.
-        this.bind_mut().are_placeholders_due = true;
-        let flies = this.bind().flies();
-        let is_chasing = this.bind().is_chasing();
-        refresh_placeholders(&mut this.clone().upcast(), flies, is_chasing);
-        this.bind_mut().are_placeholders_due = false;
-        this.bind().character.invalidate();
-        this.update_configuration_warnings();
-    }
-
-    fn update_look(this: &Gd<Self>) {
-        let flies = this.bind().flies();
-        let is_chasing = this.bind().is_chasing();
-        update_placeholder_mesh(this, flies, is_chasing);
     }
 }

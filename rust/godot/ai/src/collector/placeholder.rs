@@ -14,11 +14,13 @@ use karst_scene::children::{add_generated_child, generated_child, is_generated, 
 use karst_scene::objects::shared;
 use karst_scene::shapes::shape_bounds;
 
+use super::DebtCollectorAI;
+
 const WALKER_SIZE: Vector3 = Vector3::new(0.7, 1.8, 0.7);
 const FLYER_SIZE: Vector3 = Vector3::splat(0.7);
 
 /// Adds or removes the placeholders, according to the children that the designer has given it.
-pub fn refresh_placeholders(character: &mut Gd<Node3D>, flies: bool, is_chasing: bool) {
+fn refresh_placeholders(character: &mut Gd<Node3D>, flies: bool, is_chasing: bool) {
     let size = if flies { FLYER_SIZE } else { WALKER_SIZE };
     let middle = if flies { Vector3::ZERO } else { Vector3::UP * size.y / 2.0 };
     // A crowd is often spawned bare, and looking through no children still takes a while.
@@ -88,7 +90,7 @@ fn shared_capsule(flies: bool, size: Vector3) -> Gd<CapsuleShape3D> {
     })
 }
 
-pub fn update_placeholder_mesh(character: &Node, flies: bool, is_chasing: bool) {
+fn update_placeholder_mesh(character: &Node, flies: bool, is_chasing: bool) {
     if let Some(mut look) = generated_child::<MeshInstance3D>(character, "Look") {
         look.set_mesh(&shared_mesh(flies, is_chasing));
     }
@@ -209,4 +211,29 @@ fn cuboid(x: f32, y: f32, z: f32) -> Gd<Mesh> {
     let mut mesh = BoxMesh::new_gd();
     mesh.set_size(Vector3::new(x, y, z));
     mesh.upcast()
+}
+
+impl DebtCollectorAI {
+    pub(super) fn queue_placeholders(&mut self) {
+        if self.base().is_node_ready() && !std::mem::replace(&mut self.are_placeholders_due, true) {
+            self.base_mut().call_deferred("_refresh_placeholders", &[]);
+        }
+    }
+
+    pub(super) fn refresh_placeholders(mut this: Gd<Self>) {
+        // This stays set while the placeholders come and go, so that they do not ask for another round.
+        this.bind_mut().are_placeholders_due = true;
+        let flies = this.bind().flies();
+        let is_chasing = this.bind().is_chasing();
+        refresh_placeholders(&mut this.clone().upcast(), flies, is_chasing);
+        this.bind_mut().are_placeholders_due = false;
+        this.bind().character.invalidate();
+        this.update_configuration_warnings();
+    }
+
+    pub(super) fn update_look(this: &Gd<Self>) {
+        let flies = this.bind().flies();
+        let is_chasing = this.bind().is_chasing();
+        update_placeholder_mesh(this, flies, is_chasing);
+    }
 }

@@ -1,27 +1,24 @@
-//! The methods that scripts and the engine call on a terrain. Each only converts, and hands the work to a part.
+//! The methods that scripts call on a terrain. Each only converts, and hands the work to a part.
 
-use godot::classes::{ArrayMesh, Image, NavigationMesh, NavigationMeshSourceGeometryData3D};
+use godot::classes::{ArrayMesh, Image};
 use godot::global::Error;
 use godot::prelude::*;
 use karst_base::Progress;
 
-use karst_scene::burial::{self, BurialCause};
-use karst_scene::convert::{ToEngine, ToGlam};
-use karst_scene::far_grounds::BODY_GROUP;
+use karst_scene::convert::ToEngine;
 use karst_scene::last_error::Failure;
-use karst_scene::objects::{global_transform, in_editor, members};
+use karst_scene::objects::in_editor;
 use karst_scene::threads::{check_access, threads};
 use karst_terrain::{Channel, Landscape};
 
 use super::follower::followers_of;
 
-use super::{ProceduralTerrain, TERRAIN_GROUP};
+use super::ProceduralTerrain;
 use crate::disk_cache::shared_disk_cache;
+use crate::export;
 use crate::look::StoredArrays;
 use crate::mesh::{self, EngineBytes, raster_image};
 use crate::preset::{self, BUILT_IN_PRESETS, KarstTerrainPreset};
-use crate::streaming::{VIEWER_GROUP, note_if_moving};
-use crate::{export, navmesh};
 
 #[threads(any)]
 #[godot_api(secondary)]
@@ -238,127 +235,6 @@ impl ProceduralTerrain {
         Self::settle(&this, outcome)
     }
 
-    /// Has chunks and colliders built around a node, by putting it in the group `karst_viewers`. Chunks follow the first 8.
-    #[threads(deferred)]
-    #[func]
-    fn add_viewer(&mut self, mut viewer: Gd<Node3D>) {
-        viewer.call_thread_safe("add_to_group", vslice![VIEWER_GROUP]);
-        self.mesher.expect_streaming();
-        if !self.mesher.has_chunks() {
-            self.base_mut().call_deferred("emit_signal", vslice!["streaming_finished"]);
-        }
-    }
-
-    /// Undoes `add_viewer()`. A viewer that is freed needs no removing.
-    #[threads(deferred)]
-    #[func]
-    fn remove_viewer(&self, mut viewer: Gd<Node3D>) {
-        viewer.call_thread_safe("remove_from_group", vslice![VIEWER_GROUP]);
-    }
-
-    /// Keeps colliders under a node and on its way, by putting it in the group `karst_bodies`.
-    #[threads(deferred)]
-    #[func]
-    fn register_body(&self, mut body: Gd<Node3D>) {
-        body.call_thread_safe("add_to_group", vslice![BODY_GROUP]);
-    }
-
-    /// Undoes `register_body()`. A body that is freed needs no removing.
-    #[threads(deferred)]
-    #[func]
-    fn unregister_body(&self, mut body: Gd<Node3D>) {
-        body.call_thread_safe("remove_from_group", vslice![BODY_GROUP]);
-    }
-
-    /// Builds the colliders around a global position now, for a ray or a move in this same frame. They last 2 s unless somebody comes near.
-    #[threads(main)]
-    #[func(gd_self)]
-    pub(super) fn load_collision_at(this: Gd<Self>, position: Vector3, #[opt(default = 4.0)] radius: f64) {
-        let Some(view) = Self::current_view(&this) else { return };
-        Self::apply_pending_change(&this);
-        let bodies = [view.body_at(position, radius)];
-        Self::collision(&this).ensure_colliders(&bodies);
-        Self::report_refusal(&this);
-        followers_of(&this).for_each(|follower| follower.ensure_colliders(&bodies));
-    }
-
-    /// Builds all that the viewers should see now, on every core, with the scatters on it. For a loading screen.
-    #[threads(main)]
-    #[func(gd_self)]
-    fn finish_streaming(this: Gd<Self>) {
-        Self::generate_early(&this);
-        if !this.is_instance_valid() {
-            return;
-        }
-        Self::follow_stamps(&this);
-        Self::follow_geography(&this);
-        if !this.is_instance_valid() {
-            return;
-        }
-        Self::apply_pending_change(&this);
-        Self::finish_chunks(&this);
-        Self::finish_look(&this, 1.0);
-        followers_of(&this).for_each(|follower| follower.finish_streaming());
-    }
-
-    /// Whether any chunk that a viewer should see is still missing.
-    #[func]
-    fn is_streaming(&self) -> bool {
-        self.mesher.is_streaming()
-    }
-
-    /// `frame_time` (ms of the main thread in the last frame, with its scatters), `chunks`, `chunks_missing`, `chunks_built`,
-    /// `pages` (of surfaces), `colliders`, `stalls` (frames that waited for a collider) and `cache_bytes`.
-    #[threads(main)]
-    #[func]
-    fn get_streaming_stats(&self) -> VarDictionary {
-        let mut stats = VarDictionary::new();
-        stats.set("frame_time", self.budget.last_frame().as_secs_f64() * 1000.0);
-        let cache = ("cache_bytes", self.data.current().map_or(0, |current| current.land.cache_bytes()));
-        for (name, count) in self
-            .mesher
-            .statistics()
-            .into_iter()
-            .chain(self.collision.statistics())
-            .chain([("pages", self.look.page_count()), cache])
-        {
-            stats.set(name, count as i64);
-        }
-        stats
-    }
-
-    /// Each loaded chunk as (column, level, row). Those that finer ones stand in for are loaded too, and hidden.
-    #[func(gd_self)]
-    fn get_chunks(this: Gd<Self>) -> Array<Vector3i> {
-        Self::read_mesher(&this, |mesher| mesher.chunk_keys()).into_iter().collect()
-    }
-
-    /// Whether a chunk is loaded and drawn.
-    #[threads(group)]
-    #[func]
-    fn is_chunk_visible(&self, chunk: Vector3i) -> bool {
-        self.mesher.tile_node(chunk).and_then(|tile| tile.node()).is_some_and(|node| node.is_visible())
-    }
-
-    /// A loaded chunk's mesh, or null. Its first vertices are those of its heightmap, row by row.
-    #[func(gd_self)]
-    fn get_chunk_mesh(this: Gd<Self>, chunk: Vector3i) -> Option<Gd<ArrayMesh>> {
-        Self::read_mesher(&this, |mesher| Some(mesher.chunk(chunk)?.mesh.clone()))
-    }
-
-    /// A loaded chunk's heights as `FORMAT_RF`, a pixel per vertex, or null.
-    #[func(gd_self)]
-    fn get_chunk_heightmap(this: Gd<Self>, chunk: Vector3i) -> Option<Gd<Image>> {
-        Self::read_mesher(&this, |mesher| mesher.chunk(chunk)?.heightmap())
-    }
-
-    /// The global transform of a chunk's mesh, whose origin is in its middle. It need not be loaded.
-    #[func(gd_self)]
-    fn get_chunk_transform(this: Gd<Self>, chunk: Vector3i) -> Transform3D {
-        let position = Self::read_mesher(&this, |mesher| mesher.chunk_position(chunk));
-        global_transform(&this).engine().translated_local(position.unwrap_or_default())
-    }
-
     /// Brings the land at a global position to this node, by changing `offset`. All other nodes of its world but its
     /// ancestors move along, and `origin_shifted` tells by how much. Only for endless land.
     #[threads(main)]
@@ -366,72 +242,5 @@ impl ProceduralTerrain {
     fn shift_origin(this: Gd<Self>, position: Vector3) -> Error {
         let outcome = Self::shift_origin_to(&this, position);
         if this.is_instance_valid() { Self::settle(&this, outcome) } else { Error::OK }
-    }
-
-    /// For `KarstPlayer`. Lifts a person's body out of the terrains of its world, and returns whether it was buried.
-    #[func]
-    fn _lift_if_buried(body: Gd<Node3D>) -> bool {
-        let cause = BurialCause::Placement { middle_height: 1.0, clearance: 0.2 };
-        burial::lift_onto_any_ground(&body, body.get_global_position().glam(), cause)
-    }
-
-    #[func(gd_self)]
-    fn _note_node(_this: Gd<Self>, node: Gd<Node>) {
-        note_if_moving(node);
-    }
-
-    #[func(gd_self)]
-    fn _stream(this: Gd<Self>) {
-        Self::process_frame(&this);
-    }
-
-    #[func(gd_self)]
-    fn _prepare_physics(this: Gd<Self>) {
-        Self::physics_frame(&this);
-    }
-
-    #[func(gd_self)]
-    fn _get_ready(mut this: Gd<Self>) {
-        if std::mem::take(&mut this.bind_mut().awaits_ready_signal) {
-            Self::generate_if_due(this);
-        }
-    }
-
-    #[func]
-    fn _invalidate_pictures(&self) {
-        self.pictures.invalidate();
-    }
-
-    #[func]
-    fn _note_settings_changed(&self) {
-        self.preview.note_change();
-    }
-
-    #[func(gd_self)]
-    fn _feed_navmesh(
-        this: Gd<Self>,
-        navmesh: Gd<NavigationMesh>,
-        mut source: Gd<NavigationMeshSourceGeometryData3D>,
-        node: Gd<Node>,
-    ) {
-        let is_asked = this.bind().navmesh.answers_for(&navmesh, &node);
-        if let Some(view) = is_asked.then(|| Self::view_for_query(&this)).flatten() {
-            navmesh::add_geometry(&view, &mut source);
-        }
-    }
-
-    #[func(gd_self)]
-    fn _step_navmesh(this: Gd<Self>) {
-        Self::navmesh(&this).step_changes(Self::view(&this));
-    }
-
-    #[func(gd_self)]
-    fn _bake_navmesh(this: Gd<Self>) {
-        if let Some(mut region) = Self::navmesh(&this).region_to_bake() {
-            members::<Self>(TERRAIN_GROUP)
-                .iter_mut()
-                .for_each(|terrain| terrain.bind_mut().navmesh.note_bake_of(&region));
-            region.bake_navigation_mesh();
-        }
     }
 }

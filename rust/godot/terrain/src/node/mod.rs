@@ -1,10 +1,11 @@
 //! The `ProceduralTerrain` node: its properties, constants and signals, and the parts that do its work.
 //!
-//! `api`, `edit_api` and `surface_api` have the methods that scripts call. `lifecycle`, `editing`, `shading` and
-//! `ticking` decide in which order the parts run.
+//! `api` and the `_api` modules have the methods that scripts call, and `callbacks` has those that the engine calls.
+//! `lifecycle`, `editing`, `shading` and `ticking` decide in which order the parts run.
 
 mod api;
 mod background;
+mod callbacks;
 mod edit_api;
 mod editing;
 mod follower;
@@ -16,6 +17,7 @@ mod parts;
 mod provider;
 mod shading;
 mod staging;
+mod streaming_api;
 mod surface_api;
 mod ticking;
 
