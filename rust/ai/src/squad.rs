@@ -149,7 +149,7 @@ impl Membership {
 
     /// Returns whether any value has changed since the last call.
     #[inline]
-    pub fn take_news(&mut self) -> bool {
+    pub fn take_changed(&mut self) -> bool {
         let revision = Some(self.squad.0.revision.load(Relaxed));
         std::mem::replace(&mut self.seen_revision, revision) != revision
     }

@@ -5,14 +5,14 @@ use quote::{ToTokens, quote};
 use venial::{Attribute, Error, FnParam, Function, ImplMember, Item};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Contract {
+enum ThreadPolicy {
     Any,
     Deferred,
     Group,
     Main,
 }
 
-impl Contract {
+impl ThreadPolicy {
     fn parse(word: &TokenStream) -> Result<Self, Error> {
         match word.to_string().as_str() {
             "any" => Ok(Self::Any),
@@ -39,17 +39,17 @@ impl Contract {
     }
 }
 
-/// Goes above `#[godot_api]`, and gives the contract of the block's `#[func]` methods. The same attribute on a
+/// Goes above `#[godot_api]`, and gives the thread policy of the block's `#[func]` methods. The same attribute on a
 /// method overrides it. Methods whose names begin with an underscore are Karst's own, and get none.
 ///
-/// The contracts are `any`, `deferred`, `group` and `main`. The guards call the `threads` module of `karst-scene`.
+/// The policies are `any`, `deferred`, `group` and `main`. The guards call the `threads` module of `karst-scene`.
 #[proc_macro_attribute]
 pub fn threads(default: proc_macro::TokenStream, block: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(&default.into(), block.into()).unwrap_or_else(|cause| cause.to_compile_error()).into()
 }
 
 fn expand(default: &TokenStream, block: TokenStream) -> Result<TokenStream, Error> {
-    let default = Contract::parse(default)?;
+    let default = ThreadPolicy::parse(default)?;
     let Item::Impl(mut block) = venial::parse_item(block)? else {
         return Err(Error::new_at_span(Span::call_site(), "expected an impl block"));
     };
@@ -68,30 +68,30 @@ fn is_named(attribute: &Attribute, name: &str) -> bool {
     attribute.get_single_path_segment().is_some_and(|own| own == name)
 }
 
-fn apply(method: &mut Function, default: Contract) -> Result<(), Error> {
+fn apply(method: &mut Function, default: ThreadPolicy) -> Result<(), Error> {
     let own = method.attributes.extract_if(.., |attribute| is_named(attribute, "threads")).last();
-    let contract = match own {
-        Some(attribute) => Contract::parse(&attribute.get_value_tokens().iter().cloned().collect())?,
+    let policy = match own {
+        Some(attribute) => ThreadPolicy::parse(&attribute.get_value_tokens().iter().cloned().collect())?,
         None => default,
     };
     // A property's accessors have no help of their own.
     if method.attributes.iter().any(|attribute| is_named(attribute, "doc")) {
-        let help = contract.help();
+        let help = policy.help();
         let Item::Function(helped) = venial::parse_item(quote!(#[doc = ""] #[doc = #help] fn helped() {}))?
         else {
             unreachable!("that is a function");
         };
         method.attributes.extend(helped.attributes);
     }
-    if contract != Contract::Any {
-        let guard = guard(method, contract)?;
+    if policy != ThreadPolicy::Any {
+        let guard = guard(method, policy)?;
         let body = method.body.as_ref().map(Group::stream);
         method.body = Some(Group::new(Delimiter::Brace, quote!(#guard #body)));
     }
     Ok(())
 }
 
-fn guard(method: &Function, contract: Contract) -> Result<TokenStream, Error> {
+fn guard(method: &Function, policy: ThreadPolicy) -> Result<TokenStream, Error> {
     let mut parameters = method.params.items();
     let object = match parameters.next() {
         Some(FnParam::Receiver(receiver)) => receiver.tk_self.to_token_stream(),
@@ -99,11 +99,11 @@ fn guard(method: &Function, contract: Contract) -> Result<TokenStream, Error> {
             let this = &parameter.name;
             quote!(#this.bind())
         }
-        _ => return Err(Error::new_at_tokens(&method.name, "a static method's contract must be `any`")),
+        _ => return Err(Error::new_at_tokens(&method.name, "a static method's policy must be `any`")),
     };
     let name = method.name.to_string();
-    let allows_group = contract == Contract::Group;
-    let answer = if contract == Contract::Deferred {
+    let allows_group = policy == ThreadPolicy::Group;
+    let answer = if policy == ThreadPolicy::Deferred {
         let arguments = parameters.filter_map(|parameter| match parameter {
             FnParam::Typed(parameter) => Some(&parameter.name),
             FnParam::Receiver(_) => None,

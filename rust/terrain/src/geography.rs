@@ -8,7 +8,7 @@ use karst_base::{Cancelled, SettingError, check_range};
 use crate::evaluator::LandRecipe;
 use crate::raster::Workers;
 use crate::roads::{Road, RoadSettings};
-use crate::water::{Reading, Water, WaterSample, WaterSettings};
+use crate::water::{CacheMissPolicy, Water, WaterSample, WaterSettings};
 use crate::{CellRect, Landscape, Overlay, Raster, Stamps};
 
 pub const MAX_ROADS: usize = 256;
@@ -223,7 +223,7 @@ impl Geography {
         level: u32,
         [columns, rows]: [&[i64]; 2],
         heights: &mut Arc<Raster>,
-        reading: Reading,
+        reading: CacheMissPolicy,
         mut visit: impl FnMut(usize, &WaterSample),
     ) -> Result<(), Cancelled> {
         let corners = [[columns[0], rows[0]], [columns[columns.len() - 1], rows[rows.len() - 1]]];

@@ -6,7 +6,7 @@ use glam::I64Vec2;
 use karst_base::Cancelled;
 
 use crate::change::CellRect;
-use crate::water::{Reading, WaterSample};
+use crate::water::{CacheMissPolicy, WaterSample};
 use crate::{EditKinds, Edits, Geography, Raster, Stamps};
 
 /// All of its cells are world cells.
@@ -34,7 +34,7 @@ impl Overlay {
         level: u32,
         lines: [&[i64]; 2],
         heights: &mut Arc<Raster>,
-        reading: Reading,
+        reading: CacheMissPolicy,
         visit: impl FnMut(usize, &WaterSample),
     ) -> Result<(), Cancelled> {
         self.stamps.apply(lines, heights);

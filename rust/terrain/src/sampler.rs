@@ -12,7 +12,7 @@ use crate::evaluator::{Evaluator, Extent};
 use crate::heightfield::{Heightfield, SurfacePoint};
 use crate::noise::Window;
 use crate::raster::Workers;
-use crate::water::{Reading, WaterSample};
+use crate::water::{CacheMissPolicy, WaterSample};
 use crate::{Overlay, Raster};
 
 /// Transforms round a little, so a position this many cells past the rim still counts as on it.
@@ -55,7 +55,7 @@ impl Sampler {
         level: u32,
         window: Window,
         heights: &mut Arc<Raster>,
-        reading: Reading,
+        reading: CacheMissPolicy,
         visit: impl FnMut(usize, &WaterSample),
     ) -> Result<(), Cancelled> {
         if self.overlay.is_empty() {
@@ -97,13 +97,13 @@ impl Sampler {
         workers: Workers,
     ) -> Result<Channels, Cancelled> {
         let land = self.evaluator.evaluate(level, window, selection, workers)?;
-        self.covered(land, level, window, selection, Reading::Computing(workers))
+        self.covered(land, level, window, selection, CacheMissPolicy::Computing(workers))
     }
 
     /// Reads the same heights and water as [`Self::sample`], if they are cached.
     pub fn cached(&self, level: u32, window: Window, selection: Selection) -> Option<Channels> {
         let land = self.evaluator.cached_heights(level, window)?.into();
-        self.covered(land, level, window, selection, Reading::Cached).ok()
+        self.covered(land, level, window, selection, CacheMissPolicy::Cached).ok()
     }
 
     /// Guesses the heights of a window on level 0, without water and roads. It never waits.
@@ -122,7 +122,7 @@ impl Sampler {
         level: u32,
         window: Window,
         selection: Selection,
-        reading: Reading,
+        reading: CacheMissPolicy,
     ) -> Result<Channels, Cancelled> {
         if self.overlay.geography.water.is_none() || !selection.contains(Channel::Water) {
             return self.cover(level, window, &mut land.heights, reading, |_, _| {}).map(|()| land);
@@ -143,7 +143,7 @@ impl Sampler {
         let mut ground = self.evaluator.evaluate(level, window, Selection::HEIGHTS, workers)?.heights;
         let mut levels = Raster::filled(window.size, f32::NEG_INFINITY);
         let mut flows = vec![Vec2::ZERO; levels.values.len()];
-        self.cover(level, window, &mut ground, Reading::Computing(workers), |index, water| {
+        self.cover(level, window, &mut ground, CacheMissPolicy::Computing(workers), |index, water| {
             levels.values[index] = water.level;
             flows[index] = water.flow;
         })?;

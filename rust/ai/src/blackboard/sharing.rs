@@ -19,7 +19,7 @@ impl Blackboard {
     /// Takes what others have set since the last call. The squad takes this one's value for a key that it has none for.
     #[inline]
     pub fn follow_squad(&mut self) {
-        if self.membership.as_mut().is_some_and(Membership::take_news) {
+        if self.membership.as_mut().is_some_and(Membership::take_changed) {
             self.read_shared_keys();
         }
     }

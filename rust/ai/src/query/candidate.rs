@@ -21,7 +21,7 @@ pub struct Candidate {
     pub position: Vec3,
     pub node: Option<ObjectId>,
     pub verdict: Verdict,
-    /// Until it has passed, this is the best that it can still get.
+    /// This is an upper bound on the score until the candidate has passed all tests.
     pub score: f32,
     /// The index of its next test, and the score of those before that.
     pub next_test: usize,

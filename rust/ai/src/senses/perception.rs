@@ -202,7 +202,7 @@ impl Perception {
     }
 
     /// Leaves someone alone for a while.
-    pub(crate) fn pardon(&mut self, id: ObjectId, seconds: f32) {
+    pub(crate) fn ignore_for(&mut self, id: ObjectId, seconds: f32) {
         if let Some(contact) = self.contacts.iter_mut().find(|contact| contact.id == id) {
             contact.suspicion = 0.0;
             contact.is_provoked = false;

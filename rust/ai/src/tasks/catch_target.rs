@@ -43,7 +43,7 @@ impl BuiltInTask for CatchTarget {
         context.set_key(BlackboardKey::CATCH_READY, BlackboardValue::Bool(false));
         let charisma = target.traits.charisma;
         if charisma > 0.0 && context.draw() < charisma {
-            context.input.perception.borrow_mut().pardon(target.id, rules.catcher.cooldown);
+            context.input.perception.borrow_mut().ignore_for(target.id, rules.catcher.cooldown);
             context.emit(CharacterEvent::TargetLetOff(target.id));
             return TaskStatus::Failed;
         }

@@ -1,4 +1,4 @@
-//! The built-in tasks, one to a file. "Adding a task" in `docs/architecture.md` explains how to write another.
+//! The built-in tasks, one to a file. "Adding a task" in `docs/extending.md` explains how to write another.
 
 mod call_method;
 mod catch_target;

@@ -141,7 +141,7 @@ impl KarstTerrainEdits {
         Err(refusal(&format!("{name} cannot be used"), cause.clone()))
     }
 
-    /// Returns its own edits, one revision on, holding just what `other` does.
+    /// Returns the contents of `other` as the next revision of this resource's edits.
     pub fn replaced_by(&self, other: &Edits) -> Edits {
         let mut edits = self.edits.clone();
         edits.copy_from(other);

@@ -17,7 +17,7 @@ use karst_terrain::{ChangedArea, Landscape};
 use crate::chunks::{Chunk, Chunks};
 use crate::generation::{Meshes, WholeSurfaces};
 use crate::part::{Part, PartOwner};
-use crate::streaming::{Leftovers, TileEvent, TileHolder, TileNode, TileNodes};
+use crate::streaming::{FreeQueue, TileEvent, TileHolder, TileNode, TileNodes};
 use crate::view::TerrainView;
 use crate::whole_mesh::{ShownMesh, WholeMesh};
 
@@ -180,12 +180,12 @@ pub struct NewLand<'a> {
     pub material: Gd<Material>,
     /// These have been built ahead, in place of the families of `meshes`.
     pub staged_chunks: Option<Chunks>,
-    pub leftovers: &'a Leftovers,
+    pub free_queue: &'a FreeQueue,
 }
 
 impl<O: PartOwner> Part<'_, O, Mesher> {
     /// Draws new land. After a local change, the chunks elsewhere stay. The signals wait for [`Self::send_signals`].
-    pub fn draw(&self, NewLand { land, change, meshes, material, staged_chunks, leftovers }: NewLand) {
+    pub fn draw(&self, NewLand { land, change, meshes, material, staged_chunks, free_queue }: NewLand) {
         // Scripts are promised both signals for every chunk at a new generation, so those that stay get them too.
         self.queue_for_all_chunks(UNLOADED);
         self.with(|mesher| {
@@ -218,7 +218,7 @@ impl<O: PartOwner> Part<'_, O, Mesher> {
                                     take_over_role(&terrain, CHUNKS_CHILD, &chunks.builder.holder.node)
                                 {
                                     old.hide();
-                                    leftovers.add(old.instance_id());
+                                    free_queue.add(old.instance_id());
                                 }
                                 if *chunks.material() != material {
                                     chunks.set_material(material);

@@ -18,7 +18,7 @@ use crate::biome::KarstBiome;
 use crate::functions::attach_script;
 use crate::layer::KarstLayer;
 use crate::look::read_cover;
-use crate::preset_nodes::{BROUGHT_META, BroughtNodes, read_nodes};
+use crate::preset_nodes::{BroughtNodes, FROM_PRESET_META, read_nodes};
 use crate::properties::{PropertyReader, properties, resources_of};
 use crate::settings::{Layers, read_preset};
 use crate::surface::KarstSurface;
@@ -89,7 +89,7 @@ fn list_value<T: Inherits<Resource> + NewGd>(
     list: Option<&mut Vec<impl Fields>>,
 ) -> Result<Option<Variant>, Failure> {
     let is_brought =
-        |item: Variant| item.try_to::<Gd<Resource>>().is_ok_and(|item| item.has_meta(BROUGHT_META));
+        |item: Variant| item.try_to::<Gd<Resource>>().is_ok_and(|item| item.has_meta(FROM_PRESET_META));
     let Some(list) = list else {
         return Ok(before
             .to::<AnyArray>()
@@ -99,7 +99,7 @@ fn list_value<T: Inherits<Resource> + NewGd>(
     };
     let resources = resources_of::<T>(list)?;
     for resource in resources.iter_shared() {
-        resource.upcast::<Resource>().set_meta(BROUGHT_META, &true.to_variant());
+        resource.upcast::<Resource>().set_meta(FROM_PRESET_META, &true.to_variant());
     }
     Ok(Some(resources.to_variant()))
 }

@@ -14,8 +14,8 @@ use crate::functions::{set_values, value_of};
 use crate::mask::KarstMask;
 use crate::properties::{PropertyReader, load_file, own_file, resources_of};
 
-/// What a preset has brought has this metadata, so that the next preset takes it away again.
-pub const BROUGHT_META: &str = "_karst_preset";
+/// This marks the nodes and resources that a preset added, so that the next preset removes them.
+pub const FROM_PRESET_META: &str = "_karst_preset";
 const CLASSES: [NodeClass; 4] =
     [NodeClass::KarstWater, NodeClass::KarstScatter, NodeClass::KarstGrass, NodeClass::KarstLSystem];
 const MASKS: &str = "masks";
@@ -114,7 +114,7 @@ impl BroughtNodes {
 
     /// Takes the place of those that an earlier preset has brought.
     pub fn add_to(mut self, terrain: &mut Gd<Node>) {
-        for mut old in terrain.get_children().iter_shared().filter(|child| child.has_meta(BROUGHT_META)) {
+        for mut old in terrain.get_children().iter_shared().filter(|child| child.has_meta(FROM_PRESET_META)) {
             old.queue_free();
             terrain.remove_child(&old);
         }
@@ -124,7 +124,7 @@ impl BroughtNodes {
                 return;
             }
             self.0.remove_child(&node);
-            node.set_meta(BROUGHT_META, &true.to_variant());
+            node.set_meta(FROM_PRESET_META, &true.to_variant());
             terrain.add_child_ex(&node).force_readable_name(true).done();
             if node.is_instance_valid() && node.get_parent().as_ref() == Some(terrain) {
                 let owner = terrain.get_owner().unwrap_or_else(|| terrain.clone());

@@ -24,7 +24,7 @@ const NEARLY_DONE: f64 = 0.6;
 const COLLIDER_DELAY: Duration = Duration::from_millis(400);
 
 /// The result of reading a terrain's settings, with all that it depends on.
-pub struct Reading {
+pub struct CachedSettings {
     settings: Result<ValidatedSettings, SettingError>,
     properties: Subscription,
     layers: Vec<Option<InstanceId>>,
@@ -36,7 +36,7 @@ fn ids(layers: &Layers) -> impl Iterator<Item = Option<InstanceId>> {
     layers.iter_shared().map(|layer| layer.as_ref().map(Gd::instance_id))
 }
 
-impl Reading {
+impl CachedSettings {
     /// Also connects each resource that it has read to the terrain.
     pub fn new(
         mut reader: PropertyReader,
@@ -75,7 +75,7 @@ pub enum PreviewStep {
 #[derive(Default)]
 pub struct Preview {
     /// The last reading, and the time since which it has given the same settings.
-    last: Option<(Reading, Instant)>,
+    last: Option<(CachedSettings, Instant)>,
     has_resource_changed: AtomicBool,
 }
 
@@ -105,7 +105,7 @@ impl Preview {
     }
 
     /// Returns the reading's settings if they differ from the last ones.
-    pub fn accept(&mut self, reading: Reading) -> Option<Result<ValidatedSettings, SettingError>> {
+    pub fn accept(&mut self, reading: CachedSettings) -> Option<Result<ValidatedSettings, SettingError>> {
         let unchanged_since =
             self.last.take().filter(|(last, _)| last.settings == reading.settings).map(|(_, since)| since);
         let (reading, _) = self.last.insert((reading, unchanged_since.unwrap_or_else(Instant::now)));

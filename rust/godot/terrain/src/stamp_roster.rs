@@ -160,7 +160,7 @@ impl StampRoster {
 
     /// Lists the stamps that some land has not been generated with. Each stamp is then on it exactly once, even if its
     /// `before_erosion` has changed since.
-    pub fn late_for(&mut self, early: &Stamps) -> Stamps {
+    pub fn stamps_missing_from(&mut self, early: &Stamps) -> Stamps {
         let known = self.late.take().filter(|(known, _)| known == early).map(|(_, late)| late);
         let late = known.unwrap_or_else(|| {
             let held: FxHashSet<_> = early.iter().map(|stamp| stamp.settings.node).collect();

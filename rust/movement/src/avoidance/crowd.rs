@@ -113,7 +113,7 @@ impl Crowd {
     }
 
     /// Takes the bodies that have been asked to make way. One that is left alone while it stands must now be run.
-    pub fn take_asked(&mut self) -> FxHashSet<ObjectId> {
+    pub fn take_yield_requests(&mut self) -> FxHashSet<ObjectId> {
         std::mem::take(&mut self.asked)
     }
 

@@ -52,7 +52,7 @@ const TYPICAL_SPEED: f32 = 2.0;
 const SMOOTHING_TIME: f32 = 0.28;
 /// A body is held up while it makes less than this share of the way that it wants.
 const HELD_UP_SHARE: f32 = 0.4;
-/// A body goes to the one that it is after if its goal is within this many metres of that one.
+/// A body counts as approaching its target while its goal is within this many metres of the target.
 const APPROACH_DISTANCE: f32 = 4.0;
 
 /// What a body would do if it were alone.
@@ -101,7 +101,7 @@ pub struct Avoidance {
     /// Its last velocity was not the one that it wished for.
     pub is_deflected: bool,
     pub is_making_way: bool,
-    /// The one that it last made way for was only going back to its own spot.
+    /// The last neighbour that this body yielded to was returning to its resting place.
     pub yields_to_returning: bool,
     neighbors: Vec<Neighbor>,
     traffic: Traffic,

@@ -8,9 +8,11 @@ use crate::body::AgentBody;
 use crate::queries::NavigationMap;
 use crate::status::{MoverEvents, TravelStatus};
 
-/// It goes back after this many seconds, at this speed, unless it is further away than this.
+/// A displaced body waits this many seconds before it returns.
 const RETURN_DELAY: f32 = 0.8;
+/// A displaced body returns at this many metres a second.
 pub const RETURN_SPEED: f32 = 1.2;
+/// A body displaced by more than this many metres does not return.
 const MAX_RETURN_DISTANCE: f32 = 30.0;
 /// Whoever has taken the spot may only be making way too, so it tries again this often, after this many seconds.
 const MAX_RETRIES: u8 = 2;

@@ -42,7 +42,7 @@ pub(super) struct SoloTrip {
     /// The status of the last query, on whichever map.
     pub status: Option<QueryStatus>,
     end: Option<TripEnd>,
-    /// What has kept it from moving in this trip. It says so only once.
+    /// The last failure reported in this trip is kept, so that it is reported only once.
     last_failure: Option<MoveFailure>,
     retry_time_left: f32,
 }

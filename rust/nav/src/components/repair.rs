@@ -49,7 +49,7 @@ impl Face {
 }
 
 /// A region of a leaf beside the changed block.
-struct Neighbour {
+struct Neighbor {
     face: Face,
     region: Region,
 }
@@ -115,11 +115,11 @@ impl Components {
         unrewarded < 2 * self.regions.len() + 1000 && self.label_count < u32::MAX / 2
     }
 
-    fn neighbours_of(&self, tree: &Octree, cube: Cube) -> Vec<Neighbour> {
+    fn neighbours_of(&self, tree: &Octree, cube: Cube) -> Vec<Neighbor> {
         let mut neighbours = Vec::new();
         for face in Face::all().filter(|face| tree.contains(face.beyond(cube)[0])) {
             let regions = self.regions_in(tree.leaf_at(face.beyond(cube)[0]).0.corner);
-            neighbours.extend(regions.iter().map(|region| Neighbour { face, region: region.clone() }));
+            neighbours.extend(regions.iter().map(|region| Neighbor { face, region: region.clone() }));
         }
         neighbours
     }

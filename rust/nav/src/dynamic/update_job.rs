@@ -20,7 +20,7 @@ pub(super) struct UpdateJob {
     job: Job<Result<Updated, WorkerError>>,
     /// The obstacles that the result will have.
     tracked: TrackedScene,
-    /// The result lacks these, so they are replayed.
+    /// These cell edits were made while the job ran, so they are replayed on its result.
     pub edits: Vec<(IVec3, CellEdit)>,
     /// Whether it has new static colliders. Otherwise it has only moved obstacles.
     is_rebake: bool,

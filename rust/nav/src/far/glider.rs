@@ -11,7 +11,7 @@ use super::traveller::Traveller;
 
 /// A walker looks for a floor other than the terrain whenever it has gone this many metres.
 const FLOOR_STRIDE: f32 = 0.25;
-/// It looks for that this many metres above and below its feet.
+/// A walker looks for a floor within this many metres above and below its feet.
 pub(super) const FLOOR_REACH: f32 = 0.6;
 /// Landing needs full detail this many metres to each side, since colliders are built for so much.
 const LANDING_REACH: f32 = 12.0;
@@ -45,7 +45,7 @@ impl Glider {
         let next = feet + offset;
         let ground = self.ground.require(land, next, land.travel_level());
         if traveller.flies {
-            let lowest = |ground: GroundPoint| ground.position.y - doubt(land, &ground);
+            let lowest = |ground: GroundPoint| ground.position.y - height_uncertainty(land, &ground);
             return next.with_y(ground.map_or(next.y, lowest).max(next.y));
         }
         let Some(ground) = ground else { return if land.covers(next) { feet } else { next } };
@@ -148,6 +148,6 @@ impl Glider {
 }
 
 /// By how many metres the true ground may lie lower.
-fn doubt(land: &Land, ground: &GroundPoint) -> f32 {
+fn height_uncertainty(land: &Land, ground: &GroundPoint) -> f32 {
     if ground.level > 0 { land.cell_size(ground.level) as f32 } else { 0.0 }
 }

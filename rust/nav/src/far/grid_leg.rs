@@ -5,7 +5,7 @@ use karst_movement::RayCaster;
 
 use super::barriers::Survey;
 use super::route::RouteAhead;
-use super::trip::{FarTrip, Leg, LegRequest, Planned, TripFailure};
+use super::trip::{FarTrip, Leg, LegRequest, PlanOutcome, TripFailure};
 use crate::volume::ReachableSpace;
 
 /// A leg ends at least this many of the grid's cells inside the box, since the outermost often have no way on.
@@ -23,7 +23,7 @@ impl FarTrip {
         space: &ReachableSpace,
         ahead: &RouteAhead,
         limit: f32,
-    ) -> Option<Planned> {
+    ) -> Option<PlanOutcome> {
         let LegRequest { land, traveller, from, goal, .. } = *request;
         let grid = space.query;
         let cell = grid.cell_size() as f32;
@@ -51,12 +51,12 @@ impl FarTrip {
             {
                 let is_nearer = point.distance(goal) < from.distance(goal) - 2.0 * cell;
                 return Some(match (is_nearer, request.is_box_coming) {
-                    (true, _) => Planned::Leg(Leg::OnGrid(point)),
-                    (false, true) => Planned::Leg(Leg::Pending),
+                    (true, _) => PlanOutcome::Leg(Leg::OnGrid(point)),
+                    (false, true) => PlanOutcome::Leg(Leg::Pending),
                     (false, false) if traveller.flies || (goal.y - from.y).abs() < traveller.height => {
                         return None;
                     }
-                    (false, false) => Planned::Failure(TripFailure::GoalOffTheGround),
+                    (false, false) => PlanOutcome::Failure(TripFailure::GoalOffTheGround),
                 });
             }
         }
@@ -78,7 +78,7 @@ impl FarTrip {
         let can_learn = is_blocked && !traveller.flies && self.has_route();
         if can_learn && !space.touches_rim() {
             // Rays let a walker onto ground that the grid leaves out, and so they must lead it off again.
-            return (!self.was_off_grid).then_some(Planned::Failure(TripFailure::Enclosed));
+            return (!self.was_off_grid).then_some(PlanOutcome::Failure(TripFailure::Enclosed));
         }
         if can_learn {
             let survey = Survey {
@@ -87,12 +87,12 @@ impl FarTrip {
                 missed_goal: holds_goal.then_some(goal),
             };
             if self.learn(request, survey, &ahead.up_to(box_length)) {
-                return Some(Planned::Barrier);
+                return Some(PlanOutcome::Barrier);
             }
         }
         if let Some((_, distance, point)) = furthest.filter(|found| is_progress(&found.2)) {
             let tolerance = traveller.distance(point, ahead.point_at(distance).0) + cell;
-            return Some(self.hand_out(Leg::OnGrid(point), distance, tolerance));
+            return Some(self.issue_leg(Leg::OnGrid(point), distance, tolerance));
         }
         // Near the rim, the way on may lie just outside. Elsewhere, what is in the way is smaller than a coarse cell.
         let is_deep_inside =
@@ -107,6 +107,6 @@ impl FarTrip {
         let (_, point) =
             samples.into_iter().find(|&(distance, point)| distance > reached_length && is_apart(point))?;
         self.barriers.enclose(land, point);
-        Some(Planned::Barrier)
+        Some(PlanOutcome::Barrier)
     }
 }

@@ -8,7 +8,7 @@ use super::flight::past_obstacles;
 use super::local_search::{LocalOutcome, LocalSearch, LocalTarget};
 use super::probe::{Foothold, Probe, Refusal, STRIDE};
 use super::route::RouteAhead;
-use super::trip::{FarTrip, Leg, LegRequest, Planned, TripFailure};
+use super::trip::{FarTrip, Leg, LegRequest, PlanOutcome, TripFailure};
 
 /// A leg is at most this many metres long.
 const LEG_LENGTH: f32 = 24.0;
@@ -37,7 +37,7 @@ impl FarTrip {
         &mut self,
         request: &mut LegRequest<impl RayCaster>,
         ahead: &RouteAhead,
-    ) -> Planned {
+    ) -> PlanOutcome {
         let length = self.leg_length(request, ahead);
         let is_last = length >= ahead.length();
         let end = ahead.point_at(length).0;
@@ -52,12 +52,12 @@ impl FarTrip {
         }
         // A straight line is probed whole, so it waits for a frame that has some budget left.
         if *request.probe_budget == 0 {
-            return Planned::Leg(Leg::Pending);
+            return PlanOutcome::Leg(Leg::Pending);
         }
         *request.probe_budget = request.probe_budget.saturating_sub((length / STRIDE) as u32);
         // The goal's own ground is needed in full detail, or arriving there would be a guess.
         if is_last && self.ground.require(land, goal, 0).is_none() && !land.is_flat() && land.covers(goal) {
-            return Planned::Leg(Leg::Pending);
+            return PlanOutcome::Leg(Leg::Pending);
         }
         let target = if is_last {
             self.last_target(request)
@@ -73,14 +73,14 @@ impl FarTrip {
             LocalTarget::Near(..) => true,
         };
         match straight {
-            Err(Refusal::Pending) => Planned::Leg(Leg::Pending),
+            Err(Refusal::Pending) => PlanOutcome::Leg(Leg::Pending),
             Ok(footholds) if footholds.last().is_some_and(is_on_target) => {
                 self.request_heights_ahead(request, ahead);
-                self.hand_out(Leg::OffGrid(path_through(&footholds, is_last)), length, SHORTEST_LEG / 2.0)
+                self.issue_leg(Leg::OffGrid(path_through(&footholds, is_last)), length, SHORTEST_LEG / 2.0)
             }
             _ => {
                 probe.needs_detail = true;
-                let Ok(start) = probe.start(from) else { return Planned::Leg(Leg::Pending) };
+                let Ok(start) = probe.start(from) else { return PlanOutcome::Leg(Leg::Pending) };
                 let leg =
                     LegSearch { search: LocalSearch::new(start, target), feet: from, goal, length, is_last };
                 self.continue_search(request, ahead, leg)
@@ -130,22 +130,24 @@ impl FarTrip {
         request: &mut LegRequest<impl RayCaster>,
         ahead: &RouteAhead,
         mut leg: LegSearch,
-    ) -> Planned {
+    ) -> PlanOutcome {
         let LegRequest { land, traveller, from, goal, .. } = *request;
         let mut probe =
             Probe { rays: request.rays, land, ground: &mut self.ground, traveller, needs_detail: true };
         match leg.search.advance(&mut probe, request.probe_budget) {
             LocalOutcome::Unfinished => {
                 self.leg_search = Some(leg);
-                Planned::Leg(Leg::Pending)
+                PlanOutcome::Leg(Leg::Pending)
             }
             LocalOutcome::Found(footholds) => {
                 self.request_heights_ahead(request, ahead);
                 let is_at_goal = leg.is_last && leg.goal.distance(goal) < MAX_DRIFT;
                 let tolerance = self.tolerance(land).min(leg.length / 2.0) + MAX_DRIFT;
-                self.hand_out(Leg::OffGrid(path_through(&footholds, is_at_goal)), leg.length, tolerance)
+                self.issue_leg(Leg::OffGrid(path_through(&footholds, is_at_goal)), leg.length, tolerance)
             }
-            LocalOutcome::Exhausted if !leg.search.has_left_circle => Planned::Failure(TripFailure::Enclosed),
+            LocalOutcome::Exhausted if !leg.search.has_left_circle => {
+                PlanOutcome::Failure(TripFailure::Enclosed)
+            }
             LocalOutcome::Exhausted => {
                 let survey = Survey {
                     reached: leg.search.reached().map(|position| (position, false)).collect(),
@@ -154,14 +156,14 @@ impl FarTrip {
                 };
                 let line = [vec![from], ahead.up_to(leg.length)].concat();
                 if self.learn(request, survey, &line) {
-                    return Planned::Barrier;
+                    return PlanOutcome::Barrier;
                 }
                 if leg.is_last {
-                    return Planned::Failure(TripFailure::Blocked);
+                    return PlanOutcome::Failure(TripFailure::Blocked);
                 }
                 // What is in the way is smaller than a cell, so the whole cell is given up.
                 self.barriers.enclose(land, leg.search.target.position());
-                Planned::Barrier
+                PlanOutcome::Barrier
             }
         }
     }
@@ -172,7 +174,7 @@ impl FarTrip {
         end: Vec3,
         length: f32,
         is_last: bool,
-    ) -> Planned {
+    ) -> PlanOutcome {
         let LegRequest { land, traveller, from, goal, .. } = *request;
         let doubt = |level: u32| if level > 0 { land.cell_size(level) as f32 } else { traveller.height };
         if is_last
@@ -181,13 +183,13 @@ impl FarTrip {
                 .at(land, goal)
                 .is_some_and(|ground| goal.y < ground.position.y - doubt(ground.level))
         {
-            return Planned::Failure(TripFailure::GoalOffTheGround);
+            return PlanOutcome::Failure(TripFailure::GoalOffTheGround);
         }
         let Some(points) = past_obstacles(request.rays, &traveller, [from, end], is_last) else {
-            return Planned::Failure(TripFailure::Blocked);
+            return PlanOutcome::Failure(TripFailure::Blocked);
         };
         let tolerance = points.last().map_or(0.0, |last| last.distance(end)) + SHORTEST_LEG / 2.0;
-        self.hand_out(
+        self.issue_leg(
             Leg::OffGrid(Path { points, is_partial: !is_last, ..Path::default() }),
             length,
             tolerance,

@@ -7,7 +7,7 @@ use super::barriers::Barriers;
 use super::flight::over_the_land;
 use super::land::Land;
 use super::route::CoarseRoute;
-use super::slope_map::{Interrupted, Reading, SlopeMap};
+use super::slope_map::{HeightAccess, Interrupted, SlopeMap};
 use super::slope_search::{SearchOutcome, search};
 use super::traveller::Traveller;
 use super::trip::TripFailure;
@@ -40,15 +40,15 @@ pub(super) struct RouteRequest {
 impl RouteRequest {
     /// Answers at once if the search is short and its heights are cached.
     pub fn start(self) -> Routing {
-        match self.run(Reading::Cached) {
+        match self.run(HeightAccess::Cached) {
             Ok(result) => Routing::Done(result),
-            Err(Interrupted) => {
-                Routing::Running(Job::queue_slow(move |progress| self.run(Reading::Computing(progress)).ok()))
-            }
+            Err(Interrupted) => Routing::Running(Job::queue_slow(move |progress| {
+                self.run(HeightAccess::Computing(progress)).ok()
+            })),
         }
     }
 
-    fn run(&self, reading: Reading) -> Result<RouteResult, Interrupted> {
+    fn run(&self, reading: HeightAccess) -> Result<RouteResult, Interrupted> {
         let Self { land, traveller, ends, barriers } = self;
         let distance = ((ends[1] - ends[0]) * land.scale).xz().length();
         let mut level = land.route_level(distance);

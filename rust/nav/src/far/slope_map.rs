@@ -24,13 +24,13 @@ pub(super) struct Interrupted;
 
 /// How a search gets its heights.
 #[derive(Clone, Copy)]
-pub(super) enum Reading<'a> {
+pub(super) enum HeightAccess<'a> {
     /// It reads a few cached pages, which is quick enough for the main thread.
     Cached,
     Computing(&'a Progress),
 }
 
-impl Reading<'_> {
+impl HeightAccess<'_> {
     const MAX_CACHED_PAGES: usize = 12;
 }
 
@@ -43,7 +43,7 @@ struct Page {
 pub(super) struct SlopeMap<'a> {
     pub land: &'a Land,
     pub level: u32,
-    pub reading: Reading<'a>,
+    pub reading: HeightAccess<'a>,
     barriers: &'a Barriers,
     max_grade: f64,
     footing: FootingSettings,
@@ -56,7 +56,7 @@ impl<'a> SlopeMap<'a> {
     pub fn new(
         land: &'a Land,
         level: u32,
-        reading: Reading<'a>,
+        reading: HeightAccess<'a>,
         barriers: &'a Barriers,
         traveller: &Traveller,
         ends: [DVec3; 2],
@@ -96,7 +96,7 @@ impl<'a> SlopeMap<'a> {
         let within = (cell - (place << PAGE_LEVEL)).as_usizevec2();
         let indices =
             [0, 1, PAGE_SIDE + 1, PAGE_SIDE + 2].map(|offset| within.y * (PAGE_SIDE + 1) + within.x + offset);
-        let is_full = self.pages.len() >= Reading::MAX_CACHED_PAGES;
+        let is_full = self.pages.len() >= HeightAccess::MAX_CACHED_PAGES;
         let vacant = match self.pages.entry(place) {
             Entry::Occupied(known) => return Ok((known.into_mut(), indices)),
             Entry::Vacant(vacant) => vacant,
@@ -104,9 +104,9 @@ impl<'a> SlopeMap<'a> {
         let square = VertexSquare { level: self.level, first: place << PAGE_LEVEL, side: PAGE_SIDE + 1 };
         let source = &self.land.source;
         let (heights, progress) = match self.reading {
-            Reading::Cached if is_full => return Err(Interrupted),
-            Reading::Cached => (source.cached_heights(square), None),
-            Reading::Computing(progress) => {
+            HeightAccess::Cached if is_full => return Err(Interrupted),
+            HeightAccess::Cached => (source.cached_heights(square), None),
+            HeightAccess::Computing(progress) => {
                 (progress.check().and_then(|()| source.heights(square, progress)).ok(), Some(progress))
             }
         };

@@ -7,7 +7,7 @@ use glam::{DVec3, I64Vec2, IVec2};
 use rustc_hash::FxHashMap;
 
 use super::land::cell_of;
-use super::slope_map::{Interrupted, Reading, SlopeMap};
+use super::slope_map::{HeightAccess, Interrupted, SlopeMap};
 
 /// The estimate is inflated, since hardly any land is level. That saves most of the work, for a route a little longer.
 const HEURISTIC_WEIGHT: f32 = 1.5;
@@ -35,7 +35,7 @@ pub(super) fn search(
 ) -> Result<SearchOutcome, Interrupted> {
     let [start, goal] = ends.map(|end| cell_of(end, map.level));
     let mut frontiers = [Frontier::new(start, goal), Frontier::new(goal, start)];
-    let is_cached = matches!(map.reading, Reading::Cached);
+    let is_cached = matches!(map.reading, HeightAccess::Cached);
     let mut meeting = None;
     for expansion in 0..if is_cached { MAX_CACHED_EXPANSIONS } else { MAX_EXPANSIONS } {
         // A route through the first cell that both reach would have a kink there, so one of them goes on alone.
@@ -54,7 +54,7 @@ pub(super) fn search(
         if meeting.is_none() && frontiers[1 - side].has_expanded(cell) {
             meeting = Some(cell);
         }
-        if let Reading::Computing(progress) = map.reading {
+        if let HeightAccess::Computing(progress) = map.reading {
             progress.check().map_err(|_| Interrupted)?;
         }
     }

@@ -81,7 +81,7 @@ pub struct LegRequest<'a, R> {
     pub now: f64,
 }
 
-pub(super) enum Planned {
+pub(super) enum PlanOutcome {
     Leg(Leg),
     /// The route has proved impassable, and the barriers say where.
     Barrier,
@@ -90,7 +90,7 @@ pub(super) enum Planned {
 
 /// What the last search was for. Its points are in land space.
 #[derive(Clone, Copy)]
-struct Question {
+struct SearchInputs {
     version: LandVersion,
     traveller: Traveller,
     from: DVec3,
@@ -100,7 +100,7 @@ struct Question {
 
 #[derive(Default)]
 pub struct FarTrip {
-    question: Option<Question>,
+    question: Option<SearchInputs>,
     route: Option<CoarseRoute>,
     routing: Option<Job<Option<RouteResult>>>,
     /// A failure is kept with its time.
@@ -147,19 +147,19 @@ impl FarTrip {
             return Leg::Failed(failure);
         }
         match self.plan(&mut request) {
-            Planned::Leg(leg) => leg,
-            Planned::Barrier if self.barriers.count < MAX_BARRIERS => {
+            PlanOutcome::Leg(leg) => leg,
+            PlanOutcome::Barrier if self.barriers.count < MAX_BARRIERS => {
                 self.barriers.count += 1;
                 self.route = None;
                 self.search(&request);
                 Leg::Pending
             }
-            Planned::Barrier => self.fail(&request, TripFailure::Blocked),
-            Planned::Failure(failure) => self.fail(&request, failure),
+            PlanOutcome::Barrier => self.fail(&request, TripFailure::Blocked),
+            PlanOutcome::Failure(failure) => self.fail(&request, failure),
         }
     }
 
-    fn plan(&mut self, request: &mut LegRequest<impl RayCaster>) -> Planned {
+    fn plan(&mut self, request: &mut LegRequest<impl RayCaster>) -> PlanOutcome {
         let LegRequest { land, grid, traveller, from, goal, .. } = *request;
         let space = grid.filter(|_| self.leg_search.is_none()).and_then(|grid| grid.reachable_from(from));
         let Some(route) = &mut self.route else {
@@ -168,22 +168,22 @@ impl FarTrip {
                 .filter(|_| !self.has_had_route)
                 .and_then(|space| self.grid_leg(request, &space, &ahead, FIRST_LEG));
             return first_leg
-                .filter(|leg| matches!(leg, Planned::Leg(_)))
-                .unwrap_or(Planned::Leg(Leg::Pending));
+                .filter(|leg| matches!(leg, PlanOutcome::Leg(_)))
+                .unwrap_or(PlanOutcome::Leg(Leg::Pending));
         };
         let ahead = route.advance(land, traveller, from, goal);
         if let Some(planned) = space.and_then(|space| self.grid_leg(request, &space, &ahead, f32::INFINITY)) {
             return planned;
         }
         if request.is_box_coming {
-            return Planned::Leg(Leg::Pending);
+            return PlanOutcome::Leg(Leg::Pending);
         }
         let stray_distance =
             (STRAY_TOLERANCES * self.tolerance(land)).max(2.0 * land.cell_size(self.barriers.level) as f32);
         if traveller.distance(from, ahead.points[0]) > stray_distance {
             self.route = None;
             self.search(request);
-            return Planned::Leg(Leg::Pending);
+            return PlanOutcome::Leg(Leg::Pending);
         }
         self.open_leg(request, &ahead)
     }
@@ -234,7 +234,7 @@ impl FarTrip {
     fn search(&mut self, request: &LegRequest<impl RayCaster>) {
         let LegRequest { land, traveller, from, goal, .. } = *request;
         let level = land.route_level(traveller.distance(from, goal).into());
-        let question = Question {
+        let question = SearchInputs {
             version: land.version,
             traveller,
             from: land.to_land(from),
@@ -281,12 +281,12 @@ impl FarTrip {
     }
 
     /// The leg ends within `tolerance` of the point that is `length` metres further along the route.
-    pub(super) fn hand_out(&mut self, leg: Leg, length: f32, tolerance: f32) -> Planned {
+    pub(super) fn issue_leg(&mut self, leg: Leg, length: f32, tolerance: f32) -> PlanOutcome {
         if let Some(route) = &mut self.route {
             route.start_leg(length, tolerance);
         }
         self.was_off_grid = matches!(leg, Leg::OffGrid(_));
-        Planned::Leg(leg)
+        PlanOutcome::Leg(leg)
     }
 
     /// Gives a point of a walker's route the ground's height. Where that is unknown, the walker's own must do.

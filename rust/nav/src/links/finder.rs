@@ -9,7 +9,7 @@ use std::cell::{LazyCell, OnceCell};
 use glam::{DVec3, IVec2, IVec3, Vec3Swizzles};
 
 use super::footing::{MAX_SHIFT, is_short_walk};
-use super::takeoff::{Takeoff, Verdict, Way};
+use super::takeoff::{LinkDirection, ProbeOutcome, Takeoff};
 use super::{CellLink, JumpSettings};
 use crate::floors::Floors;
 use crate::geometry::ColliderPart;
@@ -179,7 +179,7 @@ impl<'a> LinkFinder<'a> {
         for index in 1..=self.line_length() {
             // This is the least width that a gap or a bank can have, if its far side begins in this column.
             let width = f64::from(index) * stride - 2.0 * self.margin() * edge.step.as_dvec2().length();
-            let is_in_range = |band: Band, way: Way, served_layer: i32| {
+            let is_in_range = |band: Band, way: LinkDirection, served_layer: i32| {
                 let fall = f64::from(edge.band.low - band.low) * cell.y;
                 band.low > served_layer
                     && way.may_fall(fall, cell.y * 2.0, self)
@@ -191,17 +191,18 @@ impl<'a> LinkFinder<'a> {
             {
                 let continued =
                     before.iter().find(|known| known.band.low <= band.high && band.low <= known.band.high);
-                let is_wanted = Way::BOTH.map(|way| is_in_range(band, way, served_layers[way as usize]));
+                let is_wanted =
+                    LinkDirection::BOTH.map(|way| is_in_range(band, way, served_layers[way as usize]));
                 let mut landing = Landing {
                     band,
                     ..*continued.unwrap_or(&Landing { band, first_column: index, is_wanted })
                 };
-                for way in Way::BOTH {
+                for way in LinkDirection::BOTH {
                     if !landing.is_wanted[way as usize] {
                         continue;
                     }
                     let verdict = if self.is_served(links, way.ordered([edge.band, band]), edge.step, seen) {
-                        Verdict::Served
+                        ProbeOutcome::Served
                     } else {
                         let Some(takeoff) =
                             takeoff.get_or_init(|| Takeoff::new(*self, edge, collider_parts()))
@@ -213,10 +214,10 @@ impl<'a> LinkFinder<'a> {
                         *seen = seen.merged(line.grown(IVec3::splat(self.side_reach())));
                         takeoff.try_link(band, way, links)
                     };
-                    if verdict == Verdict::Served {
+                    if verdict == ProbeOutcome::Served {
                         served_layers[way as usize] = served_layers[way as usize].max(band.low);
                     }
-                    landing.is_wanted[way as usize] = verdict == Verdict::TryFurther
+                    landing.is_wanted[way as usize] = verdict == ProbeOutcome::TryFurther
                         && index - landing.first_column < 2 * self.margin_columns();
                 }
                 landings.push(landing);
@@ -232,11 +233,11 @@ impl<'a> LinkFinder<'a> {
     /// Returns the widest bank whose foot could still need a link.
     fn bank_width(&self, served_layers: [i32; 2], edge: Edge) -> f64 {
         let layer_height = self.floors.frame.cell.y;
-        let height = |way: Way| {
+        let height = |way: LinkDirection| {
             let above_served = f64::from(edge.band.low - served_layers[way as usize]) * layer_height;
             above_served.min(way.max_fall(self) + 3.0 * layer_height)
         };
-        height(Way::Out).max(height(Way::Back)).min(MAX_BANK_WIDTH)
+        height(LinkDirection::Out).max(height(LinkDirection::Back)).min(MAX_BANK_WIDTH)
     }
 
     /// Whether a link that is already there serves as well as one between these bands. Short walks join their

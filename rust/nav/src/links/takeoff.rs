@@ -15,14 +15,14 @@ const DROP_COST: f64 = 1.0;
 const JUMP_COST: f64 = 2.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum LinkDirection {
     /// The link leads from the ledge, down or across.
     Out,
     /// The link leads up to the ledge.
     Back,
 }
 
-impl Way {
+impl LinkDirection {
     pub const BOTH: [Self; 2] = [Self::Out, Self::Back];
 
     /// Takes the ledge and the landing, and returns the link's start and end.
@@ -47,7 +47,7 @@ impl Way {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum ProbeOutcome {
     /// There is a link to the floor now.
     Served,
     /// There can be none on this line.
@@ -67,7 +67,7 @@ struct Stance {
 
 /// What lies between the two floors of a link.
 #[derive(Clone, Copy)]
-enum Between {
+enum GapKind {
     /// There is only a wall or a bank.
     Ledge,
     Gap,
@@ -137,26 +137,26 @@ impl<'a> Takeoff<'a> {
     }
 
     /// Adds a link between the ledge and a band, if the settings allow it and the body has room.
-    pub fn try_link(&self, band: Band, way: Way, links: &mut Vec<FoundLink>) -> Verdict {
+    pub fn try_link(&self, band: Band, way: LinkDirection, links: &mut Vec<FoundLink>) -> ProbeOutcome {
         let Self { finder, probe, .. } = self;
         let Some(landing) = finder.stance(band.lowest_cell().as_dvec3() + 0.5, probe) else {
-            return Verdict::Refused;
+            return ProbeOutcome::Refused;
         };
         let is_allowed =
             |ledge: Stance, landing: Stance| way.may_fall(ledge.feet.y - landing.feet.y, 1e-3, finder);
         let kind = match is_allowed(self.stance, landing).then(|| self.between(landing)).flatten() {
-            Some(Between::Ledge) if way == Way::Out => LinkKind::Drop,
+            Some(GapKind::Ledge) if way == LinkDirection::Out => LinkKind::Drop,
             Some(_) => LinkKind::Jump,
-            None => return Verdict::Refused,
+            None => return ProbeOutcome::Refused,
         };
         // No arc gets past what blocks the line between the chests.
         let chest = self.stance.feet.y.max(landing.feet.y) + 0.6 * finder.body().height;
         if !probe.is_line_clear([self.stance.feet.with_y(chest), landing.feet.with_y(chest)]) {
-            return Verdict::Refused;
+            return ProbeOutcome::Refused;
         }
-        let Some(ledge) = self.safe_stance(self.stance) else { return Verdict::Refused };
+        let Some(ledge) = self.safe_stance(self.stance) else { return ProbeOutcome::Refused };
         let Some(landing) = self.safe_stance(landing).filter(|&landing| is_allowed(ledge, landing)) else {
-            return Verdict::TryFurther;
+            return ProbeOutcome::TryFurther;
         };
         let ends = way.ordered([ledge, landing]);
         let floor_cosine = ledge.floor_normal.y.min(landing.floor_normal.y).max(0.1);
@@ -165,7 +165,7 @@ impl<'a> Takeoff<'a> {
             floor_cosine,
             &probe.collider_parts,
         ) {
-            return Verdict::TryFurther;
+            return ProbeOutcome::TryFurther;
         }
         let extra_cost = if kind == LinkKind::Drop { DROP_COST } else { JUMP_COST };
         let link = CellLink {
@@ -177,7 +177,7 @@ impl<'a> Takeoff<'a> {
             travel_cost: 1.0,
         };
         links.push(FoundLink { link, feet: ends.map(|end| end.feet) });
-        Verdict::Served
+        ProbeOutcome::Served
     }
 
     fn safe_stance(&self, stance: Stance) -> Option<Stance> {
@@ -186,7 +186,7 @@ impl<'a> Takeoff<'a> {
     }
 
     /// Returns `None` if the settings allow no link across what lies between the ledge and a floor.
-    fn between(&self, landing: Stance) -> Option<Between> {
+    fn between(&self, landing: Stance) -> Option<GapKind> {
         let Self { stance: ledge, probe, direction, edge_distance, .. } = self;
         let fall = ledge.feet.y - landing.feet.y;
         let beyond_edge = ledge.feet.xz().distance(landing.feet.xz()) - edge_distance;
@@ -207,9 +207,9 @@ impl<'a> Takeoff<'a> {
         let is_bank =
             || least_width <= fall.min(MAX_BANK_WIDTH) && [0.25, 0.5, 0.75].into_iter().all(has_ground);
         if fall > probe.step_height && (least_width <= 0.0 || is_bank()) {
-            return Some(Between::Ledge);
+            return Some(GapKind::Ledge);
         }
         let max_width = self.finder.jumps.max_jump_distance;
-        (max_width > 0.0 && width > 0.0 && least_width <= max_width).then_some(Between::Gap)
+        (max_width > 0.0 && width > 0.0 && least_width <= max_width).then_some(GapKind::Gap)
     }
 }

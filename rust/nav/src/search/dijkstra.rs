@@ -27,7 +27,7 @@ impl Place {
 }
 
 /// How the cheapest way to the goal leaves a cell.
-pub enum Onward {
+pub enum NextStep {
     Arrived,
     Move(Place),
     Link(CellLink, Place),
@@ -88,9 +88,9 @@ impl DijkstraSearch {
     }
 
     /// The search must be one toward a goal.
-    pub fn onward(&mut self, space: &SearchSpace, place: Place) -> Onward {
+    pub fn onward(&mut self, space: &SearchSpace, place: Place) -> NextStep {
         match self.pages.labels(place.slot)[0].arrival() {
-            STAY => Onward::Arrived,
+            STAY => NextStep::Arrived,
             BY_LINK => {
                 let links = space.links.into_iter().flat_map(|links| links.leaving(place.cell));
                 let ways = links.filter_map(|link| {
@@ -98,11 +98,11 @@ impl DijkstraSearch {
                     Some((self.pages.labels(exit.slot)[0].cost() + space.link_cost(link), *link, exit))
                 });
                 ways.min_by_key(|way| way.0)
-                    .map_or(Onward::Arrived, |(_, link, exit)| Onward::Link(link, exit))
+                    .map_or(NextStep::Arrived, |(_, link, exit)| NextStep::Link(link, exit))
             }
             arrival => {
                 let (slot, cell) = self.pages.step(space, place.slot, place.cell, 26 - arrival);
-                Onward::Move(Place { cell, slot })
+                NextStep::Move(Place { cell, slot })
             }
         }
     }

@@ -17,7 +17,7 @@ mod space;
 mod tuning;
 mod weighted_pruning;
 
-pub(crate) use dijkstra::{DijkstraSearch, Onward, Place};
+pub(crate) use dijkstra::{DijkstraSearch, NextStep, Place};
 pub use planner::Planner;
 pub use planners::Algorithm;
 pub(crate) use searcher::Query;

@@ -69,7 +69,7 @@ impl SavedBake {
                 .is_ok_and(|frame| fingerprint(settings, &frame, static_colliders) == self.fingerprint)
     }
 
-    /// A file does not hold these settings, so a grid gives it its own.
+    /// Footing settings are not saved, so the grid supplies them after loading.
     pub fn with_footing(mut self, footing: FootingSettings) -> Self {
         self.settings.footing = footing;
         self

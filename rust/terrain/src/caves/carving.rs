@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Tunnels;
 use super::cubes::{Edge, TOP, is_air, rock_runs, walls};
 use crate::Heightfield;
-use crate::landscape::Within;
+use crate::landscape::ParentGrid;
 use crate::raster::Workers;
 
 /// The ground is carved in square blocks with this many columns along a side.
@@ -90,7 +90,7 @@ impl Tunnels {
         &self,
         ground: &Heightfield,
         first: I64Vec2,
-        within: Within,
+        within: ParentGrid,
         is_sealed: bool,
         workers: Workers,
     ) -> Result<CaveMesh, Cancelled> {
@@ -117,7 +117,7 @@ impl Tunnels {
 /// ground's first vertex.
 struct CarvingBlock<'a> {
     ground: &'a Heightfield,
-    within: Within,
+    within: ParentGrid,
     /// The block's first quad, and its size in quads.
     quads: [USizeVec2; 2],
     steps_in_cell: i32,
@@ -142,7 +142,7 @@ impl<'a> CarvingBlock<'a> {
         tunnels: &Tunnels,
         ground: &'a Heightfield,
         first_cell: I64Vec2,
-        within: Within,
+        within: ParentGrid,
         quads: [USizeVec2; 2],
         is_sealed: bool,
     ) -> Self {

@@ -12,7 +12,7 @@ pub const MAX_PAGES: usize = 256;
 pub const TABLE_SIDE: usize = 64;
 /// Level 0 is used this many cells far, which is twice as far as chunks of the default size have those cells.
 const REACH: f64 = 320.0;
-/// Pages are made this many reaches far, so that they are there before they are seen.
+/// Pages are built within this multiple of their level's reach, so they are ready before they are seen.
 const BUILD_WITHIN: f64 = 1.1;
 /// A level with at most this many pages is kept whole. That is all of a terrain of 1025 by 1025.
 const MAX_RESIDENT_PAGES: usize = 81;

@@ -5,7 +5,7 @@ use karst_base::{Cancelled, Progress};
 use rustc_hash::FxHashSet;
 
 use super::Landscape;
-use super::piece::Within;
+use super::piece::ParentGrid;
 use crate::change::CellRect;
 use crate::heightfield::TRIANGLES;
 use crate::noise::Window;
@@ -42,7 +42,7 @@ impl Landscape {
         } else {
             &self.sampler.heightfield(window, Workers { threads: 1, progress: &progress.uncounted() })?
         };
-        let within = Within { offset: (window.first - self.first).as_usizevec2(), size: self.size() };
+        let within = ParentGrid { offset: (window.first - self.first).as_usizevec2(), size: self.size() };
         let step = self.coarse_step(side);
         let holed: FxHashSet<_> =
             self.sampler.holes(0, window).into_iter().map(|quad| quad / step * step).collect();

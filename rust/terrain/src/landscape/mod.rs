@@ -21,7 +21,7 @@ pub use self::estimate::HeightEstimate;
 pub use self::line::meet_line;
 pub use self::mouths::find_cave_mouths;
 pub use self::piece::LandPiece;
-pub(crate) use self::piece::Within;
+pub(crate) use self::piece::ParentGrid;
 pub use self::wetness::{Column, Footing};
 use crate::caves::{CaveMesh, Tunnels};
 use crate::change::CellRect;
@@ -32,7 +32,7 @@ use crate::layers::{FlattenLayer, Layer, LayerKind};
 use crate::noise::Window;
 use crate::raster::Workers;
 use crate::sampler::Sampler;
-use crate::water::Reading;
+use crate::water::CacheMissPolicy;
 use crate::{Edits, Heightfield, Overlay, Raster, SurfacePoint};
 
 /// One mesh holds caves of at most this many columns.
@@ -72,7 +72,13 @@ impl Landscape {
             let mut heights = Arc::clone(&self.padded_window.heights);
             let workers = Workers { threads: self.threads, progress: &Progress::default() };
             self.sampler
-                .cover(0, self.window().grown(1), &mut heights, Reading::Computing(workers), |_, _| {})
+                .cover(
+                    0,
+                    self.window().grown(1),
+                    &mut heights,
+                    CacheMissPolicy::Computing(workers),
+                    |_, _| {},
+                )
                 .expect("nothing can cancel it");
             Heightfield::from_padded(heights, self.cell_size())
         })
@@ -210,7 +216,7 @@ impl Landscape {
         let uncounted = Workers { threads, progress: &progress.uncounted() };
         let field = self.sampler.heightfield(Window { first, size }, uncounted)?;
         let caves = self.carve(&field, first, is_sealed, Workers { threads, progress })?;
-        Ok(LandPiece { within: Within::itself(&field), field, caves })
+        Ok(LandPiece { within: ParentGrid::whole(&field), field, caves })
     }
 
     pub fn has_caves(&self) -> bool {
@@ -230,14 +236,14 @@ impl Landscape {
         is_sealed: bool,
         workers: Workers,
     ) -> Result<CaveMesh, Cancelled> {
-        self.carve_within(ground, first, Within::itself(ground), is_sealed, workers)
+        self.carve_within(ground, first, ParentGrid::whole(ground), is_sealed, workers)
     }
 
     fn carve_within(
         &self,
         ground: &Heightfield,
         first: I64Vec2,
-        within: Within,
+        within: ParentGrid,
         is_sealed: bool,
         workers: Workers,
     ) -> Result<CaveMesh, Cancelled> {

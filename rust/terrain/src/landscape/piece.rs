@@ -23,15 +23,15 @@ const SIDES: [([usize; 2], [isize; 2]); 4] =
 
 /// Where some ground lies in a larger one, from whose middle its positions are then measured.
 #[derive(Clone, Copy)]
-pub(crate) struct Within {
+pub(crate) struct ParentGrid {
     /// The vertex of the larger ground at which it begins.
     pub offset: USizeVec2,
     /// The number of the larger ground's vertices.
     pub size: USizeVec2,
 }
 
-impl Within {
-    pub fn itself(ground: &Heightfield) -> Self {
+impl ParentGrid {
+    pub fn whole(ground: &Heightfield) -> Self {
         Self { offset: USizeVec2::ZERO, size: ground.size() }
     }
 
@@ -51,7 +51,7 @@ pub struct LandPiece {
     pub field: Heightfield,
     /// This has no triangles on land without caves.
     pub caves: CaveMesh,
-    pub(super) within: Within,
+    pub(super) within: ParentGrid,
 }
 
 impl Landscape {
@@ -89,7 +89,7 @@ impl Landscape {
     ) -> Result<LandPiece, Cancelled> {
         let workers = Workers { threads: self.threads, progress: &progress.uncounted() };
         let field = self.sampler.heightfield(Window { first, size }, workers)?;
-        let within = Within { offset: (first - whole.0).as_usizevec2(), size: whole.1 };
+        let within = ParentGrid { offset: (first - whole.0).as_usizevec2(), size: whole.1 };
         let caves = self.carve_within(&field, first, within, true, workers)?;
         Ok(LandPiece { field, caves, within })
     }

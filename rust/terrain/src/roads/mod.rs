@@ -98,7 +98,7 @@ impl Road {
         workers: Workers,
     ) -> Result<Arc<Self>, Cancelled> {
         let cell_size = land.cell_size();
-        let (mut line, line_problem) = centre_line(settings, land, workers)?;
+        let (mut line, line_problem) = center_line(settings, land, workers)?;
         if line.len() < 2 {
             return Ok(Arc::new(Self::new(settings, cell_size, &[], Profile::default(), line_problem)));
         }
@@ -164,13 +164,13 @@ impl Road {
     }
 
     /// Lists world cells in X and Z, with the height of the road in Y.
-    pub fn centre_line(&self) -> impl Iterator<Item = DVec3> {
+    pub fn center_line(&self) -> impl Iterator<Item = DVec3> {
         let cells = self.places.iter().map(|place| place.as_dvec2() + self.origin.as_dvec2());
         cells.zip(&self.profile.heights).map(|(cell, &height)| DVec3::new(cell.x, height.into(), cell.y))
     }
 
     pub fn bridges(&self) -> Vec<Bridge> {
-        let line: Vec<_> = self.centre_line().collect();
+        let line: Vec<_> = self.center_line().collect();
         let bridge =
             |span: RangeInclusive<usize>| Bridge { line: line[span].to_vec(), width: self.settings.width };
         bridge_spans(&self.profile.is_bridge).map(bridge).collect()
@@ -192,7 +192,7 @@ impl Road {
     /// Lists the start and the grade of each segment on some land.
     fn grades_on(&self, land: &Landscape) -> Vec<(DVec3, f64)> {
         let run = |pair: &[DVec3]| pair[0].xz().distance(pair[1].xz()) * f64::from(self.cell_size);
-        self.centre_line_on(land)
+        self.center_line_on(land)
             .windows(2)
             .map(|pair| (pair[0], (pair[1].y - pair[0].y).abs() / run(pair)))
             .collect()
@@ -203,14 +203,14 @@ impl Road {
         self.grades_on(land).into_iter().max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// Like [`Self::centre_line`], but with what has been stamped and edited since, except on bridges.
-    pub fn centre_line_on(&self, land: &Landscape) -> Vec<DVec3> {
+    /// Like [`Self::center_line`], but with what has been stamped and edited since, except on bridges.
+    pub fn center_line_on(&self, land: &Landscape) -> Vec<DVec3> {
         let on_land = |(point, &is_bridge): (DVec3, &bool)| {
             let ground =
                 (!is_bridge).then(|| land.column_at(point.xz() - land.origin().as_dvec2())).flatten();
             ground.map_or(point, |column| point.with_y(column.ground.into()))
         };
-        self.centre_line().zip(&self.profile.is_bridge).map(on_land).collect()
+        self.center_line().zip(&self.profile.is_bridge).map(on_land).collect()
     }
 }
 
@@ -226,7 +226,7 @@ fn straighten(line: &mut [DVec2], span: RangeInclusive<usize>, slack: f64) {
 }
 
 /// Returns world cells that are evenly spaced.
-fn centre_line(
+fn center_line(
     settings: &RoadSettings,
     land: &Landscape,
     workers: Workers,

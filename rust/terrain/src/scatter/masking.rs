@@ -13,7 +13,7 @@ use crate::{EditKinds, Landscape, Raster};
 
 impl ScatterSettings {
     /// Takes the shapes of its masks from the terrain's space to the land. `centre` is the cell under the terrain's node.
-    pub fn fix_shapes_to(&mut self, land: &Landscape, centre: DVec2) {
+    pub fn move_shapes_to_land(&mut self, land: &Landscape, centre: DVec2) {
         masks::move_to_land(&mut self.masks, land, centre);
     }
 

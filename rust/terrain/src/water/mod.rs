@@ -49,7 +49,7 @@ type MapSlot = Arc<Mutex<Option<Arc<WaterMap>>>>;
 
 /// How a reader gets a map that is not cached.
 #[derive(Clone, Copy)]
-pub(crate) enum Reading<'a> {
+pub(crate) enum CacheMissPolicy<'a> {
     Computing(Workers<'a>),
     /// It gets [`Cancelled`] instead.
     Cached,
@@ -116,7 +116,7 @@ impl Water {
             maps,
         };
         if water.ground.extent.is_bounded {
-            water.map(I64Vec2::ZERO, Reading::Computing(workers))?;
+            water.map(I64Vec2::ZERO, CacheMissPolicy::Computing(workers))?;
         }
         Ok(water)
     }
@@ -135,7 +135,7 @@ impl Water {
         }
     }
 
-    pub(crate) fn map(&self, tile: I64Vec2, reading: Reading) -> Result<Arc<WaterMap>, Cancelled> {
+    pub(crate) fn map(&self, tile: I64Vec2, reading: CacheMissPolicy) -> Result<Arc<WaterMap>, Cancelled> {
         let slot = Arc::clone(lock(&self.maps).get_or_insert(tile, MapSlot::default));
         // Finite land has had its one map from the start, so its lock is never held for long.
         let known = if self.ground.extent.is_bounded {
@@ -146,7 +146,7 @@ impl Water {
         if let Some(map) = known {
             return Ok(map);
         }
-        let Reading::Computing(workers) = reading else { return Err(Cancelled) };
+        let CacheMissPolicy::Computing(workers) = reading else { return Err(Cancelled) };
         let workers = Workers { progress: &workers.progress.uncounted(), ..workers };
         let (window, margin) = self.window_of(tile);
         // Other threads may wait for the lock, so all that runs in parallel is done before it is taken.
@@ -186,7 +186,7 @@ impl Water {
     #[doc(hidden)]
     pub fn river_segments(&self, [low, high]: [DVec2; 2]) -> Vec<[DVec3; 2]> {
         let progress = karst_base::Progress::default();
-        let reading = Reading::Computing(Workers { threads: 1, progress: &progress });
+        let reading = CacheMissPolicy::Computing(Workers { threads: 1, progress: &progress });
         let tile_at = |cell: DVec2| cell.floor().as_i64vec2().map(|line| self.tile_of(line));
         let [first, last] = [low, high].map(tile_at);
         let mut all = Vec::new();

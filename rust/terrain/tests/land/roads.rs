@@ -30,7 +30,7 @@ fn planned(land: &Landscape, index: usize) -> &Arc<Road> {
 }
 
 fn length(road: &Road) -> f64 {
-    road.centre_line().collect::<Vec<_>>().windows(2).map(|pair| pair[0].xz().distance(pair[1].xz())).sum()
+    road.center_line().collect::<Vec<_>>().windows(2).map(|pair| pair[0].xz().distance(pair[1].xz())).sum()
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn every_road_keeps_its_grade_stays_dry_and_meets_the_ground_and_other_roads() {
             let ends_in_water = matches!(road.problem, Some(RoadProblem::EndsInWater(_)));
             assert!(grade <= 0.12 * 1.02 || has_step && index == 1, "{name}: {grade} at {place}");
             assert!(index == 1 || road.problem.is_none() || ends_in_water, "{name}: {:?}", road.problem);
-            for point in road.centre_line_on(&land) {
+            for point in road.center_line_on(&land) {
                 let column = land.column_at(point.xz() - land.origin().as_dvec2()).unwrap();
                 assert!(
                     point.y > column.level.into() && point.y > f64::from(column.ground) - 0.1,

@@ -14,7 +14,7 @@ use crate::tree::catalog::{PARAMETERS, SCORES, WEIGHT};
 use crate::tree::file::parameters::{PARAMETER, declared_parameters, parameter_name};
 
 const NOTHING: &str = "(none)";
-/// This is the default of a value that must be there, because what holds it is.
+/// This marks a value that is required whenever its parent is present.
 const REQUIRED: FieldDefault = FieldDefault::Required("");
 const MAX_LIST: i64 = 32;
 const VALUE_KINDS: [&str; 8] = [

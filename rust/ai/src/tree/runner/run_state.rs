@@ -41,7 +41,7 @@ pub struct NodeState {
 
 #[derive(Default)]
 pub struct DecoratorState {
-    /// Its node was reached, so it may abort what runs after that.
+    /// Execution has reached this decorator's node, so the decorator may abort later branches.
     pub is_watching: Cell<bool>,
     pub was_passing: Cell<bool>,
     /// A cooldown or time limit ends at this time, and a cached path check expires.

@@ -133,7 +133,7 @@ impl TickerState {
 
 /// A character that stands is left alone between its turns, until another asks it to make way.
 fn wake_those_in_the_way(characters: &[Rc<Character>]) {
-    let asked = lock(&CROWD).take_asked();
+    let asked = lock(&CROWD).take_yield_requests();
     if asked.is_empty() {
         return;
     }

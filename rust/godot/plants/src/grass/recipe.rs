@@ -56,7 +56,7 @@ impl GrassRecipe {
         node.style()?;
         settings.plant = node.mesh.as_ref().map(size_of).transpose()?;
         let layout = settings.layout(&view.land)?;
-        settings.fix_shapes_to(&view.land, view.centre);
+        settings.move_shapes_to_land(&view.land, view.centre);
         if let Some(recipe) = &node.recipe {
             settings.keep_shapes_of(&recipe.settings);
         }

@@ -13,7 +13,7 @@ use karst_scene::threads::threads;
 use karst_terrain::{Edits, MAX_BRUSH_CELLS, ScatterSettings};
 
 use super::KarstScatter;
-use super::queries::Standing;
+use super::queries::GlobalInstance;
 use super::streaming::COLLIDERS_CHILD;
 
 /// What stands for no instance.
@@ -218,17 +218,21 @@ impl KarstScatter {
     }
 
     /// Lists those within `radius` of a position, nearest first.
-    fn standing_near(this: &Gd<Self>, position: Vector3, radius: f64) -> Result<Vec<Standing>, Failure> {
+    fn standing_near(
+        this: &Gd<Self>,
+        position: Vector3,
+        radius: f64,
+    ) -> Result<Vec<GlobalInstance>, Failure> {
         circle_on(&Self::placed(this)?.2, position, radius)?;
         let position = precise(position);
-        let distance = |one: &Standing| one.transform.translation.xz().distance(position.xz());
+        let distance = |one: &GlobalInstance| one.transform.translation.xz().distance(position.xz());
         let mut near = Self::standing_under(this, [position - radius, position + radius])?;
         near.retain(|one| distance(one) <= radius);
         near.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         Ok(near)
     }
 
-    fn standing_with(this: &Gd<Self>, id: i64) -> Result<Standing, Failure> {
+    fn standing_with(this: &Gd<Self>, id: i64) -> Result<GlobalInstance, Failure> {
         let (settings, _, view) = Self::placed(this)?;
         let cell = settings.locate(&view.land, id as u64, view.centre).ok_or_else(|| unknown(id))?;
         let place = view.to_world_from(cell).translation;

@@ -107,7 +107,7 @@ pub fn samples(scatter: &Gd<Node>) -> Vec<Gd<Node3D>> {
 }
 
 fn has_mesh(node: &Gd<Node>) -> bool {
-    // A scatter below another is its own, and so are its samples.
+    // The meshes under a nested scatter are that scatter's samples, so they are skipped.
     node.is_class("MeshInstance3D")
         || node.is_class("KarstLSystem")
         || !node.is_class("KarstScatter") && node.get_children().iter_shared().any(|child| has_mesh(&child))

@@ -18,12 +18,13 @@ const MAX_ASKED_CELLS: u64 = 4096 * 4096;
 const MAX_ASKED_PLACES: u64 = 4_000_000;
 
 /// An instance with its global transform.
-pub(super) struct Standing {
+pub(super) struct GlobalInstance {
     pub instance: ScatterInstance,
     pub transform: DAffine3,
 }
 
-type DeferredTransforms = Box<dyn FnOnce(&Progress) -> Result<Vec<Standing>, karst_base::Cancelled> + Send>;
+type DeferredTransforms =
+    Box<dyn FnOnce(&Progress) -> Result<Vec<GlobalInstance>, karst_base::Cancelled> + Send>;
 
 #[threads(main)]
 #[godot_api(secondary)]
@@ -42,7 +43,7 @@ impl KarstScatter {
 }
 
 impl KarstScatter {
-    fn standing_in(this: &Gd<Self>, area: Aabb) -> impl Iterator<Item = Standing> {
+    fn standing_in(this: &Gd<Self>, area: Aabb) -> impl Iterator<Item = GlobalInstance> {
         let low = area.abs().position;
         let high = area.abs().end();
         let placed = Self::standing_under(this, [low, high].map(precise)).unwrap_or_else(|failure| {
@@ -56,7 +57,10 @@ impl KarstScatter {
     }
 
     /// Lists those under a global box, and perhaps some more.
-    pub(super) fn standing_under(this: &Gd<Self>, region: [DVec3; 2]) -> Result<Vec<Standing>, Failure> {
+    pub(super) fn standing_under(
+        this: &Gd<Self>,
+        region: [DVec3; 2],
+    ) -> Result<Vec<GlobalInstance>, Failure> {
         let deferred = Self::transforms_under(this, region, region)?;
         Ok(deferred.map(|place| place(&Progress::default())).transpose()?.unwrap_or_default())
     }
@@ -136,7 +140,7 @@ impl KarstScatter {
             Ok(settings
                 .place_around(&land, 0, part, middle, progress)?
                 .iter()
-                .map(|&instance| Standing {
+                .map(|&instance| GlobalInstance {
                     instance,
                     transform: to_world * instance.transform.as_daffine3(),
                 })

@@ -26,7 +26,7 @@ impl RuleReader<'_> {
         reader.read_owner(&mut settings)?;
         settings.check_ranges()?;
         masks::check(&settings.masks)?;
-        settings.fix_shapes_to(&self.view.land, self.view.centre);
+        settings.move_shapes_to_land(&self.view.land, self.view.centre);
 
         // An empty slot, and a scatter that has been freed or taken out of the tree, place nothing.
         let slots = node.avoided_scatters.clone().upcast_any_array();

@@ -161,7 +161,8 @@ impl TerrainMaterial {
         let Some(material) = Self::shaded(self.custom.as_ref().or(Some(&self.drawn))) else {
             return Vec::new();
         };
-        // Another terrain keeps giving its own values to a material that this one has a copy of.
+        // Another terrain may write uniforms to the same material. Its metadata records those values, so they are not
+        // taken for the designer's overrides.
         let given_there = material
             .has_meta(GIVEN_META)
             .then(|| material.get_meta(GIVEN_META).try_to::<VarDictionary>().ok());

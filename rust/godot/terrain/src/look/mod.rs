@@ -136,9 +136,9 @@ impl Look {
         self.overrides = overrides;
     }
 
-    /// Has all applied again. The built-in material is made anew, so that the meshes that have this one keep it.
-    /// Hold the result until the next material has been made, or their shader is compiled again.
-    pub fn renew(&mut self) -> Option<impl Sized + use<>> {
+    /// Marks the look as outdated and gives up the built-in material, so existing meshes keep the old one. Keep the
+    /// result until the next material exists, or the shader is compiled again.
+    pub fn invalidate_material(&mut self) -> Option<impl Sized + use<>> {
         self.is_outdated = true;
         self.material.take_if(|material| material.is_built_in())
     }
@@ -191,7 +191,7 @@ impl Look {
     }
 
     /// Looks for problems if anything has changed, and returns those that are new.
-    pub fn take_news(&mut self, current: &GeneratedLand) -> Option<Problems> {
+    pub fn take_new_problems(&mut self, current: &GeneratedLand) -> Option<Problems> {
         if !std::mem::take(&mut self.needs_checking) {
             return None;
         }

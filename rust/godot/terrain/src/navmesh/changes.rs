@@ -11,7 +11,7 @@ use karst_scene::objects::{emit, global_transform, in_editor, set_ticking};
 use karst_terrain::{CellRect, ChangedArea};
 
 use super::NavmeshSource;
-use super::source::TileLayout;
+use super::source::NavmeshTiling;
 use super::tiles::{Outcome, TileBaker};
 use crate::part::{Part, PartOwner};
 use crate::view::TerrainView;
@@ -93,7 +93,7 @@ impl<O: PartOwner> Part<'_, O, NavmeshSource> {
         }
         // A box or a border of the designer's own cuts the navmesh where tiles would not.
         let is_plain = !navmesh.get_filter_baking_aabb().has_volume() && navmesh.get_border_size() == 0.0;
-        let layout = TileLayout::new(navmesh, global_transform(region).inverse() * view.land_to_world());
+        let layout = NavmeshTiling::new(navmesh, global_transform(region).inverse() * view.land_to_world());
         let Some(layout) = layout.filter(|_| is_plain && navmesh.get_polygon_count() > 0) else {
             return Next::BakeWhole;
         };

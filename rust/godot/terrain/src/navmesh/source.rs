@@ -28,7 +28,7 @@ impl OtherGeometry {
 
 /// How a navmesh's tiles lie on the land.
 #[derive(Clone, Copy)]
-pub struct TileLayout {
+pub struct NavmeshTiling {
     cell_size: f32,
     /// A bake sees this many metres around its tile, so that the tile's border is no edge to keep away from.
     border: f32,
@@ -48,7 +48,7 @@ fn bounds_of([low, high]: [DVec2; 2], transform: DAffine3) -> [DVec2; 2] {
     rect_around(moved)
 }
 
-impl TileLayout {
+impl NavmeshTiling {
     /// Returns `None` for land that is tilted against the region.
     pub fn new(navmesh: &NavigationMesh, land_to_region: DAffine3) -> Option<Self> {
         let cell_size = navmesh.get_cell_size();

@@ -13,7 +13,7 @@ use karst_nav::navmesh::{TileKey, TiledNavmesh};
 use karst_scene::convert::{ToEngine, ToGlam};
 use karst_terrain::Landscape;
 
-use super::source::{OtherGeometry, TileLayout, TileSource};
+use super::source::{NavmeshTiling, OtherGeometry, TileSource};
 
 /// These limit the main thread's work in one frame.
 const POLYGONS_PER_STEP: usize = 1024;
@@ -29,9 +29,9 @@ enum Contents {
 
 enum Stage {
     Idle,
-    Gathering(TileLayout, Job<Result<Vec<TileSource>, Cancelled>>),
+    Gathering(NavmeshTiling, Job<Result<Vec<TileSource>, Cancelled>>),
     Baking {
-        layout: TileLayout,
+        layout: NavmeshTiling,
         waiting: Vec<TileSource>,
         started: Vec<(TileKey, Gd<NavigationMesh>)>,
         baked: Vec<(TileKey, Polygons)>,
@@ -111,7 +111,7 @@ impl TileBaker {
         matches!(self.stage, Stage::Idle)
     }
 
-    pub fn start(&mut self, layout: TileLayout, tiles: BTreeSet<TileKey>, land: Arc<Landscape>) {
+    pub fn start(&mut self, layout: NavmeshTiling, tiles: BTreeSet<TileKey>, land: Arc<Landscape>) {
         let others = Arc::clone(&self.others);
         let job = Job::queue_slow(move |progress| {
             tiles.into_iter().map(|key| layout.source_of(key, &land, &others, progress)).collect()
@@ -185,7 +185,7 @@ impl TileBaker {
         self.triangles.len() == count
     }
 
-    fn start_bake(&self, layout: &TileLayout, tile: &TileSource) -> Option<Gd<NavigationMesh>> {
+    fn start_bake(&self, layout: &NavmeshTiling, tile: &TileSource) -> Option<Gd<NavigationMesh>> {
         let (navmesh, mut source) = layout.prepare_bake(tile, &self.template)?;
         source.set_projected_obstructions(&self.obstructions);
         NavigationServer3D::singleton().bake_from_source_geometry_data_async(&navmesh, &source);

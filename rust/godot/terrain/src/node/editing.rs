@@ -60,7 +60,7 @@ impl ProceduralTerrain {
             self.read_early_stamps(settings);
         }
         Overlay {
-            stamps: lock(&self.stamps).late_for(&settings.early_stamps),
+            stamps: lock(&self.stamps).stamps_missing_from(&settings.early_stamps),
             geography: self
                 .data
                 .current()

@@ -22,7 +22,7 @@ use crate::disk_cache::shared_disk_cache;
 
 use crate::generation::{GenerationRequest, GenerationResult, PreviousLand};
 use crate::mesher::{Mesher, NewLand};
-use crate::preview::{PreviewStep, Reading};
+use crate::preview::{CachedSettings, PreviewStep};
 use crate::properties::PropertyReader;
 use crate::settings::ValidatedSettings;
 
@@ -156,7 +156,7 @@ impl ProceduralTerrain {
         let progress = node.job.is_running().then(|| node.job.ratio());
         match node.preview.next_step(&this.clone().upcast(), &node.layers, progress) {
             PreviewStep::ReadSettings => {
-                let reading = Reading::new(node.reader(), &node.layers, |settings| {
+                let reading = CachedSettings::new(node.reader(), &node.layers, |settings| {
                     node.with_stamps_and_paint(settings)
                 });
                 drop(node);
@@ -222,7 +222,7 @@ impl ProceduralTerrain {
         node.is_land_from_worker = arrival == Arrival::FromWorker;
         let collider_change = match staged.shapes.filter(StagedShapes::is_intact) {
             Some(shapes) => {
-                node.collision.take_staged(shapes).holder_ids().for_each(|id| budget.leftovers.add(id));
+                node.collision.take_staged(shapes).holder_ids().for_each(|id| budget.free_queue.add(id));
                 Some(meanwhile.clone().unwrap_or_default())
             }
             None => collider_change.cloned(),
@@ -244,7 +244,7 @@ impl ProceduralTerrain {
             meshes,
             material,
             staged_chunks: staged.chunks,
-            leftovers: &budget.leftovers,
+            free_queue: &budget.free_queue,
         });
         if let Some(area) = meanwhile.filter(|_| is_current()) {
             Self::mesher(this).with(Mesher::forget_whole_mesh);

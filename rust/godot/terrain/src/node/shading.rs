@@ -42,7 +42,7 @@ impl ProceduralTerrain {
 
     /// Sets up the look of new land, and returns its material.
     pub(super) fn renew_look(this: &Gd<Self>) -> Gd<Material> {
-        let _old_material = this.clone().bind_mut().look.renew();
+        let _old_material = this.clone().bind_mut().look.invalidate_material();
         Self::read_look(this);
         this.clone().bind_mut().apply_look(this).expect("new land has a material")
     }
@@ -102,7 +102,9 @@ impl ProceduralTerrain {
         let mut handle = this.clone();
         let mut guard = handle.bind_mut();
         let node = &mut *guard;
-        let Some(news) = node.data.current().and_then(|current| node.look.take_news(current)) else { return };
+        let Some(news) = node.data.current().and_then(|current| node.look.take_new_problems(current)) else {
+            return;
+        };
         drop(guard);
         if in_editor() {
             return handle.update_configuration_warnings();

@@ -63,7 +63,7 @@ impl ProceduralTerrain {
         if let Some(StagedLand { result, parts, .. }) = self.staged.take() {
             let shapes = parts.shapes.iter().flat_map(|shapes| shapes.added.holder_ids());
             let chunks = parts.chunks.iter().map(|chunks| chunks.builder.holder.node.instance_id_unchecked());
-            shapes.chain(chunks).for_each(|id| self.budget.leftovers.add(id));
+            shapes.chain(chunks).for_each(|id| self.budget.free_queue.add(id));
             drop_in_background(result);
         }
         self.staged.set(None);

@@ -40,8 +40,8 @@ impl ProceduralTerrain {
             Self::stream_chunks(this, &budget);
         }
         Self::stream_look(this, &budget);
-        if !budget.leftovers.is_empty() {
-            budget.steps(StreamingTask::Leftovers, false, || budget.leftovers.step());
+        if !budget.free_queue.is_empty() {
+            budget.steps(StreamingTask::FreeQueue, false, || budget.free_queue.step());
         }
         mesher.announce_if_finished();
     }

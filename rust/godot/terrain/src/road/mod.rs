@@ -119,7 +119,7 @@ impl KarstRoad {
         let Some((road, view)) = Self::current_plan(&this) else { return PackedVector3Array::new() };
         let mut node = this.bind_mut();
         if !node.line.0.ptr_eq(&Arc::downgrade(&view.land)) {
-            node.line = (Arc::downgrade(&view.land), road.centre_line_on(&view.land));
+            node.line = (Arc::downgrade(&view.land), road.center_line_on(&view.land));
         }
         let points: Vec<_> = node.line.1.iter().map(|&point| view.global_of(point)).collect();
         let steps = |ends: &[glam::DVec3]| {

@@ -7,7 +7,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use karst_scene::monitors::{self, Area};
 
-use super::leftovers::Leftovers;
+use super::free_queue::FreeQueue;
 
 /// The tasks are listed in the order in which a frame does them.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub enum StreamingTask {
     Pages,
     ScatterColliders,
     ScatterInstances,
-    Leftovers,
+    FreeQueue,
 }
 
 /// How full the frame's budget may get with each task, so that none starves those after it. The rest is for a step
@@ -35,7 +35,7 @@ pub struct FrameBudget {
     has_stepped: Cell<bool>,
     /// Each task's longest step of late.
     longest_steps: [Cell<Duration>; SHARES.len()],
-    pub leftovers: Leftovers,
+    pub free_queue: FreeQueue,
 }
 
 impl FrameBudget {

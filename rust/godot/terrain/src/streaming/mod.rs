@@ -4,7 +4,7 @@ mod bodies;
 mod budget;
 mod builder;
 mod colliders;
-mod leftovers;
+mod free_queue;
 mod viewers;
 mod visible;
 
@@ -12,7 +12,7 @@ pub use bodies::ShapeSource;
 pub use budget::{FrameBudget, StreamingTask};
 pub use builder::{PartTarget, TileFactory, TileHolder, TileNode, TileNodes, TileSource};
 pub use colliders::{ColliderSource, ColliderTiles};
-pub use leftovers::Leftovers;
+pub use free_queue::FreeQueue;
 pub use viewers::{
     MAX_VIEWERS, MOVING_GROUP, TrackedBodies, VIEWER_GROUP, ViewerTracker, note_if_moving, track_all_bodies,
 };

@@ -1,4 +1,4 @@
-//! The list of planners. `docs/architecture.md` has the recipe for adding one.
+//! The list of planners. `docs/extending.md` has the recipe for adding one.
 
 mod astar;
 mod dijkstra;

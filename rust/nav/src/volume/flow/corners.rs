@@ -7,7 +7,7 @@ use glam::DVec3;
 use crate::NavQuery;
 use crate::links::CellLink;
 use crate::moves::STRAIGHT;
-use crate::search::{DijkstraSearch, Onward, Place, SearchSpace};
+use crate::search::{DijkstraSearch, NextStep, Place, SearchSpace};
 
 /// Each block of 8³ cells remembers this many corners that paths through it have headed for.
 const HINTS_PER_PAGE: usize = 4;
@@ -93,12 +93,12 @@ impl CornerTree {
                 }
             }
             match search.onward(space, place) {
-                Onward::Arrived => break ROOT,
-                Onward::Move(next) => {
+                NextStep::Arrived => break ROOT,
+                NextStep::Move(next) => {
                     stretch.points.push(next.cell.as_dvec3() + 0.5);
                     place = next;
                 }
-                Onward::Link(link, exit) => {
+                NextStep::Link(link, exit) => {
                     let after = Stretch { points: vec![link.anchors[1]], ..Stretch::default() };
                     before_links.push((std::mem::replace(&mut stretch, after), link));
                     place = exit;

@@ -86,7 +86,7 @@ impl RidgeScale<'_> {
         let (balanced, drainage) = self.balance(&land, uneroded, &trunks, drop)?;
         let mut heights = self.aged(&land, balanced, &drainage)?;
         follow_with_rim(&mut heights, &land, &trunks);
-        let heights = self.held_to(heights, uneroded)?;
+        let heights = self.apply_fidelity(heights, uneroded)?;
         let cell_size = self.canvas.cell_size;
         let gradients = self.smooth_gradients(&heights, 2.0)?.map(|drop| drop / cell_size);
         let flow = drainage.map(|cells| cells * cell_size * cell_size);
@@ -194,7 +194,7 @@ impl RidgeScale<'_> {
     }
 
     /// Takes the share `fidelity` off all changes that are as wide as a cell of the map.
-    fn held_to(&self, mut heights: Raster, uneroded: &Raster) -> Result<Raster, Cancelled> {
+    fn apply_fidelity(&self, mut heights: Raster, uneroded: &Raster) -> Result<Raster, Cancelled> {
         let fidelity = self.layer.fidelity;
         if fidelity == 0.0 {
             return Ok(heights);

@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use godot::prelude::*;
 
 #[derive(Default)]
-pub struct Leftovers(RefCell<Vec<InstanceId>>);
+pub struct FreeQueue(RefCell<Vec<InstanceId>>);
 
-impl Leftovers {
+impl FreeQueue {
     /// The node must be neither seen nor touched any more.
     pub fn add(&self, node: InstanceId) {
         self.0.borrow_mut().push(node);
