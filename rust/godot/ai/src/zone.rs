@@ -61,7 +61,7 @@ impl KarstZone {
     /// A witness tells its allies, as anywhere else.
     #[constant]
     const ALARM_ALLIES: i64 = 0;
-    /// A witness also alerts everyone in the zone, and `alarm_raised` is emitted.
+    /// A witness also alerts those in the zone who treat the target as hostile, and `alarm_raised` is emitted.
     #[constant]
     const ALARM_RAISE: i64 = 1;
     /// A witness tells nobody.

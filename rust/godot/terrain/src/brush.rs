@@ -14,7 +14,7 @@ use crate::view::TerrainView;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct KarstBrush {
-    /// What it does.
+    /// The operation that the brush applies.
     #[export(enum = (Raise, Smooth, Flatten, Ramp, Erode, CutHole, FillHole, Erase, Paint, ErasePaint, PaintBiome, EraseBiome))]
     tool: i64,
     /// How far it reaches from its middle. At most 1,024 of the terrain's cells.

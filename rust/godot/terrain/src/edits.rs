@@ -15,8 +15,8 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 /// A binary resource that the engine has compressed begins with this.
 const COMPRESSED_RESOURCE: &[u8] = b"RSCC";
 
-/// What has been done to a `ProceduralTerrain` by hand: height changes, holes, and scattered things that were added or
-/// removed.
+/// What has been done to a `ProceduralTerrain` by hand: height changes, holes, painted surfaces and biomes, and
+/// scattered things that were added or removed.
 ///
 /// Edits lie on top of whatever is generated, so they outlast a new seed. Terrains that share one follow its changes at
 /// once.

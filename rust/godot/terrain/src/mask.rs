@@ -90,7 +90,7 @@ pub struct KarstMask {
     curvature_radius: Watched<i64>,
     /// The node whose shape it covers, as seen from above: a `CollisionShape3D` or `CollisionPolygon3D`, a node that
     /// has those as children, a `Path3D`, or any other `Node3D` for a rectangle. The path begins at the terrain for a
-    /// layer's mask, and at the scatter for a scatter's.
+    /// mask of a layer, a surface or a biome, and at the scatter or the grass for one of theirs.
     #[export]
     #[var(hint = NODE_PATH_VALID_TYPES, hint_string = "Node3D")]
     node: Watched<NodePath>,

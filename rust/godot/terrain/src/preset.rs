@@ -32,7 +32,7 @@ macro_rules! built_in {
 pub const BUILT_IN_PRESETS: [(&str, &str); 8] =
     built_in!("plains", "hills", "alpine", "canyon", "island", "learned", "highlands", "frontier");
 
-/// A terrain's settings, layers, surfaces, biomes and plants, as loaded from a `.ron` file. Give it to
+/// A terrain's settings, layers, surfaces, biomes, scatters, grass and water, as loaded from a `.ron` file. Give it to
 /// `ProceduralTerrain.apply_preset()`.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
@@ -138,7 +138,7 @@ pub fn apply(mut terrain: Gd<Node>, text: &str, origin: &GString) -> Result<(), 
 pub fn of_terrain(
     reader: &mut PropertyReader,
     layers: &Layers,
-    with_scatters: bool,
+    with_nodes: bool,
 ) -> Result<Preset, SettingError> {
     let (preset, _) = read_preset(reader, layers)?;
     let CoverSettings { look, surfaces, biomes, .. } = read_cover(reader)?;
@@ -148,7 +148,7 @@ pub fn of_terrain(
         climate: biomes.climate,
         surfaces: Some(surfaces),
         biomes: Some(biomes.list),
-        nodes: if with_scatters { read_nodes(reader)? } else { Vec::new() },
+        nodes: if with_nodes { read_nodes(reader)? } else { Vec::new() },
         ..preset
     })
 }

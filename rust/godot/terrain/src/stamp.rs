@@ -45,7 +45,8 @@ pub struct KarstStamp {
     #[var(set, hint = NONE, hint_string = "suffix:m")]
     #[init(val = Vector2::from_array(StampSettings::default().size))]
     size: Vector2,
-    /// How high or deep it is, before the node's scale. A negative height turns it over.
+    /// How high or deep it is, before the node's scale. A negative height turns it over. Pads ignore it, unless
+    /// `blend_mode` adds or subtracts.
     #[export(range = (-200.0, 200.0, 0.01, or_less, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = shortest(StampSettings::default().height))]

@@ -59,7 +59,7 @@ class_with! {
         #[export(enum = (Normal, Annoyed, Angry, Infuriated))]
         #[var(set = annoyance_level_setter)]
         annoyance_level: i64,
-        /// So many escapes that it remembers raise `annoyance_level` by one. At 0 it bears no grudge.
+        /// The number of remembered escapes that raises `annoyance_level` by one. At 0, escapes have no effect.
         #[export(range = (0.0, 10.0, 1.0, or_greater))]
         escapes_per_level: Watched<i64>,
         /// How long it takes to forget each escape.

@@ -40,8 +40,9 @@ macro_rules! acting {
                 #[export(range = (0.0, 100.0, 0.01, or_greater, suffix = "m"))]
                 #[init(val = Watched::new(10.0))]
                 patrol_radius: Watched<f64>,
-                /// A `Path3D`, or a node with `Marker3D` children, to walk instead. A marker's metadata `wait`
-                /// sets the seconds there, and a marker that is turned sets the way to face.
+                /// A `KarstRoad`, another `Path3D` or a node with `Marker3D` children, to walk instead. Any other
+                /// `Node3D` is a single stop. A marker's metadata `wait` sets the seconds there, and a marker that is
+                /// turned sets the way to face.
                 #[export]
                 #[var(get, set)]
                 patrol_route: PhantomVar<Option<Gd<Node3D>>>,

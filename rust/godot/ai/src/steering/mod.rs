@@ -42,7 +42,7 @@ pub struct KarstSteering {
     #[export]
     #[var(get, set)]
     target: PhantomVar<Option<Gd<Node3D>>>,
-    /// The global point that stands in for `target` while that is null.
+    /// The global point that stands in for `target` while none is set. It does not replace a target that was freed.
     #[export]
     #[var(hint = NONE, hint_string = "suffix:m")]
     target_position: Vector3,

@@ -99,7 +99,7 @@ impl KarstDungeon {
 
     /// Generates `count` floors from `first_seed` on, without building them, and checks every rule.
     /// `failures` has the cause for each seed that broke one, and `sizes` and `difficulties` count the floors
-    /// by rooms and by enemies. The result is empty on an error.
+    /// by rooms and by difficulty. An enemy counts 1, a mini-boss 4 and the boss 8. The result is empty on an error.
     #[func]
     fn check_seeds(
         &mut self,

@@ -101,8 +101,8 @@ impl KarstPlatformLevel {
     }
 
     /// Returns the difficulty of the level that the current settings give, without building it, or -1 on an
-    /// error. Each jump of the route counts 1. So does each trap, each enemy and each pair of spikes on the
-    /// path.
+    /// error. Each jump of the route counts 1, and so does each pair of spikes on the path. Each spawn on the path
+    /// counts its own `difficulty`, which by default is 1 for a trap or an enemy and 0 for an item.
     #[func]
     fn measure_difficulty(&mut self) -> i64 {
         let difficulty = self

@@ -91,7 +91,8 @@ pub struct NavGrid3D {
     #[export(range = (0.1, 5.0, 0.01, or_greater, suffix = "m"))]
     #[init(val = 1.8)]
     agent_height: f64,
-    /// How high a walker steps from one cell to the next. Stairs need cells no larger than this.
+    /// How high a walker steps from one cell to the next. Stairs need a `cell_size` of at most 0.3 m, or 0.5 m for a
+    /// straight flight that is 1.2 m wide.
     #[export(range = (0.0, 2.0, 0.01, or_greater, suffix = "m"))]
     #[init(val = 0.3)]
     step_height: f64,
@@ -187,7 +188,8 @@ pub struct NavGrid3D {
     #[export]
     guide_model: Option<Gd<KarstModel>>,
 
-    /// How `plan_agents()` plans, and agents with `avoidance_enabled`. LaCAM always finds a plan if there is one, given the effort.
+    /// How `plan_agents()` plans, and agents with `avoidance_enabled` whose `avoidance_mode` is `AVOIDANCE_TEAM_PLAN`.
+    /// LaCAM always finds a plan if there is one, given the effort.
     #[export_group(name = "Team", prefix = "team_")]
     #[export(enum = (LaCAM, Windowed, LocalRepair, RePlan, Learned, Switching))]
     #[var(set)]

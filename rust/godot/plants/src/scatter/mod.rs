@@ -94,7 +94,7 @@ pub struct KarstScatter {
     #[var(hint = NONE, hint_string = "suffix:m²")]
     #[init(val = Vector2::new(0.0, 20_000.0))]
     flow_range: Vector2,
-    /// Keeps the roads and sites of `KarstFlattenLayer`s clear.
+    /// Keeps `KarstRoad`s, pad stamps, and the roads and sites of `KarstFlattenLayer`s clear.
     #[export]
     #[init(val = true)]
     avoids_flattened: bool,

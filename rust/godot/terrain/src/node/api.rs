@@ -78,7 +78,8 @@ impl ProceduralTerrain {
     }
 
     /// Takes all settings and layers from a `.ron` file, or from a built-in preset by its name, such as
-    /// `"alpine"`. Its scatters become children, in place of those of the preset before. On an error, nothing changes. In a game, call `generate()` afterwards.
+    /// `"alpine"`. Its scatters, grass and water become children, in place of those of the preset before. On an error,
+    /// nothing changes. In a game, call `generate()` afterwards.
     #[threads(main)]
     #[func(gd_self)]
     fn load_preset(this: Gd<Self>, path: GString) -> Error {
@@ -102,16 +103,13 @@ impl ProceduralTerrain {
     }
 
     /// Writes the settings, layers, surfaces and biomes as a `.ron` file. Maps, pictures and textures are named by their
-    /// paths. `with_scatters` adds the scatters and the grass among its children, and needs the main thread.
+    /// paths. `with_nodes` adds the scatters, the grass and the water among its children, and needs the main thread.
     #[func(gd_self)]
-    fn save_preset(this: Gd<Self>, path: GString, #[opt(default = false)] with_scatters: bool) -> Error {
-        let access = if with_scatters {
-            check_access(&this.clone().upcast::<Node3D>(), "its scatters")
-        } else {
-            Ok(())
-        };
+    fn save_preset(this: Gd<Self>, path: GString, #[opt(default = false)] with_nodes: bool) -> Error {
+        let access =
+            if with_nodes { check_access(&this.clone().upcast::<Node3D>(), "its scatters") } else { Ok(()) };
         let read = access
-            .and_then(|()| preset::of_terrain(&mut this.bind().reader(), &this.bind().layers, with_scatters));
+            .and_then(|()| preset::of_terrain(&mut this.bind().reader(), &this.bind().layers, with_nodes));
         Self::settle(&this, read.map_err(Failure::from).and_then(|read| preset::write(read, &path)))
     }
 

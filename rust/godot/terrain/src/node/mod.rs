@@ -308,8 +308,9 @@ pub struct ProceduralTerrain {
     #[export]
     #[init(val = true)]
     generate_on_ready: bool,
-    /// The game starts at once on land that is eroded only coarsely, without water and roads. The full detail follows
-    /// from a worker, with `generated`. Until then `is_generating()` is true, and heights are those of the coarse land.
+    /// The game starts at once on land that is eroded only coarsely, without water, roads and scatters. The full detail
+    /// follows from a worker, with `generated`. Until then `is_generating()` is true, and heights are those of the
+    /// coarse land.
     #[export]
     starts_coarse: bool,
     /// Keeps the results of erosion in `user://karst_cache`, so that the next start need not compute them. The project
