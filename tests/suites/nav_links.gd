@@ -287,3 +287,13 @@ func test_extreme_values_neither_break_nor_keep_changing_the_grid():
 		check_equal(heard, [], value)
 		check(not baked.is_reachable(WEST, EAST, 0, 0), value)
 		baked.free()
+
+
+func test_a_link_that_another_grid_uses_is_no_cause_for_a_warning():
+	add_link({})
+	var add_grids = func():
+		walking_grid({link_layers = 1})
+		add(NavGrid3D.new(), {size = Vector3.ONE * 40})
+		await frames(3)
+	var heard = await warnings_during(add_grids)
+	check(not heard.any(func(warning): return "link_layers" in warning), heard)

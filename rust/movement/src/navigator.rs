@@ -162,7 +162,7 @@ impl Navigator {
         match &route.plan {
             Plan::Unreachable(reason) => TravelStatus::Failed(MoveFailure::NoPath(reason)),
             Plan::Path(follower) if is_at_end(follower, trip) => {
-                // One that keeps to its path is judged by the goal that this was planned for.
+                // For a body that cannot leave the map, arrival is judged against the route's goal, not the current goal.
                 status_at_end(
                     map,
                     follower,

@@ -3,11 +3,11 @@
 use godot::prelude::*;
 use karst_movement::ObjectId;
 use karst_nav::{GridFrame, JumpSettings, LinkEndError, PlacedLink};
-use karst_scene::objects::{in_editor, object_of};
+use karst_scene::objects::{in_editor, members_in_world_of, object_of};
 use karst_scene::threads::threads;
 use rustc_hash::FxHashSet;
 
-use super::NavGrid3D;
+use super::{GRID_GROUP, NavGrid3D};
 use crate::links::{enabled_links, link_details, note_if_link, track_links};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,6 +97,13 @@ impl NavGrid3D {
         Callable::from_object_method(&self.to_gd(), "_note_node")
     }
 
+    fn link_layers_of_other_grids(&self) -> u32 {
+        let this = self.to_gd();
+        let grids = members_in_world_of::<Self>(&this.clone().upcast(), GRID_GROUP);
+        let others = grids.iter().filter(|grid| **grid != this);
+        others.fold(0, |layers, grid| layers | grid.bind().link_layers as u32)
+    }
+
     /// The node must be in the tree.
     pub(super) fn sync_links(&mut self) {
         if !self.tracks_links {
@@ -112,9 +119,14 @@ impl NavGrid3D {
         let is_in_box =
             |link: &PlacedLink, frame: GridFrame| link.ends.iter().any(|&end| frame.contains(end));
         links.retain(|link| frame.is_some_and(|frame| is_in_box(link, frame)));
-        let (used, ignored): (Vec<_>, Vec<_>) =
+        let (used, mut ignored): (Vec<_>, Vec<_>) =
             links.into_iter().partition(|link| link.layers & self.link_layers as u32 != 0);
         self.cells.sync_links(used);
+        // A ladder that a walking grid uses is no mistake in the flying grid around it.
+        if !ignored.is_empty() {
+            let taken = self.link_layers_of_other_grids();
+            ignored.retain(|link| link.layers & taken == 0);
+        }
 
         // The box of a grid that follows a target has yet to reach the other end of a link.
         let is_lasting = |error: &LinkEndError| {
