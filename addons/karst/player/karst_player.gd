@@ -7,13 +7,24 @@ extends CharacterBody3D
 ## It brings a body, a camera and, if the scene has no light, daylight. It is in the group
 ## [code]player[/code], so collectors chase it. WASD or the arrow keys walk, Shift runs, Space jumps
 ## and the mouse looks. Esc frees the mouse, and a click takes it again.
+## [br][br]
+## The player walks up stairs, and swims in a [KarstWater]. To make a ladder for the player, put its
+## [NavigationLink3D] in the group [code]karst_ladders[/code].
 
 const Daylight := preload("daylight.gd")
+const Ladder := preload("ladder.gd")
 const StandIn := preload("stand_in.gd")
+const Steps := preload("steps.gd")
 ## The camera turns by this many radians for each pixel that the mouse moves.
 const LOOK_SPEED: float = 0.003
 ## The limit on every speed, in metres a second.
 const _MAX_SPEED: float = 1000.0
+## A swimmer's feet are this many metres under the surface.
+const _SWIMMING_DEPTH: float = 1.3
+const _SWIMMING_SPEED_SHARE: float = 0.6
+## In water the player climbs slopes up to this many radians, or a steep bank would be a trap.
+const _MAX_BANK_ANGLE: float = 1.2
+const _EYE_HEIGHT: float = 1.7
 ## A player who falls off the land restarts at this many metres below the start.
 const FALL_LIMIT: float = 200.0
 
@@ -23,6 +34,8 @@ const FALL_LIMIT: float = 200.0
 @export_range(0.0, 20.0, 0.1, "or_greater", "suffix:m/s") var run_speed: float = 5.5
 ## The upward speed at the start of a jump.
 @export_range(0.0, 20.0, 0.1, "or_greater", "suffix:m/s") var jump_speed: float = 5.0
+## The highest stair or kerb that the player walks up without a jump.
+@export_range(0.0, 1.0, 0.01, "suffix:m") var step_height: float = 0.3
 ## How far behind the player the camera follows.
 @export_range(0.0, 30.0, 0.1, "or_greater", "suffix:m") var camera_distance: float = 6.0
 ## How far the camera looks down, in degrees, until the mouse turns it.
@@ -40,6 +53,7 @@ var scripted_velocity: Vector3 = Vector3.ZERO
 var _model: Node3D = null
 var _boom: SpringArm3D = null
 var _start: Vector3 = Vector3.INF
+var _ladder: Ladder = Ladder.new()
 
 
 func _enter_tree() -> void:
@@ -56,7 +70,7 @@ func _ready() -> void:
 	floor_snap_length = maxf(floor_snap_length, 0.4)
 	_add_camera()
 	if adds_daylight:
-		Daylight.add_if_missing.call_deferred(self)
+		_add_daylight.call_deferred()
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -82,16 +96,48 @@ func _physics_process(delta: float) -> void:
 	desired_velocity = (
 		desired_velocity.limit_length(_MAX_SPEED) if desired_velocity.is_finite() else Vector3.ZERO
 	)
-	velocity = Vector3(desired_velocity.x, velocity.y, desired_velocity.z)
-	if not is_on_floor():
-		velocity += get_gravity() * delta
-	elif Input.is_physical_key_pressed(KEY_SPACE):
-		velocity.y = minf(jump_speed, _MAX_SPEED) if jump_speed > 0.0 else 0.0
-	move_and_slide()
+	if not _ladder.carry(self, desired_velocity, delta):
+		_walk_or_swim(desired_velocity, delta)
+	# The body goes up a step at once, and its model and the camera follow smoothly.
+	_model.position.y *= exp(-14.0 * delta)
+	_boom.position.y = _EYE_HEIGHT + _model.position.y
 	_boom.spring_length = camera_distance
 	if not desired_velocity.is_zero_approx():
 		var heading: float = atan2(-desired_velocity.x, -desired_velocity.z)
 		_model.global_rotation.y = rotate_toward(_model.global_rotation.y, heading, 12.0 * delta)
+
+
+func _walk_or_swim(desired_velocity: Vector3, delta: float) -> void:
+	velocity = Vector3(desired_velocity.x, velocity.y, desired_velocity.z)
+	var water: KarstWater = _find_water()
+	var depth: float = water.get_level_at(global_position) - global_position.y if water else 0.0
+	# The margin keeps a swimmer from falling and floating by turns.
+	if depth > _SWIMMING_DEPTH - 0.1:
+		velocity = desired_velocity * _SWIMMING_SPEED_SHARE + water.get_flow_at(global_position)
+		velocity.y = minf((depth - _SWIMMING_DEPTH) * 4.0, 2.0)
+	elif not is_on_floor():
+		velocity += get_gravity() * delta
+	elif Input.is_physical_key_pressed(KEY_SPACE):
+		velocity.y = minf(jump_speed, _MAX_SPEED) if jump_speed > 0.0 else 0.0
+	else:
+		var rise: float = Steps.find_rise(self, velocity * delta, step_height)
+		if rise > 0.0:
+			global_position.y += rise
+			_model.position.y -= rise
+	var max_angle: float = floor_max_angle
+	if water != null:
+		floor_max_angle = maxf(max_angle, _MAX_BANK_ANGLE)
+	move_and_slide()
+	floor_max_angle = max_angle
+
+
+## Returns the water that the player's feet are in or just above, or null.
+func _find_water() -> KarstWater:
+	for water: KarstWater in get_tree().get_nodes_in_group(&"karst_waters"):
+		var is_here: bool = water.get_world_3d() == get_world_3d()
+		if is_here and water.get_level_at(global_position) > global_position.y - 0.5:
+			return water
+	return null
 
 
 ## The land may have been regenerated above the player, or the player may have left its edge.
@@ -137,9 +183,13 @@ func _is_over_terrain() -> bool:
 	return false
 
 
+func _add_daylight() -> void:
+	Daylight.add_if_missing(self)
+
+
 func _add_camera() -> void:
 	_boom = SpringArm3D.new()
-	_boom.position.y = 1.7
+	_boom.position.y = _EYE_HEIGHT
 	camera_pitch = camera_pitch
 	_boom.margin = 0.3
 	_boom.add_excluded_object(get_rid())
