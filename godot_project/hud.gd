@@ -25,6 +25,8 @@ func show_headline(text: String, color: Color = Color.WHITE) -> void:
 
 
 func add_news(text: String) -> void:
+	if not _news.is_empty() and _news[-1] == text:
+		return
 	_news.append(text)
 	_news = _news.slice(-NEWS_LINES)
 	_news_label.text = "\n".join(_news)

@@ -22,9 +22,12 @@ func find_scatter(hit: Dictionary) -> KarstScatter:
 func fell(hit: Dictionary, from: Vector3) -> void:
 	var scatter: KarstScatter = find_scatter(hit)
 	if scatter != null:
-		var id: int = scatter.find_instance_from_hit(hit)
-		stumps.add_instance(scatter.get_instance_transform(id).origin)
-		_topple(scatter, id, from, 0.15)
+		fell_instance(scatter, scatter.find_instance_from_hit(hit), from)
+
+
+func fell_instance(scatter: KarstScatter, id: int, from: Vector3) -> void:
+	stumps.add_instance(scatter.get_instance_transform(id).origin)
+	_topple(scatter, id, from, 0.15)
 
 
 func weed(at: Vector3, radius: float) -> void:

@@ -4,12 +4,11 @@ extends Node3D
 signal guard_posted(guard: DebtCollectorAI)
 signal chest_opened(items: Array[Dictionary])
 
-const Props: GDScript = preload("../props.gd")
+const CHEST: PackedScene = preload("props/chest.tscn")
 const GUARD: PackedScene = preload("collector.tscn")
 const TABLES: Dictionary[String, String] = {
 	"item": "chest", "treasure_rock": "chest", "boss": "hoard"
 }
-const GOLD: Color = Color(1.0, 0.75, 0.2)
 const REACH: float = 2.2
 
 ## The tiles of this floor's chests that are empty.
@@ -84,16 +83,9 @@ func _post_guard(place: Vector3) -> void:
 
 
 func _add_chest(spawn: Dictionary) -> void:
-	var chest: Node3D = Node3D.new()
+	var chest: Node3D = CHEST.instantiate()
 	chest.set_meta(&"spawn", spawn)
 	chest.position = to_local(spawn["position"])
 	chest.position.y += 1.0 if spawn["kind"] == "treasure_rock" else 0.0
 	chest.scale = Vector3.ONE * (1.6 if spawn["kind"] == "boss" else 1.0)
-	Props.show(chest, Props.box(Vector3(1.1, 0.5, 0.7)), Color(0.4, 0.22, 0.1), Vector3.UP * 0.25)
-	var gold: MeshInstance3D = Props.show(
-		chest, Props.box(Vector3(0.9, 0.2, 0.5)), GOLD, Vector3.UP * 0.5
-	)
-	var glow: StandardMaterial3D = gold.material_override
-	glow.emission_enabled = true
-	glow.emission = GOLD * 0.6
 	$Chests.add_child(chest)

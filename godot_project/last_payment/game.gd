@@ -6,6 +6,7 @@ signal ended(has_won: bool)
 const Hud: GDScript = preload("../hud.gd")
 const Crypt: GDScript = preload("crypt.gd")
 const Thief: GDScript = preload("thief.gd")
+const Woods: GDScript = preload("../digging/woods.gd")
 const KEY_PRICE: int = 300
 const LOAN_FEE: int = 100
 const CATCH_FEE: int = 100
@@ -13,7 +14,7 @@ const RUIN: int = 2000
 const INTEREST_PER_SECOND: float = 1.0
 const REACH: float = 3.0
 ## Along each axis, a little inside the edge of the land.
-const BORDER: Vector3 = Vector3(325.0, INF, 325.0)
+const BORDER: Vector3 = Vector3(375.0, INF, 375.0)
 ## So that a double press does not take the stairs straight back.
 const PAUSE_MSEC: int = 500
 const MOODS: Array[String] = ["calm", "annoyed", "angry", "infuriated"]
@@ -28,14 +29,17 @@ var _acted_at: int = -PAUSE_MSEC
 @onready var hud: Hud = $Hud
 @onready var thief: Thief = $Thief
 @onready var crypt: Crypt = $Crypt
-@onready var desk: Node3D = $Bank/Desk
-@onready var gate: Node3D = $Tomb/Gate
+@onready var valley: ProceduralTerrain = $Valley
+@onready var woods: Woods = $Woods
+@onready var desk: Node3D = $Valley/Village/Bank/Desk
+@onready var gate: Node3D = $Valley/Graveyard/Tomb/Gate
 @onready var _prompt: Label = $Hud/Prompt
 
 
 func _ready() -> void:
 	for collector: DebtCollectorAI in $Collectors.get_children():
 		_employ(collector)
+	thief.stone_hit.connect(_on_stone_hit)
 	crypt.guard_posted.connect(_employ)
 	crypt.chest_opened.connect(_pocket)
 	hud.add_news(
@@ -132,7 +136,22 @@ func _offer() -> Dictionary:
 	for offer: Array in offers:
 		if offer[1] and thief.global_position.distance_to(offer[0]) < REACH:
 			return {"text": offer[2], "deed": offer[3]} if offer.size() > 3 else {"text": offer[2]}
+	for scatter: KarstScatter in woods.trees:
+		var tree: int = scatter.find_instance(thief.global_position)
+		if tree != 0:
+			return {"text": "E  Fell this tree", "deed": _fell.bind(scatter, tree)}
 	return {}
+
+
+func _fell(scatter: KarstScatter, tree: int) -> void:
+	KarstPerception.report_noise(scatter.get_instance_transform(tree).origin + Vector3.UP, 3.0)
+	woods.fell_instance(scatter, tree, thief.global_position)
+
+
+func _on_stone_hit(collector: DebtCollectorAI) -> void:
+	KarstPerception.report_damage(collector, thief)
+	collector.blackboard.is_under_fire = true
+	_tell(collector, "runs for cover")
 
 
 func _employ(collector: DebtCollectorAI) -> void:
@@ -147,6 +166,7 @@ func _borrow() -> void:
 	hud.add_news(
 		"The debt grows every second, and each catch adds $%d. Keep to the trees." % CATCH_FEE
 	)
+	hud.add_news("A stone sends a collector running for cover, and a falling tree draws them.")
 
 
 func _buy_key() -> void:
@@ -186,6 +206,9 @@ func _pocket(items: Array[Dictionary]) -> void:
 
 
 func _fine(collector: DebtCollectorAI) -> void:
+	if debt == 0.0:
+		_tell(collector, "lets you off with a warning")
+		return
 	debt += CATCH_FEE
 	_tell(collector, "catches you, and adds $%d" % CATCH_FEE)
 

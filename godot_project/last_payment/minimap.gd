@@ -6,13 +6,19 @@ const STAGE_COLORS: Array[Color] = [Color(0.1, 0.1, 0.12), Color.GOLD, Color.RED
 ## Of the land, in metres, and of the crypt, in tiles.
 const LAND_SPAN: float = 240.0
 const CRYPT_SPAN: float = 48.0
+const BIOME_COLORS: Array[Color] = [
+	Color(0.42, 0.53, 0.28), Color(0.22, 0.38, 0.22), Color(0.45, 0.42, 0.35)
+]
+const WATER_COLOR: Color = Color(0.2, 0.42, 0.6)
+## In metres.
+const LAND_PIXEL: float = 2.0
 const NEAR: float = 60.0
 
 var _rooms: ImageTexture = null
 
 @onready var _game: Game = owner
-@onready var _terrain: ProceduralTerrain = owner.get_node("Terrain")
-@onready var _road: PackedVector3Array = (owner.get_node("Road") as Path3D).curve.tessellate()
+@onready var _terrain: ProceduralTerrain = owner.get_node("Valley")
+@onready var _road: PackedVector3Array = (_terrain.get_node("Road") as KarstRoad).get_center_line()
 @onready var _land: ImageTexture = _shaded_land()
 
 
@@ -61,13 +67,13 @@ func _draw_dot(spot: Vector2, radius: float, color: Color) -> void:
 
 
 func _zoom() -> float:
-	return size.x / (CRYPT_SPAN if _game.is_underground() else LAND_SPAN / _terrain.cell_size)
+	return size.x / (CRYPT_SPAN if _game.is_underground() else LAND_SPAN / LAND_PIXEL)
 
 
 func _pixel(place: Vector3) -> Vector2:
 	if _game.is_underground():
 		return Vector2(_game.crypt.dungeon.get_minimap_pixel(place)) + Vector2(0.5, 0.5)
-	return Vector2(place.x, place.z) / _terrain.cell_size + _terrain.resolution / 2.0
+	return Vector2(place.x, place.z) / LAND_PIXEL + _land.get_size() / 2.0
 
 
 func _spot(place: Vector3) -> Vector2:
@@ -79,12 +85,13 @@ func _spot_of(pixel: Vector2) -> Vector2:
 
 
 func _shaded_land() -> ImageTexture:
-	var heights: Image = _terrain.get_heightmap()
-	var picture: Image = Image.create(
-		heights.get_width(), heights.get_height(), false, Image.FORMAT_RGB8
-	)
-	for z: int in range(1, picture.get_height()):
-		for x: int in range(1, picture.get_width()):
-			var rise: float = heights.get_pixel(x, z).r - heights.get_pixel(x - 1, z - 1).r
-			picture.set_pixel(x, z, Color(0.33, 0.47, 0.27) * clampf(1.0 + rise * 0.3, 0.4, 1.6))
+	var water: KarstWater = _terrain.get_node("Water")
+	var side: int = floori(2.0 * Game.BORDER.x / LAND_PIXEL)
+	var picture: Image = Image.create(side, side, false, Image.FORMAT_RGB8)
+	for z: int in side:
+		for x: int in side:
+			var place: Vector3 = Vector3(x - side / 2.0, 0.0, z - side / 2.0) * LAND_PIXEL
+			var light: float = 1.0 - _terrain.get_normal_at(place).dot(Vector3(0.5, 0.0, 0.5))
+			var ground: Color = BIOME_COLORS[_terrain.get_biome_at(place)] * light
+			picture.set_pixel(x, z, WATER_COLOR if water.get_depth_at(place) > 0.0 else ground)
 	return ImageTexture.create_from_image(picture)

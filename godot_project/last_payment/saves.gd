@@ -1,13 +1,18 @@
 extends Node
-## Saves on F5 and loads on F9. Land and floors come from their seeds, so little has to be kept.
+## Saves on F5 and loads on F9. Land and floors come from their seeds, so only changes are kept.
 
 const Game: GDScript = preload("game.gd")
-const VERSION: int = 1
+## Version 1 was saved in another world, and has no edits.
+const VERSION: int = 2
 const CHECKSUM_BYTES: int = 64
 
 var path: String = "user://last_payment.save"
 
 @onready var _game: Game = get_parent()
+
+
+func _ready() -> void:
+	($"../Valley" as ProceduralTerrain).edits = KarstTerrainEdits.new()
 
 
 func _unhandled_key_input(event: InputEvent) -> void:
@@ -36,6 +41,7 @@ func save() -> bool:
 		"opened": _game.crypt.opened,
 		"visited": _game.crypt.dungeon.get_rooms().filter(is_visited).map(cell_of),
 		"collectors": _game.collectors().map(state_of),
+		"edits": _game.valley.edits.get_changes_since(0),
 	}
 	# The old save stays until the new one is whole.
 	var file: FileAccess = FileAccess.open(path + ".new", FileAccess.WRITE)
@@ -50,8 +56,12 @@ func restore() -> bool:
 	var whole: PackedByteArray = FileAccess.get_file_as_bytes(path)
 	var bytes: PackedByteArray = whole.slice(CHECKSUM_BYTES)
 	var state: Variant = bytes_to_var(bytes) if _checksum(bytes) + bytes == whole else null
-	if state is not Dictionary or state.get("version") != VERSION:
+	if state is not Dictionary or state.get("version") not in [1, VERSION]:
 		return false
+	var edits: KarstTerrainEdits = KarstTerrainEdits.new()
+	if state.has("edits") and edits.apply_changes(state["edits"]) != OK:
+		return false
+	_game.valley.edits.copy_from(edits)
 	_game.debt = state["debt"]
 	_game.has_key = state["has_key"]
 	_game.is_over = false
@@ -62,6 +72,10 @@ func restore() -> bool:
 	_game.crypt.build(state["level"], state["opened"])
 	for cell: Vector2i in state["visited"]:
 		_game.crypt.dungeon.set_room_visited(cell, true)
+	if state["version"] == 1:
+		var was_underground: bool = _game.crypt.contains(state["place"])
+		_game.put_thief(state["place"] if was_underground else _game.desk.global_position)
+		return true
 	_game.put_thief(state["place"])
 	var collectors: Array[Node] = _game.collectors()
 	for index: int in collectors.size():

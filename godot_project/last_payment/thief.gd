@@ -1,8 +1,12 @@
 extends KarstPlayer
 ## The player: how easily they are seen and heard, and what they carry.
 
+signal stone_hit(collector: DebtCollectorAI)
+
 const Props: GDScript = preload("../props.gd")
-const THROW_SPEED: float = 12.0
+const THROW_SPEED: float = 16.0
+## The land and the collectors stop a stone.
+const STONE_MASK: int = 0b11
 
 var is_creeping: bool = false
 ## Collectors look only for debtors.
@@ -35,28 +39,36 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			KEY_C:
 				is_creeping = not is_creeping
 			KEY_F:
-				_throw()
+				throw(heading())
 
 
-func _throw() -> void:
-	var ahead: Vector3 = -get_viewport().get_camera_3d().global_basis.z * Vector3(1.0, 0.0, 1.0)
-	var pebble: RigidBody3D = RigidBody3D.new()
+## The level direction in which the camera looks.
+func heading() -> Vector3:
+	return (-get_viewport().get_camera_3d().global_basis.z * Vector3(1.0, 0.0, 1.0)).normalized()
+
+
+func throw(direction: Vector3) -> void:
+	var stone: RigidBody3D = RigidBody3D.new()
 	var collider: CollisionShape3D = CollisionShape3D.new()
 	var mesh: BoxMesh = Props.box(Vector3.ONE * 0.18)
 	collider.shape = mesh.create_convex_shape()
-	pebble.add_child(collider)
-	Props.show(pebble, mesh, Color.LIGHT_GRAY, Vector3.ZERO)
-	pebble.collision_layer = 0
-	pebble.continuous_cd = true
-	pebble.contact_monitor = true
-	pebble.max_contacts_reported = 1
-	pebble.add_collision_exception_with(self)
-	pebble.position = position + Vector3.UP * 1.5
-	pebble.linear_velocity = (ahead.normalized() + Vector3.UP * 0.3) * THROW_SPEED
-	pebble.body_entered.connect(_clatter.bind(pebble).unbind(1), CONNECT_ONE_SHOT)
-	add_sibling(pebble)
-	get_tree().create_timer(4.0, false).timeout.connect(pebble.queue_free)
+	stone.add_child(collider)
+	Props.show(stone, mesh, Color.LIGHT_GRAY, Vector3.ZERO)
+	stone.collision_layer = 0
+	stone.collision_mask = STONE_MASK
+	stone.continuous_cd = true
+	stone.contact_monitor = true
+	stone.max_contacts_reported = 1
+	stone.add_collision_exception_with(self)
+	stone.position = position + Vector3.UP * 1.5
+	stone.linear_velocity = (direction + Vector3.UP * 0.15) * THROW_SPEED
+	stone.body_entered.connect(_on_landed.bind(stone), CONNECT_ONE_SHOT)
+	add_sibling(stone)
+	get_tree().create_timer(4.0, false).timeout.connect(stone.queue_free)
 
 
-func _clatter(pebble: Node3D) -> void:
-	KarstPerception.report_noise(pebble.global_position + Vector3.UP * 0.2)
+func _on_landed(body: Node, stone: Node3D) -> void:
+	if body is DebtCollectorAI:
+		stone_hit.emit(body)
+	else:
+		KarstPerception.report_noise(stone.global_position + Vector3.UP * 0.2)
