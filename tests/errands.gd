@@ -12,7 +12,12 @@ const KINDS = [
 	"team",
 	"convoy",
 	"director",
-	"map"
+	"map",
+	"geography",
+	"heights",
+	"navmesh",
+	"background",
+	"far"
 ]
 
 
@@ -64,8 +69,51 @@ static func start(kind, parent):
 			FileAccess.open("user://N10E020.hgt", FileAccess.WRITE).store_buffer(tile)
 			parent.set_meta("map", KarstElevationMap.new())
 			parent.get_meta("map").load_file_async("user://N10E020.hgt")
+		"geography", "heights", "navmesh", "background", "far":
+			start_on_land(kind, parent)
 		_:
 			start_on_grid(kind, parent)
+
+
+static func start_on_land(kind, parent):
+	var terrain = ProceduralTerrain.new()
+	terrain.resolution = Vector2i(97, 97)
+	terrain.view_distance = 60.0
+	terrain.endless = kind in ["heights", "far"]
+	if kind in ["geography", "heights"]:
+		terrain.layers = [KarstErosionLayer.new()]
+		terrain.layers[0].scales = 2
+		terrain.starts_coarse = true
+	if kind == "geography":
+		var road = KarstRoad.new()
+		road.curve = Curve3D.new()
+		[Vector3(-40, 0, -40), Vector3(40, 0, 40)].map(road.curve.add_point)
+		road.finds_route = true
+		var trees = KarstScatter.new()
+		trees.impostor_distance = 20.0
+		[road, trees, KarstWater.new(), KarstGrass.new(), KarstStamp.new()].map(terrain.add_child)
+	if kind == "navmesh":
+		terrain.navigation_region = NavigationRegion3D.new()
+		parent.add_child(terrain.navigation_region)
+	parent.add_child(terrain)
+	if kind == "heights":
+		terrain.get_heights_async(range(20).map(func(index): return Vector3.RIGHT * index * 900))
+	if kind in ["background", "far"]:
+		send_walker(parent, kind == "far")
+	terrain.raise(Vector3.ZERO, 12.0, 3.0)
+
+
+static func send_walker(parent, goes_far):
+	var walker = DebtCollectorAI.new()
+	walker.patrol_route = Marker3D.new()
+	walker.patrol_route.position.x = 3000.0 if goes_far else 20.0
+	walker.nav_grid = NavGrid3D.new()
+	walker.nav_grid.mode = NavGrid3D.MODE_WALK
+	walker.nav_grid.size = Vector3.ONE * 48
+	walker.nav_grid.max_drop = 3.0
+	walker.nav_grid.works_in_background = not goes_far
+	walker.nav_grid.follow_target = walker
+	[walker.patrol_route, walker, walker.nav_grid].map(parent.add_child)
 
 
 static func start_on_grid(kind, parent):

@@ -19,7 +19,8 @@ func _initialize():
 func save(path, terrain):
 	match path.get_file():
 		"preset.ron":
-			return terrain.save_preset(path)
+			[KarstWater.new(), KarstGrass.new(), KarstScatter.new()].map(terrain.add_child)
+			return terrain.save_preset(path, true)
 		"land.tscn":
 			return terrain.bake_scene(path)
 		"cells.res":
@@ -37,4 +38,5 @@ func save(path, terrain):
 			draft.load_file("res://addons/karst/trees/debt_collector.ron")
 			return draft.save_file(path, terrain.seed == 1)
 	terrain.flatten(Vector3.ZERO, 30.0)
+	terrain.paint(Vector3.ZERO, 20.0, ProceduralTerrain.SURFACE_SAND)
 	return terrain.call("save_edits" if "edits" in path.get_file() else "export_heightmap", path)

@@ -63,8 +63,58 @@ func test_terrain():
 		[caves.merged({cave_tunnel_width = 4.0, cave_depth_range = Vector2(0, 257)}), "64 tunnel"],
 		[caves.merged({resolution = Vector2i(4097, 4097)}), "1050625"],
 		[{max_threads = 1025}, "1024"],
+		[{layers = [with(KarstNoiseLayer.new(), {masks = many(17, KarstMask.new())})]}, "16"],
+		[{endless = true, layers = many(4, func(_index): return KarstErosionLayer.new())}, "384"],
 	]:
 		await check_refused("ProceduralTerrain", case[0], "generate", case[1])
+	await check_refused("ProceduralTerrain", {}, "raise", "1024", [Vector3.ZERO, 1025.0, 1.0])
+	var ramp = [Vector3.ZERO, Vector3.RIGHT * 2049, 2.0]
+	await check_refused("ProceduralTerrain", {}, "ramp", "2048", ramp)
+	var nodes = ", ".join(many(65, "(class: KarstGrass)"))
+	var preset = write_file("crowded.ron", "(version: 1, nodes: [%s])" % nodes)
+	await check_refused("ProceduralTerrain", {}, "load_preset", "64", [preset])
+
+
+func test_ground_cover():
+	for case in [
+		[{biomes = many(33, KarstBiome.new())}, "32"],
+		[{texture_size = 4096}, "2048"],
+	]:
+		await check_refused("ProceduralTerrain", case[0], "generate", case[1])
+	await check_refused("KarstGrass", {view_distance = 2001.0}, "generate", "2000")
+	var dense = {density = 100.0, detail_distance = 10.0, view_distance = 80.0}
+	await check_refused("KarstGrass", dense, "generate", "16384")
+	var kinds = {meshes = many(33, BoxMesh.new()), impostor_distance = 10.0}
+	await check_refused("KarstScatter", kinds, "generate", "32")
+	await check_refused("KarstWind", {speed = 101.0}, "", "100")
+
+
+func curve_of(points):
+	var curve = Curve3D.new()
+	points.map(curve.add_point)
+	return curve
+
+
+func test_water_and_roads():
+	await check_refused("KarstWater", {river_width = 129.0}, "", "128")
+	await check_refused("KarstRoad", {width = 100.0, verge_width = 15.0}, "", "128")
+	await check_refused(
+		"KarstRoad", {curve = curve_of([Vector3.ZERO, Vector3.RIGHT * 30100])}, "", "30000"
+	)
+	var waypoints = curve_of(many(65, func(index): return Vector3(index / 10.0, 0, index % 2)))
+	await check_refused("KarstRoad", {curve = waypoints, finds_route = true}, "", "64")
+	var long_river = with(Path3D.new(), {curve = curve_of([Vector3.ZERO, Vector3.RIGHT * 20100])})
+	for case in [
+		[many(257, func(_index): return Marker3D.new()), "256"],
+		[[with(Marker3D.new(), {scale = Vector3.ONE * 35})], "1024"],
+		[[long_river], "20000"],
+	]:
+		var water = make("KarstWater")
+		case[0].map(water.add_child)
+		stage_with("KarstWater", water)
+		await frames(2)
+		check_contains(water.get_last_error(), case[1])
+		stage.free()
 
 
 func test_plants():
@@ -135,6 +185,15 @@ func test_characters():
 	]:
 		var text = "(version: 1, blackboard: {%s}, root: %s)" % case.slice(0, 2)
 		await check_refused("KarstBehaviorTree", {}, "parse", "to " + case[2], [text])
+	for case in [
+		["(preset: Cover, radius: 501.0)", "500"],
+		["(generator: Grid, radius: 40.0, spacing: 1.0)", "4096"],
+		["(generator: Ring, tests: [%s])" % ", ".join(many(33, "(test: SeenFrom)")), "32"],
+	]:
+		await check_refused("DebtCollectorAI", {}, "find_spot", case[1], [case[0], Vector3.ONE])
+	var scores = ", ".join(many(65, '(key: "suspicion")'))
+	var scored = "kind: UtilitySelector(), children: [(kind: Wait(seconds: 1), scores: [%s])]"
+	await check_refused("KarstBehaviorTree", {}, "parse", "64", [tree_text(scored % scores)])
 	var padded = write_file("padded.ron", tree_text("kind: Wait(seconds: 1)") + " ".repeat(4000000))
 	var subtrees = ", ".join(many(5, '(kind: Subtree(path: "%s"))' % padded))
 	var whole = tree_text("kind: Sequence, children: [%s]" % subtrees)

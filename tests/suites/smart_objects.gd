@@ -90,6 +90,7 @@ func test_a_slot_that_someone_stands_on_is_not_used_from_beside_them():
 		var user = character(Vector3(0, 0, 3), SIT)
 		check_equal(await user.slot_use_started, free.get_child(0), map)
 		check_near(user.position, free.position, 0.3, map)
+		await frames(1)
 		await clear()
 
 
