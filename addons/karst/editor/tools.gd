@@ -18,6 +18,9 @@ const EditFiles: GDScript = preload("terrain/edit_files.gd")
 const BuriedCharacters: GDScript = preload("terrain/buried_characters.gd")
 const StampGizmo: GDScript = preload("terrain/stamp_gizmo.gd")
 const PathDrawing: GDScript = preload("terrain/path_drawing.gd")
+const Focus: GDScript = preload("focus.gd")
+const NewNodes: GDScript = preload("new_nodes.gd")
+const ListRows: GDScript = preload("list_rows.gd")
 const VIEW_BOTTOM: EditorPlugin.CustomControlContainer = (
 	EditorPlugin.CONTAINER_SPATIAL_EDITOR_BOTTOM
 )
@@ -36,6 +39,7 @@ var _stamp_gizmo: StampGizmo = StampGizmo.new()
 var _debugger: Debugger = Debugger.new()
 var _export_filter: ExportFilter = ExportFilter.new()
 var _progress: Progress = Progress.new()
+var _focus: Focus = Focus.new()
 
 
 func _enter_tree() -> void:
@@ -55,6 +59,9 @@ func _enter_tree() -> void:
 	add_child(Moves.new(plugin))
 	add_child(EditFiles.new(plugin))
 	add_child(BuriedCharacters.new())
+	add_child(NewNodes.new())
+	add_child(ListRows.new())
+	add_child(_focus)
 	add_child(brushes)
 	brushes.toolbar.item_rect_changed.connect(_make_room_for_toolbar, CONNECT_DEFERRED)
 	brushes.toolbar.visibility_changed.connect(_make_room_for_toolbar, CONNECT_DEFERRED)
@@ -100,6 +107,7 @@ func save() -> void:
 
 
 func handle_view_input(camera: Camera3D, event: InputEvent) -> int:
+	_focus.notice_input(camera, event)
 	var is_used: bool = (
 		brushes.handle_input(camera, event) or path_drawing.handle_input(camera, event)
 	)
