@@ -5,6 +5,8 @@ mod cross;
 mod download;
 mod engine;
 mod fuzz;
+#[cfg(test)]
+mod manual_links;
 mod notices;
 #[cfg(test)]
 mod oldest_api;
