@@ -27,9 +27,7 @@ func notice_input(camera: Camera3D, event: InputEvent) -> void:
 	if event is not InputEventKey or not event.is_pressed():
 		return
 	var selected: Array[Node] = EditorInterface.get_selection().get_selected_nodes()
-	var is_one_character: bool = (
-		selected.size() == 1 and (selected[0] is DebtCollectorAI or selected[0] is KarstPlayer)
-	)
+	var is_one_character: bool = selected.size() == 1 and selected[0] is CharacterBody3D
 	if is_one_character and (event as InputEventKey).get_keycode_with_modifiers() == KEY_F:
 		_camera = camera
 		_character = selected[0]
