@@ -12,9 +12,13 @@ use self::simulation::{PLAYER, Simulation, collector_brain};
 #[path = "../../ai/tests/character/simulation.rs"]
 mod simulation;
 
-/// Every subtree is read as this one task.
-fn read_subtree(_path: &str) -> Result<String, String> {
-    Ok("(version: 1, root: (kind: Wait(seconds: 0.1)))".into())
+/// A sample passes parameters to one of the shipped trees. Every other subtree is read as a single task.
+fn read_subtree(path: &str) -> Result<String, String> {
+    Ok(match path {
+        "res://addons/karst/trees/take_spot.ron" => include_str!("../../../addons/karst/trees/take_spot.ron"),
+        _ => "(version: 1, root: (kind: Wait(seconds: 0.1)))",
+    }
+    .into())
 }
 
 fn play_and_save(mut simulation: Simulation) {
