@@ -126,7 +126,7 @@ func test_a_new_mask_has_the_defaults_that_a_preset_gives_it():
 	var text = "TerrainPreset(version: 1, layers: [(kind: Noise(), mixing: (masks: [()]))])"
 	var terrain = lifted([])
 	check_equal(terrain.load_preset(write_file("plain.ron", text)), OK)
-	check_equal(var_to_str(terrain.layers[0].masks[0]), var_to_str(KarstMask.new()))
+	check_equal(var_to_str(terrain.layers[0].masks[0]), var_to_str(mask(KarstMask.new().kind)))
 
 
 func test_a_bad_mask_is_named_and_the_land_stays():
@@ -152,3 +152,15 @@ func test_a_mask_whose_node_is_gone_covers_nothing():
 	var terrain = lifted([shape_mask(site)])
 	site.free()
 	check(is_covered(terrain, 0, 0) and terrain.generate() == OK and not is_covered(terrain, 0, 0))
+
+
+func test_a_mask_is_named_after_its_kind_until_it_gets_a_name_of_its_own():
+	var it = KarstMask.new()
+	var kind_property = it.get_property_list().filter(func(entry): return entry.name == "kind")[0]
+	var choices = kind_property.hint_string.split(",")
+	for kind in choices.size():
+		it.kind = kind
+		check_equal(it.resource_name, choices[kind])
+	it.resource_name = "Banks"
+	it.kind = KarstMask.KIND_SLOPE
+	check_equal(it.resource_name, "Banks")

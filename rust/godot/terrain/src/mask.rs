@@ -8,6 +8,20 @@ use karst_terrain::masks::Mask;
 
 use crate::properties::{number, pair};
 
+const KIND_NAMES: [&str; 11] = [
+    "Height",
+    "Slope",
+    "Noise",
+    "Image",
+    "Flow",
+    "Curvature",
+    "Shape",
+    "Sediment",
+    "Biome",
+    "Surface",
+    "Water",
+];
+
 /// Says where something applies: by height, slope, noise, a picture, flow, curvature, the shape of a node, sediment, a
 /// biome, a surface or water. Add any number to the `masks` of a layer, a surface, a biome, a scatter or grass, and they
 /// combine in order.
@@ -214,6 +228,13 @@ impl KarstMask {
     fn set_kind(&mut self, kind: i64) {
         if self.kind.replace(kind) != kind {
             unborrowed(self, |mut this| this.notify_property_list_changed());
+        }
+        // The inspector lists a mask by its name. A name that the designer has given it stays.
+        let name = self.base().get_name().to_string();
+        let kind_name = usize::try_from(kind).ok().and_then(|index| KIND_NAMES.get(index));
+        if let Some(kind_name) = kind_name.filter(|_| name.is_empty() || KIND_NAMES.contains(&name.as_str()))
+        {
+            self.base_mut().set_name(*kind_name);
         }
     }
 }
