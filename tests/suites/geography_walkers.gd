@@ -101,6 +101,29 @@ func test_a_collector_patrols_a_road_over_its_bridge_and_back():
 		collector.free()
 
 
+func test_a_collector_without_a_grid_stays_on_its_bank_and_follows_that_to_a_bridge():
+	var work = func(terrain):
+		var water = add_river(terrain)
+		var bank = on_ground(terrain, Vector3(0, 0, -10))
+		var settings = {position = bank, patrol_wait = 0.0, normal_patrol_speed = 6.0}
+		var collector = add(DebtCollectorAI.new(), settings.merged({patrol_radius = 25.0}))
+		var has_crossed = func():
+			var at = collector.position
+			check(not at.y < water.get_level_at(at) - 1.0, "%s %s" % [at, case_name])
+			return at.z > 10.0
+		for frame in 900:
+			await frames(1)
+			check(not has_crossed.call())
+		for x in [-20, 20]:
+			add_road(terrain, [[x, -20], [x, 20]])
+		await frames(3)
+		collector.position = bank
+		collector.patrol_route = add(Path3D.new(), {curve = curve_through([[0, 15], [1, 15]])})
+		collector.reset()
+		await eventually(has_crossed, 40)
+	await on_each_kind(work, PLAIN)
+
+
 func test_a_far_route_takes_the_bridge_and_fails_without_one():
 	var player = add(Node3D.new(), {position = Vector3(60, 0, -90)})
 	player.add_to_group("karst_viewers")

@@ -13,6 +13,8 @@ pub const STEP_HEIGHT: f32 = 0.3;
 const SHIN_HEIGHT: f32 = STEP_HEIGHT + 0.01;
 /// A walker jumps down this far, but no further.
 pub const MAX_DROP: f32 = 3.0;
+/// A walker wades through water up to this deep.
+const MAX_WADE_DEPTH: f32 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blockage {
@@ -22,6 +24,11 @@ pub enum Blockage {
 
 fn ground_under(rays: &mut impl RayCaster, point: Vec3, depth: f32) -> Option<RayHit> {
     rays.cast_ray(point + Vec3::Y * SHIN_HEIGHT, point - Vec3::Y * depth)
+}
+
+/// A walker that is already in deep water may go anywhere, or it could never leave.
+fn enters_deep_water(rays: &mut impl RayCaster, from: Vec3, to: Vec3) -> bool {
+    rays.water_depth(to) > MAX_WADE_DEPTH && rays.water_depth(from) <= MAX_WADE_DEPTH
 }
 
 /// Returns where a stride along the level vector `offset` ends. If `is_wide`, it also checks for room for the body.
@@ -46,6 +53,8 @@ fn probe_stride(
     }
     let max_rise = offset.length() * 1.2;
     match ground_under(rays, from + offset + Vec3::Y * max_rise, max_rise + max_drop) {
+        // A walker follows a shore as it does a wall.
+        Some(hit) if enters_deep_water(rays, from, hit.position) => Err(Blockage::Wall),
         Some(hit) if body.can_stand_on(hit.normal) || hit.position.y < from.y => Ok(hit.position),
         Some(_) => Err(Blockage::Wall),
         // A body with no ground under it, as when a script moves it, has no edge to fall from.
@@ -155,6 +164,17 @@ mod tests {
                 expected,
                 "{height}"
             );
+        }
+    }
+
+    #[test]
+    fn a_walker_wades_into_shallows_and_out_of_deep_water_but_not_into_that() {
+        for (level, expected) in [(-0.5, None), (0.5, Some(Blockage::Wall)), (0.9, None)] {
+            let mut world = BoxMap::default()
+                .with(Vec3::splat(-9.0), Vec3::new(0.5, 0.0, 9.0))
+                .with(Vec3::new(0.5, -9.0, -9.0), Vec3::new(9.0, -1.0, 9.0));
+            world.water_level = Some(level);
+            assert_eq!(find_blockage(&mut world, &walker_at(Vec3::ZERO), Vec3::X, true), expected, "{level}");
         }
     }
 }

@@ -35,6 +35,10 @@ impl<M: RayCaster> RayCaster for KnownWay<'_, M> {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
         self.map.cast_ray(from, to)
     }
+
+    fn water_depth(&mut self, point: Vec3) -> f32 {
+        self.map.water_depth(point)
+    }
 }
 
 impl<M: NavigationMap> NavigationMap for KnownWay<'_, M> {

@@ -16,11 +16,20 @@ pub trait RayCaster {
     /// Finds the first thing on the line that the character would bump into. Other characters do not count,
     /// and neither does a solid that the line starts in.
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit>;
+
+    /// Returns how far a point lies below the surface of water, or 0 if it is dry. Rays do not hit water.
+    fn water_depth(&mut self, _point: Vec3) -> f32 {
+        0.0
+    }
 }
 
 impl<R: RayCaster> RayCaster for &mut R {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
         (**self).cast_ray(from, to)
+    }
+
+    fn water_depth(&mut self, point: Vec3) -> f32 {
+        (**self).water_depth(point)
     }
 }
 

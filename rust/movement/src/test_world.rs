@@ -12,6 +12,7 @@ pub struct BoxMap {
     boxes: Vec<[Vec3; 2]>,
     /// Every path leads straight to this point. Without one, there is no map.
     pub path_end: Option<Vec3>,
+    pub water_level: Option<f32>,
     pub map_revision: u64,
     pub ray_count: u32,
     pub search_count: u32,
@@ -39,6 +40,10 @@ impl RayCaster for BoxMap {
         });
         let (entry, axis) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(RayHit { position: from.lerp(to, entry), normal: Vec3::AXES[axis] * (from - to)[axis].signum() })
+    }
+
+    fn water_depth(&mut self, point: Vec3) -> f32 {
+        self.water_level.map_or(0.0, |level| (level - point.y).max(0.0))
     }
 }
 

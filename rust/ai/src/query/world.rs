@@ -66,6 +66,10 @@ impl<W: QueryWorld> RayCaster for MeteredWorld<'_, W> {
         self.work += 1;
         self.world.cast_ray(from, to)
     }
+
+    fn water_depth(&mut self, point: Vec3) -> f32 {
+        self.world.water_depth(point)
+    }
 }
 
 impl<W: QueryWorld> MeteredWorld<'_, W> {

@@ -37,6 +37,10 @@ impl<R: RayCaster> RayCaster for RaysOnly<'_, R> {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
         self.0.cast_ray(from, to)
     }
+
+    fn water_depth(&mut self, point: Vec3) -> f32 {
+        self.0.water_depth(point)
+    }
 }
 
 impl<R: RayCaster> NavigationMap for RaysOnly<'_, R> {

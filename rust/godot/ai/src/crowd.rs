@@ -13,8 +13,9 @@ use karst_godot_nav::maps::Navmesh;
 use karst_movement::WorldId;
 use karst_scene::character::body_node::{BodyNode, world_id_of};
 use karst_scene::character::bounds::{capsule_of, local_bounds};
-use karst_scene::convert::ToGlam;
-use karst_scene::objects::id_of;
+use karst_scene::convert::{ToEngine, ToGlam};
+use karst_scene::ground::{GROUNDS, WaterLevels};
+use karst_scene::objects::{id_of, world_of};
 
 use crate::character::Character;
 use crate::character::snapshot::CharacterSnapshot;
@@ -65,6 +66,7 @@ pub struct Crowd {
     pub squads: RefCell<rustc_hash::FxHashMap<(Option<InstanceId>, karst_ai::NameTag), karst_ai::Squad>>,
 
     navmeshes: TickCache<WorldId, Option<Arc<Navmesh>>>,
+    waters: TickCache<WorldId, Rc<[WaterLevels]>>,
     peer_ids: TickCache<InstanceId, Option<i32>>,
 }
 
@@ -86,6 +88,7 @@ impl Crowd {
 
     pub fn clear_tick_caches(&self) {
         self.navmeshes.0.borrow_mut().clear();
+        self.waters.0.borrow_mut().clear();
         self.peer_ids.0.borrow_mut().clear();
     }
 
@@ -142,5 +145,15 @@ impl Crowd {
 
     pub fn navmesh(&self, body_node: &BodyNode) -> Option<Arc<Navmesh>> {
         self.navmeshes.get(body_node.world_id, || Navmesh::of(&body_node.node, body_node.world_id))
+    }
+
+    /// Returns how far a point lies below the surface of any water in the body's world.
+    pub fn water_depth(&self, body_node: &BodyNode, point: Vec3) -> f32 {
+        let waters = self.waters.get(body_node.world_id, || {
+            let grounds = GROUNDS.in_world(world_of(&body_node.node.clone().upcast()));
+            grounds.iter().filter_map(|ground| ground.water_levels()).collect()
+        });
+        let levels = waters.iter().filter_map(|level_at| level_at(point.engine()));
+        levels.fold(0.0, |depth, level| depth.max(level - point.y))
     }
 }

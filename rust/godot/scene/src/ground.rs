@@ -1,5 +1,7 @@
 //! Questions about the ground, for those who do not know what makes it.
 
+use std::rc::Rc;
+
 use glam::DVec3;
 use godot::prelude::*;
 
@@ -10,6 +12,9 @@ use crate::registry::Registry;
 
 pub static GROUNDS: Registry<dyn Ground> = Registry::empty();
 
+/// Gives the global height of the water's surface above or below a global position, or `None` where it is dry.
+pub type WaterLevels = Rc<dyn Fn(Vector3) -> Option<f32>>;
+
 /// Positions are global.
 pub trait Ground: ChangeSource {
     /// Returns NaN where there is no ground.
@@ -19,6 +24,9 @@ pub trait Ground: ChangeSource {
 
     /// Returns the index of the strongest surface, or `None` where there is no ground.
     fn surface_at(&self, position: Vector3) -> Option<usize>;
+
+    /// Returns its water as it is now, or `None` if it has none.
+    fn water_levels(&self) -> Option<WaterLevels>;
 
     /// Returns how far all origin shifts so far have moved its world, or `None` if it cannot shift the origin.
     fn origin(&self) -> Option<DVec3>;

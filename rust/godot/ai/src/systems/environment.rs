@@ -13,6 +13,7 @@ use karst_movement::{
 };
 use karst_nav::agent::{Surroundings, TravelMap};
 use karst_scene::character::body_node::BodyNode;
+use karst_scene::character::far_body::FarBody;
 use karst_scene::objects::object_of;
 
 use crate::character::Character;
@@ -108,6 +109,13 @@ impl<'a> EngineEnvironment<'a> {
 impl RayCaster for EngineEnvironment<'_> {
     fn cast_ray(&mut self, from: Vec3, to: Vec3) -> Option<RayHit> {
         self.rays.cast_ray(from, to)
+    }
+
+    fn water_depth(&mut self, point: Vec3) -> f32 {
+        // A grid has its own rules for wading. Under a gliding body, the water may take long to work out.
+        let is_gliding = self.rays.far.is_some_and(FarBody::is_gliding);
+        let body_node = self.rays.body_node.filter(|_| !is_gliding && self.grid().is_none());
+        body_node.map_or(0.0, |body_node| self.crowd.water_depth(body_node, point))
     }
 }
 

@@ -1,5 +1,7 @@
 //! A terrain as characters and navigation grids see it.
 
+use std::rc::Rc;
+
 use glam::DVec3;
 use godot::prelude::*;
 use karst_scene::changes::{ChangeSource, Region};
@@ -7,7 +9,7 @@ use karst_scene::character::body_node::world_id_of;
 use karst_scene::colliders::{COLLIDER_PROVIDERS, ColliderProvider, DeferredColliders, GeometryPatch};
 use karst_scene::convert::ToGlam;
 use karst_scene::far_grounds::{FarGround, LandVersion};
-use karst_scene::ground::{GROUNDS, Ground};
+use karst_scene::ground::{GROUNDS, Ground, WaterLevels};
 use karst_scene::last_error::Failure;
 use karst_scene::monitors;
 use karst_scene::objects::{global_transform, members};
@@ -15,6 +17,7 @@ use karst_scene::objects::{global_transform, members};
 use super::{ProceduralTerrain, TERRAIN_GROUP};
 use crate::height_source::far_land;
 use crate::view::TerrainView;
+use crate::water::level_on;
 
 struct TerrainHandle(Gd<ProceduralTerrain>);
 
@@ -85,6 +88,12 @@ impl Ground for TerrainHandle {
 
     fn surface_at(&self, position: Vector3) -> Option<usize> {
         ProceduralTerrain::get_surface_at(self.0.clone(), position).try_into().ok()
+    }
+
+    fn water_levels(&self) -> Option<WaterLevels> {
+        let view = ProceduralTerrain::view(&self.0)?;
+        view.land.overlay().geography.water.as_ref()?;
+        Some(Rc::new(move |position| level_on(&view, position)))
     }
 
     fn origin(&self) -> Option<DVec3> {

@@ -60,7 +60,8 @@ pub struct KarstWater {
     #[export(range = (64.0, 1024.0, 1.0, or_greater, suffix = "m"))]
     #[init(val = shortest(WaterSettings::default().lake_max_size))]
     lake_max_size: f64,
-    /// The radius of the lake at a `Marker3D` child. The marker's scale multiplies it.
+    /// The radius of the lake at a `Marker3D` child. The marker's scale multiplies it. It is never less than about 8 m on
+    /// finite land, and 32 m on endless land.
     #[export(range = (2.0, 300.0, 0.1, or_greater, suffix = "m"))]
     #[init(val = 30.0)]
     lake_radius: f64,
@@ -212,6 +213,11 @@ impl KarstWater {
     fn water_at(this: &Gd<Self>, position: Vector3) -> Option<WaterAt> {
         water_on(&Self::current_view(this)?.1, position)
     }
+}
+
+/// Returns the global height of the surface, or `None` where it is dry.
+pub fn level_on(view: &TerrainView, position: Vector3) -> Option<f32> {
+    water_on(view, position).map(|water| water.surface.y as f32)
 }
 
 fn water_on(view: &TerrainView, position: Vector3) -> Option<WaterAt> {
