@@ -50,6 +50,7 @@ func _ready() -> void:
 	item_selected.connect(_on_selected)
 	item_mouse_selected.connect(_on_clicked)
 	item_activated.connect(_open_file)
+	resized.connect(_draw_twice)
 
 
 func _gui_input(event: InputEvent) -> void:
@@ -104,6 +105,7 @@ func show_document(document: Document, address: String) -> void:
 		items[document.selected].select(0)
 		ensure_cursor_is_visible()
 	_is_rebuilding = false
+	_draw_twice()
 	var is_shown: bool = EditorInterface.get_inspector().get_edited_object() == proxy
 	if proxy != null and is_shown or address and has_focus():
 		_inspect()
@@ -145,6 +147,12 @@ func describe_mistakes() -> String:
 	var item: TreeItem = get_selected() if get_selected() in with_errors else with_errors[0]
 	var more: String = " (and %d more)" % (with_errors.size() - 1) if with_errors.size() > 1 else ""
 	return "%s: %s%s" % [item.get_text(0), _row(item).mistakes, more]
+
+
+## A tree learns how its summaries wrap only as it draws them, after it has placed their titles.
+func _draw_twice() -> void:
+	if not draw.is_connected(queue_redraw):
+		draw.connect(queue_redraw, CONNECT_ONE_SHOT | CONNECT_DEFERRED)
 
 
 func _row(item: TreeItem) -> Dictionary:
