@@ -13,8 +13,8 @@ pub const STEP_HEIGHT: f32 = 0.3;
 const SHIN_HEIGHT: f32 = STEP_HEIGHT + 0.01;
 /// A walker jumps down this far, but no further.
 pub const MAX_DROP: f32 = 3.0;
-/// A walker wades through water up to this deep.
-const MAX_WADE_DEPTH: f32 = 0.8;
+/// A walker wades through water up to this deep, unless its grid sets another depth.
+pub const MAX_WADE_DEPTH: f32 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blockage {

@@ -39,7 +39,7 @@ pub use body::{AgentBody, ObjectId, UprightCapsule, WorldId};
 pub use flood::{MapFlood, PathLength, RayFlood};
 pub use floors::is_on_floor_of;
 pub use follower::PathFollower;
-pub use footing::{MAX_DROP, STEP_HEIGHT, has_room, probe_border, walk_straight};
+pub use footing::{MAX_DROP, MAX_WADE_DEPTH, STEP_HEIGHT, has_room, probe_border, walk_straight};
 pub use intent::MoveIntent;
 pub use known_way::KnownWay;
 pub use link_crossing::LinkCrossing;

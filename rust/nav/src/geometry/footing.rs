@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
 use karst_base::{SettingError, check_range};
+use karst_movement::MAX_WADE_DEPTH;
 
 use super::Bounds;
 
@@ -22,8 +23,12 @@ pub struct FootingSettings {
 }
 
 impl FootingSettings {
-    pub const DEFAULT: Self =
-        Self { max_wade_depth: 0.8, wade_weight: 4.0, road_weight: 0.6, is_confined_to_water: false };
+    pub const DEFAULT: Self = Self {
+        max_wade_depth: MAX_WADE_DEPTH,
+        wade_weight: 4.0,
+        road_weight: 0.6,
+        is_confined_to_water: false,
+    };
 
     pub(crate) fn check(&self) -> Result<(), SettingError> {
         check_range("max_wade_depth", self.max_wade_depth, 0.0..=1e6)?;
